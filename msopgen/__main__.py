@@ -1,0 +1,3 @@
+from msopgen.cli import main
+
+main()

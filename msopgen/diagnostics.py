@@ -1,0 +1,109 @@
+"""A problem is a value with a code, a place and a remedy. Printing it is the command line's job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+class Code(Enum):
+    """Base of the per-layer code tables. A member's name is its stable code, and its value explains it."""
+
+    @property
+    def slug(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+class Severity(Enum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+@dataclass(frozen=True)
+class Place:
+    """A file, and in it a line and column (from 1) or a sheet and cell."""
+
+    file: str
+    line: int | None = None
+    column: int | None = None
+    sheet: str | None = None
+    cell: str | None = None
+
+    def __str__(self) -> str:
+        within = "!".join(part for part in (self.sheet, self.cell) if part)
+        return ":".join(str(part) for part in (self.file, within, self.line, self.column) if part)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: Severity
+    code: Code
+    message: str
+    place: Place | None = None
+    help: str | None = None
+    # The one operator that this concerns, so that `-op` and `--keep-going` can set it aside.
+    operator: str | None = None
+
+    def __str__(self) -> str:
+        prefix = f"{self.place}: " if self.place else ""
+        remedy = f"\n  help: {self.help}" if self.help else ""
+        return f"{prefix}{self.severity.value}[{self.code.slug}]: {self.message}{remedy}"
+
+
+class MsopgenError(Exception):
+    """Anything the user can put right. `diagnostics` holds the errors and the warnings found with them."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def failure(code: Code, message: str, place: Place | None = None, help: str | None = None) -> MsopgenError:
+    """An exception for one error after which nothing more can be learned."""
+    return MsopgenError([Diagnostic(Severity.ERROR, code, message, place, help)])
+
+
+@dataclass
+class Report:
+    """Collects the independent problems of one run."""
+
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    operator: str | None = None
+
+    def error(self, code: Code, message: str, place: Place | None = None, help: str | None = None) -> None:
+        self.diagnostics.append(Diagnostic(Severity.ERROR, code, message, place, help, self.operator))
+
+    def warning(self, code: Code, message: str, place: Place | None = None, help: str | None = None) -> None:
+        self.diagnostics.append(Diagnostic(Severity.WARNING, code, message, place, help, self.operator))
+
+    def note(self, code: Code, message: str, place: Place | None = None, help: str | None = None) -> None:
+        self.diagnostics.append(Diagnostic(Severity.NOTE, code, message, place, help, self.operator))
+
+    def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics.extend(diagnostics)
+
+    @property
+    def failed(self) -> bool:
+        return any(item.severity is Severity.ERROR for item in self.diagnostics)
+
+    def raise_if_failed(self) -> None:
+        if self.failed:
+            raise MsopgenError(self.diagnostics)
+
+
+def did_you_mean(word: str, choices: Iterable[str], shown: int = 12) -> str:
+    """A remedy that names the nearest choice, or else lists the first few."""
+    from difflib import get_close_matches
+
+    by_lower = {choice.lower(): choice for choice in choices}
+    if close := get_close_matches(word.lower()[:100], by_lower, n=1):
+        return f"did you mean `{by_lower[close[0]]}`?"
+    if not by_lower:
+        return "there is nothing to choose from"
+    listed = ", ".join(f"`{choice}`" for choice in list(by_lower.values())[:shown])
+    return f"choose from {listed}{', …' if len(by_lower) > shown else ''}"

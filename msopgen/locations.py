@@ -1,0 +1,21 @@
+"""Where the shipped data and the user's cache are."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the data inside the package; a checkout has it beside the package.
+_DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
+
+TEMPLATES = _DATA / "templates"
+SCHEMAS = _DATA / "schemas"
+
+
+def cache_dir() -> Path:
+    """The folder for everything that can be rebuilt. It may not exist yet."""
+    if chosen := os.environ.get("MSOPGEN_CACHE"):
+        return Path(chosen).absolute()
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - pathlib raises with no home
+    return Path(base, "msopgen").absolute()

@@ -1,0 +1,84 @@
+"""What a project is generated for: `msopgen.yaml`, and each operator's place in it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from msopgen.model.naming import Naming
+from msopgen.model.operator import Operator
+
+FORMAT = 1
+
+
+class Framework(Enum):
+    TF = "tf"
+    ONNX = "onnx"
+    CAFFE = "caffe"
+    PYTORCH = "pytorch"
+    ACLNN = "aclnn"
+
+
+class Binding(Enum):
+    TORCH = "torch"
+    ONNXRUNTIME = "onnxruntime"
+    JITTOR = "jittor"
+
+
+class Layout(Enum):
+    CLASSIC = "classic"  # AI CPU and TBE
+    ASCENDC = "ascendc"
+
+
+class Core(Enum):
+    AICPU = "aicpu"
+    AI_CORE = "ai_core"
+    VECTOR_CORE = "vector_core"
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A compute unit. `series` is the chip series, which AI CPU does not have."""
+
+    core: Core
+    series: str = ""
+
+
+AICPU = Unit(Core.AICPU)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`frameworks` and `units` apply to every operator whose own file names none."""
+
+    vendor: str = "customize"
+    naming: Naming = Naming.MANUAL
+    layout: Layout = Layout.CLASSIC
+    frameworks: tuple[Framework, ...] = (Framework.TF,)
+    units: tuple[Unit, ...] = (AICPU,)
+    bindings: tuple[Binding, ...] = ()
+    templates: str | None = None  # a folder of overrides, relative to the project
+    # Made by the vendor's tool: its build files are its own, and only what an appended operator needs is added.
+    adopted: bool = False
+    # An adopted Ascend C project that keeps its tiling headers in `op_host`.
+    host_tiling: bool = False
+
+    def stem(self, op: Operator) -> str:
+        return self.naming.stem(op.name)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An operator in a project: the content of one `ops/*.yaml`."""
+
+    op: Operator
+    frameworks: tuple[Framework, ...]
+    units: tuple[Unit, ...]
+
+    @property
+    def on_aicpu(self) -> bool:
+        return AICPU in self.units
+
+    @property
+    def core_units(self) -> tuple[Unit, ...]:
+        return tuple(unit for unit in self.units if unit != AICPU)

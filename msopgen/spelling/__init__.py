@@ -1,0 +1,1 @@
+"""Type names, identifiers and literals: one module per language or API."""

@@ -1,0 +1,55 @@
+"""A shape rule as a C++ expression over `templates/common/shape_rules.h`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msopgen.model.rules import Call, Name, Node, Rule, Symbol
+
+_FUNCTIONS = {
+    "broadcast": "Broadcast",
+    "reduce": "Reduce",
+    "with_dim": "WithDim",
+    "unknown": "Shape::Unknown",
+    "numel": "Numel",
+    "rank": "Rank",
+    "min": "Min",
+    "max": "Max",
+    "at_most": "AtMost",
+    "//": "FloorDiv",
+}
+_INFIX = {"concat": "+", "+": "+", "-": "-", "*": "*"}
+
+
+def expression(rule: Rule, variables: Mapping[str, str]) -> str:
+    """A `rules::Shape`, given the C++ expression for each of `rule.names`.
+
+    An input is a `rules::Shape` (a scalar when absent); attributes are `int64_t`, `bool` or `std::vector<int64_t>`.
+    `rules` must name the namespace `msopgen::rules`.
+    """
+
+    def spell(node: Node | None) -> str:
+        if isinstance(node, Name):
+            variable = variables[node.name]
+            return f"rules::Shape::Values({variable})" if node.symbol is Symbol.LIST_INT else variable
+        if not isinstance(node, Call):
+            return "rules::kEnd" if node is None else str(node)
+        if node.function in _INFIX:
+            left, right = node.args
+            # One operand must be a Dim, or the arithmetic would be the built-in one, which can overflow.
+            plain = node.function != "concat" and not isinstance(left, Call) and not isinstance(right, Call)
+            first = f"rules::Dim({spell(left)})" if plain else operand(left)
+            return f"{first} {_INFIX[node.function]} {operand(right)}"
+        if node.function == "index":
+            return f"{operand(node.args[0])}[{spell(node.args[1])}]"
+        if node.function == "slice":
+            return f"rules::Slice({spell(node.args[0])}, {spell(node.args[1] or 0)}, {spell(node.args[2])})"
+        args = ", ".join(map(spell, node.args))
+        if node.function == "list":
+            return f"rules::List({args})"
+        return f"rules::{_FUNCTIONS[node.function]}({args})"
+
+    def operand(node: Node | None) -> str:
+        return f"({spell(node)})" if isinstance(node, Call) and node.function in _INFIX else spell(node)
+
+    return spell(rule.tree)

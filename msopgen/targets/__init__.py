@@ -1,0 +1,49 @@
+"""The table of targets. Each module defines `TARGET`, and is imported only when an operator needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from msopgen.model.settings import Binding, Entry, Framework, Layout, Settings
+
+if TYPE_CHECKING:
+    from msopgen.targets.base import Target
+
+_Applies = Callable[[Entry, Settings], bool]
+
+
+def _classic(entry: Entry, settings: Settings) -> bool:
+    return settings.layout is Layout.CLASSIC
+
+
+def _plugin(framework: Framework) -> _Applies:
+    return lambda entry, settings: framework in entry.frameworks
+
+
+def _binding(binding: Binding) -> _Applies:
+    return lambda entry, settings: entry.on_aicpu and binding in settings.bindings
+
+
+TARGETS: dict[str, _Applies] = {
+    "readme": lambda entry, settings: not settings.adopted,
+    "build": _classic,
+    "proto": _classic,
+    "aicpu": lambda entry, settings: entry.on_aicpu,
+    "kernel_tests": lambda entry, settings: entry.on_aicpu,
+    "tbe": lambda entry, settings: _classic(entry, settings) and bool(entry.core_units),
+    "ascendc": lambda entry, settings: settings.layout is Layout.ASCENDC,
+    "tf_plugin": _plugin(Framework.TF),
+    "onnx_plugin": _plugin(Framework.ONNX),
+    "caffe_plugin": _plugin(Framework.CAFFE),
+}
+
+
+def targets_for(entry: Entry, settings: Settings) -> list[str]:
+    return [name for name, applies in TARGETS.items() if applies(entry, settings)]
+
+
+def target(name: str) -> Target:
+    found: Target = import_module(f"{__name__}.{name}").TARGET
+    return found

@@ -1,0 +1,37 @@
+"""What a target is: pure functions from operators to files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from msopgen.diagnostics import Report
+from msopgen.model.files import File
+from msopgen.model.settings import Entry, Settings
+from msopgen.targets.render import Renderer
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    renderer: Renderer
+
+    def file(self, path: str, template: str, *, executable: bool = False, **variables: object) -> File:
+        """Render a template. It also sees `settings`."""
+        return File(path, self.renderer.render(template, settings=self.settings, **variables), executable)
+
+
+@dataclass(frozen=True)
+class Target:
+    """A back end, plugin or binding.
+
+    `check` reports what the target cannot express; the others are called only for operators without errors.
+    `files` gives one operator's own files. `shared` gives those that exist once per project while any operator uses
+    the target. It sees the `summary` of each such operator by OpType, in sorted order, and never the operators
+    themselves: summaries are stored, so that appending does not read the other definitions.
+    """
+
+    check: Callable[[Entry, Context, Report], None] = lambda entry, context, report: None
+    files: Callable[[Entry, Context], Iterable[File]] = lambda entry, context: ()
+    summary: Callable[[Entry, Context], str] = lambda entry, context: ""
+    shared: Callable[[Mapping[str, str], Context], Iterable[File]] = lambda summaries, context: ()
