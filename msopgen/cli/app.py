@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import typer
 
+from msopgen.cli import check, compile, convert, gen, new, remove, test, update
+
 app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
@@ -15,3 +17,7 @@ app = typer.Typer(
 @app.callback()
 def _root() -> None:
     """Generate CANN operator projects, keep them in step with their definitions, and run the kernels with no NPU."""
+
+
+for _module in (gen, update, remove, check, convert, new, compile, test):
+    app.command(_module.__name__.rpartition(".")[2])(_module.command)

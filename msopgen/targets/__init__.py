@@ -37,6 +37,10 @@ TARGETS: dict[str, _Applies] = {
     "tf_plugin": _plugin(Framework.TF),
     "onnx_plugin": _plugin(Framework.ONNX),
     "caffe_plugin": _plugin(Framework.CAFFE),
+    "host_binding": lambda entry, settings: entry.on_aicpu and bool(settings.bindings),
+    "torch_binding": _binding(Binding.TORCH),
+    "onnxruntime_binding": _binding(Binding.ONNXRUNTIME),
+    "jittor_binding": _binding(Binding.JITTOR),
 }
 
 

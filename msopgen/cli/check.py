@@ -1,0 +1,5 @@
+"""`msopgen check`."""
+
+
+def command() -> None:
+    raise NotImplementedError

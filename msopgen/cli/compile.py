@@ -1,0 +1,5 @@
+"""`msopgen compile`."""
+
+
+def command() -> None:
+    raise NotImplementedError

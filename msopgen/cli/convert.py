@@ -1,0 +1,5 @@
+"""`msopgen convert`."""
+
+
+def command() -> None:
+    raise NotImplementedError

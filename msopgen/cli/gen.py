@@ -1,0 +1,5 @@
+"""`msopgen gen`."""
+
+
+def command() -> None:
+    raise NotImplementedError

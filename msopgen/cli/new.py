@@ -1,0 +1,5 @@
+"""`msopgen new`."""
+
+
+def command() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`msopgen remove`."""
+
+
+def command() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`msopgen test`."""
+
+
+def command() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`msopgen update`."""
+
+
+def command() -> None:
+    raise NotImplementedError

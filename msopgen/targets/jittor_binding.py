@@ -1,0 +1,3 @@
+from msopgen.targets.base import Target
+
+TARGET = Target()
