@@ -1,0 +1,42 @@
+"""The problems that readers report."""
+
+from __future__ import annotations
+
+from msopgen.diagnostics import Code
+
+
+class ReadCode(Code):
+    UNREADABLE_INPUT = "The file is missing, is a folder, or cannot be opened."
+    UNKNOWN_EXTENSION = "The extension names no format that msopgen reads."
+    WRONG_FILE_KIND = "The file is something other than its extension says, or is not a definition."
+    GUESSED_ENCODING = "The file is not UTF-8, UTF-16 or GBK, so its encoding was guessed."
+    INPUT_LIMIT = "The input is past one of the documented limits."
+    BAD_SYNTAX = "The text is not well-formed JSON, YAML or C++."
+    NO_DEFINITIONS = "The file defines no operator."
+    UNKNOWN_KEY = "A key or column is not one that msopgen knows."
+    UNUSED_KEY = "A key has no effect where it stands."
+    MISSING_KEY = "A mandatory key or cell is missing."
+    DUPLICATE_KEY = "A key is given twice."
+    DUPLICATE_NAME = "Two operators, tensors or attributes have one name."
+    REPAIRED = "The definition is irregular but its intent is plain, and it was read that way."
+    BAD_VALUE = "A value is of the wrong kind, or is not one of the choices."
+    BAD_NAME = "A name is not an ASCII identifier."
+    RESERVED_NAME = "A name is a keyword or macro that CANN's registration macros cannot take."
+    UNKNOWN_DTYPE = "A dtype is not one that CANN has."
+    UNKNOWN_FORMAT = "A memory format is not one that CANN has."
+    UNKNOWN_ATTR_TYPE = "An attribute's type is not known."
+    UNKNOWN_REFERENCE = "A name refers to no suitable tensor or attribute of the operator."
+    LIST_LENGTHS = "Lists that pair up by position differ in length."
+    CONFLICTING_TYPES = "Ports that must have one dtype list different ones."
+    BAD_DEFAULT = "A default does not fit the attribute's type, `allowed` or `minimum`."
+    NO_DEFAULT = "An optional attribute has no default, so it gets zero or empty."
+    NO_OUTPUTS = "An operator has no outputs, so it is taken to change its first input."
+    BAD_SHAPE_RULE = "An `infer_shape` rule cannot be parsed."
+    NO_SHAPE_RULE = "An output has no `infer_shape` rule, so it follows an input."
+    NEWER_PROJECT = "The project was written by a newer msopgen."
+    BAD_SPEC = "A REGISTER_OP spec string breaks TensorFlow's grammar."
+    UNKNOWN_MACRO = "A REGISTER_OP block uses a macro, constant or call that the file does not define."
+    NOT_IN_CANN = "The definition uses something that CANN cannot hand to a kernel."
+    RENAMED_OPERATOR = "A framework's name for the operator is no valid OpType, so it got another."
+    MODEL_GAP = "An ONNX model does not say something that the definition needs, so it was assumed."
+    MISSING_READER = "The format needs a package that is not installed."

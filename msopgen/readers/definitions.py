@@ -1,0 +1,139 @@
+"""The table of input formats, and the reading of one file."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, failure
+from msopgen.model.operator import Operator
+from msopgen.readers import limits
+from msopgen.readers.codes import ReadCode
+from msopgen.readers.documents import json_drafts, yaml_drafts
+from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator
+from msopgen.readers.source import read_bytes, refuse_other_kinds
+from msopgen.readers.tree import Draft, Invalid, quoted
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`names` has every operator of the file, refused ones too. An error that names no operator spoils the file."""
+
+    operators: tuple[Operator, ...] = ()
+    names: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)  # from a framework's name to the OpType that it got
+
+    def find(self, text: str) -> str | None:
+        """The OpType that a user means: by that name, by its framework's, or by either in another case."""
+        names = {**self.aliases, **{name: name for name in self.names}}
+        similar = {op_type for name, op_type in names.items() if name.lower() == text.strip().lower()}
+        return names.get(text) or (similar.pop() if len(similar) == 1 else None)
+
+
+class _Request(NamedTuple):
+    path: Path
+    defines: Mapping[str, str]
+    wanted: str | None
+    report: Report
+
+
+def _json(request: _Request) -> list[Draft]:
+    return json_drafts(request.path, request.report)
+
+
+def _yaml(request: _Request) -> list[Draft]:
+    return yaml_drafts(request.path, request.report)
+
+
+_FORMATS: dict[str, Callable[[_Request], list[Draft]]] = {
+    ".json": _json,
+    **dict.fromkeys((".yaml", ".yml"), _yaml),
+}
+EXTENSIONS = tuple(_FORMATS)
+
+
+def read_definitions(
+    path: str | os.PathLike[str], defines: Mapping[str, str] | None = None, wanted: str | None = None
+) -> Reading:
+    """Every problem becomes a diagnostic. `defines` are macros for C++ sources.
+
+    If `wanted` names an operator of the file, only that one is checked and returned.
+    """
+    report = Report()
+    try:
+        drafts = _latest(_drafts(_Request(Path(path), defines or {}, wanted, report)), report)
+    except MsopgenError as error:
+        return Reading(diagnostics=(*report.diagnostics, *error.diagnostics))
+    aliases = {draft.alias: name for name, draft in drafts.items() if draft.alias}
+    chosen = Reading(names=tuple(drafts), aliases=aliases).find(wanted) if wanted else None
+    operators = [_build(draft, report) for name, draft in drafts.items() if chosen in (None, name)]
+    diagnostics = (item for item in report.diagnostics if chosen is None or item.operator in (None, chosen))
+    return Reading(tuple(filter(None, operators)), tuple(drafts), tuple(dict.fromkeys(diagnostics)), aliases)
+
+
+def parse_defines(options: Iterable[str]) -> dict[str, str]:
+    """The macros of `-D NAME[=VALUE]` options. Raises MsopgenError."""
+    defines = {}
+    for option in options:
+        if not (match := re.fullmatch(r"([A-Za-z_]\w*(?:\([\w\s,.]*\))?)(?:=(.*))?", option.strip(), re.ASCII)):
+            raise failure(ReadCode.BAD_NAME, f"{quoted(option)} is not a macro", help="write `-D NAME` or `-D NAME=1`")
+        defines[match[1]] = "1" if match[2] is None else match[2]
+    return defines
+
+
+def _drafts(request: _Request) -> list[Draft]:
+    path, place = request.path, Place(str(request.path))
+    reader = _FORMATS.get(path.suffix.lower())
+    if reader is None:
+        refuse_other_kinds(read_bytes(path), path)
+        message = f"msopgen reads no {quoted(path.suffix)} files" if path.suffix else "the file has no extension"
+        raise failure(ReadCode.UNKNOWN_EXTENSION, message, place, f"use one of {', '.join(EXTENSIONS)}")
+    drafts = reader(request)
+    if len(drafts) > limits.OPERATORS:
+        raise limits.exceeded(f"the file has more than {limits.OPERATORS:,} operators", place)
+    if not drafts and not request.report.failed:
+        help = "`msopgen new op.json` writes an example to start from"
+        raise failure(ReadCode.NO_DEFINITIONS, "the file defines no operator", place, help)
+    return drafts
+
+
+def _latest(drafts: list[Draft], report: Report) -> dict[str, Draft]:
+    latest: dict[str, Draft] = {}
+    for draft in drafts:
+        if earlier := latest.get(draft.name):
+            own = Report(report.diagnostics, draft.name)
+            if earlier.alias == draft.alias:
+                message = f"operator {quoted(draft.name)} is also defined at {earlier.place}; the later one wins"
+                own.warning(ReadCode.DUPLICATE_NAME, message, draft.place, "rename or remove one of the two")
+            else:
+                both = " and ".join(quoted(item.alias or item.name) for item in (earlier, draft))
+                message = f"{both} would both get the OpType `{draft.name}`"
+                own.error(ReadCode.DUPLICATE_NAME, message, draft.place, "put them in separate files")
+                draft = draft._replace(build=lambda _: None)
+        latest[draft.name] = draft
+    return latest
+
+
+def _build(draft: Draft, report: Report) -> Operator | None:
+    own, op = Report(operator=draft.name), None
+    try:
+        if node := draft.build(own):
+            fields = operator_fields(node, own)
+            op = read_operator(fields)
+            for key in (key for key in PROJECT_KEYS if key in fields):
+                message = f"`{key}` counts only in a project's `ops` folder"
+                own.note(ReadCode.UNUSED_KEY, message, fields.at(key).key_place, "`-f` and `-c` choose them here")
+    except Invalid as problem:
+        problem.add_to(own)
+    if op:
+        if draft.alias:
+            message = f"{quoted(draft.alias)} gets the OpType `{op.name}`, and keeps its own name in the plugin"
+            own.note(ReadCode.RENAMED_OPERATOR, message, draft.place)
+        note_missing_rules(op, own)
+    report.extend(own.diagnostics)
+    return op

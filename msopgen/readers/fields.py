@@ -1,0 +1,98 @@
+"""The keys of one mapping: known, misspelt or foreign."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from msopgen.diagnostics import Report, did_you_mean
+from msopgen.readers.codes import ReadCode
+from msopgen.readers.scalars import expected, squashed
+from msopgen.readers.tree import Invalid, Node, quoted
+
+T = TypeVar("T")
+
+
+class Keys:
+    """`synonyms` are other names whose intent is plain. With `strict`, every unknown key is an error."""
+
+    def __init__(self, known: Iterable[str], synonyms: Mapping[str, str] | None = None, strict: bool = False) -> None:
+        self.known = tuple(known)
+        self.respelt = {squashed(key): key for key in self.known}
+        self.synonyms = {squashed(other): key for other, key in (synonyms or {}).items()}
+        self.strict = strict
+
+    def meaning(self, key: str) -> str | None:
+        if key in self.known:
+            return key
+        return self.respelt.get(squashed(key)) or self.synonyms.get(squashed(key))
+
+
+class Fields:
+    """Reads a mapping's values one at a time, so that a bad one does not hide the next. Null counts as absent."""
+
+    def __init__(self, node: Node, keys: Keys, subject: str, report: Report) -> None:
+        if not isinstance(node.value, dict):
+            raise expected("keys and values", node, f"write the keys {', '.join(map(quoted, keys.known[:3]))}")
+        self.node, self.subject, self.report = node, subject, report
+        self.values: dict[str, Node] = {}
+        for written, value in node.value.items():
+            key = keys.meaning(written)
+            if key is None:
+                self._unknown(written, value, keys)
+            elif key in self.values:
+                message = f"{subject}: {quoted(written)} gives `{key}` a second time"
+                report.error(ReadCode.DUPLICATE_KEY, message, value.key_place, f"keep one `{key}`")
+            elif value.value is not None:
+                self.values[key] = value
+                if key != written and squashed(written) in keys.synonyms:
+                    message = f"{subject}: {quoted(written)} is read as `{key}`"
+                    report.warning(ReadCode.REPAIRED, message, value.key_place, f"rename it to `{key}`")
+
+    def _unknown(self, key: str, value: Node, keys: Keys) -> None:
+        help = did_you_mean(key, keys.known)
+        message = f"{self.subject}: unknown key {quoted(key)}"
+        # A misspelt key, or one with structure under it, probably holds part of the signature.
+        if keys.strict or help.startswith("did you") or isinstance(value.value, (dict, list)):
+            self.report.error(ReadCode.UNKNOWN_KEY, message, value.key_place, help)
+        else:
+            self.report.warning(ReadCode.UNKNOWN_KEY, f"{message} is not used", value.key_place, help)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.values
+
+    def at(self, key: str) -> Node:
+        """The key's value, or else the mapping, to point at."""
+        return self.values.get(key, self.node)
+
+    def get(self, key: str, parse: Callable[[Node], T]) -> T | None:
+        """None if the key is absent, or after reporting its value."""
+        if key not in self.values:
+            return None
+        try:
+            return parse(self.values[key])
+        except Invalid as problem:
+            problem.add_to(self.report, self.subject)
+            return None
+
+    def need(self, key: str, parse: Callable[[Node], T], example: str) -> T | None:
+        if key not in self.values:
+            self.error(ReadCode.MISSING_KEY, key, f"`{key}` is missing", f"add it, as in `{example}`")
+        return self.get(key, parse)
+
+    def each(self, nodes: Iterable[Node], parse: Callable[[Node], T]) -> list[T] | None:
+        """Reports every bad item, and then gives None."""
+        items, failed = [], False
+        for node in nodes:
+            try:
+                items.append(parse(node))
+            except Invalid as problem:
+                problem.add_to(self.report, self.subject)
+                failed = True
+        return None if failed else items
+
+    def error(self, code: ReadCode, key: str, message: str, help: str) -> None:
+        self.report.error(code, f"{self.subject}: {message}", self.at(key).place, help)
+
+    def warning(self, code: ReadCode, key: str, message: str, help: str) -> None:
+        self.report.warning(code, f"{self.subject}: {message}", self.at(key).place, help)
