@@ -1,0 +1,70 @@
+"""The kernel side of CANN (`namespace aicpu`), and the C++ types that generated kernels use there."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from msopgen.model.dtypes import COMPLEX, FLOATS, DType
+from msopgen.model.operator import AttrKind, Value
+from msopgen.spelling import cpp, ge
+
+# A dtype's position is its value in `aicpu::DataType`. Those left out cannot reach a kernel.
+_ENUMERATION = """
+float32 float16 int8 int32 uint8 - int16 uint16 uint32 int64 uint64 float64 bool string dual_sub_int8 dual_sub_uint8
+complex64 complex128 qint8 qint16 qint32 quint8 quint16 resource string_ref dual - bfloat16 - int4 uint1 int2 uint2
+complex32 hifloat8 float8_e5m2 float8_e4m3fn float8_e8m0 float6_e3m2 float6_e2m3 float4_e2m1 float4_e1m2
+"""
+CODES = {DType(name): code for code, name in enumerate(_ENUMERATION.split()) if name != "-"}
+
+RAW = "msopgen::Raw"
+_ELEMENTS = {
+    DType.FLOAT16: "msopgen::Half",
+    DType.BFLOAT16: "msopgen::BFloat16",
+    DType.FLOAT32: "float",
+    DType.FLOAT64: "double",
+    DType.BOOL: "bool",
+    DType.COMPLEX64: "std::complex<float>",
+    DType.COMPLEX128: "std::complex<double>",
+    **{DType(f"{sign}int{bits}"): f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    **{DType(f"q{name}"): f"{name}_t" for name in ("int8", "int16", "int32", "uint8", "uint16")},
+}
+_ATTR_TYPES = {
+    AttrKind.INT: "int64_t",
+    AttrKind.FLOAT: "float",
+    AttrKind.BOOL: "bool",
+    AttrKind.STRING: "std::string",
+    AttrKind.TYPE: "DataType",
+}
+
+
+def dtype(value: DType) -> str:
+    return "DT_BFLOAT16" if value is DType.BFLOAT16 else ge.dtype(value)
+
+
+def literal(value: Value) -> str:
+    """A string that holds a NUL would end there, unless its length goes with it."""
+    if isinstance(value, tuple):
+        return "{" + ", ".join(map(literal, value)) + "}"
+    if isinstance(value, str) and "\0" in value:
+        return f"std::string({cpp.string(value)}, {len(value.encode('utf-8', 'surrogateescape'))})"
+    return cpp.literal(value, dtype)
+
+
+def attr_type(kind: AttrKind) -> str:
+    return f"std::vector<{attr_type(kind.element)}>" if kind.is_list else _ATTR_TYPES[kind]
+
+
+def element(value: DType) -> str:
+    return _ELEMENTS.get(value, RAW)
+
+
+def wide_element(dtypes: Collection[DType]) -> str:
+    """A type that holds every value of these dtypes exactly. `long double` has 64 bits of precision or more."""
+    elements = {element(value) for value in dtypes} - {RAW}
+    is_complex = any(value in COMPLEX for value in dtypes)
+    if is_complex or any(value in FLOATS for value in dtypes):
+        real = "long double" if elements & {"int64_t", "uint64_t"} else "double"
+        return f"std::complex<{real}>" if is_complex else real
+    if "uint64_t" not in elements:
+        return "int64_t"
+    return "long double" if any(name.startswith("int") for name in elements) else "uint64_t"

@@ -1,0 +1,117 @@
+// Half and BFloat16, for which CANN's public headers have no types.
+// They act as floats in arithmetic, and round to nearest, ties to even, when they are assigned to.
+#ifndef MSOPGEN_HALF_H_
+#define MSOPGEN_HALF_H_
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+namespace msopgen {
+
+template <int kExponentBits>
+class Float16 {
+ public:
+  static const int kFractionBits = 15 - kExponentBits;
+  static const int kBias = (1 << (kExponentBits - 1)) - 1;
+  static const int kInfinity = ((1 << kExponentBits) - 1) << kFractionBits;
+  static const int kQuietNaN = kInfinity | 1 << (kFractionBits - 1);
+
+  Float16() = default;
+
+  template <typename Number, typename = typename std::enable_if<std::is_convertible<Number, double>::value>::type>
+  Float16(const Number& value) : bits_(Round(static_cast<double>(value))) {}
+
+  static Float16 FromBits(int bits) {
+    Float16 value;
+    value.bits_ = static_cast<uint16_t>(bits);
+    return value;
+  }
+
+  uint16_t bits() const { return bits_; }
+
+  operator float() const {
+    const uint32_t magnitude = bits_ & 0x7fffu;
+    uint32_t wide = magnitude << (23 - kFractionBits);
+    if (magnitude >= static_cast<uint32_t>(kInfinity)) {
+      wide |= 0x7f800000u;
+    } else if (magnitude >> kFractionBits != 0) {
+      wide += static_cast<uint32_t>(127 - kBias) << 23;
+    } else if (kExponentBits == 5) {
+      // A subnormal half is a normal float.
+      wide = Bits<uint32_t>(static_cast<float>(magnitude) / 16777216.0f);
+    }
+    return Bits<float>(wide | (bits_ & 0x8000u) << 16);
+  }
+
+  Float16& operator+=(double other) { return *this = static_cast<double>(*this) + other; }
+  Float16& operator-=(double other) { return *this = static_cast<double>(*this) - other; }
+  Float16& operator*=(double other) { return *this = static_cast<double>(*this) * other; }
+  Float16& operator/=(double other) { return *this = static_cast<double>(*this) / other; }
+
+ private:
+  template <typename To, typename From>
+  static To Bits(From from) {
+    To to;
+    std::memcpy(&to, &from, sizeof to);
+    return to;
+  }
+
+  // Straight from a double: going through a float would round twice.
+  static uint16_t Round(double value) {
+    const uint64_t wide = Bits<uint64_t>(value);
+    const uint64_t one = 1;
+    const uint64_t fraction = wide & ((one << 52) - 1);
+    const int exponent = static_cast<int>(wide >> 52 & 0x7ff) - 1023 + kBias;
+    uint64_t bits = 0;
+    if (exponent > 2 * kBias) {
+      bits = static_cast<uint64_t>(exponent == 1024 + kBias && fraction != 0 ? +kQuietNaN : +kInfinity);
+    } else if (exponent >= -kFractionBits) {
+      const int shift = 52 - kFractionBits + (exponent > 0 ? 0 : 1 - exponent);
+      const uint64_t whole = fraction | one << 52;
+      bits = (whole + (one << (shift - 1)) - 1 + (whole >> shift & 1)) >> shift;
+      // The leading one, and a carry out of the fraction, add themselves to the exponent.
+      if (exponent > 0) bits += static_cast<uint64_t>(exponent - 1) << kFractionBits;
+    }
+    return static_cast<uint16_t>(bits | (wide >> 48 & 0x8000));
+  }
+
+  uint16_t bits_;
+};
+
+using Half = Float16<5>;
+using BFloat16 = Float16<8>;
+
+}  // namespace msopgen
+
+namespace std {
+
+template <int kExponentBits>
+class numeric_limits<msopgen::Float16<kExponentBits>> : public numeric_limits<float> {
+  using Self = msopgen::Float16<kExponentBits>;
+
+ public:
+  static constexpr bool is_iec559 = kExponentBits == 5;
+  static constexpr int digits = Self::kFractionBits + 1;
+  static constexpr int digits10 = Self::kFractionBits * 3 / 10;
+  static constexpr int max_digits10 = digits10 + 2;
+  static constexpr int min_exponent = 2 - Self::kBias;
+  static constexpr int max_exponent = Self::kBias + 1;
+  static constexpr int min_exponent10 = -((Self::kBias - 1) * 3 / 10);
+  static constexpr int max_exponent10 = max_exponent * 3 / 10;
+
+  static Self min() { return Self::FromBits(1 << Self::kFractionBits); }
+  static Self max() { return Self::FromBits(Self::kInfinity - 1); }
+  static Self lowest() { return Self::FromBits(0x8000 | (Self::kInfinity - 1)); }
+  static Self epsilon() { return Self::FromBits((Self::kBias - Self::kFractionBits) << Self::kFractionBits); }
+  static Self round_error() { return Self(0.5); }
+  static Self infinity() { return Self::FromBits(Self::kInfinity); }
+  static Self quiet_NaN() { return Self::FromBits(Self::kQuietNaN); }
+  static Self signaling_NaN() { return Self::FromBits(Self::kInfinity | 1); }
+  static Self denorm_min() { return Self::FromBits(1); }
+};
+
+}  // namespace std
+
+#endif  // MSOPGEN_HALF_H_

@@ -1,0 +1,21 @@
+// Everything that a generated kernel is written with.
+#ifndef MSOPGEN_KERNEL_H_
+#define MSOPGEN_KERNEL_H_
+
+#include "call.h"
+#include "views.h"
+
+namespace msopgen {
+
+class Kernel : public aicpu::CpuKernel {
+ public:
+  // Takes the dtypes that Run() cannot be compiled for, such as string. To support them, declare your own RunRaw().
+  template <typename Args>
+  static Status RunRaw(const Args&) {
+    return Failed("not implemented for this dtype, which has no C++ type: add a RunRaw() to the kernel");
+  }
+};
+
+}  // namespace msopgen
+
+#endif  // MSOPGEN_KERNEL_H_

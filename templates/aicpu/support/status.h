@@ -1,0 +1,85 @@
+// How a kernel ends: return Ok(), or Invalid("k is ", k, ", but x has ", x.dim(0), " rows").
+#ifndef MSOPGEN_STATUS_H_
+#define MSOPGEN_STATUS_H_
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "cpu_types.h"
+
+namespace msopgen {
+
+// The codes are CANN's. A message goes to the kernel's log.
+struct Status {
+  uint32_t code;
+  std::string message;
+
+  bool ok() const { return code == 0; }
+};
+
+namespace detail {
+
+inline std::string Text(const std::string& text) { return text; }
+
+// By number, because older toolkits lack the newer names.
+inline std::string Text(aicpu::DataType dtype) {
+  static const char* const kNames[] = {
+      "float32", "float16", "int8", "int32", "uint8", "dtype 5", "int16", "uint16", "uint32", "int64", "uint64",
+      "float64", "bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16",
+      "qint32", "quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "undefined", "int4",
+      "uint1", "int2", "uint2", "complex32", "hifloat8", "float8_e5m2", "float8_e4m3fn", "float8_e8m0", "float6_e3m2",
+      "float6_e2m3", "float4_e2m1", "float4_e1m2"};
+  const size_t index = static_cast<size_t>(dtype);
+  return index < sizeof kNames / sizeof *kNames ? kNames[index] : "dtype " + std::to_string(index);
+}
+
+template <typename Integer, typename = typename std::enable_if<std::is_integral<Integer>::value>::type>
+std::string Text(Integer value) {
+  return std::to_string(value);
+}
+
+inline std::string Text(long double value) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%Lg", value);
+  return text;
+}
+
+template <typename Item>
+std::string Text(const std::vector<Item>& items) {
+  std::string text = "[";
+  for (size_t i = 0; i < items.size(); ++i) text += (i == 0 ? "" : ", ") + Text(items[i]);
+  return text + "]";
+}
+
+template <typename... Parts>
+__attribute__((cold, noinline)) Status Failure(uint32_t code, const Parts&... parts) {
+  Status status{code, std::string()};
+  for (const std::string& text : {std::string(), Text(parts)...}) status.message += text;
+  return status;
+}
+
+}  // namespace detail
+
+inline Status Ok() { return Status{0, std::string()}; }
+
+// The arguments are wrong. The parts of the message are strings, numbers, dtypes and vectors such as shapes.
+template <typename... Parts>
+Status Invalid(const Parts&... parts) {
+  return detail::Failure(1, parts...);
+}
+
+// The arguments are right, but the kernel could not do its work.
+template <typename... Parts>
+Status Failed(const Parts&... parts) {
+  return detail::Failure(2, parts...);
+}
+
+inline Status NotImplemented() { return Failed("the kernel is not implemented"); }
+
+}  // namespace msopgen
+
+#endif  // MSOPGEN_STATUS_H_
