@@ -114,3 +114,14 @@ def comment_lines(text: str) -> list[str]:
 def comment(text: str, indent: int = 0) -> str:
     """A `//` comment. The first line is not indented, since a template has already placed it."""
     return ("\n" + " " * indent).join(f"// {line}".rstrip() for line in comment_lines(text))
+
+
+def braced(items: Iterable[str], column: int, width: int = 116) -> str:
+    """A braced list whose `{` stands at `column`, filled to `width` with later lines under the first item."""
+    lines: list[str] = []
+    for item in items:
+        if lines and column + len(lines[-1]) + len(item) + 3 <= width:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(item)
+    return "{" + (",\n" + " " * (column + 1)).join(lines) + "}"

@@ -54,6 +54,17 @@ struct Shape {
     return shape;
   }
 
+  // As above, keeping the upper bounds that the graph knows for unknown sizes.
+  static Shape Of(const std::vector<int64_t>& sizes, const std::vector<std::pair<int64_t, int64_t>>& ranges) {
+    Shape shape = Of(sizes);
+    for (size_t i = 0; i < ranges.size() && ranges.size() == shape.dims.size(); ++i) {
+      if (shape.dims[i].known || ranges[i].second < 0) continue;
+      shape.dims[i].bounded = true;
+      shape.dims[i].value = ranges[i].second;
+    }
+    return shape;
+  }
+
   // From a list attribute, in which a negative number is just a number.
   static Shape Values(const std::vector<int64_t>& values) {
     Shape shape;
@@ -172,7 +183,7 @@ inline Dim Max(const Dim& a, const Dim& b) {
 }
 
 inline Dim AtMost(Dim bound) {
-  bound.bounded = bound.known;
+  bound.bounded = bound.known || bound.bounded;
   bound.known = false;
   return bound;
 }
@@ -184,11 +195,14 @@ inline Dim Rank(const Shape& shape) {
 inline Dim Numel(const Shape& shape) {
   if (!shape.ranked || shape.Fault() != nullptr) return Dim::Unknown(shape.Fault());
   Dim product(1);
+  bool exact = true;
   for (const Dim& dim : shape.dims) {
     if (dim.known && dim.value == 0) return dim;
-    product = product * dim;
+    exact = exact && dim.known;
+    product = product * (dim.bounded ? Dim(dim.value) : dim);
   }
-  return product;
+  // Bounds that overflow are no fault: the real sizes may be small.
+  return exact ? product : product.known ? AtMost(product) : Dim::Unknown();
 }
 
 template <typename... Dims>
@@ -250,7 +264,9 @@ inline Shape Broadcast(const Shape& a, const Shape& b) {
     Dim& mine = result.dims[offset + i];
     const Dim& theirs = other.dims[i];
     if (theirs.known && theirs.value == 1) continue;
-    if (!mine.known || mine.value == 1) {
+    if (!mine.known && !theirs.known) {
+      mine = mine.bounded && theirs.bounded ? AtMost(Max(mine.value, theirs.value)) : Dim::Unknown();
+    } else if (!mine.known || mine.value == 1) {
       mine = theirs;
     } else if (theirs.known && theirs.value != mine.value) {
       return Shape::Unknown("the shapes cannot be broadcast together");

@@ -1,0 +1,101 @@
+// A stand-in for CANN's header of this name, for machines with no toolkit.
+#ifndef MSOPGEN_STANDIN_GRAPH_TENSOR_H_
+#define MSOPGEN_STANDIN_GRAPH_TENSOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "graph/ascend_string.h"
+#include "graph/ge_error_codes.h"
+#include "graph/types.h"
+
+namespace ge {
+
+class Shape {
+ public:
+  Shape() = default;
+  explicit Shape(const std::vector<int64_t>& dims) : dims_(dims) {}
+
+  std::vector<int64_t> GetDims() const { return dims_; }
+  // 0 for an unknown rank as well as for a scalar.
+  size_t GetDimNum() const { return dims_ == UNKNOWN_RANK ? 0 : dims_.size(); }
+  int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
+
+  graphStatus SetDim(size_t axis, int64_t size) {
+    if (axis >= dims_.size()) return GRAPH_FAILED;
+    dims_[axis] = size;
+    return GRAPH_SUCCESS;
+  }
+
+  // 0 for a scalar, and -1 when a size is unknown.
+  int64_t GetShapeSize() const {
+    int64_t count = dims_.empty() ? 0 : 1;
+    for (int64_t dim : dims_) {
+      if (dim < 0) return UNKNOWN_DIM;
+      count *= dim;
+    }
+    return count;
+  }
+
+ private:
+  std::vector<int64_t> dims_;
+};
+
+class TensorDesc {
+  using Ranges = std::vector<std::pair<int64_t, int64_t>>;
+
+ public:
+  TensorDesc() = default;
+  explicit TensorDesc(Shape shape, Format format = FORMAT_ND, DataType dtype = DT_FLOAT)
+      : shape_(std::move(shape)), format_(format), dtype_(dtype) {}
+
+  Shape GetShape() const { return shape_; }
+  void SetShape(const Shape& shape) { shape_ = shape; }
+  Shape GetOriginShape() const { return origin_shape_; }
+  void SetOriginShape(const Shape& shape) { origin_shape_ = shape; }
+  Format GetFormat() const { return format_; }
+  void SetFormat(Format format) { format_ = format; }
+  Format GetOriginFormat() const { return origin_format_; }
+  void SetOriginFormat(Format format) { origin_format_ = format; }
+  DataType GetDataType() const { return dtype_; }
+  void SetDataType(DataType dtype) { dtype_ = dtype; }
+
+  graphStatus GetShapeRange(Ranges& ranges) const {
+    ranges = ranges_;
+    return GRAPH_SUCCESS;
+  }
+
+  graphStatus SetShapeRange(const Ranges& ranges) {
+    ranges_ = ranges;
+    return GRAPH_SUCCESS;
+  }
+
+ private:
+  Shape shape_, origin_shape_;
+  Format format_ = FORMAT_ND, origin_format_ = FORMAT_ND;
+  DataType dtype_ = DT_FLOAT;
+  Ranges ranges_;
+};
+
+class Tensor {
+ public:
+  Tensor() = default;
+  explicit Tensor(const TensorDesc& desc) : desc_(desc) {}
+  Tensor(const TensorDesc& desc, const std::vector<uint8_t>& data) : desc_(desc), data_(data) {}
+  Tensor(const TensorDesc& desc, const uint8_t* data, size_t size) : desc_(desc), data_(data, data + size) {}
+
+  TensorDesc GetTensorDesc() const { return desc_; }
+  const uint8_t* GetData() const { return data_.data(); }
+  uint8_t* GetData() { return data_.data(); }
+  size_t GetSize() const { return data_.size(); }
+
+ private:
+  TensorDesc desc_;
+  std::vector<uint8_t> data_;
+};
+
+}  // namespace ge
+
+#endif  // MSOPGEN_STANDIN_GRAPH_TENSOR_H_

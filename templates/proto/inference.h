@@ -1,0 +1,301 @@
+// What the prototypes' verifiers and inference functions are made of.
+#ifndef MSOPGEN_INFERENCE_H_
+#define MSOPGEN_INFERENCE_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <limits>
+#include <map>
+#include <sstream>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "graph/operator.h"
+#include "shape_rules.h"
+
+namespace msopgen {
+namespace inference {
+
+namespace rules = msopgen::rules;
+
+struct Port {
+  const char* name;
+  bool input;
+  bool optional;
+  bool dynamic;
+};
+
+inline Port Input(const char* name) { return {name, true, false, false}; }
+inline Port OptionalInput(const char* name) { return {name, true, true, false}; }
+inline Port DynamicInput(const char* name) { return {name, true, false, true}; }
+inline Port Output(const char* name) { return {name, false, false, false}; }
+inline Port DynamicOutput(const char* name) { return {name, false, false, true}; }
+
+using DTypes = std::vector<ge::DataType>;
+
+namespace detail {
+
+inline std::string Plain(const ge::AscendString& text) { return text.GetString() == nullptr ? "" : text.GetString(); }
+
+template <typename T>
+bool Read(const ge::Operator& op, const char* name, T& value) {
+  return op.GetAttr(name, value) == ge::GRAPH_SUCCESS;
+}
+
+inline bool Read(const ge::Operator& op, const char* name, std::string& value) {
+  ge::AscendString text;
+  if (!Read(op, name, text)) return false;
+  value = Plain(text);
+  return true;
+}
+
+inline bool Read(const ge::Operator& op, const char* name, std::vector<std::string>& values) {
+  std::vector<ge::AscendString> texts;
+  if (!Read(op, name, texts)) return false;
+  for (const ge::AscendString& text : texts) values.push_back(Plain(text));
+  return true;
+}
+
+template <typename T>
+std::string Text(const T& value) {
+  std::ostringstream text;
+  text << std::boolalpha << value;
+  return text.str();
+}
+
+inline std::string Text(const std::string& value) { return "\"" + value + "\""; }
+
+// By number, since older toolkits lack some of the names.
+inline std::string Text(ge::DataType dtype) {
+  static const char* const kNames[] = {
+      "float32", "float16", "int8", "int32", "uint8", nullptr, "int16", "uint16", "uint32", "int64", "uint64",
+      "float64", "bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16",
+      "qint32", "quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "undefined"};
+  const size_t number = static_cast<size_t>(dtype);
+  const bool named = number < sizeof(kNames) / sizeof(kNames[0]) && kNames[number] != nullptr;
+  return named ? kNames[number] : "dtype " + std::to_string(number);
+}
+
+template <typename T>
+std::string Text(const std::vector<T>& values) {
+  std::string text;
+  for (const T& value : values) text += (text.empty() ? "" : ", ") + Text(value);
+  return "{" + text + "}";
+}
+
+// What a count attribute counts, and what a minimum bounds: a number itself, or the length of a list.
+inline int64_t Measure(int64_t number) { return number; }
+inline float Measure(float number) { return number; }
+
+template <typename T>
+int64_t Measure(const std::vector<T>& list) {
+  return static_cast<int64_t>(list.size());
+}
+
+}  // namespace detail
+
+// An operator in a graph. The first fault is kept for Status() to report, and nothing is written after it.
+class GraphNode {
+ public:
+  explicit GraphNode(ge::Operator& op) : op_(op) {}
+
+  ge::graphStatus Status() const {
+    if (fault_.empty()) return ge::GRAPH_SUCCESS;
+    ge::AscendString name, type;
+    op_.GetName(name);
+    op_.GetOpType(type);
+    std::fprintf(stderr, "[ERROR] %s node \"%s\": %s\n", detail::Plain(type).c_str(), detail::Plain(name).c_str(),
+                 fault_.c_str());
+    return ge::GRAPH_FAILED;
+  }
+
+  void Fail(const std::string& fault) {
+    if (fault_.empty()) fault_ = fault;
+  }
+
+  template <typename T>
+  T Attr(const char* name) {
+    T value = T();
+    if (!detail::Read(op_, name, value)) Fail(std::string("attribute ") + name + " is missing or of another type");
+    return value;
+  }
+
+  template <typename T>
+  void AttrIsOneOf(const char* name, const std::vector<T>& allowed) {
+    Expect(std::string("attribute ") + name, Attr<T>(name), allowed);
+  }
+
+  template <typename T>
+  void AttrItemsAreAmong(const char* name, const std::vector<T>& allowed) {
+    const std::vector<T> items = Attr<std::vector<T>>(name);
+    for (const T& item : items) Expect(std::string("an item of attribute ") + name, item, allowed);
+  }
+
+  // Of a number, or of the length of a list.
+  template <typename T, typename Number>
+  void AttrIsAtLeast(const char* name, Number minimum) {
+    const auto measure = detail::Measure(Attr<T>(name));
+    if (measure >= minimum) return;
+    const char* subject = std::is_arithmetic<T>::value ? "attribute " : "the length of attribute ";
+    Fail(std::string(subject) + name + " is " + detail::Text(measure) + ", below " + detail::Text(minimum));
+  }
+
+  // A caller need not state an attribute that only describes a dynamic input.
+  void DeriveCount(const char* attr, const Port& port) { op_.SetAttr(attr, static_cast<int64_t>(Count(port))); }
+  void DeriveDTypes(const char* attr, const Port& port) { op_.SetAttr(attr, DTypesOf(port)); }
+
+  template <typename T>
+  void CountedBy(const char* attr, const Port& port) {
+    const int64_t wanted = detail::Measure(Attr<T>(attr));
+    if (wanted == Count(port)) return;
+    Fail(Label(port) + " has " + detail::Text(Count(port)) + " tensors, but attribute " + attr + " calls for " +
+         detail::Text(wanted));
+  }
+
+  // The ports share one of these dtypes. `selector` names a type attribute that states it.
+  void SameDType(const std::vector<Port>& ports, const DTypes& allowed, const char* selector = nullptr) {
+    std::vector<DTypes> rows;
+    for (ge::DataType dtype : allowed) rows.emplace_back(ports.size(), dtype);
+    DTypeRows(ports, rows, selector);
+  }
+
+  // Each row is a supported combination, with one dtype per port. The outputs take the first row that fits.
+  // `selector` names a type attribute that states the dtype of the first output here, or else of the first port.
+  void DTypeRows(const std::vector<Port>& ports, std::vector<DTypes> rows, const char* selector = nullptr) {
+    size_t first_output = 0;
+    for (; first_output < ports.size() && ports[first_output].input; ++first_output) {
+      const Port& port = ports[first_output];
+      for (ge::DataType dtype : DTypesOf(port)) Narrow(rows, first_output, dtype, Label(port));
+    }
+    if (selector != nullptr) {
+      Narrow(rows, first_output % ports.size(), Attr<ge::DataType>(selector), std::string("attribute ") + selector);
+    }
+    for (size_t i = first_output; i < ports.size(); ++i) {
+      // A dtype that the model declares decides what is still open. DT_FLOAT says nothing: every output starts so.
+      const DTypes declared = DTypesOf(ports[i]);
+      if (!declared.empty() && declared[0] != ge::DT_FLOAT) Keep(rows, i, declared[0]);
+    }
+    for (size_t i = first_output; i < ports.size(); ++i) chosen_[ports[i].name] = DTypes(Count(ports[i]), rows[0][i]);
+  }
+
+  // Each tensor of a dynamic port has a dtype of its own. `selector` names a list attribute that states them.
+  void MixedDTypes(const Port& port, const DTypes& allowed, const char* selector = nullptr) {
+    DTypes dtypes = DTypesOf(port);
+    if (selector != nullptr) {
+      const DTypes stated = Attr<DTypes>(selector);
+      if (port.input ? stated != dtypes : stated.size() != dtypes.size()) {
+        return Fail(Label(port) + " does not match attribute " + selector + ", which is " + detail::Text(stated));
+      }
+      dtypes = stated;
+    } else if (!port.input) {
+      for (ge::DataType& dtype : dtypes) dtype = Has(allowed, dtype) && dtype != ge::DT_FLOAT ? dtype : allowed[0];
+    }
+    for (ge::DataType dtype : dtypes) Expect(Label(port), dtype, allowed);
+    if (!port.input) chosen_[port.name] = dtypes;
+  }
+
+  // An absent optional input counts as a scalar, which is what broadcasting needs.
+  rules::Shape ShapeOf(const Port& port, uint32_t index = 0) const {
+    if (index >= Count(port)) return port.optional ? rules::Shape() : rules::Shape::Unknown();
+    const ge::TensorDesc desc = Desc(port, index);
+    std::vector<std::pair<int64_t, int64_t>> ranges;
+    desc.GetShapeRange(ranges);
+    return rules::Shape::Of(desc.GetShape().GetDims(), ranges);
+  }
+
+  // Sets the shape, and the dtype chosen above, of every tensor of an output.
+  void SetOutput(const Port& port, const rules::Shape& shape) {
+    for (uint32_t i = 0; i < Count(port); ++i) Write(port, i, shape);
+  }
+
+  // Tensor by tensor where the two dynamic ports are equally long, and otherwise like the input's first tensor.
+  void SetOutputsLike(const Port& port, const Port& input) {
+    const bool paired = Count(port) == Count(input);
+    for (uint32_t i = 0; i < Count(port); ++i) Write(port, i, ShapeOf(input, paired ? i : 0));
+  }
+
+  void RecordCounts(const char* attr, const std::vector<Port>& ports) {
+    std::vector<int64_t> counts;
+    for (const Port& port : ports) counts.push_back(Count(port));
+    op_.SetAttr(attr, counts);
+  }
+
+  uint32_t Count(const Port& port) const {
+    if (port.dynamic) {
+      return static_cast<uint32_t>(port.input ? op_.GetDynamicInputNum(port.name) : op_.GetDynamicOutputNum(port.name));
+    }
+    // Not TryGetInputDesc, which takes a connected scalar for an absent input.
+    return port.optional && Desc(port, 0).GetDataType() == ge::DT_UNDEFINED ? 0 : 1;
+  }
+
+ private:
+  static std::string Label(const Port& port) { return std::string(port.input ? "input " : "output ") + port.name; }
+
+  template <typename T>
+  static bool Has(const std::vector<T>& values, const T& value) {
+    return std::find(values.begin(), values.end(), value) != values.end();
+  }
+
+  // Keeps the rows with this dtype in this column, unless there are none.
+  static bool Keep(std::vector<DTypes>& rows, size_t column, ge::DataType dtype) {
+    std::vector<DTypes> kept;
+    for (const DTypes& row : rows) {
+      if (row[column] == dtype) kept.push_back(row);
+    }
+    if (!kept.empty()) rows = kept;
+    return !kept.empty();
+  }
+
+  void Narrow(std::vector<DTypes>& rows, size_t column, ge::DataType dtype, const std::string& subject) {
+    if (Keep(rows, column, dtype)) return;
+    DTypes possible;
+    for (const DTypes& row : rows) {
+      if (!Has(possible, row[column])) possible.push_back(row[column]);
+    }
+    Expect(subject, dtype, possible);
+  }
+
+  template <typename T>
+  void Expect(const std::string& subject, const T& value, const std::vector<T>& allowed) {
+    if (!Has(allowed, value)) Fail(subject + " is " + detail::Text(value) + ", not one of " + detail::Text(allowed));
+  }
+
+  ge::TensorDesc Desc(const Port& port, uint32_t index) const {
+    if (port.input) return port.dynamic ? op_.GetDynamicInputDesc(port.name, index) : op_.GetInputDescByName(port.name);
+    return port.dynamic ? op_.GetDynamicOutputDesc(port.name, index) : op_.GetOutputDescByName(port.name);
+  }
+
+  DTypes DTypesOf(const Port& port) const {
+    DTypes dtypes;
+    for (uint32_t i = 0; i < Count(port); ++i) dtypes.push_back(Desc(port, i).GetDataType());
+    return dtypes;
+  }
+
+  void Write(const Port& port, uint32_t index, const rules::Shape& shape) {
+    if (shape.Error() != nullptr) Fail(Label(port) + " has no shape for these inputs: " + shape.Error());
+    if (!fault_.empty()) return;
+    ge::TensorDesc desc = Desc(port, index);
+    const std::vector<int64_t> dims = shape.Dims();
+    desc.SetShape(ge::Shape(dims));
+    desc.SetOriginShape(ge::Shape(dims));
+    // A static shape has no range, and must not keep one from an earlier pass.
+    desc.SetShapeRange(Has(dims, rules::kUnknownDim) ? shape.Ranges() : std::vector<std::pair<int64_t, int64_t>>());
+    const DTypes& dtypes = chosen_[port.name];
+    if (index < dtypes.size()) desc.SetDataType(dtypes[index]);
+    const ge::graphStatus status =
+        port.dynamic ? op_.UpdateDynamicOutputDesc(port.name, index, desc) : op_.UpdateOutputDesc(port.name, desc);
+    if (status != ge::GRAPH_SUCCESS) Fail(Label(port) + " cannot be updated");
+  }
+
+  ge::Operator& op_;
+  std::string fault_;
+  std::map<std::string, DTypes> chosen_;  // by output
+};
+
+}  // namespace inference
+}  // namespace msopgen
+
+#endif  // MSOPGEN_INFERENCE_H_
