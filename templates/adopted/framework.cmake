@@ -1,0 +1,5 @@
+foreach(plugin caffe_plugin onnx_plugin tf_plugin)
+  if(IS_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${plugin}")
+    add_subdirectory(${plugin})
+  endif()
+endforeach()
