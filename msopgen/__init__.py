@@ -1,3 +1,59 @@
-"""Generate CANN operator projects and run their kernels on this machine."""
+"""Generate CANN operator projects and run their kernels on this machine.
+
+The names in `__all__` are the whole public API. Each is imported when first used, so that commands start quickly.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Action",
+    "Change",
+    "Diagnostic",
+    "MsopgenError",
+    "Result",
+    "Severity",
+    "check",
+    "generate",
+    "load",
+    "remove",
+    "update",
+]
+
+_MODULES = {
+    "Action": "workspace.changes",
+    "Change": "workspace.changes",
+    "Diagnostic": "diagnostics",
+    "MsopgenError": "diagnostics",
+    "Result": "project.result",
+    "Severity": "diagnostics",
+    "check": "project.checking",
+    "generate": "project.generation",
+    "load": "project.loading",
+    "remove": "project.updating",
+    "update": "project.updating",
+}
+
+if TYPE_CHECKING:
+    from msopgen.diagnostics import Diagnostic, MsopgenError, Severity
+    from msopgen.project.checking import check
+    from msopgen.project.generation import generate
+    from msopgen.project.loading import load
+    from msopgen.project.result import Result
+    from msopgen.project.updating import remove, update
+    from msopgen.workspace.changes import Action, Change
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

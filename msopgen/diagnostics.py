@@ -63,6 +63,10 @@ class MsopgenError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
+class UsageError(MsopgenError):
+    """The options are wrong, whatever the files hold."""
+
+
 def failure(code: Code, message: str, place: Place | None = None, help: str | None = None) -> MsopgenError:
     """An exception for one error after which nothing more can be learned."""
     return MsopgenError([Diagnostic(Severity.ERROR, code, message, place, help)])
@@ -86,6 +90,10 @@ class Report:
 
     def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics.extend(diagnostics)
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [item for item in self.diagnostics if item.severity is Severity.ERROR]
 
     @property
     def failed(self) -> bool:

@@ -2,17 +2,47 @@
 
 from __future__ import annotations
 
+import io
+import os
 import sys
 
-from msopgen.diagnostics import MsopgenError
+from msopgen.diagnostics import MsopgenError, UsageError
 
 
 def main(arguments: list[str] | None = None) -> None:
-    from msopgen.cli.app import app
+    """Always ends in `SystemExit`: 0 for success, 1 for bad input, 2 for bad usage, 130 after Ctrl-C."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # names and texts need not fit the terminal's encoding
+    try:
+        try:
+            _run(sys.argv[1:] if arguments is None else arguments)
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        _abandon_output(error)
+        sys.exit(1)
+
+
+def _run(arguments: list[str]) -> None:
+    from msopgen.cli.app import application
     from msopgen.cli.output import print_diagnostics
 
     try:
-        app(arguments, prog_name="msopgen")
+        application(arguments)(arguments, prog_name="msopgen")
     except MsopgenError as error:
         print_diagnostics(error.diagnostics)
-        sys.exit(1)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _abandon_output(error: OSError) -> None:
+    """A closed pipe needs no message. Whatever is still buffered must not fail again when Python exits."""
+    try:
+        if not isinstance(error, BrokenPipeError):
+            print(f"msopgen: error: {error}", file=sys.stderr, flush=True)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (OSError, ValueError):
+        return

@@ -2,22 +2,97 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
+from typer.core import TyperCommand
 
-from msopgen.cli import check, compile, convert, gen, new, remove, test, update
+import msopgen
+from msopgen.diagnostics import failure
 
-app = typer.Typer(
-    context_settings={"help_option_names": ["-h", "--help"]},
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+COMMANDS = ("gen", "update", "remove", "check", "convert", "new", "compile", "test")
 
 
-@app.callback()
-def _root() -> None:
-    """Generate CANN operator projects, keep them in step with their definitions, and run the kernels with no NPU."""
+class _Command(TyperCommand):
+    """Catches mistyped single-dash flags, or `-framework` would be read as `-f ramework`, and `-outdir` as `-o`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        flags = {flag: param for param in self.get_params(ctx) for flag in param.opts if flag.startswith("-")}
+        valued = {flag for flag, param in flags.items() if not getattr(param, "is_flag", False)}
+        words = iter(() if ctx.resilient_parsing or ctx.ignore_unknown_options else args)
+        for word in words:
+            flag = word.partition("=")[0]
+            if word == "--":
+                break
+            if word in valued:
+                next(words, None)
+            elif len(flag) == 2 and flag in valued:  # `-f=tf`, which the vendor's parser accepts
+                args = [part for arg in args for part in (word.split("=", 1) if arg is word else [arg])]
+            elif flag not in flags and len(flag) > 2 and flag.startswith("-") and not flag.startswith("--"):
+                # A value may follow a one-letter flag directly, as in `-m1` and `-DNAME`.
+                attached = flag[:2] in valued
+                if meant := _nearest(flag, list(flags), 0.8 if attached else 0.6):
+                    ctx.fail(f"No such option: {flag}. Did you mean {' or '.join(flags[meant].opts)}?")
+                if not attached:
+                    ctx.fail(f"No such option: {flag}")
+        return super().parse_args(ctx, args)
 
 
-for _module in (gen, update, remove, check, convert, new, compile, test):
-    app.command(_module.__name__.rpartition(".")[2])(_module.command)
+def _nearest(word: str, flags: list[str], cutoff: float) -> str | None:
+    from difflib import get_close_matches
+
+    by_name = {flag.lstrip("-").replace("_", "-"): flag for flag in flags if len(flag) > 2}
+    close = get_close_matches(word.lstrip("-").replace("_", "-"), by_name, 1, cutoff)
+    return by_name[close[0]] if close else None
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"msopgen {msopgen.__version__} (independent of the CANN toolkit; not Huawei's msopgen)")
+        print(f"from {Path(msopgen.__file__).parent}, on Python {sys.version.split()[0]}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Generate CANN operator projects, keep them in step with their definitions, and run the kernels with no NPU.
+
+    \b
+    Example:
+      msopgen gen -i add.json -f tf -c aicpu -out add_project
+      msopgen test add_project
+    """
+
+
+def _sim() -> None:
+    """Not offered."""
+    from msopgen.project.codes import ProjectCode
+
+    remedy = "the vendor's msopgen converts simulator dumps; to run AI CPU kernels here, use `msopgen test`"
+    raise failure(ProjectCode.NOT_OFFERED, "`msopgen sim` is not offered", help=remedy)
+
+
+def application(arguments: Sequence[str] = ()) -> typer.Typer:
+    """The parser. If the arguments name a command, the others are not loaded."""
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    app = typer.Typer(
+        add_completion=not named,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_root)
+    for name in named or COMMANDS:
+        app.command(name, cls=_Command)(import_module(f"msopgen.cli.{name}").command)
+    if not named:
+        anything = {"ignore_unknown_options": True, "allow_extra_args": True}
+        app.command("sim", hidden=True, add_help_option=False, context_settings=anything)(_sim)
+    return app

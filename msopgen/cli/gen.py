@@ -1,5 +1,175 @@
 """`msopgen gen`."""
 
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-def command() -> None:
-    raise NotImplementedError
+import typer
+
+from msopgen.cli.flags import Defines, DryRun, OnConflict, complete_list, completing
+from msopgen.cli.output import ProgressLine, as_argument, conclude, print_result
+
+if TYPE_CHECKING:
+    from msopgen.project.result import Result
+
+_ATTEMPTS = 10
+
+
+def _complete_units(incomplete: str) -> list[str]:
+    from msopgen.model.chips import SERIES
+
+    return complete_list(
+        incomplete, ["aicpu", *(f"{core}_core-{name}" for core in ("ai", "vector") for name in SERIES)]
+    )
+
+
+def command(
+    source: Annotated[
+        Path,
+        typer.Option(
+            "-i", "--input", metavar="FILE", readable=False,
+            help="The definitions: IR JSON, YAML, xlsx, REGISTER_OP text or C++ source, or an ONNX model.",
+        ),
+    ],
+    framework: Annotated[
+        str | None,
+        typer.Option(
+            "-f", "--framework", metavar="LIST", autocompletion=completing("tf", "onnx", "caffe", "pytorch", "aclnn"),
+            help="tf (the default), onnx or caffe for a plugin; pytorch or aclnn for none.",
+        ),
+    ] = None,
+    compute_unit: Annotated[
+        str | None,
+        typer.Option(
+            "-c", "--compute_unit", "--compute-unit", metavar="LIST", autocompletion=_complete_units,
+            help="aicpu, ai_core-<chip> or vector_core-<chip>. A new project needs it.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("-out", "--output", metavar="DIR", readable=False, help="The project's folder.")
+    ] = Path(),
+    mode: Annotated[
+        int,
+        typer.Option(
+            "-m", "--mode", metavar="0|1", min=0, max=1,
+            help="0 creates a project. 1 adds to one, and takes the options left out from it.",
+        ),
+    ] = 0,
+    operator: Annotated[
+        str | None, typer.Option("-op", "--operator", metavar="TYPE", help="Which of the file's operators to take.")
+    ] = None,
+    language: Annotated[
+        str | None,
+        typer.Option(
+            "-lan", "--language", metavar="py|cpp", autocompletion=completing("py", "cpp"),
+            help="For AI Core: TBE or Ascend C. The default is the definition's `language`, then py.",
+        ),
+    ] = None,
+    all_operators: Annotated[bool, typer.Option("--all", help="Take every operator in the file.")] = False,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Generate the operators that can be, report the rest, and exit 1.")
+    ] = False,
+    naming: Annotated[
+        str | None,
+        typer.Option(
+            "--naming", metavar="manual|toolkit", autocompletion=completing("manual", "toolkit"),
+            help="How files are named: conv2d or conv2_d. The default is toolkit for Ascend C, and otherwise manual.",
+        ),
+    ] = None,
+    vendor: Annotated[
+        str | None, typer.Option("--vendor", metavar="NAME", help="The vendor's name; customize by default.")
+    ] = None,
+    bind: Annotated[
+        str | None,
+        typer.Option(
+            "--bind", metavar="LIST", autocompletion=completing("torch", "onnxruntime", "jittor"),
+            help="Also run AI CPU kernels in torch, onnxruntime or jittor.",
+        ),
+    ] = None,
+    defines: Defines = None,
+    templates: Annotated[
+        Path | None, typer.Option("--templates", metavar="DIR", help="Templates that replace the built-in ones.")
+    ] = None,
+    on_conflict: OnConflict = "stop",
+    dry_run: DryRun = False,
+) -> None:  # fmt: skip
+    """Create an operator project, or add operators to one.
+
+    A LIST is separated by commas. Values ignore case.
+
+    \b
+    Examples:
+      msopgen gen -i add.json -f tf -c aicpu -out my_ops
+      msopgen gen -i more_ops.cc --all -m 1 -out my_ops
+      msopgen gen -i add.json -f onnx -c ai_core-ascend910b4 -lan cpp -out core_ops
+    """
+    from msopgen.project.generation import generate
+    from msopgen.readers import parse_defines
+
+    with ProgressLine("Generating") as progress:
+        result = generate(
+            source,
+            output,
+            compute_unit=compute_unit,
+            framework=framework,
+            append=mode == 1,
+            operator=operator or partial(_ask, source),
+            all_operators=all_operators,
+            keep_going=keep_going,
+            language=language,
+            naming=naming,
+            vendor=vendor,
+            bind=bind,
+            defines=parse_defines(defines or ()),
+            templates=templates,
+            on_conflict=on_conflict,
+            dry_run=dry_run,
+            progress=progress,
+        )
+    print_result(result, dry_run=dry_run)
+    if not dry_run:
+        for line in _next_steps(result, output):
+            print(line)
+    conclude(result, "Generation completed.", dry_run=dry_run)
+
+
+def _ask(source: Path, names: Sequence[str]) -> str | None:
+    """The vendor's prompt, word for word as in its manual, since scripts wait for it."""
+    print(f"There is more than one operator in the {source.suffix.lower()} file:")
+    choices = {str(number): name for number, name in enumerate(names, 1)}
+    for number, name in choices.items():
+        print(number, name)
+    for _ in range(_ATTEMPTS):
+        print("Input the number of the op:", end=" ", flush=True)
+        try:
+            line = sys.stdin.readline(1000) if sys.stdin else ""
+        except (OSError, ValueError):
+            line = ""
+        if not (line and sys.stdin.isatty()):
+            print()
+        if not line:
+            break
+        if (answer := choices.get(line.strip(), line.strip())) in names:
+            return answer
+        print(f"Type a number from 1 to {len(names)}.", file=sys.stderr)
+    return None
+
+
+def _next_steps(result: "Result", folder: Path) -> list[str]:
+    created = [change.path for change in result.changes if change.action.value == "created"]
+    where = as_argument(folder)
+    steps = []
+    for start, suffix, then in (
+        ("cpukernel/impl", ".cc", f"msopgen test {where}"),
+        ("tbe/impl", ".py", f"msopgen compile -i {where}"),
+        ("op_kernel", ".cpp", f"msopgen compile -i {where}"),
+    ):
+        kernels = [path for path in created if path.rpartition("/")[0] == start and path.endswith(suffix)]
+        if kernels:
+            what = f"the kernel in {folder / kernels[0]}" if len(kernels) == 1 else f"the kernels in {folder / start}"
+            steps.append(f"Next: fill in {what}, then run `{then}`.")
+    if not any(change.writes for change in result.changes):
+        steps.append("The project already has these definitions; no file changed.")
+    return steps

@@ -1,13 +1,110 @@
-"""What the commands print."""
+"""What the commands print. Colour and progress appear only on a terminal."""
 
 from __future__ import annotations
 
+import os
+import shlex
 import sys
+import time
+from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
-from msopgen.diagnostics import Diagnostic
+import typer
+
+from msopgen.diagnostics import Diagnostic, Severity
+
+if TYPE_CHECKING:
+    from msopgen.project.result import Result
+
+_SEVERITY_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_ACTION_COLOURS = {"created": "green", "updated": "green", "merged": "green", "marked": "red"}
+_FILES_LISTED = 200
+_NOTES_LISTED = 20
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def paint(text: str, colour: str | None, stream: TextIO | None) -> str:
+    return typer.style(text, fg=colour) if colour and is_terminal(stream) and not os.environ.get("NO_COLOR") else text
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
-    for diagnostic in diagnostics:
-        print(diagnostic, file=sys.stderr)
+    """Every error and warning, but of a thousand operators' like notes only the first few."""
+    notes: Counter[str] = Counter()
+    for diagnostic in dict.fromkeys(diagnostics):
+        if diagnostic.severity is Severity.NOTE:
+            notes[diagnostic.code.slug] += 1
+            if notes[diagnostic.code.slug] > _NOTES_LISTED:
+                continue
+        label = f"{diagnostic.severity.value}[{diagnostic.code.slug}]"
+        painted = paint(label, _SEVERITY_COLOURS[diagnostic.severity], sys.stderr)
+        print(str(diagnostic).replace(label, painted, 1), file=sys.stderr)
+    for slug, number in notes.items():
+        if number > _NOTES_LISTED:
+            print(f"note[{slug}]: {number - _NOTES_LISTED} more like these", file=sys.stderr)
+
+
+def print_result(result: Result, *, dry_run: bool) -> None:
+    """The diagnostics, then a line for each file, then in a dry run the diff."""
+    print_diagnostics(result.diagnostics)
+    changes = result.changes
+    if changes:
+        print(f"{'Would change' if dry_run else 'In'} {result.root}:")
+    # In a long list, the files that need the user's attention must not drown.
+    routine = [change for change in changes if change.action.value in ("created", "updated") and not change.reason]
+    counted = Counter(change.action.value for change in routine[_FILES_LISTED:])
+    unlisted = {change.path for change in routine[_FILES_LISTED:]}
+    for change in (change for change in changes if change.path not in unlisted):
+        action = paint(f"{change.action.value:8}", _ACTION_COLOURS.get(change.action.value, "yellow"), sys.stdout)
+        print(f"  {action} {change.path}" + (f"  ({change.reason})" if change.reason else ""))
+    for action, number in counted.items():
+        print(f"  {action:8} {number} more files")
+    if dry_run:
+        for line in (line for change in changes if change.writes for line in change.diff().split("\n")[:-1]):
+            print(paint(line, _DIFF_COLOURS.get(line[:1]), sys.stdout))
+
+
+def conclude(result: Result, message: str, *, dry_run: bool) -> None:
+    """Print the last line, and exit 1 if something is left to do."""
+    if result.skipped:
+        total = len(result.skipped + result.operators)
+        print(f"Skipped {len(result.skipped)} of {total} operators: {', '.join(result.skipped)}")
+    if dry_run:
+        print("Dry run: nothing was written.")
+    elif result.ok:
+        print(message)
+    elif any(change.action.value == "marked" for change in result.changes):
+        print("Resolve the conflict markers in the files marked above.")
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+def as_argument(path: Path) -> str:
+    """A path as it can be pasted into a shell."""
+    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
+
+
+class ProgressLine:
+    """A counter on stderr that appears once a run has lasted a second, and erases itself."""
+
+    def __init__(self, verb: str) -> None:
+        self._verb = verb
+        self._due = time.monotonic() + 1 if is_terminal(sys.stderr) else float("inf")
+        self._shown = False
+
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._due or (self._shown and done == total):
+            self._due, self._shown = time.monotonic() + 0.1, True
+            print(f"\r{self._verb} operator {done} of {total}", end="", file=sys.stderr, flush=True)
+
+    def __enter__(self) -> ProgressLine:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

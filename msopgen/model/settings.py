@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 
@@ -9,6 +10,9 @@ from msopgen.model.naming import Naming
 from msopgen.model.operator import Operator
 
 FORMAT = 1
+
+# A vendor's name becomes a folder, an ONNX domain, a PyTorch namespace and a word in shell scripts.
+VENDOR_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 
 
 class Framework(Enum):

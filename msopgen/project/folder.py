@@ -1,0 +1,153 @@
+"""A project on the disk: its settings and definitions. Nothing here writes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from msopgen.diagnostics import MsopgenError, Report, did_you_mean, failure
+from msopgen.model.settings import Entry, Settings
+from msopgen.project import vendor
+from msopgen.project.codes import ProjectCode
+from msopgen.readers import entry_from_text, read_entry, read_settings
+from msopgen.workspace.lock import reading
+from msopgen.workspace.state import State
+from msopgen.workspace.tree import STATE, Tree, is_safe
+from msopgen.writers import definitions_yaml
+
+if TYPE_CHECKING:
+    from msopgen.targets.base import Context
+
+SETTINGS_FILE = "msopgen.yaml"
+DEFINITIONS = "ops"
+
+
+class Definition(NamedTuple):
+    entry: Entry
+    path: str  # normally `ops/<stem>.yaml`, but users may name the file as they like
+
+
+class Project:
+    def __init__(self, tree: Tree, settings: Settings) -> None:
+        self.tree = tree
+        self.settings = settings
+
+    @property
+    def root(self) -> Path:
+        return self.tree.root
+
+    @cached_property
+    def context(self) -> Context:
+        from msopgen.targets.base import Context
+        from msopgen.targets.render import Renderer
+
+        overrides = None if self.settings.templates is None else self.root / self.settings.templates
+        if overrides and not overrides.is_dir():
+            message = f"the template folder `{os.path.normpath(overrides)}` does not exist"
+            remedy = f"correct `--templates`, or `templates` in {SETTINGS_FILE}, which is relative to the project"
+            raise failure(ProjectCode.NO_TEMPLATES, message, help=remedy)
+        return Context(self.settings, Renderer(overrides))
+
+    def entries(self) -> tuple[Entry, ...]:
+        """Every operator that has a definition, in the order of the files."""
+        report = Report()
+        definitions = self.definitions(report)
+        report.raise_if_failed()
+        return tuple(definition.entry for definition in definitions.values())
+
+    def entry(self, op_type: str) -> Entry:
+        """One operator. The others are read only if its file has an unusual name."""
+        if (path := self.usual_path(op_type)) in self.definition_paths():
+            report = Report()
+            found = self.definitions(report, [path])
+            report.raise_if_failed()
+            if op_type in found:
+                return found[op_type].entry
+        entries = {entry.op.name: entry for entry in self.entries()}
+        if op_type not in entries:
+            raise self.no_such_operator(op_type, entries)
+        return entries[op_type]
+
+    def op_types(self) -> list[str]:
+        """The operators that have a definition. Only files that the stored state does not account for are read."""
+        paths = set(self.definition_paths())
+        known = {path: name for name in State(self.tree).operators if (path := self.usual_path(name)) in paths}
+        return sorted({*known.values(), *self.definitions(Report(), sorted(paths - known.keys()))})
+
+    def is_current(self, op_type: str) -> bool:
+        """False if the definition means something else than when the files were generated; newer templates aside."""
+        applied = State(self.tree).record(op_type).applied
+        generated = entry_from_text(applied, op_type, self.settings, Report())
+        # NaN, a possible default, is unequal to itself, so compare what is printed.
+        return generated is None or definitions_yaml([generated.op]) == definitions_yaml([self.entry(op_type).op])
+
+    def definitions(self, report: Report, paths: Iterable[str] | None = None) -> dict[str, Definition]:
+        """The files that can be read, by OpType."""
+        found: dict[str, Definition] = {}
+        for path in self.definition_paths() if paths is None else paths:
+            own = Report()
+            entry = read_entry(self.tree.shown(path), self.settings, own)
+            report.extend(own.diagnostics)
+            if entry and (first := found.setdefault(entry.op.name, Definition(entry, path))).path != path:
+                message = f"`{entry.op.name}` is also defined in {first.path}"
+                report.error(ProjectCode.DEFINED_TWICE, message, self.tree.place(path), "delete or rename one of them")
+        return found
+
+    def definition_paths(self) -> list[str]:
+        names = self.tree.names(DEFINITIONS)
+        return [f"{DEFINITIONS}/{n}" for n in names if n.endswith((".yaml", ".yml")) and n[0] != "." and is_safe(n)]
+
+    def usual_path(self, op_type: str) -> str:
+        return f"{DEFINITIONS}/{self.settings.naming.stem(op_type)}.yaml"
+
+    @cached_property
+    def vendor_operators(self) -> Mapping[str, str]:
+        """The operators that the vendor's tool made here: each OpType with a file that declares it."""
+        if not self.settings.adopted:
+            return {}
+        ours = State(self.tree).operators
+        stems = {*map(self.settings.naming.stem, ours), *(Path(path).stem for path in self.definition_paths())}
+        return {name: path for name, path in vendor.operators(self.tree, stems).items() if name not in ours}
+
+    def no_such_operator(self, op_type: str, known: Iterable[str]) -> MsopgenError:
+        if op_type in self.vendor_operators:
+            message = f"`{op_type}` was made by the vendor's tool, so msopgen has no record of its files"
+            place = self.tree.place(self.vendor_operators[op_type])
+            return failure(ProjectCode.VENDOR_OPERATOR, message, place, "change or delete them by hand")
+        message = f"the project has no operator `{op_type}`"
+        return failure(ProjectCode.NO_SUCH_OPERATOR, message, self.tree.place(""), did_you_mean(op_type, known))
+
+
+def open_project(folder: str | os.PathLike[str] = ".") -> Project:
+    """A project made by msopgen or by the vendor's tool."""
+    tree = Tree(folder)
+    with reading(tree):
+        return require_project(tree, Report())
+
+
+def require_project(tree: Tree, report: Report) -> Project:
+    if project := find_project(tree, report):
+        return project
+    remedy = "`msopgen gen` without `-m 1` creates one"
+    if above := next((folder for folder in tree.root.parents if os.path.lexists(folder / SETTINGS_FILE)), None):
+        remedy = f"did you mean the project in `{above}`?"
+    message = "this folder holds no operator project" if tree.root.is_dir() else "there is no such folder"
+    raise failure(ProjectCode.NOT_A_PROJECT, message, tree.place(""), remedy)
+
+
+def find_project(tree: Tree, report: Report) -> Project | None:
+    if tree.exists(SETTINGS_FILE):
+        own = Report()
+        settings = read_settings(tree.shown(SETTINGS_FILE), own)
+        if settings is None:
+            raise MsopgenError(own.diagnostics)
+        report.extend(own.diagnostics)
+        return Project(tree, settings)
+    if tree.names(f"{STATE}/operators"):
+        remedy = f"restore it from version control, or from the copy in {STATE}/settings.base"
+        raise failure(ProjectCode.NOT_A_PROJECT, "the project has lost this file", tree.place(SETTINGS_FILE), remedy)
+    settings = vendor.settings(tree)
+    return Project(tree, settings) if settings else None

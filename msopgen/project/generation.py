@@ -1,0 +1,232 @@
+"""`gen`: take operators from a definition file into a new project or an existing one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msopgen.diagnostics import MsopgenError, Place, Report, did_you_mean, failure
+from msopgen.model.operator import Operator
+from msopgen.project import vendor
+from msopgen.project.catalogue import Catalogue
+from msopgen.project.codes import ProjectCode
+from msopgen.project.folder import SETTINGS_FILE, Definition, Project, find_project, require_project
+from msopgen.project.options import Options, Words, bad_usage, conflict_choice, split
+from msopgen.project.planner import GRADIENT, Planner, Progress
+from msopgen.project.result import Result
+from msopgen.project.updating import check_overrides, plan_others, session
+from msopgen.project.validation import check_gradient, note_preferred_kernel
+from msopgen.readers import ReadCode, Reading, read_definitions
+from msopgen.workspace.changes import Action
+from msopgen.workspace.plan import Plan
+from msopgen.workspace.state import State
+from msopgen.workspace.tree import Tree
+from msopgen.writers import entry_yaml, settings_yaml
+
+# Given the OpTypes of a file that has several, returns the one to generate, or None if it cannot tell.
+Chooser = Callable[[Sequence[str]], str | None]
+
+_NAMES_SHOWN = 50
+
+
+def generate(
+    source: str | os.PathLike[str],
+    output: str | os.PathLike[str] = ".",
+    *,
+    compute_unit: Words = None,
+    framework: Words = None,
+    append: bool = False,
+    operator: Words | Chooser = None,
+    all_operators: bool = False,
+    keep_going: bool = False,
+    language: str | None = None,
+    naming: str | None = None,
+    vendor: str | None = None,
+    bind: Words = None,
+    defines: Mapping[str, str] | None = None,
+    templates: str | os.PathLike[str] | None = None,
+    on_conflict: str = "stop",
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Result:
+    """Create a project in `output` from the definitions in `source`, or with `append` add them to one.
+
+    The options are those of `msopgen gen`. Raises `MsopgenError` with nothing written if any cannot be met.
+    """
+    options = Options.parse(
+        framework=framework,
+        compute_unit=compute_unit,
+        language=language,
+        naming=naming,
+        vendor=vendor,
+        bind=bind,
+        templates=templates,
+    )
+    if not append and not options.units:
+        raise bad_usage(
+            "a new project needs a compute unit", "give `-c aicpu`, or a chip as in `-c ai_core-ascend910b4`"
+        )
+    if all_operators and operator and not callable(operator):
+        raise bad_usage("`-op` and `--all` do not go together", "leave out one of them")
+    plan = Plan(Tree(output), Report(list(options.notes)), conflict_choice(on_conflict))
+    names, operators = _read(Path(source), defines or {}, None if all_operators else operator or (), plan.report)
+    if not operators:
+        raise MsopgenError(plan.report.diagnostics)
+    intent = "append" if append else f"create {' '.join(names)}"
+    with session(plan, dry_run=dry_run, create=not append) as recovered:
+        run = _Run.start(options, plan, operators, append=append or recovered == intent)
+        generated = run.plan_operators(operators, Path(source), progress)
+        if not (keep_going and generated):
+            plan.report.raise_if_failed()
+        run.finish(tolerated=set(names) - set(generated))
+        run.planner.commit(intent, dry_run=dry_run)
+    return run.planner.result(generated, skipped=[name for name in names if name not in generated])
+
+
+def _read(
+    source: Path, defines: Mapping[str, str], choice: Words | Chooser, report: Report
+) -> tuple[list[str], list[Operator]]:
+    """The chosen OpTypes (all for None), and those among them that can be read. Problems in the others do not count."""
+    words = [] if callable(choice) else split(choice)
+    reading = read_definitions(source, defines, wanted=words[0] if len(words) == 1 else None)
+    if Report([item for item in reading.diagnostics if item.operator is None]).failed:
+        raise MsopgenError(reading.diagnostics)
+    names = list(reading.names)
+    if choice is not None and not words and len(names) > 1:
+        words = [(choice(names) if callable(choice) else None) or _undecided(names, source)]
+    if words:
+        names = list(dict.fromkeys(_named(word, reading, source) for word in words))
+    chosen = set(names)
+    report.extend(item for item in reading.diagnostics if item.operator is None or item.operator in chosen)
+    return names, [op for op in reading.operators if op.name in chosen]
+
+
+def _named(word: str, reading: Reading, source: Path) -> str:
+    if name := reading.find(word):
+        return name
+    message = f"the file has no operator `{word}`"
+    raise failure(ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source)), did_you_mean(word, reading.names))
+
+
+def _undecided(names: Sequence[str], source: Path) -> str:
+    listed = ", ".join(names[:_NAMES_SHOWN]) + (", …" if names[_NAMES_SHOWN:] else "")
+    remedy = "choose with `-op TYPE`, or take every one with `--all`"
+    message = f"the file has {len(names)} operators, and none was chosen: {listed}"
+    raise failure(ProjectCode.SEVERAL_OPERATORS, message, Place(str(source)), remedy)
+
+
+@dataclass
+class _Run:
+    """One `gen` under the project's lock."""
+
+    options: Options
+    planner: Planner
+    catalogue: Catalogue
+    is_new: bool  # msopgen writes here for the first time
+    planned: dict[str, Definition] = field(default_factory=dict)
+
+    @classmethod
+    def start(cls, options: Options, plan: Plan, operators: Sequence[Operator], *, append: bool) -> _Run:
+        tree, own = plan.tree, Report()
+        if append:
+            before = require_project(tree, own).settings
+            settings = options.settings_after(before, tree, operators, own)
+        elif find_project(tree, own):
+            remedy = "add to it with `-m 1`, or choose another folder with `-out`"
+            raise failure(ProjectCode.PROJECT_EXISTS, "this folder already holds a project", tree.place(""), remedy)
+        else:
+            before = settings = options.new_settings(tree, operators, own)
+        own.raise_if_failed()
+        plan.report.extend(own.diagnostics)
+        is_new = not tree.exists(SETTINGS_FILE)
+        if is_new:
+            plan.rewrite(SETTINGS_FILE, settings_yaml(settings), Action.CREATED)
+        elif settings != before:
+            from msopgen.project.redefinition import change_settings
+
+            change_settings(plan, before, settings)
+        project, state = Project(tree, settings), State(tree)
+        if options.templates:
+            check_overrides(project, plan.report)
+        catalogue = Catalogue(project, state, plan.report)
+        planner = Planner(project, state, plan, catalogue.facts)
+        planner.settings_changed |= not is_new and settings != before
+        return cls(options, planner, catalogue, is_new)
+
+    def plan_operators(self, operators: Sequence[Operator], source: Path, progress: Progress | None) -> list[str]:
+        """Returns the OpTypes that can be generated."""
+        trials = {op.name: self.planner.plan.trial(op.name) for op in operators}
+        imports = {op.name: self._import(op, source, trials[op.name]) for op in operators}
+        self._check_gradients({name: definition.entry.op for name, (definition, _) in imports.items()}, trials)
+        for number, (name, (definition, imported)) in enumerate(imports.items(), 1):
+            if self.planner.add(definition, trials.pop(name), imported=imported):
+                self.planned[name] = definition
+            if progress:
+                progress(number, len(imports))
+        return list(self.planned)
+
+    def finish(self, tolerated: set[str]) -> None:
+        """Plan the rest of the project. Errors of the `tolerated` operators are those that `keep_going` passes over."""
+        planner, project, report = self.planner, self.planner.project, self.planner.plan.report
+
+        def raise_if_failed() -> None:
+            if any(item.operator not in tolerated for item in report.errors):
+                raise MsopgenError(report.diagnostics)
+
+        plan_others(planner, self.catalogue, self.planned)
+        raise_if_failed()
+        planner.finish()
+        raise_if_failed()
+        planner.plan.changes[:] = [change for change in planner.plan.changes if change.action is not Action.CONFLICT]
+        if self.is_new:
+            planner.record_settings()
+        entries = [definition.entry for definition in self.planned.values()]
+        for entry in entries:
+            note_preferred_kernel(entry, report)
+        # The source may lack the shape rules that the user has since written in `ops/`.
+        ruled = {entry.op.name for entry in entries if all(output.rule for output in entry.op.outputs)}
+        report.diagnostics[:] = [
+            item for item in report.diagnostics if not (item.code is ReadCode.NO_SHAPE_RULE and item.operator in ruled)
+        ]
+        if self.options.bindings and not any("aicpu" in facts for facts in planner.facts.values()):
+            report.warning(ProjectCode.NO_EFFECT, "`--bind` runs AI CPU kernels, and the project has none")
+        if project.settings.adopted:
+            vendor.report_steps_left(project.tree, project.settings.layout, entries, planner.theirs, report)
+
+    def _import(self, op: Operator, source: Path, trial: Plan) -> tuple[Definition, str | None]:
+        """Plan the operator's file in `ops/`. Returns what to generate from, and the text that the source gave."""
+        project = self.planner.project
+        current = self.catalogue.get(op.name, trial.report)
+        entry = self.options.entry(op, project.settings, current.entry if current else None)
+        path, text = current.path if current else project.usual_path(op.name), entry_yaml(entry, project.settings)
+        if current:
+            from msopgen.project.redefinition import redefine
+
+            base = self.planner.state.record(op.name).imported
+            itself = os.path.realpath(source) == os.path.realpath(project.tree.full(path))
+            entry = redefine(trial, project.settings, current, entry, base=text if itself else base)
+            return Definition(entry, path), None if itself else text
+        if not project.tree.exists(path):
+            trial.rewrite(path, text, Action.CREATED)
+        elif not trial.report.failed:
+            owner = next((name for name in self.catalogue.names if self.catalogue.path(name) == path), None)
+            message = f"`{op.name}` needs this file name, which is taken" + (f" by `{owner}`" if owner else "")
+            remedy = "rename one of the operators" if owner else "move the file away, or correct it"
+            trial.report.error(ProjectCode.SHARED_FILE_NAME, message, project.tree.place(path), remedy)
+        return Definition(entry, path), text
+
+    def _check_gradients(self, batch: Mapping[str, Operator], trials: Mapping[str, Plan]) -> None:
+        def stored(name: str) -> Operator | None:
+            definition = self.catalogue.get(name, Report())
+            return definition.entry.op if definition else None
+
+        for name, op in batch.items():
+            if op.gradient:
+                check_gradient(op, batch.get(op.gradient.op) or stored(op.gradient.op), trials[name].report)
+        for name, facts in self.catalogue.facts.items():
+            backward = facts.get(GRADIENT, "")
+            forward = stored(name) if backward in batch and name not in batch else None
+            if forward and forward.gradient and forward.gradient.op == backward:
+                check_gradient(forward, batch[backward], trials[backward].report)

@@ -1,0 +1,233 @@
+"""From operators to a plan for the whole project. Creating, appending, updating, removing and checking share it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+
+from msopgen.diagnostics import Report
+from msopgen.model.files import File
+from msopgen.model.settings import Entry
+from msopgen.project.codes import ProjectCode
+from msopgen.project.folder import Definition, Project
+from msopgen.project.result import Result
+from msopgen.project.validation import check_entry
+from msopgen.targets import TARGETS, target, targets_for
+from msopgen.workspace import journal
+from msopgen.workspace.changes import Action, Change
+from msopgen.workspace.plan import Plan
+from msopgen.workspace.state import Bases, Facts, Record, State
+from msopgen.workspace.text import normalise
+from msopgen.writers import entry_yaml, settings_yaml
+
+Progress = Callable[[int, int], None]  # operators done, and in all
+
+# An operator's facts are the summary for each of its targets, and under this key the OpType of its gradient.
+GRADIENT = "@gradient"
+
+_SHARED = "the project"
+_YIELDING = ("README.md", ".gitignore")
+
+
+class Planner:
+    """Call `drop` and `add` for the operators that change, then `finish`. The others are known by their `facts`."""
+
+    def __init__(self, project: Project, state: State, plan: Plan, facts: Mapping[str, Facts]) -> None:
+        self.project = project
+        self.state = state
+        self.plan = plan
+        self.facts = dict(facts)
+        # Whether the operators on the disk were generated with other settings.
+        self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
+        self.done: set[str] = set()
+        self.theirs: list[File] = []  # shared files that are not written, since the project has its own
+        self._stems = {project.settings.naming.stem(name): name for name in facts}
+        self._claims: dict[str, str] = {}  # each planned path, in lower case, and whose it is
+        self._retiring: dict[str, str] = {}  # bases of files that their operator no longer generates
+
+    def drop(self, op_type: str) -> Record:
+        """Forget an operator, and return its record. Its files go in `finish`, unless another operator takes them."""
+        record = self.state.record(op_type)
+        self.facts.pop(op_type, None)
+        if self._stems.get(stem := self.project.settings.naming.stem(op_type)) == op_type:
+            del self._stems[stem]
+        self._retiring |= record.bases
+        self.state.forget_operator(op_type)
+        self.done.add(op_type)
+        return record
+
+    def add(
+        self, definition: Definition, trial: Plan, *, imported: str | None = None, former: Record | None = None
+    ) -> bool:
+        """Plan an operator's files on top of `trial`, and accept that only if it has no errors.
+
+        `imported` is the definition as its source file gave it; `former` is the record under an earlier name.
+        """
+        entry, name = definition.entry, definition.entry.op.name
+        self.done.add(name)
+        self._check_stem(entry, trial.report)
+        if not trial.report.failed:
+            check_entry(entry, self.project.context, trial.report)
+        files = {} if trial.report.failed else self._render(entry, trial.report)
+        if trial.report.failed:
+            self.plan.report.extend(trial.report.diagnostics)
+            return False
+        record = former or self.state.record(name)
+        stored = record.bases
+        vanished = {path: base for path, base in stored.items() if path not in files}
+        moves = _moves(trial, vanished, [file for file in files.values() if file.path not in stored])
+        for path, file in files.items():
+            if path in moves:
+                trial.move(moves[path], vanished[moves[path]], file)
+            else:
+                self._generate(trial, file, stored.get(path), name)
+        self.plan.report.extend(trial.report.diagnostics)
+        if trial.report.failed:
+            self.plan.changes += (change for change in trial.changes if change.action is Action.CONFLICT)
+            return False
+        self.plan.changes += trial.changes
+        self._retiring |= vanished
+        self._claims.update((path.lower(), f"`{name}`") for path in (*files, *moves.values()))
+        self._stems[self.project.settings.stem(entry.op)] = name
+        self.summarise(entry)
+        bases = {path: file.text for path, file in files.items()}
+        applied = entry_yaml(entry, self.project.settings)
+        self.state.store_operator(
+            name, self.facts[name], Record(bases, definition.path, imported or record.imported, applied)
+        )
+        return True
+
+    def summarise(self, entry: Entry) -> None:
+        """Let the shared files know of an operator."""
+        context = self.project.context
+        facts = {name: target(name).summary(entry, context) for name in targets_for(entry, context.settings)}
+        self.facts[entry.op.name] = facts | ({GRADIENT: entry.op.gradient.op} if entry.op.gradient else {})
+
+    def record_settings(self) -> None:
+        self.state.store_settings(settings_yaml(self.project.settings))
+
+    def finish(self) -> None:
+        """Plan the shared files, and the end of those that nothing generates any more."""
+        shared = {file.path: file for file in self._shared_files() if not self._yields(file)}
+        for path, file in shared.items():
+            self._generate(self.plan, file, self.state.shared.get(path), _SHARED)
+            self._claims[path.lower()] = _SHARED
+        self.state.store_shared({path: file.text for path, file in shared.items()})
+        tree = self.project.tree
+        kept = {
+            path: base
+            for path, base in self.state.kept.items()
+            if path.lower() not in self._claims and tree.exists(path)
+        }
+        for path, base in sorted({**self._retiring, **self.state.shared}.items()):
+            if path.lower() not in self._claims and self.plan.retire(path, base):
+                kept[path] = base
+                remedy = "delete it or move it out of the project once you no longer need it: the build may pick it up"
+                message = "kept, because you edited it; it is no longer generated"
+                self.plan.report.warning(ProjectCode.LEFT_BEHIND, message, tree.place(path), remedy)
+        self.state.store_kept(kept)
+
+    def commit(self, intent: str, *, dry_run: bool) -> None:
+        tree = self.project.tree
+        changes = [change for change in self.plan.changes if change.action is not Action.CONFLICT]
+        changes += (Change(path, Action.UPDATED, "", tree.read(path), data) for path, data in self.state.writes.items())
+        writes = [change for change in changes if change.writes]
+        if dry_run:
+            journal.verify(tree, writes)
+        else:
+            journal.commit(tree, writes, intent, self.plan.report)
+
+    def result(self, operators: Iterable[str], skipped: Iterable[str] = ()) -> Result:
+        changes = tuple(sorted(self.plan.changes, key=lambda change: change.path))
+        diagnostics = tuple(dict.fromkeys(self.plan.report.diagnostics))
+        return Result(self.project.root, tuple(operators), changes, diagnostics, tuple(skipped))
+
+    def _check_stem(self, entry: Entry, report: Report) -> None:
+        name, stem = entry.op.name, self.project.settings.stem(entry.op)
+        if path := self.project.vendor_operators.get(name):
+            message = (
+                f"the project already has `{name}`, made by the vendor's tool, and its files are never overwritten"
+            )
+            remedy = "move that operator's files out of the project, append it again, and bring your kernel code over"
+            report.error(ProjectCode.VENDOR_OPERATOR, message, self.project.tree.place(path), remedy)
+        elif (other := self._stems.get(stem, name)) != name:
+            message = f"`{name}` and `{other}` would both have their files named `{stem}`"
+            report.error(ProjectCode.SHARED_FILE_NAME, message, entry.op.place, "rename one of the operators")
+
+    def _render(self, entry: Entry, report: Report) -> dict[str, File]:
+        context = self.project.context
+        targets = targets_for(entry, context.settings)
+        files = _by_path(file for name in targets for file in target(name).files(entry, context))
+        for path in files:
+            if other := self._claims.get(path.lower()):
+                message = f"`{entry.op.name}` and {other} would both write {path}"
+                report.error(ProjectCode.SHARED_FILE_NAME, message, entry.op.place, "rename one of the operators")
+        return files
+
+    def _generate(self, plan: Plan, file: File, base: str | None, owner: str) -> None:
+        path, tree = file.path, self.project.tree
+        other = self._claims.get(path.lower())
+        if base is None and not other and tree.exists(path):
+            base = self._retiring.get(path, self.state.kept.get(path))
+            if base is None and (stored := self.state.owner(path)) not in (None, owner):
+                other = f"`{stored}`"
+        if other:
+            message = f"this file of {other} is also needed by {owner if owner == _SHARED else f'`{owner}`'}"
+            plan.report.error(ProjectCode.SHARED_FILE_NAME, message, tree.place(path), "rename one of the operators")
+        else:
+            plan.generate(file, base)
+
+    def _shared_files(self) -> Iterable[File]:
+        names = sorted(self.facts)
+        files: list[File] = []
+        for name in TARGETS:
+            if summaries := {op_type: self.facts[op_type][name] for op_type in names if name in self.facts[op_type]}:
+                files += target(name).shared(summaries, self.project.context)
+        return _by_path(files).values()
+
+    def _yields(self, file: File) -> bool:
+        """Whether a file of the user's own, or of the vendor's tool, serves in place of this one."""
+        path, tree = file.path, self.project.tree
+        if path in self.state.shared or path in self.state.kept:
+            return False
+        theirs = path if tree.exists(path) else None
+        if path == "README.md" and not theirs:
+            theirs = next((name for name in tree.names("") if name.lower().partition(".")[0] == "readme"), None)
+        if not theirs or not (path in _YIELDING or self.project.settings.adopted):
+            return False
+        if theirs == path and not self.plan.is_edited(path, file.text):
+            return False
+        if path in _YIELDING and not self.state.shared:
+            self.plan.leave(path, Action.SKIPPED, f"you have your own {theirs}")
+        self.theirs.append(file)
+        return True
+
+
+def _by_path(files: Iterable[File]) -> dict[str, File]:
+    """Targets may share a file, as long as they agree on it."""
+    found: dict[str, File] = {}
+    for file in files:
+        file = file._replace(text=normalise(file.text))
+        if found.setdefault(file.path, file) != file:
+            raise RuntimeError(f"two targets give different texts for {file.path}")
+    return found
+
+
+def _moves(plan: Plan, vanished: Bases, fresh: Collection[File]) -> dict[str, str]:
+    """For each new file that is an edited one under another name, as after a change of naming: the old path."""
+    moves: dict[str, str] = {}
+    for _, new, old in sorted(_likenesses(plan, vanished, fresh), reverse=True):
+        if new not in moves and old not in moves.values():
+            moves[new] = old
+    return {new: old for new, old in moves.items() if plan.is_edited(old, vanished[old])}
+
+
+def _likenesses(plan: Plan, vanished: Bases, fresh: Collection[File]) -> Iterator[tuple[float, str, str]]:
+    def kind(path: str) -> tuple[str, str]:
+        return path.rpartition("/")[0], path.rpartition(".")[2]
+
+    for old, base in vanished.items():
+        from difflib import SequenceMatcher
+
+        for file in fresh:
+            if kind(file.path) == kind(old) and not plan.tree.exists(file.path):
+                yield SequenceMatcher(None, base.split(), file.text.split()).ratio(), file.path, old

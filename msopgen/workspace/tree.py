@@ -1,0 +1,103 @@
+"""A project's folder: reading from it, and telling where a write would really land."""
+
+# ruff: noqa: PTH - `pathlib` would double the time that ten thousand files take
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msopgen.diagnostics import MsopgenError, Place, failure
+from msopgen.workspace.codes import WorkspaceCode
+
+STATE = ".msopgen"
+
+_UNSAFE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|\Z)|[\x00-\x1f\\]", re.IGNORECASE)
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path is relative, stays below its folder, and keeps out of git's own files."""
+    return not _UNSAFE.search(path)
+
+
+class Tree:
+    """Paths are relative to the root, with `/`. They stay strings, since a large project has ten thousand."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._prefix = f"{self.root}/".replace("//", "/")
+        self._real_folders: dict[str, str] = {}
+
+    def full(self, path: str) -> str:
+        return self._prefix + path
+
+    def shown(self, path: str = "") -> Path:
+        """The path for a message: relative to the current folder if it lies below it."""
+        try:
+            return (self.root / path).relative_to(Path.cwd())
+        except (ValueError, OSError):
+            return self.root / path
+
+    def place(self, path: str, line: int | None = None) -> Place:
+        return Place(str(self.shown(path)), line)
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self.full(path))
+
+    def names(self, folder: str) -> list[str]:
+        """What a folder holds, sorted; nothing if it is absent."""
+        try:
+            return sorted(os.listdir(self.full(folder)))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            mode = os.stat(self.full(path)).st_mode
+        except FileNotFoundError:
+            return None
+        except NotADirectoryError:
+            blocker = next(str(parent) for parent in Path(path).parents if self.exists(str(parent)))
+            raise self._in_the_way(blocker, "this has to be a folder") from None
+        if not stat.S_ISREG(mode):
+            raise self._in_the_way(path, "this has to be a plain file")
+        with open(self.full(path), "rb", buffering=0) as stream:
+            return stream.readall()
+
+    def resolve(self, path: str) -> str | None:
+        """The path with its symbolic links followed, or None if that is no safe place in the project."""
+        if not is_safe(path):
+            return None
+        folder, _, name = path.rpartition("/")
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(self.full(folder)).rstrip("/")
+        real = f"{self._real_folders[folder]}/{name}"
+        if os.path.islink(real):
+            real = os.path.realpath(real)
+        inside = real.removeprefix(self._prefix)
+        return inside if is_safe(inside) else None
+
+    def outside(self, path: str) -> MsopgenError:
+        remedy = "msopgen writes only inside the project; replace the symbolic link with what it points to"
+        return failure(WorkspaceCode.OUTSIDE_PROJECT, "this path leads out of the project", self.place(path), remedy)
+
+    def _in_the_way(self, path: str, message: str) -> MsopgenError:
+        return failure(WorkspaceCode.IN_THE_WAY, message, self.place(path), "move it out of the way")
+
+
+@contextmanager
+def os_errors(
+    tree: Tree, remedy: str = "nothing was changed; remove the cause and run the command again"
+) -> Iterator[None]:
+    """Turn a refusal by the operating system into a diagnostic."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # from showing progress, and no fault of the project
+    except OSError as error:
+        name = error.filename2 or error.filename
+        place = tree.place(name if isinstance(name, str) else "")
+        raise failure(WorkspaceCode.FILE_SYSTEM, error.strerror or str(error), place, remedy) from error
