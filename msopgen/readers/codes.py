@@ -36,6 +36,8 @@ class ReadCode(Code):
     NEWER_PROJECT = "The project was written by a newer msopgen."
     BAD_SPEC = "A REGISTER_OP spec string breaks TensorFlow's grammar."
     UNKNOWN_MACRO = "A REGISTER_OP block uses a macro, constant or call that the file does not define."
+    COMPILED_OUT = "An `#if` leaves registrations out."
+    ANY_DTYPE = "A TensorFlow type attribute allows any dtype, so it got the usual ones."
     NOT_IN_CANN = "The definition uses something that CANN cannot hand to a kernel."
     RENAMED_OPERATOR = "A framework's name for the operator is no valid OpType, so it got another."
     MODEL_GAP = "An ONNX model does not say something that the definition needs, so it was assumed."

@@ -50,9 +50,34 @@ def _yaml(request: _Request) -> list[Draft]:
     return yaml_drafts(request.path, request.report)
 
 
+def _register_op(request: _Request) -> list[Draft]:
+    from msopgen.readers.tf.registrations import tf_drafts
+
+    return tf_drafts(request.path, request.defines, request.report)
+
+
+def _sheet(request: _Request) -> list[Draft]:
+    from msopgen.readers.sheet.table import sheet_drafts
+
+    return sheet_drafts(request.path, request.report)
+
+
+def _onnx(request: _Request) -> list[Draft]:
+    try:
+        from msopgen.readers.onnx.drafts import onnx_drafts
+    except ImportError as error:
+        message = f"reading a model needs the `onnx` package: {error}"
+        help = "install it with `pip install onnx`, or install msopgen with its `onnx` extra"
+        raise failure(ReadCode.MISSING_READER, message, Place(str(request.path)), help) from None
+    return onnx_drafts(request.path, request.wanted)
+
+
 _FORMATS: dict[str, Callable[[_Request], list[Draft]]] = {
     ".json": _json,
     **dict.fromkeys((".yaml", ".yml"), _yaml),
+    **dict.fromkeys((".txt", ".cc", ".cpp", ".cxx", ".h", ".hpp"), _register_op),
+    **dict.fromkeys((".xlsx", ".xlsm"), _sheet),
+    ".onnx": _onnx,
 }
 EXTENSIONS = tuple(_FORMATS)
 
@@ -95,7 +120,7 @@ def _drafts(request: _Request) -> list[Draft]:
         raise failure(ReadCode.UNKNOWN_EXTENSION, message, place, f"use one of {', '.join(EXTENSIONS)}")
     drafts = reader(request)
     if len(drafts) > limits.OPERATORS:
-        raise limits.exceeded(f"the file has more than {limits.OPERATORS:,} operators", place)
+        raise limits.too_many_operators(place)
     if not drafts and not request.report.failed:
         help = "`msopgen new op.json` writes an example to start from"
         raise failure(ReadCode.NO_DEFINITIONS, "the file defines no operator", place, help)

@@ -41,13 +41,17 @@ def _drafts(documents: list[Node], report: Report) -> list[Draft]:
     for node in (node for document in documents for node in scalars.listed(document)):
         _refuse_look_alike(node)
         if name := name_of(node):
-            drafts.append(Draft(scalars.word(name), name.place, lambda _, node=node: node))  # type: ignore[misc]
+            drafts.append(_draft(name, node))
             continue
         try:
             operator_fields(node, report).need("op", scalars.word, "op: AddCustom")
         except Invalid as problem:
             problem.add_to(report, "this is not an operator definition")
     return drafts
+
+
+def _draft(name: Node, node: Node) -> Draft:
+    return Draft(scalars.word(name), name.place, lambda _: node)
 
 
 def _refuse_look_alike(node: Node) -> None:

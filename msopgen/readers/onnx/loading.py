@@ -1,0 +1,89 @@
+"""Load a model without its weights.
+
+`onnx.load` holds the whole file in memory twice. Here the file is mapped, and large tensors lose their data before
+protobuf sees them, so their pages are never read.
+"""
+
+from __future__ import annotations
+
+import mmap
+from pathlib import Path
+from typing import Any
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from msopgen.diagnostics import Place, failure
+from msopgen.readers import limits
+from msopgen.readers.codes import ReadCode
+from msopgen.readers.source import refuse_other_kinds, unreadable
+
+_SMALL = 1024  # bytes; inference reads small constants, such as the shape given to Reshape
+_VARINT, _LENGTH_DELIMITED = 0, 2
+_FIXED_WIDTHS = {1: 8, 5: 4}
+
+
+def load_structure(path: Path) -> onnx.ModelProto:
+    place, model = Place(str(path)), onnx.ModelProto()
+    try:
+        if path.stat().st_size > limits.MODEL_BYTES:
+            help = "save it with its weights as external data, which msopgen never reads"
+            raise limits.exceeded(f"the model is larger than {limits.MODEL_BYTES // limits.MIB:,} MiB", place, help)
+        with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            refuse_other_kinds(data[:100], path)
+            model.ParseFromString(_Filter(data, place).message(0, len(data), model.DESCRIPTOR, 0))
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except (DecodeError, ValueError):  # an empty file cannot be mapped
+        model.Clear()
+    if not model.HasField("graph"):
+        message = "this is not an ONNX model, or it is damaged"
+        raise failure(ReadCode.WRONG_FILE_KIND, message, place, "export or copy it again")
+    return model
+
+
+class _Filter:
+    def __init__(self, data: mmap.mmap, place: Place) -> None:
+        self.data, self.place = data, place
+        self.kept = self.fields = 0
+
+    def varint(self, position: int, end: int) -> tuple[int, int]:
+        value = 0
+        for index, byte in enumerate(self.data[position : min(position + 10, end)]):
+            value |= (byte & 0x7F) << (7 * index)
+            if byte < 0x80:
+                return value, position + index + 1
+        raise DecodeError
+
+    def message(self, position: int, end: int, descriptor: Any, depth: int) -> bytes:
+        if depth > limits.NESTING:
+            raise limits.exceeded(f"the model nests deeper than {limits.NESTING} levels", self.place, "flatten it")
+        result = bytearray()
+        while position < end:
+            start = position
+            tag, after_tag = self.varint(position, end)
+            if tag & 7 in (_VARINT, _LENGTH_DELIMITED):
+                size, body = self.varint(after_tag, end)
+                size *= tag & 7 == _LENGTH_DELIMITED
+            else:
+                size, body = _FIXED_WIDTHS.get(tag & 7, end), after_tag
+            position, self.fields = body + size, self.fields + 1
+            if position > end:
+                raise DecodeError
+            if self.fields > limits.VALUES:
+                raise limits.too_many("nodes and fields", self.place)
+            field = descriptor.fields_by_number.get(tag >> 3)
+            if field and field.message_type and size > _SMALL:
+                inner = self.message(body, position, field.message_type, depth + 1)
+                result += self.data[start:after_tag] + _encoded(len(inner)) + inner
+            elif not (field and descriptor.name == "TensorProto" and field.name.endswith("_data")):
+                self.kept += position - start
+                if self.kept > limits.GRAPH_BYTES:
+                    message = f"without its weights the model is larger than {limits.GRAPH_BYTES // limits.MIB} MiB"
+                    raise limits.exceeded(message, self.place, "cut out a part with `onnx.utils.extract_model`")
+                result += self.data[start:position]
+        return bytes(result)
+
+
+def _encoded(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _encoded(value >> 7)

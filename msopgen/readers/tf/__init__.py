@@ -1,0 +1,1 @@
+"""TensorFlow's `REGISTER_OP`, in whole C++ sources."""
