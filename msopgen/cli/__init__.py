@@ -6,8 +6,6 @@ import io
 import os
 import sys
 
-from msopgen.diagnostics import MsopgenError, UsageError
-
 
 def main(arguments: list[str] | None = None) -> None:
     """Always ends in `SystemExit`: 0 for success, 1 for bad input, 2 for bad usage, 130 after Ctrl-C."""
@@ -28,8 +26,10 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    # Imported here, where Ctrl-C is already handled: start-up is most of a run.
     from msopgen.cli.app import application
     from msopgen.cli.output import print_diagnostics
+    from msopgen.diagnostics import MsopgenError, UsageError
 
     try:
         application(arguments)(arguments, prog_name="msopgen")

@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError, Place, Report, did_you_mean, failure
+from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.operator import Operator
 from msopgen.project import vendor
 from msopgen.project.catalogue import Catalogue
 from msopgen.project.codes import ProjectCode
 from msopgen.project.folder import SETTINGS_FILE, Definition, Project, find_project, require_project
-from msopgen.project.options import Options, Words, bad_usage, conflict_choice, split
+from msopgen.project.options import Options, Words, bad_usage, conflict_choice
 from msopgen.project.planner import GRADIENT, Planner, Progress
 from msopgen.project.result import Result
+from msopgen.project.selection import Chooser, select
 from msopgen.project.updating import check_overrides, plan_others, session
 from msopgen.project.validation import check_gradient, note_preferred_kernel
-from msopgen.readers import ReadCode, Reading, read_definitions
+from msopgen.readers import ReadCode
 from msopgen.workspace.changes import Action
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
 from msopgen.writers import entry_yaml, settings_yaml
-
-# Given the OpTypes of a file that has several, returns the one to generate, or None if it cannot tell.
-Chooser = Callable[[Sequence[str]], str | None]
-
-_NAMES_SHOWN = 50
 
 
 def generate(
@@ -71,7 +67,7 @@ def generate(
     if all_operators and operator and not callable(operator):
         raise bad_usage("`-op` and `--all` do not go together", "leave out one of them")
     plan = Plan(Tree(output), Report(list(options.notes)), conflict_choice(on_conflict))
-    names, operators = _read(Path(source), defines or {}, None if all_operators else operator or (), plan.report)
+    names, operators = select(Path(source), defines or {}, None if all_operators else operator or (), plan.report)
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
     intent = "append" if append else f"create {' '.join(names)}"
@@ -83,38 +79,6 @@ def generate(
         run.finish(tolerated=set(names) - set(generated))
         run.planner.commit(intent, dry_run=dry_run)
     return run.planner.result(generated, skipped=[name for name in names if name not in generated])
-
-
-def _read(
-    source: Path, defines: Mapping[str, str], choice: Words | Chooser, report: Report
-) -> tuple[list[str], list[Operator]]:
-    """The chosen OpTypes (all for None), and those among them that can be read. Problems in the others do not count."""
-    words = [] if callable(choice) else split(choice)
-    reading = read_definitions(source, defines, wanted=words[0] if len(words) == 1 else None)
-    if Report([item for item in reading.diagnostics if item.operator is None]).failed:
-        raise MsopgenError(reading.diagnostics)
-    names = list(reading.names)
-    if choice is not None and not words and len(names) > 1:
-        words = [(choice(names) if callable(choice) else None) or _undecided(names, source)]
-    if words:
-        names = list(dict.fromkeys(_named(word, reading, source) for word in words))
-    chosen = set(names)
-    report.extend(item for item in reading.diagnostics if item.operator is None or item.operator in chosen)
-    return names, [op for op in reading.operators if op.name in chosen]
-
-
-def _named(word: str, reading: Reading, source: Path) -> str:
-    if name := reading.find(word):
-        return name
-    message = f"the file has no operator `{word}`"
-    raise failure(ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source)), did_you_mean(word, reading.names))
-
-
-def _undecided(names: Sequence[str], source: Path) -> str:
-    listed = ", ".join(names[:_NAMES_SHOWN]) + (", …" if names[_NAMES_SHOWN:] else "")
-    remedy = "choose with `-op TYPE`, or take every one with `--all`"
-    message = f"the file has {len(names)} operators, and none was chosen: {listed}"
-    raise failure(ProjectCode.SEVERAL_OPERATORS, message, Place(str(source)), remedy)
 
 
 @dataclass

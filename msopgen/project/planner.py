@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
@@ -15,7 +15,8 @@ from msopgen.targets import TARGETS, target, targets_for
 from msopgen.workspace import journal
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
-from msopgen.workspace.state import Bases, Facts, Record, State
+from msopgen.workspace.renames import edited_predecessors
+from msopgen.workspace.state import Facts, Record, State
 from msopgen.workspace.text import normalise
 from msopgen.writers import entry_yaml, settings_yaml
 
@@ -40,7 +41,7 @@ class Planner:
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         self.done: set[str] = set()
         self.theirs: list[File] = []  # shared files that are not written, since the project has its own
-        self._stems = {project.settings.naming.stem(name): name for name in facts}
+        self._stems = {project.settings.naming.stem(name): name for name in (*project.vendor_operators, *facts)}
         self._claims: dict[str, str] = {}  # each planned path, in lower case, and whose it is
         self._retiring: dict[str, str] = {}  # bases of files that their operator no longer generates
 
@@ -64,9 +65,9 @@ class Planner:
         """
         entry, name = definition.entry, definition.entry.op.name
         self.done.add(name)
-        self._check_stem(entry, trial.report)
         if not trial.report.failed:
-            check_entry(entry, self.project.context, trial.report)
+            self._check_stem(entry, trial.report)
+        check_entry(entry, self.project.context, trial.report)
         files = {} if trial.report.failed else self._render(entry, trial.report)
         if trial.report.failed:
             self.plan.report.extend(trial.report.diagnostics)
@@ -74,7 +75,7 @@ class Planner:
         record = former or self.state.record(name)
         stored = record.bases
         vanished = {path: base for path, base in stored.items() if path not in files}
-        moves = _moves(trial, vanished, [file for file in files.values() if file.path not in stored])
+        moves = edited_predecessors(trial, vanished, [file for file in files.values() if file.path not in stored])
         for path, file in files.items():
             if path in moves:
                 trial.move(moves[path], vanished[moves[path]], file)
@@ -210,24 +211,3 @@ def _by_path(files: Iterable[File]) -> dict[str, File]:
         if found.setdefault(file.path, file) != file:
             raise RuntimeError(f"two targets give different texts for {file.path}")
     return found
-
-
-def _moves(plan: Plan, vanished: Bases, fresh: Collection[File]) -> dict[str, str]:
-    """For each new file that is an edited one under another name, as after a change of naming: the old path."""
-    moves: dict[str, str] = {}
-    for _, new, old in sorted(_likenesses(plan, vanished, fresh), reverse=True):
-        if new not in moves and old not in moves.values():
-            moves[new] = old
-    return {new: old for new, old in moves.items() if plan.is_edited(old, vanished[old])}
-
-
-def _likenesses(plan: Plan, vanished: Bases, fresh: Collection[File]) -> Iterator[tuple[float, str, str]]:
-    def kind(path: str) -> tuple[str, str]:
-        return path.rpartition("/")[0], path.rpartition(".")[2]
-
-    for old, base in vanished.items():
-        from difflib import SequenceMatcher
-
-        for file in fresh:
-            if kind(file.path) == kind(old) and not plan.tree.exists(file.path):
-                yield SequenceMatcher(None, base.split(), file.text.split()).ratio(), file.path, old

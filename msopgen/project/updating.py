@@ -40,7 +40,7 @@ def update(
 
 
 def pending(project: Project) -> Result:
-    """What `update` would do. Errors are in the result and not raised, and each conflict is a change as well."""
+    """What `update` would do. Conflicts and the errors of single operators are in the result, and not raised."""
     plan = Plan(project.tree, Report())
     with reading(project.tree):
         planner = _plan_update(project, plan, None)
@@ -100,8 +100,7 @@ def plan_others(
     project, report = planner.project, planner.plan.report
     if planner.settings_changed:
         settled = {skipped_path, *(definition.path for definition in planned.values())}
-        others = project.definitions(report, [path for path in project.definition_paths() if path not in settled])
-        _plan_all(planner, others, planned, None)
+        _plan_all(planner, [path for path in project.definition_paths() if path not in settled], planned, None)
         return
     for name in catalogue.names:
         if name not in planner.facts and name not in planner.done and (definition := catalogue.get(name)):
@@ -134,28 +133,24 @@ def check_overrides(project: Project, report: Report) -> None:
 
 
 def _plan_update(project: Project, plan: Plan, progress: Progress | None) -> Planner:
-    planner = Planner(project, State(plan.tree), plan, {})
-    if not plan.tree.exists(SETTINGS_FILE):
-        return planner  # the vendor's tool made all of it
-    check_overrides(project, plan.report)
-    if _plan_all(planner, project.definitions(plan.report), {}, progress):
-        planner.finish()
+    state = State(plan.tree)
+    planner = Planner(project, state, plan, state.facts())
+    if plan.tree.exists(SETTINGS_FILE):  # or else the vendor's tool made all of it
+        check_overrides(project, plan.report)
+        if _plan_all(planner, project.definition_paths(), {}, progress):
+            planner.finish()
     return planner
 
 
-def _plan_all(
-    planner: Planner,
-    definitions: Mapping[str, Definition],
-    planned: Mapping[str, Definition],
-    progress: Progress | None,
-) -> bool:
-    """Plan these operators, and drop those that have lost their definition. False if some cannot be generated."""
-    plan = planner.plan
-    if any(item.operator not in planned and item.operator not in planner.done for item in plan.report.errors):
-        return False  # an unreadable definition must not pass for a deleted one
-    gone = [name for name in planner.state.operators if name not in definitions and name not in planner.done]
-    former = {record.path: record for record in map(planner.drop, gone)}
+def _plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definition], progress: Progress | None) -> bool:
+    """Plan the operators in these files, and drop those that have lost theirs. False if a file cannot be read."""
+    plan, reading = planner.plan, Report()
+    definitions = planner.project.definitions(reading, paths)
+    plan.report.extend(reading.diagnostics)
     recorded, everything = set(planner.state.operators), {**definitions, **planned}
+    # An unreadable definition must not pass for a deleted one.
+    gone = set() if reading.failed else recorded - definitions.keys() - planner.done
+    former = {record.path: record for record in map(planner.drop, sorted(gone))}
     for number, (name, definition) in enumerate(definitions.items(), 1):
         trial, op = plan.trial(name), definition.entry.op
         backward = everything.get(op.gradient.op) if op.gradient else None
@@ -164,7 +159,7 @@ def _plan_all(
         if progress:
             progress(number, len(definitions))
     planner.record_settings()
-    return all(name in planner.facts for name in definitions)
+    return not reading.failed
 
 
 def _remove_definition(plan: Plan, path: str, imported: str) -> None:

@@ -28,7 +28,8 @@ class Target:
     `check` reports what the target cannot express; the others are called only for operators without errors.
     `files` gives one operator's own files. `shared` gives those that exist once per project while any operator uses
     the target. It sees the `summary` of each such operator by OpType, in sorted order, and never the operators
-    themselves: summaries are stored, so that appending does not read the other definitions.
+    themselves: summaries are stored, so that appending does not read the other definitions. A later
+    version must go on accepting the summaries of an earlier one, and an append reads one record per distinct summary.
     """
 
     check: Callable[[Entry, Context, Report], None] = lambda entry, context, report: None

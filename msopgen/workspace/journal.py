@@ -6,7 +6,6 @@ remains there is exactly what is left to do, and any later command can finish. I
 a merged file against its stale base can silently give another text.
 """
 
-# ruff: noqa: PTH - `pathlib` would double the time that ten thousand files take
 from __future__ import annotations
 
 import errno
@@ -18,6 +17,7 @@ import stat
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Report, failure
@@ -45,10 +45,10 @@ def verify(tree: Tree, changes: Iterable[Change]) -> dict[str, Change]:
         if targets.setdefault(path, change) is not change:
             message = f"a symbolic link makes this the same file as `{targets[path].path}`"
             report.error(WorkspaceCode.IN_THE_WAY, message, tree.place(change.path), "replace the link with a copy")
-    folders = {_existing(tree, folder) for folder in {STATE, *map(os.path.dirname, targets)}} if targets else set()
+    folders = {_existing(tree, folder) for folder in {STATE, *map(_parent, targets)}} if targets else set()
     for path in sorted(folders) + [path for path, change in targets.items() if change.before is not None]:
         # A rename would replace a read-only file, and root may write anywhere, so look at the mode as well.
-        if not (os.stat(tree.full(path)).st_mode & 0o222 and os.access(tree.full(path), os.W_OK)):
+        if not (tree.full(path).stat().st_mode & 0o222 and os.access(tree.full(path), os.W_OK)):
             remedy = "make it writable and run the command again; nothing was changed"
             report.error(WorkspaceCode.READ_ONLY, "this has to change, but is read-only", tree.place(path), remedy)
     report.raise_if_failed()
@@ -63,7 +63,7 @@ def commit(tree: Tree, changes: Iterable[Change], intent: str, report: Report) -
     try:
         _stage(tree, targets, intent)
         with _undisturbed():
-            os.rename(tree.full(STAGING), tree.full(PENDING))
+            tree.full(STAGING).rename(tree.full(PENDING))
             _finish(tree, report)
     finally:
         _tidy(tree)
@@ -76,6 +76,7 @@ def recover(tree: Tree, report: Report) -> str | None:
     _tidy(tree)
     if not tree.exists(PENDING):
         return None
+    _inspect_pending(tree)
     with _undisturbed():
         intent = _finish(tree, report)
         _tidy(tree)
@@ -85,32 +86,30 @@ def recover(tree: Tree, report: Report) -> str | None:
 
 def _existing(tree: Tree, folder: str) -> str:
     while folder and not tree.exists(folder):
-        folder = os.path.dirname(folder)
+        folder = _parent(folder)
     return folder
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def _stage(tree: Tree, targets: dict[str, Change], intent: str) -> None:
     staging = tree.full(STAGING)
-    folders = {
-        f"{staging}/new",
-        *(os.path.dirname(f"{staging}/new/{p}") for p, c in targets.items() if c.after is not None),
-    }
-    folders |= {
-        os.path.dirname(f"{staging}/old/{path}") for path, change in targets.items() if change.before is not None
-    }
-    for folder in sorted(folders):
-        os.makedirs(folder, exist_ok=True)
-    for path, change in targets.items():
-        if change.before is not None:
-            _write(f"{staging}/old/{path}", change.before)
-        if change.after is not None:
-            like = None if change.before is None else tree.full(path)
-            _write(f"{staging}/new/{path}", change.after, like, executable=change.executable)
+    old = {f"old/{path}": change.before for path, change in targets.items() if change.before is not None}
+    new = {f"new/{path}": change for path, change in targets.items() if change.after is not None}
+    for folder in sorted({"new", *map(_parent, (*old, *new))}):
+        (staging / folder).mkdir(parents=True, exist_ok=True)
+    for name, data in old.items():
+        _write(staging / name, data)
+    for name, change in new.items():
+        like = None if change.before is None else tree.full(change.path)
+        _write(staging / name, change.after or b"", like, executable=change.executable)
     deleted = [path for path, change in targets.items() if change.after is None]
-    _write(f"{staging}/journal.json", json.dumps({"format": FORMAT, "intent": intent, "delete": deleted}).encode())
+    _write(staging / "journal.json", json.dumps({"format": FORMAT, "intent": intent, "delete": deleted}).encode())
 
 
-def _write(path: str, data: bytes, like: str | None = None, *, executable: bool = False) -> None:
+def _write(path: Path, data: bytes, like: Path | None = None, *, executable: bool = False) -> None:
     """Create a file. One that will replace the file `like` gets its mode and owner, and is flushed to the disk."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666)
     try:
@@ -118,7 +117,7 @@ def _write(path: str, data: bytes, like: str | None = None, *, executable: bool 
         while rest:
             rest = rest[os.write(descriptor, rest) :]
         if like:
-            status = os.stat(like)
+            status = like.stat()
             with suppress(PermissionError):
                 os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
                 os.fchown(descriptor, status.st_uid, status.st_gid)
@@ -128,12 +127,12 @@ def _write(path: str, data: bytes, like: str | None = None, *, executable: bool 
 
 
 def _tidy(tree: Tree) -> None:
-    if os.path.isdir(staging := tree.full(STAGING)) and not os.path.islink(staging):
-        shutil.rmtree(staging, ignore_errors=True)
+    """Remove what a write leaves behind, committed or not. Whatever resists is tried again next time."""
+    shutil.rmtree(tree.full(STAGING), ignore_errors=True)
     with suppress(OSError):
-        os.unlink(staging)
+        tree.full(STAGING).unlink()
     with suppress(OSError):
-        os.rmdir(tree.full(STATE))
+        tree.full(STATE).rmdir()
 
 
 @contextmanager
@@ -152,17 +151,22 @@ def _finish(tree: Tree, report: Report) -> str:
         for path in deleted:
             _delete(tree, path, report)
         _move_folder(tree, "", report)
-        for folder in sorted({str(parent) for path in deleted for parent in Path(path).parents[:-1]}, reverse=True):
+        for folder in sorted({parent for path in deleted for parent in Path(path).parents[:-1]}, reverse=True):
             with suppress(OSError):
-                os.rmdir(tree.full(folder))
-        os.rename(tree.full(PENDING), tree.full(STAGING))
+                (tree.root / folder).rmdir()
+        tree.full(PENDING).rename(tree.full(STAGING))
     return intent
 
 
+def _inspect_pending(tree: Tree) -> None:
+    """The folder may have come with a checkout or an archive, so nothing in it is trusted."""
+    pending = tree.full(PENDING)
+    for path in chain([pending], pending.rglob("*")):
+        if path.is_symlink() or not is_safe(path.relative_to(tree.root).as_posix()):
+            raise _bad_journal(tree)
+
+
 def _read_journal(tree: Tree) -> tuple[str, list[str]]:
-    """The folder may have come with a checkout, so nothing in it is trusted."""
-    if any(tree.resolve(path) != path for path in (PENDING, f"{PENDING}/new")):
-        raise _bad_journal(tree)
     try:
         journal = json.loads(tree.read(f"{PENDING}/journal.json") or b"")
     except (ValueError, RecursionError):
@@ -187,66 +191,62 @@ def _delete(tree: Tree, path: str, report: Report) -> None:
     if current is None:
         return
     if current == tree.read(f"{PENDING}/old/{path}"):
-        os.unlink(tree.full(path))
+        tree.full(path).unlink()
     else:
         report.warning(WorkspaceCode.EDITED_MEANWHILE, "kept: it changed before it could be deleted", tree.place(path))
 
 
 def _move_folder(tree: Tree, folder: str, report: Report) -> None:
+    """A folder that the project lacks is moved whole, so a new project takes a dozen renames whatever its size."""
     for name in tree.names(f"{PENDING}/new/{folder}"):
         path = folder + name
-        staged = tree.full(f"{PENDING}/new/{path}")
-        if os.path.islink(staged) or not is_safe(path):
-            raise _bad_journal(tree)
-        if os.path.islink(tree.full(path)):
+        staged, destination = tree.full(f"{PENDING}/new/{path}"), tree.full(path)
+        if destination.is_symlink():
             raise tree.outside(path)
-        if not os.path.isdir(staged):
+        if not staged.is_dir():
             _move_file(tree, path, report)
-        elif tree.exists(path) or not _renamed(staged, tree.full(path)):
-            os.makedirs(tree.full(path), exist_ok=True)
+        elif destination.exists() or not _renamed(staged, destination):
+            destination.mkdir(exist_ok=True)
             _move_folder(tree, f"{path}/", report)
 
 
 def _move_file(tree: Tree, path: str, report: Report) -> None:
-    staged = f"{PENDING}/new/{path}"
+    staged = tree.full(f"{PENDING}/new/{path}")
     old, current = tree.read(f"{PENDING}/old/{path}"), tree.read(path)
     if current == old:
-        _replace(tree.full(staged), tree.full(path))
+        _replace(staged, tree.full(path))
         return
-    new = tree.read(staged) or b""
+    new = tree.read(f"{PENDING}/new/{path}") or b""
     if current != new:
         outcome = "left as you have it"
         if old is not None and current is not None:
             outcome = _merge_late_edit(tree, path, old, current, new)
-        report.warning(
-            WorkspaceCode.EDITED_MEANWHILE, f"changed during an unfinished write: {outcome}", tree.place(path)
-        )
-    os.unlink(tree.full(staged))
+        message = f"changed during an unfinished write: {outcome}"
+        report.warning(WorkspaceCode.EDITED_MEANWHILE, message, tree.place(path))
+    staged.unlink()
 
 
 def _merge_late_edit(tree: Tree, path: str, old: bytes, current: bytes, new: bytes) -> str:
-    def receipt(data: bytes) -> str:
+    def receipt(data: bytes) -> Path:
         """Made before the file is replaced, so that a second interruption does not cause a second merge."""
         return tree.full(f"{PENDING}/merged-{zlib.crc32(os.fsencode(path) + data):08x}")
 
-    if os.path.lexists(receipt(current)):
+    if receipt(current).exists():
         return "merged"
     mine, style = decode(current)
     merged = merge(decode(old)[0], mine, decode(new)[0])
     data, scratch = style.encode(merged.text), tree.full(f"{PENDING}/merged")
-    with suppress(FileNotFoundError):
-        os.unlink(scratch)
+    scratch.unlink(missing_ok=True)
     _write(scratch, data, tree.full(path))
-    with suppress(FileExistsError):
-        _write(receipt(data), b"")
+    receipt(data).touch()
     _replace(scratch, tree.full(path))
     return "merged, with conflict markers to resolve" if merged.conflicts else "merged"
 
 
-def _renamed(source: str, destination: str) -> bool:
+def _renamed(source: Path, destination: Path) -> bool:
     """False if part of the project is another mount."""
     try:
-        os.rename(source, destination)
+        source.rename(destination)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -254,11 +254,10 @@ def _renamed(source: str, destination: str) -> bool:
     return True
 
 
-def _replace(source: str, destination: str) -> None:
+def _replace(source: Path, destination: Path) -> None:
     if not _renamed(source, destination):
-        beside = f"{destination}.msopgen-new"
-        with suppress(FileNotFoundError):
-            os.unlink(beside)
-        _write(beside, Path(source).read_bytes(), source)
-        os.rename(beside, destination)
-        os.unlink(source)
+        beside = destination.with_name(f"{destination.name}.msopgen-new")
+        beside.unlink(missing_ok=True)
+        _write(beside, source.read_bytes(), source)
+        beside.rename(destination)
+        source.unlink()

@@ -1,6 +1,5 @@
 """A project's folder: reading from it, and telling where a write would really land."""
 
-# ruff: noqa: PTH - `pathlib` would double the time that ten thousand files take
 from __future__ import annotations
 
 import os
@@ -24,15 +23,15 @@ def is_safe(path: str) -> bool:
 
 
 class Tree:
-    """Paths are relative to the root, with `/`. They stay strings, since a large project has ten thousand."""
+    """Paths are relative to the root, with `/`."""
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(os.path.realpath(root))
         self._prefix = f"{self.root}/".replace("//", "/")
         self._real_folders: dict[str, str] = {}
 
-    def full(self, path: str) -> str:
-        return self._prefix + path
+    def full(self, path: str) -> Path:
+        return self.root / path
 
     def shown(self, path: str = "") -> Path:
         """The path for a message: relative to the current folder if it lies below it."""
@@ -45,18 +44,18 @@ class Tree:
         return Place(str(self.shown(path)), line)
 
     def exists(self, path: str) -> bool:
-        return os.path.lexists(self.full(path))
+        return os.path.lexists(self._prefix + path)
 
     def names(self, folder: str) -> list[str]:
         """What a folder holds, sorted; nothing if it is absent."""
         try:
-            return sorted(os.listdir(self.full(folder)))
+            return sorted(os.listdir(self.full(folder)))  # noqa: PTH208 - an append lists every operator
         except (FileNotFoundError, NotADirectoryError):
             return []
 
     def read(self, path: str) -> bytes | None:
         try:
-            mode = os.stat(self.full(path)).st_mode
+            mode = os.stat(self._prefix + path).st_mode  # noqa: PTH116 - most of a new project is only found absent
         except FileNotFoundError:
             return None
         except NotADirectoryError:
@@ -64,8 +63,7 @@ class Tree:
             raise self._in_the_way(blocker, "this has to be a folder") from None
         if not stat.S_ISREG(mode):
             raise self._in_the_way(path, "this has to be a plain file")
-        with open(self.full(path), "rb", buffering=0) as stream:
-            return stream.readall()
+        return self.full(path).read_bytes()
 
     def resolve(self, path: str) -> str | None:
         """The path with its symbolic links followed, or None if that is no safe place in the project."""
@@ -75,7 +73,7 @@ class Tree:
         if folder not in self._real_folders:
             self._real_folders[folder] = os.path.realpath(self.full(folder)).rstrip("/")
         real = f"{self._real_folders[folder]}/{name}"
-        if os.path.islink(real):
+        if os.path.lexists(real):
             real = os.path.realpath(real)
         inside = real.removeprefix(self._prefix)
         return inside if is_safe(inside) else None

@@ -116,7 +116,7 @@ def _readable(text: str) -> str:
 def _key_lines(text: str) -> Iterator[tuple[KeyPath, int]]:
     """Outer keys come first."""
 
-    def walk(node: yaml.Node, path: KeyPath) -> Iterator[tuple[KeyPath, int]]:
+    def walk(node: yaml.Node | None, path: KeyPath) -> Iterator[tuple[KeyPath, int]]:
         children: Sequence[tuple[str, yaml.Node, yaml.Node]] = ()
         if isinstance(node, yaml.MappingNode):
             children = [(str(key.value), key, value) for key, value in node.value]
