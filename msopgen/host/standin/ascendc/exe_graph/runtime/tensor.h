@@ -1,0 +1,58 @@
+// A stand-in for CANN's header of this name, for machines with no toolkit.
+#ifndef MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TENSOR_H_
+#define MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TENSOR_H_
+
+#include "exe_graph/runtime/storage_shape.h"
+#include "graph/types.h"
+
+namespace gert {
+
+struct StorageFormat {
+  ge::Format GetOriginFormat() const { return origin_; }
+  ge::Format GetStorageFormat() const { return storage_; }
+  void SetOriginFormat(ge::Format format) { origin_ = format; }
+  void SetStorageFormat(ge::Format format) { storage_ = format; }
+
+ private:
+  ge::Format origin_ = ge::FORMAT_ND;
+  ge::Format storage_ = ge::FORMAT_ND;
+};
+
+class CompileTimeTensorDesc {
+ public:
+  ge::DataType GetDataType() const { return dtype_; }
+  void SetDataType(ge::DataType dtype) { dtype_ = dtype; }
+  const StorageFormat& GetFormat() const { return format_; }
+  ge::Format GetOriginFormat() const { return format_.GetOriginFormat(); }
+  ge::Format GetStorageFormat() const { return format_.GetStorageFormat(); }
+  void SetOriginFormat(ge::Format format) { format_.SetOriginFormat(format); }
+  void SetStorageFormat(ge::Format format) { format_.SetStorageFormat(format); }
+
+ private:
+  ge::DataType dtype_ = ge::DT_FLOAT;
+  StorageFormat format_;
+};
+
+// It has no data, like a tensor whose port does not declare ValueDepend.
+class Tensor : public CompileTimeTensorDesc {
+ public:
+  const StorageShape& GetShape() const { return shape_; }
+  StorageShape& GetShape() { return shape_; }
+  const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
+  const Shape& GetStorageShape() const { return shape_.GetStorageShape(); }
+  Shape& MutableOriginShape() { return shape_.MutableOriginShape(); }
+  Shape& MutableStorageShape() { return shape_.MutableStorageShape(); }
+  int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
+  size_t GetSize() const { return static_cast<size_t>(GetShapeSize() * ge::GetSizeByDataType(GetDataType())); }
+  const void* GetAddr() const { return nullptr; }
+
+  template <typename T>
+  const T* GetData() const { return nullptr; }
+
+ private:
+  StorageShape shape_;
+};
+
+}  // namespace gert
+
+#endif  // MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TENSOR_H_

@@ -1,0 +1,228 @@
+// A stand-in for CANN's header of this name, for machines with no toolkit.
+#ifndef MSOPGEN_STANDIN_REGISTER_OP_DEF_H_
+#define MSOPGEN_STANDIN_REGISTER_OP_DEF_H_
+
+#include <algorithm>
+#include <deque>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "graph/operator_reg.h"
+#include "register/op_impl_registry.h"
+
+namespace optiling {
+using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+}  // namespace optiling
+
+// The public data members exist only in the stand-in, for whoever evaluates a definition. Calls that bear on neither
+// inference nor tiling are checked and then dropped.
+namespace ops {
+
+enum Option { IGNORE = 0, OPTIONAL = 1, REQUIRED = 2, DYNAMIC = 3, VIRTUAL = 4 };
+enum class DependScope { ALL, TILING };
+enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
+enum class FormatCheckOption { DEFAULT, STRICT };
+enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
+enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
+
+struct ScalarVar {
+  template <typename T>
+  ScalarVar(ScalarType, T) {}
+};
+
+namespace standin {
+
+// As in CANN, a name given twice means the same port or attribute.
+template <typename T>
+T& Named(std::deque<T>& items, const char* name) {
+  for (T& item : items) {
+    if (item.name == name) return item;
+  }
+  items.emplace_back(name);
+  return items.back();
+}
+
+template <typename Owner, typename T>
+Owner& Set(Owner* owner, T& member, const T& value) {
+  member = value;
+  return *owner;
+}
+
+}  // namespace standin
+
+class OpParamDef {
+ public:
+  explicit OpParamDef(const char* port) : name(port) {}
+
+  OpParamDef& ParamType(Option value) { return standin::Set(this, presence, value); }
+  OpParamDef& DataType(std::vector<ge::DataType> value) { return standin::Set(this, dtypes, value); }
+  OpParamDef& Format(std::vector<ge::Format> value) { return standin::Set(this, formats, value); }
+  OpParamDef& UnknownShapeFormat(std::vector<ge::Format> value) { return standin::Set(this, unknown_formats, value); }
+  OpParamDef& OutputShapeDependOnCompute() { return standin::Set(this, shaped_by_kernel, true); }
+  OpParamDef& DataTypeList(std::vector<ge::DataType>) { return *this; }
+  OpParamDef& FormatList(std::vector<ge::Format>) { return *this; }
+  OpParamDef& DataTypeForBinQuery(std::vector<ge::DataType>) { return *this; }
+  OpParamDef& FormatForBinQuery(std::vector<ge::Format>) { return *this; }
+  OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return *this; }
+  OpParamDef& Follow(const char*, FollowType = FollowType::ALL) { return *this; }
+  OpParamDef& IgnoreContiguous() { return *this; }
+  OpParamDef& AutoContiguous() { return *this; }
+  OpParamDef& Scalar() { return *this; }
+  OpParamDef& ScalarList() { return *this; }
+  OpParamDef& To(ge::DataType) { return *this; }
+  OpParamDef& To(const char*) { return *this; }
+  OpParamDef& Version(uint32_t) { return *this; }
+  OpParamDef& InitValue(uint64_t) { return *this; }
+  OpParamDef& InitValue(const ScalarVar&) { return *this; }
+  OpParamDef& InitValue(const std::vector<ScalarVar>&) { return *this; }
+  OpParamDef& Comment(const char*) { return *this; }
+
+  std::string name;
+  Option presence = REQUIRED;
+  std::vector<ge::DataType> dtypes;
+  std::vector<ge::Format> formats;
+  std::vector<ge::Format> unknown_formats;
+  bool shaped_by_kernel = false;
+};
+
+class OpAttrDef {
+ public:
+  explicit OpAttrDef(const char* attr) : name(attr) {}
+
+  OpAttrDef& AttrType(Option type) { return standin::Set(this, required, type == REQUIRED); }
+  OpAttrDef& Version(uint32_t) { return *this; }
+  OpAttrDef& Comment(const char*) { return *this; }
+
+  OpAttrDef& Bool() { return Hold(nullptr); }
+  OpAttrDef& Float() { return Hold(nullptr); }
+  OpAttrDef& Int() { return Hold(nullptr); }
+  OpAttrDef& String() { return Hold(nullptr); }
+  OpAttrDef& ListBool() { return Hold(nullptr); }
+  OpAttrDef& ListFloat() { return Hold(nullptr); }
+  OpAttrDef& ListInt() { return Hold(nullptr); }
+  OpAttrDef& ListListInt() { return Hold(nullptr); }
+
+  OpAttrDef& Bool(bool flag) { return Hold(std::make_shared<bool>(flag)); }
+  OpAttrDef& Float(float number) { return Hold(std::make_shared<float>(number)); }
+  OpAttrDef& Int(int64_t number) { return Hold(std::make_shared<int64_t>(number)); }
+  OpAttrDef& ListBool(std::vector<bool> items) { return HoldList(items); }
+  OpAttrDef& ListFloat(std::vector<float> items) { return HoldList(items); }
+  OpAttrDef& ListInt(std::vector<int64_t> items) { return HoldList(items); }
+
+  OpAttrDef& String(const char* text) {
+    const auto copy = std::make_shared<std::string>(text);
+    return Hold(std::shared_ptr<const void>(copy, copy->c_str()));
+  }
+
+  OpAttrDef& ListListInt(std::vector<std::vector<int64_t>> lists) {
+    const auto copy = std::make_shared<gert::ContinuousVectorVector>();
+    copy->lists.resize(lists.size());
+    for (size_t i = 0; i < lists.size(); ++i) copy->lists[i].Assign(lists[i]);
+    return Hold(copy);
+  }
+
+  std::string name;
+  bool required = true;
+  std::shared_ptr<const void> value;  // the default, as RuntimeAttrs holds it
+
+ private:
+  OpAttrDef& Hold(std::shared_ptr<const void> held) { return standin::Set(this, value, held); }
+
+  template <typename T>
+  OpAttrDef& HoldList(const std::vector<T>& items) {
+    const auto copy = std::make_shared<gert::TypedContinuousVector<T>>();
+    copy->Assign(items);
+    return Hold(copy);
+  }
+};
+
+class OpAICoreConfig {
+ public:
+  OpAICoreConfig() = default;
+  OpAICoreConfig(const char*) {}
+
+  OpParamDef& Input(const char* name) { return standin::Named(inputs, name); }
+  OpParamDef& Output(const char* name) { return standin::Named(outputs, name); }
+  OpAICoreConfig& ExtendCfgInfo(const char* key, const char* text) {
+    return standin::Set(this, info[key], std::string(text));
+  }
+  OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
+  OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
+  OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }
+  OpAICoreConfig& DynamicShapeSupportFlag(bool) { return *this; }
+  OpAICoreConfig& NeedCheckSupportFlag(bool) { return *this; }
+  OpAICoreConfig& PrecisionReduceFlag(bool) { return *this; }
+
+  std::deque<OpParamDef> inputs;
+  std::deque<OpParamDef> outputs;
+  std::map<std::string, std::string> info;
+};
+
+class OpAICoreDef {
+ public:
+  using TilingFunc = gert::OpImplRegisterV2::TilingKernelFunc;
+
+  OpAICoreDef& SetTiling(TilingFunc function) { return standin::Set(this, tiling_, function); }
+  TilingFunc& GetTiling() { return tiling_; }
+  OpAICoreDef& AddConfig(const char* soc) { return standin::Set(this, configs[soc], OpAICoreConfig()); }
+  OpAICoreDef& AddConfig(const char* soc, OpAICoreConfig& config) { return standin::Set(this, configs[soc], config); }
+  OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
+  OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
+  OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
+  OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
+  OpAICoreDef& LaunchWithZeroEleOutputTensors(bool) { return *this; }
+
+  std::map<std::string, OpAICoreConfig> configs;
+
+ private:
+  TilingFunc tiling_ = nullptr;
+};
+
+class OpMC2Def {
+ public:
+  OpMC2Def& HcclGroup(const char*) { return *this; }
+  OpMC2Def& HcclGroup(std::vector<const char*>) { return *this; }
+};
+
+class OpDef {
+  using ShapeFunc = gert::OpImplRegisterV2::InferShapeKernelFunc;
+  using RangeFunc = gert::OpImplRegisterV2::InferShapeRangeKernelFunc;
+  using DataTypeFunc = gert::OpImplRegisterV2::InferDataTypeKernelFunc;
+
+ public:
+  explicit OpDef(const char*) {}
+
+  OpParamDef& Input(const char* name) { return standin::Named(inputs, name); }
+  OpParamDef& Output(const char* name) { return standin::Named(outputs, name); }
+  OpAttrDef& Attr(const char* name) { return standin::Named(attrs, name); }
+  OpDef& SetInferShape(ShapeFunc function) { return standin::Set(this, shape_, function); }
+  OpDef& SetInferShapeRange(RangeFunc function) { return standin::Set(this, range_, function); }
+  OpDef& SetInferDataType(DataTypeFunc function) { return standin::Set(this, dtype_, function); }
+  ShapeFunc& GetInferShape() { return shape_; }
+  RangeFunc& GetInferShapeRange() { return range_; }
+  DataTypeFunc& GetInferDataType() { return dtype_; }
+  OpAICoreDef& AICore() { return core_; }
+  OpMC2Def& MC2() { return mc2_; }
+  OpDef& Comment(CommentSection, const char*) { return *this; }
+  OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
+  OpDef& EnableFallBack() { return *this; }
+
+  std::deque<OpParamDef> inputs;
+  std::deque<OpParamDef> outputs;
+  std::deque<OpAttrDef> attrs;
+
+ private:
+  ShapeFunc shape_ = nullptr;
+  RangeFunc range_ = nullptr;
+  DataTypeFunc dtype_ = nullptr;
+  OpAICoreDef core_;
+  OpMC2Def mc2_;
+};
+
+}  // namespace ops
+
+#endif  // MSOPGEN_STANDIN_REGISTER_OP_DEF_H_

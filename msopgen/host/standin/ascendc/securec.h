@@ -1,0 +1,23 @@
+// A stand-in for CANN's header of this name, for machines with no toolkit.
+#ifndef MSOPGEN_STANDIN_SECUREC_H_
+#define MSOPGEN_STANDIN_SECUREC_H_
+
+#include <cstddef>
+#include <cstring>
+
+typedef int errno_t;
+#define EOK 0
+
+inline errno_t memcpy_s(void* to, size_t room, const void* from, size_t count) {
+  if (to == nullptr || from == nullptr || count > room) return 34;
+  std::memcpy(to, from, count);
+  return EOK;
+}
+
+inline errno_t memset_s(void* to, size_t room, int value, size_t count) {
+  if (to == nullptr || count > room) return 34;
+  std::memset(to, value, count);
+  return EOK;
+}
+
+#endif  // MSOPGEN_STANDIN_SECUREC_H_

@@ -1,3 +1,0 @@
-from msopgen.targets.base import Target
-
-TARGET = Target()

@@ -1,0 +1,86 @@
+"""Ascend C: an operator's host and kernel sources, and the project's build files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from msopgen.model.files import File
+from msopgen.model.naming import Naming
+from msopgen.model.settings import Entry, Framework
+from msopgen.spelling import ascendc, cpp
+from msopgen.targets.ascendc import definition, inference
+from msopgen.targets.ascendc.checks import check
+from msopgen.targets.ascendc.tiling import Tiling
+from msopgen.targets.base import Context, Target
+
+# Where an installed package keeps each plugin, under `framework/`.
+_PLUGINS = {Framework.TF: "tensorflow", Framework.ONNX: "onnx"}
+_BUILD_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
+
+
+def files(entry: Entry, context: Context) -> Iterator[File]:
+    op, settings = entry.op, context.settings
+    stem = settings.stem(op)
+    function = ascendc.entry_name(stem)
+    tiling = Tiling(op, settings.host_tiling)
+    file = partial(context.file, op=op, stem=stem, tiling=tiling, function=function)
+    derived = Naming.TOOLKIT.stem(op.name)
+    yield file(
+        f"op_host/{stem}.cpp",
+        "ascendc/host.cpp.j2",
+        ports=definition.ports(op, tiling.ports),
+        attributes=definition.attributes(op),
+        shapes=inference.shapes(op, tiling.ports),
+        ranges=inference.ranges(op, tiling.ports),
+        dtypes=inference.dtypes(op, tiling.ports),
+        series=[unit.series for unit in entry.core_units],
+        renamed=(stem, function) != (derived, derived),
+    )
+    addresses = [port.variable for port in tiling.ports] + ["shape_out"] * bool(tiling.bounded)
+    parameters = [f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling")]
+    yield file(
+        f"op_kernel/{stem}.cpp",
+        "ascendc/kernel.cpp.j2",
+        entry_parameters=_filled(parameters, f'extern "C" __global__ __aicore__ void {function}'),
+        init_parameters=_filled(parameters[:-2], "  __aicore__ inline void Init"),
+        init_arguments=_filled(addresses, "  kernel.Init"),
+    )
+    if settings.host_tiling:
+        yield file(f"op_host/{stem}_tiling.h", "ascendc/host_tiling.h.j2")
+    else:
+        yield file(f"op_kernel/{stem}_tiling.h", "ascendc/tiling.h.j2")
+
+
+def _filled(items: list[str], before: str) -> str:
+    """The content of the parentheses that follow `before`, wrapped under the first item."""
+    return cpp.braced(items, len(before))[1:-1]
+
+
+def summary(entry: Entry, context: Context) -> str:
+    """The series and the plugin folders that the build must cover."""
+    series = sorted(unit.series for unit in entry.core_units)
+    return " ".join([*series, *(f"{framework.value}/" for framework in _PLUGINS if framework in entry.frameworks)])
+
+
+def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
+    words = {word for text in summaries.values() for word in text.split()}
+    yield context.file("op_host/msopgen/shape_rules.h", "common/shape_rules.h")
+    yield from (context.file(f"op_host/msopgen/{name}", f"ascendc/{name}") for name in ("node.h", "ports.h", "split.h"))
+    # Not in a folder of its own: older builds copy only the files directly in op_kernel.
+    yield context.file("op_kernel/msopgen_tiles.h", "ascendc/msopgen_tiles.h")
+    plugins = [framework for framework in _PLUGINS if f"{framework.value}/" in words]
+    if plugins:
+        yield context.file("framework/CMakeLists.txt", "ascendc/framework/CMakeLists.txt")
+    for framework in plugins:
+        path = f"framework/{framework.value}_plugin/CMakeLists.txt"
+        yield context.file(path, "ascendc/framework/plugin.cmake.j2", name=framework.value, folder=_PLUGINS[framework])
+    if context.settings.adopted:
+        return
+    series = sorted(word for word in words if not word.endswith("/"))
+    yield context.file("CMakePresets.json", "ascendc/CMakePresets.json.j2", series=series)
+    yield context.file("build.sh", "ascendc/build.sh", executable=True)
+    yield from (context.file(path, f"ascendc/{path}") for path in _BUILD_FILES)
+
+
+TARGET = Target(check=check, files=files, summary=summary, shared=shared)

@@ -1,0 +1,95 @@
+"""Shape and dtype inference, as statements over `templates/ascendc/node.h`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msopgen.model.operator import Group, Operator
+from msopgen.spelling import ascendc, cpp, cpp_rules
+from msopgen.spelling.ascendc import call
+from msopgen.targets.ascendc.definition import members
+from msopgen.targets.ascendc.ports import Port
+
+
+class Statement(NamedTuple):
+    code: str
+    # An output with no rule of its own, and what stands in for the rule.
+    output: str = ""
+    assumed: str = ""
+
+
+def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
+    return _from_rules(op, ports, explain=True)
+
+
+def ranges(op: Operator, ports: list[Port]) -> list[Statement]:
+    """CANN asks for ranges only where the kernel decides a shape: it allocates the upper bound."""
+    return _from_rules(op, ports, explain=False) if any(port.bounded for port in ports) else []
+
+
+def dtypes(op: Operator, ports: list[Port]) -> list[str]:
+    return [line for group in op.groups for line in _group_dtypes(group, [ports[index] for index in group.ports])]
+
+
+def _from_rules(op: Operator, ports: list[Port], explain: bool) -> list[Statement]:
+    inputs = {port.name: port for port in ports if port.is_input}
+    variables = {name: f"attrs.{member}" for name, member in members(op).items()}
+    variables |= {name: port.variable for name, port in inputs.items()}
+    used: set[str] = set()
+    statements = []
+    for port in ports[len(inputs) :]:
+        rule = op.rule_of(port.tensor)
+        names = [name.name for name in rule.names]
+        paired = [name for name in names if port.tensor.dynamic and name in inputs and inputs[name].tensor.dynamic]
+        used.update(set(names).difference(paired))
+        if paired:
+            own = {name: f"node.ShapeOf(context, member.Of({inputs[name].host_port}))" for name in paired}
+            body = call("  node.SetShape", "context", "member.port", cpp_rules.expression(rule, variables | own))
+            code = f"for (const host::Member& member : host::Members({port.host_port})) {{\n  {body}\n  }}"
+        else:
+            code = call("node.SetShape", "context", port.host_port, cpp_rules.expression(rule, variables))
+        if explain and not port.tensor.rule and rule.text != port.name:
+            assumed = "its rank is unknown" if rule.unknown else f"it takes the shape of `{rule.text}`"
+            statements.append(Statement(code, port.name, assumed))
+        else:
+            statements.append(Statement(code))
+    declarations = [
+        call(f"const rules::Shape {port.variable} = node.ShapeOf", "context", port.host_port)
+        for name, port in inputs.items()
+        if name in used
+    ]
+    if used.difference(inputs):
+        declarations.insert(0, "const Attributes attrs = ReadAttributes(node);")
+    elif any(attr.allowed or attr.minimum is not None for attr in op.attrs):
+        declarations.insert(0, "ReadAttributes(node);  // for its checks")
+    return [*map(Statement, declarations), *statements]
+
+
+def _group_dtypes(group: Group, ports: list[Port]) -> Iterator[str]:
+    columns = list(zip(*group.rows, strict=True))
+    inputs = [(port, column) for port, column in zip(ports, columns, strict=True) if port.is_input]
+    undecided = []
+    for port, column in list(zip(ports, columns, strict=True))[len(inputs) :]:
+        twins = [twin for twin, same in inputs if same == column and not twin.tensor.optional]
+        if len(set(column)) == 1:
+            yield call("node.SetDataType", "context", port.host_port, ascendc.dtype(column[0]))
+        elif twins:
+            # A dynamic input may be empty.
+            twin = min(twins, key=lambda twin: twin.tensor.dynamic)
+            yield call("node.CopyDataType", "context", port.host_port, twin.host_port)
+        else:
+            undecided.append((port, column))
+    if undecided:
+        table = inputs + undecided
+        rows = zip(*(column for _, column in table), strict=True)
+        start = "node.ChooseDataTypes"
+        indent = len(start) + 3
+        yield call(
+            start,
+            "context",
+            cpp.braced((port.host_port for port, _ in table), indent),
+            cpp.braced(
+                (cpp.braced(map(ascendc.dtype, row), indent + 1) for row in dict.fromkeys(rows)), indent, width=0
+            ),
+        )

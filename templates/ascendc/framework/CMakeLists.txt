@@ -1,0 +1,5 @@
+foreach(folder tf_plugin onnx_plugin)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
