@@ -1,5 +1,38 @@
 """`msopgen compile`."""
 
+from pathlib import Path
+from typing import Annotated
 
-def command() -> None:
-    raise NotImplementedError
+import typer
+
+from msopgen.cli.output import as_argument
+
+
+def command(
+    project: Annotated[
+        Path, typer.Option("-i", "--input", metavar="DIR", readable=False, help="The project's folder.")
+    ] = Path(),
+    toolkit: Annotated[
+        Path | None,
+        typer.Option(
+            "-c",
+            "--cann",
+            metavar="TOOLKIT",
+            readable=False,
+            help="The CANN toolkit's folder. The default is the one whose set_env.sh was sourced.",
+        ),
+    ] = None,
+    quiet: Annotated[bool, typer.Option("-q", "--quiet", help="Show the build's output only if it fails.")] = False,
+) -> None:
+    """Build the installable package, by running the project's build.sh. Needs a CANN toolkit.
+
+    \b
+    Examples:
+      msopgen compile -i my_ops
+      msopgen compile -i my_ops -c /usr/local/Ascend/ascend-toolkit/latest -q
+    """
+    from msopgen.project.package import build_package
+
+    for package in build_package(project, toolkit, quiet=quiet):
+        print(f"To install the package, run: {as_argument(package)}")
+    print("Compilation completed.")

@@ -35,6 +35,7 @@ def source(framework: Framework, entry: Entry, context: Context, **variables: ob
     return context.file(
         f"{_folder(framework)}/{name}",
         f"{framework.value}_plugin/plugin.cc.j2",
+        executable=False,
         op=entry.op,
         imply_type="TVM" if entry.core_units else "AI_CPU",
         **variables,

@@ -56,7 +56,7 @@ class OnnxNode : public FlatNode {
   }
 
   domi::Status Status() const {
-    for (const auto& attr : unread_) Log("WARNING", "the operator has no attribute " + attr.first + ", so it is ignored");
+    for (const auto& attr : unread_) Log("WARNING", "ignoring unknown attribute " + attr.first);
     return Mapping::Status();
   }
 
@@ -110,7 +110,8 @@ class OnnxNode : public FlatNode {
   static bool Decode(const Json& attr, int64_t type, ge::DataType& value) {
     int64_t number = 0;
     std::string name;
-    return Decode(attr, type, number) ? ElementType(number, value) : Decode(attr, type, name) && DTypeNamed(name, value);
+    if (Decode(attr, type, number)) return ElementType(number, value);
+    return Decode(attr, type, name) && DTypeNamed(name, value);
   }
 
   static bool Decode(const Json& attr, int64_t type, std::vector<int64_t>& values) {

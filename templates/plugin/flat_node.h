@@ -54,7 +54,8 @@ class FlatNode : public Mapping {
   void Derive(const char* attr, const std::vector<ge::DataType>&) { derived_[attr] = true; }
 
   // Gives each port its share of the tensors that the source lists in `field`. `stated` may hold each port's count.
-  void ShareOut(domi::DynamicType side, const char* field, const std::vector<Slot>& slots, std::vector<int64_t> stated) {
+  void ShareOut(domi::DynamicType side, const char* field, const std::vector<Slot>& slots,
+                std::vector<int64_t> stated) {
     std::vector<std::string> tensors;
     Get(source_, field, tensors);
     const std::string subject = "its " + std::to_string(tensors.size()) + " " + field + " tensors";

@@ -105,7 +105,9 @@ class Operator {
   TensorDesc GetOutputDesc(const std::string& name) const { return Get(node_->outputs, name); }
   TensorDesc GetInputDescByName(const char* name) const { return Get(node_->inputs, name); }
   TensorDesc GetOutputDescByName(const char* name) const { return Get(node_->outputs, name); }
-  graphStatus UpdateInputDesc(const std::string& name, const TensorDesc& desc) { return Put(node_->inputs, name, desc); }
+  graphStatus UpdateInputDesc(const std::string& name, const TensorDesc& desc) {
+    return Put(node_->inputs, name, desc);
+  }
   graphStatus UpdateOutputDesc(const std::string& name, const TensorDesc& desc) {
     return Put(node_->outputs, name, desc);
   }

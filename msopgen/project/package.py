@@ -1,0 +1,72 @@
+"""Build a project's installable package, by running its own build.sh with the right toolkit."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+from msopgen.diagnostics import Code, MsopgenError, Place, failure
+from msopgen.host.toolkit import ToolkitCode, find_toolkit
+
+_LINES_SHOWN = 60
+
+
+class PackageCode(Code):
+    NO_BUILD_SCRIPT = "The folder to compile has no build.sh."
+    BUILD_FAILED = "The project's build.sh failed, or made no package."
+
+
+def build_package(project: Path, toolkit: Path | None = None, *, quiet: bool = False) -> list[Path]:
+    """Returns the `.run` files. `quiet` shows the build's output only if it fails."""
+    script = project / "build.sh"
+    if not script.is_file():
+        remedy = "give `-i` the folder that `msopgen gen` wrote; if build.sh was deleted, restore it"
+        raise failure(PackageCode.NO_BUILD_SCRIPT, "there is no build.sh here", Place(str(project)), remedy)
+    environment = _environment(toolkit)
+    before = _packages(project)
+    try:
+        run = subprocess.run(
+            ["bash", "./build.sh"],
+            cwd=project,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE if quiet else None,
+            stderr=subprocess.STDOUT if quiet else None,
+            check=False,
+        )
+    except OSError as error:
+        raise failure(PackageCode.BUILD_FAILED, f"cannot run bash: {error.strerror}", Place(str(script))) from error
+    if run.returncode:
+        raise _failed(script, f"the build failed with exit status {run.returncode}", run.stdout)
+    # Some of the vendor's scripts exit 0 whatever happened, with the last package still in place.
+    built = [path for path, stamp in _packages(project).items() if before.get(path) != stamp]
+    if not built:
+        raise _failed(script, "the build wrote no package into build_out", run.stdout)
+    return built
+
+
+def _environment(chosen: Path | None) -> dict[str, str]:
+    toolkit = find_toolkit(chosen)
+    if toolkit is None:
+        message = "no CANN toolkit was found, and the package needs its headers, libraries and cross compiler"
+        remedy = "source its set_env.sh, or pass `-c FOLDER`; to run the kernels here, `msopgen test` needs no toolkit"
+        raise failure(ToolkitCode.NO_TOOLKIT, message, help=remedy)
+    shell = dict(os.environ)
+    if chosen is None:
+        return shell | {name: value for name, value in toolkit.variables().items() if not shell.get(name)}
+    # What the shell says of another toolkit must not mix with the chosen one.
+    shell.pop("ASCEND_TENSOR_COMPILER_INCLUDE", None)
+    return shell | toolkit.variables()
+
+
+def _packages(project: Path) -> dict[Path, int]:
+    return {path: path.stat().st_ctime_ns for path in sorted(project.glob("build_out/*.run")) if path.is_file()}
+
+
+def _failed(script: Path, message: str, output: bytes | None) -> MsopgenError:
+    if output is None:
+        return failure(PackageCode.BUILD_FAILED, message, Place(str(script)), "the cause is in the output above")
+    lines = output.decode(errors="replace").splitlines()[-_LINES_SHOWN:]
+    shown = "\n    ".join([f"{message}, ending:", *lines])
+    return failure(PackageCode.BUILD_FAILED, shown, Place(str(script)), "leave out `-q` to see all of its output")

@@ -1,0 +1,15 @@
+# The AI CPU kernels, which run on the device's Arm cores. build.sh builds this folder as a project of its own.
+cmake_minimum_required(VERSION 3.5...3.25)
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+include(../cmake/search.cmake)
+include(../cmake/aicpu.cmake)
+project(aicpu_kernels CXX)
+include(../cmake/flags.cmake)
+
+list_sources(sources impl)
+if(NOT sources)
+  message(FATAL_ERROR "There is no kernel in ${CMAKE_CURRENT_SOURCE_DIR}/impl.")
+endif()
+add_aicpu_library(${AICPU_KERNEL_TARGET} ${sources})
+install(TARGETS ${AICPU_KERNEL_TARGET} LIBRARY DESTINATION op_impl/cpu/aicpu_kernel/impl)

@@ -1,0 +1,93 @@
+"""Finding the toolkit, which build.sh and msopgen must do alike, and `msopgen compile`."""
+
+import shutil
+
+import pytest
+
+from msopgen.host.toolkit import find_toolkit
+from tests.package.helpers import ADD, run, succeed
+from tests.support.projects import make_project, run_cli
+from tests.support.toolkits import LAYOUTS, mock_toolkit, needs_build_tools
+
+ORDER = ("BASE_LIBS_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_AICPU_PATH", "ASCEND_OPP_PATH")
+
+
+def test_the_script_and_msopgen_choose_the_same_toolkit(tmp_path, monkeypatch):
+    project = make_project(tmp_path, ADD)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/cmake").symlink_to(shutil.which("false"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    # Each outranks those before it.
+    for name in ("home/Ascend/ascend-toolkit/latest", "home/Ascend/cann", *reversed(ORDER)):
+        root = tmp_path / name
+        root.mkdir(parents=True)
+        if name in ORDER:
+            monkeypatch.setenv(name, f"{root}/opp/" if name == "ASCEND_OPP_PATH" else str(root))
+        assert find_toolkit().root == root
+        assert f"toolkit at {root}\n" in run(project / "build.sh").stdout
+
+
+@needs_build_tools
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_headers_are_found_in_each_layout(tmp_path, layout):
+    toolkit = find_toolkit(mock_toolkit(tmp_path / "cann", layout))
+    assert [(folder / "register/register.h").is_file() for folder in toolkit.graph_includes] == [True]
+    for header in ("cpu_kernel.h", "cpu_tensor.h"):
+        assert any((folder / header).is_file() for folder in toolkit.kernel_includes)
+
+
+def test_with_no_toolkit_both_say_that_tests_need_none(tmp_path):
+    project = make_project(tmp_path, ADD)
+    script, command = run(project / "build.sh"), run_cli("compile", "-i", project)
+    assert script.returncode == 1 and "msopgen test needs no toolkit" in script.stderr
+    assert command.code == 1 and "error[no-toolkit]" in command.err and "`msopgen test` needs no toolkit" in command.err
+
+
+def test_a_missing_active_toolkit_does_not_fall_back_to_another(tmp_path, monkeypatch):
+    project = make_project(tmp_path, ADD)
+    (tmp_path / "home/Ascend/cann").mkdir(parents=True)
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(tmp_path / "gone"))
+    assert "no CANN toolkit at" in run(project / "build.sh").stderr
+    assert "gone, where ASCEND_HOME_PATH points" in run_cli("compile", "-i", project).err
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    """A project whose build.sh is not msopgen's, nor executable."""
+    (tmp_path / "cann").mkdir()
+    (tmp_path / "theirs/build_out").mkdir(parents=True)
+    return tmp_path / "theirs"
+
+
+def test_compile_hands_the_chosen_toolkit_to_any_script(foreign, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCEND_HOME_PATH", "/other")
+    monkeypatch.setenv("ASCEND_TENSOR_COMPILER_INCLUDE", "/other/include")
+    monkeypatch.chdir(tmp_path)
+    (foreign / "build.sh").write_text(
+        'echo "$ASCEND_HOME_PATH $ASCEND_OPP_PATH $ASCEND_TENSOR_COMPILER_INCLUDE." > build_out/custom_opp_x.run'
+    )
+    result = run_cli("compile", "-i", "theirs", "-c", "cann")
+    assert result.out == "To install the package, run: theirs/build_out/custom_opp_x.run\nCompilation completed.\n"
+    assert (foreign / "build_out/custom_opp_x.run").read_text() == f"{tmp_path}/cann {tmp_path}/cann/opp .\n"
+
+
+def test_a_script_that_only_claims_success_has_failed(foreign, tmp_path):
+    (foreign / "build_out/custom_opp_old.run").touch()
+    (foreign / "build.sh").write_text("echo 'kernel.cc: error'; exit 0")
+    result = run_cli("compile", "-i", foreign, "-c", tmp_path / "cann", "-q")
+    assert result.code == 1 and "wrote no package" in result.err and "kernel.cc: error" in result.err
+
+
+def test_compile_needs_a_project(tmp_path):
+    result = run_cli("compile", "-i", tmp_path / "nowhere")
+    assert result.code == 1 and "error[no-build-script]" in result.err
+
+
+def test_an_unknown_option_is_bad_usage(tmp_path):
+    assert run(make_project(tmp_path, ADD) / "build.sh", "--fast").returncode == 2
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
+def test_the_scripts_pass_shellcheck(tmp_path):
+    project = make_project(tmp_path, ADD)
+    succeed("shellcheck", project / "build.sh", project / "scripts/install.sh")
