@@ -11,6 +11,7 @@ _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 TEMPLATES = _DATA / "templates"
 SCHEMAS = _DATA / "schemas"
+RUNTIME = _PACKAGE / "host" / "runtime"
 
 
 def cache_dir() -> Path:

@@ -1,0 +1,1 @@
+"""Build and run kernels on this machine."""

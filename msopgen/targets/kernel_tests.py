@@ -1,3 +1,17 @@
-from msopgen.targets.base import Target
+"""An AI CPU operator's pytest file. Its cases come from the definition when it runs, so the file never changes."""
 
-TARGET = Target()
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msopgen.model.files import File
+from msopgen.model.settings import Entry
+from msopgen.targets.base import Context, Target
+
+
+def _files(entry: Entry, context: Context) -> Iterator[File]:
+    stem = context.settings.stem(entry.op)
+    yield context.file(f"tests/test_{stem}.py", "kernel_tests/test.py.j2", op=entry.op, stem=stem)
+
+
+TARGET = Target(files=_files)

@@ -1,0 +1,85 @@
+"""Which C++ compiler builds for the host, and with which flags."""
+
+from __future__ import annotations
+
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from msopgen.host.errors import HostCode, host_error
+
+ARCHITECTURES = ("x86_64", "aarch64")
+_ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
+
+
+def native_arch() -> str:
+    machine = platform.machine().lower()
+    return _ALIASES.get(machine, machine)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How kernels are built. `checked` tests every index, and `arch` names a machine other than this one."""
+
+    checked: bool = False
+    sanitize: bool = False
+    arch: str | None = None
+
+    @staticmethod
+    def for_tests(sanitize: bool, arch: str | None) -> Variant:
+        arch = _ALIASES.get(arch.lower(), arch.lower()) if arch else None
+        return Variant(True, sanitize, None if arch == native_arch() else arch)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """For every source, and for the link."""
+        if not self.sanitize:
+            return ("-pthread",)
+        return ("-pthread", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DMSOPGEN_SANITIZE")
+
+    @property
+    def kernel_flags(self) -> tuple[str, ...]:
+        # Plain char is unsigned on the device's Arm core.
+        flags = ["-funsigned-char", "-Werror=return-type"]
+        if self.checked:
+            flags += ["-O1", "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
+        else:
+            flags += ["-O3"]
+        if self.sanitize:
+            flags += ["-fno-omit-frame-pointer", "-DMSOPGEN_ABORT_ON_FAULT"]
+        return (*flags, *_words("MSOPGEN_CXXFLAGS"))
+
+
+def find_compiler(arch: str | None = None) -> list[str]:
+    """The command, with its program as an absolute path."""
+    variable = f"CXX_{arch.upper()}" if arch else "CXX"
+    chosen = _words(variable)
+    candidates = [chosen] if chosen else [[f"{arch}-linux-gnu-g++"]] if arch else [["g++"], ["c++"], ["clang++"]]
+    for program, *arguments in candidates:
+        if path := shutil.which(program):
+            return [str(Path(path).absolute()), *arguments]
+    package = f"g++-{arch.replace('_', '-')}-linux-gnu" if arch else "g++"
+    message = f"there is no C++ compiler: `{candidates[0][0]}` was not found"
+    remedy = f"install one (Debian: `apt-get install {package}`), or name it in the variable {variable}"
+    raise host_error(HostCode.MISSING_TOOL, message, remedy)
+
+
+def find_emulator(arch: str) -> list[str]:
+    """The command that runs a program of another architecture, on the cross compiler's libraries."""
+    path = shutil.which(f"qemu-{arch}") or shutil.which(f"qemu-{arch}-static")
+    if path is None:
+        message = f"there is no emulator: `qemu-{arch}` was not found"
+        raise host_error(HostCode.MISSING_TOOL, message, "install it (Debian: `apt-get install qemu-user`)")
+    asked = subprocess.run([*find_compiler(arch), "-print-file-name=libc.so.6"], capture_output=True, check=False)
+    return [path, "-L", str(Path(os.fsdecode(asked.stdout).strip()).resolve().parent.parent)]
+
+
+def _words(variable: str) -> list[str]:
+    try:
+        return shlex.split(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise host_error(HostCode.MISSING_TOOL, f"{variable} cannot be read: {error}", "correct its quotes") from None

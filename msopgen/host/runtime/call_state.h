@@ -1,0 +1,84 @@
+// What the C interface collects for one call.
+#ifndef MSOPGEN_HOST_CALL_STATE_H_
+#define MSOPGEN_HOST_CALL_STATE_H_
+
+#include "signature.h"
+
+namespace msopgen {
+namespace host {
+
+// Thrown inside the runtime, and turned into a status at the C interface.
+struct Failure {
+  MsopgenStatus status;
+  std::string message;
+};
+
+struct Argument {
+  int32_t port;
+  int32_t dtype;
+  bool ranked;
+  std::vector<int64_t> dims;
+  void* data;
+
+  rules::Shape shape() const { return ranked ? rules::Shape::Of(dims) : rules::Shape::Unknown(); }
+};
+
+struct Result {
+  MsopgenOutput view;
+  std::vector<int64_t> dims;  // what `view.dims` points to
+};
+
+inline std::string DTypeName(int64_t dtype) {
+  std::string names =
+      "float32 float16 int8 int32 uint8 ? int16 uint16 uint32 int64 uint64 float64 bool string dual_sub_int8 "
+      "dual_sub_uint8 complex64 complex128 qint8 qint16 qint32 quint8 quint16 resource string_ref dual ? bfloat16 ? "
+      "int4 uint1 int2 uint2 complex32 hifloat8 float8_e5m2 float8_e4m3fn float8_e8m0 float6_e3m2 float6_e2m3 "
+      "float4_e2m1 float4_e1m2 ";
+  if (dtype < 0 || dtype >= aicpu::DT_MAX) return "an unknown dtype";
+  for (; dtype > 0; --dtype) names.erase(0, names.find(' ') + 1);
+  return names.substr(0, names.find(' '));
+}
+
+inline std::vector<const Argument*> OfPort(const std::vector<Argument>& arguments, size_t port) {
+  std::vector<const Argument*> found;
+  for (const Argument& argument : arguments) {
+    if (static_cast<size_t>(argument.port) == port) found.push_back(&argument);
+  }
+  return found;
+}
+
+}  // namespace host
+}  // namespace msopgen
+
+struct MsopgenCall {
+  const msopgen::host::Value* Find(const char* name) const {
+    for (const auto& attr : attrs) {
+      if (name != nullptr && attr.first == name) return &attr.second;
+    }
+    return nullptr;
+  }
+
+  void Set(const char* name, msopgen::host::Value value) {
+    for (auto& attr : attrs) {
+      if (attr.first != name) continue;
+      attr.second = std::move(value);
+      return;
+    }
+    attrs.emplace_back(name, std::move(value));
+  }
+
+  std::string op_type;
+  const msopgen::host::Signature* signature;  // null for a kernel that has no definition
+  bool placeholders;
+  bool parallel;
+  bool inferred;
+  int32_t status;
+  std::vector<msopgen::host::Argument> inputs;
+  std::vector<msopgen::host::Argument> expected;
+  std::vector<std::pair<std::string, msopgen::host::Value>> attrs;
+  std::vector<msopgen::host::Result> outputs;
+  std::string error;
+  std::string log;
+};
+
+#endif  // MSOPGEN_HOST_CALL_STATE_H_

@@ -1,0 +1,90 @@
+// An operator's definition, as the runtime needs it. One generated source per operator registers it.
+#ifndef MSOPGEN_HOST_SIGNATURE_H_
+#define MSOPGEN_HOST_SIGNATURE_H_
+
+#include <string>
+#include <vector>
+
+#include "cpu_types.h"
+#include "msopgen_host.h"
+#include "shape_rules.h"
+
+namespace msopgen {
+namespace host {
+
+// An attribute. A scalar is a list of one; bools and dtypes are among the `ints`.
+struct Value {
+  int32_t kind;
+  std::vector<int64_t> ints;
+  std::vector<float> floats;
+  std::vector<std::string> strings;
+  std::vector<std::vector<int64_t>> lists;
+};
+
+// What a shape rule reads.
+class Scope {
+ public:
+  Scope(const MsopgenCall& call, size_t index, size_t count) : call_(call), index_(index), count_(count) {}
+
+  rules::Shape Input(int32_t port) const;
+  const std::vector<int64_t>& Ints(const char* attr) const;
+  int64_t Int(const char* attr) const { return Ints(attr)[0]; }
+  bool Bool(const char* attr) const { return Int(attr) != 0; }
+
+ private:
+  const MsopgenCall& call_;
+  size_t index_;  // which of the `count_` tensors of a dynamic output is being worked out
+  size_t count_;
+};
+
+enum Presence { kRequired, kOptional, kDynamic };
+
+struct InputSpec {
+  const char* name;
+  Presence presence;
+  const char* count;  // the attribute that counts a dynamic port, or null
+};
+
+struct OutputSpec {
+  const char* name;
+  Presence presence;
+  const char* count;
+  int32_t overwrites;  // an input port, or -1
+  bool stated;         // false if the rule is only the default, which a caller's shape may replace
+  bool bounded;
+  const char* rule;
+  rules::Shape (*shape)(const Scope&);
+};
+
+// Ports that vary together, numbered inputs first. Each row has a dtype for each of them.
+struct GroupSpec {
+  std::vector<size_t> ports;
+  std::vector<std::vector<aicpu::DataType>> rows;
+  const char* selector;  // the attribute that states the dtype of the first port, or null
+  bool mixed;            // one dynamic port, whose tensors each choose a row
+  int32_t follows;       // for a mixed output: the input port that has its dtypes, or -1
+};
+
+struct AttrSpec {
+  const char* name;
+  bool required;
+  Value value;  // the kind, and the default
+};
+
+struct Signature {
+  const char* name;
+  bool parallel;
+  bool counts_ports;  // whether the prototype leaves the port counts in an attribute
+  std::vector<InputSpec> inputs;
+  std::vector<OutputSpec> outputs;
+  std::vector<GroupSpec> groups;
+  std::vector<AttrSpec> attrs;
+};
+
+// The signature must outlive every call.
+bool Register(const Signature* signature);
+
+}  // namespace host
+}  // namespace msopgen
+
+#endif  // MSOPGEN_HOST_SIGNATURE_H_

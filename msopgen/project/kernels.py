@@ -1,0 +1,90 @@
+"""A project's AI CPU kernels with their definitions: what `load`, the bindings and the tests all start from."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from msopgen.diagnostics import Place, did_you_mean
+from msopgen.host.build import Progress
+from msopgen.host.compiler import Variant
+from msopgen.host.errors import HostCode, host_error, require
+from msopgen.host.kernels import KernelBuild
+from msopgen.host.sources import KernelFolder, KernelInfo
+from msopgen.model.operator import Operator
+from msopgen.project.folder import open_project
+from msopgen.project.isolation import Isolation
+from msopgen.spelling import host
+from msopgen.targets.host_binding import signature
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from msopgen.host.request import Executor
+
+
+class Kernels:
+    """Definitions are read, and kernels built, only for the operators that are used."""
+
+    def __init__(self, folder: str | os.PathLike[str], isolation: Isolation | None = None) -> None:
+        self.project = open_project(os.path.abspath(folder))  # noqa: PTH100 - resolving links would rename the files
+        self.folder = KernelFolder(self.project.root.absolute())
+        self._isolation = isolation
+        self._definitions: dict[str, Operator | None] = {}
+        self._defined = set(self.project.op_types())
+
+    @cached_property
+    def op_types(self) -> dict[str, str]:
+        """Every operator that has a kernel, by the name of its Python function."""
+        return {host.function_name(self.project.settings.naming.stem(name)): name for name in self.folder.operators}
+
+    def definition(self, op_type: str) -> Operator | None:
+        """None for a kernel that msopgen did not generate."""
+        if op_type not in self._definitions:
+            op = self.project.entry(op_type).op if op_type in self._defined else None
+            if op and not self.project.is_current(op_type):
+                message = f"the definition of `{op_type}` has changed since its kernel's files were generated"
+                raise host_error(HostCode.STALE_PROJECT, message, "run `msopgen update`", op.place)
+            self._definitions[op_type] = op
+        return self._definitions[op_type]
+
+    def operators(self) -> list[Operator]:
+        """Those that have both a kernel and a definition."""
+        return [op for name in self.op_types.values() if (op := self.definition(name))]
+
+    def info(self, op_type: str) -> KernelInfo:
+        if op_type not in self.folder.operators:
+            message = f"the project has no AI CPU kernel `{op_type}`"
+            remedy = did_you_mean(op_type, self.op_types)
+            if op_type in self._defined or not self.op_types:
+                remedy = "only AI CPU operators run on this machine: generate with `-c aicpu`, or run `msopgen update`"
+            raise host_error(HostCode.NO_KERNEL, message, remedy, Place(str(self.project.root)))
+        return self.folder.operators[op_type]
+
+    def signatures(self, op_types: Iterable[str]) -> dict[str, str | None]:
+        definitions = {name: self.definition(name) for name in op_types}
+        return {name: signature(op, self.project.context).text if op else None for name, op in definitions.items()}
+
+    def build(self, progress: Progress | None = None) -> KernelBuild:
+        return KernelBuild(self.folder, self._isolation.variant if self._isolation else Variant(), progress)
+
+    def function(self, op_type: str) -> Callable[..., Any]:
+        """The operator on NumPy arrays."""
+        require("numpy", "host")
+        from msopgen.host.functions import DefinedFunction, PlainFunction
+
+        info, op, build = self.info(op_type), self.definition(op_type), partial(self._executor, op_type)
+        return DefinedFunction(op, info, build) if op else PlainFunction(op_type, info, build)
+
+    def _executor(self, op_type: str) -> Executor:
+        signatures = self.signatures([op_type])
+        if self._isolation is None:
+            from msopgen.host.library import Library
+
+            return Library(self.build().library(signatures))
+        from msopgen.host.program import Program
+
+        program = self.build().program(signatures)
+        return Program(program, self._isolation.variant, self.folder.impl, self._isolation.timeout)

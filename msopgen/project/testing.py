@@ -1,0 +1,43 @@
+"""What `msopgen test` runs, once it is clear that this machine can."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msopgen.diagnostics import Diagnostic, Severity, UsageError, did_you_mean, failure
+from msopgen.host.compiler import ARCHITECTURES, Variant, find_compiler, find_emulator
+from msopgen.host.errors import HostCode, require
+from msopgen.host.sources import KernelFolder
+from msopgen.project.folder import open_project
+
+
+def find_tests(folder: Path, op_types: Sequence[str], arch: str | None) -> tuple[Path, list[Path]]:
+    """The project's folder, and the files or folder to hand to pytest."""
+    foreign = Variant.for_tests(False, arch).arch
+    if foreign and foreign not in ARCHITECTURES:
+        message, remedy = f"there is no architecture `{arch}`", did_you_mean(foreign, ARCHITECTURES)
+        raise UsageError([Diagnostic(Severity.ERROR, HostCode.BAD_ARGUMENT, message, help=remedy)])
+    project = open_project(folder)
+    root = project.root.absolute()
+    tests = root / "tests"
+    kernels = {name.lower(): name for name in KernelFolder(root).operators}
+    if not kernels:
+        remedy = "AI Core kernels need a device; generate with `-c aicpu` to run one here"
+        raise failure(HostCode.NO_KERNEL, "the project has no AI CPU kernel", project.tree.place(""), remedy)
+    for name in op_types:
+        if name.lower() not in kernels:
+            message = f"the project has no AI CPU kernel `{name}`"
+            raise failure(HostCode.NO_KERNEL, message, project.tree.place(""), did_you_mean(name, kernels.values()))
+    paths = [tests / f"test_{project.settings.naming.stem(kernels[name.lower()])}.py" for name in op_types] or [tests]
+    for path in paths:
+        if not (path.is_file() or any(path.rglob("*.py"))):
+            remedy = "`msopgen update --restore` brings back generated tests; your own can use `msopgen.load`"
+            place = project.tree.place(path.relative_to(root).as_posix())
+            raise failure(HostCode.NO_TESTS, "there are no tests here", place, remedy)
+    for module in ("numpy", "pytest"):
+        require(module, "host")
+    find_compiler(foreign)
+    if foreign:
+        find_emulator(foreign)
+    return root, paths

@@ -1,0 +1,60 @@
+"""Compare a kernel's output with the reference's, and say where they differ most."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from msopgen.host.program import UNWRITTEN
+from msopgen.host.request import Array
+
+# Relative and absolute. Other dtypes must match exactly.
+TOLERANCES = {
+    "float16": (2e-3, 1e-3),
+    "bfloat16": (1.6e-2, 1e-2),
+    "float32": (1e-5, 1e-5),
+    "float64": (1e-10, 1e-10),
+    "complex64": (1e-5, 1e-5),
+    "complex128": (1e-10, 1e-10),
+}
+
+
+def widened(array: Array) -> Array:
+    """Floats in double precision, so that the reference adds no rounding of its own."""
+    if array.dtype.kind in "biu":
+        return array.copy()
+    return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
+
+
+def mismatch(name: str, actual: Array, expected: Any, rtol: float | None, atol: float | None) -> str | None:
+    expected = np.asarray(expected)
+    if expected.dtype.kind in "OSU":
+        return f"the reference's `{name}` is not an array of numbers: {expected!r:.80}"
+    if actual.shape != expected.shape:
+        return f"`{name}` has shape {actual.shape}, but the reference's has {expected.shape}"
+    usual = TOLERANCES.get(actual.dtype.name, (0.0, 0.0))
+    rtol, atol = usual[0] if rtol is None else rtol, usual[1] if atol is None else atol
+    # A bool that is neither 0 nor 1 is not true: it was never written.
+    got = widened(actual.view(np.uint8) if actual.dtype == bool else actual).reshape(-1)
+    want = widened(expected).reshape(-1)
+    with np.errstate(all="ignore"):
+        same = (got == want) | ((got != got) & (want != want))
+        if got.dtype.kind == want.dtype.kind == "f":
+            same |= got == widened(want.astype(actual.dtype))  # a float16 rightly overflows to infinity
+        error = np.abs(got.astype(np.clongdouble) - want)
+        allowed = np.where(np.isfinite(want), atol + rtol * np.abs(want.astype(np.clongdouble)), 0)
+        wrong = ~same & ~(error <= allowed)
+        badness = np.where(wrong, np.nan_to_num(error - allowed, nan=np.inf), -1)
+    if not wrong.any():
+        return None
+    worst = int(badness.argmax())
+    index = ", ".join(str(at) for at in np.unravel_index(worst, actual.shape)) or "()"
+    lines = [
+        f"`{name}` differs from the reference in {wrong.sum()} of {wrong.size} elements (rtol {rtol:g}, atol {atol:g})",
+        f"  worst: {name}[{index}] is {got[worst]}, expected {want[worst]}, off by {float(error[worst]):.3g}",
+    ]
+    pattern = np.ascontiguousarray(actual).reshape(-1).view(np.uint8).reshape(wrong.size, -1) == UNWRITTEN
+    if unwritten := int((pattern.all(axis=1) & wrong).sum()):
+        lines.append(f"  {unwritten} of them look unwritten: an output does not start as zeros")
+    return "\n".join(lines)

@@ -1,0 +1,91 @@
+"""Which dtypes, shapes and attributes an operator is tested with, from its definition alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+from msopgen.host.arrays import has_numpy_dtype
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Attribute, AttrKind, Operator
+from msopgen.model.rules import Call, Name, walk
+
+# Past this, every dtype of every port still runs, but not with every dtype of the others.
+MAX_COMBINATIONS = 256
+
+# The first must fit the shape rule. The others are skipped where it refuses them.
+_ORDINARY = (2, 3, 4, 6)
+_OTHERS = ((5, 7), (1031,), (1,), (), (0,), (2, 0, 3))
+_BROADCASTS = (((2, 3, 4), (4,)), ((3, 1), (2, 1, 4)), ((), (2, 3)))
+_EXAMPLES: dict[AttrKind, Any] = {
+    AttrKind.INT: 1,
+    AttrKind.FLOAT: 0.5,
+    AttrKind.BOOL: False,
+    AttrKind.STRING: "",
+    AttrKind.TYPE: DType.FLOAT32,
+    AttrKind.LIST_INT: (1,),
+}
+
+
+class Plan(NamedTuple):
+    """For each input, a shape, an array, None, or for a dynamic one a list of these. Then the attributes."""
+
+    inputs: Mapping[str, Any]
+    attrs: Mapping[str, Any]
+    may_skip: bool = False
+
+
+def combinations(op: Operator) -> list[tuple[DType, ...]]:
+    """A dtype for each port. Those that NumPy cannot hold are left out."""
+    tables = [[row for row in group.rows if all(map(has_numpy_dtype, row))] for group in op.groups]
+    choices: Iterable[tuple[tuple[DType, ...], ...]] = product(*tables)
+    if prod(map(len, tables)) > MAX_COMBINATIONS:
+        choices = [tuple(rows[step % len(rows)] for rows in tables) for step in range(max(map(len, tables)))]
+    ports = [port for group in op.groups for port in group.ports]
+    by_port = (dict(zip(ports, (dtype for row in rows for dtype in row), strict=True)) for rows in choices)
+    return [tuple(dtypes[port] for port in range(len(ports))) for dtypes in by_port]
+
+
+def example(op: Operator, attr: Attribute) -> Any:
+    """A value that the definition allows: its default, if it has one."""
+    if attr.default is not None:
+        return attr.default
+    is_count = any(tensor.count == attr.name for tensor in op.ports)
+    item: Any = attr.allowed[0] if attr.allowed else _EXAMPLES[attr.kind.element]
+    if attr.kind.is_list:
+        return (item,) * max(int(attr.minimum or 0), 2 if is_count else 1)
+    if attr.allowed or attr.kind not in (AttrKind.INT, AttrKind.FLOAT):
+        return item
+    least = 2 if is_count else item
+    return least if attr.minimum is None else max(least, attr.minimum)
+
+
+def default_shapes(op: Operator) -> Iterator[Plan]:
+    names = [tensor.name for tensor in op.inputs]
+    yield Plan(dict.fromkeys(names, _ORDINARY), {})
+    for shape in _OTHERS if names else ():
+        yield Plan(dict.fromkeys(names, shape), {}, may_skip=True)
+    if broadcast := _broadcast_inputs(op):
+        for first, rest in _BROADCASTS:
+            yield Plan({name: rest if name in broadcast[1:] else first for name in names}, {}, may_skip=True)
+    for absent in (tensor.name for tensor in op.inputs if tensor.optional):
+        yield Plan({name: None if name == absent else _ORDINARY for name in names}, {})
+
+
+def other_attrs(op: Operator) -> Iterator[dict[str, Any]]:
+    """Each flag the other way, and each further allowed value, one at a time."""
+    selectors = {group.selector for group in op.groups}
+    for attr in op.attrs:
+        if attr.kind.is_list or attr in selectors or op.is_implied(attr):
+            continue
+        choices = attr.allowed or ((False, True) if attr.kind is AttrKind.BOOL else ())
+        yield from ({attr.name: value} for value in choices if value != example(op, attr))
+
+
+def _broadcast_inputs(op: Operator) -> list[str]:
+    nodes = (node for output in op.outputs for node in walk(op.rule_of(output).tree))
+    calls = (node for node in nodes if isinstance(node, Call) and node.function == "broadcast")
+    names = list(dict.fromkeys(arg.name for call in calls for arg in call.args if isinstance(arg, Name)))
+    return names if len(names) > 1 else []
