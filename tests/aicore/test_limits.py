@@ -1,0 +1,106 @@
+"""What the AI Core toolchains cannot build is refused or flagged at generation."""
+
+import re
+
+import pytest
+
+from tests.aicore.definitions import X, attr, operator, port
+from tests.support.projects import make_project, run_cli, write_definition
+
+WIDE = ["float16", "float32", "int8", "int16", "int32", "int64"]
+TOO_WIDE = operator(inputs=[port(name, WIDE, group=name) for name in "abcd"])
+
+
+def generate(tmp_path, definition, language, *flags):
+    flags = flags if "-c" in flags else ("-c", "ai_core-ascend910b4", *flags)
+    return run_cli(
+        "gen", "-i", write_definition(tmp_path, definition), "-lan", language, "-out", tmp_path / "out", *flags
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "definition", "code", "reason"),
+    [
+        *(
+            (language, TOO_WIDE, "too-many-columns", "1296 combinations of dtypes (6 × 6 × 6 × 6)")
+            for language in ("py", "cpp")
+        ),
+        ("py", operator(attrs=[attr("a", "type")]), "ai-core-attr-kind", "`type`, which TBE does not have"),
+        ("py", operator(attrs=[attr("a", "tensor")]), "ai-core-attr-kind", "make it an input"),
+        ("cpp", operator(attrs=[attr("a", "list_string")]), "ai-core-attr-kind", "which Ascend C does not have"),
+        ("cpp", operator(attrs=[attr("a", "list_type")]), "ai-core-attr-kind", "`list_int`"),
+        (
+            "cpp",
+            operator(inputs=[port("x", WIDE, param_type="dynamic", mixed=True)]),
+            "ai-core-mixed-port",
+            "one dtype",
+        ),
+        *(
+            ("cpp", operator(attrs=[attr(name, "int")]), "ascendc-name", f"`{name}`")
+            for name in ("lambda", "src", "kernel_name")
+        ),
+        *(("cpp", operator(name), "ascendc-name", f"`{name}Custom`") for name in ("Input", "OpDef")),
+        ("cpp", operator(inputs=[X, port("X", ["int8"])]), "ascendc-name", "`DTYPE_X` for both"),
+    ],
+)
+def test_a_limit_of_the_toolchain_is_named_and_nothing_is_written(tmp_path, language, definition, code, reason):
+    run = generate(tmp_path, definition, language, "-f", "pytorch")
+    assert run.code == 1
+    assert f"error[{code}]" in run.err
+    assert reason in run.err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        (("-c", "ai_core-ascend310"), "does not build for `ai_core-ascend310`"),
+        (("-c", "vector_core-ascend610"), "write `ai_core-ascend610`"),
+        (("-c", "aicpu,ai_core-ascend910b4"), "not offered"),
+        (("-f", "caffe"), "not offered"),
+        (("-f", "mindspore"), "not offered"),
+    ],
+)
+def test_what_does_not_go_with_ascend_c_is_refused(tmp_path, flags, reason):
+    run = generate(tmp_path, operator(), "cpp", *flags)
+    assert run.code != 0
+    assert reason in run.err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("definition", "diagnostic"),
+    [
+        (operator(inputs=[port("x", ["string"])]), "warning[ascendc-dtype]"),
+        (operator(inputs=[port("class")]), "warning[ascendc-name]"),
+        (operator(attrs=[attr("a", "string", "k=v")]), "warning[ai-core-default]"),
+        (operator(attrs=[attr("a", "list_float", ["inf"])]), "warning[ai-core-default]"),
+        (operator(outputs=[port("y", ["int32", "int64"])]), "note[ascendc-open-dtype]"),
+    ],
+)
+def test_what_may_fail_later_is_flagged(tmp_path, definition, diagnostic):
+    run = generate(tmp_path, definition, "cpp")
+    assert (run.code, diagnostic in run.err) == (0, True)
+
+
+def test_independent_type_attributes_are_expanded(tmp_path):
+    (tmp_path / "gather.txt").write_text(
+        'REGISTER_OP("Take").Input("x: T").Input("at: I").Output("y: T")'
+        '.Attr("T: {half, float}").Attr("I: {int32, int64}");'
+    )
+    project = make_project(tmp_path, tmp_path / "gather.txt", "-c", "ai_core-ascend910b4", "-lan", "cpp")
+    lists = re.findall(r"\.DataType\(\{(.*?)\}\)", (project / "op_host/take.cpp").read_text().replace("ge::DT_", ""))
+    assert lists == ["FLOAT16, FLOAT16, FLOAT, FLOAT", "INT32, INT64, INT32, INT64", "FLOAT16, FLOAT16, FLOAT, FLOAT"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["py", "cpp"])
+def test_every_readable_file_of_the_corpus_generates(tmp_path, corpus, language):
+    readable = 0
+    for path in sorted(corpus.glob("ir/*.json")):
+        flags = ("gen", "-i", path, "--all", "--dry-run", "-out", tmp_path / "out")
+        if run_cli(*flags, "-c", "aicpu", "-lan", "py").code == 0:
+            readable += 1
+            run = run_cli(*flags, "-c", "ai_core-ascend910b4", "-lan", language)
+            assert run.code == 0, run.err
+    assert readable > 0
