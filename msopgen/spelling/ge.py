@@ -27,6 +27,7 @@ _TAKEN_BY_REG_OP = re.compile(
     r"|Operator|OperatorCreatorRegister|OpReg|Op(List)*(Int|Float|Bool|String|Type|Tensor)|Tensor|TensorDesc"
     r"|AscendString|ConvertTo(List)?AscendString|graphStatus|std|function|vector|name|size_t|uint32_t"
     r"|P|PMT|CONCAT|STRING|THROW|THROWNL|NTH|NTHNL|LEAF|ASMNAME|REDIRECT|WORDSIZE|TIMESIZE|FDELT|NFDBITS"
+    r"|DEPRECATED|EXCEPTIONS|WALL|OP_END_FACTORY_REG|is_same|always_inline|alloca|offsetof|isascii|toascii"
 )
 
 

@@ -15,7 +15,7 @@ from msopgen.targets.base import Context, Target
 
 
 class ProtoCode(Code):
-    PROTOTYPE_NAME = "A name cannot be used in CANN's REG_OP macros."
+    MACRO_ATTRIBUTE = "A string attribute is named like a C macro, which CANN's REG_OP would expand."
     DYNAMIC_PORT_NAME = "CANN numbers a dynamic port's tensors, and one of them could get another port's name."
     AMBIGUOUS_DTYPE = "The same input dtypes go with several output dtypes, and no attribute chooses between them."
 
@@ -27,15 +27,11 @@ class _Line(NamedTuple):
 
 def check(entry: Entry, context: Context, report: Report) -> None:
     op = entry.op
-    if ge.breaks_reg_op(op.name):
-        message = f"`{op.name}` cannot be an OpType: REG_OP makes it a class, and C++ or CANN already uses that name"
-        remedy = f"rename it, for example to `{op.name}Custom`, and keep the framework's name under `origin`"
-        report.error(ProtoCode.PROTOTYPE_NAME, message, op.place, remedy)
     for attr in op.attrs:
         # Only the macros for strings pass the name on to another macro, which lets it expand.
         if attr.kind.element is AttrKind.STRING and cpp.is_reserved(attr.name) and not cpp.is_keyword(attr.name):
             message = f"string attribute `{attr.name}` has the name of a C macro, which REG_OP would expand"
-            report.error(ProtoCode.PROTOTYPE_NAME, message, attr.place, "rename the attribute")
+            report.error(ProtoCode.MACRO_ATTRIBUTE, message, attr.place, "rename the attribute")
     _check_dynamic_names(op, report)
     _check_dtype_choice(op, report)
 

@@ -1,0 +1,152 @@
+"""Prototypes, compiled and run on the stand-in headers."""
+
+import re
+
+import pytest
+
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import AttrKind
+from msopgen.spelling import ge
+from tests.graph.definitions import DEFAULTS, attr, dynamic, op, port, unary
+from tests.support.cpp import DTYPE_NUMBERS, Desc, Empty, compile_cpp, graph_sources
+from tests.support.projects import make_project, run_cli, write_definition
+
+F16, F32, I8, I16, I32 = DType.FLOAT16, DType.FLOAT32, DType.INT8, DType.INT16, DType.INT32
+X = {"x": Desc((2, 3))}
+
+
+def test_every_dtype_and_kind_has_its_own_spelling():
+    assert len(set(DTYPE_NUMBERS.values())) == len(DType)
+    assert [ge.attr_kind(kind) for kind in (AttrKind.STRING, AttrKind.LIST_LIST_INT)] == ["String", "ListListInt"]
+    assert len({ge.value_type(kind) for kind in AttrKind}) == len(AttrKind)
+
+
+def test_each_port_gets_its_macro(project):
+    def macros(stem):
+        return re.findall(r"\.(\w+PUT)\((\w+)", (project / f"op_proto/{stem}.h").read_text())
+
+    assert macros("bias") == [
+        ("INPUT", "x"), ("OPTIONAL_INPUT", "bias"), ("OPTIONAL_INPUT", "class"), ("OUTPUT", "y"), ("OUTPUT", "aux")
+    ]  # fmt: skip
+    assert macros("each") == [("DYNAMIC_INPUT", "x"), ("DYNAMIC_OUTPUT", "x")]
+
+
+def test_defaults_keep_their_values(graph):
+    wanted = {name: default for name, (_, default) in DEFAULTS.items()} | {"t": DType.INT64, "lt": [F16]}
+    del wanted["lb"]
+    assert graph.infer("Kinds", X).attrs == wanted
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "z"),
+    [
+        (Desc((2, 1), I32), Desc((3,), I32), Desc((2, 3), I32)),
+        (Desc((), F16), Desc((), F16), Desc((), F16)),
+        (Desc((-1, 1)), Desc((1, 4)), Desc((-1, 4), ranges=((0, -1), (4, 4)))),
+        (Desc((-1,), ranges=((1, 8),)), Desc(()), Desc((-1,), ranges=((0, 8),))),
+        (Desc((-2,)), Desc((3,)), Desc((-2,))),
+    ],
+)
+def test_shape_and_dtype_are_inferred(graph, x, y, z):
+    stale = {"z": Desc((-1,), ranges=((0, 9),))}
+    assert graph.infer("Add", {"x": x, "y": y}, outputs=stale).outputs == {"z": z}
+
+
+def test_a_data_dependent_size_has_a_range(graph):
+    assert graph.infer("Select", X).outputs["y"] == Desc((-1, 2), ranges=((0, 6), (2, 2)))
+
+
+def test_a_missing_rule_is_marked_and_falls_back(graph, project):
+    assert graph.infer("Noise", {}).outputs["y"].dims == (-2,)
+    marked = {path.stem for path in project.glob("op_proto/*.cc") if "TODO" in path.read_text()}
+    assert marked == {"noise", "widen", "identity_n"}
+
+
+def test_attributes_may_be_named_like_the_locals(graph):
+    assert graph.infer("Time", X, {"op": 7}).outputs["y"].dims == (1, 7, 3)
+
+
+def test_an_attribute_selects_the_dtype(graph):
+    assert graph.infer("Cast", {"x": Desc((2,), F16)}).outputs["y"] == Desc((2,), F32)
+    assert graph.infer("Cast", X, {"to": DType.BOOL}, {"y": Desc((), I32)}).outputs["y"].dtype is DType.BOOL
+
+
+@pytest.mark.parametrize(("x", "declared", "y"), [(I8, F32, I16), (I8, I32, I32), (F16, I32, F32)])
+def test_an_open_dtype_is_the_declared_one_or_the_first(graph, x, declared, y):
+    node = graph.infer("Widen", {"x": Desc((4,), x), "k": Desc((), I32)}, outputs={"y": Desc((), declared)})
+    assert node.outputs["y"] == Desc((4,), y)
+
+
+def test_optional_inputs_are_counted_even_when_scalar(graph):
+    absent = graph.infer("Bias", {"x": Desc((3,), F16)})
+    assert absent.attrs[ge.PORT_COUNTS] == [1, 0, 0, 1, 1]
+    assert absent.outputs == {"y": Desc((3,), F16), "aux": Desc((), F16)}
+    assert graph.infer("Bias", X | {"class": Desc(())}).attrs[ge.PORT_COUNTS] == [1, 0, 1, 1, 1]
+    assert graph.infer("Bias", X | {"bias": Desc((4, 1, 1))}).outputs["y"].dims == (4, 2, 3)
+
+
+def test_dynamic_ports(graph):
+    concat = graph.infer("Concat", {"values": [Desc((2, 5), F16)] * 3, "axis": Desc((), I32)}, {"N": 0})
+    assert (concat.outputs["y"], concat.attrs) == (Desc((6, 5), F16), {"N": 3})
+    assert graph.infer("Split", X, {"sizes": [1, 1]}, {"parts": [Desc()] * 2}).outputs["parts"] == [Desc((3,))] * 2
+    pairs = graph.infer("Pairs", {"a": [], "b": [Desc()] * 2})
+    assert pairs.attrs[ge.PORT_COUNTS] == [0, 2, 1] and pairs.outputs["y"].dims == (-2,)
+
+
+def test_a_dynamic_output_follows_its_input_tensor_by_tensor(graph):
+    tensors = [Desc((1,), F16), Desc((2, 2), I32)]
+    node = graph.infer("IdentityN", {"x": tensors}, {"T": Empty(AttrKind.LIST_TYPE)}, {"y": [Desc()] * 2})
+    assert node.outputs["y"] == tensors and node.attrs["T"] == [F16, I32]
+
+
+@pytest.mark.parametrize(
+    ("op_type", "inputs", "attrs", "message"),
+    [
+        ("Add", X | {"y": Desc((4,))}, {}, "output z has no shape for these inputs: the shapes cannot be broadcast"),
+        ("Add", X | {"y": Desc((), F16)}, {}, "input y is float16, not one of {float32}"),
+        ("Add", {"x": Desc((), I8), "y": Desc()}, {}, "input x is int8, not one of {float16, float32, int32}"),
+        ("Bias", X | {"bias": Desc((), I32)}, {}, "input bias is int32"),
+        ("Widen", {"x": Desc((), I8), "k": Desc()}, {}, "input k is float32"),
+        ("Cast", X, {"to": F16}, "attribute to is float16, not one of {int32, float32, bool}"),
+        ("Limits", X, {"k": 0}, "attribute k is 0, below 1"),
+        ("Limits", X, {"k": 1, "eps": -0.5}, "attribute eps is -0.5, below 0"),
+        ("Limits", X, {"k": 1, "eps": float("nan")}, "attribute eps is nan"),
+        ("Limits", X, {"k": 1, "mode": "same"}, 'attribute mode is "same", not one of {"SAME", "VALID"}'),
+        ("Limits", X, {"k": 1, "axes": [0, 2]}, "an item of attribute axes is 2"),
+        ("Limits", X, {"k": 1, "axes": Empty(AttrKind.LIST_INT)}, "the length of attribute axes is 0, below 1"),
+        ("Limits", X, {"k": "1"}, "attribute k is missing or of another type"),
+        ("Concat", {"values": [Desc((1,))], "axis": Desc((), I32)}, {"N": 2}, "attribute N is 1, below 2"),
+        ("Concat", {"values": [Desc(), Desc((), F16)], "axis": Desc((), I32)}, {"N": 2}, "input values is float16"),
+        ("Stitch", {"indices": [Desc((), I32)], "data": []}, {"N": 1}, "input data has 0 tensors, but attribute N"),
+        ("Split", X, {"sizes": [1, 1]}, "output parts has 0 tensors, but attribute sizes calls for 2"),
+    ],
+)
+def test_a_bad_node_is_refused_with_the_reason(graph, op_type, inputs, attrs, message):
+    node = graph.infer(op_type, inputs, attrs)
+    assert not node.ok and node.log.count("\n") == 1 and f'{op_type} node "node": {message}' in node.log
+
+
+def test_values_at_their_limits_pass(graph):
+    assert graph.infer("Limits", X, {"k": 1, "eps": 0.0, "mode": "VALID", "axes": [0]}).ok
+
+
+@pytest.mark.parametrize(
+    ("definition", "code", "exit_code"),
+    [
+        (unary("OpListInt"), "error[reserved-name]", 1),
+        (unary("Foo", [attr("errno", "string", "")]), "error[macro-attribute]", 1),
+        (op("Foo", [dynamic("x"), port("x1")], [port("y")]), "warning[dynamic-port-name]", 0),
+        (op("Foo", [port("x")], [port("y", "int8 int16")]), "note[ambiguous-dtype]", 0),
+    ],
+)
+def test_diagnostics(tmp_path, definition, code, exit_code):
+    result = run_cli("gen", "-i", write_definition(tmp_path, definition), "-c", "aicpu", "-out", tmp_path / "out")
+    assert result.code == exit_code and code in result.err
+
+
+@pytest.mark.slow
+def test_each_source_compiles_by_itself(project, tmp_path):
+    flags = [attr("flags", "list_bool", [True], allowed=[True]), attr("none", "list_list_int", [])]
+    tbe = make_project(tmp_path, unary("Flags", flags), "-f", "tf,onnx,caffe", "-c", "ai_core-ascend310p")
+    alone = [path for path in graph_sources(project) if path.name.startswith(("kinds", "time", "each", "string"))]
+    compile_cpp("-fsyntax-only", *alone, *graph_sources(tbe))
