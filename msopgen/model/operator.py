@@ -174,8 +174,8 @@ class Operator:
         return tensor.mutable or self.output(tensor.name) is not None
 
     def is_implied(self, attr: Attribute) -> bool:
-        """Whether the attribute counts a dynamic input, so that a caller need not state it."""
-        return any(tensor.count == attr.name for tensor in self.inputs)
+        """Whether a dynamic input tells the attribute's whole value, so that a caller need not state it."""
+        return attr.kind in (AttrKind.INT, AttrKind.LIST_TYPE) and any(tensor.count == attr.name for tensor in self.inputs)
 
     def selector(self, tensor: Tensor) -> Attribute | None:
         """The attribute that states this port's dtype."""

@@ -12,7 +12,7 @@ from msopgen.model.operator import Attribute, AttrKind, Scalar, Value
 from msopgen.readers import scalars, values
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
-from msopgen.readers.names import member_name
+from msopgen.readers.names import identifier
 from msopgen.readers.tree import Invalid, Node, quoted
 from msopgen.readers.type_names import port_types
 
@@ -53,7 +53,7 @@ def kind_named(text: str) -> AttrKind | None:
 def read_attribute(node: Node, subject: str, report: Report, required: bool | None = None) -> Attribute | None:
     """`required` is what the list that holds the attribute implies. Raises `Invalid` if it is no mapping."""
     fields = Fields(node, ATTRIBUTE_KEYS, subject, report)
-    name = fields.need("name", member_name, "name: axis")
+    name = fields.need("name", identifier, "name: axis")
     kind = fields.need("type", lambda value: _kind(value, fields), "type: int")
     stated = fields.get("param_type", _is_required)
     doc = fields.get("doc", scalars.prose) or ""

@@ -21,7 +21,7 @@ class ReadCode(Code):
     REPAIRED = "The definition is irregular but its intent is plain, and it was read that way."
     BAD_VALUE = "A value is of the wrong kind, or is not one of the choices."
     BAD_NAME = "A name is not an ASCII identifier."
-    RESERVED_NAME = "A name is a keyword or macro that CANN's registration macros cannot take."
+    RESERVED_NAME = "An OpType is a name that C++ or CANN's headers already use."
     UNKNOWN_DTYPE = "A dtype is not one that CANN has."
     UNKNOWN_FORMAT = "A memory format is not one that CANN has."
     UNKNOWN_ATTR_TYPE = "An attribute's type is not known."

@@ -8,16 +8,7 @@ from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.scalars import word
 from msopgen.readers.tree import Invalid, Node
-from msopgen.spelling import cpp
-
-# `REG_OP(Type)` declares a class whose body uses these names, or they are macros of the same headers.
-_CANN_NAMES = frozenset(
-    """
-    N P ATTR INPUT OUTPUT GRAPH DATATYPE OPTIONAL_INPUT DYNAMIC_INPUT DYNAMIC_OUTPUT DYNAMIC_GRAPH REQUIRED_ATTR
-    Operator OpReg OpInt OpFloat OpBool OpString OpType OpTensor OpBytes OpListInt OpListFloat OpListBool OpListString
-    OpListType OpListTensor OpListListInt Tensor TensorDesc AscendString std ge op function name string
-    """.split()  # noqa: SIM905 - a word list reads better than its quoted form
-)
+from msopgen.spelling.ge import breaks_reg_op
 
 
 def identifier(node: Node) -> str:
@@ -34,22 +25,9 @@ def identifier(node: Node) -> str:
     return text
 
 
-def member_name(node: Node) -> str:
-    """Of a tensor or attribute. Keywords pass: the registration macros only paste and quote these names."""
-    name = identifier(node)
-    if cpp.is_reserved(name) and not cpp.is_keyword(name):
-        help = f"rename it, for example to `{name.strip('_').lower()}_value`"
-        raise Invalid(ReadCode.RESERVED_NAME, f"`{name}` is reserved for macros of C and C++", node.place, help)
-    return name
-
-
-def _is_taken(name: str) -> bool:
-    return name in _CANN_NAMES or cpp.is_reserved(name)
-
-
 def op_type(node: Node) -> str:
     name = identifier(node)
-    if name.startswith("_") or _is_taken(name):
+    if name.startswith("_") or breaks_reg_op(name):
         reason = "it starts with `_`" if name.startswith("_") else "C++ or CANN's headers use that name"
         help = f"rename it, for example to `{op_type_for(name)}`, and keep the framework's name under `origin`"
         raise Invalid(ReadCode.RESERVED_NAME, f"`{name}` cannot be an OpType: {reason}", node.place, help)
@@ -58,11 +36,11 @@ def op_type(node: Node) -> str:
 
 def op_type_for(foreign: str) -> str:
     """A valid OpType for a framework's name. TensorFlow has both `If` and `_If`, so the underscore leaves a trace."""
-    if re.fullmatch(r"[A-Za-z]\w*", foreign, re.ASCII) and not _is_taken(foreign):
+    if re.fullmatch(r"[A-Za-z]\w*", foreign, re.ASCII) and not breaks_reg_op(foreign):
         return foreign
     name = "".join(part[0].upper() + part[1:] for part in re.findall(r"[A-Za-z0-9]+", foreign))
     if foreign.startswith("_"):
         name = "Internal" + name
     if not name[:1].isalpha():
         name = "Op" + name
-    return name + "Op" if _is_taken(name) else name
+    return name + "Op" if breaks_reg_op(name) else name

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from enum import Enum
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TypeVar
 from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.model.chips import parse_units
 from msopgen.model.naming import Naming
-from msopgen.model.settings import FORMAT, Binding, Entry, Framework, Layout, Settings, Unit
+from msopgen.model.settings import FORMAT, VENDOR_NAME, Binding, Entry, Framework, Layout, Settings, Unit
 from msopgen.readers import scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
@@ -101,7 +100,7 @@ def _settings(node: Node, report: Report) -> Settings | None:
 
 
 def _vendor(node: Node) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", name := scalars.word(node)):
+    if not VENDOR_NAME.fullmatch(name := scalars.word(node)):
         help = "use ASCII letters, digits and `_`, starting with a letter"
         raise Invalid(ReadCode.BAD_NAME, f"{node.describe()} is not a valid vendor name", node.place, help)
     return name

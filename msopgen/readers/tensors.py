@@ -11,7 +11,7 @@ from msopgen.model.rules import Rule, Symbol
 from msopgen.readers import limits, scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
-from msopgen.readers.names import identifier, member_name
+from msopgen.readers.names import identifier
 from msopgen.readers.tree import Invalid, Node
 from msopgen.readers.type_names import memory_format, port_types
 
@@ -24,7 +24,7 @@ _PRESENCES = {presence.value: presence for presence in Presence}
 
 def read_tensor(fields: Fields, is_input: bool, scope: Mapping[str, Symbol] | None = None) -> Tensor | None:
     """After an error in its types it has none. Its rule is parsed in `scope`, unless that is None."""
-    name = fields.need("name", member_name, "name: x")
+    name = fields.need("name", identifier, "name: x")
     presence = fields.get("param_type", lambda node: scalars.choice(node, _PRESENCES, "`param_type`"))
     dtypes, formats = _combinations(fields)
     count, mixed = fields.get("count", identifier), bool(fields.get("mixed", scalars.flag))

@@ -123,11 +123,11 @@ class _Table:
                 report.warning(ReadCode.UNUSED_KEY, message, place, "remove the row, or fill in `Classify` and `Name`")
 
     def rows(self, report: Report) -> Iterator[Row]:
-        """Those with content. A merged cell counts in each of its rows."""
+        """Those with content, other than a repeated header. A merged cell counts in each of its rows."""
         rows = {
             number: {key: cells[at] for key, at in self.columns.items() if at in cells and not _is_blank(cells[at])}
             for number, cells in self.sheet.rows.items()
-            if number > self.header and not _is_header(cells)
+            if number > self.header and _heading(cells.get(self.columns[Column.CLASSIFY], "")) is None
         }
         self.fill_merges(rows)
         for position, (number, cells) in enumerate(rows.items()):

@@ -1,0 +1,61 @@
+"""Rewrite definitions in another format."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity, UsageError, did_you_mean, failure
+from msopgen.project.codes import ProjectCode
+from msopgen.readers import ReadCode, read_definitions
+from msopgen.workspace.changes import Action
+from msopgen.workspace.single_file import write_file
+from msopgen.writers import WRITERS
+
+
+class Written(NamedTuple):
+    """`action` is None if the file already had this content."""
+
+    action: Action | None
+    content: bytes
+    operators: tuple[str, ...]
+    skipped: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+def extension_of(path: Path, known: Collection[str]) -> str:
+    """Raises UsageError."""
+    if (extension := path.suffix.lower()) not in known:
+        message, help = "the extension names no format that can be written", f"use one of {', '.join(known)}"
+        raise UsageError([Diagnostic(Severity.ERROR, ProjectCode.BAD_OPTION, message, Place(str(path)), help)])
+    return extension
+
+
+def convert(
+    source: Path,
+    target: Path,
+    *,
+    operator: str | None = None,
+    defines: Mapping[str, str] | None = None,
+    keep_going: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Written:
+    """Every operator of the file, or the one named. Raises MsopgenError, having written nothing."""
+    writer = WRITERS[extension_of(target, WRITERS)]
+    reading = read_definitions(source, defines, operator)
+    # A missing rule stays missing, and `gen` will say so.
+    report = Report([item for item in reading.diagnostics if item.code is not ReadCode.NO_SHAPE_RULE])
+    if Report([item for item in report.diagnostics if item.operator is None]).failed:
+        raise MsopgenError(report.diagnostics)
+    if operator and not reading.find(operator):
+        message, help = f"the file has no operator `{operator}`", did_you_mean(operator, reading.names)
+        raise failure(ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source)), help)
+    if not (keep_going and reading.operators):
+        report.raise_if_failed()
+    content = writer(reading.operators)
+    action = write_file(target, content, replace=force, dry_run=dry_run)
+    names = dict.fromkeys(op.name for op in reading.operators)
+    skipped = () if operator else tuple(name for name in reading.names if name not in names)
+    return Written(action, content, tuple(names), skipped, tuple(report.diagnostics))
