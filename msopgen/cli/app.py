@@ -32,10 +32,10 @@ class _Command(TyperCommand):
                 next(words, None)
             elif len(flag) == 2 and flag in valued:  # `-f=tf`, which the vendor's parser accepts
                 args = [part for arg in args for part in (word.split("=", 1) if arg is word else [arg])]
-            elif flag not in flags and len(flag) > 2 and flag.startswith("-") and not flag.startswith("--"):
+            elif flag not in flags and flag[1:2].isalpha() and flag.startswith("-") and not flag.startswith("--"):
                 # A value may follow a one-letter flag directly, as in `-m1` and `-DNAME`.
                 attached = flag[:2] in flags
-                if meant := _nearest(flag, list(flags), 0.8 if attached else 0.6):
+                if meant := _nearest(flag, list(flags), 0.8 if attached else 0.5):
                     ctx.fail(f"No such option: {flag}. Did you mean {' or '.join(flags[meant].opts)}?")
                 if not attached:
                     ctx.fail(f"No such option: {flag}")

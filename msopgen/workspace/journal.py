@@ -45,12 +45,13 @@ def verify(tree: Tree, changes: Iterable[Change]) -> dict[str, Change]:
         if targets.setdefault(path, change) is not change:
             message = f"a symbolic link makes this the same file as `{targets[path].path}`"
             report.error(WorkspaceCode.IN_THE_WAY, message, tree.place(change.path), "replace the link with a copy")
-    folders = {_existing(tree, folder) for folder in {STATE, *map(_parent, targets)}} if targets else set()
-    for path in sorted(folders) + [path for path, change in targets.items() if change.before is not None]:
+    folders = {_existing(tree.full(folder)) for folder in {STATE, *map(_parent, targets)}} if targets else set()
+    files = [tree.full(path) for path, change in targets.items() if change.before is not None]
+    for full in sorted(folders) + files:
         # A rename would replace a read-only file, and root may write anywhere, so look at the mode as well.
-        if not (tree.full(path).stat().st_mode & 0o222 and os.access(tree.full(path), os.W_OK)):
+        if not (full.stat().st_mode & 0o222 and os.access(full, os.W_OK)):
             remedy = "make it writable and run the command again; nothing was changed"
-            report.error(WorkspaceCode.READ_ONLY, "this has to change, but is read-only", tree.place(path), remedy)
+            report.error(WorkspaceCode.READ_ONLY, "this has to change, but is read-only", tree.place(str(full)), remedy)
     report.raise_if_failed()
     return targets
 
@@ -84,10 +85,8 @@ def recover(tree: Tree, report: Report) -> str | None:
     return intent
 
 
-def _existing(tree: Tree, folder: str) -> str:
-    while folder and not tree.exists(folder):
-        folder = _parent(folder)
-    return folder
+def _existing(folder: Path) -> Path:
+    return next(each for each in (folder, *folder.parents) if each.exists())
 
 
 def _parent(path: str) -> str:

@@ -1,0 +1,34 @@
+"""A project's life, with the kernel written once."""
+
+import subprocess
+from pathlib import Path
+
+import msopgen.host
+from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, operator, tensor, update
+from tests.support.projects import run_cli
+
+RUNTIME = Path(msopgen.host.__file__).parent / "runtime" / "include"
+TYPES = ("float", "int32", "int64")
+
+
+def test_the_kernel_stays_intact_and_compiles(project):
+    edit(project / KERNEL, BODY, f"  (void)args.alpha;\n  (void)args.bias;\n{BODY}")
+    kernel = (project / KERNEL).read_bytes()
+
+    edit(
+        project / "ops/add.yaml",
+        "output_desc:",
+        "attr:\n  - {name: alpha, type: float, param_type: optional, default_value: 1.5}\noutput_desc:",
+    )
+    update(project)
+    inputs = [tensor("x"), tensor("y"), tensor("bias", param_type="optional")]
+    append(project, operator(input_desc=inputs))
+    append(project, operator(types=TYPES, input_desc=[item | {"type": TYPES} for item in inputs]))
+    append(project, operator("Mul", attr=[ALPHA]), "-f", "onnx")
+    assert run_cli("remove", "Mul", "-out", project).code == 0
+
+    assert (project / KERNEL).read_bytes() == kernel and "up to date" in update(project).out
+    prototype = (project / "op_proto/add.h").read_text()
+    assert all(part in prototype for part in (".ATTR(alpha", ".OPTIONAL_INPUT(bias", "DT_INT64"))
+    strict = ["-std=c++11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
+    subprocess.run(["g++", *strict, f"-I{RUNTIME}", *project.glob("cpukernel/impl/*.cc")], check=True)

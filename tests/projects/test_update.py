@@ -1,0 +1,186 @@
+import os
+import shutil
+
+import pytest
+
+from msopgen.locations import TEMPLATES
+from msopgen.project import open_project
+from msopgen.project.updating import pending
+from msopgen.workspace.changes import Action
+from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, gen, operator, refused, tensor, update
+from tests.support.projects import make_project, run_cli, snapshot
+
+ATTR = "attr:\n  - {name: alpha, type: float, param_type: optional, default_value: 1.5}\noutput_desc:"
+PROTO = "op_proto/add.h"
+
+
+def add_attribute(project):
+    edit(project / "ops/add.yaml", "output_desc:", ATTR)
+
+
+@pytest.fixture
+def conflicted(project):
+    add_attribute(project)
+    edit(project / PROTO, "    .OP_END", "    .ATTR(mine, Int, 0)\n    .OP_END")
+    return project
+
+
+def test_only_changed_files_are_touched(project):
+    add_attribute(project)
+    before = snapshot(project)
+    for path in project.rglob("*"):
+        os.utime(path, (0, 0))
+    assert not open_project(project).is_current("Add")
+    run = update(project)
+    changed = {path for path, data in snapshot(project).items() if data != before[path]}
+    assert {path for path in before if before[path] is not None and (project / path).stat().st_mtime} == changed
+    assert {line.split()[1] for line in run.out.splitlines()[1:-1]} == {p for p in changed if p[0] != "."}
+    assert PROTO in changed and KERNEL not in changed and open_project(project).is_current("Add")
+
+
+def test_a_dry_run_and_the_pending_plan_write_nothing(project):
+    add_attribute(project)
+    before = snapshot(project)
+    assert "+    .ATTR(alpha, Float, 1.5" in update(project, "--dry-run").out
+    assert PROTO in [change.path for change in pending(open_project(project)).changes if change.writes]
+    assert snapshot(project) == before
+
+
+def test_a_conflict_shows_the_hunk_and_writes_nothing(conflicted):
+    run = refused(conflicted, "conflict", lambda: run_cli("update", conflicted))
+    assert all(part in run.err for part in ("add.h:", ".ATTR(mine", ".ATTR(alpha", "--on-conflict"))
+    assert [c.path for c in pending(open_project(conflicted)).changes if c.action is Action.CONFLICT] == [PROTO]
+
+
+@pytest.mark.parametrize(
+    ("choice", "status", "words"),
+    [("keep", 0, {"mine"}), ("take", 0, {"alpha"}), ("markers", 1, {"mine", "alpha", "<<<<<<<"})],
+)
+def test_a_choice_settles_a_conflict_for_good(conflicted, choice, status, words):
+    mine = (conflicted / PROTO).read_bytes()
+    assert run_cli("update", conflicted, "--on-conflict", choice).code == status
+    assert {word for word in ("mine", "alpha", "<<<<<<<") if word in (conflicted / PROTO).read_text()} == words
+    assert snapshot(conflicted).get(f"{PROTO}.orig") == (mine if choice == "take" else None)
+    assert "up to date" in update(conflicted).out
+
+
+def test_newer_templates_merge_into_a_written_kernel(project, tmp_path):
+    (tmp_path / "new/aicpu").mkdir(parents=True)
+    (tmp_path / "new/aicpu/kernel.cc.j2").write_text("// newer\n" + (TEMPLATES / "aicpu/kernel.cc.j2").read_text())
+    edit(project / "msopgen.yaml", "vendor:", "templates: ../new\nvendor:")
+    assert f"merged   {KERNEL}" in update(project).out
+    assert (project / KERNEL).read_text().startswith("// newer\n") and BODY in (project / KERNEL).read_text()
+
+
+def test_a_deleted_file_stays_deleted_until_restored(project):
+    (project / PROTO).unlink()
+    add_attribute(project)
+    assert f"absent   {PROTO}  (you deleted it" in update(project).out
+    assert not (project / PROTO).exists()
+    update(project, "--restore")
+    assert "alpha" in (project / PROTO).read_text()
+
+
+def test_a_handwritten_definition_may_have_any_name(project):
+    shutil.copy(project / "ops/add.yaml", project / "ops/mine.yml")
+    refused(project, "defined-twice", lambda: run_cli("update", project))
+    edit(project / "ops/mine.yml", "op: Add", "op: Mul")
+    update(project)
+    append(project, operator("Mul", attr=[ALPHA]))
+    assert "alpha" in (project / "op_proto/mul.h").read_text() and "alpha" in (project / "ops/mine.yml").read_text()
+    assert run_cli("remove", "Mul", "-out", project).code == 0
+    assert open_project(project).op_types() == ["Add"]
+
+
+def test_a_broken_definition_is_not_taken_for_a_deleted_one(project):
+    (project / "ops/add.yaml").write_text("op: [")
+    refused(project, "bad-syntax", lambda: run_cli("update", project))
+
+
+def test_a_deleted_definition_removes_the_operator(project):
+    append(project, operator("Mul"))
+    (project / "ops/mul.yaml").unlink()
+    update(project)
+    assert not [path for path in snapshot(project) if "mul" in path.lower()]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "kernel"),
+    [
+        ("msopgen.yaml", "naming: manual", "naming: toolkit", "add_kernels.cc"),
+        ("ops/add.yaml", "op: Add", "op: Plus", "plus_kernel.cc"),
+        ("ops/add.yaml", "op: Add", "op: ADD", "add_kernel.cc"),
+    ],
+)
+def test_edits_follow_a_renamed_file(project, file, old, new, kernel):
+    edit(project / KERNEL, BODY, f"{BODY}  // mine\n")
+    edit(project / file, old, new)
+    run_cli("update", project, "--on-conflict", "markers")
+    assert [path.name for path in project.glob("cpukernel/impl/*.cc")] == [kernel]
+    assert "// mine" in (project / "cpukernel/impl" / kernel).read_text()
+    assert "up to date" in update(project).out
+
+
+def test_an_edit_survives_its_framework_being_switched_off_and_on(project):
+    plugin = next(project.glob("framework/tf_plugin/*.cc"))
+    edit(plugin, "#include", "// mine\n#include")
+    edit(project / "msopgen.yaml", "[tf]", "[onnx]")
+    assert "warning[left-behind]" in update(project).err
+    edit(project / "msopgen.yaml", "[onnx]", "[tf]")
+    update(project)
+    assert "// mine" in plugin.read_text() and not (project / "framework/onnx_plugin").exists()
+
+
+@pytest.mark.parametrize("command", [["update"], ["remove", "Add", "-out"], ["gen", "-m", "1", "-i", "ADD", "-out"]])
+def test_a_newer_format_is_refused(project, command):
+    edit(project / "msopgen.yaml", "format: 1", "format: 2\nnovelty: true")
+    command = [project.parent / "definition.json" if word == "ADD" else word for word in command]
+    assert "upgrade" in refused(project, "newer-project", lambda: run_cli(*command, project)).err
+
+
+def test_a_subfolder_points_at_its_project(project):
+    assert f"`{project}`?" in refused(project, "not-a-project", lambda: run_cli("update", project / "ops")).err
+
+
+def test_lost_settings_are_not_mistaken_for_a_vendors_project(project):
+    (project / "msopgen.yaml").unlink()
+    refused(project, "not-a-project", lambda: gen(project, operator("Mul"), "-m", "1"))
+
+
+def test_remove_undoes_an_append(project):
+    before = snapshot(project)
+    append(project, operator("Mul"), "-f", "onnx,caffe", "-c", "aicpu,ai_core-ascend310")
+    with_both = snapshot(project)
+    assert "-REG_OP(Mul)" in run_cli("remove", "Mul", "-out", project, "--dry-run").out
+    assert snapshot(project) == with_both
+    assert run_cli("remove", "mul", "-out", project).out.endswith("Removed Mul.\n")
+    assert snapshot(project) == before
+
+
+def test_remove_keeps_edits_and_says_so(project):
+    append(project, operator("Mul"))
+    edit(project / "ops/add.yaml", "op: Add", "op: Add  # mine")
+    run = run_cli("remove", "Add", "-out", project)
+    assert f"kept     {KERNEL}" in run.out and "ops/add.yaml.orig" in run.out
+    assert "# mine" in (project / "ops/add.yaml.orig").read_text() and not (project / PROTO).exists()
+    assert "up to date" in update(project).out
+    append(project, operator(attr=[ALPHA]))
+    assert BODY in (project / KERNEL).read_text()
+
+
+def test_remove_works_on_a_broken_definition_and_on_the_last_operator(tmp_path):
+    root = make_project(tmp_path, operator())
+    (root / "ops/add.yaml").write_text("op: [")
+    assert run_cli("remove", "Add", "-out", root).code == 0
+    append(root, operator("Mul"))
+    assert (root / "CMakeLists.txt").exists() and open_project(root).op_types() == ["Mul"]
+
+
+def test_remove_of_an_unknown_operator_suggests_one(project):
+    assert "`Add`?" in refused(project, "no-such-operator", lambda: run_cli("remove", "Ad", "-out", project)).err
+
+
+def test_remove_warns_of_an_orphaned_gradient(tmp_path):
+    forward = operator(gradient={"op": "Back", "inputs": ["grad(z)"], "outputs": ["x"]})
+    root = make_project(tmp_path, [forward, operator("Back", input_desc=[tensor("dz")])])
+    assert "warning[missing-gradient]" in run_cli("remove", "Back", "-out", root).err

@@ -1,0 +1,54 @@
+"""Imports point down the list of layers, and never sideways."""
+
+import ast
+from pathlib import Path
+
+import msopgen
+
+PACKAGE = Path(msopgen.__file__).parent
+LAYERS = [
+    ["__init__", "__main__"],
+    ["cli"],
+    ["testing"],
+    ["project"],
+    ["readers", "writers", "targets", "workspace"],
+    ["host"],
+    ["spelling"],
+    ["model"],
+    ["diagnostics", "locations"],
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+
+
+def imported_layers(source, package):
+    """Also inside functions and `TYPE_CHECKING` blocks."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: len(package) - node.level + 1] if node.level else []
+            names = [".".join([*start, *filter(None, [node.module]), alias.name]) for alias in node.names]
+        for top, _, rest in (name.partition(".") for name in names):
+            if top == "msopgen":
+                yield layer if (layer := rest.partition(".")[0]) in DEPTH else "__init__"
+
+
+def wrong_imports(path, source):
+    own = Path(path.parts[0]).stem
+    # What lies above `project` may use the public API, like any other client.
+    allowed = {own, "__init__"} if DEPTH[own] < DEPTH["project"] else {own}
+    layers = imported_layers(source, ["msopgen", *path.parts[:-1]])
+    return [f"{path} imports {layer}" for layer in layers if layer not in allowed and DEPTH[layer] <= DEPTH[own]]
+
+
+def test_imports_point_down():
+    paths = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if "_data" not in path.parts]
+    assert len(paths) > 50
+    assert [wrong for path in paths for wrong in wrong_imports(path, (PACKAGE / path).read_text("utf-8"))] == []
+
+
+def test_the_rule_catches_each_way_of_breaking_it():
+    source = "import msopgen.cli.app\nfrom msopgen import load, model\ndef f():\n    from ..workspace import plan\n"
+    found = wrong_imports(Path("readers/x.py"), source)
+    assert [line.split()[-1] for line in found] == ["cli", "__init__", "workspace"]
