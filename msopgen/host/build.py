@@ -10,7 +10,7 @@ import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +50,16 @@ class Builder:
                 (scratch / name).write_text(text, encoding="utf-8")
                 _publish(scratch / name, path)
         return path
+
+    def tree(self, texts: Mapping[str, str]) -> Path:
+        """Generated files by their relative paths, in a folder whose path follows from their content."""
+        folder = self._folder / _digest(sorted(texts.items()))
+        for name, text in texts.items():
+            if not (folder / name).is_file():
+                with self._scratch() as scratch:
+                    (scratch / "file").write_text(text, encoding="utf-8")
+                    _publish(scratch / "file", folder / name)
+        return folder
 
     def compile(self, sources: Sequence[Source]) -> list[Path]:
         """The objects, in order. Those that are missing are compiled side by side."""
@@ -149,7 +159,7 @@ def _content_digest(paths: list[str]) -> str:
 
 
 def _publish(made: Path, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     made.replace(path)
 
 

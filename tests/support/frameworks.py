@@ -1,0 +1,32 @@
+"""Tests that need a framework skip without it, or fail where MSOPGEN_REQUIRE_FRAMEWORKS=1 says that it must be there."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from tests.support.projects import make_project
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def unavailable(reason):
+    if os.environ.get("MSOPGEN_REQUIRE_FRAMEWORKS") == "1":
+        pytest.fail(f"{reason}, and MSOPGEN_REQUIRE_FRAMEWORKS=1 forbids skipping")
+    pytest.skip(reason)
+
+
+def need(*modules):
+    """Call this in a fixture or a test: at import it would also fail the runs that deselect the test."""
+    for module in modules:
+        if find_spec(module) is None:
+            unavailable(f"{module} is not installed")
+
+
+def example_project(folder, *flags):
+    """The example operators with their kernels and tests."""
+    project = make_project(folder, EXAMPLES / "operators.yaml", *flags)
+    shutil.copytree(EXAMPLES / "operators", project, dirs_exist_ok=True)
+    return project
