@@ -17,17 +17,26 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-OURS = [sys.executable, "-m", "msopgen"]
+OURS = [sys.executable, "-c", "from msopgen_launcher import main; main()"]  # what the installed command runs
 BARE = "python -c pass"
 ONE, HUNDRED, THOUSAND = "1 operator", "100 operators", "1,000 operators"
 APPEND_SMALL, APPEND_LARGE = "append to 1", "append to 1,000"
 AICPU = ["-f", "tf", "-c", "aicpu"]
 ASCEND_C = ["-f", "tf", "-c", "ai_core-ascend910b4", "-lan", "cpp"]
+
+# A child's peak memory starts at its parent's, so the parent has to be smaller than anything that it measures.
+TIMER = """
+import os, sys, time
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Sample(NamedTuple):
@@ -48,18 +57,11 @@ def write_definitions(path: Path, names: Sequence[str]) -> str:
 
 def measure(command: Sequence[str]) -> Sample:
     """Raises CalledProcessError, since a run that fails must not count as a fast one."""
-    with tempfile.TemporaryFile() as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            log.seek(0)
-            raise subprocess.CalledProcessError(process.returncode, command, log.read().decode(errors="replace"))
-    return Sample(
-        wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    )
+    done = subprocess.run([sys.executable, "-ISc", TIMER, *command], stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        raise subprocess.CalledProcessError(done.returncode, command, done.stderr.decode(errors="replace"))
+    wall, cpu, peak = map(float, done.stdout.split())
+    return Sample(wall, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def cases(folder: Path, peer: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
@@ -104,9 +106,8 @@ def report(results: dict[str, Sample]) -> None:
     def ratio(case: str, unit: str) -> str:
         return f"{results[case].wall / results[unit].wall:.1f} (CPU {results[case].cpu / results[unit].cpu:.1f})"
 
-    print(
-        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n"
-    )
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
+    print(f"Python {platform.python_version()}, {machine}\n")
     print("| Case | Wall, s | CPU, s | Bare starts | Peak, MiB |\n|---|---|---|---|---|")
     for name, sample in results.items():
         print(f"| {name} | {sample.wall:.3f} | {sample.cpu:.3f} | {ratio(name, BARE)} | {sample.mebibytes:.0f} |")

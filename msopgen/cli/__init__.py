@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -9,6 +11,12 @@ import sys
 
 def main(arguments: list[str] | None = None) -> None:
     """Always ends in `SystemExit`: 0 for success, 1 for bad input, 2 for bad usage, 130 after Ctrl-C."""
+    if os.name != "posix":
+        sys.exit("msopgen: error: this needs Linux or macOS; on Windows, run it in WSL")
+    if arguments is None:
+        # This is the whole process. Its objects live to the end, so collecting early and at exit would find nothing.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # names and texts need not fit the terminal's encoding
@@ -28,11 +36,11 @@ def main(arguments: list[str] | None = None) -> None:
 def _run(arguments: list[str]) -> None:
     # Imported here, where Ctrl-C is already handled: start-up is most of a run.
     from msopgen.cli.app import application
-    from msopgen.cli.output import print_diagnostics
+    from msopgen.cli.output import print_diagnostics, program
     from msopgen.diagnostics import MsopgenError, UsageError
 
     try:
-        application(arguments)(arguments, prog_name="msopgen")
+        application(arguments)(arguments, prog_name=program())
     except MsopgenError as error:
         print_diagnostics(error.diagnostics)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -30,24 +30,26 @@ class _Command(TyperCommand):
                 break
             if word in valued:
                 next(words, None)
-            elif len(flag) == 2 and flag in valued:  # `-f=tf`, which the vendor's parser accepts
+            elif len(flag) == 2 and flag in valued:  # `-f=tf`, whose value is not `=tf`
                 args = [part for arg in args for part in (word.split("=", 1) if arg is word else [arg])]
             elif flag not in flags and flag[1:2].isalpha() and flag.startswith("-") and not flag.startswith("--"):
                 # A value may follow a one-letter flag directly, as in `-m1` and `-DNAME`.
                 attached = flag[:2] in flags
                 if meant := _nearest(flag, list(flags), 0.8 if attached else 0.5):
-                    ctx.fail(f"No such option: {flag}. Did you mean {' or '.join(flags[meant].opts)}?")
+                    spellings = dict.fromkeys(" or ".join(flags[each].opts) for each in meant)
+                    ctx.fail(f"No such option: {flag}. Did you mean {', or '.join(spellings)}?")
                 if not attached:
                     ctx.fail(f"No such option: {flag}")
         return super().parse_args(ctx, args)
 
 
-def _nearest(word: str, flags: list[str], cutoff: float) -> str | None:
+def _nearest(word: str, flags: list[str], cutoff: float) -> list[str]:
     from difflib import get_close_matches
 
     by_name = {flag.lstrip("-").replace("_", "-"): flag for flag in flags if len(flag) > 2}
-    close = get_close_matches(word.lstrip("-").replace("_", "-"), by_name, 1, cutoff)
-    return by_name[close[0]] if close else None
+    name = word.lstrip("-").replace("_", "-")
+    begun = sorted(each for each in by_name if each.startswith(name) and not by_name[each].startswith("--"))
+    return [by_name[each] for each in begun or get_close_matches(name, by_name, 1, cutoff)]
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from msopgen.cli.flags import Defines, DryRun, OnConflict, complete_list, completing
-from msopgen.cli.output import ProgressLine, as_argument, conclude, print_result
+from msopgen.cli.output import ProgressLine, as_argument, conclude, print_result, program
 
 if TYPE_CHECKING:
     from msopgen.project.result import Result
@@ -162,14 +162,14 @@ def _next_steps(result: "Result", folder: Path) -> list[str]:
     where = as_argument(folder)
     steps = []
     for start, suffix, then in (
-        ("cpukernel/impl", ".cc", f"msopgen test {where}"),
-        ("tbe/impl", ".py", f"msopgen compile -i {where}"),
-        ("op_kernel", ".cpp", f"msopgen compile -i {where}"),
+        ("cpukernel/impl", ".cc", f"test {where}"),
+        ("tbe/impl", ".py", f"compile -i {where}"),
+        ("op_kernel", ".cpp", f"compile -i {where}"),
     ):
         kernels = [path for path in created if path.rpartition("/")[0] == start and path.endswith(suffix)]
         if kernels:
             what = f"the kernel in {folder / kernels[0]}" if len(kernels) == 1 else f"the kernels in {folder / start}"
-            steps.append(f"Next: fill in {what}, then run `{then}`.")
+            steps.append(f"Next: fill in {what}, then run `{program()} {then}`.")
     if not any(change.writes for change in result.changes):
         steps.append("The project already has these definitions; no file changed.")
     return steps

@@ -25,6 +25,11 @@ _FILES_LISTED = 200
 _NOTES_LISTED = 20
 
 
+def program() -> str:
+    """The name to type. Someone who types `opgen` does so because `msopgen` is the vendor's in their shell."""
+    return "opgen" if Path(sys.argv[0]).name == "opgen" else "msopgen"
+
+
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.operator import Operator
-from msopgen.project import vendor
 from msopgen.project.catalogue import Catalogue
 from msopgen.project.codes import ProjectCode
 from msopgen.project.folder import SETTINGS_FILE, Definition, Project, find_project, require_project
@@ -17,10 +15,11 @@ from msopgen.project.options import Options, Words, bad_usage, conflict_choice
 from msopgen.project.planner import GRADIENT, Planner, Progress
 from msopgen.project.result import Result
 from msopgen.project.selection import Chooser, select
-from msopgen.project.updating import check_overrides, plan_others, session
-from msopgen.project.validation import check_gradient, note_preferred_kernel
+from msopgen.project.sweep import plan_others
+from msopgen.project.validation import check_gradient, check_overrides, note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.workspace.changes import Action
+from msopgen.workspace.lock import session
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
@@ -71,28 +70,20 @@ def generate(
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
     intent = "append" if append else f"create {' '.join(names)}"
-    with session(plan, dry_run=dry_run, create=not append) as recovered:
-        run = _Run.start(options, plan, operators, append=append or recovered == intent)
+    with session(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:
+        run = _Run(options, plan, operators, append=append or recovered == intent)
         generated = run.plan_operators(operators, Path(source), progress)
         if not (keep_going and generated):
             plan.report.raise_if_failed()
         run.finish(tolerated=set(names) - set(generated))
         run.planner.commit(intent, dry_run=dry_run)
-    return run.planner.result(generated, skipped=[name for name in names if name not in generated])
+    return run.planner.result(generated, skipped=[name for name in names if name not in run.planned])
 
 
-@dataclass
 class _Run:
     """One `gen` under the project's lock."""
 
-    options: Options
-    planner: Planner
-    catalogue: Catalogue
-    is_new: bool  # msopgen writes here for the first time
-    planned: dict[str, Definition] = field(default_factory=dict)
-
-    @classmethod
-    def start(cls, options: Options, plan: Plan, operators: Sequence[Operator], *, append: bool) -> _Run:
+    def __init__(self, options: Options, plan: Plan, operators: Sequence[Operator], *, append: bool) -> None:
         tree, own = plan.tree, Report()
         if append:
             before = require_project(tree, own).settings
@@ -104,8 +95,8 @@ class _Run:
             before = settings = options.new_settings(tree, operators, own)
         own.raise_if_failed()
         plan.report.extend(own.diagnostics)
-        is_new = not tree.exists(SETTINGS_FILE)
-        if is_new:
+        self.is_new = not tree.exists(SETTINGS_FILE)  # msopgen writes here for the first time
+        if self.is_new:
             plan.rewrite(SETTINGS_FILE, settings_yaml(settings), Action.CREATED)
         elif settings != before:
             from msopgen.project.redefinition import change_settings
@@ -113,11 +104,12 @@ class _Run:
             change_settings(plan, before, settings)
         project, state = Project(tree, settings), State(tree)
         if options.templates:
-            check_overrides(project, plan.report)
-        catalogue = Catalogue(project, state, plan.report)
-        planner = Planner(project, state, plan, catalogue.facts)
-        planner.settings_changed |= not is_new and settings != before
-        return cls(options, planner, catalogue, is_new)
+            check_overrides(project.context, plan.report)
+        self.options = options
+        self.catalogue = Catalogue(project, state, plan.report)
+        self.planner = Planner(project, state, plan, self.catalogue.facts)
+        self.planner.settings_changed |= not self.is_new and settings != before
+        self.planned: dict[str, Definition] = {}
 
     def plan_operators(self, operators: Sequence[Operator], source: Path, progress: Progress | None) -> list[str]:
         """Returns the OpTypes that can be generated."""
@@ -133,7 +125,7 @@ class _Run:
 
     def finish(self, tolerated: set[str]) -> None:
         """Plan the rest of the project. Errors of the `tolerated` operators are those that `keep_going` passes over."""
-        planner, project, report = self.planner, self.planner.project, self.planner.plan.report
+        planner, report = self.planner, self.planner.plan.report
 
         def raise_if_failed() -> None:
             if any(item.operator not in tolerated for item in report.errors):
@@ -156,8 +148,6 @@ class _Run:
         ]
         if self.options.bindings and not any("aicpu" in facts for facts in planner.facts.values()):
             report.warning(ProjectCode.NO_EFFECT, "`--bind` runs AI CPU kernels, and the project has none")
-        if project.settings.adopted:
-            vendor.report_steps_left(project.tree, project.settings.layout, entries, planner.theirs, report)
 
     def _import(self, op: Operator, source: Path, trial: Plan) -> tuple[Definition, str | None]:
         """Plan the operator's file in `ops/`. Returns what to generate from, and the text that the source gave."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msopgen.diagnostics import Diagnostic, Report, UsageError, did_you_mean, failure
 from msopgen.model.chips import parse_units
@@ -34,8 +34,7 @@ class Language(Enum):
 _LAYOUT_OF = {Language.PY: Layout.CLASSIC, Language.CPP: Layout.ASCENDC}
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """An empty value was left out, and comes from the project or from the defaults."""
 
     frameworks: tuple[Framework, ...] = ()
@@ -79,7 +78,7 @@ class Options:
         )
         if report.failed:
             raise UsageError(report.diagnostics)
-        return replace(options, notes=tuple(report.diagnostics))
+        return options._replace(notes=tuple(report.diagnostics))
 
     def new_settings(self, tree: Tree, operators: Sequence[Operator], report: Report) -> Settings:
         layout = self._new_layout(operators, report)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
 from msopgen.model.settings import Entry
+from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.project.folder import Definition, Project
 from msopgen.project.result import Result
@@ -40,7 +41,8 @@ class Planner:
         # Whether the operators on the disk were generated with other settings.
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         self.done: set[str] = set()
-        self.theirs: list[File] = []  # shared files that are not written, since the project has its own
+        self._entries: list[Entry] = []
+        self._theirs: list[File] = []  # shared files that are not written, since the project has its own
         self._stems = {project.settings.naming.stem(name): name for name in (*project.vendor_operators, *facts)}
         self._claims: dict[str, str] = {}  # each planned path, in lower case, and whose it is
         self._retiring: dict[str, str] = {}  # bases of files that their operator no longer generates
@@ -55,6 +57,13 @@ class Planner:
         self.state.forget_operator(op_type)
         self.done.add(op_type)
         return record
+
+    def retire_unrecorded(self, entry: Entry) -> None:
+        """For a dropped operator whose record is lost: its files are unedited if they equal the present output."""
+        problems = Report()
+        check_entry(entry, self.project.context, problems)
+        if not problems.failed:
+            self._retiring |= {path: file.text for path, file in self._render(entry, problems).items()}
 
     def add(
         self, definition: Definition, trial: Plan, *, imported: str | None = None, former: Record | None = None
@@ -89,6 +98,7 @@ class Planner:
         self._retiring |= vanished
         self._claims.update((path.lower(), f"`{name}`") for path in (*files, *moves.values()))
         self._stems[self.project.settings.stem(entry.op)] = name
+        self._entries.append(entry)
         self.summarise(entry)
         bases = {path: file.text for path, file in files.items()}
         applied = entry_yaml(entry, self.project.settings)
@@ -113,19 +123,10 @@ class Planner:
             self._generate(self.plan, file, self.state.shared.get(path), _SHARED)
             self._claims[path.lower()] = _SHARED
         self.state.store_shared({path: file.text for path, file in shared.items()})
-        tree = self.project.tree
-        kept = {
-            path: base
-            for path, base in self.state.kept.items()
-            if path.lower() not in self._claims and tree.exists(path)
-        }
-        for path, base in sorted({**self._retiring, **self.state.shared}.items()):
-            if path.lower() not in self._claims and self.plan.retire(path, base):
-                kept[path] = base
-                remedy = "delete it or move it out of the project once you no longer need it: the build may pick it up"
-                message = "kept, because you edited it; it is no longer generated"
-                self.plan.report.warning(ProjectCode.LEFT_BEHIND, message, tree.place(path), remedy)
-        self.state.store_kept(kept)
+        self._retire()
+        if self.project.settings.adopted:
+            layout = self.project.settings.layout
+            vendor.report_steps_left(self.project.tree, layout, self._entries, self._theirs, self.plan.report)
 
     def commit(self, intent: str, *, dry_run: bool) -> None:
         tree = self.project.tree
@@ -141,6 +142,21 @@ class Planner:
         changes = tuple(sorted(self.plan.changes, key=lambda change: change.path))
         diagnostics = tuple(dict.fromkeys(self.plan.report.diagnostics))
         return Result(self.project.root, tuple(operators), changes, diagnostics, tuple(skipped))
+
+    def _retire(self) -> None:
+        tree = self.project.tree
+        kept = {
+            path: base
+            for path, base in self.state.kept.items()
+            if path.lower() not in self._claims and tree.exists(path)
+        }
+        for path, base in sorted({**self._retiring, **self.state.shared}.items()):
+            if path.lower() not in self._claims and self.plan.retire(path, base):
+                kept[path] = base
+                remedy = "delete it or move it out of the project once you no longer need it: the build may pick it up"
+                message = "kept, because you edited it; it is no longer generated"
+                self.plan.report.warning(ProjectCode.LEFT_BEHIND, message, tree.place(path), remedy)
+        self.state.store_kept(kept)
 
     def _check_stem(self, entry: Entry, report: Report) -> None:
         name, stem = entry.op.name, self.project.settings.stem(entry.op)
@@ -199,7 +215,7 @@ class Planner:
             return False
         if path in _YIELDING and not self.state.shared:
             self.plan.leave(path, Action.SKIPPED, f"you have your own {theirs}")
-        self.theirs.append(file)
+        self._theirs.append(file)
         return True
 
 

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 
-from msopgen.diagnostics import Report, did_you_mean
-from msopgen.locations import TEMPLATES
+from msopgen.diagnostics import Report
 from msopgen.project.catalogue import Catalogue
 from msopgen.project.codes import ProjectCode
-from msopgen.project.folder import SETTINGS_FILE, Definition, Project, require_project
+from msopgen.project.folder import SETTINGS_FILE, Project, require_project
 from msopgen.project.options import conflict_choice
 from msopgen.project.planner import GRADIENT, Planner, Progress
 from msopgen.project.result import Result
-from msopgen.project.validation import check_entry, check_gradient
+from msopgen.project.sweep import plan_all, plan_others
+from msopgen.project.validation import check_gradient, check_overrides
 from msopgen.workspace.changes import Action, Change
-from msopgen.workspace.lock import reading, writing
+from msopgen.workspace.lock import reading, session
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
@@ -32,7 +30,7 @@ def update(
 ) -> Result:
     """Bring the generated files in line with `ops/*.yaml`, `msopgen.yaml` and the templates, keeping edits."""
     plan = Plan(Tree(project), Report(), conflict_choice(on_conflict), restore)
-    with session(plan, dry_run=dry_run):
+    with session(plan.tree, plan.report, dry_run=dry_run):
         planner = _plan_update(require_project(plan.tree, plan.report), plan, progress)
         plan.report.raise_if_failed()
         planner.commit("update", dry_run=dry_run)
@@ -52,7 +50,7 @@ def remove(
 ) -> Result:
     """Take an operator out of a project. Files that hold edits stay."""
     plan, intent = Plan(Tree(project), Report(), conflict_choice(on_conflict)), f"remove {operator}"
-    with session(plan, dry_run=dry_run) as recovered:
+    with session(plan.tree, plan.report, dry_run=dry_run) as recovered:
         opened, state = require_project(plan.tree, plan.report), State(plan.tree)
         catalogue = Catalogue(opened, state, plan.report)
         planner = Planner(opened, state, plan, catalogue.facts)
@@ -62,9 +60,11 @@ def remove(
         if name is None:
             raise opened.no_such_operator(operator, catalogue.names)
         path = catalogue.path(name)
-        imported = planner.drop(name).imported
+        record = planner.drop(name)
+        if not record.bases and (definition := catalogue.get(name)):
+            planner.retire_unrecorded(definition.entry)
         if path:
-            _remove_definition(plan, path, imported)
+            _remove_definition(plan, path, record.imported)
         plan_others(planner, catalogue, {}, skipped_path=path)
         for other in (other for other, facts in planner.facts.items() if facts.get(GRADIENT) == name):
             if definition := catalogue.get(other):
@@ -76,90 +76,20 @@ def remove(
     return planner.result([name])
 
 
-@contextmanager
-def session(plan: Plan, *, dry_run: bool, create: bool = False) -> Iterator[str | None]:
-    """Hold the project's lock. Yields the intent of an interrupted write that was finished first."""
-    if dry_run:
-        with reading(plan.tree):
-            yield None
-    else:
-        with writing(plan.tree, plan.report, create=create) as recovered:
-            yield recovered
-
-
 def _spelled_as(word: str, names: list[str]) -> str | None:
     """The OpType that a word means. Case is ignored as long as that leaves no doubt."""
     matches = [word] if word in names else [name for name in names if name.lower() == word.lower()]
     return matches[0] if len(matches) == 1 else None
 
 
-def plan_others(
-    planner: Planner, catalogue: Catalogue, planned: Mapping[str, Definition], skipped_path: str | None = None
-) -> None:
-    """Deal with the operators that a command does not name. They are left alone unless the settings have changed."""
-    project, report = planner.project, planner.plan.report
-    if planner.settings_changed:
-        settled = {skipped_path, *(definition.path for definition in planned.values())}
-        _plan_all(planner, [path for path in project.definition_paths() if path not in settled], planned, None)
-        return
-    for name in catalogue.names:
-        if name not in planner.facts and name not in planner.done and (definition := catalogue.get(name)):
-            _summarise_unrecorded(planner, definition)
-    for path in catalogue.unreadable:
-        if path != skipped_path:
-            message = "this is not a definition that can be used, so it is left out"
-            report.warning(ProjectCode.NOT_GENERATED, message, project.tree.place(path), "`msopgen check` says why")
-
-
-def _summarise_unrecorded(planner: Planner, definition: Definition) -> None:
-    """Its files may well exist, as in a checkout without `.msopgen/`, so the shared files must go on serving it."""
-    own = Report()
-    check_entry(definition.entry, planner.project.context, own)
-    if not own.failed:
-        planner.summarise(definition.entry)
-    message = f"`{definition.entry.op.name}` has no record of generated files, and is left as it is"
-    place = planner.project.tree.place(definition.path)
-    planner.plan.report.note(ProjectCode.NOT_GENERATED, message, place, "run `msopgen update`")
-
-
-def check_overrides(project: Project, report: Report) -> None:
-    """An override with a mistyped name would be ignored without a word."""
-    folder = project.context.renderer.overrides
-    for path in sorted(folder.rglob("*.j2")) if folder else ():
-        name = os.path.relpath(path, folder)
-        if not (TEMPLATES / name).exists():
-            remedy = did_you_mean(name, (os.path.relpath(each, TEMPLATES) for each in TEMPLATES.rglob("*.j2")))
-            report.warning(ProjectCode.NO_EFFECT, f"`{name}` overrides no built-in template", help=remedy)
-
-
 def _plan_update(project: Project, plan: Plan, progress: Progress | None) -> Planner:
     state = State(plan.tree)
     planner = Planner(project, state, plan, state.facts())
     if plan.tree.exists(SETTINGS_FILE):  # or else the vendor's tool made all of it
-        check_overrides(project, plan.report)
-        if _plan_all(planner, project.definition_paths(), {}, progress):
+        check_overrides(project.context, plan.report)
+        if plan_all(planner, project.definition_paths(), {}, progress):
             planner.finish()
     return planner
-
-
-def _plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definition], progress: Progress | None) -> bool:
-    """Plan the operators in these files, and drop those that have lost theirs. False if a file cannot be read."""
-    plan, reading = planner.plan, Report()
-    definitions = planner.project.definitions(reading, paths)
-    plan.report.extend(reading.diagnostics)
-    recorded, everything = set(planner.state.operators), {**definitions, **planned}
-    # An unreadable definition must not pass for a deleted one.
-    gone = set() if reading.failed else recorded - definitions.keys() - planner.done
-    former = {record.path: record for record in map(planner.drop, sorted(gone))}
-    for number, (name, definition) in enumerate(definitions.items(), 1):
-        trial, op = plan.trial(name), definition.entry.op
-        backward = everything.get(op.gradient.op) if op.gradient else None
-        check_gradient(op, backward.entry.op if backward else None, trial.report)
-        planner.add(definition, trial, former=None if name in recorded else former.get(definition.path))
-        if progress:
-            progress(number, len(definitions))
-    planner.record_settings()
-    return not reading.failed
 
 
 def _remove_definition(plan: Plan, path: str, imported: str) -> None:

@@ -45,7 +45,7 @@ def verify(tree: Tree, changes: Iterable[Change]) -> dict[str, Change]:
         if targets.setdefault(path, change) is not change:
             message = f"a symbolic link makes this the same file as `{targets[path].path}`"
             report.error(WorkspaceCode.IN_THE_WAY, message, tree.place(change.path), "replace the link with a copy")
-    folders = {_existing(tree.full(folder)) for folder in {STATE, *map(_parent, targets)}} if targets else set()
+    folders = {_existing(tree, folder) for folder in {STATE, *map(_parent, targets)}} if targets else set()
     files = [tree.full(path) for path, change in targets.items() if change.before is not None]
     for full in sorted(folders) + files:
         # A rename would replace a read-only file, and root may write anywhere, so look at the mode as well.
@@ -85,8 +85,11 @@ def recover(tree: Tree, report: Report) -> str | None:
     return intent
 
 
-def _existing(folder: Path) -> Path:
-    return next(each for each in (folder, *folder.parents) if each.exists())
+def _existing(tree: Tree, folder: str) -> Path:
+    """The folder, or the nearest one above it that is there."""
+    while folder and not tree.exists(folder):
+        folder = _parent(folder)
+    return tree.full(folder) if tree.exists(folder) else next(filter(Path.exists, tree.root.parents))
 
 
 def _parent(path: str) -> str:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from msopgen.diagnostics import Report, failure
+from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.journal import PENDING, recover
 from msopgen.workspace.tree import Tree, os_errors
@@ -28,12 +28,23 @@ def reading(tree: Tree) -> Iterator[None]:
 
 
 @contextmanager
-def writing(tree: Tree, report: Report, *, create: bool = False) -> Iterator[str | None]:
-    """Yields the intent of an interrupted write that had to be finished first. Folders left empty are removed again."""
+def session(tree: Tree, report: Report, *, dry_run: bool, create: bool = False) -> Iterator[str | None]:
+    """Hold the lock for a writing command. Yields the intent of an interrupted write that had to be finished first."""
+    if dry_run:
+        with reading(tree):
+            yield None
+        return
     absent = [folder for folder in (tree.root, *tree.root.parents) if create and not os.path.lexists(folder)]
+    recovery = Report()
     with os_errors(tree), _locked(tree, fcntl.LOCK_EX, create=create):
         try:
-            yield recover(tree, report)
+            intent = recover(tree, recovery)
+            report.extend(recovery.diagnostics)
+            yield intent
+        except MsopgenError as error:
+            # Recovery has changed files, which must be told even if the command then fails.
+            error.diagnostics = tuple(dict.fromkeys([*recovery.diagnostics, *error.diagnostics, *report.errors]))
+            raise
         finally:
             with suppress(OSError):
                 for folder in absent:

@@ -15,7 +15,9 @@ def edited_predecessors(plan: Plan, vanished: Bases, fresh: Collection[File]) ->
     for _, new, old in sorted(_likenesses(plan, vanished, fresh), reverse=True):
         if new not in moves and old not in moves.values():
             moves[new] = old
-    return {new: old for new, old in moves.items() if plan.is_edited(old, vanished[old])}
+    return {
+        new: old for new, old in moves.items() if plan.is_edited(old, vanished[old]) and plan.tree.resolve(old) == old
+    }
 
 
 def _likenesses(plan: Plan, vanished: Bases, fresh: Collection[File]) -> Iterator[tuple[float, str, str]]:

@@ -28,7 +28,7 @@ class Tree:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(os.path.realpath(root))
         self._prefix = f"{self.root}/".replace("//", "/")
-        self._real_folders: dict[str, str] = {}
+        self._real_folders = {"": self._prefix[:-1]}
 
     def full(self, path: str) -> Path:
         return self.root / path
@@ -67,16 +67,15 @@ class Tree:
 
     def resolve(self, path: str) -> str | None:
         """The path with its symbolic links followed, or None if that is no safe place in the project."""
-        if not is_safe(path):
-            return None
+        inside = self._real(path).removeprefix(self._prefix) if is_safe(path) else ""
+        return inside if is_safe(inside) else None
+
+    def _real(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
         if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(self.full(folder)).rstrip("/")
+            self._real_folders[folder] = self._real(folder)
         real = f"{self._real_folders[folder]}/{name}"
-        if os.path.lexists(real):
-            real = os.path.realpath(real)
-        inside = real.removeprefix(self._prefix)
-        return inside if is_safe(inside) else None
+        return os.path.realpath(real) if os.path.lexists(real) else real
 
     def outside(self, path: str) -> MsopgenError:
         remedy = "msopgen writes only inside the project; replace the symbolic link with what it points to"

@@ -55,7 +55,7 @@ def test_sim_is_not_offered():
     [
         ("-outdir", "-out or --output"),
         ("-output", "-out or --output"),
-        ("-o", "-out or --output"),
+        ("-o", "-op or --operator, or -out or --output"),
         ("-framework", "-f or --framework"),
         ("-mode", "-m or --mode"),
         ("-input", "-i or --input"),
@@ -148,6 +148,11 @@ def test_gen_loads_no_heavy_package(gen):
         for line in run(*gen, python=("-X", "importtime", "-m", "msopgen")).stderr.splitlines()
     }
     assert "jinja2" in modules and not modules & {"numpy", "openpyxl", "rich", "yaml", "onnx", "torch"}
+
+
+def test_the_second_name_is_used_in_advice(gen, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["/venv/bin/opgen"])
+    assert "`opgen test " in run_cli(*gen).out and run_cli("-h").out.startswith("Usage: opgen ")
 
 
 def test_it_starts_under_a_toolkits_pythonpath(gen, tmp_path):

@@ -140,6 +140,11 @@ def interrupted(project):
     return project
 
 
+def test_recovery_is_told_even_if_the_command_fails(interrupted):
+    run = run_cli("remove", "Other", "-out", interrupted)
+    assert run.code == 1 and "note[interrupted]" in run.err and "alpha" in (interrupted / PROTO).read_text()
+
+
 def test_an_unfinished_write_is_not_read(interrupted):
     refused(interrupted, "interrupted", lambda: run_cli("update", interrupted, "--dry-run"))
 

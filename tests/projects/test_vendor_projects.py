@@ -69,7 +69,7 @@ def test_what_its_build_lacks_is_added_or_named(root):
     run = append(root, operator(attr=[ALPHA]), "-f", "onnx,caffe", "-c", "ai_core-ascend310")
     assert {"framework/onnx_plugin/CMakeLists.txt", "tbe/CMakeLists.txt"} <= snapshot(root).keys()
     for step in ("add_subdirectory(onnx_plugin)", "add_subdirectory(tbe)", "message AddParameter {", "float alpha"):
-        assert step in run.err
+        assert step in run.err and step in update(root).err
     assert before.items() <= snapshot(root).items()
 
 

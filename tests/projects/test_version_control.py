@@ -78,6 +78,13 @@ def test_an_append_works_without_the_state(project, lost):
     assert before.items() <= snapshot(project).items()
 
 
+def test_remove_works_without_the_state(project):
+    append(project, operator("Mul"))
+    shutil.rmtree(project / ".msopgen")
+    assert f"kept     {KERNEL}" in run_cli("remove", "Add", "-out", project).out
+    assert {path for path in snapshot(project) if "add" in path and path[0] != "."} == {KERNEL, "ops/add.yaml.orig"}
+
+
 def test_an_operator_without_a_record_stays_in_the_shared_files(tmp_path):
     root = make_project(tmp_path, operator(), "-f", "caffe")
     shutil.rmtree(root / ".msopgen/operators")
