@@ -3,6 +3,7 @@
 [ -n "${BASH_VERSION:-}" ] || exec bash "$0" "$@"
 set -euo pipefail
 shopt -s nullglob
+unset CDPATH
 
 vendor=@VENDOR@
 payload_sha256=@SHA256@
@@ -125,7 +126,7 @@ install_custom() {
         "Remove them, or put all the operators into one project."
     fi
   done
-  for folder in "$1"/op_impl/cpu/aicpu_kernel/imp[l] "$1"/op_impl/*/tbe/"$vendor"_impl; do
+  for folder in "$1"/op_impl/*/aicpu_kernel/impl "$1"/op_impl/*/tbe/"$vendor"_impl; do
     [[ ${folder##*/} == custom_impl ]] || mv -T -- "$folder" "${folder%/*}/custom_impl"
   done
   for part in "${parts[@]}"; do

@@ -35,15 +35,13 @@ DEFAULTS = {
     "t": ("type", "int64"),
     "li": ("list_int", [0]),
     "lf": ("list_float", [1, float("inf")]),
-    "lb": ("list_bool", [True, False]),
     "ls": ("list_string", ["a", "b"]),
     "lt": ("list_type", ["float16"]),
     "lli": ("list_list_int", [[1, 2]]),
 }
-# Ports that the prototype target accepts whatever the compute unit; list_bool cannot reach an AI CPU kernel.
 OPERATORS = [
     op("Add", [port("x", THREE), port("y", THREE)], [port("z", THREE, infer_shape="broadcast(x, y)")]),
-    unary("Kinds", [attr(name, kind, default) for name, (kind, default) in DEFAULTS.items() if name != "lb"]),
+    unary("Kinds", [attr(name, kind, default) for name, (kind, default) in DEFAULTS.items()]),
     unary(
         "Limits",
         [

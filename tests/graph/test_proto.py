@@ -8,7 +8,7 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind
 from msopgen.spelling import ge
 from tests.graph.definitions import DEFAULTS, attr, dynamic, op, port, unary
-from tests.support.cpp import DTYPE_NUMBERS, Desc, Empty, compile_cpp, graph_sources
+from tests.support.cpp import DTYPE_NUMBERS, Desc, Empty, Graph, compile_cpp, graph_sources
 from tests.support.projects import make_project, run_cli, write_definition
 
 F16, F32, I8, I16, I32 = DType.FLOAT16, DType.FLOAT32, DType.INT8, DType.INT16, DType.INT32
@@ -33,7 +33,6 @@ def test_each_port_gets_its_macro(project):
 
 def test_defaults_keep_their_values(graph):
     wanted = {name: default for name, (_, default) in DEFAULTS.items()} | {"t": DType.INT64, "lt": [F16]}
-    del wanted["lb"]
     assert graph.infer("Kinds", X).attrs == wanted
 
 
@@ -145,8 +144,18 @@ def test_diagnostics(tmp_path, definition, code, exit_code):
 
 
 @pytest.mark.slow
-def test_each_source_compiles_by_itself(project, tmp_path):
-    flags = [attr("flags", "list_bool", [True], allowed=[True]), attr("none", "list_list_int", [])]
-    tbe = make_project(tmp_path, unary("Flags", flags), "-f", "tf,onnx,caffe", "-c", "ai_core-ascend310p")
-    alone = [path for path in graph_sources(project) if path.name.startswith(("kinds", "time", "each", "string"))]
-    compile_cpp("-fsyntax-only", *alone, *graph_sources(tbe))
+def test_each_source_compiles_by_itself(project):
+    names = ("kinds", "time", "each")
+    compile_cpp("-fsyntax-only", *(path for path in graph_sources(project) if path.name.startswith(names)))
+
+
+@pytest.mark.slow
+def test_kinds_that_only_ai_core_takes_under_the_sanitizers(tmp_path):
+    attrs = [attr("flags", "list_bool", [True]), attr("rows", "list_list_int", []), attr("mode", "string", "a")]
+    definition = op("Flags", [dynamic("x")], [port("y", infer_shape="x[1:]")], attrs)
+    project = make_project(tmp_path, definition, "-f", "onnx,caffe", "-c", "ai_core-ascend310p")
+    graph = Graph(project, tmp_path, "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+    node = graph.parse_onnx("ai.onnx::13::Flags", "ab", "y", {"flags": [0, 2], "mode": "é"}, {"x": [X["x"]] * 2})
+    assert node.outputs["y"].dims == (3,)
+    assert [node.attrs[name] for name in ("flags", "rows", "mode")] == [[False, True], [], "é"]
+    assert graph.parse("caffe", "Flags", {"flags": [False], "bottom": ["a"]}).attrs["flags"] == [False]

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from msopgen.locations import TEMPLATES
 from tests.graph.definitions import unary
 from tests.package.helpers import ADD, files_in, package_of, run, succeed
 from tests.support.projects import make_project, run_cli
@@ -14,6 +15,7 @@ from tests.support.toolkits import CROSS, mock_toolkit, needs_build_tools
 pytestmark = needs_build_tools
 
 KERNELS = "op_impl/cpu/aicpu_kernel/impl/libcust_aicpu_kernels.so"
+SHARED_CONTEXT = "device/libcpu_kernels_context.so"
 MACHINES = {"x86_64": 62, "aarch64": 183}
 slow = pytest.mark.slow
 
@@ -129,12 +131,32 @@ def test_the_chip_chooses_archives_compiler_and_abi(tmp_path):
 
 
 @slow
-def test_a_tbe_project_needs_no_cross_compiler(tmp_path):
+def test_tbe_kernels_need_no_cross_compiler(tmp_path):
     toolkit = mock_toolkit(tmp_path / "cann", "2023")
     shutil.rmtree(toolkit / "toolkit")
     project = make_project(tmp_path, ADD, "-f", "pytorch", "-c", "ai_core-ascend310p")
     succeed(project / "build.sh", ASCEND_HOME_PATH=toolkit)
-    assert "customize_impl/add.py" in succeed(package_of(project), "--list").stdout
+    alone = succeed(package_of(project), "--list").stdout
+    assert "customize_impl/add.py" in alone
+
+    make_project(tmp_path, unary("Neg"), "-m", "1", "-c", "aicpu")
+    succeed(project / "build.sh", "-t", ASCEND_HOME_PATH=toolkit)
+    assert succeed(package_of(project), "--list").stdout == alone
+
+
+@pytest.mark.parametrize("context", ["Ascend/libcpu_kernels_context.a", "libcpu_kernels_context.a", SHARED_CONTEXT])
+def test_the_context_library_is_found_wherever_a_toolkit_keeps_it(tmp_path, context):
+    toolkit = mock_toolkit(tmp_path / "cann", "2023")
+    lib = toolkit / "opp/built-in/op_impl/aicpu/aicpu_kernel/lib"
+    (lib / "device").mkdir()
+    (lib / "Ascend/libcpu_kernels_context.a").rename(lib / context)
+    script = tmp_path / "probe.cmake"
+    includes = (f'include("{TEMPLATES}/package/{name}.cmake")\n' for name in ("search", "aicpu"))
+    script.write_text("cmake_minimum_required(VERSION 3.10)\n" + "".join(includes) + 'message("${aicpu_context}")')
+    command = ("cmake", f"-DASCEND_TOOLKIT={toolkit}", "-DAICPU_SOC_VERSION=Ascend910B", "-P", script)
+    assert succeed(*command).stderr.strip() == str(lib / context)
+    (lib / context).unlink()
+    assert "lacks libcpu_kernels_context.a" in run(*command).stderr
 
 
 def test_a_toolkit_without_headers_is_named(tmp_path):
