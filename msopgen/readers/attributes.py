@@ -144,7 +144,7 @@ def _allowed(node: Node, kind: AttrKind) -> tuple[Scalar, ...]:
         raise Invalid(ReadCode.BAD_VALUE, f"`allowed` does not apply to `{kind.value}`", node.place, "remove it")
     if kind.element is AttrKind.TYPE:
         return tuple(dict.fromkeys(dtype for item in scalars.words(node) for dtype in port_types(item)[0]))
-    return tuple(dict.fromkeys(values.scalar(item, kind.element) for item in values.items(node)))
+    return tuple(dict.fromkeys(values.scalar_list(node, kind.element)))
 
 
 def _minimum(node: Node, kind: AttrKind) -> int | float:

@@ -16,7 +16,9 @@ from msopgen.readers.codes import ReadCode
 from msopgen.readers.documents import json_drafts, yaml_drafts
 from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator
 from msopgen.readers.source import read_bytes, refuse_other_kinds
-from msopgen.readers.tree import Draft, Invalid, quoted
+from msopgen.readers.tree import Draft, Invalid, printable, quoted
+
+_SHOWN_BEFORE_GIVING_UP = 100
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,11 @@ class _Request(NamedTuple):
     path: Path
     defines: Mapping[str, str]
     wanted: str | None
-    report: Report
+    report: limits.BoundedReport
 
 
 def _json(request: _Request) -> list[Draft]:
-    return json_drafts(request.path, request.report)
+    return json_drafts(request.path, request.report, lazily=request.wanted is not None)
 
 
 def _yaml(request: _Request) -> list[Draft]:
@@ -89,16 +91,27 @@ def read_definitions(
 
     If `wanted` names an operator of the file, only that one is checked and returned.
     """
-    report = Report()
+    report = limits.BoundedReport()
     try:
-        drafts = _latest(_drafts(_Request(Path(path), defines or {}, wanted, report)), report)
+        return _read(_Request(Path(path), defines or {}, wanted, report))
     except MsopgenError as error:
-        return Reading(diagnostics=(*report.diagnostics, *error.diagnostics))
+        return Reading(diagnostics=(*report.diagnostics[:_SHOWN_BEFORE_GIVING_UP], *error.diagnostics))
+
+
+def _read(request: _Request) -> Reading:
+    report = request.report
+    drafts = _latest(_drafts(request), report)
     aliases = {draft.alias: name for name, draft in drafts.items() if draft.alias}
-    chosen = Reading(names=tuple(drafts), aliases=aliases).find(wanted) if wanted else None
-    operators = [_build(draft, report) for name, draft in drafts.items() if chosen in (None, name)]
+    chosen = Reading(names=tuple(drafts), aliases=aliases).find(request.wanted) if request.wanted else None
+    operators, combinations = [], 0
+    for name, draft in drafts.items():
+        if chosen in (None, name) and (op := _build(draft, report)):
+            operators.append(op)
+            combinations += sum(len(tensor.dtypes) for tensor in op.ports)
+            if combinations > limits.ALL_COMBINATIONS:
+                raise limits.exceeded(f"the file lists more than {limits.ALL_COMBINATIONS:,} dtypes", draft.place)
     diagnostics = (item for item in report.diagnostics if chosen is None or item.operator in (None, chosen))
-    return Reading(tuple(filter(None, operators)), tuple(drafts), tuple(dict.fromkeys(diagnostics)), aliases)
+    return Reading(tuple(operators), tuple(drafts), tuple(dict.fromkeys(diagnostics)), aliases)
 
 
 def parse_defines(options: Iterable[str]) -> dict[str, str]:
@@ -124,7 +137,7 @@ def _drafts(request: _Request) -> list[Draft]:
     if not drafts and not request.report.failed:
         help = "`msopgen new op.json` writes an example to start from"
         raise failure(ReadCode.NO_DEFINITIONS, "the file defines no operator", place, help)
-    return drafts
+    return [draft._replace(name=printable(draft.name, limits.NAME_LENGTH)) for draft in drafts]
 
 
 def _latest(drafts: list[Draft], report: Report) -> dict[str, Draft]:
@@ -144,8 +157,8 @@ def _latest(drafts: list[Draft], report: Report) -> dict[str, Draft]:
     return latest
 
 
-def _build(draft: Draft, report: Report) -> Operator | None:
-    own, op = Report(operator=draft.name), None
+def _build(draft: Draft, report: limits.BoundedReport) -> Operator | None:
+    own, op = report.about(draft.name), None
     try:
         if node := draft.build(own):
             fields = operator_fields(node, own)

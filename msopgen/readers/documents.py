@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from msopgen.diagnostics import Report, failure
 from msopgen.readers import scalars
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.json_text import parse_json
+from msopgen.readers.json_text import list_items, parse_item, parse_json
 from msopgen.readers.operators import OPERATOR_KEYS, name_of, operator_fields
-from msopgen.readers.source import read_source
+from msopgen.readers.source import Source, read_source
 from msopgen.readers.tree import Draft, Invalid, Node, quoted
 
 _STARTER = "`msopgen new op.json` writes an example of one"
@@ -23,11 +24,32 @@ _LOOK_ALIKES = (
 )
 
 
-def json_drafts(path: Path, report: Report) -> list[Draft]:
+def json_drafts(path: Path, report: Report, *, lazily: bool) -> list[Draft]:
+    """`lazily` pays where one operator of many will be built."""
     source = read_source(path, report)
+    if lazily and (drafts := _lazy_drafts(source)):
+        return drafts
     if source.text.lstrip().startswith("REGISTER_OP"):
         raise failure(ReadCode.WRONG_FILE_KIND, "this is REGISTER_OP text", source.place(0), "rename it to `.txt`")
     return _drafts([parse_json(source)] if source.text.strip() else [], report)
+
+
+def _lazy_drafts(source: Source) -> list[Draft]:
+    """Empty unless the file is a regular list of operators."""
+
+    def build(offset: int, _: Report) -> Node:
+        _refuse_look_alike(node := parse_item(source, offset))
+        return node
+
+    drafts = []
+    try:
+        for offset, item in list_items(source):
+            if not (isinstance(item, dict) and isinstance(name := item.get("op"), str)):
+                return []
+            drafts.append(Draft(scalars.tidy(name), source.place(offset), partial(build, offset)))
+    except ValueError:
+        return []
+    return drafts
 
 
 def yaml_drafts(path: Path, report: Report) -> list[Draft]:

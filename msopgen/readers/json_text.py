@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 
 from msopgen.diagnostics import MsopgenError, failure
 from msopgen.readers import limits
@@ -31,11 +32,36 @@ _MARKS = dict(zip("[]{}:,，、：［］【】｛｝", "[]{}:,,,:[][]{}", strict
 _STRINGS = frozenset(("plain", "escaped", "curly", "single"))
 _WORDS: dict[str, Content] = {"true": True, "false": False, "null": None, "none": None}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
-_WORD_HELP = "put text in double quotes"
+_LIST_MARK = re.compile(r"\s*([\[,])\s*")
+
+
+def list_items(source: Source) -> Iterator[tuple[int, object]]:
+    """The offset and plain value of each item of a list, quickly. Raises ValueError on all but strict JSON."""
+    _check_size(source)
+    decoder, position, expected = json.JSONDecoder(), 0, "["
+    while (mark := _LIST_MARK.match(source.text, position)) and mark[1] == expected:
+        try:
+            value, position = decoder.raw_decode(source.text, mark.end())
+        except RecursionError:
+            raise ValueError from None
+        yield mark.end(), value
+        expected = ","
+    if expected == "[" or source.text[position:].strip() != "]":
+        raise ValueError
+
+
+def parse_item(source: Source, offset: int) -> Node:
+    return _Parser(source, offset).value(1)
+
+
+def _check_size(source: Source) -> None:
+    if source.text.count(",") > limits.VALUES:  # so as not to parse a million values first
+        raise limits.too_many("values", source.place(0))
 
 
 def parse_json(source: Source) -> Node:
-    parser = _Parser(source)
+    _check_size(source)
+    parser = _Parser(source, 0)
     root = parser.value(0)
     if parser.kind != "end":
         raise parser.unexpected("the end of the file", "put several operators in one list: `[{…}, {…}]`")
@@ -45,9 +71,9 @@ def parse_json(source: Source) -> Node:
 class _Parser:
     """`kind` is a mark itself, or `string`, `word`, `other` or `end`."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, start: int) -> None:
         self.source, self.locate = source, source.place
-        self.matches = _TOKEN.finditer(source.text)
+        self.matches = _TOKEN.finditer(source.text, start)
         self.count = 0
         self.kind, self.text, self.offset = "", "", 0
         self.previous_string = -1
@@ -116,7 +142,7 @@ class _Parser:
         try:
             return int(self.text) if _INTEGER.fullmatch(self.text) else float(self.text)
         except ValueError:
-            raise self.unexpected("a value", _WORD_HELP) from None
+            raise self.unexpected("a value", "put text in double quotes") from None
 
     def separator(self, closer: str) -> None:
         if self.kind == ",":

@@ -11,7 +11,7 @@ from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.model.chips import parse_units
 from msopgen.model.naming import Naming
 from msopgen.model.settings import FORMAT, VENDOR_NAME, Binding, Entry, Framework, Layout, Settings, Unit
-from msopgen.readers import scalars
+from msopgen.readers import limits, scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.operators import name_of, operator_fields, read_operator
@@ -49,7 +49,7 @@ def settings_from_text(text: str, file_name: str, report: Report) -> Settings | 
 def _read(load: Callable[[Report], Source], build: Callable[[Node, Report], T | None], report: Report) -> T | None:
     from msopgen.readers.yaml_text import parse_yaml
 
-    own, result = Report(), None
+    own, result = limits.BoundedReport(), None
     try:
         source = load(own)
         nodes = [node for document in parse_yaml(source) for node in scalars.listed(document)]

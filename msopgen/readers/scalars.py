@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from msopgen.diagnostics import did_you_mean
+from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.tree import Invalid, Node
 
@@ -61,8 +62,10 @@ def words(node: Node) -> list[Node]:
         if isinstance(item.value, str) and item.value.isascii() and item.value.isidentifier():
             found.append(item)
         else:
-            parts = (part.strip("\"'") for part in _SEPARATORS.split(word(item).strip("[]{}")))
-            found += [item.holding(part) for part in parts if part]
+            parts = _SEPARATORS.split(word(item).strip("[]{}"), limits.LIST_ITEMS)
+            found += [item.holding(bare) for part in parts if (bare := part.strip("\"'"))]
+            if len(found) > limits.LIST_ITEMS:
+                raise Invalid(ReadCode.INPUT_LIMIT, "this list is too long", node.place, "shorten it")
     return found
 
 

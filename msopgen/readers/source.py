@@ -27,6 +27,7 @@ _SIGNATURES = (
     (b"version https://git-lfs", "a Git LFS pointer", "run `git lfs pull` to fetch the real file"),
 )
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECASE)
+_FENCED = re.compile(r"(\s*```[\w+]* *\n)(.*\n)```", re.DOTALL)
 # UTF-32's marks come first, since one of them starts like UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -43,6 +44,9 @@ class Source:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text.lstrip("\ufeff").rstrip("\x1a\0").replace("\r\n", "\n").replace("\r", "\n")
+        # Text copied from a chat or a web page may still be in its Markdown fence.
+        if fenced := _FENCED.fullmatch(self.text.rstrip()):
+            self.text = "\n" * fenced[1].count("\n") + fenced[2]
 
     @cached_property
     def _line_starts(self) -> list[int]:

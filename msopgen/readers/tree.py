@@ -52,10 +52,14 @@ def node_at(place: Place, value: object = None) -> Node:
     return Node(None, lambda _: place).holding(value)
 
 
+def printable(text: str, length: int) -> str:
+    """Users' text for showing: one short line that cannot steer a terminal."""
+    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:length])
+    return shown + "…" * (len(text) > length)
+
+
 def quoted(text: str) -> str:
-    """Users' text for a message: one short line that cannot steer a terminal."""
-    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:60])
-    return f"`{shown}{'…' * (len(text) > 60)}`"
+    return f"`{printable(text, 60)}`"
 
 
 class Invalid(Exception):

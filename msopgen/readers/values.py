@@ -47,7 +47,7 @@ def _parse_list(node: Node, text: str) -> list[Node]:
     stack: list[list[Node]] = [[]]
     for count, match in enumerate(_PART.finditer(text)):
         part = match[0].strip()
-        if count > limits.VALUES or len(stack) > limits.NESTING:
+        if count > 2 * limits.LIST_ITEMS or len(stack) > limits.NESTING:
             raise Invalid(ReadCode.INPUT_LIMIT, "this list is too long or too deep", node.place, "shorten it")
         if part in _OPENERS:
             stack.append([])
@@ -77,5 +77,16 @@ def value(node: Node, kind: AttrKind) -> Value:
             raise scalars.expected("a list of lists", flat, "write it as in `[[1, 2], [3]]`")
         return tuple(tuple(map(scalars.integer, items(row))) for row in rows)
     if kind.is_list:
-        return tuple(scalar(item, kind.element) for item in items(node))
+        return scalar_list(node, kind.element)
     return scalar(node, kind)
+
+
+def scalar_list(node: Node, kind: AttrKind) -> tuple[Scalar, ...]:
+    found = items(node)
+    if kind is not AttrKind.STRING:  # YAML takes `[1，2]` for one item
+        found = [part for item in found for part in (items(item) if _has_wide_comma(item) else [item])]
+    return tuple(scalar(item, kind) for item in found)
+
+
+def _has_wide_comma(node: Node) -> bool:
+    return isinstance(node.value, str) and ("，" in node.value or "、" in node.value)

@@ -26,16 +26,33 @@ _HINTS = (
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"：", "write `: ` in place of the full-width colon"),
     (r"^[\s-]*\w+:\S", "put a space after the colon"),
-    (r"^ *[\xa0\u3000]", "indent with plain spaces: this line has no-break or full-width ones"),
+    (r"[\xa0\u3000]", "use plain spaces: this line has no-break or full-width ones"),
 )
+_UNTIDY_KEY = re.compile(r"^([- \xa0\u3000]*)([A-Za-z_]+)(?:：[ \xa0\u3000]?|:[ \xa0\u3000]|:$)", re.MULTILINE)
+_CURLY_QUOTED = re.compile(r"[“”][^“”]*[“”]|[‘’][^‘’]*[‘’]")
 
 
 def parse_yaml(source: Source) -> list[Node]:
     """The documents of the file."""
     try:
+        return _parse(source)
+    except MsopgenError:
+        # Only text that is not YAML as it stands is repaired, since a doc may well have such lines.
+        text = _UNTIDY_KEY.sub(lambda match: f"{re.sub('[^-]', ' ', match[1])}{match[2]}: ", source.text)
+        if source.text.isascii() or text == source.text:
+            raise
+        return _parse(Source(source.name, text))
+
+
+def _parse(source: Source) -> list[Node]:
+    if sum(map(source.text.count, (",", "- ", ": "))) > 2 * limits.VALUES:  # so as not to parse a million first
+        raise limits.too_many("values", source.place(0))
+    try:
         return _Builder(source).documents()
     except yaml.MarkedYAMLError as error:
         marks = [mark.index for mark in (error.problem_mark, error.context_mark) if mark]
+        if "nesting depth" in (error.problem or ""):  # newer versions of libyaml have a limit of their own
+            raise limits.too_deep(source.place(marks[0])) from None
         raise _syntax_error(source, error.problem or "bad YAML", marks) from None
     except (yaml.YAMLError, UnicodeError, ValueError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(source.text)
@@ -49,6 +66,12 @@ def _syntax_error(source: Source, problem: str, offsets: list[int]) -> MsopgenEr
     hints = (hint for pattern, hint in _HINTS for line in lines if re.search(pattern, line))
     help = next(hints, "check the indentation and the quotes on this line and the one before")
     return source.syntax_error(problem, offsets[0] if offsets else 0, help)
+
+
+def _unquoted_value(text: str) -> str | None:
+    if text in _NULLS:
+        return None
+    return text[1:-1] if not text.isascii() and _CURLY_QUOTED.fullmatch(text) else text
 
 
 class _Builder:
@@ -71,11 +94,12 @@ class _Builder:
             target, size = self.anchors[event.anchor]
             self.spend(size, offset)
             return Node(target.value, self.locate, offset)
-        self.spend(1, offset)
+        # Long text counts for more, since each alias of it is processed again.
+        self.spend(1 + len(event.value) // 32 if kind is yaml.ScalarEvent else 1, offset)
         if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
             raise self.source.syntax_error(f"unknown tag {quoted(event.tag)}", offset, "remove it")
         if kind is yaml.ScalarEvent:
-            node = Node(None if event.implicit[0] and event.value in _NULLS else event.value, self.locate, offset)
+            node = Node(_unquoted_value(event.value) if event.implicit[0] else event.value, self.locate, offset)
         elif depth == limits.NESTING:
             raise limits.too_deep(self.locate(offset))
         elif kind is yaml.SequenceStartEvent:

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from openpyxl.utils import get_column_letter
@@ -17,7 +18,7 @@ from msopgen.readers.scalars import squashed, tidy
 from msopgen.readers.sheet.rows import Row, definition
 from msopgen.readers.sheet.workbook import Cell, Sheet, read_workbook
 from msopgen.readers.tree import Draft, Invalid, node_at, quoted
-from msopgen.spelling.sheet import BLANKS, SHEET_NAME, Column
+from msopgen.spelling.sheet import BLANKS, CLASSES, SHEET_NAME, Column
 
 _HEADINGS = {squashed(column.value): column for column in Column} | {
     "optype": Column.OP,
@@ -130,10 +131,9 @@ class _Table:
             if number > self.header and _heading(cells.get(self.columns[Column.CLASSIFY], "")) is None
         }
         self.fill_merges(rows)
-        for position, (number, cells) in enumerate(rows.items()):
+        filled = ((number, cells) for number, cells in rows.items() if cells)
+        for number, cells in dropwhile(lambda item: _explains_the_header(item[1]), filled):
             row = Row(cells, partial(self.locate, number))
-            if not cells or (position == 0 and _explains_the_header(cells)):
-                continue
             if not cells.keys() & {Column.OP, Column.CLASSIFY, Column.NAME}:
                 message = "this row has no `Classify` and no `Name`, so it is not used"
                 report.warning(ReadCode.UNUSED_KEY, message, row.place(next(iter(cells))), "fill them in, or clear it")
@@ -158,6 +158,7 @@ class _Table:
 
 
 def _explains_the_header(cells: dict[Column, Cell]) -> bool:
-    """The row under the header often has a phrase for each column, where a real row has names."""
+    """Rows under the header often have a phrase for each column, where a real row has names."""
     phrases = [tidy(str(cells[key])) for key in (Column.CLASSIFY, Column.NAME) if key in cells]
-    return len(phrases) == 2 and not any(text.isascii() and text.isidentifier() for text in phrases)
+    is_real = any(text.isascii() and text.isidentifier() for text in phrases)
+    return len(phrases) == 2 and not is_real and squashed(phrases[0]) not in map(squashed, CLASSES)

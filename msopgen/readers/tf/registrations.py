@@ -101,7 +101,7 @@ class _Code:
         except Invalid as problem:
             last = closing(self.tokens, start + 1, min(end, start + 20)) or min(end, start + 3)
             label = "".join(token.text for token in self.tokens[start + 2 : last]) or "REGISTER_OP"
-            return Draft(label[: limits.NAME_LENGTH], problem.place, problem.add_to)
+            return Draft(label, problem.place, problem.add_to)
         written = str(name.value).strip()
         op_type = op_type_for(written) if written and written.isascii() else written
         alias = written if written != op_type else None
