@@ -78,8 +78,7 @@ def entry_name(stem: str) -> str:
 
 
 def breaks_op_def(op_type: str) -> bool:
-    """The build also generates a REG_OP from the OpDef."""
-    return op_type in _OP_DEF_NAMES.split() or ge.breaks_reg_op(op_type)
+    return op_type in _OP_DEF_NAMES.split()
 
 
 def is_banned_attr(name: str) -> bool:

@@ -112,6 +112,16 @@ def test_a_cmake_without_presets_gets_the_same_settings(tmp_path, toolkit):
     assert {"package customize ascend310p ascend910b", "options ALL OPTIONS -g -O0"} <= set(packaged(project, done))
 
 
+def test_compile_builds_with_the_toolkit_that_it_is_given(tmp_path, toolkit, monkeypatch):
+    project = make_project(tmp_path, operator(), *CPP, "-f", "aclnn")
+    (project / "op_host/foo.cpp").write_text("")
+    (toolkit / "opp").mkdir()
+    monkeypatch.setenv("BASE_LIBS_PATH", str(tmp_path / "another"))
+    run = run_cli("compile", "-i", project, "-c", toolkit, "-q")
+    assert run.code == 0, run.err
+    assert "custom_opp_standin.run" in run.out
+
+
 def test_a_failed_build_exits_with_an_error_and_leaves_no_package(tmp_path, toolkit):
     project = make_project(tmp_path, operator(), *CPP)
     (project / "op_host/foo.cpp").write_text("#error broken\n")

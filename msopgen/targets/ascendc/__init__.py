@@ -11,6 +11,7 @@ from msopgen.model.settings import Entry, Framework
 from msopgen.spelling import ascendc, cpp
 from msopgen.targets.ascendc import definition, inference
 from msopgen.targets.ascendc.checks import check
+from msopgen.targets.ascendc.ports import Port
 from msopgen.targets.ascendc.tiling import Tiling
 from msopgen.targets.base import Context, Target
 
@@ -45,6 +46,8 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
         entry_parameters=_filled(parameters, f'extern "C" __global__ __aicore__ void {function}'),
         init_parameters=_filled(parameters[:-2], "  __aicore__ inline void Init"),
         init_arguments=_filled(addresses, "  kernel.Init"),
+        element_bytes=_element_bytes,
+        call=ascendc.call,
     )
     if settings.host_tiling:
         yield file(f"op_host/{stem}_tiling.h", "ascendc/host_tiling.h.j2")
@@ -55,6 +58,11 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
 def _filled(items: list[str], before: str) -> str:
     """The content of the parentheses that follow `before`, wrapped under the first item."""
     return cpp.braced(items, len(before))[1:-1]
+
+
+def _element_bytes(ports: list[Port]) -> str:
+    terms = [f"sizeof({port.macro})" for port in ports] or ["0"]
+    return _filled(terms, "    static constexpr uint32_t kElementBytes =").replace(",", " +")
 
 
 def summary(entry: Entry, context: Context) -> str:

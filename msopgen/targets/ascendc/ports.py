@@ -20,9 +20,10 @@ class Port:
     tensor: Tensor
     is_input: bool
     index: int  # among the inputs, or among the outputs
-    shifts: bool  # its position among the node's tensors depends on how many it and earlier ports have
     variable: str
+    member: str  # the kernel's handle on the whole tensor
     macro: str
+    shifts: bool  # its position among the node's tensors depends on how many it and earlier ports have
     bounded: bool  # the kernel decides its shape
 
     @property
@@ -32,11 +33,6 @@ class Port:
     @property
     def label(self) -> str:
         return f"{'input' if self.is_input else 'output'} `{self.name}`"
-
-    @property
-    def member(self) -> str:
-        """The kernel's handle on the whole tensor."""
-        return f"{self.variable}_{'list' if self.tensor.dynamic else 'gm'}_"
 
     @property
     def kernel_type(self) -> str:
@@ -53,18 +49,22 @@ class Port:
 
 
 def ports_of(op: Operator) -> list[Port]:
-    outputs = [f"{tensor.name}_ref" if op.input(tensor.name) else tensor.name for tensor in op.outputs]
-    taken = (*_TAKEN, f"{op.name}Kernel", f"{op.name}TilingData")
-    variables = iter(ascendc.identifiers([*(tensor.name for tensor in op.inputs), *outputs], taken))
-    macros = iter(ascendc.dtype_macros(op))
+    names = [tensor.name for tensor in op.inputs]
+    names += [f"{tensor.name}_ref" if op.input(tensor.name) else tensor.name for tensor in op.outputs]
+    variables = ascendc.identifiers(names, (*_TAKEN, f"{op.name}Kernel", f"{op.name}TilingData"))
+    handles = [
+        f"{variable.rstrip('_')}_{'list' if tensor.dynamic else 'gm'}_"
+        for variable, tensor in zip(variables, op.ports, strict=True)
+    ]
+    members = ascendc.identifiers(handles, [*variables, "shape_out_gm_"])
+    spellings = zip(variables, members, ascendc.dtype_macros(op), strict=True)
     return [
         Port(
             tensor,
             is_input,
             index,
+            *next(spellings),
             shifts=any(earlier.presence is not Presence.REQUIRED for earlier in side[: index + 1]),
-            variable=next(variables),
-            macro=next(macros),
             bounded=not is_input and op.rule_of(tensor).bounded,
         )
         for is_input, side in ((True, op.inputs), (False, op.outputs))

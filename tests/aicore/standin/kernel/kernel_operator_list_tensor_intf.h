@@ -1,4 +1,4 @@
-#include "kernel_operator.h"
+#pragma once
 
 namespace AscendC {
 
