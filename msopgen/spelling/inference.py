@@ -104,9 +104,19 @@ def _dtypes(op: Operator, group: Group) -> str:
         arguments.append(cpp.braced(rows, column, width=0))
     if group.selector and group.selector.kind.is_list == mixed:
         arguments.append(cpp.string(group.selector.name))
+    elif source := dtype_source(op, group):
+        arguments.append(_port(source, is_input=True))
     one_line = ", ".join(arguments)
     fits = "\n" not in one_line and column + len(one_line) + 2 <= _WIDTH
     return start + (one_line if fits else (",\n" + " " * column).join(arguments)) + ");"
+
+
+def dtype_source(op: Operator, group: Group) -> Tensor | None:
+    """The mixed input that a mixed output follows when no attribute states its dtypes."""
+    port = op.ports[group.ports[0]]
+    if not port.mixed or group.ports[0] < len(op.inputs):
+        return None
+    return next((tensor for tensor in op.inputs if tensor.mixed and tensor.group == port.group), None)
 
 
 def _paired_input(op: Operator, output: Tensor) -> Tensor | None:

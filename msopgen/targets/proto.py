@@ -48,7 +48,11 @@ def _check_dynamic_names(op: Operator, report: Report) -> None:
 def _check_dtype_choice(op: Operator, report: Report) -> None:
     for group in op.groups:
         inputs = sum(index < len(op.inputs) for index in group.ports)
-        if group.selector or len({row[:inputs] for row in group.rows}) == len(group.rows):
+        if (
+            inference.dtype_source(op, group)
+            or group.selector
+            or len({row[:inputs] for row in group.rows}) == len(group.rows)
+        ):
             continue
         open_column = next(
             column

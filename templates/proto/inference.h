@@ -197,6 +197,13 @@ class GraphNode {
     if (!port.input) chosen_[port.name] = dtypes;
   }
 
+  // For an output that no attribute describes: tensor by tensor the input's dtypes, if the two are equally long.
+  void MixedDTypes(const Port& port, const DTypes& allowed, const Port& input) {
+    if (Count(port) != Count(input)) return MixedDTypes(port, allowed);
+    chosen_[port.name] = DTypesOf(input);
+    for (ge::DataType dtype : chosen_[port.name]) Expect(Label(port), dtype, allowed);
+  }
+
   // An absent optional input counts as a scalar, which is what broadcasting needs.
   rules::Shape ShapeOf(const Port& port, uint32_t index = 0) const {
     if (index >= Count(port)) return port.optional ? rules::Shape() : rules::Shape::Unknown();

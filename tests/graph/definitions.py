@@ -89,6 +89,7 @@ OPERATORS = [
     ),
     op("Pairs", [dynamic("a"), dynamic("b")], [port("y", infer_shape="a")]),
     op("Tail", [dynamic("a"), optional("mask")], [port("y", infer_shape="a")]),
+    op("Copies", [dynamic("x", THREE, mixed=True)], [dynamic("y", THREE, mixed=True, infer_shape="x")]),
     op("Each", [dynamic("x")], [dynamic("x")]),
     op("Select", [port("x")], [port("y", infer_shape="[at_most(numel(x)), rank(x)]")]),
     op("Noise", [], [port("y")]),

@@ -96,6 +96,9 @@ def test_a_dynamic_output_follows_its_input_tensor_by_tensor(graph):
     tensors = [Desc((1,), F16), Desc((2, 2), I32)]
     node = graph.infer("IdentityN", {"x": tensors}, {"T": Empty(AttrKind.LIST_TYPE)}, {"y": [Desc()] * 2})
     assert node.outputs["y"] == tensors and node.attrs["T"] == [F16, I32]
+    assert graph.infer("Copies", {"x": tensors}, outputs={"y": [Desc()] * 2}).outputs["y"] == tensors
+    longer = graph.infer("Copies", {"x": tensors}, outputs={"y": [Desc(), Desc(), Desc((), I32)]})
+    assert longer.outputs["y"] == [Desc((1,), F16), Desc((1,), F16), Desc((1,), I32)]
 
 
 @pytest.mark.parametrize(
