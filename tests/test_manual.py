@@ -1,0 +1,102 @@
+"""The manual stays true: its commands run, its links lead somewhere, and its tables are the code's."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from msopgen.testing.compare import TOLERANCES
+from tests.support.kernels import msopgen_test
+from tests.support.projects import run_cli
+from tests.support.toolkits import mock_toolkit, needs_build_tools
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = (line for language, text in blocks(page) if language == "sh" for line in text.splitlines())
+    return [words for line in lines for part in line.split("&&") if (words := shlex.split(part))[0] == "msopgen"]
+
+
+def paste(path, pattern, text):
+    edited, count = re.subn(pattern, lambda match: text, path.read_text(), count=1, flags=re.MULTILINE | re.DOTALL)
+    assert count == 1
+    path.write_text(edited)
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_readme_from_top_to_bottom(clone):
+    generate, test, *later, _compile = commands("README.md")
+    kernel, reference, call = (text for language, text in blocks("README.md") if language != "sh")
+    assert run_cli(*generate[1:]).out.endswith("Generation completed.\n")
+    paste(clone / "my_ops/cpukernel/impl/add_kernel.cc", r"^template <typename T, .*?^}\n", kernel)
+    paste(clone / "my_ops/tests/test_add.py", r"^def reference.*?NotImplementedError\n", reference)
+    assert msopgen_test(*test[2:]).returncode == 0
+    printed = subprocess.check_output([sys.executable, "-c", call], text=True)
+    assert printed.split() == call.rpartition("# ")[2].split()
+    assert [run_cli(*command[1:]).code for command in later] == [0, 0, 0]
+    assert (clone / "my_ops/cpukernel/impl/group_norm_kernel.cc").is_file()
+
+
+@pytest.mark.slow
+@needs_build_tools
+def test_the_readme_builds_a_package(clone, monkeypatch):
+    generate, *_, build = commands("README.md")
+    mock_toolkit(clone / "toolkit", "today")
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(clone / "toolkit"))
+    assert [run_cli(*command[1:]).code for command in (generate, build)] == [0, 0]
+    assert len(list(clone.glob("my_ops/build_out/custom_opp_*.run"))) == 1
+
+
+def test_the_readme_command_on_real_files(clone, corpus):
+    generate = commands("README.md")[0][1:]
+    generate[generate.index("-i") + 1] = corpus / "ir/Ascend__samples__add_custom.json"
+    assert run_cli(*generate).code == 0
+    assert run_cli("gen", "-i", corpus / "ir/Ascend__RecSDK__lazy_adam.json", "-m", "1", "-out", "my_ops").code == 0
+    assert sorted(path.stem for path in clone.glob("my_ops/ops/*")) == ["add_custom", "lazy_adam"]
+    assert run_cli("check", "my_ops").code == 0
+
+
+def test_the_chinese_readme_shows_the_same_code():
+    chinese = blocks("README.zh-CN.md")
+    assert chinese == [block for block in blocks("README.md") if block in chinese]
+    assert commands("README.zh-CN.md") == commands("README.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    assert page.parent == ROOT or f"(docs/{page.name})" in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_reference_page_is_current():
+    script = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run `python docs/make_reference.py`"
+    assert [slug for slug, count in Counter(code.slug for code in script["codes"]()).items() if count > 1] == []
+
+
+def test_the_table_of_tolerances():
+    rows = re.findall(r"^\| ([\w, ]+) \| ([\d.e-]+) \| ([\d.e-]+) \|$", (ROOT / "docs/testing.md").read_text(), re.M)
+    assert {name: (float(r), float(a)) for names, r, a in rows if "e" in r for name in names.split(", ")} == TOLERANCES
