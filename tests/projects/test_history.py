@@ -3,9 +3,11 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import msopgen.host
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, operator, tensor, update
-from tests.support.projects import run_cli
+from tests.support.projects import make_project, run_cli
 
 RUNTIME = Path(msopgen.host.__file__).parent / "runtime" / "include"
 TYPES = ("float", "int32", "int64")
@@ -32,3 +34,28 @@ def test_the_kernel_stays_intact_and_compiles(project):
     assert all(part in prototype for part in (".ATTR(alpha", ".OPTIONAL_INPUT(bias", "DT_INT64"))
     strict = ["-std=c++11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
     subprocess.run(["g++", *strict, f"-I{RUNTIME}", *project.glob("cpukernel/impl/*.cc")], check=True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "path", "stub"),
+    [
+        (["-c", "aicpu"], "tests/test_add.py", "raise NotImplementedError"),
+        (["-c", "ai_core-ascend310"], "tbe/impl/add.py", "raise NotImplementedError"),
+        (["-c", "ai_core-ascend910b4", "-lan", "cpp"], "op_kernel/add.cpp", "#error"),
+    ],
+)
+def test_ordinary_changes_never_conflict_with_what_a_user_fills_in(tmp_path, flags, path, stub):
+    root = make_project(tmp_path, operator(), *flags)
+    line = next(line for line in (root / path).read_text().splitlines() if stub in line)
+    mine = "    first = 1\n\n    return first"
+    edit(root / path, line, mine)
+    definition = operator()
+    for change in (
+        {"attr": [ALPHA]},
+        {"input_desc": [tensor("w"), tensor("x"), tensor("y"), tensor("bias", param_type="optional")]},
+        {"output_desc": [tensor("z"), tensor("mean")]},
+        operator(types=TYPES, attr=[]),
+    ):
+        definition |= change
+        append(root, definition)
+        assert mine in (root / path).read_text() and line not in (root / path).read_text()
