@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -114,7 +115,7 @@ def test_a_fault_at_any_step_loses_nothing(project, tmp_path, scenario, stride, 
             shutil.copytree(saved, project)
 
     reset()
-    start = visible(project)
+    begin = visible(project)
     assert run_cli(*command).code == 0
     expected, end = snapshot(project), visible(project)
     for number in itertools.count(step=stride):
@@ -124,8 +125,8 @@ def test_a_fault_at_any_step_loses_nothing(project, tmp_path, scenario, stride, 
             break
         assert status in {disk_full: (0, 1), kill: (-signal.SIGKILL,), ctrl_c: (130,)}[fault], number
         unfinished, now = (project / ".msopgen/pending").exists(), visible(project)
-        assert all(now.get(path) in (start.get(path), end.get(path)) for path in {*now, *start}), number
-        assert now in (start, end) or (unfinished and fault is not ctrl_c), number
+        assert all(now.get(path) in (begin.get(path), end.get(path)) for path in {*now, *begin}), number
+        assert now in (begin, end) or (unfinished and fault is not ctrl_c), number
         # Only a command that had finished can find nothing left to do.
         assert run_cli(*command).code == 0 or (now == end and not unfinished), number
         assert snapshot(project) == expected, number
@@ -206,7 +207,9 @@ def test_a_read_only_file_stops_the_whole_write(project, path):
 
 def start(*arguments):
     command = [sys.executable, "-m", "msopgen", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    # A test run that a shell put in the background ignores SIGINT, and its children would inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=heed)
 
 
 def finish(processes):
