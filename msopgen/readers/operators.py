@@ -14,7 +14,7 @@ from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.links import read_gradient, read_origin
 from msopgen.readers.names import op_type
-from msopgen.readers.relations import check_relations
+from msopgen.readers.relations import aligned_with_inputs, check_relations
 from msopgen.readers.tensors import TENSOR_KEYS, read_tensor
 from msopgen.readers.tree import Invalid, Node, quoted
 
@@ -58,10 +58,11 @@ def read_operator(fields: Fields) -> Operator | None:
     # With a name missing from the scope, a good rule would be blamed.
     outputs, all_outputs = _tensors(fields, "output", rule_scope(inputs, attrs) if all_attrs and all_inputs else None)
     selectors = {attr.name for attr in attrs if attr.kind.element is AttrKind.TYPE}
+    inputs, outputs = (tuple(_without_idle_group(tensor, selectors) for tensor in side) for side in (inputs, outputs))
     op = Operator(
         name or "Op",
-        tuple(_without_idle_group(tensor, selectors) for tensor in inputs),
-        tuple(_without_idle_group(tensor, selectors) for tensor in outputs),
+        inputs,
+        aligned_with_inputs(outputs, inputs, report),
         attrs,
         fields.get("origin", lambda node: read_origin(node, report)) or Origin(),
         bool(fields.get("parallel", scalars.flag)),

@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.readers.attributes import show
 from msopgen.readers.codes import ReadCode
+
+
+def aligned_with_inputs(outputs: tuple[Tensor, ...], inputs: tuple[Tensor, ...], report: Report) -> tuple[Tensor, ...]:
+    """An output that overwrites an input has its dtype, so the same dtypes in another order can only be a slip."""
+    sources = {tensor.name: tensor for tensor in inputs}
+    aligned = []
+    for output in outputs:
+        source = sources.get(output.name, output)
+        if output.dtypes != source.dtypes and set(output.dtypes) == set(source.dtypes) and len(source.dtype_set) > 1:
+            message = f"output `{output.name}` overwrites the input of that name, so it takes that input's `type` list"
+            report.warning(ReadCode.REPAIRED, message, output.place, "write the same list for both")
+            output = replace(output, dtypes=source.dtypes, formats=source.formats, group=source.group)
+        aligned.append(output)
+    return tuple(aligned)
 
 
 def check_relations(op: Operator, report: Report) -> None:

@@ -75,17 +75,17 @@ def unreadable(path: Path, error: OSError) -> MsopgenError:
 
 
 def read_bytes(path: Path) -> bytes:
+    data = bytearray()
     try:
         with path.open("rb") as stream:
-            # A size from `stat` would miss pipes; one large read would allocate the whole limit for every file.
-            data = stream.read(1 << 16)
-            if len(data) == 1 << 16:
-                data += stream.read(limits.FILE_BYTES)
+            # In pieces: a size from `stat` would miss pipes, and one large read allocates the whole limit.
+            while len(data) <= limits.FILE_BYTES and (piece := stream.read(1 << 16)):
+                data += piece
     except OSError as error:
         raise unreadable(path, error) from None
     if len(data) > limits.FILE_BYTES:
         raise limits.exceeded(f"the file is larger than {limits.FILE_BYTES // limits.MIB} MiB", Place(str(path)))
-    return data
+    return bytes(data)
 
 
 def refuse_other_kinds(data: bytes, path: Path) -> None:

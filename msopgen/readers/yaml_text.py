@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -29,19 +30,20 @@ _HINTS = (
     (r"[\xa0\u3000]", "use plain spaces: this line has no-break or full-width ones"),
 )
 _UNTIDY_KEY = re.compile(r"^([- \xa0\u3000]*)([A-Za-z_]+)(?:：[ \xa0\u3000]?|:[ \xa0\u3000]|:$)", re.MULTILINE)
+_WIDE_INDENT = re.compile(r"^[\xa0\u3000]", re.MULTILINE)
 _CURLY_QUOTED = re.compile(r"[“”][^“”]*[“”]|[‘’][^‘’]*[‘’]")
 
 
 def parse_yaml(source: Source) -> list[Node]:
     """The documents of the file."""
-    try:
+    if source.text.isascii():
         return _parse(source)
-    except MsopgenError:
-        # Only text that is not YAML as it stands is repaired, since a doc may well have such lines.
-        text = _UNTIDY_KEY.sub(lambda match: f"{re.sub('[^-]', ' ', match[1])}{match[2]}: ", source.text)
-        if source.text.isascii() or text == source.text:
-            raise
-        return _parse(Source(source.name, text))
+    # A doc may well have lines that look like untidy keys, so text is repaired only if it cannot be meant as it is.
+    if not _WIDE_INDENT.search(source.text):
+        with suppress(MsopgenError):
+            return _parse(source)
+    text = _UNTIDY_KEY.sub(lambda match: f"{re.sub('[^-]', ' ', match[1])}{match[2]}: ", source.text)
+    return _parse(Source(source.name, text))
 
 
 def _parse(source: Source) -> list[Node]:

@@ -104,6 +104,12 @@ def test_no_outputs_means_in_place_unless_mutable_is_stated(tmp_path):
     assert ([port.mutable for port in only(reading).inputs], warnings(reading)) == ([False, True], [])
 
 
+def test_an_in_place_output_follows_the_order_of_its_input(tmp_path):
+    ports = {"input_desc": [tensor("x", ["half", "int8", "int8"])], "output_desc": [tensor("x", ["int8", "half"])]}
+    reading = read(tmp_path, "op.json", operator(**ports))
+    assert (dtypes(only(reading).outputs[0]), warnings(reading)) == (["float16", "int8", "int8"], ["repaired"])
+
+
 def test_a_missing_rule_is_noted_with_the_input_that_it_follows(tmp_path):
     inputs = [tensor("bias", param_type="optional"), tensor("x")]
     (note,) = read(tmp_path, "op.json", operator(input_desc=inputs, output_desc=[tensor("y"), tensor("x")])).diagnostics

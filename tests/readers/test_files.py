@@ -57,7 +57,8 @@ def test_untidy_yaml(tmp_path):
     clean += '  - {name: a, type: list_int, default_value: [1, 2]}\n  - {name: b, type: string, default_value: "SAME"}'
     untidy = clean.replace("op: ", "op：").replace("    type: [half, ", "\xa0\xa0\xa0\xa0type:\xa0[half、")
     untidy = untidy.replace("1, 2", "1，2").replace('"SAME"', "“SAME”")
-    assert only(read(tmp_path, "a.yaml", untidy)) == only(read(tmp_path, "b.yaml", clean))
+    for text in (untidy, clean.replace("    type", "\xa0\xa0\xa0\xa0type")):
+        assert only(read(tmp_path, "a.yaml", text)) == only(read(tmp_path, "b.yaml", clean))
 
 
 @pytest.mark.parametrize("kind", TEXTS)

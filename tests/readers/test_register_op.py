@@ -129,6 +129,7 @@ COPY = "[](::tensorflow::shape_inference::InferenceContext* c) {{ {} return absl
         ("BroadcastBinaryOpShapeFn", "N * float", [None, None]),
         ("MatMulShape", "float", [None, None]),
         (COPY.format("c->set_output(0, c->input(1)); c->set_output(1, c->Scalar());"), "float", ["b", "[]"]),
+        ("[](InferenceContext* ctx) { ctx->set_output(0, ctx->input(1)); return Status(); }", "float", ["b", None]),
         (COPY.format("if (f()) c->set_output(0, c->input(1));"), "float", [None, None]),
         (COPY.format("c->set_output(0, c->input(2));"), "float", [None, None]),
     ],

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,13 @@ def test_a_real_file_fails_the_schema_only_where_the_reader_speaks_up(corpus):
         reading = read_definitions(path)
         if not errors(reading) and not warnings(reading):
             validator.validate(json.loads(path.read_bytes()))
+
+
+def test_the_examples_in_the_manual_are_valid(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "definitions.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```yaml\n(op: .*?)```", page, re.DOTALL)
+    assert len(examples) == 3
+    for text in examples:
+        reading = read(tmp_path, "op.yaml", text)
+        assert only(reading) and not warnings(reading)
+        Draft7Validator(DEFINITION).validate(yaml.safe_load(text))

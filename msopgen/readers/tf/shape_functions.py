@@ -15,13 +15,15 @@ _NAMED = {
     "BroadcastBinaryOpShapeFn": "broadcast({0}, {1})",
 }
 _LONGEST_LAMBDA = 500  # tokens; a longer one does more than copy shapes
-_LAMBDA = re.compile(r"\[\]\([\w:]*InferenceContext\*(\w+)\)(?:->[\w:]+)?\{(.*)return[\w:]*(?:OK|Ok)\w*\(\);\}")
+_LONGEST_NAME = 40
+_SUCCESS = r"[\w:]{0,40}(?:OK|Ok|Status)\w{0,20}(?:\(\))?"
+_LAMBDA = re.compile(rf"\[[=&]?\]\([\w:]*InferenceContext\*(\w+)\)(?:->[\w:]+)?\{{(.*)return{_SUCCESS};\}}")
 _SET_OUTPUT = r"{0}->set_output\(([0-9]{{1,4}}),{0}->(?:input\(([0-9]{{1,4}})\)|(Scalar|UnknownShape)\(\))\)"
 
 
 def shape_rules(function: list[Token], inputs: Sequence[tuple[str, bool]], dynamic: Sequence[bool]) -> dict[int, str]:
     """A rule by output index. Each input is its name and whether it is dynamic; `dynamic` tells that of each output."""
-    text = "".join(token.text for token in function[:_LONGEST_LAMBDA])
+    text = "".join(token.text[:_LONGEST_NAME] for token in function[:_LONGEST_LAMBDA])
     name = text.rpartition("::")[2].lstrip("&") if re.fullmatch(r"[&\w:]+", text) else None
     if name == "UnknownShape":
         return dict.fromkeys(range(len(dynamic)), "unknown()")
