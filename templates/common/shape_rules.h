@@ -26,7 +26,16 @@ struct Dim {
     return dim;
   }
 
-  int64_t value;  // the number if `known`, its upper bound if `bounded`
+  // An unknown size that equals every other of that name, which is a number below kUnknownRank.
+  static Dim Named(int64_t name) {
+    Dim dim = Unknown();
+    dim.value = name;
+    return dim;
+  }
+
+  bool named() const { return !known && !bounded && value < kUnknownRank; }
+
+  int64_t value;  // the number if `known`, its upper bound if `bounded`, and otherwise its name or 0
   bool known;
   bool bounded;
   const char* error;
@@ -49,7 +58,7 @@ struct Shape {
     shape.dims.reserve(sizes.size());
     for (int64_t size : sizes) {
       if (size == kUnknownRank) return Unknown();
-      shape.dims.push_back(size < 0 ? Dim::Unknown() : Dim(size));
+      shape.dims.push_back(size < kUnknownRank ? Dim::Named(size) : size < 0 ? Dim::Unknown() : Dim(size));
     }
     return shape;
   }
@@ -183,6 +192,7 @@ inline Dim Max(const Dim& a, const Dim& b) {
 }
 
 inline Dim AtMost(Dim bound) {
+  if (bound.named()) return Dim::Unknown();
   bound.bounded = bound.known || bound.bounded;
   bound.known = false;
   return bound;
@@ -264,6 +274,7 @@ inline Shape Broadcast(const Shape& a, const Shape& b) {
     Dim& mine = result.dims[offset + i];
     const Dim& theirs = other.dims[i];
     if (theirs.known && theirs.value == 1) continue;
+    if (mine.named() && theirs.named() && mine.value == theirs.value) continue;
     if (!mine.known && !theirs.known) {
       mine = mine.bounded && theirs.bounded ? AtMost(Max(mine.value, theirs.value)) : Dim::Unknown();
     } else if (!mine.known || mine.value == 1) {

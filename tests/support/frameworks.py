@@ -1,4 +1,4 @@
-"""Tests that need a framework skip without it, or fail where MSOPGEN_REQUIRE_FRAMEWORKS=1 says that it must be there."""
+"""Tests that need a framework skip without it, or fail if MSOPGEN_REQUIRE_FRAMEWORKS=1 says that it must be there."""
 
 import os
 import shutil

@@ -11,6 +11,9 @@ inline void AddResult(MsopgenCall& call, size_t port, int32_t dtype, const rules
   const int32_t rank = shape.ranked ? static_cast<int32_t>(shape.size()) : static_cast<int32_t>(MSOPGEN_UNKNOWN);
   const MsopgenOutput view{static_cast<int32_t>(port), dtype, rank, resizable, -1, nullptr, nullptr};
   call.outputs.push_back(Result{view, shape.ranked ? shape.Bounds() : std::vector<int64_t>()});
+  for (size_t axis = 0; axis < call.outputs.back().dims.size(); ++axis) {
+    if (shape.dims[axis].named()) call.outputs.back().dims[axis] = shape.dims[axis].value;
+  }
 }
 
 class Inference {

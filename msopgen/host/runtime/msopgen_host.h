@@ -47,7 +47,8 @@ MSOPGEN_API MsopgenCall* msopgen_new(const char* op_type);
 MSOPGEN_API void msopgen_delete(MsopgenCall* call);
 
 /* In port order, once for each tensor of a dynamic port, and not at all for an absent optional one.
- * For inference alone, `data` may be null, a size -1, and the rank MSOPGEN_UNKNOWN. */
+ * For inference alone, `data` may be null, a size -1, and the rank MSOPGEN_UNKNOWN.
+ * A size below -2 names an unknown size, and an output that takes that very size has the name in its `dims`. */
 MSOPGEN_API void msopgen_add_input(MsopgenCall* call, int32_t port, int32_t dtype, int32_t rank, const int64_t* dims,
                                    void* data);
 

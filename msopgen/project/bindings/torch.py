@@ -1,0 +1,59 @@
+"""`msopgen.load(project, "torch")`: build the binding against the installed PyTorch, and register its operators."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from msopgen.host.build import Source
+from msopgen.host.errors import require
+from msopgen.host.kernels import SHARED
+from msopgen.locations import RUNTIME, TEMPLATES
+from msopgen.model.settings import Binding
+from msopgen.project.bindings import BindingSources, check_options, import_package
+from msopgen.project.kernels import Kernels
+
+
+class _Loaded(NamedTuple):
+    package: ModuleType
+    library: Path
+    operators: Any
+
+
+# For each project, in order. PyTorch has one table of operators, so a new build takes the place of an earlier one.
+_LOADED: dict[Path, list[_Loaded]] = {}
+
+
+def load(kernels: Kernels, **options: object) -> Any:
+    check_options(Binding.TORCH, options)
+    torch = require("torch", "torch")
+    build = kernels.build()
+    sources = BindingSources(kernels, Binding.TORCH, build.builder)
+    installed = Path(torch.__path__[0])
+    flags = (
+        *("-std=c++20", "-O2", "-fPIC", "-fvisibility=hidden", f"-I{RUNTIME}", f"-isystem{installed / 'include'}"),
+        f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
+        # The cache does not read system headers, so the command must change with them.
+        f"-DMSOPGEN_TORCH={torch.__version__}/{torch.version.git_version}",
+    )
+    library = build.link(
+        "libmsopgen_torch.so",
+        kernels.signatures(sources.op_types),
+        [Source(_adapter(sources.folder), flags)],
+        (*SHARED, "-Wl,--no-undefined", f"-L{installed / 'lib'}", "-ltorch_cpu", "-lc10"),
+    )
+    package = import_package(sources.folder / "python")
+    history = _LOADED.setdefault(kernels.project.root.resolve(), [])
+    if not history or history[-1][:2] != (package, library):
+        reasons = {op_type: "\n".join(map(str, found)) for op_type, found in sources.left_out.items()}
+        reasons |= {name: reasons[op_type] for name, op_type in kernels.op_types.items() if op_type in reasons}
+        operators = package.register(library, [item.operators for item in history], reasons)
+        history.append(_Loaded(package, library, operators))
+    return history[-1].operators
+
+
+def _adapter(folder: Path) -> Path:
+    """It is the slowest file to compile, so every project that has not edited it shares one object."""
+    own, original = folder / "adapter.cc", TEMPLATES / "torch_binding" / "adapter.cc"
+    return original if own.is_file() and own.read_bytes() == original.read_bytes() else own

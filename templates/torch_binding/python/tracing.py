@@ -1,0 +1,57 @@
+"""What PyTorch runs in Python: the fake function, and the operators that call a flat one."""
+
+from types import SimpleNamespace
+
+import torch
+
+from .definition import as_result, tensors_of
+
+
+def fake(op, library, /, *args, **kwargs):
+    """The results without their data. The runtime checks the arguments and gives the dtypes; sizes may be symbolic."""
+    given = op.bind(args, kwargs)
+    inputs = [tensor for port in op.inputs for tensor in tensors_of(given[port.name])]
+    device = inputs[0].device if inputs else "cpu"
+    results = []
+    for output, tensors in zip(op.outputs, library.infer(op, given), strict=True):
+        for index, tensor in enumerate(tensors):
+            shape = output.shape(_scope(op, given, index, len(tensors)))
+            results.append(torch.empty(shape, dtype=tensor.dtype, device=device))
+    results += [
+        tensor.new_empty(tensor.shape) for port in op.reported_inputs for tensor in tensors_of(given[port.name])
+    ]
+    return op.pack(results)
+
+
+def _scope(op, given, index, count):
+    """What the rule reads, for tensor `index` of the `count` that an output has."""
+    scope = {attr.name: len(given[attr.counts]) for attr in op.attrs if attr.counts} | given
+    for port in op.inputs:
+        tensors = tensors_of(given[port.name])
+        # A dynamic input stands for its matching tensor, or else its first; an absent input for a scalar.
+        scope[port.name] = list(tensors[index if len(tensors) == count else 0].shape) if tensors else []
+    return SimpleNamespace(**scope)
+
+
+def call_flat(op, library, flat, /, *args, **kwargs):
+    """Call the flat operator, write the new values to the inputs, and hand out the outputs."""
+    given = op.bind(args, kwargs)
+    passed = dict(given)
+    if op.gradient and torch.is_grad_enabled():
+        # The backward pass may need the old value.
+        for port in op.inputs:
+            if port.written and ("input", port.name) in op.gradient.inputs:
+                copies = [tensor.clone() for tensor in tensors_of(given[port.name])]
+                passed[port.name] = copies if port.dynamic else as_result(copies)
+    tensors = flat(*passed.values())
+    counts = library.output_counts(op, given)
+    results = op.by_output(tensors, counts)
+    reported = [tensor for port in op.reported_inputs for tensor in tensors_of(given[port.name])]
+    changes = list(zip(reported, tensors[sum(counts) :], strict=True))
+    for position, output in enumerate(op.outputs):
+        if output.overwrites:
+            changes += zip(tensors_of(given[output.overwrites]), tensors_of(results[position]), strict=True)
+            results[position] = given[output.overwrites]
+    for tensor, value in changes:
+        tensor.copy_(value)
+    return as_result(results)
