@@ -206,7 +206,8 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path, monkeypatch,
     for name, make in cases.items():
         content = make()
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    run = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *cases], cwd=tmp_path, capture_output=True, text=True)
+    command = [sys.executable, "-c", UNDER_A_CAP, *(tmp_path / name for name in cases)]
+    run = subprocess.run(command, cwd=EXAMPLES.parent, capture_output=True, text=True)
     assert dict(zip(cases, run.stdout.splitlines(), strict=False)) == dict.fromkeys(cases, "input-limit"), run.stderr
 
 
