@@ -16,6 +16,7 @@ class ProjectCode(Code):
     VENDOR_OPERATOR = "The operator was made by the vendor's tool, so msopgen has no definition of it."
     DEFINITION_CONFLICT = "The new definition and an edit in `ops/*.yaml` give one key different values."
     NOT_GENERATED = "A file in `ops/` is not part of this write; `msopgen update` deals with it."
+    DEFINITION_GONE = "No file in `ops/` defines an operator any more, so its unedited files are deleted."
     MISSING_GRADIENT = "`gradient` names an operator that the project does not have."
     GRADIENT_MISMATCH = "An operator's `gradient` does not fit the signature of the operator that it names."
     TBE_PREFERRED = "AI CPU and TBE both implement one OpType, and CANN picks the TBE kernel where it can."

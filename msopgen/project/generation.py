@@ -167,7 +167,10 @@ class _Run:
         elif not trial.report.failed:
             owner = next((name for name in self.catalogue.names if self.catalogue.path(name) == path), None)
             message = f"`{op.name}` needs this file name, which is taken" + (f" by `{owner}`" if owner else "")
-            remedy = "rename one of the operators" if owner else "move the file away, or correct it"
+            remedy = "move the file away, or correct it"
+            if owner:
+                usual = project.usual_path(owner)
+                remedy = "rename one of the operators" if usual == path else f"rename the file to {usual}"
             trial.report.error(ProjectCode.SHARED_FILE_NAME, message, project.tree.place(path), remedy)
         return Definition(entry, path), text
 

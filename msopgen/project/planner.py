@@ -17,7 +17,7 @@ from msopgen.workspace import journal
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.renames import edited_predecessors
-from msopgen.workspace.state import Facts, Record, State
+from msopgen.workspace.state import Bases, Facts, Record, State
 from msopgen.workspace.text import normalise
 from msopgen.writers import entry_yaml, settings_yaml
 
@@ -45,7 +45,7 @@ class Planner:
         self._theirs: list[File] = []  # shared files that are not written, since the project has its own
         self._stems = {project.settings.naming.stem(name): name for name in (*project.vendor_operators, *facts)}
         self._claims: dict[str, str] = {}  # each planned path, in lower case, and whose it is
-        self._retiring: dict[str, str] = {}  # bases of files that their operator no longer generates
+        self._retiring: dict[str, str] = {}  # bases of the files that go, unless they are claimed
 
     def drop(self, op_type: str) -> Record:
         """Forget an operator, and return its record. Its files go in `finish`, unless another operator takes them."""
@@ -73,38 +73,28 @@ class Planner:
         `imported` is the definition as its source file gave it; `former` is the record under an earlier name.
         """
         entry, name = definition.entry, definition.entry.op.name
+        record = former or self.state.record(name)
         self.done.add(name)
         if not trial.report.failed:
             self._check_stem(entry, trial.report)
         check_entry(entry, self.project.context, trial.report)
         files = {} if trial.report.failed else self._render(entry, trial.report)
-        if trial.report.failed:
-            self.plan.report.extend(trial.report.diagnostics)
-            return False
-        record = former or self.state.record(name)
-        stored = record.bases
-        vanished = {path: base for path, base in stored.items() if path not in files}
-        moves = edited_predecessors(trial, vanished, [file for file in files.values() if file.path not in stored])
-        for path, file in files.items():
-            if path in moves:
-                trial.move(moves[path], vanished[moves[path]], file)
-            else:
-                self._generate(trial, file, stored.get(path), name)
+        moved = [] if trial.report.failed else self._place(files, record.bases, trial, name)
         self.plan.report.extend(trial.report.diagnostics)
         if trial.report.failed:
             self.plan.changes += (change for change in trial.changes if change.action is Action.CONFLICT)
+            for path in record.bases:
+                self._retiring.pop(path, None)
             return False
         self.plan.changes += trial.changes
-        self._retiring |= vanished
-        self._claims.update((path.lower(), f"`{name}`") for path in (*files, *moves.values()))
+        self._retiring |= record.bases
+        self._claims.update((path.lower(), f"`{name}`") for path in (*files, *moved))
         self._stems[self.project.settings.stem(entry.op)] = name
         self._entries.append(entry)
         self.summarise(entry)
-        bases = {path: file.text for path, file in files.items()}
-        applied = entry_yaml(entry, self.project.settings)
-        self.state.store_operator(
-            name, self.facts[name], Record(bases, definition.path, imported or record.imported, applied)
-        )
+        bases, applied = {path: file.text for path, file in files.items()}, entry_yaml(entry, self.project.settings)
+        record = Record(bases, definition.path, imported or record.imported, applied)
+        self.state.store_operator(name, self.facts[name], record)
         return True
 
     def summarise(self, entry: Entry) -> None:
@@ -179,6 +169,17 @@ class Planner:
                 message = f"`{entry.op.name}` and {other} would both write {path}"
                 report.error(ProjectCode.SHARED_FILE_NAME, message, entry.op.place, "rename one of the operators")
         return files
+
+    def _place(self, files: Mapping[str, File], bases: Bases, plan: Plan, owner: str) -> list[str]:
+        """Plan one operator's files. Returns the former paths of those that are renamed with their edits."""
+        vanished = {path: base for path, base in bases.items() if path not in files}
+        moves = edited_predecessors(plan, vanished, [file for path, file in files.items() if path not in bases])
+        for path, file in files.items():
+            if path in moves:
+                plan.move(moves[path], vanished[moves[path]], file)
+            else:
+                self._generate(plan, file, bases.get(path), owner)
+        return list(moves.values())
 
     def _generate(self, plan: Plan, file: File, base: str | None, owner: str) -> None:
         path, tree = file.path, self.project.tree

@@ -20,7 +20,10 @@ def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definitio
     recorded, everything = set(planner.state.operators), {**definitions, **planned}
     # An unreadable definition must not pass for a deleted one.
     gone = set() if reading.failed else recorded - definitions.keys() - planner.done
-    former = {record.path: record for record in map(planner.drop, sorted(gone))}
+    dropped = {name: planner.drop(name) for name in sorted(gone)}
+    former = {record.path: record for record in dropped.values()}
+    for name in (name for name, record in dropped.items() if record.path not in paths):
+        plan.report.note(ProjectCode.DEFINITION_GONE, f"no file in ops/ defines `{name}` any more, so it is removed")
     for number, (name, definition) in enumerate(definitions.items(), 1):
         trial, op = plan.trial(name), definition.entry.op
         backward = everything.get(op.gradient.op) if op.gradient else None

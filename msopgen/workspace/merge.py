@@ -7,10 +7,13 @@ keeps it, so a merge is either clean under all readings or a conflict.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msopgen.workspace.text import split_lines
+
+_WORD = re.compile(r"(\w+)")
 
 
 class Conflict(NamedTuple):
@@ -62,6 +65,21 @@ def as_conflict(base: str, mine: str, new: str) -> Merge:
     conflict = Conflict(head + 1, ours, was, theirs)
     lines = versions[0]
     return Merge("".join([*lines[:head], str(conflict), *lines[len(lines) - tail :]]), (conflict,))
+
+
+def merge_renaming(base: str, mine: str, new: str) -> str | None:
+    """If `new` is `base` with some words replaced, `mine` with its generated lines replaced likewise.
+
+    This spares a renamed function from conflicting with its body. None if an old word would be left in the user's own
+    lines, where only they can tell what it means.
+    """
+    old_parts, new_parts = _WORD.split(base), _WORD.split(new)
+    if old_parts[::2] != new_parts[::2]:
+        return None
+    replaced = {old for old, word in zip(old_parts, new_parts, strict=True) if old != word}
+    lines = dict(zip(split_lines(base), split_lines(new), strict=True))
+    again, result = ("".join(lines.get(line, line) for line in split_lines(text)) for text in (base, mine))
+    return result if again == new and replaced.isdisjoint(_WORD.findall(result)) else None
 
 
 def _common_length(versions: Sequence[Sequence[str]]) -> int:

@@ -9,7 +9,7 @@ from msopgen.diagnostics import Report
 from msopgen.model.files import File
 from msopgen.workspace.changes import Action, Change, OnConflict
 from msopgen.workspace.codes import WorkspaceCode
-from msopgen.workspace.merge import Merge, as_conflict, merge
+from msopgen.workspace.merge import Merge, as_conflict, merge, merge_renaming
 from msopgen.workspace.text import Style, decode
 from msopgen.workspace.tree import Tree
 
@@ -54,7 +54,11 @@ class Plan:
     def move(self, source: str, base: str, file: File) -> None:
         """Carry the edits in `source` to the file that takes its place under another name."""
         before = self.tree.read(source) or b""
-        merged = self._merge(source, base, before, file.text)
+        mine, style = decode(before)
+        if (renamed := merge_renaming(base, mine, file.text)) is not None:
+            merged = Change(source, Action.MERGED, after=style.encode(renamed))
+        else:
+            merged = self._merge(source, base, before, file.text)
         if merged.action is Action.CONFLICT:
             self.changes.append(merged)
             return

@@ -1,5 +1,6 @@
 """A project's life, with the kernel written once."""
 
+import random
 import subprocess
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 import msopgen.host
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, operator, tensor, update
-from tests.support.projects import make_project, run_cli
+from tests.support.projects import make_project, run_cli, snapshot
 
 RUNTIME = Path(msopgen.host.__file__).parent / "runtime" / "include"
 TYPES = ("float", "int32", "int64")
@@ -59,3 +60,24 @@ def test_ordinary_changes_never_conflict_with_what_a_user_fills_in(tmp_path, fla
         definition |= change
         append(root, definition)
         assert mine in (root / path).read_text() and line not in (root / path).read_text()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_history_ends_where_a_fresh_start_would(tmp_path, seed):
+    rng, present = random.Random(seed), {"Add": (operator(), {"tf"}, {"aicpu"})}
+    root = make_project(tmp_path / "old", operator())
+    for _ in range(10):
+        name = rng.choice(["Mul", "Conv2D", "Sub"])
+        if name in present and rng.random() < 0.4:
+            assert run_cli("remove", name, "-out", root).code == 0
+            del present[name]
+            continue
+        definition = operator(name, types=TYPES[: rng.randint(1, 3)], attr=[ALPHA] * rng.randint(0, 1))
+        framework, unit = rng.choice(["tf", "onnx", "caffe"]), rng.choice(["aicpu", "ai_core-ascend310"])
+        append(root, definition, "-f", framework, "-c", unit)
+        _, frameworks, units = present.get(name, (None, (), ()))
+        present[name] = (definition, [*frameworks, framework], [*units, unit])
+    fresh = make_project(tmp_path / "new", operator())
+    for definition, frameworks, units in reversed(present.values()):
+        append(fresh, definition, "-f", ",".join(frameworks), "-c", ",".join(units))
+    assert snapshot(root) == snapshot(fresh)

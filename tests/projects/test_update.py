@@ -100,25 +100,33 @@ def test_a_broken_definition_is_not_taken_for_a_deleted_one(project):
 def test_a_deleted_definition_removes_the_operator(project):
     append(project, operator("Mul"))
     (project / "ops/mul.yaml").unlink()
-    update(project)
+    assert "defines `Mul` any more" in update(project).err
     assert not [path for path in snapshot(project) if "mul" in path.lower()]
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "kernel"),
+    ("file", "old", "new", "kernel", "line"),
     [
-        ("msopgen.yaml", "naming: manual", "naming: toolkit", "add_kernels.cc"),
-        ("ops/add.yaml", "op: Add", "op: Plus", "plus_kernel.cc"),
-        ("ops/add.yaml", "op: Add", "op: ADD", "add_kernel.cc"),
+        ("msopgen.yaml", "naming: manual", "naming: toolkit", "add_kernels.cc", '#include "add_kernels.h"'),
+        ("ops/add.yaml", "op: Add", "op: Plus", "plus_kernel.cc", "Status PlusCpuKernel::Run"),
     ],
 )
-def test_edits_follow_a_renamed_file(project, file, old, new, kernel):
-    edit(project / KERNEL, BODY, f"{BODY}  // mine\n")
+def test_edits_follow_a_renamed_file(project, file, old, new, kernel, line):
     edit(project / file, old, new)
-    run_cli("update", project, "--on-conflict", "markers")
+    update(project)
     assert [path.name for path in project.glob("cpukernel/impl/*.cc")] == [kernel]
-    assert "// mine" in (project / "cpukernel/impl" / kernel).read_text()
+    assert all(part in (project / "cpukernel/impl" / kernel).read_text() for part in (BODY, line))
     assert "up to date" in update(project).out
+
+
+def test_an_old_name_in_the_users_own_lines_needs_the_user(project):
+    edit(project / KERNEL, BODY, f"  AddCpuKernel helper;\n{BODY}")
+    edit(project / "ops/add.yaml", "op: Add", "op: Plus")
+    assert "left-behind" not in refused(project, "conflict", lambda: run_cli("update", project)).err
+    assert run_cli("update", project, "--on-conflict", "markers").code == 1
+    assert BODY in (project / "cpukernel/impl/plus_kernel.cc").read_text() and not (project / KERNEL).exists()
+    run = refused(project, "shared-file-name", lambda: gen(project, operator(), "-m", "1"))
+    assert "rename the file to ops/plus.yaml" in run.err
 
 
 def test_an_edit_survives_its_framework_being_switched_off_and_on(project):

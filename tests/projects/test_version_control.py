@@ -55,6 +55,22 @@ def test_two_branches_that_each_append_merge(tmp_path, flags):
     assert "up to date" in update(root).out
 
 
+@needs_git
+def test_update_completes_one_side_of_a_file_that_lists_all_operators(tmp_path):
+    root = make_project(tmp_path, operator(), "-f", "caffe")
+    git(root, "init", "-b", "main")
+    commit(root)
+    for name in ("Mul", "Sub"):
+        git(root, "checkout", "-b", name, "main")
+        append(root, operator(name))
+        commit(root)
+    with pytest.raises(subprocess.CalledProcessError):
+        git(root, "merge", "Mul")
+    git(root, "checkout", "--ours", "custom.proto", ".msopgen/shared/custom.proto.base")
+    update(root)
+    assert all(f"message {name}Parameter" in (root / "custom.proto").read_text() for name in ("Add", "Mul", "Sub"))
+
+
 def test_no_tool_takes_the_state_for_a_source(project):
     names = {path.suffix or path.name for path in (project / ".msopgen").rglob("*") if path.is_file()}
     assert names == {".base", ".gitignore", ".gitattributes"}

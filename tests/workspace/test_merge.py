@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msopgen.workspace.merge import _certain_matches, as_conflict, merge
+from msopgen.workspace.merge import _certain_matches, as_conflict, merge, merge_renaming
 from msopgen.workspace.text import decode
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "}\n", "\n"]), max_size=8).map("".join)
@@ -44,6 +44,19 @@ def test_a_conflict_shows_all_three_versions_and_its_line():
 def test_a_forced_conflict_spans_both_changes():
     (conflict,) = as_conflict(lines("abcd"), lines("aXbcd"), lines("abcYd")).conflicts
     assert conflict == (2, lines("Xbc"), lines("bc"), lines("bcY"))
+
+
+@pytest.mark.parametrize(
+    ("mine", "new", "merged"),
+    [
+        ("def old():\n  mine\n", "def new():\n  todo new\n", "def new():\n  mine\n"),
+        ("def old():\n  old()\n", "def new():\n  todo new\n", None),
+        ("def old(x):\n  mine\n", "def new():\n  todo new\n", None),
+        ("def old():\n  mine\n", "def new(x):\n  todo new\n", None),
+    ],
+)
+def test_a_pure_renaming_passes_over_edits_that_do_not_use_the_name(mine, new, merged):
+    assert merge_renaming("def old():\n  todo old\n", mine, new) == merged
 
 
 @given(texts, texts)
