@@ -23,6 +23,7 @@ _ML_DTYPES = {
     DType.FLOAT8_E8M0: "float8_e8m0fnu",
 }
 _NAMES = _NUMPY | _ML_DTYPES
+_MARK = "cann"
 
 
 def has_numpy_dtype(dtype: DType) -> bool:
@@ -33,7 +34,9 @@ def has_numpy_dtype(dtype: DType) -> bool:
 def numpy_dtype(dtype: DType) -> np.dtype[Any]:
     if dtype not in _NAMES:
         raise host_error(HostCode.BAD_DTYPE, f"NumPy cannot hold CANN's {dtype.value}", "run this dtype on a device")
-    found: np.dtype[Any] = np.dtype(_NUMPY.get(dtype) or getattr(require("ml_dtypes", "host"), _NAMES[dtype]))
+    base = _NUMPY.get(dtype) or getattr(require("ml_dtypes", "host"), _NAMES[dtype])
+    # The mark keeps qint8 apart from int8, for a port that takes both.
+    found: np.dtype[Any] = np.dtype(base, metadata={_MARK: dtype.value}) if dtype in QUANTIZED else np.dtype(base)
     return found
 
 
@@ -43,8 +46,10 @@ def _meanings(dtype: np.dtype[Any]) -> tuple[DType, ...]:
 
 
 def cann_dtype(dtype: np.dtype[Any], among: Collection[DType] = ()) -> DType | None:
-    """NumPy's integers also stand for the quantized dtypes, where only those are `among` the choices."""
+    """NumPy's integers also stand for the quantized dtypes, if so marked or if only those are `among` the choices."""
     meanings = _meanings(dtype)
+    if dtype.metadata:
+        meanings = tuple(sorted(meanings, key=lambda meaning: meaning.value != (dtype.metadata or {}).get(_MARK)))
     return next((meaning for meaning in meanings if meaning in among), meanings[0] if meanings else None)
 
 

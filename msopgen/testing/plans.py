@@ -45,7 +45,15 @@ def combinations(op: Operator) -> list[tuple[DType, ...]]:
         choices = [tuple(rows[step % len(rows)] for rows in tables) for step in range(max(map(len, tables)))]
     ports = [port for group in op.groups for port in group.ports]
     by_port = (dict(zip(ports, (dtype for row in rows for dtype in row), strict=True)) for rows in choices)
-    return [tuple(dtypes[port] for port in range(len(ports))) for dtypes in by_port]
+    found = [tuple(dtypes[port] for port in range(len(ports))) for dtypes in by_port]
+    if not any(tensor.dynamic for tensor in op.outputs):
+        return found
+    # A case cannot ask for the dtypes of outputs that it cannot count, so the runtime takes the first that fits.
+    stated = [port for port, tensor in enumerate(op.ports) if port < len(op.inputs) or op.selector(tensor)]
+    firsts: dict[tuple[DType, ...], tuple[DType, ...]] = {}
+    for dtypes in found:
+        firsts.setdefault(tuple(dtypes[port] for port in stated), dtypes)
+    return list(firsts.values())
 
 
 def example(op: Operator, attr: Attribute) -> Any:

@@ -13,8 +13,7 @@ from typing import Any
 import pytest
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.project.kernels import Kernels
-from msopgen.testing.suite import Case, project_kernels
+from msopgen.testing.suite import operators_of, project_kernels
 
 _SHOWN_PER_FILE = 3
 
@@ -47,11 +46,8 @@ class _Plugin:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """One build for all operators keeps every core busy. A failure is left for the tests to report."""
-        wanted: dict[Kernels, set[str]] = {}
-        for item in session.items:
-            for value in getattr(getattr(item, "callspec", None), "params", {}).values():
-                if isinstance(value, Case):
-                    wanted.setdefault(value._suite.kernels, set()).add(value._op.name)
+        calls = (item.callspec for item in session.items if hasattr(item, "callspec"))
+        wanted = operators_of(value for call in calls for value in call.params.values())
         terminal: Any = session.config.pluginmanager.get_plugin("terminalreporter")
 
         def show(done: int, total: int, name: str) -> None:

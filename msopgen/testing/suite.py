@@ -17,18 +17,17 @@ import pytest
 from msopgen.diagnostics import MsopgenError, did_you_mean
 from msopgen.host.arrays import has_numpy_dtype, numpy_dtype
 from msopgen.host.errors import HostCode, has_code
-from msopgen.host.request import Array
 from msopgen.model.dtypes import DType
-from msopgen.model.operator import AttrKind, Operator, Tensor
+from msopgen.model.operator import Operator, Tensor
 from msopgen.project.folder import SETTINGS_FILE
 from msopgen.project.isolation import Isolation, chosen_isolation
 from msopgen.project.kernels import Kernels
 from msopgen.spelling import host
 from msopgen.testing import plans
+from msopgen.testing.arguments import Values, make_arguments
 from msopgen.testing.compare import mismatch, widened
 
 Reference = Callable[[Any], Any]
-Values = Callable[[np.random.Generator, tuple[int, ...]], Any]
 
 
 def cases(
@@ -61,9 +60,20 @@ def cases(
     if attrs is None:
         chosen += [plan._replace(attrs=item) for plan in by_shape[:1] for item in plans.other_attrs(op)]
     found = [Case(suite, dtypes, plan) for dtypes in plans.combinations(op) for plan in chosen]
+    if not chosen:
+        _fail(f"{op_type} has no case, since `shapes` is empty")
     if not found:
-        _fail(f"{op_type} has no case: it needs shapes, attributes, and a dtype combination that NumPy can hold")
-    return list({(str(case), id(case._plan)): case for case in found}.values())
+        _fail(f"{op_type} cannot run on this machine, since NumPy cannot hold its dtypes: delete {test_file}")
+    return found
+
+
+def operators_of(values: Iterable[object]) -> dict[Kernels, set[str]]:
+    """The operators that the cases among these values run, by project."""
+    found: dict[Kernels, set[str]] = {}
+    for value in values:
+        if isinstance(value, Case):
+            found.setdefault(value._suite.kernels, set()).add(value._op.name)
+    return found
 
 
 @cache
@@ -114,12 +124,8 @@ class Case:
         self._suite, self._op, self._dtypes, self._plan = suite, suite.op, dtypes, plan
 
     def __str__(self) -> str:
-        ports = zip(self._op.ports, self._dtypes, strict=True)
-        # The dtype of a dynamic output is the runtime's choice, unless an attribute selects it.
-        chosen = [(t, d) for t, d in ports if not t.dynamic or self._op.input(t.name) is t or self._op.selector(t)]
-        dtypes = [dtype.value for tensor, dtype in chosen if len(tensor.dtype_set) > 1] or [
-            d.value for _, d in chosen[:1]
-        ]
+        varying = [dtype for port, dtype in zip(self._op.ports, self._dtypes, strict=True) if len(port.dtype_set) > 1]
+        dtypes = [dtype.value for dtype in varying or self._dtypes[:1]]
         shapes = [_shape_label(value) for value in self._plan.inputs.values()]
         labels = (",".join(items[:1] if len(set(items)) == 1 else items) for items in (dtypes, shapes))
         return "-".join(filter(None, [*labels, *(f"{name}={value}" for name, value in self._plan.attrs.items())]))
@@ -142,6 +148,10 @@ class Case:
             problems += [mismatch(name, *pair, self._suite.rtol, self._suite.atol) for name, pair in pairs.items()]
         if any(problems):
             _fail("\n".join(filter(None, problems)))
+
+    def _arguments(self) -> dict[str, Any]:
+        rng = np.random.default_rng(zlib.crc32(f"{self._op.name} {self}".encode()))
+        return make_arguments(self._op, self._dtypes, self._plan, self._suite.values, rng)
 
     def _results(self) -> list[Tensor]:
         """The outputs, then the inputs that change without being outputs."""
@@ -168,8 +178,7 @@ class Case:
             _fail(f"{error}{_advice(error)}")
         names = {tensor.name: name for name, tensor in host.parameters(op)[0].items()}
         changed = [arguments[names[tensor.name]] for tensor in self._results()[len(op.outputs) :]]
-        pairs = [*([outputs] if len(op.outputs) == 1 else outputs or ()), *changed]
-        return [np.empty(0) if value is None else value for value in pairs]
+        return [*([outputs] if len(op.outputs) == 1 else outputs or ()), *changed]
 
     def _expected(self, reference: Reference, given: SimpleNamespace) -> list[Any]:
         __tracebackhide__ = True
@@ -178,48 +187,10 @@ class Case:
             answer = reference(given)
         except NotImplementedError:
             _fail(f"the reference of {self._op.name} is not written: make it return {', '.join(names)}")
-        if len(names) != 1 and not (isinstance(answer or (), tuple | list) and len(answer or ()) == len(names)):
+        results = [answer] if len(names) == 1 else [] if answer is None else answer
+        if not isinstance(results, tuple | list) or len(results) != len(names):
             _fail(f"the reference must return a tuple of {len(names)}: {', '.join(names)}")
-        return [answer] if len(names) == 1 else list(answer or ())
-
-    def _arguments(self) -> dict[str, Any]:
-        op = self._op
-        inputs, attrs = host.parameters(op)
-        values = {attr.name: plans.example(op, attr) for attr in op.attrs}
-        for tensor, dtype in zip(op.ports, self._dtypes, strict=True):
-            if selector := op.selector(tensor):
-                is_list = selector.kind is AttrKind.LIST_TYPE
-                values[selector.name] = (dtype,) * (len(values[selector.name]) or 2) if is_list else dtype
-        values |= self._plan.attrs
-        rng = np.random.default_rng(zlib.crc32(f"{op.name} {self}".encode()))
-        arguments: dict[str, Any] = {}
-        for (name, tensor), dtype in zip(inputs.items(), self._dtypes, strict=False):
-            spec = self._plan.inputs[tensor.name]
-            if tensor.dynamic:
-                count = values.get(tensor.count or "", 2)
-                count = count if isinstance(count, int) else len(count)
-                specs = spec if isinstance(spec, list) else [spec] * max(count, 2 * _is_free(op, tensor))
-                arguments[name] = [self._array(tensor, dtype, item, rng) for item in specs]
-            else:
-                arguments[name] = None if spec is None else self._array(tensor, dtype, spec, rng)
-        return arguments | {name: values[attr.name] for name, attr in attrs.items()}
-
-    def _array(self, tensor: Tensor, dtype: DType, spec: Any, rng: np.random.Generator) -> Array:
-        wanted = numpy_dtype(dtype)
-        if isinstance(spec, np.ndarray):
-            return spec.astype(wanted)
-        if make := self._suite.values.get(tensor.name):
-            return np.broadcast_to(make(rng, tuple(spec)), spec).astype(wanted)
-        if wanted.kind in "biu":
-            low, high = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}[wanted.kind]
-            return np.asarray(rng.integers(low, high, spec)).astype(wanted)
-        return np.asarray(rng.normal(size=spec) + (1j * rng.normal(size=spec) if wanted.kind == "c" else 0), wanted)
-
-
-def _is_free(op: Operator, tensor: Tensor) -> bool:
-    """Whether a dynamic input may have more tensors than its count's example."""
-    counter = op.attr(tensor.count)
-    return counter is None or (op.is_implied(counter) and not counter.allowed)
+        return list(results)
 
 
 def _for_reference(value: Any) -> Any:

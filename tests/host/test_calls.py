@@ -10,6 +10,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import msopgen
+from msopgen.host.arrays import cann_dtype, numpy_dtype
+from msopgen.model.dtypes import DType
 from tests.support.kernels import ADD, attr, operator, port, replace, write_kernel
 from tests.support.projects import make_project
 
@@ -220,6 +222,15 @@ def test_independent_dtypes(ops, index, out_type):
     y, count = ops.gather(index([2, 0]), x, out_type=out_type)
     assert_array_equal(y, x[[2, 0]], strict=True)
     assert_array_equal(count, np.asarray(3, out_type or np.int32), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("marked", "among", "expected"),
+    [(False, "qint8", "qint8"), (False, "qint8 int8", "int8"), (True, "int8 qint8", "qint8"), (True, "int8", "int8")],
+)
+def test_quantized_dtypes_are_told_from_plain_ones(marked, among, expected):
+    dtype = numpy_dtype(DType.QINT8 if marked else DType.INT8)
+    assert cann_dtype(np.arange(2).astype(dtype).dtype, list(map(DType, among.split()))) is DType(expected)
 
 
 def test_indexing_with_the_wrong_rank_is_an_error(ops):

@@ -118,10 +118,10 @@ def test_generated_cases_cover_every_kind_of_port(tmp_path):
         operator(
             "Spread",
             [
-                port("xs", "float32 int8", param_type="dynamic", count="N"),
-                port("bias", "float32 int8", param_type="optional"),
+                port("xs", "float32 int8 qint8", param_type="dynamic", count="N"),
+                port("bias", "float32 int8 qint8", param_type="optional"),
             ],
-            [port("ys", "float32 int8", param_type="dynamic", count="N", infer_shape="xs")],
+            [port("ys", "float32 int8 qint8", param_type="dynamic", count="N", infer_shape="xs")],
             [attr("N", "int", minimum=3), attr("negate", "bool", False)],
         ),
         operator(
@@ -151,7 +151,7 @@ def test_generated_cases_cover_every_kind_of_port(tmp_path):
         "def reference(args):\n    if args.x.ndim < 2:\n        return 0, [[0]], 0",
     )
     run = msopgen_test(root, "-v")
-    assert "24 passed, 8 skipped" in run.stdout, run.stdout
+    assert "33 passed, 8 skipped" in run.stdout, run.stdout
     for name in ("[int8-scalar]", "[float32-2x3x4x6,absent]", "negate=True]", "tally[int64-5x7]"):
         assert name in run.stdout
 
@@ -168,6 +168,12 @@ def test_cases_are_seeded_and_follow_the_options(tmp_path):
     assert again[3]._arguments()["x"].tolist() == x.tolist()
     with pytest.raises(pytest.fail.Exception, match="no input `xx`: did you mean `x`"):
         cases(file, "Add", shapes=[{"xx": (1,)}])
+
+
+def test_an_operator_that_cannot_run_here_does_not_pass(tmp_path):
+    root = make_project(tmp_path, operator("Text", [port("x", "string")], [port("y")]))
+    with pytest.raises(pytest.fail.Exception, match="NumPy cannot hold its dtypes"):
+        cases(root / "tests/test_text.py", "Text")
 
 
 @pytest.mark.parametrize(

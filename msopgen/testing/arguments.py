@@ -1,0 +1,62 @@
+"""The arrays and attribute values of one case."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from msopgen.host.arrays import numpy_dtype
+from msopgen.host.request import Array
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Operator, Tensor
+from msopgen.spelling import host
+from msopgen.testing.plans import Plan, example
+
+Values = Callable[[np.random.Generator, tuple[int, ...]], Any]
+
+_INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
+
+
+def make_arguments(
+    op: Operator, dtypes: Sequence[DType], plan: Plan, values: Mapping[str, Values], rng: np.random.Generator
+) -> dict[str, Any]:
+    """By the names of the operator's Python parameters."""
+    inputs, attrs = host.parameters(op)
+    chosen = {attr.name: example(op, attr) for attr in op.attrs}
+    for tensor, dtype in zip(op.ports, dtypes, strict=True):
+        if selector := op.selector(tensor):
+            chosen[selector.name] = (dtype,) * (len(chosen[selector.name]) or 2) if selector.kind.is_list else dtype
+    chosen |= plan.attrs
+    arguments: dict[str, Any] = {}
+    for (name, tensor), dtype in zip(inputs.items(), dtypes, strict=False):
+        spec, make = plan.inputs[tensor.name], values.get(tensor.name)
+        if tensor.dynamic:
+            specs = spec if isinstance(spec, list) else [spec] * _count(op, tensor, chosen)
+            arguments[name] = [_array(item, dtype, make, rng) for item in specs]
+        else:
+            arguments[name] = None if spec is None else _array(spec, dtype, make, rng)
+    return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
+
+
+def _count(op: Operator, tensor: Tensor, attrs: Mapping[str, Any]) -> int:
+    """At least two tensors for a dynamic input, unless an attribute fixes their number."""
+    counter = op.attr(tensor.count)
+    if counter is None:
+        return 2
+    stated: int = len(attrs[counter.name]) if counter.kind.is_list else attrs[counter.name]
+    return max(stated, 2) if op.is_implied(counter) and not counter.allowed else stated
+
+
+def _array(spec: Any, dtype: DType, make: Values | None, rng: np.random.Generator) -> Array:
+    wanted = numpy_dtype(dtype)
+    if isinstance(spec, np.ndarray):
+        return spec.astype(wanted)
+    if make:
+        data = np.broadcast_to(make(rng, tuple(spec)), spec)
+    elif wanted.kind in _INTEGER_RANGES:
+        data = rng.integers(*_INTEGER_RANGES[wanted.kind], size=spec)
+    else:
+        data = rng.normal(size=spec) + (1j * rng.normal(size=spec) if wanted.kind == "c" else 0)
+    return np.asarray(data).astype(wanted)
