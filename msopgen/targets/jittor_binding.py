@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from msopgen.diagnostics import Code, Report
-from msopgen.model.dtypes import DType
+from msopgen.diagnostics import Report
 from msopgen.model.files import File
-from msopgen.model.operator import Attribute, Gradient, GradientInput, Group, Operator
+from msopgen.model.operator import Attribute, Gradient, GradientInput, Operator
 from msopgen.model.settings import Entry
 from msopgen.spelling import aicpu, host, jittor, python
 from msopgen.targets.base import Context, Target
+from msopgen.targets.framework_limits import Obstacle, report_limits, usable_rows
 
 # A package called `jittor` would hide the real one.
 FOLDER = "bindings/jittor/jittor_ops"
@@ -21,39 +21,24 @@ _PACKAGE = (
 _WIDTH = 120
 
 
-class JittorCode(Code):
-    DTYPE_NOT_IN_JITTOR = "A Jittor Var cannot have this dtype."
+def _obstacles(op: Operator) -> list[Obstacle]:
+    """Unlike the other frameworks, Jittor lets a caller state a shape or a count that the definition leaves open."""
+    found = []
+    for group in op.groups:
+        can_be_omitted = all(index < len(op.inputs) and op.ports[index].optional for index in group.ports)
+        if not can_be_omitted and not usable_rows(group, jittor.DTYPES):
+            lacking = {dtype.value: None for row in group.rows for dtype in row if dtype not in jittor.DTYPES}
+            found.append((f"it lacks {', '.join(lacking)}", "add a combination of dtypes that it has"))
+    return found
 
 
 def _check(entry: Entry, context: Context, report: Report) -> None:
-    op = entry.op
-    for group in op.groups:
-        lacking = dict.fromkeys(dtype for row in group.rows for dtype in row if dtype not in jittor.DTYPES)
-        if not lacking:
-            continue
-        ports = [op.ports[index] for index in group.ports if set(op.ports[index].dtypes) & set(lacking)]
-        names = ", ".join(dict.fromkeys(f"`{port.name}`" for port in ports))
-        problem = f"Jittor has no {', '.join(dtype.value for dtype in lacking)} for {names}"
-        if _is_usable(op, group):
-            message = f"{problem}, so `{op.name}` takes only its other dtypes there"
-            report.note(JittorCode.DTYPE_NOT_IN_JITTOR, message, ports[0].place)
-        else:
-            message = f"{problem}, so `{op.name}` is left out of its binding"
-            report.warning(JittorCode.DTYPE_NOT_IN_JITTOR, message, ports[0].place, "add a dtype that Jittor has")
-
-
-def _is_usable(op: Operator, group: Group) -> bool:
-    can_be_omitted = all(index < len(op.inputs) and op.ports[index].optional for index in group.ports)
-    return can_be_omitted or bool(_usable_rows(group))
-
-
-def _usable_rows(group: Group) -> list[tuple[DType, ...]]:
-    return [row for row in group.rows if all(dtype in jittor.DTYPES for dtype in row)]
+    report_limits(entry.op, "Jittor", jittor.DTYPES, _obstacles(entry.op), report)
 
 
 def _files(entry: Entry, context: Context) -> Iterator[File]:
     op = entry.op
-    if not all(_is_usable(op, group) for group in op.groups):
+    if _obstacles(op):
         return
     stem = context.settings.stem(op)
     function = host.function_name(stem)
@@ -93,7 +78,8 @@ def _port(op: Operator, index: int) -> str:
     tensor, group = op.ports[index], op.group_of(index)
     fields = [python.string(tensor.name)]
     if index < len(op.inputs):
-        fields.append(python.literal(tuple(row[group.ports.index(index)] for row in _usable_rows(group))))
+        rows = usable_rows(group, jittor.DTYPES)
+        fields.append(python.literal(tuple(row[group.ports.index(index)] for row in rows)))
         fields += [f"group={op.groups.index(group)}"] * (not tensor.mixed)
         fields += ["written=True"] * op.writes(tensor)
     fields += ["dynamic=True"] * tensor.dynamic
@@ -139,7 +125,9 @@ def _parameters(op: Operator) -> list[str]:
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     for name in _PACKAGE:
         yield context.file(f"{FOLDER}/{name}", f"jittor_binding/package/{name}")
-    yield context.file(f"{FOLDER}/_dtypes.py", "jittor_binding/dtypes.py.j2", held=jittor.DTYPES, codes=aicpu.CODES)
+    yield context.file(
+        f"{FOLDER}/_dtypes.py", "jittor_binding/dtypes.py.j2", held=jittor.DTYPES, codes=aicpu.CODES, kinds=host.KINDS
+    )
 
 
 TARGET = Target(check=_check, files=_files, shared=_shared)

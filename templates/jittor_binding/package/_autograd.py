@@ -62,7 +62,8 @@ class _Function(jt.Function):
         ]
         owners = [[index for index, item in enumerate(inputs) if item.port == port] for port in op.gradient.gives]
         expected = [(port, inputs[i].dtype, inputs[i].shape) for port, indices in enumerate(owners) for i in indices]
-        outputs, results = backward.apply(backward.call_of(arguments, self._attrs(), expected))
+        attrs = {name: value for name, (_, value) in op.attr_values(self._call, self._outputs).items()}
+        outputs, results = backward.apply(backward.call_of(arguments, attrs, expected))
 
         found = [None] * len(inputs)
         for port, indices in enumerate(owners):
@@ -87,16 +88,3 @@ class _Function(jt.Function):
             return []
         again = _Function(self._op, self._call, self._outputs, lambda *variables: self._results)
         return again(*(tensor.var for tensor in self._call.inputs))
-
-    def _attrs(self):
-        """Every attribute as the forward kernel saw it, even those that its tensors implied."""
-        op = self._op
-        kinds = {attr.name: attr.kind for attr in op.attrs}
-        values = {attr.name: attr.default for attr in op.attrs}
-        for ports, tensors in ((op.outputs, self._outputs), (op.inputs, self._call.inputs)):
-            for number, port in enumerate(ports):
-                dtypes = [tensor.dtype for tensor in tensors if tensor.port == number]
-                for name in filter(None, (port.count, port.selector)):
-                    implied = {"int": len(dtypes), "list_type": dtypes, "type": dtypes[0] if dtypes else values[name]}
-                    values[name] = implied.get(kinds[name], values[name])
-        return {**values, **{name: value for name, (_, value) in self._call.attrs.items()}}

@@ -10,6 +10,7 @@ from pathlib import Path
 import jittor as jt
 
 from ._dtypes import CODES
+from ._library import code_now
 
 
 class CudaKernel:
@@ -18,18 +19,20 @@ class CudaKernel:
     def __init__(self, op_type, names):
         self._op_type = op_type
         self._header = names.get("CUDA_HEADER", "")
-        self.source = names.get("CUDA_SRC", "").strip()
+        self._source = names.get("CUDA_SRC", "").strip()
 
-    def run(self, call, outputs):
+    def is_chosen(self):
+        return bool(self._source and jt.flags.use_cuda)
+
+    def run(self, attrs, call, outputs):
         shapes, dtypes = _allocations(outputs)
-        inputs, data = [tensor.var for tensor in call.inputs], attribute_data(call.attrs)
-        results = jt.code(shapes, dtypes, inputs, cuda_header=self._header, cuda_src=self.source, data=data)
-        if any(output.resizable for output in outputs):
-            results[0].sync(False, False)
-        return results[: len(outputs)]
+        inputs, data = [tensor.var for tensor in call.inputs], _data(attrs)
+        # Later operators need the final sizes, and Jittor would drop an operator whose results nobody holds.
+        code = code_now if not outputs or any(output.resizable for output in outputs) else jt.code
+        return code(shapes, dtypes, inputs, cuda_header=self._header, cuda_src=self._source, data=data)[: len(outputs)]
 
     def check(self, call, outputs):
-        if not self.source:
+        if not self._source:
             raise RuntimeError(f"{self._op_type}: there is no CUDA_SRC to compile")
         nvcc = jt.flags.nvcc_path or shutil.which("nvcc")
         if not nvcc:
@@ -53,7 +56,7 @@ class CudaKernel:
             keys.update({f"in{index}_dim": str(tensor.var.ndim), f"in{index}_type": tensor.dtype})
         for index, shape in enumerate(shapes):
             keys.update({f"out{index}_dim": str(len(shape)), f"out{index}_type": dtypes[index]})
-        kernels, code = _split(self.source)
+        kernels, code = _split(self._source)
         parts = {"HEADER": f"{self._header}\nnamespace jittor {{\n{kernels}}}", "CODE": code}
         template = Path(jt.flags.jittor_path, "src/ops/code_op.cc").read_text(encoding="utf-8")
         try:
@@ -68,7 +71,7 @@ class CudaKernel:
         return first + text[:end] + halves + later + text[end:]
 
 
-def attribute_data(attrs):
+def _data(attrs):
     """`jt.code` takes only numbers. A list, or a string as its bytes, is its length and then `name[0]` and so on."""
     data = {}
 

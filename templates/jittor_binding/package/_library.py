@@ -13,20 +13,19 @@ from typing import NamedTuple
 
 import jittor as jt
 
-from ._dtypes import CODES, JITTOR, NAMES
+from ._dtypes import CODES, JITTOR, KINDS, NAMES
+from ._values import can_hold
 
 _HEADER = Path(__file__).with_name("run_kernel.h").read_text(encoding="utf-8")
 _SOURCE = 'msopgen::RunKernel(data["job"], _inputs, _outputs);'
-_KINDS = ("int", "float", "bool", "string", "type")
-_KINDS = (*_KINDS, *(f"list_{kind}" for kind in _KINDS), "list_list_int")
 _EXCEPTIONS = {1: TypeError, 2: TypeError, 3: ValueError, 4: RuntimeError}
 _UNKNOWN = -1
-_MAX_RANK = 10  # of a Var
 _LOG = logging.getLogger("msopgen.kernel")
 
 
 class Call(NamedTuple):
     op_type: str
+    output_names: list
     inputs: list  # of Tensor, in port order
     written: list  # the positions of those that the kernel changes
     attrs: dict  # by name: the kind, and the value
@@ -92,7 +91,7 @@ class Library:
                 c.msopgen_add_input(handle, tensor.port, CODES[tensor.dtype], *_rank_and_dims(tensor.shape), None)
             self._check(handle, c.msopgen_infer(handle))
             found = (c.msopgen_output(handle, index).contents for index in range(c.msopgen_output_count(handle)))
-            outputs = [_output(call.op_type, output) for output in found]
+            outputs = [_output(call, output) for output in found]
         overwritten = {output.input for output in outputs}
         changed = ((index, call.inputs[index]) for index in call.written if index not in overwritten)
         return outputs + [Output(None, tensor.dtype, tensor.shape, input=index) for index, tensor in changed]
@@ -107,7 +106,7 @@ class Library:
         with self._open(call) as handle:
             job = _Job(*self._addresses, handle, inputs)
             # Jittor compiles anew for each mix of ranks, so it sees everything flat. It needs at least one output.
-            results = jt.code(
+            results = code_now(
                 [[math.prod(output.shape)] for output in outputs] or [[1]],
                 [output.dtype for output in outputs] or ["int32"],
                 [tensor.var.reshape(-1) for tensor in call.inputs],
@@ -115,13 +114,8 @@ class Library:
                 cpu_src=_SOURCE,
                 data={"job": float(ctypes.addressof(job))},
             )
-            try:
-                results[0].sync(False, False)
-                self._check(handle, job.status)
-                return results[: len(outputs)]
-            finally:
-                # A traceback must not keep an operator that has yet to run, since its job ends here.
-                del results
+            self._check(handle, job.status)
+            return results[: len(outputs)]
 
     @contextmanager
     def _open(self, call):
@@ -129,7 +123,7 @@ class Library:
         handle = c.msopgen_new(call.op_type.encode())
         try:
             for name, (kind, value) in call.attrs.items():
-                c.msopgen_set_attr(handle, name.encode(), _KINDS.index(kind), *_encoded(kind, value))
+                c.msopgen_set_attr(handle, name.encode(), KINDS.index(kind), *_encoded(kind, value))
             for port, dtype, shape in call.expected:
                 c.msopgen_expect_output(handle, port, CODES.get(dtype, _UNKNOWN), *_rank_and_dims(shape))
             yield handle
@@ -145,16 +139,28 @@ class Library:
             _LOG.info("%s", log)
 
 
-def _output(op_type, output):
+def code_now(*args, **kwargs):
+    """`jt.code`, run at once, along with only those operators that it needs."""
+    results = jt.code(*args, **kwargs)
+    try:
+        results[0].sync(False, False)
+    except BaseException:
+        # While a traceback held the results, Jittor would run the operator again, long after its call had ended.
+        del results
+        raise
+    return results
+
+
+def _output(call, output):
+    op_type, name = call.op_type, call.output_names[output.port]
     dtype, shape = NAMES[output.dtype], tuple(output.dims[: output.rank]) if output.rank > 0 else ()
     if dtype not in JITTOR:
-        raise TypeError(f"{op_type}: output {output.port} has dtype {dtype}, which Jittor lacks")
+        raise TypeError(f"{op_type}: `{name}` has dtype {dtype}, which Jittor lacks")
     if output.rank < 0 or min(shape, default=0) < 0:
         remedy = "give it an `infer_shape` rule, or pass its shape in `out_shapes`"
-        raise ValueError(f"{op_type}: the shape of output {output.port} is not known: {remedy}")
-    # A Var packs all its sizes into 64 bits.
-    if len(shape) > _MAX_RANK or sum(size.bit_length() + 1 for size in shape) > 60:
-        raise ValueError(f"{op_type}: output {output.port} has the shape {list(shape)}, which Jittor cannot hold")
+        raise ValueError(f"{op_type}: the shape of `{name}` is not known: {remedy}")
+    if not can_hold(shape):
+        raise ValueError(f"{op_type}: `{name}` has the shape {list(shape)}, which Jittor cannot hold")
     return Output(output.port, dtype, shape, bool(output.resizable), output.input)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import operator
-from functools import cached_property
+from functools import cached_property, partial
 
 import jittor as jt
 
@@ -34,6 +34,10 @@ class Operator:
     def __repr__(self):
         return f"<operator {self.op_type}>"
 
+    def __deepcopy__(self, memo):
+        """Like a function, so that a model that holds it can be copied."""
+        return self
+
     def __call__(self, /, *args, **kwargs):
         call = self._call(args, kwargs)
         outputs, results = self.apply(call)
@@ -54,14 +58,28 @@ class Operator:
     def apply(self, call):
         """The description and the Var of each output. No input is changed."""
         outputs = self._library.infer(call)
-        run = self._cuda.run if jt.flags.use_cuda and self._cuda.source else self._library.run
+        run = self._library.run
+        if self._cuda.is_chosen():
+            run = partial(self._cuda.run, self.attr_values(call, outputs))
         return outputs, differentiable(self, call, outputs, run)
 
     def call_of(self, tensors, attrs, expected):
         written = [index for index, tensor in enumerate(tensors) if self.inputs[tensor.port].written]
         given = (attr for attr in self.attrs if attrs.get(attr.name) is not None)
         values = {attr.name: self._attr(attr, attrs[attr.name]) for attr in given}
-        return Call(self.op_type, tensors, written, values, expected)
+        return Call(self.op_type, [port.name for port in self.outputs], tensors, written, values, expected)
+
+    def attr_values(self, call, outputs):
+        """Every attribute as the kernel sees it, with its kind: given, implied by tensors, or the default."""
+        kinds = {attr.name: attr.kind for attr in self.attrs}
+        values = {attr.name: attr.default for attr in self.attrs}
+        for ports, tensors in ((self.outputs, outputs), (self.inputs, call.inputs)):
+            for number, port in enumerate(ports):
+                dtypes = [tensor.dtype for tensor in tensors if tensor.port == number]
+                for name in filter(None, (port.count, port.selector)):
+                    implied = {"int": len(dtypes), "list_type": dtypes, "type": dtypes[0] if dtypes else values[name]}
+                    values[name] = implied.get(kinds[name], values[name])
+        return {attr.name: call.attrs.get(attr.name) or self._attr(attr, values[attr.name]) for attr in self.attrs}
 
     @cached_property
     def _library(self):
@@ -136,7 +154,7 @@ class Operator:
 def _assign(var, value):
     """Jittor's way of working in place. A parameter stays one, even under `jt.no_grad`."""
     trainable = not var.is_stop_grad()
-    var.assign(value)
+    var.assign(value.reshape(var.shape))
     if trainable and var.is_stop_grad():
         var.start_grad()
     return var

@@ -48,7 +48,14 @@ def tensor(port, value, choices=()):
     dtype = array.dtype.name if hasattr(value, "dtype") else _best(array, choices)
     if dtype not in JITTOR:
         raise TypeError(f"has dtype {array.dtype}, which Jittor lacks")
+    if not can_hold(array.shape):
+        raise TypeError(f"has the shape {list(array.shape)}, which Jittor cannot hold")
     return Tensor(port, _var(array, dtype), array.ndim == 0)
+
+
+def can_hold(shape):
+    """A Var packs up to ten signed sizes into one word."""
+    return len(shape) <= 10 and sum(size.bit_length() + 1 for size in shape) < 64
 
 
 def _best(array, choices):
