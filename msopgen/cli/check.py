@@ -1,5 +1,122 @@
 """`msopgen check`."""
 
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
 
-def command() -> None:
-    raise NotImplementedError
+import typer
+
+from msopgen.cli.flags import Defines, completing
+from msopgen.cli.output import print_diagnostics
+from msopgen.diagnostics import Diagnostic, Severity
+
+
+class Format(str, Enum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...", readable=False,
+            help="Definition files, projects, or files that stand for their project. The default is this folder.",
+        ),
+    ] = None,
+    compile_: Annotated[
+        bool,
+        typer.Option(
+            "--compile", help="Also check the C++ syntax, against the toolkit's headers or else bundled stand-ins."
+        ),
+    ] = False,
+    templates: Annotated[
+        bool,
+        typer.Option(
+            "--templates",
+            help="Render, parse and compile templates: the overrides in a folder given as PATH or in a project's "
+            "settings, or else the built-in ones.",
+        ),
+    ] = False,
+    output_format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="json and github are printed on stdout.")
+    ] = Format.TEXT,
+    compute_unit: Annotated[
+        str | None,
+        typer.Option(
+            "-c", "--compute_unit", "--compute-unit", metavar="LIST",
+            help="For a definition file, as in gen. The default is aicpu.",
+        ),
+    ] = None,
+    framework: Annotated[
+        str | None,
+        typer.Option(
+            "-f", "--framework", metavar="LIST", autocompletion=completing("tf", "onnx", "caffe", "pytorch", "aclnn"),
+            help="As in gen.",
+        ),
+    ] = None,
+    language: Annotated[
+        str | None,
+        typer.Option("-lan", "--language", metavar="py|cpp", autocompletion=completing("py", "cpp"), help="As in gen."),
+    ] = None,
+    operator: Annotated[
+        str | None, typer.Option("-op", "--operator", metavar="TYPE", help="As in gen. The default is every operator.")
+    ] = None,
+    naming: Annotated[
+        str | None,
+        typer.Option(
+            "--naming", metavar="manual|toolkit", autocompletion=completing("manual", "toolkit"), help="As in gen."
+        ),
+    ] = None,
+    bind: Annotated[
+        str | None,
+        typer.Option(
+            "--bind", metavar="LIST", autocompletion=completing("torch", "onnxruntime", "jittor"), help="As in gen."
+        ),
+    ] = None,
+    defines: Defines = None,
+) -> None:  # fmt: skip
+    """Find faults in definition files, projects or templates. Writes nothing, and exits 1 on an error.
+
+    \b
+    Examples:
+      msopgen check my_ops --compile
+      msopgen check add.json -c ai_core-ascend910b4 -lan cpp
+      msopgen check --templates our_templates --format github
+    """
+    from msopgen.project.checking import check
+    from msopgen.readers import parse_defines
+
+    diagnostics = check(
+        *paths or (),
+        compile=compile_,
+        templates=templates,
+        compute_unit=compute_unit,
+        framework=framework,
+        language=language,
+        operator=operator,
+        naming=naming,
+        bind=bind,
+        defines=parse_defines(defines or ()),
+    )
+    _print(diagnostics, output_format)
+    if any(item.severity is Severity.ERROR for item in diagnostics):
+        raise typer.Exit(1)
+
+
+def _print(diagnostics: Sequence[Diagnostic], output_format: Format) -> None:
+    from msopgen.cli.formats import as_github, as_json
+
+    if output_format is Format.JSON:
+        print(as_json(diagnostics))
+    elif output_format is Format.GITHUB:
+        for line in as_github(diagnostics):
+            print(line)
+    else:
+        print_diagnostics(diagnostics)
+        counts: Counter[Severity] = Counter(item.severity for item in diagnostics if item.severity is not Severity.NOTE)
+        listed = " and ".join(f"{counts[s]} {s.value}{'s' * (counts[s] > 1)}" for s in Severity if counts[s])
+        print(f"Check {'failed' if counts[Severity.ERROR] else 'passed'}{f', with {listed}' if listed else ''}.")

@@ -51,7 +51,11 @@ class Variant:
             flags += ["-O3"]
         if self.sanitize:
             flags += ["-fno-omit-frame-pointer", "-DMSOPGEN_ABORT_ON_FAULT"]
-        return (*flags, *_words("MSOPGEN_CXXFLAGS"))
+        return (*flags, *user_flags())
+
+
+def user_flags() -> list[str]:
+    return _words("MSOPGEN_CXXFLAGS")
 
 
 def find_compiler(arch: str | None = None) -> list[str]:

@@ -23,7 +23,7 @@ _EMPTY_KINDS = {
 _COMPILER_ATTRS = {"kernelSo", "funcName", "workspaceSize", "opKernelLib", ge.PORT_COUNTS}
 _BLOCK_ATTRS = {"block_id", "block_num"}
 # The loader of the `.ini` drops these names without a word, and would then reject the dtype.
-_NOT_IN_INI = {
+NOT_IN_INI = {
     DType(name)
     for name in ("dual", "dual_sub_int8", "dual_sub_uint8", "int2", "int4", "uint2", "float6_e3m2", "float6_e2m3")
 }
@@ -171,7 +171,7 @@ def _ini_format(tensor: Tensor) -> str | None:
 def _ini_ports(side: str, tensors: tuple[Tensor, ...]) -> Iterator[dict[str, str | None]]:
     """A port that is left out is not checked by the graph compiler, and still is by the kernel."""
     for index, tensor in enumerate(tensors):
-        if _NOT_IN_INI.isdisjoint(tensor.dtypes):
+        if NOT_IN_INI.isdisjoint(tensor.dtypes):
             yield {
                 "key": f"{'dynamic_' * tensor.dynamic}{side}{index}",
                 "name": tensor.name,
