@@ -19,6 +19,7 @@ _PACKAGE = (
     *("_signature.py", "_values.py", "run_kernel.h"),
 )
 _WIDTH = 120
+_LONG_DTYPES = 50  # characters, beyond which a list of dtypes gets a name
 
 
 def _obstacles(op: Operator) -> list[Obstacle]:
@@ -43,8 +44,11 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
     stem = context.settings.stem(op)
     function = host.function_name(stem)
     inputs, attrs = host.parameters(op)
+    columns = [_dtypes(op, index) for index in range(len(op.inputs))]
+    long = dict.fromkeys(column for column in columns if len(column) > _LONG_DTYPES)
+    constants = {column: f"DTYPES_{number}" for number, column in enumerate(long, 1)}
     tables = {
-        "inputs": [_port(op, index) for index in range(len(op.inputs))],
+        "inputs": [_port(op, index, constants.get(column, column)) for index, column in enumerate(columns)],
         "outputs": [_port(op, index) for index in range(len(op.inputs), len(op.ports))],
         "attrs": [_attr(attr) for attr in op.attrs],
     }
@@ -58,6 +62,7 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         stem=stem,
         function=function,
         imports=[name for name, used in (("Attr", op.attrs), ("Gradient", op.gradient), ("Port", op.ports)) if used],
+        constants={name: _bracketed(column[1:-1].split(", "), 0, len(name) + 3) for column, name in constants.items()},
         tables=tables,
         gradient=op.gradient and _gradient(op, op.gradient),
         parameters=_bracketed(_parameters(op), 4, len("def bind:")),
@@ -74,12 +79,17 @@ def _bracketed(items: Sequence[str], indent: int, beside: int) -> str:
     return "(\n" + "".join(f"{' ' * indent}    {item},\n" for item in items) + " " * indent + ")"
 
 
-def _port(op: Operator, index: int) -> str:
+def _dtypes(op: Operator, index: int) -> str:
+    group = op.group_of(index)
+    return python.literal(tuple(row[group.ports.index(index)] for row in usable_rows(group, jittor.DTYPES)))
+
+
+def _port(op: Operator, index: int, dtypes: str | None = None) -> str:
+    """Only an input has `dtypes`."""
     tensor, group = op.ports[index], op.group_of(index)
     fields = [python.string(tensor.name)]
-    if index < len(op.inputs):
-        rows = usable_rows(group, jittor.DTYPES)
-        fields.append(python.literal(tuple(row[group.ports.index(index)] for row in rows)))
+    if dtypes:
+        fields.append(dtypes)
         fields += [f"group={op.groups.index(group)}"] * (not tensor.mixed)
         fields += ["written=True"] * op.writes(tensor)
     fields += ["dynamic=True"] * tensor.dynamic

@@ -7,6 +7,11 @@ OPTIONAL, DYNAMIC = {"param_type": "optional"}, {"param_type": "dynamic"}
 EACH = "for (int64_t i = 0; i < args.x.size(); ++i)"
 ANY = "float32 float64 int64 uint8 bfloat16 complex64"
 FLOATS = "float32 float64"
+CAST_EACH = """
+for (size_t k = 0; k < args.xs.size(); ++k) {
+  for (int64_t i = 0; i < args.xs[k].size(); ++i) args.ys[k][i] = args.xs[k][i];
+}
+"""
 
 
 def gradient(op, inputs, outputs):
@@ -132,6 +137,25 @@ _KERNELS = {
         if (args.total.rank() != 0 || args.twice.rank() != 0) return Invalid("not scalars");
         for (const auto& dx : args.dxs) for (float& value : dx) value = args.total() + 2 * args.twice();
         """,
+    ),
+    "casts": (
+        operator(
+            "Casts",
+            [port("xs", FLOATS, **DYNAMIC, mixed=True, group="Tin", count="Tin")],
+            [port("ys", FLOATS, **DYNAMIC, mixed=True, group="Tout", count="Tout", infer_shape="xs")],
+            [attr("Tin", "list_type"), attr("Tout", "list_type")],
+            **gradient("CastsGrad", "grad(ys)", "xs"),
+        ),
+        CAST_EACH,
+    ),
+    "casts_grad": (
+        operator(
+            "CastsGrad",
+            [port("xs", FLOATS, **DYNAMIC, mixed=True, group="Tout", count="Tout")],
+            [port("ys", FLOATS, **DYNAMIC, mixed=True, group="Tin", count="Tin", infer_shape="xs")],
+            [attr("Tin", "list_type"), attr("Tout", "list_type")],
+        ),
+        CAST_EACH,
     ),
     "orphan": (operator("Orphan", [port("x")], [port("y")], **gradient("OrphanGrad", "grad(y)", "x")), ""),
     "words": (operator("Words", [port("x", "string")], [port("y", "int32")]), ""),

@@ -40,6 +40,12 @@ def test_the_manual_example_compiles_and_the_cpu_still_runs_the_kernel(jt, tmp_p
 
 
 @needs_nvcc
+def test_the_example_in_the_generated_file_compiles(jt, tmp_path):
+    copy = with_cuda(tmp_path, "copy", r'CUDA_SRC = __doc__.split("input:\n\n")[1].split("\n\n")[0]')
+    copy.check_cuda([1.5, 2])
+
+
+@needs_nvcc
 def test_jittor_macros_compile_for_the_given_ranks(jt, tmp_path):
     import ml_dtypes
 

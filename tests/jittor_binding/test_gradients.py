@@ -38,6 +38,14 @@ def test_dynamic_inputs_scalar_outputs_and_an_unused_output(jt, ops):
     assert [grad.numpy().tolist() for grad in jt.grad(twice, xs)] == [[2, 2], [[2]]]
 
 
+def test_mixed_dtypes_reach_the_gradient_as_attributes(jt, ops):
+    xs = [jt.array(X), jt.array64(np.float64([[3, 4]]))]
+    ys = ops.casts(xs, Tout=[jt.float64, jt.float32])
+    assert [(str(y.dtype), y.numpy().tolist()) for y in ys] == [("float64", [0.5, -1]), ("float32", [[3, 4]])]
+    grads = jt.grad(ys[1], xs)
+    assert [(str(grad.dtype), grad.numpy().tolist()) for grad in grads] == [("float32", [0, 0]), ("float64", [[1, 1]])]
+
+
 @pytest.mark.parametrize(("name", "message"), [("scale", "Scale has no gradient"), ("orphan", "OrphanGrad, which is")])
 def test_a_missing_gradient_is_an_error_and_not_zero(jt, ops, name, message):
     x = jt.array(X)
