@@ -13,17 +13,14 @@ from msopgen.targets.base import Context, Target
 from msopgen.targets.framework_limits import BindingCode, Obstacle, common_obstacles, report_limits
 
 FOLDER = "bindings/onnxruntime"
-_SHARED = ("CMakeLists.txt.j2", "adapter.cc", "api.h", "attributes.h", "kernel.h", "node.h", "operator.h")
-_NO_STRINGS = "its C API does not hand a kernel a list of strings"
+HEADERS = ("api.h", "attributes.h", "kernel.h", "node.h", "operator.h")
+_SHARED = ("CMakeLists.txt.j2", "adapter.cc", *HEADERS)
 
 
 def _obstacles(op: Operator) -> list[Obstacle]:
     found = list(common_obstacles(op, onnxruntime.DTYPES))
     if not op.outputs:
         found.append(("a node needs an output", "give it one; an output named like an input is that input's new value"))
-    for attr in op.attrs:
-        if attr.kind is AttrKind.LIST_STRING and attr.required:
-            found.append((f"{_NO_STRINGS}, such as `{attr.name}`", "make it optional, or one string"))
     return found
 
 
@@ -34,8 +31,8 @@ def _check(entry: Entry, context: Context, report: Report) -> None:
         return
     for attr in op.attrs:
         if attr.kind is AttrKind.LIST_STRING:
-            message = f"ONNX Runtime refuses a `{op.name}` node that states `{attr.name}`: {_NO_STRINGS}"
-            report.warning(BindingCode.PARTLY_BOUND, message, attr.place, "use one string, if nodes must state it")
+            message = f"a `{op.name}` node that states `{attr.name}`, a list of strings, needs ONNX Runtime 1.25"
+            report.note(BindingCode.PARTLY_BOUND, message, attr.place)
     for tensor in op.inputs:
         if op.writes(tensor) and not op.output(tensor.name):
             message = f"in ONNX Runtime `{op.name}` changes a copy of `{tensor.name}`, which is then dropped"

@@ -1,4 +1,5 @@
 // The entry point of the custom-op library: one OrtCustomOp for each combination of dtypes of each operator.
+#include <climits>
 #include <cstdio>
 #include <deque>
 #include <map>
@@ -9,6 +10,7 @@ namespace msopgen {
 namespace ort {
 
 const OrtApi* api = nullptr;
+StringsGetter get_strings = nullptr;
 
 namespace {
 
@@ -83,25 +85,38 @@ struct CustomOp : OrtCustomOp {
   const SideView inputs, outputs;
 };
 
-// Older releases crash when they prepare shape inference for a node that leaves an input's name empty.
-bool InfersShapes(const Operator& op, const char* release) {
+// As in 20 for release 1.20.1.
+int MinorRelease(const OrtApiBase& base) {
   int major = 0, minor = 0;
-  std::sscanf(release, "%d.%d", &major, &minor);
+  std::sscanf(base.GetVersionString(), "%d.%d", &major, &minor);
+  return major > 1 ? INT_MAX : minor;
+}
+
+// Release 1.20 crashes when it prepares shape inference for a node that leaves an input's name empty; 1.24 does not.
+bool InfersShapes(const Operator& op, int release) {
   const auto is_optional = [](const Port& port) { return port.presence == kOptional; };
-  return major > 1 || minor >= 32 || std::none_of(op.inputs.ports.begin(), op.inputs.ports.end(), is_optional);
+  return release >= 24 || std::none_of(op.inputs.ports.begin(), op.inputs.ports.end(), is_optional);
+}
+
+bool Connect(const OrtApiBase& base) {
+  api = base.GetApi(kApiVersion);
+  if (const OrtApi* newer = MinorRelease(base) >= 25 ? base.GetApi(25) : nullptr) {
+    get_strings = reinterpret_cast<const StringsGetter*>(newer)[kStringsGetterPosition];
+  }
+  return api != nullptr;
 }
 
 // Sessions point into this, so it is made once and never freed.
 class Domains {
  public:
-  explicit Domains(const char* release) {
+  explicit Domains(int release) {
     std::map<std::pair<std::string, std::string>, const Operator*> names;
     for (const Operator* op : Operators()) {
       const Operator* first = names.emplace(std::make_pair(op->domain, op->name), op).first->second;
       if (first != op) {
         // Opsets do not select kernels: every model would run the first.
-        Refuse(*op, std::string("ONNX Runtime cannot tell it from ") + first->op_type + ", which is also " + op->domain +
-                        "::" + op->name + ": give one another name or domain in `origin.onnx`");
+        Refuse(*op, std::string("ONNX Runtime cannot tell it from ") + first->op_type + ", which is also " +
+                        op->domain + "::" + op->name + ": give one another name or domain in `origin.onnx`");
       }
       OrtCustomOpDomain*& domain = domains_[op->domain];
       if (domain == nullptr) Check(api->CreateCustomOpDomain(op->domain, &domain));
@@ -133,10 +148,10 @@ bool Register(const Operator* op) {
 
 extern "C" MSOPGEN_API OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
   using namespace msopgen::ort;
-  static const bool supported = (api = base->GetApi(kApiVersion)) != nullptr;
+  static const bool supported = Connect(*base);
   if (!supported) return base->GetApi(1)->CreateStatus(ORT_FAIL, "this library needs ONNX Runtime 1.17 or later");
   return Guard([&] {
-    static const Domains* const domains = new Domains(base->GetVersionString());
+    static const Domains* const domains = new Domains(MinorRelease(*base));
     domains->AddTo(options);
   });
 }

@@ -4,6 +4,7 @@
 
 #include <onnxruntime_c_api.h>
 
+#include <cstddef>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,15 @@ namespace ort {
 const uint32_t kApiVersion = 17;
 
 extern const OrtApi* api;
+
+// KernelInfoGetAttributeArray_string, or null before release 1.25. The table of functions only ever grows, so its
+// position there serves with older headers too.
+using StringsGetter = OrtStatus* (*)(const OrtKernelInfo*, const char*, OrtAllocator*, char***, size_t*);
+const size_t kStringsGetterPosition = 417;
+#if ORT_API_VERSION >= 25
+static_assert(offsetof(OrtApi, KernelInfoGetAttributeArray_string) == kStringsGetterPosition * sizeof(StringsGetter));
+#endif
+extern StringsGetter get_strings;
 
 // Empty for success.
 inline std::string MessageOf(OrtStatus* status) {

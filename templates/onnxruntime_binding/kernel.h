@@ -57,7 +57,11 @@ inline void InferShapes(const Operator& op, OrtShapeInferContext* context) {
   Check(api->ShapeInferContext_GetInputCount(context, &count));
   std::vector<OrtTensorTypeAndShapeInfo*> infos(count, nullptr);
   for (size_t i = 0; i < count; ++i) {
-    if (!Succeeds(api->ShapeInferContext_GetInputTypeShape(context, i, &infos[i]))) infos[i] = nullptr;
+    ONNXTensorElementDataType type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+    if (Succeeds(api->ShapeInferContext_GetInputTypeShape(context, i, &infos[i]))) {
+      Check(api->GetTensorElementType(infos[i], &type));
+    }
+    if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED) infos[i] = nullptr;  // its name is empty
   }
   Node node(op, context);
   const std::vector<int32_t> ports = node.ShareOut(op.inputs, count, count > 0 && infos.back() != nullptr);
@@ -68,7 +72,9 @@ inline void InferShapes(const Operator& op, OrtShapeInferContext* context) {
     std::vector<int64_t> dims = DimsOf(infos[i]);
     std::vector<const char*> names(dims.size(), nullptr);
     Check(api->GetSymbolicDimensions(infos[i], names.data(), names.size()));
-    for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = dims[axis] < 0 ? symbols.Number(names[axis]) : dims[axis];
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis] < 0) dims[axis] = symbols.Number(names[axis]);
+    }
     // An input of unknown rank looks like a scalar.
     const int32_t rank = dims.empty() ? MSOPGEN_UNKNOWN : static_cast<int32_t>(dims.size());
     msopgen_add_input(call.get(), ports[i], DTypeOf(op, infos[i]).cann, rank, dims.data(), nullptr);
@@ -170,7 +176,8 @@ class Kernel {
       const size_t bytes = Bytes(dtype, dims.data(), dims.size());
       data = std::memcpy(Reserve(bytes, scratch), data, bytes);
     }
-    msopgen_add_input(call.get(), input_ports_[index], dtype.cann, static_cast<int32_t>(dims.size()), dims.data(), data);
+    const int32_t rank = static_cast<int32_t>(dims.size());
+    msopgen_add_input(call.get(), input_ports_[index], dtype.cann, rank, dims.data(), data);
   }
 
   // Null if the node leaves the output out, and perhaps if it is empty.

@@ -32,27 +32,29 @@ class Node {
 
   // The port of each tensor, as the CANN plugin shares them out. `last_present` is whether the last one has a name.
   std::vector<int32_t> ShareOut(const Side& side, size_t tensors, bool last_present) {
-    const size_t first = &side == &op_.inputs ? 0 : op_.inputs.ports.size();
+    const bool is_input = &side == &op_.inputs;
+    const int64_t total = static_cast<int64_t>(tensors);
+    const std::string subject = "its " + std::to_string(total) + (is_input ? " input" : " output") + " tensors";
     std::vector<int64_t> counts;
-    std::vector<const Port*> open;
-    int64_t left = static_cast<int64_t>(tensors), required = 0;
+    std::vector<const Port*> open;  // the dynamic ports of unknown length
+    int64_t left = total, required = 0;
     for (const Port& port : side.ports) {
-      counts.push_back(port.presence == kDynamic ? StatedCount(port, first + counts.size()) : 1);
+      const size_t position = counts.size() + (is_input ? 0 : op_.inputs.ports.size());
+      counts.push_back(port.presence == kDynamic ? StatedCount(port, position) : 1);
       if (counts.back() < 0) open.push_back(&port);
-      left -= std::max<int64_t>(0, std::min<int64_t>(counts.back(), static_cast<int64_t>(tensors) + 1));
+      left -= std::clamp<int64_t>(counts.back(), 0, left);
       required += port.presence == kRequired;
     }
-    const std::string subject = "its " + std::to_string(tensors) + (first == 0 ? " input" : " output") + " tensors";
+    const bool ends_optional = last_present && total > required && side.ports.back().presence == kOptional;
     for (const Port* port : open) {
-      const bool alike = port == open[0] || (port->count && open[0]->count && !std::strcmp(port->count, open[0]->count));
-      if (!alike || (side.ports.back().presence == kOptional && last_present && static_cast<int64_t>(tensors) > required)) {
+      if (ends_optional || (port != open[0] && !SameName(port->count, open[0]->count))) {
         Refuse(op_, subject + " can be shared out in several ways: state the length of " + open[0]->name);
       }
     }
     std::vector<int32_t> ports;
     for (size_t port = 0; port < counts.size(); ++port) {
-      const int64_t count = counts[port] >= 0 ? counts[port] : std::max<int64_t>(left, 0) / static_cast<int64_t>(open.size());
-      const bool fits = count <= static_cast<int64_t>(tensors - ports.size());
+      const int64_t count = counts[port] >= 0 ? counts[port] : left / static_cast<int64_t>(open.size());
+      const bool fits = count <= total - static_cast<int64_t>(ports.size());
       if (!fits && side.ports[port].presence != kOptional) Refuse(op_, subject + " do not fit its ports");
       if (fits) ports.insert(ports.end(), static_cast<size_t>(count), static_cast<int32_t>(port));
       Derive(side.ports[port].count, count);
@@ -69,9 +71,11 @@ class Node {
   }
 
  private:
+  static bool SameName(const char* a, const char* b) { return a != nullptr && b != nullptr && std::strcmp(a, b) == 0; }
+
   const Value* Find(const char* name) const {
     for (const Value& value : values_) {
-      if (name != nullptr && std::strcmp(value.attr->name, name) == 0) return &value;
+      if (SameName(value.attr->name, name)) return &value;
     }
     return nullptr;
   }
@@ -86,7 +90,7 @@ class Node {
   // A node may leave out an int that counts one of its ports.
   void Derive(const char* counter, int64_t count) {
     for (const Attr& attr : op_.attrs) {
-      const bool counts = counter != nullptr && attr.kind == MSOPGEN_INT && std::strcmp(attr.name, counter) == 0;
+      const bool counts = attr.kind == MSOPGEN_INT && SameName(attr.name, counter);
       if (counts && Find(counter) == nullptr) values_.push_back(Value{&attr, 1, {count}, {}, {}, ""});
     }
   }

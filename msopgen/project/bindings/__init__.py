@@ -12,6 +12,7 @@ from types import ModuleType
 from msopgen.diagnostics import Diagnostic, Report, did_you_mean
 from msopgen.host.build import Builder
 from msopgen.host.errors import HostCode, host_error
+from msopgen.locations import TEMPLATES
 from msopgen.model.settings import Binding, Entry
 from msopgen.project.kernels import Kernels
 from msopgen.targets import target
@@ -26,6 +27,7 @@ class BindingSources:
     def __init__(self, kernels: Kernels, binding: Binding, builder: Builder) -> None:
         project, producer = kernels.project, target(f"{binding.value}_binding")
         prefix, context = f"bindings/{binding.value}/", project.context
+        self._binding = binding
         self.op_types: list[str] = []
         self.left_out: dict[str, list[Diagnostic]] = {}
         texts, summaries = {}, {}
@@ -48,6 +50,15 @@ class BindingSources:
         if binding not in project.settings.bindings or not self.folder.is_dir():
             texts.update({file.path: file.text for file in producer.shared(dict(sorted(summaries.items())), context)})
             self.folder = builder.tree({path.removeprefix(prefix): text for path, text in texts.items()})
+
+    def original(self, source: str, *headers: str) -> Path:
+        """A source that is slow to compile. Projects that have not edited it share the template's object."""
+        own, built_in = self.folder, TEMPLATES / f"{self._binding.value}_binding"
+        unedited = all(
+            (own / name).is_file() and (own / name).read_bytes() == (built_in / name).read_bytes()
+            for name in (source, *headers)
+        )
+        return (built_in if unedited else own) / source
 
 
 def check_options(binding: Binding, options: Mapping[str, object], known: Collection[str] = ()) -> None:

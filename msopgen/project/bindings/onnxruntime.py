@@ -15,6 +15,7 @@ from msopgen.locations import RUNTIME
 from msopgen.model.settings import Binding
 from msopgen.project.bindings import BindingSources, check_options
 from msopgen.project.kernels import Kernels
+from msopgen.targets.onnxruntime_binding import HEADERS
 
 _HEADER = "onnxruntime_c_api.h"
 _VARIABLE = "ONNXRUNTIME_INCLUDE_DIR"
@@ -47,10 +48,12 @@ def load(kernels: Kernels, **options: Any) -> CustomOps:
     build = kernels.build()
     sources = BindingSources(kernels, Binding.ONNXRUNTIME, build.builder)
     flags = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", f"-I{RUNTIME}", f"-I{headers}")
+    paths = [path for path in sorted(sources.folder.glob("*.cc")) if path.name != "adapter.cc"]
+    paths.append(sources.original("adapter.cc", *HEADERS))
     library = build.link(
         f"lib{kernels.project.settings.vendor}_ort.so",
         kernels.signatures(sources.op_types),
-        [Source(path, flags) for path in sorted(sources.folder.glob("*.cc"))],
+        [Source(path, flags) for path in paths],
         # A session can outlive the options that loaded the library.
         (*SHARED, "-Wl,--no-undefined", "-Wl,-z,nodelete"),
     )

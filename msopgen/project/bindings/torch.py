@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msopgen.host.build import Source
 from msopgen.host.errors import require
 from msopgen.host.kernels import SHARED
-from msopgen.locations import RUNTIME, TEMPLATES
+from msopgen.locations import RUNTIME
 from msopgen.model.settings import Binding
 from msopgen.project.bindings import BindingSources, check_options, import_package
 from msopgen.project.kernels import Kernels
@@ -40,7 +40,7 @@ def load(kernels: Kernels, **options: object) -> Any:
     library = build.link(
         "libmsopgen_torch.so",
         kernels.signatures(sources.op_types),
-        [Source(_adapter(sources.folder), flags)],
+        [Source(sources.original("adapter.cc"), flags)],
         (*SHARED, "-Wl,--no-undefined", f"-L{installed / 'lib'}", "-ltorch_cpu", "-lc10"),
     )
     package = import_package(sources.folder / "python")
@@ -51,9 +51,3 @@ def load(kernels: Kernels, **options: object) -> Any:
         operators = package.register(library, [item.operators for item in history], reasons)
         history.append(_Loaded(package, library, operators))
     return history[-1].operators
-
-
-def _adapter(folder: Path) -> Path:
-    """It is the slowest file to compile, so every project that has not edited it shares one object."""
-    own, original = folder / "adapter.cc", TEMPLATES / "torch_binding" / "adapter.cc"
-    return original if own.is_file() and own.read_bytes() == original.read_bytes() else own

@@ -45,7 +45,9 @@ class Exporter:
         else:
             for op in self._ops:
                 torch.onnx.register_custom_op_symbolic(f"{self._namespace}::{op.name}", self._symbolic(op), 1)
-            options["custom_opsets"] = {domain: version for domain, version in self._versions.items() if domain}
+            options["custom_opsets"] = {
+                domain: version for domain, version in self._versions.items() if domain and version != 1
+            }
         return options
 
     def export(self, model, args, path, options):
@@ -91,7 +93,7 @@ class Exporter:
         attributes = {
             attr.key: (_ATTRIBUTE_TYPES[attr.kind], _encode(attr.kind, given[attr.name]))
             for attr in op.stated_attrs
-            # ONNX Runtime cannot read a list of strings, so a node states one only where it must.
+            # ONNX Runtime before 1.25 cannot read a list of strings, so a node states one only where it must.
             if given[attr.name] is not None and (attr.kind, given[attr.name]) != ("list_string", attr.default)
         }
         if op.onnx.port_counts:

@@ -47,7 +47,9 @@ def call_flat(op, library, flat, /, *args, **kwargs):
     counts = library.output_counts(op, given)
     results = op.by_output(tensors, counts)
     reported = [tensor for port in op.reported_inputs for tensor in tensors_of(given[port.name])]
-    changes = list(zip(reported, tensors[sum(counts) :], strict=True))
+    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in reported):
+        raise RuntimeError(f"{op.op_type} changes a tensor that requires a gradient: call it under torch.no_grad()")
+    changes = [(tensor, value.detach()) for tensor, value in zip(reported, tensors[sum(counts) :], strict=True)]
     for position, output in enumerate(op.outputs):
         if output.overwrites:
             changes += zip(tensors_of(given[output.overwrites]), tensors_of(results[position]), strict=True)
