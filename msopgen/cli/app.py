@@ -30,7 +30,8 @@ class _Command(TyperCommand):
                 break
             if word in valued:
                 next(words, None)
-            elif len(flag) == 2 and flag in valued:  # `-f=tf`, whose value is not `=tf`
+            # `-f=tf`, whose value is not `=tf`, and `check --templates=DIR`, where DIR is an argument.
+            elif (len(flag) == 2 and flag in valued) or flag == "--templates":
                 args = [part for arg in args for part in (word.split("=", 1) if arg is word else [arg])]
             elif flag not in flags and flag[1:2].isalpha() and flag.startswith("-") and not flag.startswith("--"):
                 # A value may follow a one-letter flag directly, as in `-m1` and `-DNAME`.

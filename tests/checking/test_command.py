@@ -165,7 +165,8 @@ def test_whatever_value_stops_the_package_build_is_a_finding(project):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "flags", [("-c", "aicpu,ai_core-ascend310p", "-f", "tf,onnx"), ("-c", "ai_core-ascend910b4", "-lan", "cpp")]
+    "flags",
+    [("-c", "aicpu,ai_core-ascend310p", "-f", "tf,onnx", "-lan", "py"), ("-c", "ai_core-ascend910b4", "-lan", "cpp")],
 )
 def test_whatever_gen_makes_from_the_corpus_passes(corpus, tmp_path, flags):
     made = 0
@@ -174,4 +175,4 @@ def test_whatever_gen_makes_from_the_corpus_passes(corpus, tmp_path, flags):
             run = run_cli("check", tmp_path / str(number))
             assert run.code == 0, run.err
             made += 1
-    assert made > 150
+    assert made > 100

@@ -94,6 +94,7 @@ CASES = {
         ("vendor ini", "vendor", delete(vendor.AICPU_INI), vendor.KERNEL, "REGISTER_CPU_KERNEL"),
         ("vendor prototype", "vendor", delete(vendor.PROTO, "op_proto/clip_cust.cc"), vendor.KERNEL, "REGISTER"),
         ("vendor prototype alone", "vendor", delete(vendor.KERNEL, vendor.AICPU_INI), vendor.PROTO, "REG_OP"),
+        ("vendor ascendc host", "vendor-ascendc", delete(vendor.HOST), vendor.CORE, None),
         ("vendor tbe kernel", "vendor", delete(vendor.TBE), vendor.TBE, None),
         (
             "vendor ascendc kernel",
@@ -233,8 +234,8 @@ WARNINGS = {
             "built-in operator",
             "vendor",
             delete(vendor.TBE, "op_proto/conv2_d_tik.cc"),
-            "op_proto/conv2_d_tik.h",
-            "REG_OP",
+            vendor.TBE_INI,
+            "[Conv2DTik]",
         ),
     ],
 }

@@ -96,6 +96,14 @@ def test_a_broken_override_is_reported_once_at_its_own_line(overrides, few, name
     assert line_of(found) == addition
 
 
+@needs_compiler
+def test_a_compiler_warning_is_shown_and_hides_no_error(overrides, few):
+    few("Add")
+    name = "tf_plugin/plugin.cc.j2"
+    folder = overrides(name, append(name, "void f() { int unused; } int broken = nowhere;\n"))
+    assert sorted(item.severity.value for item in checked(folder, templates=True)) == ["error", "warning"]
+
+
 def test_an_override_that_only_an_awkward_operator_breaks_is_found(overrides):
     name = "kernel_tests/test.py.j2"
     folder = overrides(name, append(name, 'DOC = "{{ op.doc }}"\n'))
@@ -118,7 +126,7 @@ def test_an_override_that_matches_no_template_is_an_error(overrides, few):
         append(name, '{% include "ours/banner.j2" %}'), write("ours/banner.j2", "# Ours\n"), write("README.md", "")
     )
     folder = overrides(name, helpers)
-    run = run_cli("check", "--templates", folder)
+    run = run_cli("check", f"--templates={folder}")
     assert (run.code, "rendered 1 override for" in run.err) == (0, True)
     both(write("aicpu/kernel.cpp.j2", ""), write("flags.cmake", ""))(folder)
     found = [(item.code.slug, item.help) for item in msopgen.check(templates=folder) if item.help]

@@ -51,30 +51,40 @@ def check_agreement(
     for op_type in sorted({*operators, *generated}):
         parts, paths = operators.get(op_type, []), generated.get(op_type)
         _check_repeats(parts, report)
-        if paths is None and _retunes_built_in(parts, compiled, files):
-            message = f"`{op_type}` has neither a TBE kernel nor a prototype that is built, so it must be CANN's own"
-            report.warning(CheckCode.MISSING_DELIVERABLE, message, parts[0].place, "if it is not, add both")
+        if paths is None and _is_canns_own(parts, compiled, files):
+            for info in [part for part in parts if part.slot.part is Part.TBE_INFO][:1]:
+                message = (
+                    f"`{op_type}` has neither a TBE kernel nor a prototype that is built, so it must be CANN's own"
+                )
+                report.warning(CheckCode.MISSING_DELIVERABLE, message, info.place, "if it is not, add both")
             continue
         for slot, place in _gaps(parts, paths, files):
             if slot not in inventory.unclear:
                 _report_gap(op_type, slot, place, report, generated=paths is not None)
             elif hiding_place := inventory.unclear[slot]:
-                message = (
-                    f"the {slot.part.value} of `{op_type}` was not found, but a macro or an expression may name it"
-                )
+                message = f"the {slot.part.value} of `{op_type}` was not found; a macro or an expression may name it"
                 report.note(CheckCode.NOT_CHECKED, message, hiding_place, "a string constant can be followed")
         for part in parts:
-            if part.slot.part is Part.TBE_INFO:
-                tbe.check_implementation(part, files, report, generated=paths is not None)
-            elif part.slot.part is Part.OP_DEF:
-                ascendc.check_kernel(part, files, report, generated=paths is not None)
-            elif part.slot == PROTOTYPES and part.path not in compiled:
-                message = f"no source in op_proto includes the prototype of `{op_type}`, so it is not built"
-                remedy = _RESTORE if paths else "add a `.cc` file that includes it and registers its shape inference"
-                report.error(CheckCode.MISSING_DELIVERABLE, message, part.place, remedy)
-        if parts and paths is None and not inventory.unclear:
+            _check_companion(part, compiled, files, report, generated=paths is not None)
+        if paths is None and not inventory.unclear:
             _check_implemented(parts, report)
         signatures.compare(parts, report, generated=paths is not None)
+    if not inventory.unclear:
+        ascendc.check_hosts({*operators, *generated}, files, report, ignored)
+
+
+def _check_companion(
+    part: Declaration, compiled: Collection[str], files: Files, report: Report, *, generated: bool
+) -> None:
+    """The file that a declaration relies on, and that has no OpType of its own."""
+    if part.slot.part is Part.TBE_INFO:
+        tbe.check_implementation(part, files, report, generated=generated)
+    elif part.slot.part is Part.OP_DEF:
+        ascendc.check_kernel(part, files, report, generated=generated)
+    elif part.slot == PROTOTYPES and part.path not in compiled:
+        message = f"no source in op_proto includes the prototype of `{part.op_type}`, so it is not built"
+        remedy = _RESTORE if generated else "add a `.cc` file that includes it and registers its shape inference"
+        report.error(CheckCode.MISSING_DELIVERABLE, message, part.place, remedy)
 
 
 def _by_op_type(declarations: Iterable[Declaration]) -> dict[str, list[Declaration]]:
@@ -101,7 +111,9 @@ def _correct_op_types(declarations: list[Declaration], generated: Generated, rep
     for item in declarations:
         named = [op_type for letters in _letters_in_name(item.path) for op_type in by_letters.get(letters, ())]
         owner = owners.get(item.path) or max(named, key=support, default=item.op_type)
-        if item.op_type in (owner, _SUBGRAPH) or count(owner, item.slot):
+        if item.op_type == _SUBGRAPH:
+            item.op_type = owner
+        if item.op_type == owner or count(owner, item.slot):
             continue
         stands_alone = item.op_type not in generated and support(item.op_type)[:2] <= support(owner)[:2]
         if stands_alone or count(item.op_type, item.slot) > 1:
@@ -147,14 +159,15 @@ def _report_gap(op_type: str, slot: Slot, place: Place, report: Report, *, gener
     report.error(CheckCode.MISSING_DELIVERABLE, message, place, remedy)
 
 
-def _retunes_built_in(parts: list[Declaration], compiled: Collection[str], files: Files) -> bool:
-    """A TBE `.ini` alone can give one of CANN's operators other dtypes or flags, as the vendor's sample does."""
-    infos = [part for part in parts if part.slot.part is Part.TBE_INFO]
-    others = [part for part in parts if part.slot.part not in (Part.TBE_INFO, Part.PLUGIN)]
-    has_kernel = any(info.kernel_file or tbe.find_module(info, files) for info in infos)
-    return (
-        bool(infos) and not has_kernel and all(part.slot == PROTOTYPES and part.path not in compiled for part in others)
-    )
+def _is_canns_own(parts: list[Declaration], compiled: Collection[str], files: Files) -> bool:
+    """Projects copy the headers of CANN's operators, map nodes to them, and retune them with a TBE `.ini` alone."""
+
+    def implements(part: Declaration) -> bool:
+        if part.slot.part is Part.TBE_INFO:
+            return bool(part.kernel_file or tbe.find_module(part, files))
+        return part.path in compiled if part.slot == PROTOTYPES else part.slot.part is not Part.PLUGIN
+
+    return not any(map(implements, parts))
 
 
 def _check_repeats(parts: list[Declaration], report: Report) -> None:
@@ -169,7 +182,6 @@ def _check_repeats(parts: list[Declaration], report: Report) -> None:
 
 
 def _check_implemented(parts: list[Declaration], report: Report) -> None:
-    """A plugin alone may map a node to one of CANN's own operators."""
     kinds = {part.slot.part for part in parts}
     if kinds - {Part.PLUGIN} == {Part.PROTOTYPE}:
         prototype = next(part for part in parts if part.slot == PROTOTYPES)

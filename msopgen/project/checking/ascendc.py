@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msopgen.diagnostics import Report
 from msopgen.model.naming import Naming
@@ -83,6 +83,17 @@ def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated
         message = f"the build calls `{function}` for `{op_def.op_type}`, and this file has no such entry"
         place = entries[0].place if entries else files.place(candidates[0])
         report.error(CheckCode.ENTRY_MISMATCH, message, place, f"name the `__global__` function `{function}`")
+
+
+def check_hosts(op_types: Collection[str], files: Files, report: Report, ignored: Collection[str]) -> None:
+    """Spare kernels are common. One with a tiling header of its name is an operator that has lost its host source."""
+    known = {naming.stem(op_type) for op_type in op_types for naming in Naming}
+    for path in (path for path in files.below("op_kernel", ".cpp") if path not in ignored):
+        stem = path.removeprefix("op_kernel/").removesuffix(".cpp")
+        has_tiling = any(f"{folder}/{stem}_tiling.h" in files.texts for folder in ("op_host", "op_kernel"))
+        if has_tiling and stem not in known and f"op_host/{stem}.cpp" not in files.texts:
+            message = f"this kernel has no `OpDef`: op_host/{stem}.cpp does not exist"
+            report.error(CheckCode.MISSING_DELIVERABLE, message, files.place(path), "add it, or delete the kernel")
 
 
 def _is_named_by_build(path: str, usual: str, files: Files) -> bool:

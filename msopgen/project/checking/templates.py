@@ -120,7 +120,7 @@ class _Examination:
         name = self.recorder.sources.get(file.text)
         place = self._line_in_template(name, line) if name in self.subjects and name else self.place
         owner = next((op_type for op_type, paths in rendering.generated.items() if path in paths), "")
-        key = (item.code, place, item.message.replace(owner, "") if place.line is None else "")
+        key = (item.severity, item.code, place, item.message.replace(owner, "") if place.line is None else "")
         if key in self._reported:
             return
         self._reported.add(key)

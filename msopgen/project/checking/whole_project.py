@@ -13,7 +13,6 @@ from msopgen.project.checking.agreement import check_agreement
 from msopgen.project.checking.codes import CheckCode
 from msopgen.project.checking.files import CPP, Files, is_build_file
 from msopgen.project.checking.parsers import parse_json
-from msopgen.project.codes import ProjectCode
 from msopgen.project.folder import SETTINGS_FILE, Project, require_project
 from msopgen.project.updating import pending
 from msopgen.workspace.changes import Action, Change
@@ -39,8 +38,7 @@ def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
     absent = _check_pending(project, files, report)
     left = [path for path in state.kept if path in files.texts]
     for path in left:
-        message = "this file is no longer generated, and the build may still pick it up"
-        report.warning(ProjectCode.LEFT_BEHIND, message, files.place(path), "delete it, or move it out of the project")
+        project.warn_left_behind(path, report)
     generated = {name: bases for name in state.operators if (bases := list(state.record(name).bases))}
     check_agreement(files, generated, report, adopted=project.settings.adopted, ignored=left)
     _check_includes(files, absent, left, report)
