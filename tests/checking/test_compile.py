@@ -62,6 +62,13 @@ def test_a_header_that_only_a_toolkit_has_is_a_warning_and_a_mistyped_one_an_err
     assert checked(root, compile=True) == []
 
 
+def test_the_tiling_library_that_only_a_toolkit_has_is_a_warning(only):
+    root = only(write("cpukernel/x", ""), write("op_host/a.cpp", "TCubeTiling cube;\nint n = cube.M;\n"))
+    assert [(item.severity.value, item.code.slug) for item in checked(root, compile=True)] == [
+        ("warning", "not-checked")
+    ]
+
+
 def test_a_toolkit_is_preferred_and_the_note_says_which_headers_served(only, tmp_path, monkeypatch):
     root = only(write("cpukernel/impl/a.cc", '#include "cpu_kernel.h"\nint n = kOnlyInTheToolkit;\n'))
     run = run_cli("check", root, "--compile")

@@ -26,6 +26,8 @@ _FOREIGN_HEADER = re.compile(
     r"(Eigen|unsupported|acl|aclnn|base|exe_graph|external|ge|google|graph|lib|log|platform|proto|register|tiling"
     r"|toolchain|utils)/.+|(securec|status|log|kernel_util|bcast|op_log|cpu_\w+|\w+_ops)\.h"
 )
+# Ascend C's high-level tiling API, whose header is only an empty stand-in.
+_FOREIGN_NAME = re.compile(r"'(TCubeTiling|matmul_tiling|AscendC|(?:SoftMax|LogSoftMax|LayerNorm|RmsNorm)\w*Tiling)'")
 _SHOWN_PER_FILE = 3
 # Precompiling the common headers costs as much as this many sources.
 _WORTH_PRECOMPILING = 5
@@ -140,13 +142,19 @@ def _findings(job: _Job, output: str, files: Files, strict: bool) -> Iterator[Di
             continue
         place = here if here and (strict or here is own) else own
         message = found[5] if place is here else f"{found[5]} (in {Path(found[1]).name}:{found[2]})"
-        missing = _NO_HEADER.fullmatch(found[5])
-        if missing and job.library.headers.stand_in and _FOREIGN_HEADER.fullmatch(name := missing[1] or missing[2]):
+        if job.library.headers.stand_in and (name := _lacking_in_stand_ins(found[5])):
             message = f"{job.source} was not compiled: the stand-in headers have no `{name}`"
             remedy = "run the check where a toolkit is installed, or add `-I<folder>` to MSOPGEN_CXXFLAGS"
             yield Diagnostic(Severity.WARNING, CheckCode.NOT_CHECKED, message, place, remedy)
-        else:
-            yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(job, found[5]))
+            return  # the errors after it follow from it
+        yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(job, found[5]))
+
+
+def _lacking_in_stand_ins(message: str) -> str | None:
+    if missing := _NO_HEADER.fullmatch(message):
+        header = missing[1] or missing[2]
+        return header if _FOREIGN_HEADER.fullmatch(header) else None
+    return name[1] if (name := _FOREIGN_NAME.search(message)) else None
 
 
 def _remedy(job: _Job, message: str) -> str:
