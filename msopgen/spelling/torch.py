@@ -26,8 +26,12 @@ _TYPES = {
 # Words of the schema language that Python does not reserve.
 _SCHEMA_WORDS = ("NoneType", "Ellipsis")
 # Attributes of `torch.ops.<vendor>`, and of the object that `load` returns.
-_MEMBERS = ("name", "namespace", "library", "export_onnx", "onnx_options")
+_MEMBERS = ("name", "namespace", "export_onnx", "onnx_options")
 _PLAIN_TEXT = re.compile(r"[A-Za-z0-9_ .,:;+*/=<>()-]*")
+
+
+def namespace(vendor: str) -> str:
+    return python.identifiers([vendor], _SCHEMA_WORDS)[0]
 
 
 def function_name(stem: str) -> str:

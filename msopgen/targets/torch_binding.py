@@ -16,7 +16,7 @@ from msopgen.targets.framework_limits import Obstacle, common_obstacles, report_
 FOLDER = "bindings/torch"
 _MODULES = ("autograd", "definition", "dtypes", "export", "native", "registration", "rules", "tracing")
 _SHARED = (
-    *("CMakeLists.txt.j2", "adapter.cc", "python/__init__.py.j2", "python/operators/__init__.py"),
+    *("CMakeLists.txt.j2", "adapter.cc", "python/operators/__init__.py"),
     *(f"python/{module}.py" for module in _MODULES),
 )
 _WIDTH = 100
@@ -151,6 +151,8 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
+    namespace = torch.namespace(context.settings.vendor)
+    yield context.file(f"{FOLDER}/python/__init__.py", "torch_binding/python/__init__.py.j2", namespace=namespace)
     for name in _SHARED:
         yield context.file(f"{FOLDER}/{name.removesuffix('.j2')}", f"torch_binding/{name}")
 

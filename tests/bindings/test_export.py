@@ -103,6 +103,17 @@ def test_optional_dynamic_and_in_place_ports(torch, onnx, export, awkward_ops, a
 
 
 @both_exporters
+def test_data_dependent_sizes_stay_open(torch, export, example_ops, example_ort, dynamo):
+    def function(x):
+        positive, rest = example_ops.split_by_sign(x)
+        return positive.relu(), example_ops.split_by_sign(-rest - 1)[0] * 2, rest.new_ones(rest.shape[0])
+
+    model = export(example_ops, function, torch.tensor([1.0, -3, 4, -2]), dynamo=dynamo)
+    x = torch.tensor([-0.5, -3, 4, -2])
+    assert_same(run(example_ort, model, x), function(x))
+
+
+@both_exporters
 def test_what_onnx_cannot_say_is_refused(torch, export, awkward_ops, dynamo):
     counter = torch.zeros(1, dtype=torch.int32)
     with pytest.raises(Exception, match="changes `counter` in place"):

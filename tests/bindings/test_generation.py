@@ -69,6 +69,11 @@ def test_a_schema_keeps_the_order_of_the_definition():
     )
 
 
+def test_names_that_pytorch_cannot_take_get_an_underscore():
+    assert [torch.namespace(vendor) for vendor in ("class", "acme")] == ["class_", "acme"]
+    assert [torch.function_name(stem) for stem in ("name", "if", "add")] == ["name_", "if_", "add"]
+
+
 def test_onnx_runtime_gets_one_kernel_for_each_combination_of_inputs():
     op = Operator("Op", (port("x", F32, F32, I32), port("i", I32, DType.INT64, group="I")), (port("y", I32, F32, I32),))
     assert onnxruntime.kernels(op) == (

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -21,6 +23,12 @@ def test_examples_equal_numpy_and_pass_opcheck(torch, example_ops, examples, nam
     tensors = [torch.tensor(array) for array in inputs]
     assert_same(example_ops[name](*tensors, **attrs), msopgen.load(examples)[name](*inputs, **attrs))
     torch.library.opcheck(example_ops[name], tensors, attrs)
+
+
+def test_a_module_that_holds_the_operators_can_be_copied(torch, example_ops):
+    module = torch.nn.Module()
+    module.ops = example_ops
+    assert copy.deepcopy(module).ops is example_ops
 
 
 def test_bfloat16(torch, example_ops):

@@ -46,8 +46,16 @@ def load(kernels: Kernels, **options: object) -> Any:
     package = import_package(sources.folder / "python")
     history = _LOADED.setdefault(kernels.project.root.resolve(), [])
     if not history or history[-1][:2] != (package, library):
-        reasons = {op_type: "\n".join(map(str, found)) for op_type, found in sources.left_out.items()}
-        reasons |= {name: reasons[op_type] for name, op_type in kernels.op_types.items() if op_type in reasons}
-        operators = package.register(library, [item.operators for item in history], reasons)
+        operators = package.register(library, [item.operators for item in history], _reasons(kernels, sources))
         history.append(_Loaded(package, library, operators))
     return history[-1].operators
+
+
+def _reasons(kernels: Kernels, sources: BindingSources) -> dict[str, str]:
+    """Why a kernel is not among the operators, under each name that a caller might try."""
+    reasons = {}
+    for name, op_type in kernels.op_types.items():
+        if op_type not in sources.op_types:
+            stated = "\n".join(map(str, sources.left_out.get(op_type, ())))
+            reasons[name] = reasons[op_type] = stated or f"`{op_type}` has no definition in ops/, which PyTorch needs"
+    return reasons

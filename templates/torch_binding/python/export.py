@@ -101,8 +101,11 @@ class Exporter:
         return _Call(inputs, attributes, outputs)
 
     def _translation(self, op):
-        import onnx
-        from onnxscript import ir, values
+        try:
+            import onnx
+            from onnxscript import ir, values
+        except ImportError as error:
+            raise ImportError(f"{error}: exporting needs `pip install onnx onnxscript`") from error
 
         def describe(value):
             dtype = None if value.dtype is None else dtypes.find(int(value.dtype), "onnx").torch

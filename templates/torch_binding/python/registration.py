@@ -18,7 +18,6 @@ class Operators:
 
     def __init__(self, definitions, library, vendor, earlier, left_out):
         self._left_out = left_out
-        self.library = str(library)
         self._native = Library(library)
         self._definitions = {op.op_type: op for op in definitions}
         self._schemas = {op.name: op.schema for op in definitions}
@@ -35,13 +34,11 @@ class Operators:
 
     def export_onnx(self, model, args, path, **options):
         """`torch.onnx.export`, with these operators as the nodes that their CANN plugins register."""
-        return export.Exporter(self._definitions.values(), self._native, self.namespace).export(
-            model, args, path, options
-        )
+        return self._exporter().export(model, args, path, options)
 
     def onnx_options(self, **options):
         """The options, with what `torch.onnx.export(model, args, path, **result)` needs for these operators."""
-        return export.Exporter(self._definitions.values(), self._native, self.namespace).options(options)
+        return self._exporter().options(options)
 
     def __getattr__(self, name):
         known = vars(self)
@@ -54,6 +51,13 @@ class Operators:
 
     def __repr__(self):
         return f"<torch.ops.{self.namespace}: {', '.join(sorted(op.name for op in self._definitions.values()))}>"
+
+    def __deepcopy__(self, memo):
+        """A module may hold this object, and be copied."""
+        return self
+
+    def _exporter(self):
+        return export.Exporter(self._definitions.values(), self._native, self.namespace)
 
     def _claim_namespace(self, vendor, earlier):
         """The vendor's, unless one of the names has a schema there already that cannot be taken over."""
