@@ -1,19 +1,18 @@
-"""Three-way merge of lines.
-
-Repeated lines let a diff be read in several ways, and a merge that trusts one reading can put a change in the wrong
-place. `difflib` and the libraries built on it pick one. Here a line anchors the merge only if every shortest diff
-keeps it, so a merge is either clean under all readings or a conflict.
-"""
+"""Three-way merge of text. It is as strict as git's, except about the layout of C++ and neighbouring `.ini` keys."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from msopgen.workspace.text import split_lines
+from msopgen.workspace.ini_merge import merge_ini
+from msopgen.workspace.matching import certain_matches
+from msopgen.workspace.pieces import Piece, Splitter, lines, statements
+from msopgen.workspace.text import normalise, split_lines
 
 _WORD = re.compile(r"(\w+)")
+_CPP = (".cc", ".cpp", ".h")
 
 
 class Conflict(NamedTuple):
@@ -33,42 +32,35 @@ class Merge(NamedTuple):
     conflicts: tuple[Conflict, ...]
 
 
+def merge_file(path: str, base: str, mine: str, new: str) -> Merge:
+    """By lines, and where those conflict, in the way that suits the kind of file. All three texts are normalised."""
+    by_lines = merge(base, mine, new)
+    if by_lines.conflicts and path.endswith(_CPP):
+        by_statements = _merge_statements(base, mine, new)
+        if by_statements and _extent(by_statements) < _extent(by_lines):
+            return by_statements
+    if by_lines.conflicts and path.endswith(".ini") and (text := merge_ini(base, mine, new)) is not None:
+        return Merge(text, ())
+    return by_lines
+
+
 def merge(base: str, mine: str, new: str) -> Merge:
-    """All three texts are normalised."""
-    versions = [split_lines(text) for text in (base, mine, new)]
-    base_lines, my_lines, new_lines = versions
-    in_mine, in_new = _certain_matches(base_lines, my_lines), _certain_matches(base_lines, new_lines)
-    anchors = [(index, in_mine[index], in_new[index]) for index in sorted(in_mine.keys() & in_new.keys())]
-    pieces: list[str] = []
-    conflicts = []
-    starts = [0, 0, 0]
-    for ends in (*anchors, tuple(map(len, versions))):
-        was, ours, theirs = ("".join(lines[i:j]) for lines, i, j in zip(versions, starts, ends, strict=True))
-        if theirs in (was, ours):
-            pieces.append(ours)
-        elif ours == was:
-            pieces.append(theirs)
-        else:
-            conflicts.append(Conflict(starts[1] + 1, ours, was, theirs))
-            pieces.append(str(conflicts[-1]))
-        pieces += base_lines[ends[0] : ends[0] + 1]
-        starts = [end + 1 for end in ends]
-    return Merge("".join(pieces), tuple(conflicts))
+    return _assemble(_merge_pieces(*map(lines, (base, mine, new))))
 
 
 def as_conflict(base: str, mine: str, new: str) -> Merge:
     """One conflict from the first line that differs to the last, for changes that only look independent."""
     versions = [split_lines(text) for text in (base, mine, new)]
     head = _common_length(versions)
-    tail = _common_length([lines[head:][::-1] for lines in versions])
-    was, ours, theirs = ("".join(lines[head : len(lines) - tail]) for lines in versions)
+    tail = _common_length([version[head:][::-1] for version in versions])
+    was, ours, theirs = ("".join(version[head : len(version) - tail]) for version in versions)
     conflict = Conflict(head + 1, ours, was, theirs)
-    lines = versions[0]
-    return Merge("".join([*lines[:head], str(conflict), *lines[len(lines) - tail :]]), (conflict,))
+    first = versions[0]
+    return Merge("".join([*first[:head], str(conflict), *first[len(first) - tail :]]), (conflict,))
 
 
-def merge_renaming(base: str, mine: str, new: str) -> str | None:
-    """If `new` is `base` with some words replaced, `mine` with its generated lines replaced likewise.
+def merge_renaming(path: str, base: str, mine: str, new: str) -> str | None:
+    """If `new` is `base` with some words replaced, `mine` with its generated parts replaced likewise.
 
     This spares a renamed function from conflicting with its body. None if an old word would be left in the user's own
     lines, where only they can tell what it means.
@@ -77,53 +69,72 @@ def merge_renaming(base: str, mine: str, new: str) -> str | None:
     if old_parts[::2] != new_parts[::2]:
         return None
     replaced = {old for old, word in zip(old_parts, new_parts, strict=True) if old != word}
-    lines = dict(zip(split_lines(base), split_lines(new), strict=True))
-    again, result = ("".join(lines.get(line, line) for line in split_lines(text)) for text in (base, mine))
-    return result if again == new and replaced.isdisjoint(_WORD.findall(result)) else None
+    for split in (lines, statements) if path.endswith(_CPP) else (lines,):
+        words = {old.key: _WORD.findall(piece.text) for old, piece in zip(split(base), split(new), strict=True)}
+        result = _reworded(mine, split, words)
+        if _reworded(base, split, words) == new and replaced.isdisjoint(_WORD.findall(result)):
+            return result
+    return None
+
+
+def _reworded(text: str, split: Splitter, words: Mapping[Hashable, list[str]]) -> str:
+    result: list[str] = []
+    for piece in split(text):
+        parts = _WORD.split(piece.text)
+        parts[1::2] = words.get(piece.key, parts[1::2])
+        result += parts
+    return "".join(result)
+
+
+def _merge_statements(base: str, mine: str, new: str) -> Merge | None:
+    """None if the joined text reads differently from its pieces, as when a directive would not start its line."""
+    parts = list(_merge_pieces(*map(statements, (base, mine, new))))
+    merged = _assemble(parts)
+    pieces = [part for part in parts if isinstance(part, Piece)]
+    return merged if merged.conflicts or _keys(statements(merged.text)) == _keys(pieces) else None
+
+
+def _extent(merged: Merge) -> int:
+    return sum(str(conflict).count("\n") for conflict in merged.conflicts)
+
+
+def _merge_pieces(base: list[Piece], mine: list[Piece], new: list[Piece]) -> Iterator[Piece | Conflict]:
+    """Whatever the generator has not changed comes from the user's text."""
+    in_mine, in_new = (certain_matches(_keys(base), _keys(other)) for other in (mine, new))
+    anchors = [(index, in_mine[index], in_new[index]) for index in sorted(in_mine.keys() & in_new.keys())]
+    versions, starts = (base, mine, new), [0, 0, 0]
+    for ends in (*anchors, tuple(map(len, versions))):
+        was, ours, theirs = (pieces[i:j] for pieces, i, j in zip(versions, starts, ends, strict=True))
+        if _keys(theirs) in (_keys(was), _keys(ours)):
+            yield from ours
+        elif _keys(ours) == _keys(was):
+            yield from theirs
+        else:
+            line = _text(mine[: starts[1]]).count("\n") + 1
+            yield Conflict(line, *(normalise(_text(side)) for side in (ours, was, theirs)))
+        yield from mine[ends[1] : ends[1] + 1]
+        starts = [end + 1 for end in ends]
+
+
+def _assemble(parts: Iterable[Piece | Conflict]) -> Merge:
+    text, conflicts = "", []
+    for part in parts:
+        if isinstance(part, Conflict):
+            conflicts.append(part)
+            text = normalise(text) + str(part)
+        else:
+            text += part.text
+    return Merge(normalise(text), tuple(conflicts))
+
+
+def _keys(pieces: Iterable[Piece]) -> list[Hashable]:
+    return [piece.key for piece in pieces]
+
+
+def _text(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
 
 
 def _common_length(versions: Sequence[Sequence[str]]) -> int:
-    differing = (index for index, lines in enumerate(zip(*versions, strict=False)) if len(set(lines)) > 1)
+    differing = (index for index, row in enumerate(zip(*versions, strict=False)) if len(set(row)) > 1)
     return next(differing, min(map(len, versions)))
-
-
-def _certain_matches(base: Sequence[str], other: Sequence[str]) -> dict[int, int]:
-    """The pairs of lines that every longest common subsequence has. All of them lie between the two outermost."""
-    rows = _length_rows(base, other)
-    return dict(
-        set(_outermost(base, other, rows, drop_base=True)) & set(_outermost(base, other, rows, drop_base=False))
-    )
-
-
-def _length_rows(base: Sequence[str], other: Sequence[str]) -> list[int]:
-    """The table of common lengths, a bit per cell: bit i of row j is set if `base[i]` adds nothing to `other[:j]`."""
-    positions: dict[str, int] = {}
-    for index, line in enumerate(base):
-        positions[line] = positions.get(line, 0) | 1 << index
-    everything = (1 << len(base)) - 1
-    rows = [everything]
-    for line in other:
-        row = rows[-1]
-        matches = row & positions.get(line, 0)
-        rows.append((row + matches | row - matches) & everything)
-    return rows
-
-
-def _outermost(
-    base: Sequence[str], other: Sequence[str], rows: Sequence[int], *, drop_base: bool
-) -> Iterator[tuple[int, int]]:
-    """Walk the table back, dropping a line of the chosen side whenever that costs nothing."""
-
-    def length(i: int, j: int) -> int:
-        return i - (rows[j] & (1 << i) - 1).bit_count()
-
-    i, j = len(base), len(other)
-    while i and j:
-        preferred, fallback = ((i - 1, j), (i, j - 1)) if drop_base else ((i, j - 1), (i - 1, j))
-        if length(*preferred) == length(i, j):
-            i, j = preferred
-        elif base[i - 1] == other[j - 1]:
-            i, j = i - 1, j - 1
-            yield i, j
-        else:
-            i, j = fallback

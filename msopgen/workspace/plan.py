@@ -9,7 +9,7 @@ from msopgen.diagnostics import Report
 from msopgen.model.files import File
 from msopgen.workspace.changes import Action, Change, OnConflict
 from msopgen.workspace.codes import WorkspaceCode
-from msopgen.workspace.merge import Merge, as_conflict, merge, merge_renaming
+from msopgen.workspace.merge import Merge, as_conflict, merge_file, merge_renaming
 from msopgen.workspace.text import Style, decode
 from msopgen.workspace.tree import Tree
 
@@ -55,7 +55,7 @@ class Plan:
         """Carry the edits in `source` to the file that takes its place under another name."""
         before = self.tree.read(source) or b""
         mine, style = decode(before)
-        if (renamed := merge_renaming(base, mine, file.text)) is not None:
+        if (renamed := merge_renaming(source, base, mine, file.text)) is not None:
             merged = Change(source, Action.MERGED, after=style.encode(renamed))
         else:
             merged = self._merge(source, base, before, file.text)
@@ -116,7 +116,7 @@ class Plan:
         from msopgen.workspace.syntax import fault
 
         mine, style = decode(before)
-        merged = merge(base, mine, new)
+        merged = merge_file(path, base, mine, new)
         problem = "your edit and a generated change touch the same lines"
         if not merged.conflicts:
             # A file that did not parse before the merge is the user's own business.

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msopgen.workspace.merge import _certain_matches, as_conflict, merge, merge_renaming
+from msopgen.workspace.matching import certain_matches
+from msopgen.workspace.merge import as_conflict, merge, merge_renaming
 from msopgen.workspace.text import decode
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "}\n", "\n"]), max_size=8).map("".join)
@@ -56,7 +57,7 @@ def test_a_forced_conflict_spans_both_changes():
     ],
 )
 def test_a_pure_renaming_passes_over_edits_that_do_not_use_the_name(mine, new, merged):
-    assert merge_renaming("def old():\n  todo old\n", mine, new) == merged
+    assert merge_renaming("a.py", "def old():\n  todo old\n", mine, new) == merged
 
 
 @given(texts, texts)
@@ -75,7 +76,7 @@ def test_anchors_are_what_all_longest_matchings_share(a, b):
             found |= {rest | {(i, j)} for rest in longest(i + 1, j + 1)}
         return {matching for matching in found if len(matching) == max(map(len, found))}
 
-    assert set(_certain_matches(a, b).items()) == frozenset.intersection(*longest(0, 0))
+    assert set(certain_matches(a, b).items()) == frozenset.intersection(*longest(0, 0))
 
 
 @given(st.binary(max_size=40), st.sampled_from([b"", b"\xef\xbb\xbf"]), st.sampled_from([b"\n", b"\r\n"]))
