@@ -26,6 +26,7 @@ def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
         kernel_suffix="_kernels" if context.settings.naming is Naming.TOOLKIT else "_kernel",
     )
     yield context.file(".gitignore", "readme/gitignore")
+    yield context.file(".gitattributes", "readme/gitattributes")
 
 
 TARGET = Target(summary=_summary, shared=_shared)

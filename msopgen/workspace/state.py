@@ -1,17 +1,19 @@
 """`.msopgen/`: the generator's last pure output, which every merge starts from. This is format 1.
 
-    operators/<OpType>.<tag>.<digest>.base   one operator's facts, definition and files
-    shared/<path>.base                       a file that all operators share
-    kept/<path>.base                         an edited file that is no longer generated, in case it comes back
-    settings.base                            the settings that all operators were generated with
+    operators/<OpType>.<tag>.base        one operator's facts, definition and files
+    facts/<OpType>.<tag>.<digest>.base   empty: an index of the operators' facts, which may be missing
+    shared/<path>.base                   a file that all operators share
+    kept/<path>.base                     an edited file that is no longer generated; builds leave it out by this name
+    settings.base                        the settings that all operators were generated with
 
-A record is a header and sections. A section is `= <CRC-32> <name>` and its lines, each after a `|`. A section that
-fails its checksum counts as absent: a base that a search-and-replace or a git merge has altered would make an edit
-look like generated text, and lose it.
+A record is a header and sections. A section is one line: its CRC-32, then its name and text as JSON. So git can
+merge two branches' records by keeping the lines of both, and every section is still one that was generated. A section
+that fails its checksum counts as absent: a base that a search-and-replace has altered would make an edit look like
+generated text, and lose it.
 
-No file lists the operators, so two branches can each add one. `digest` is that of the operator's facts, so an append
-lists one folder and opens one record for each distinct set of facts. `tag` keeps `HardTanh` and `Hardtanh` apart on
-a file system that ignores case. The common suffix hides the records from build globs and test runners.
+No file lists the operators, so two branches can each add one. A record keeps its name, so `git commit -a` cannot drop
+it. With the index, an append opens one record for each distinct set of facts. `tag` keeps `HardTanh` and `Hardtanh`
+apart on a file system that ignores case. The common suffix hides the records from build globs and test runners.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ from __future__ import annotations
 import json
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from hashlib import blake2s
 from typing import NamedTuple
@@ -32,6 +34,7 @@ from msopgen.workspace.tree import STATE, Tree, is_safe
 
 Facts = Mapping[str, str]
 Bases = Mapping[str, str]  # by path
+_Sections = dict[str, list[str]]  # each name has one text, or after a git merge several
 
 
 class Record(NamedTuple):
@@ -47,11 +50,10 @@ _FACTS = "facts"
 _PARTS = ("path", "imported", "applied")
 _SETTINGS = "settings"
 _HEADER = re.compile(r"msopgen state, format (\d{1,9})")
-_SECTION = re.compile(r"^= ([0-9a-f]{8}) (.+)((?:\n\|.*)*)", re.MULTILINE)
-_OPERATOR_RECORD = re.compile(r"(\w+)\.[0-9a-f]{8}\.([0-9a-f]{16})\.base", re.ASCII)
+_OPERATOR_RECORD = re.compile(r"(\w+)\.[0-9a-f]{8}(?:\.([0-9a-f]{16}))?\.base", re.ASCII)
 _FOR_GIT = {
     ".gitignore": "# Commit this folder whole, whatever is ignored above it.\n!*\n/pending/\n/staging/\n",
-    ".gitattributes": "* linguist-generated\n",
+    ".gitattributes": "* linguist-generated merge=union\n",
 }
 
 
@@ -61,30 +63,25 @@ class State:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.writes: dict[str, bytes | None] = {}
-        self._records: dict[str, list[str]] = {}
-        for name in tree.names(f"{STATE}/operators"):
-            if match := _OPERATOR_RECORD.fullmatch(name):
-                self._records.setdefault(match[1], []).append(f"operators/{name}")
-
-    @property
-    def operators(self) -> list[str]:
-        return list(self._records)
+        self.operators = [match[1] for match in self._listed("operators") if not match[2]]
 
     def facts(self) -> dict[str, Facts]:
         """Each operator's facts, where they can be read."""
-        digests = {op_type: names[0].split(".")[-2] for op_type, names in self._records.items() if len(names) == 1}
-        known: dict[str, Facts] = {}
-        for op_type, digest in digests.items():
-            if digest not in known:
-                text = self._sections(op_type).get(_FACTS, "")
-                if _digest(text) == digest and (facts := _parse_facts(text)) is not None:
-                    known[digest] = facts
-        return {op_type: known[digest] for op_type, digest in digests.items() if digest in known}
+        known: dict[str, Facts] = {}  # by digest
+        found = {}
+        for op_type in self.operators:
+            digests = self._index.get(op_type, [])
+            if len(digests) == 1 and digests[0] in known:
+                found[op_type] = known[digests[0]]
+                continue
+            texts = self._read(_record_name(op_type)).get(_FACTS, [])
+            if len(texts) == 1 and (facts := _parse_facts(texts[0])) is not None:
+                found[op_type] = known[_digest(texts[0])] = facts
+        return found
 
     def record(self, op_type: str) -> Record:
-        sections = self._sections(op_type)
-        path, imported, applied = (sections.get(part, "") for part in _PARTS)
-        return Record(_files(sections), path.rstrip("\n"), imported, applied)
+        sections = self._read(_record_name(op_type))
+        return Record(self._files(sections), *(sections.get(part, [""])[0] for part in _PARTS))
 
     def owner(self, path: str) -> str | None:
         """The operator that a file was generated for. This reads every record."""
@@ -100,17 +97,19 @@ class State:
 
     @cached_property
     def settings(self) -> str | None:
-        return self._read(f"{_SETTINGS}.base").get(_SETTINGS)
+        """After a merge of two that differ, a text that equals no settings."""
+        return "".join(self._read(f"{_SETTINGS}.base").get(_SETTINGS, ())) or None
 
     def store_operator(self, op_type: str, facts: Facts, record: Record) -> None:
-        text = json.dumps(facts, indent=0, sort_keys=True) + "\n"
-        name = f"operators/{op_type}.{_checksum(op_type)}.{_digest(text)}.base"
+        text = json.dumps(facts, sort_keys=True)
         self.forget_operator(op_type)
-        parts = zip(_PARTS, (record.path + "\n", record.imported, record.applied), strict=True)
-        self._write(name, {_FACTS: text, **dict(parts), **_sections_of(record.bases)})
+        self._store(_index_name(op_type, _digest(text)), "")
+        parts = zip(_PARTS, (record.path, record.imported, record.applied), strict=True)
+        self._write(_record_name(op_type), {_FACTS: text, **dict(parts), **_sections_of(record.bases)})
 
     def forget_operator(self, op_type: str) -> None:
-        self.writes.update((f"{STATE}/{name}", None) for name in self._records.get(op_type, ()))
+        names = (_record_name(op_type), *(_index_name(op_type, digest) for digest in self._index.get(op_type, ())))
+        self.writes.update((path, None) for name in names if self.tree.exists(path := f"{STATE}/{name}"))
 
     def store_shared(self, bases: Bases) -> None:
         self._store_folder("shared", bases)
@@ -125,15 +124,33 @@ class State:
 
     @cached_property
     def _owners(self) -> dict[str, str]:
-        return {path: op_type for op_type in self._records for path in self.record(op_type).bases}
+        return {path: op_type for op_type in self.operators for path in self.record(op_type).bases}
 
-    def _sections(self, op_type: str) -> dict[str, str]:
-        # Of two records, as a git merge may leave, there is no telling which one the files came from.
-        names = self._records.get(op_type, [])
-        return self._read(names[0]) if len(names) == 1 else {}
+    @cached_property
+    def _index(self) -> dict[str, list[str]]:
+        digests: dict[str, list[str]] = {}
+        for match in self._listed(_FACTS):
+            if match[2]:
+                digests.setdefault(match[1], []).append(match[2])
+        return digests
+
+    def _listed(self, folder: str) -> Iterator[re.Match[str]]:
+        return filter(None, map(_OPERATOR_RECORD.fullmatch, self.tree.names(f"{STATE}/{folder}")))
+
+    def _files(self, sections: _Sections) -> dict[str, str]:
+        paths = (title[2:] for title in sections if title.startswith("./"))
+        safe = (path for path in paths if is_safe(path) and path.split("/")[0].lower() != STATE)
+        return {path: self._nearest(path, sections[f"./{path}"]) for path in safe}
+
+    def _nearest(self, path: str, bases: list[str]) -> str:
+        """Of two branches' bases, the one that the file has come from, so that the other's lines are not edits."""
+        if len(bases) == 1:
+            return bases[0]
+        lines = set(decode(self.tree.read(path) or b"")[0].split("\n"))
+        return min(bases, key=lambda base: len(lines.symmetric_difference(base.split("\n"))))
 
     def _folder(self, folder: str) -> dict[str, str]:
-        return {path: text for name in self._names(folder) for path, text in _files(self._read(name)).items()}
+        return {path: text for name in self._names(folder) for path, text in self._files(self._read(name)).items()}
 
     def _names(self, folder: str) -> list[str]:
         names = (f"{folder}/{name}" for name in self.tree.names(f"{STATE}/{folder}") if name.endswith(".base"))
@@ -144,45 +161,60 @@ class State:
         for path, text in bases.items():
             self._write(f"{folder}/{path.replace('+', '++').replace('/', '+')}.base", _sections_of({path: text}))
 
-    def _read(self, name: str) -> dict[str, str]:
+    def _read(self, name: str) -> _Sections:
         text, _ = decode(self.tree.read(f"{STATE}/{name}") or b"")
         header = _HEADER.match(text)
         if header and int(header[1]) > FORMAT:
             message = f"this record has format {header[1]}, and this msopgen reads format {FORMAT}"
             raise failure(WorkspaceCode.NEWER_STATE, message, self.tree.place(f"{STATE}/{name}", 1), "upgrade msopgen")
-        sections = {}
-        for checksum, title, lines in _SECTION.findall(text):
-            body = (lines.replace("\n|", "\n") + "\n")[1:]
-            if _checksum(title + body) == checksum:
-                sections[title] = body
+        sections: _Sections = {}
+        for title, body in filter(None, map(_parse_section, text.split("\n"))):
+            sections.setdefault(title, []).append(body)
         return sections
 
     def _write(self, name: str, sections: Mapping[str, str]) -> None:
-        parts = [f"msopgen state, format {FORMAT}"]
-        for title, body in sections.items():
-            parts.append(f"= {_checksum(title + body)} {title}" + ("\n" + body)[:-1].replace("\n", "\n|"))
-        text, path = "\n".join(parts) + "\n", f"{STATE}/{name}"
-        if decode(self.tree.read(path) or b"")[0] == text:
+        lines = (f"{_checksum(line)} {line}" for line in map(json.dumps, sections.items()))
+        # The blank lines let git merge neighbouring sections apart.
+        self._store(name, "\n\n".join([f"msopgen state, format {FORMAT}", *lines]) + "\n")
+
+    def _store(self, name: str, text: str) -> None:
+        path = f"{STATE}/{name}"
+        if (data := self.tree.read(path)) is not None and decode(data)[0] == text:
             self.writes.pop(path, None)
         else:
-            self.writes[path] = Style().encode(text)
+            self.writes[path] = text.encode()
+
+
+def _record_name(op_type: str) -> str:
+    return f"operators/{op_type}.{_checksum(op_type)}.base"
+
+
+def _index_name(op_type: str, digest: str) -> str:
+    return f"{_FACTS}/{op_type}.{_checksum(op_type)}.{digest}.base"
 
 
 def _sections_of(bases: Bases) -> dict[str, str]:
     return {f"./{path}": bases[path] for path in sorted(bases)}
 
 
-def _files(sections: Mapping[str, str]) -> dict[str, str]:
-    paths = (title[2:] for title in sections if title.startswith("./"))
-    return {path: sections[f"./{path}"] for path in paths if is_safe(path) and path.split("/")[0].lower() != STATE}
+def _parse_section(line: str) -> tuple[str, str] | None:
+    checksum, _, rest = line.partition(" ")
+    match _parse_json(rest) if checksum == _checksum(rest) else None:
+        case [str(title), str(body)]:
+            return title, body
+    return None
 
 
 def _parse_facts(text: str) -> Facts | None:
+    facts = _parse_json(text)
+    return facts if isinstance(facts, dict) and all(isinstance(value, str) for value in facts.values()) else None
+
+
+def _parse_json(text: str) -> object:
     try:
-        facts = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
-    return facts if isinstance(facts, dict) and all(isinstance(value, str) for value in facts.values()) else None
 
 
 def _checksum(text: str) -> str:

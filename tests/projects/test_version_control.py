@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -34,6 +35,7 @@ def test_a_crlf_checkout_is_up_to_date_and_merges(project, tmp_path):
     git(tmp_path, "clone", "-c", "core.autocrlf=true", project, "clone")
     clone = tmp_path / "clone"
     assert b"\r\n" in (clone / ".msopgen/settings.base").read_bytes()
+    assert b"\r" not in (clone / "build.sh").read_bytes()
     before = snapshot(clone)
     assert "up to date" in update(clone).out and snapshot(clone) == before
     append(clone, operator(attr=[ALPHA]))
@@ -56,7 +58,8 @@ def test_two_branches_that_each_append_merge(tmp_path, flags):
 
 
 @needs_git
-def test_update_completes_one_side_of_a_file_that_lists_all_operators(tmp_path):
+@pytest.mark.parametrize("side", ["--ours", "--theirs"])
+def test_update_completes_either_side_of_a_file_that_lists_all_operators(tmp_path, side):
     root = make_project(tmp_path, operator(), "-f", "caffe")
     git(root, "init", "-b", "main")
     commit(root)
@@ -66,9 +69,51 @@ def test_update_completes_one_side_of_a_file_that_lists_all_operators(tmp_path):
         commit(root)
     with pytest.raises(subprocess.CalledProcessError):
         git(root, "merge", "Mul")
-    git(root, "checkout", "--ours", "custom.proto", ".msopgen/shared/custom.proto.base")
+    git(root, "checkout", side, "custom.proto")
     update(root)
     assert all(f"message {name}Parameter" in (root / "custom.proto").read_text() for name in ("Add", "Mul", "Sub"))
+
+
+@needs_git
+@pytest.mark.parametrize("side", ["--ours", "--theirs", None])
+def test_two_branches_change_one_operator(project, tmp_path, side):
+    """Whichever way a generated file was merged, `update` completes it."""
+    changed = {"attribute": operator(attr=[ALPHA]), "dtype": operator(types=("float", "int32", "int8"))}
+    edit(project / "op_proto/add.h", "#include", "// mine\n#include")
+    git(project, "init", "-b", "main")
+    commit(project)
+    for branch, definition in changed.items():
+        git(project, "checkout", "-b", branch, "main")
+        append(project, definition)
+        commit(project)
+    with suppress(subprocess.CalledProcessError):
+        git(project, "merge", "attribute")
+    assert not any(b"<<<<<<<" in (data or b"") for data in snapshot(project / ".msopgen").values())
+    both = operator(types=("float", "int32", "int8"), attr=[ALPHA])
+    expected = make_project(tmp_path / "expected", both)
+    edit(expected / "op_proto/add.h", "#include", "// mine\n#include")
+    for path in ("ops/add.yaml", "op_proto/add.h", "cpukernel/impl/add_args.h"):
+        if side and path != "ops/add.yaml":
+            git(project, "checkout", "dtype" if side == "--ours" else "attribute", "--", path)
+        else:
+            shutil.copy(expected / path, project / path)
+    update(project)
+    assert snapshot(project / "op_proto") == snapshot(expected / "op_proto")
+    assert BODY in (project / KERNEL).read_text() and run_cli("check", project).code == 0
+
+
+@needs_git
+def test_committing_only_tracked_files_loses_no_base(project, tmp_path):
+    append(project, operator(), "-f", "caffe")
+    git(project, "init")
+    commit(project)
+    append(project, operator(attr=[ALPHA]))
+    git(project, "commit", "-am", "step")
+    git(tmp_path, "clone", project, "clone")
+    assert not append(tmp_path / "clone", operator("Mul")).err.count("not-generated")
+    append(tmp_path / "clone", operator())
+    assert BODY in (tmp_path / "clone" / KERNEL).read_text()
+    assert "alpha" not in (tmp_path / "clone/custom.proto").read_text()
 
 
 def test_no_tool_takes_the_state_for_a_source(project):
@@ -92,6 +137,11 @@ def test_an_append_works_without_the_state(project, lost):
     before = {path: data for path, data in snapshot(project).items() if not path.startswith(".msopgen")}
     append(project, operator("Mul"), "-f", "onnx")
     assert before.items() <= snapshot(project).items()
+
+
+def test_lost_settings_are_shown(project):
+    (project / "msopgen.yaml").unlink()
+    assert "\n    units: [aicpu]\n" in refused(project, "not-a-project", lambda: run_cli("update", project)).err
 
 
 def test_remove_works_without_the_state(project):
