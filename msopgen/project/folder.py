@@ -112,6 +112,18 @@ class Project:
         stems = {*map(self.settings.naming.stem, ours), *(Path(path).stem for path in self.definition_paths())}
         return {name: path for name, path in vendor.operators(self.tree, stems).items() if name not in ours}
 
+    @cached_property
+    def left_behind(self) -> frozenset[Path]:
+        """The edited files that are no longer generated, which builds and tests leave out."""
+        return frozenset(map(self.tree.full, State(self.tree).kept))
+
+    def warn_left_behind(self, path: str, report: Report) -> None:
+        message = "this file is no longer generated, and is kept because you edited it"
+        remedy = "builds and tests leave it out; delete it when you no longer need it, or rename it to go on using it"
+        if self.settings.adopted:
+            remedy = "delete it or move it out of the project: the vendor's build takes every source in a folder"
+        report.warning(ProjectCode.LEFT_BEHIND, message, self.tree.place(path), remedy)
+
     def no_such_operator(self, op_type: str, known: Iterable[str]) -> MsopgenError:
         if op_type in self.vendor_operators:
             message = f"`{op_type}` was made by the vendor's tool, so msopgen has no record of its files"
@@ -147,7 +159,9 @@ def find_project(tree: Tree, report: Report) -> Project | None:
         report.extend(own.diagnostics)
         return Project(tree, settings)
     if tree.names(f"{STATE}/operators"):
-        remedy = f"restore it from version control, or from the copy in {STATE}/settings.base"
+        remedy = "restore it from version control"
+        if last := State(tree).settings:
+            remedy += ", or write it again:" + f"\n{last.rstrip()}".replace("\n", "\n    ")
         raise failure(ProjectCode.NOT_A_PROJECT, "the project has lost this file", tree.place(SETTINGS_FILE), remedy)
     settings = vendor.settings(tree)
     return Project(tree, settings) if settings else None

@@ -27,7 +27,7 @@ Progress = Callable[[int, int], None]  # operators done, and in all
 GRADIENT = "@gradient"
 
 _SHARED = "the project"
-_YIELDING = ("README.md", ".gitignore")
+_YIELDING = ("README.md", ".gitignore", ".gitattributes")
 
 
 class Planner:
@@ -143,9 +143,7 @@ class Planner:
         for path, base in sorted({**self._retiring, **self.state.shared}.items()):
             if path.lower() not in self._claims and self.plan.retire(path, base):
                 kept[path] = base
-                remedy = "delete it or move it out of the project once you no longer need it: the build may pick it up"
-                message = "kept, because you edited it; it is no longer generated"
-                self.plan.report.warning(ProjectCode.LEFT_BEHIND, message, tree.place(path), remedy)
+                self.project.warn_left_behind(path, self.plan.report)
         self.state.store_kept(kept)
 
     def _check_stem(self, entry: Entry, report: Report) -> None:

@@ -77,8 +77,9 @@ def remove(
 
 
 def _spelled_as(word: str, names: list[str]) -> str | None:
-    """The OpType that a word means. Case is ignored as long as that leaves no doubt."""
-    matches = [word] if word in names else [name for name in names if name.lower() == word.lower()]
+    """The OpType that a word means. Case and `_` are ignored as long as that leaves no doubt."""
+    letters = word.replace("_", "").lower()
+    matches = [word] if word in names else [name for name in names if name.replace("_", "").lower() == letters]
     return matches[0] if len(matches) == 1 else None
 
 

@@ -24,6 +24,7 @@ def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
 def _own(kinds: set[str], context: Context) -> Iterator[File]:
     yield context.file("build.sh", "package/build.sh.j2", executable=True, vendor=shlex.quote(context.settings.vendor))
     yield context.file("CMakeLists.txt", "package/root.cmake")
+    yield context.file("cmake/kept.cmake", "common/kept.cmake")
     for name in ("flags.cmake", "search.cmake"):
         yield context.file(f"cmake/{name}", f"package/{name}")
     for name in ("install.sh", "op_info.py", "package.py"):

@@ -12,8 +12,13 @@ get_filename_component(impl "${CMAKE_CURRENT_SOURCE_DIR}/../../cpukernel/impl" A
 # Brackets in the project's path would otherwise be read as a pattern.
 string(REGEX REPLACE "([][*?])" "[\\1]" impl_pattern "${impl}")
 string(REGEX REPLACE "([][*?])" "[\\1]" here_pattern "${CMAKE_CURRENT_SOURCE_DIR}")
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${impl_pattern}/*.cc" "${impl_pattern}/*.cpp")
+file(GLOB kernels CONFIGURE_DEPENDS "${impl_pattern}/[!.]*.cc" "${impl_pattern}/[!.]*.cpp")
 file(GLOB signatures CONFIGURE_DEPENDS "${here_pattern}/*_signature.cc")
+include(../../cmake/kept.cmake OPTIONAL)
+if(COMMAND leave_out_kept)
+  leave_out_kept(kernels)
+  leave_out_kept(signatures)
+endif()
 
 add_library(msopgen_kernels OBJECT runtime/runtime.cc ${signatures} ${kernels})
 target_include_directories(msopgen_kernels PUBLIC runtime PRIVATE runtime/include "${impl}")

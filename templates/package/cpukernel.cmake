@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.5...3.25)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
+include(../cmake/kept.cmake)
 include(../cmake/search.cmake)
 include(../cmake/aicpu.cmake)
 project(aicpu_kernels CXX)

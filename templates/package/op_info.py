@@ -3,8 +3,11 @@
 One value that CANN rejects makes it discard a vendor's whole table, so those values fail the build here.
 """
 
+import os
 import re
+from pathlib import Path
 
+PROJECT = Path(__file__).resolve().parent.parent
 DEFAULT_KERNEL_SO = "libcust_aicpu_kernels.so"
 
 _BOOLEAN = ("(?i:true|false)", "True or False")
@@ -68,6 +71,11 @@ def _read(folder):
     """Each operator in the folder's files: {OpType: (file, {group: {key: value}})}."""
     operators = {}
     for path in sorted(folder.glob("[!.]*.ini")):
+        # msopgen has such a record for a file that it no longer generates, and has kept for the edits in it.
+        name = os.path.relpath(path, PROJECT)
+        if (PROJECT / ".msopgen/kept" / f"{name.replace('/', '+')}.base").exists():
+            print(f"Leaving out {name}, which is no longer generated")
+            continue
         groups = None
         # Only a comment can be in another encoding: keys and values that CANN knows are ASCII or UTF-8.
         for number, raw in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):

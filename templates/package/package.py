@@ -14,9 +14,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from op_info import BuildError, aicpu_table, tbe_table
-
-PROJECT = Path(__file__).resolve().parent.parent
+from op_info import PROJECT, BuildError, aicpu_table, tbe_table
 
 
 def write_json(path, value):
@@ -48,7 +46,7 @@ def add_tbe(tree, core, prefix):
             write_json(tree / f"op_impl/{core}/tbe/config/{chip.name}/{prefix}-{chip.name}-ops-info.json", table)
         op_types.update(table)
     if op_types:
-        litter = shutil.ignore_patterns(".*", "__pycache__")
+        litter = shutil.ignore_patterns(".*", "__pycache__", "*.orig", "*.orig[0-9]*")
         shutil.copytree(PROJECT / "tbe/impl", tree / f"op_impl/{core}/tbe/{tree.name}_impl", ignore=litter)
     return op_types
 

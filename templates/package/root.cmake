@@ -2,6 +2,7 @@
 # since the two need different compilers.
 cmake_minimum_required(VERSION 3.5...3.25)
 project(custom_ops CXX)
+include(cmake/kept.cmake)
 include(cmake/search.cmake)
 include(cmake/flags.cmake)
 

@@ -132,6 +132,16 @@ def test_a_failed_build_exits_with_an_error_and_leaves_no_package(tmp_path, tool
     assert not list(project.glob("build_out/*.run"))
 
 
+def test_the_edited_files_of_a_removed_operator_are_not_built(tmp_path, toolkit):
+    project = make_project(tmp_path, [operator(), operator("Bar")], *CPP)
+    for path in ("op_host/foo.cpp", "framework/tf_plugin/tensorflow_foo_plugin.cc"):
+        (project / path).write_text("")
+    for path in ("op_host/bar.cpp", "framework/tf_plugin/tensorflow_bar_plugin.cc"):
+        (project / path).write_text("#error left behind\n")
+    assert run_cli("remove", "Bar", "-out", project).code == 0
+    assert "bar" not in "".join(packaged(project, build(project, toolkit)))
+
+
 def test_a_toolkit_without_the_asc_package_is_named_plainly(tmp_path):
     project = make_project(tmp_path, operator(), *CPP)
     done = build(project, tmp_path)

@@ -163,3 +163,18 @@ def test_a_toolkit_without_headers_is_named(tmp_path):
     (tmp_path / "runtime").mkdir()
     result = run(make_project(tmp_path, ADD) / "build.sh", ASCEND_HOME_PATH=tmp_path / "runtime")
     assert result.returncode and "lacks graph/operator_reg.h" in result.stderr and "runtime/include" in result.stderr
+
+
+def test_the_edited_files_of_a_removed_operator_stay_out_of_the_package(tmp_path):
+    project = make_project(tmp_path, [ADD, unary("Gone")], "-c", "aicpu,ai_core-ascend310")
+    edited = [path for path in project.rglob("*gone*") if path.suffix in (".cc", ".ini", ".py")]
+    for path in edited:
+        path.write_text(path.read_text() + "\n\n")
+    assert "warning[left-behind]" in run_cli("remove", "Gone", "-out", project).err
+    assert len(edited) == 7 and all(path.exists() for path in edited)
+
+    done = succeed(project / "build.sh", f"--toolkit={mock_toolkit(tmp_path / 'toolkit', 'today')}")
+    assert "Leaving out cpukernel/impl/gone_kernel.cc" in done.stdout
+    shipped = [built(project, name) for name in files_in(built(project, "")) if not name.endswith(".py")]
+    assert len(shipped) == 6 and not any(b"Gone" in path.read_bytes() for path in shipped)
+    assert run_cli("check", project).code == 0

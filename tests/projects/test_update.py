@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 
+from msopgen.host.sources import KernelFolder
 from msopgen.locations import TEMPLATES
 from msopgen.project import open_project
+from msopgen.project.testing import find_tests
 from msopgen.project.updating import pending
 from msopgen.workspace.changes import Action
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, gen, operator, refused, tensor, update
@@ -176,12 +178,27 @@ def test_remove_keeps_edits_and_says_so(project):
     assert BODY in (project / KERNEL).read_text()
 
 
+def test_the_tests_pass_over_what_remove_has_kept(project):
+    append(project, operator("Mul"))
+    for path in ("tests/test_mul.py", "cpukernel/impl/mul_kernel.cc", "cpukernel/op_info_cfg/aicpu_kernel/mul.ini"):
+        (project / path).write_text((project / path).read_text() + "\n\n")
+    assert run_cli("remove", "Mul", "-out", project).code == 0
+    assert find_tests(project, (), None)[1] == [project / "tests/test_add.py"]
+    folder = KernelFolder(project, open_project(project).left_behind)
+    assert (folder.all_sources, list(folder.operators)) == ([project / KERNEL], ["Add"])
+
+
 def test_remove_works_on_a_broken_definition_and_on_the_last_operator(tmp_path):
     root = make_project(tmp_path, operator())
     (root / "ops/add.yaml").write_text("op: [")
     assert run_cli("remove", "Add", "-out", root).code == 0
     append(root, operator("Mul"))
     assert (root / "CMakeLists.txt").exists() and open_project(root).op_types() == ["Mul"]
+
+
+def test_remove_takes_the_name_of_the_files(project):
+    append(project, operator("ScaleAdd"))
+    assert run_cli("remove", "scale_add", "-out", project).out.endswith("Removed ScaleAdd.\n")
 
 
 def test_remove_of_an_unknown_operator_suggests_one(project):

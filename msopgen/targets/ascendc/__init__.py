@@ -87,6 +87,7 @@ def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
         return
     series = sorted(word for word in words if not word.endswith("/"))
     yield context.file("CMakePresets.json", "ascendc/CMakePresets.json.j2", series=series)
+    yield context.file("cmake/kept.cmake", "common/kept.cmake")
     yield context.file("build.sh", "ascendc/build.sh", executable=True)
     yield from (context.file(path, f"ascendc/{path}") for path in _BUILD_FILES)
 

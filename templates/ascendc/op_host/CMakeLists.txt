@@ -1,4 +1,5 @@
 file(GLOB host_sources CONFIGURE_DEPENDS *.cpp *.cc)
+leave_out_kept(host_sources)
 
 # Evaluates each OpDef, and generates the prototypes, the aclnn API and the operator information from them.
 npu_op_code_gen(SRC ${host_sources} PACKAGE ${package_name} OUT_DIR "${ASCEND_AUTOGEN_PATH}" JOIN_OP_DEF True)

@@ -1,0 +1,15 @@
+get_filename_component(project_root "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
+
+# Takes out of the list `variable` the sources that msopgen no longer generates, and has kept for the edits in them.
+function(leave_out_kept variable)
+  foreach(source IN LISTS ${variable})
+    get_filename_component(path "${source}" ABSOLUTE)
+    file(RELATIVE_PATH path "${project_root}" "${path}")
+    string(REPLACE "/" "+" record "${path}")
+    if(EXISTS "${project_root}/.msopgen/kept/${record}.base")
+      message(STATUS "Leaving out ${path}, which is no longer generated")
+      list(REMOVE_ITEM ${variable} "${source}")
+    endif()
+  endforeach()
+  set(${variable} "${${variable}}" PARENT_SCOPE)
+endfunction()
