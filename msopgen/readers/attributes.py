@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import replace
 
 from msopgen.diagnostics import Report, did_you_mean
@@ -14,26 +13,12 @@ from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.names import identifier
 from msopgen.readers.tree import Invalid, Node, quoted
-from msopgen.readers.type_names import port_types
+from msopgen.readers.type_names import kind_named, port_types
 
 ATTRIBUTE_KEYS = Keys(
     ("name", "type", "param_type", "default_value", "allowed", "minimum", "doc"),
-    {"value": "default_value", "default": "default_value", "description": "doc", "enum": "allowed", "min": "minimum"},
+    {"value": "default_value", "default": "default_value", "dtype": "type", "enum": "allowed", "min": "minimum"},
 )
-_KINDS = {scalars.squashed(kind.value): kind for kind in AttrKind}
-_ELEMENT_SYNONYMS = {
-    **dict.fromkeys(("int8", "int16", "int32", "int64", "int32t", "int64t", "uint32", "uint64", "long"), "int"),
-    **dict.fromkeys(("fp", "fp16", "fp32", "float16", "float32", "float64", "double"), "float"),
-    "integer": "int",
-    "boolean": "bool",
-    "str": "string",
-    "dtype": "type",
-    "datatype": "type",
-    "shape": "listint",
-    "ints": "listint",
-    "floats": "listfloat",
-    "strings": "liststring",
-}
 _ZEROS: dict[AttrKind, Value] = {
     AttrKind.INT: 0,
     AttrKind.FLOAT: 0.0,
@@ -41,13 +26,6 @@ _ZEROS: dict[AttrKind, Value] = {
     AttrKind.STRING: "",
     AttrKind.TYPE: DType.FLOAT32,
 }
-
-
-def kind_named(text: str) -> AttrKind | None:
-    """Takes `list_int`, `listInt`, `list(int)`, `int[]`, `int64` and their like."""
-    name = re.sub(r"[()<>\[\]]", "", scalars.squashed(text).replace("[]", "list"))
-    element = name.replace("list", "")
-    return _KINDS.get("list" * name.count("list") + _ELEMENT_SYNONYMS.get(element, element))
 
 
 def read_attribute(node: Node, subject: str, report: Report, required: bool | None = None) -> Attribute | None:
@@ -104,12 +82,11 @@ def _kind(node: Node, fields: Fields) -> AttrKind:
         help = "write one type, such as `string`, and list the possible values under `allowed`"
         raise Invalid(ReadCode.UNKNOWN_ATTR_TYPE, f"`type` lists {len(written)} things", node.place, help)
     text = scalars.word(written[0])
-    kind = _KINDS.get(scalars.squashed(text))
-    if kind and written[0] is node:
-        return kind
     if not (kind := kind_named(text)):
         help = did_you_mean(text, [kind.value for kind in AttrKind], shown=len(AttrKind))
         raise Invalid(ReadCode.UNKNOWN_ATTR_TYPE, f"unknown attribute type {quoted(text)}", node.place, help)
+    if written[0] is node and scalars.squashed(text) == scalars.squashed(kind.value):
+        return kind
     shown = quoted(text if written[0] is node else f"[{text}]")
     fields.warning(ReadCode.REPAIRED, "type", f"the type {shown} is read as `{kind.value}`", f"write `{kind.value}`")
     return kind
@@ -124,6 +101,9 @@ def _default(node: Node, kind: AttrKind, fields: Fields) -> Value:
     except Invalid as problem:
         message = f"bad default for type `{kind.value}`: {problem.message}"
         raise Invalid(ReadCode.BAD_DEFAULT, message, problem.place, problem.help) from None
+    if isinstance(default, str) and default[:1] == '"' and values.unquoted(default) != default:
+        message = f"{fields.subject}: the quotes in {quoted(default)} are part of the default"
+        fields.report.note(ReadCode.BAD_DEFAULT, message, node.place, "remove them unless that is meant")
     if isinstance(default, tuple):
         irregular = node.value == {} or (len(default) == 1 and not _has_brackets(node))
     else:

@@ -135,7 +135,7 @@ def _drafts(request: _Request) -> list[Draft]:
     if len(drafts) > limits.OPERATORS:
         raise limits.too_many_operators(place)
     if not drafts and not request.report.failed:
-        help = "`msopgen new op.json` writes an example to start from"
+        help = f"`msopgen new op{path.suffix.lower().replace('xlsm', 'xlsx')}` writes an example to start from"
         raise failure(ReadCode.NO_DEFINITIONS, "the file defines no operator", place, help)
     return [draft._replace(name=printable(draft.name, limits.NAME_LENGTH)) for draft in drafts]
 

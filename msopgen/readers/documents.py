@@ -20,6 +20,7 @@ _LOOK_ALIKES = (
     ("$defs", "a JSON Schema", _STARTER),
     ("configurePresets", "a CMake presets file", _STARTER),
     ("case_name", "a test case file for msopst", "name the IR JSON that defines the operator"),
+    ("imply_type", "MindSpore's registration of a kernel", _STARTER),
     ("naming", "a project's settings", "the definitions are in the project's `ops` folder"),
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
@@ -9,8 +10,13 @@ from msopgen.diagnostics import Report, did_you_mean
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.scalars import expected, squashed
 from msopgen.readers.tree import Invalid, Node, quoted
+from msopgen.readers.typos import typo_help
 
 T = TypeVar("T")
+
+
+# Keys that people add for themselves or for other tools, and that hold no part of a signature.
+_REMARKS = re.compile(r"(//|#|comment|note|remark).*|(ori)?shape(range)?")
 
 
 class Keys:
@@ -20,6 +26,8 @@ class Keys:
         self.known = tuple(known)
         self.respelt = {squashed(key): key for key in self.known}
         self.synonyms = {squashed(other): key for other, key in (synonyms or {}).items()}
+        if "doc" in self.known:
+            self.synonyms |= dict.fromkeys(("description", "desc"), "doc")
         self.strict = strict
 
     def meaning(self, key: str) -> str | None:
@@ -40,20 +48,35 @@ class Fields:
             key = keys.meaning(written)
             if key is None:
                 self._unknown(written, value, keys)
-            elif key in self.values:
-                message = f"{subject}: {quoted(written)} gives `{key}` a second time"
-                report.error(ReadCode.DUPLICATE_KEY, message, value.key_place, f"keep one `{key}`")
-            elif value.value is not None:
-                self.values[key] = value
-                if key != written and squashed(written) in keys.synonyms:
-                    message = f"{subject}: {quoted(written)} is read as `{key}`"
-                    report.warning(ReadCode.REPAIRED, message, value.key_place, f"rename it to `{key}`")
+            elif key != written and squashed(written) in keys.synonyms:
+                self._synonym(written, key, value, keys, is_spare=key in node.value)
+            else:
+                self._take(written, key, value)
+
+    def _take(self, written: str, key: str, value: Node) -> bool:
+        if key in self.values:
+            message = f"{self.subject}: {quoted(written)} gives `{key}` a second time"
+            self.report.error(ReadCode.DUPLICATE_KEY, message, value.key_place, f"keep one `{key}`")
+        elif value.value is not None:
+            self.values[key] = value
+        return self.values.get(key) is value
+
+    def _synonym(self, written: str, key: str, value: Node, keys: Keys, is_spare: bool) -> None:
+        # Beside `op`, a `name` is something else; beside `type`, a `dtype` is a rival.
+        if is_spare and key in ("op", "doc"):
+            self._unknown(written, value, keys)
+        elif self._take(written, key, value):
+            message = f"{self.subject}: {quoted(written)} is read as `{key}`"
+            self.report.warning(ReadCode.REPAIRED, message, value.key_place, f"rename it to `{key}`")
 
     def _unknown(self, key: str, value: Node, keys: Keys) -> None:
-        help = did_you_mean(key, keys.known)
         message = f"{self.subject}: unknown key {quoted(key)}"
+        if not keys.strict and (keys.meaning(key) or _REMARKS.fullmatch(squashed(key))):
+            self.report.warning(ReadCode.UNKNOWN_KEY, f"{message} is not used", value.key_place, "remove it")
+            return
+        help = did_you_mean(key, keys.known)
         # A misspelt key, or one with structure under it, probably holds part of the signature.
-        if keys.strict or help.startswith("did you") or isinstance(value.value, (dict, list)):
+        if keys.strict or isinstance(value.value, (dict, list)) or typo_help(key, [*keys.known, *keys.synonyms]):
             self.report.error(ReadCode.UNKNOWN_KEY, message, value.key_place, help)
         else:
             self.report.warning(ReadCode.UNKNOWN_KEY, f"{message} is not used", value.key_place, help)

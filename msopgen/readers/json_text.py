@@ -64,7 +64,8 @@ def parse_json(source: Source) -> Node:
     parser = _Parser(source, 0)
     root = parser.value(0)
     if parser.kind != "end":
-        raise parser.unexpected("the end of the file", "put several operators in one list: `[{…}, {…}]`")
+        help = "put several operators in one list: `[{…}, {…}]`" if parser.kind in ("{", "[", ",") else "remove it"
+        raise parser.unexpected("the end of the file", help)
     return root
 
 
@@ -167,7 +168,8 @@ class _Parser:
                 raise duplicate_key(key, members[key], self.source, offset)
             self.advance()
             if self.kind != ":":
-                raise self.unexpected("`:`", 'write it as in `"name": "x"`')
+                is_list = self.kind in (",", "}") and not members
+                raise self.unexpected("`:`", "write a list in `[]`" if is_list else 'write it as in `"name": "x"`')
             self.advance()
             members[key] = node = self.value(depth)
             node.key_offset = offset

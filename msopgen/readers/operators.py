@@ -29,9 +29,13 @@ OPERATOR_KEYS = Keys(
         **dict.fromkeys(("inputs", "input"), "input_desc"),
         **dict.fromkeys(("outputs", "output"), "output_desc"),
         **dict.fromkeys(("attrs", "attributes"), "attr"),
-        "description": "doc",
     },
 )
+_PRESENCE_FLAGS = {
+    **dict.fromkeys((("optional", "true"), ("required", "false")), "optional"),
+    **dict.fromkeys((("optional", "false"), ("required", "true")), "required"),
+    ("dynamic", "true"): "dynamic",
+}
 _LANGUAGES = {"py": "py", "cpp": "cpp", "python": "py", "c++": "cpp"}
 
 
@@ -109,7 +113,7 @@ def _states_mutable(inputs: Node) -> bool:
 
 def _members(fields: Fields, key: str, noun: str) -> Iterator[tuple[Node, str]]:
     """The items of a list, each with its description for messages. Of two with one name, the later."""
-    nodes = [] if key not in fields or fields.at(key).value == {} else scalars.listed(fields.at(key))
+    nodes = [] if key not in fields or fields.at(key).value in ({}, "") else scalars.listed(fields.at(key))
     if len(nodes) > limits.MEMBERS:
         fields.error(ReadCode.INPUT_LIMIT, key, f"it has more than {limits.MEMBERS:,} {noun}s", "use a dynamic port")
         return
@@ -122,7 +126,21 @@ def _members(fields: Fields, key: str, noun: str) -> Iterator[tuple[Node, str]]:
             fields.report.warning(ReadCode.DUPLICATE_NAME, message, name.place, "rename or remove one of the two")
         members[label] = node
     for label, node in members.items():
-        yield node, f"{noun} {quoted(label) if isinstance(label, str) else label}"
+        subject = f"{noun} {quoted(label) if isinstance(label, str) else label}"
+        yield _with_param_type(node, subject, fields.report), subject
+
+
+def _with_param_type(node: Node, subject: str, report: Report) -> Node:
+    """Reads a flag such as `optional: true` as the `param_type` that the mapping lacks."""
+    if not isinstance(node.value, dict) or "param_type" in node.value:
+        return node
+    for key, value in node.value.items():
+        if presence := _PRESENCE_FLAGS.get((key.lower().removeprefix("is_"), str(value.value).lower())):
+            message = f"{subject}: {quoted(key)} is read as `param_type: {presence}`"
+            report.warning(ReadCode.REPAIRED, message, value.key_place, "write that instead")
+            others = {other: item for other, item in node.value.items() if other != key}
+            return node.holding(others | {"param_type": value.holding(presence)})
+    return node
 
 
 def _tensors(fields: Fields, side: str, scope: Mapping[str, Symbol] | None) -> tuple[tuple[Tensor, ...], bool]:

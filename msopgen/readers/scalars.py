@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
 _LOOK_ALIKES = _INVISIBLE | str.maketrans("“”‘’、−–【】", "\"\"'',--[]")
-_SEPARATORS = re.compile(r"[\s,;/|]+")
+_SEPARATORS = re.compile(r"[\s,;/|。]+")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FLAGS = {
@@ -76,7 +76,8 @@ def choice(node: Node, choices: Mapping[str, T], what: str) -> T:
     for name, value in choices.items():
         if squashed(name) == squashed(text):
             return value
-    raise Invalid(ReadCode.BAD_VALUE, f"unknown {what} {node.describe()}", node.place, did_you_mean(text, choices))
+    message = f"unknown {what} {node.describe()}" if text else f"{what} is empty"
+    raise Invalid(ReadCode.BAD_VALUE, message, node.place, did_you_mean(text, choices))
 
 
 def string(node: Node) -> str:

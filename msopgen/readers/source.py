@@ -8,14 +8,15 @@ from bisect import bisect_right
 from functools import cached_property
 from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError, Place, Report, did_you_mean, failure
+from msopgen.diagnostics import MsopgenError, Place, Report, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.typos import typo_help
 
 _SAVE_AS_TEXT = "save it as plain text in UTF-8"
 _UNPACK = "unpack it and name the definition inside"
 _SIGNATURES = (
-    (b"PK\x03\x04", "a zip archive or an Office document", "give a workbook the extension `.xlsx`; unpack an archive"),
+    (b"PK\x03\x04", "a zip archive or an Office document", "save a workbook as `.xlsx`, or unpack an archive"),
     (
         b"\xd0\xcf\x11\xe0",
         "an Excel 97-2003 workbook (.xls), or an Office file with a password",
@@ -66,10 +67,10 @@ def unreadable(path: Path, error: OSError) -> MsopgenError:
         help = "name the definition file inside it"
     elif isinstance(error, FileNotFoundError):
         try:
-            nearest = did_you_mean(path.name, sorted(item.name for item in path.parent.iterdir()))
+            neighbours = sorted(item.name for item in path.parent.iterdir())
         except OSError:
-            nearest = ""
-        help = nearest if nearest.startswith("did you") else "check the path"
+            neighbours = []
+        help = typo_help(path.name, neighbours) or "check the path"
     reason = (error.strerror or str(error)).lower()
     return failure(ReadCode.UNREADABLE_INPUT, f"cannot read the file: {reason}", Place(str(path)), help)
 

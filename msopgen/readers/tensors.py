@@ -17,7 +17,7 @@ from msopgen.readers.type_names import memory_format, port_types
 
 TENSOR_KEYS = Keys(
     ("name", "type", "format", "param_type", "group", "count", "mixed", "mutable", "infer_shape", "doc"),
-    {"dtype": "type", "dtypes": "type", "types": "type", "formats": "format", "description": "doc"},
+    {**dict.fromkeys(("dtype", "dtypes", "types", "data_type"), "type"), "formats": "format", "layout": "format"},
 )
 _PRESENCES = {presence.value: presence for presence in Presence}
 

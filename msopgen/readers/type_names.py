@@ -1,4 +1,4 @@
-"""Every accepted spelling of a dtype, a class of dtypes and a format."""
+"""Every accepted spelling of a dtype, a class of dtypes, a format and an attribute's type."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import re
 
 from msopgen.diagnostics import did_you_mean
 from msopgen.model.dtypes import COMPLEX, FLOATS, FORMATS, QUANTIZED, SIGNED, UNSIGNED, DType
+from msopgen.model.operator import AttrKind
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.scalars import word
+from msopgen.readers.scalars import squashed, word
 from msopgen.readers.tree import Invalid, Node
 
 ALIASES = {
@@ -23,6 +24,8 @@ ALIASES = {
     "boolean": DType.BOOL,
 }
 _DTYPES = {dtype.value: dtype for dtype in DType} | ALIASES
+WIDTHLESS = ("int", "long", "uint")
+SAY_THE_WIDTH = "say how wide it is, as in `int32` or `int64`"
 
 _REAL = FLOATS + SIGNED + UNSIGNED
 # CANN's `TensorType` classes, without complex32, which older toolkits lack.
@@ -43,9 +46,9 @@ CLASSES = {
     "ALL": (*_REAL, *COMPLEX, *QUANTIZED, DType.BOOL, DType.STRING, DType.RESOURCE),
 }
 _CLASSES = {name.lower(): members for name, members in CLASSES.items()}
-_PREFIX = re.compile(r"^(?:(?:ge::)?dt_|(?:torch|tf|np|numpy|datatype|tensortype)(?:\.|::))")
+_PREFIX = re.compile(r"^(?:(?:ge::)?dt_|acl_|(?:torch|tf|np|numpy|datatype|tensortype)(?:\.|::))")
 
-_FORMATS = {name.upper(): name for name in FORMATS} | {"NZ": "FRACTAL_NZ", "5HD": "NC1HWC0"}
+_FORMATS = {name.upper(): name for name in FORMATS} | {"NZ": "FRACTAL_NZ", "5HD": "NC1HWC0", "DEFAULTFORMAT": "ND"}
 # MindSpore writes a dtype and a format as one word, such as `I8_NHWC` or `F16_Default`.
 _MINDSPORE_FORMATS = _FORMATS | {
     "DEFAULT": "ND",
@@ -55,12 +58,25 @@ _MINDSPORE_FORMATS = _FORMATS | {
     "FRACZNLSTM": "FRACTAL_ZN_LSTM",
 }
 
+_KINDS = {squashed(kind.value): kind for kind in AttrKind}
+_ELEMENTS = {
+    **{dtype.value + suffix: "int" for dtype in SIGNED + UNSIGNED for suffix in ("", "t")},
+    **dict.fromkeys(("integer", "long", "sizet"), "int"),
+    **dict.fromkeys(("fp", "fp16", "fp32", "fp64", "float16", "float32", "float64", "double"), "float"),
+    **dict.fromkeys(("dtype", "datatype"), "type"),
+    **dict.fromkeys(("shape", "ints"), "listint"),
+    "boolean": "bool",
+    "str": "string",
+    "floats": "listfloat",
+    "strings": "liststring",
+}
+
 
 def port_types(node: Node) -> tuple[tuple[DType, ...], str | None]:
     """The dtypes that one word stands for, and the format if it names one too."""
     text = word(node).lower()
     if text not in _DTYPES:
-        text = _PREFIX.sub("", text).removesuffix("()")
+        text = _PREFIX.sub("", text).removesuffix("()").removesuffix("_t")
     if text in _DTYPES:
         return (_DTYPES[text],), None
     if text in _CLASSES:
@@ -68,8 +84,8 @@ def port_types(node: Node) -> tuple[tuple[DType, ...], str | None]:
     head, _, tail = text.partition("_")
     if head in _DTYPES and tail.upper() in _MINDSPORE_FORMATS:
         return (_DTYPES[head],), _MINDSPORE_FORMATS[tail.upper()]
-    if text in ("int", "long", "uint"):
-        help = "say how wide it is, as in `int32` or `int64`"
+    if text in WIDTHLESS:
+        help = SAY_THE_WIDTH
     elif not text.replace("_", "").isalnum() or not text.isascii():
         help = "list only dtypes here, as in `float16, float32`, and move remarks to the doc"
     else:
@@ -90,3 +106,10 @@ def memory_format(node: Node) -> str:
         help = did_you_mean(text, FORMATS)
         raise Invalid(ReadCode.UNKNOWN_FORMAT, f"unknown format {node.describe()}", node.place, help)
     return _FORMATS[text]
+
+
+def kind_named(text: str) -> AttrKind | None:
+    """Takes `list_int`, `listInt`, `list(int)`, `int[]`, `vector<int64_t>` and their like."""
+    name = re.sub(r"\[\]|vector|array|tuple", "list", squashed(text))
+    element = re.sub(r"list|std::|[()<>\[\]]", "", name)
+    return _KINDS.get("list" * name.count("list") + _ELEMENTS.get(element, element))

@@ -59,9 +59,8 @@ def _parse_list(node: Node, text: str) -> list[Node]:
         elif part not in _COMMAS:
             stack[-1].append(node.holding(unquoted(part)))
     if len(stack) != 1:
-        raise Invalid(
-            ReadCode.BAD_VALUE, f"the brackets of {node.describe()} do not match", node.place, "write `[1, 2]`"
-        )
+        message = f"the brackets of {node.describe()} do not match"
+        raise Invalid(ReadCode.BAD_VALUE, message, node.place, "write `[1, 2]`")
     return stack[0]
 
 

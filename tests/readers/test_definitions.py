@@ -40,6 +40,7 @@ def test_every_key_reaches_the_model():
         ({"type": "float32", "format": ["NZ", "c1hwncoc0"]}, "float32 float32", "FRACTAL_NZ C1HWNCoC0"),
         ({"type": ["I8_NHWC", "F16_Default"]}, "int8 float16", "NHWC ND"),
         ({"type": "IndexNumberType", "format": []}, "int32 int64", "ND ND"),
+        ({"type": ["bfloat16_t", "ACL_FLOAT"], "format": "DefaultFormat"}, "bfloat16 float32", "ND ND"),
         ({"type": "ｆｐ１６\u200b"}, "float16", "ND"),
     ],
 )
@@ -69,6 +70,8 @@ def test_spellings_of_types_and_formats(tmp_path, keys, types, formats):
         ("type", "DT_INT32", DType.INT32, None),
         ("listInt", "{1，-2}", (1, -2), None),
         ("list(int)", [1], (1,), "repaired"),
+        ("std::vector<int64_t>", [1], (1,), "repaired"),
+        ("uint32_t", 1, 1, "repaired"),
         ("list_int", {}, (), "repaired"),
         ("list_int", 0, (0,), "repaired"),
         ("list_int", "{0}", (0,), None),
@@ -88,6 +91,26 @@ def test_attributes_under_other_keys_are_kept(tmp_path):
     reading = read(tmp_path, "op.json", operator(**extra))
     assert only(reading).attrs == (Attribute("a", AttrKind.INT, False, 2), Attribute("b", AttrKind.BOOL))
     assert set(warnings(reading)) == {"repaired"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "presence"),
+    [({"optional": True}, "optional"), ({"required": "false"}, "optional"), ({"is_dynamic": True}, "dynamic")],
+)
+def test_a_flag_in_place_of_param_type(tmp_path, keys, presence):
+    reading = read(tmp_path, "op.json", with_input(**keys))
+    assert (only(reading).inputs[0].presence.value, warnings(reading)) == (presence, ["repaired"])
+
+
+def test_keys_for_people_and_other_tools_only_warn(tmp_path):
+    extra = {"name": "foo", "soc": "910b", "_comment": ["two", "lines"], "attr": ""}
+    reading = read(tmp_path, "op.json", operator(input_desc=[tensor("x", ["float"], shape=[-1], comment="")], **extra))
+    assert (only(reading), warnings(reading)) == (only(read(tmp_path, "op.json", operator())), ["unknown-key"] * 5)
+
+
+def test_quotes_inside_a_string_default_are_pointed_out(tmp_path):
+    reading = read(tmp_path, "op.json", with_attr("string", '"SAME"'))
+    assert (only(reading).attrs[0].default, codes(reading, Severity.NOTE)) == ('"SAME"', ["bad-default"])
 
 
 def test_of_two_with_one_name_the_later_wins_in_the_place_of_the_first(tmp_path):
@@ -149,6 +172,7 @@ REFUSALS = [
     (with_input(type=["int8"] * 3, format=["ND"] * 2), "list-lengths", "one format"),
     (with_input(param_type="optinal"), "bad-value", "`optional`"),
     (with_input(fromat="ND"), "unknown-key", "`format`"),
+    (with_attr("int", 1, defualt=2), "unknown-key", "`default"),
     (with_input(dtype="int8"), "duplicate-key", "keep one"),
     (with_input(infer_shape="x"), "unused-key", "output"),
     (with_input(mixed=True), "unused-key", "dynamic"),

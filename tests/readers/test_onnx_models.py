@@ -91,7 +91,9 @@ def test_subgraphs_and_function_bodies_are_searched(tmp_path):
     assert warnings(reading) == ["model-gap"] * 2
 
 
-@pytest.mark.parametrize(("shape", "rule"), [(["n", 4], None), ([7], "x2"), ([2, 2, 2], "unknown()"), (None, None)])
+@pytest.mark.parametrize(
+    ("shape", "rule"), [(["n", 4], None), ([7], "x2"), (["m"], "unknown()"), ([2, 2, 2], "unknown()"), (None, None)]
+)
 def test_a_shape_that_the_graph_contradicts_is_never_assumed(tmp_path, shape, rule):
     data = model([custom(["a", "b"], ["c"])], [value("a"), value("b", shape=[7])], [value("c", shape=shape)])
     (output,) = only(read(tmp_path, "m.onnx", data)).outputs
@@ -109,6 +111,21 @@ def test_a_standard_type_can_be_picked(tmp_path):
     assert (alpha.name, alpha.required, alpha.default) == ("alpha", False, 0.01)
 
 
+def test_what_a_standard_type_is_defined_without_is_named(tmp_path):
+    reading = read(tmp_path, "m.onnx", model([helper.make_node("Clip", ["a"], ["b"])], [value("a")], []), wanted="Clip")
+    assert "without `min`, `max`" in reading.diagnostics[0].message
+
+
+def test_a_type_that_onnx_defines_only_in_a_later_opset_is_custom(tmp_path):
+    data = model([helper.make_node("Gelu", ["a"], ["b"])], [value("a")], [value("b")])
+    assert only(read(tmp_path, "m.onnx", data)).origin.onnx == OnnxOrigin("ai.onnx", None, (17, 17))
+
+
+def test_an_attribute_that_is_whole_in_some_nodes_is_a_float(tmp_path):
+    data = model([custom(["a"], ["b"], scale=2), custom(["a"], ["c"], scale=0.5)], [value("a")], [])
+    assert repr(only(read(tmp_path, "m.onnx", data)).attrs[0].default) == "2.0"
+
+
 def test_one_type_in_two_domains_is_two_operators(tmp_path):
     data = model([custom(["a"], ["b"]), custom(["a"], ["c"], domain="other")], [value("a")], [value("b"), value("c")])
     found = [(op.name, op.origin.onnx.domain, op.origin.onnx.name) for op in read(tmp_path, "m.onnx", data).operators]
@@ -120,10 +137,13 @@ def test_what_cann_cannot_take_is_refused(tmp_path):
         custom(["s"], ["a"], "OnSequence"),
         custom(["x"], ["b"], "WithGraph", body=helper.make_graph([], "body", [], [])),
         custom(["x"], ["c"], "Unsure", k=1),
-        custom(["x"], ["d"], "Unsure", k=1.0),
+        custom(["x"], ["d"], "Unsure", k="1"),
+        custom(["x"], ["e"], "Dashed", **{"max-out": 1}),
     ]
     inputs = [value("x"), helper.make_tensor_sequence_value_info("s", T.FLOAT, None)]
-    assert codes(read(tmp_path, "m.onnx", model(nodes, inputs, []))) == ["not-in-cann"] * 2 + ["conflicting-types"]
+    reading = read(tmp_path, "m.onnx", model(nodes, inputs, []))
+    assert codes(reading) == ["not-in-cann", "not-in-cann", "conflicting-types", "bad-name"]
+    assert all(error.operator in error.message for error in errors(reading))
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model", b"PK\x03\x04 a checkpoint"])
@@ -133,7 +153,8 @@ def test_other_files(tmp_path, content):
 
 def test_a_missing_package_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    monkeypatch.delitem(sys.modules, "msopgen.readers.onnx.drafts", raising=False)
+    for name in [name for name in sys.modules if name.startswith("msopgen.readers.onnx.")]:
+        monkeypatch.delitem(sys.modules, name)
     (error,) = errors(read(tmp_path, "m.onnx", b""))
     assert (error.code.slug, "pip install onnx" in error.help) == ("missing-reader", True)
 

@@ -82,6 +82,37 @@ def test_conditions(tmp_path, condition, holds):
 def test_registrations_that_are_compiled_out_are_noted(tmp_path):
     reading = block(tmp_path, "", '#ifdef MKL\nREGISTER_OP("Mkl");\n#endif')
     assert (reading.names, codes(reading, Severity.NOTE)) == (("Foo",), ["compiled-out"])
+    (error,) = read(tmp_path, "op.cc", '#if CUDA\n#if 1\nREGISTER_OP("Gpu");\n#endif\n#endif').diagnostics
+    assert (error.severity, error.code.slug, error.place.line) == (Severity.ERROR, "compiled-out", 3)
+    assert "-D CUDA" in error.help
+    assert only(read(tmp_path, "op.h", '#ifdef __cplusplus\nREGISTER_OP("A");\n#endif')).name == "A"
+
+
+def test_a_call_that_is_compiled_out_is_noted(tmp_path):
+    text = 'REGISTER_OP("A");\n#if 0\nf(Input);\n#endif\nREGISTER_OP("B")\n#ifdef MKL\n.Input("w: float")\n#endif\n;'
+    (note,) = read(tmp_path, "op.cc", text).diagnostics
+    assert (note.code.slug, note.operator, note.place.line) == ("compiled-out", "B", 7)
+
+
+def test_calls_after_a_stray_semicolon_are_not_lost(tmp_path):
+    reading = block(tmp_path, '.Attr("a: int");\n.Attr("b: int")')
+    assert ([attr.name for attr in only(reading).attrs], warnings(reading)) == (["a", "b"], ["repaired"])
+
+
+@pytest.mark.parametrize(
+    ("before", "use", "name"),
+    [
+        ('const char k[] = "a: int"; void f() { const char* k = "b: int"; }', "k", "a"),
+        ('namespace { constexpr char k[]{"a: int"}; }', "k", "a"),
+        ('namespace x { const auto k = "a: int"; } namespace y { const auto k = "b: int";', "k", "b"),
+        ('namespace x { const auto k = "a: int"; } namespace y { const auto k = "b: int";', "x::k", None),
+        ('const char* k = "a: int" DEFAULT;', "k", None),
+    ],
+)
+def test_a_constant_is_the_one_in_scope_or_is_refused(tmp_path, before, use, name):
+    reading = block(tmp_path, f".Attr({use})", before)
+    found = [attr.name for op in reading.operators for attr in op.attrs]
+    assert (found, codes(reading)) == (([name], []) if name else ([], ["unknown-macro"]))
 
 
 def test_macros_that_recur_or_are_redefined(tmp_path):
@@ -105,39 +136,15 @@ def test_defaults(tmp_path, spec, default):
 
 
 def test_what_tensorflow_refuses_is_repaired_where_the_intent_is_plain(tmp_path):
-    reading = block(tmp_path, '.Input(“x: FP16”).Attr("a: float = 1.5f").Attr("b: bool = TRUE")')
+    reading = block(tmp_path, '.Input(“x: FP16”).Attr("a: float = 1.5f").Attr("b: bool = TRUE").Attr("c: int64 = 2")')
     op = only(reading)
-    assert (dtypes(op.inputs[0]), [attr.default for attr in op.attrs]) == (["float16"], [1.5, True])
-    assert (warnings(reading), op.inputs[0].mutable) == (["repaired"] * 3, False)
+    assert (dtypes(op.inputs[0]), [attr.default for attr in op.attrs]) == (["float16"], [1.5, True, 2])
+    assert (warnings(reading), op.inputs[0].mutable) == (["repaired"] * 4, False)
 
 
 def test_variant_is_left_out_of_a_set_with_a_warning(tmp_path):
     reading = block(tmp_path, '.Input("x: T").Output("y: T").Attr("T: {float, variant, int8}")')
     assert (dtypes(only(reading).inputs[0]), warnings(reading)) == (["float32", "int8"], ["not-in-cann"])
-
-
-COPY = "[](::tensorflow::shape_inference::InferenceContext* c) {{ {} return absl::OkStatus(); }}"
-
-
-@pytest.mark.parametrize(
-    ("function", "first", "rules"),
-    [
-        ("shape_inference::UnchangedShape", "float", ["a", None]),
-        ("::tensorflow::shape_inference::ScalarShape", "float", ["[]", None]),
-        ("UnknownShape", "float", ["unknown()", "unknown()"]),
-        ("BroadcastBinaryOpShapeFn", "float", ["broadcast(a, b)", None]),
-        ("BroadcastBinaryOpShapeFn", "N * float", [None, None]),
-        ("MatMulShape", "float", [None, None]),
-        (COPY.format("c->set_output(0, c->input(1)); c->set_output(1, c->Scalar());"), "float", ["b", "[]"]),
-        ("[](InferenceContext* ctx) { ctx->set_output(0, ctx->input(1)); return Status(); }", "float", ["b", None]),
-        (COPY.format("if (f()) c->set_output(0, c->input(1));"), "float", [None, None]),
-        (COPY.format("c->set_output(0, c->input(2));"), "float", [None, None]),
-    ],
-)
-def test_shape_functions(tmp_path, function, first, rules):
-    ports = f'.Input("a: {first}").Input("b: float").Output("y: float").Output("z: float").Attr("N: int")'
-    op = only(block(tmp_path, f"{ports}.SetShapeFn({function})"))
-    assert [output.rule and output.rule.text for output in op.outputs] == rules
 
 
 @pytest.mark.parametrize(
@@ -157,7 +164,9 @@ def test_shape_functions(tmp_path, function, first, rules):
         ('.Input("x: N * L").Attr("N: int").Attr("L: list(type)")', "bad-spec", "remove `N *`"),
         ('.Input("x: float").Output("x: float")', "duplicate-name", "twice"),
         ('.Input("x: T").Attr("T: {float} = DT_INT32")', "bad-default", "int32"),
-        ('.Attr("a: int32")', "unknown-attr-type", "write `int`"),
+        ('.Attr("a: list(list(int))")', "unknown-attr-type", "`list(shape)`"),
+        ('.Attr("a: int", " = 1")', "bad-syntax", "one string"),
+        ('.Input("x: int")', "unknown-reference", "how wide"),
         ('.Attr("a: string = abc")', "bad-spec", "in quotes"),
         ('.Attr("a: int >= 1 = 0")', "bad-default", "minimum"),
         ('.Input("x: variant")', "not-in-cann", "variant"),

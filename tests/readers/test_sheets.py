@@ -1,7 +1,8 @@
 import datetime
 
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
+from openpyxl.styles import Font
 
 from msopgen.model.operator import Presence
 from msopgen.readers import read_definitions
@@ -77,6 +78,91 @@ def test_a_merged_type_cell_serves_each_of_its_rows(tmp_path):
     assert only(read_rows(tmp_path, [X, Y], merges=["E2:E3", "B2:B2"])) == only(read_rows(tmp_path, [X, Y]))
 
 
+def test_a_header_and_cells_in_chinese(tmp_path):
+    header = ["算子名称", "参数类别", "参数名", "类型", "数据类型", "是否必选", "描述", "默认值"]
+    rows = [
+        ["Foo", "输入", "x", "张量", "fp16，fp32。", "√"],
+        [None, "可选输入", "b", "张量", "int8"],
+        [None, "输出", "y", "张量", "fp16、fp32"],
+        [None, "属性", "k", "int", None, "×", None, 3],
+    ]
+    clean = [X, [None, "OPTIONAL_INPUT", "b", "tensor", "int8"], Y, [None, "ATTR", "k", "int", None, False, None, 3]]
+    assert only(read_rows(tmp_path, rows, header)) == only(read_rows(tmp_path, clean))
+    for first, second in ((header[:5], HEADER), (HEADER, header[:5])):
+        assert only(read_rows(tmp_path, [second, *clean], first)) == only(read_rows(tmp_path, clean))
+
+
+def test_each_header_governs_the_rows_under_it(tmp_path):
+    swapped = [*HEADER[:6], "Attr_Default_value", "Doc"]
+    rows = [X, Y, swapped, ["Bar", *Y[1:]], [None, "ATTR", "mode", "string", None, None, "same", "The padding"]]
+    (mode,) = read_rows(tmp_path, rows).operators[1].attrs
+    assert (mode.default, mode.doc) == ("same", "The padding")
+
+
+def test_a_row_is_not_taken_for_a_header_or_its_explanation(tmp_path):
+    op = only(read_rows(tmp_path, [X, Y, [None, "ATTR", "dtype", "type", None, None, "Name"]]))
+    assert [attr.name for attr in op.attrs] == ["dtype"]
+    assert codes(read_rows(tmp_path, [["Foo", "入", "第一个", "tensor", "fp16"], ["Foo", *Y[1:]]])) == ["bad-value"]
+
+
+def test_a_columns_own_heading_comes_before_a_synonym(tmp_path):
+    reading = read_rows(tmp_path, [["int8", *X], ["int8", *Y]], ["TypeRangeAll", *HEADER])
+    assert (dtypes(only(reading).inputs[0]), warnings(reading)) == (["float16", "float32"], ["unused-key"])
+    assert codes(read_rows(tmp_path, [X, Y], [*HEADER, "typerange"])) == ["duplicate-key"]
+
+
+@pytest.mark.parametrize(
+    ("classify", "kind", "presence"),
+    [("Input (optional)", "Tensor", "optional"), ("inputs", "Tensor[]", "dynamic"),
+     ("INPUT", "List[Tensor]", "dynamic"), ("REQUIRED_INPUT", "scalar", "required")],
+)  # fmt: skip
+def test_other_words_for_a_port(tmp_path, classify, kind, presence):
+    assert only(read_rows(tmp_path, [["Foo", classify, "x", kind, "int8"], Y])).inputs[0].presence.value == presence
+
+
+@pytest.mark.parametrize("kind", [None, "scalar"])
+def test_an_attributes_type_may_stand_among_the_dtypes(tmp_path, kind):
+    (attr,) = only(read_rows(tmp_path, [X, Y, [None, "ATTR", "a", kind, "float", None, None, 2]])).attrs
+    assert (attr.kind.value, attr.default, attr.doc) == ("float", 2.0, "")
+
+
+@pytest.mark.parametrize(("merges", "expected"), [(["B2:B3", "C2:C3", "B4:B5", "C4:C5"], []), ([], ["repaired"] * 2)])
+def test_a_port_with_a_dtype_in_each_of_its_rows(tmp_path, merges, expected):
+    more = [None] * 4 + ["fp32"]
+    reading = read_rows(tmp_path, [[*X[:4], "fp16"], more, [*Y[:4], "fp16"], more], merges=merges)
+    assert (only(reading), warnings(reading)) == (only(read_rows(tmp_path, [X, Y])), expected)
+
+
+def test_a_sorted_sheet_keeps_each_operator_whole(tmp_path):
+    foo, bar = ([[name, *row[1:]] for row in (X, Y)] for name in ("Foo", "Bar"))
+    reading = read_rows(tmp_path, [foo[0], bar[0], foo[1], bar[1]])
+    assert (reading.operators, warnings(reading)) == (read_rows(tmp_path, foo + bar).operators, [])
+
+
+@pytest.mark.parametrize("merges", [[], ["A2:A3", "A4:A5"]])
+def test_of_two_definitions_in_a_row_the_later_wins(tmp_path, merges):
+    reading = read_rows(tmp_path, [port("old", "int8"), Y, X, Y], merges=merges)
+    assert ([port.name for port in only(reading).ports], warnings(reading)) == (["x", "y"], ["duplicate-name"])
+
+
+def test_an_output_that_follows_no_input_is_pointed_out(tmp_path):
+    (warning, _) = read_rows(tmp_path, [X, port("y", "fp32,fp16", side="OUTPUT")]).diagnostics
+    assert (warning.code.slug, warning.place.cell) == ("open-dtype", "E3")
+
+
+def test_a_struck_cell_is_pointed_out(tmp_path):
+    read_rows(tmp_path, [X, Y])
+    book = load_workbook(tmp_path / "ops.xlsx")
+    book.active["C2"].font = Font(strike=True)
+    book.save(tmp_path / "ops.xlsx")
+    (warning, _) = read_definitions(tmp_path / "ops.xlsx").diagnostics
+    assert (warning.code.slug, warning.place.cell, warning.operator) == ("struck-through", "C2", "Foo")
+
+
+def test_a_repeated_format_adds_no_combination(tmp_path):
+    assert only(read_rows(tmp_path, [port("x", "fp16,fp32", "ND,ND,ND"), Y])) == only(read_rows(tmp_path, [X, Y]))
+
+
 def test_formats_pair_up_or_multiply(tmp_path):
     (x, y) = only(
         read_rows(tmp_path, [port("x", "fp16,fp32", "NCHW、NHWC"), port("y", "fp16,fp32", side="OUTPUT")])
@@ -126,7 +212,7 @@ def test_a_bad_cell_is_named_and_spares_the_other_operators(tmp_path, row, code,
 
 
 def test_nothing_is_dropped_silently(tmp_path):
-    rows = [X, [*Y, None, 5], [None, None, None, None, "int8"], ["Checked in May"]]
+    rows = [X, [*Y, None, 5], [None, None, None, None, "tbd"], ["Checked in May"]]
     assert sorted(warnings(read_rows(tmp_path, rows, [*HEADER, "Owner"]))) == ["unknown-key"] + ["unused-key"] * 3
     assert codes(read_rows(tmp_path, [X, Y], [*HEADER, "Infer_Shap"])) == ["unknown-key"]
     assert codes(read_rows(tmp_path, [X, Y], HEADER[:4])) == ["missing-key"]

@@ -6,12 +6,10 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-import onnx
-
 from msopgen.diagnostics import Place, did_you_mean, failure
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.names import op_type_for
-from msopgen.readers.onnx.graph import DEFAULT_DOMAIN, Use, read_uses
+from msopgen.readers.onnx.graph import Use, read_uses
 from msopgen.readers.onnx.signature import definition
 from msopgen.readers.tree import Draft, node_at, quoted
 
@@ -23,7 +21,7 @@ def onnx_drafts(path: Path, wanted: str | None) -> list[Draft]:
     for use in read_uses(path):
         by_type.setdefault((use.domain, use.op_type), []).append(use)
     names = {key: op_type_for(key[1]) for key in by_type}
-    custom = {key for key, uses in by_type.items() if not uses[0].is_function and not is_standard(*key)}
+    custom = {key for key, uses in by_type.items() if not uses[0].is_function and not uses[0].schema}
     word = (wanted or "").strip().lower()
     asked = {key for key in by_type if word in (key[1].lower(), names[key].lower(), "::".join(key).lower())}
     chosen = [key for key in by_type if key in custom or (key in asked and not asked & custom)]
@@ -43,7 +41,3 @@ def onnx_drafts(path: Path, wanted: str | None) -> list[Draft]:
         build = partial(definition, node_at(place, name), by_type[key])
         drafts.append(Draft(name, place, build, alias if alias != name else None))
     return drafts
-
-
-def is_standard(domain: str, op_type: str) -> bool:
-    return onnx.defs.has(op_type, "" if domain == DEFAULT_DOMAIN else domain)

@@ -12,7 +12,8 @@ import onnx
 
 from msopgen.readers.onnx.loading import load_structure
 
-DEFAULT_DOMAIN = "ai.onnx"
+_DEFAULT_DOMAIN = "ai.onnx"
+_NEWEST = 2**31 - 1
 
 
 class Value(NamedTuple):
@@ -34,13 +35,22 @@ class Use(NamedTuple):
     attributes: tuple[onnx.AttributeProto, ...]
     is_function: bool  # the model itself holds its body
 
+    @property
+    def schema(self) -> onnx.defs.OpSchema | None:
+        """None unless ONNX defines the type at this opset: runtimes put their own nodes in the standard domain too."""
+        domain = "" if self.domain == _DEFAULT_DOMAIN else self.domain
+        try:
+            return onnx.defs.get_schema(self.op_type, min(self.opset or _NEWEST, _NEWEST), domain)
+        except (onnx.defs.SchemaError, TypeError):
+            return None
+
 
 def read_uses(path: Path) -> list[Use]:
     model = load_structure(path)
     # If inference fails, what the graph states still serves, and the gaps are reported.
     with suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError):
         model = onnx.shape_inference.infer_shapes(model)
-    functions = {(function.domain or DEFAULT_DOMAIN, function.name) for function in model.functions}
+    functions = {(function.domain or _DEFAULT_DOMAIN, function.name) for function in model.functions}
     uses = list(_uses(model.graph, ChainMap(), _opsets(model), functions))
     for function in model.functions:
         uses += _uses(function, ChainMap(), _opsets(model) | _opsets(function), functions)
@@ -58,7 +68,7 @@ def text(value: str | bytes) -> str:
 
 
 def _opsets(owner: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
-    return {text(item.domain) or DEFAULT_DOMAIN: item.version for item in owner.opset_import}
+    return {text(item.domain) or _DEFAULT_DOMAIN: item.version for item in owner.opset_import}
 
 
 def _dtype(number: int) -> str | None:
@@ -87,7 +97,7 @@ def _uses(
         known.update({t.name: Value(text(t.name), _dtype(t.data_type), tuple(t.dims)) for t in graph.initializer})
     known.update({info.name: value for info in infos if (value := _value(info)).dtype})
     for node in graph.node:
-        domain, op_type = text(node.domain) or DEFAULT_DOMAIN, text(node.op_type)
+        domain, op_type = text(node.domain) or _DEFAULT_DOMAIN, text(node.op_type)
         inputs, outputs = (
             tuple(known.get(name, Value(text(name))) if name else None for name in names)
             for names in (node.input, node.output)

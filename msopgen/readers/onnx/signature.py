@@ -6,26 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import onnx
-from onnx.defs import OpSchema
-
 from msopgen.diagnostics import Report
 from msopgen.model.dtypes import DType
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.onnx.graph import DEFAULT_DOMAIN, Use, Value, text
+from msopgen.readers.onnx.attributes import attributes
+from msopgen.readers.onnx.graph import Use, Value
 from msopgen.readers.tree import Invalid, Node, quoted
 
-_KINDS = {
-    onnx.AttributeProto.INT: "int",
-    onnx.AttributeProto.FLOAT: "float",
-    onnx.AttributeProto.STRING: "string",
-    onnx.AttributeProto.TENSOR: "tensor",
-    onnx.AttributeProto.INTS: "list_int",
-    onnx.AttributeProto.FLOATS: "list_float",
-    onnx.AttributeProto.STRINGS: "list_string",
-    onnx.AttributeProto.TENSORS: "list_tensor",
-}
 _DTYPES = {dtype.value.replace("_", ""): dtype.value for dtype in DType} | {"float": "float32", "double": "float64"}
 
 
@@ -37,7 +25,7 @@ class _Port:
 
 
 def definition(name: Node, uses: list[Use], report: Report) -> Node:
-    first, schema = uses[0], _schema(uses[0])
+    first, schema = uses[0], uses[0].schema
     if any(max(len(use.inputs), len(use.outputs)) > limits.MEMBERS for use in uses) and not schema:
         message = f"a node has more than {limits.MEMBERS:,} inputs or outputs"
         raise Invalid(ReadCode.INPUT_LIMIT, message, name.place, "write its definition by hand, with a dynamic port")
@@ -50,13 +38,8 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
     ]
     for port, member in zip(outputs, members[len(inputs) :], strict=True):
         member["infer_shape"] = _observed_rule(port, inputs, name, report)
-    attrs = _attributes(uses, schema, name)
-    open_points = "which other dtypes it supports"
-    if not schema:
-        open_points = f"the names of its ports, {open_points}, or whether any port is dynamic"
-        open_points += "; nor its attributes' defaults, or which ints are bools" * bool(attrs)
-    message = f"`{name.value}` is derived from {len(uses)} node{'s' * (len(uses) > 1)}: a graph does not tell "
-    report.note(ReadCode.MODEL_GAP, message + open_points, name.place, "review the definition that is written")
+    attrs = attributes(uses, schema, name)
+    _note_gaps(name, uses, inputs + outputs, attrs, report)
     versions = [use.opset for use in uses if use.opset]
     if not versions:
         message = f"the model imports no opset for the domain {quoted(first.domain)}"
@@ -77,12 +60,20 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
     )
 
 
-def _schema(use: Use) -> OpSchema | None:
-    domain = "" if use.domain == DEFAULT_DOMAIN else use.domain
-    try:
-        return onnx.defs.get_schema(use.op_type, min(use.opset or 2**31, 2**31 - 1), domain)
-    except (onnx.defs.SchemaError, TypeError):
-        return None
+def _note_gaps(name: Node, uses: list[Use], ports: list[_Port], attrs: list[dict[str, object]], report: Report) -> None:
+    gaps = "which other dtypes it supports"
+    if schema := uses[0].schema:
+        taken = {port.name for port in ports} | {attr["name"] for attr in attrs}
+        declared = [*(formal.name for formal in (*schema.inputs, *schema.outputs)), *sorted(schema.attributes)]
+        if unused := ", ".join(f"`{member}`" for member in declared if member not in taken):
+            message = f"`{name.value}` is defined without {unused}, which ONNX allows but no node here has"
+            report.warning(ReadCode.MODEL_GAP, message, name.place, "add what other models need to the definition")
+    else:
+        gaps = f"the names of its ports, {gaps}, or whether any port is dynamic"
+        gaps += "; nor its attributes' defaults, or which ints are bools" * bool(attrs)
+    nodes = f"{len(uses)} node{'s' * (len(uses) > 1)}"
+    message = f"`{name.value}` is derived from {nodes}: a graph does not tell {gaps}"
+    report.note(ReadCode.MODEL_GAP, message, name.place, "review the definition that is written")
 
 
 def _ports(nodes: list[tuple[Value | None, ...]], letter: str, formal: Sequence[Any] | None) -> list[_Port]:
@@ -132,16 +123,18 @@ def _observed_rule(output: _Port, inputs: list[_Port], name: Node, report: Repor
     candidates = [port for port in inputs if port.presence != "optional"]
     for position, port in enumerate(candidates):
         given = [value.shape if (value := port.values[index]) else None for index in shapes]
-        if all(map(_may_be_equal, given, shapes.values())):
-            if position == 0:
-                return None  # the usual assumption, which is marked as one
+        if position == 0 and all(map(_may_be_equal, given, shapes.values())):
+            return None  # the usual assumption, which is marked as one
+        if given == list(shapes.values()) and all(None not in shape for shape in shapes.values()):
             message = f"`{output.name}` of `{name.value}` has the shape of `{port.name}` here, which becomes its rule"
             report.note(ReadCode.MODEL_GAP, message, name.place, "correct its `infer_shape` if that is by chance")
             return port.name
     if not shapes:
         return None
     shape = ", ".join(str("?" if dim is None else dim) for dim in next(iter(shapes.values())))
-    message = f"`{output.name}` of `{name.value}` has the shape {quoted(f'[{shape}]')} here, which no input has"
+    message = (
+        f"`{output.name}` of `{name.value}` has the shape {quoted(f'[{shape}]')} here, which no input is known to have"
+    )
     report.warning(ReadCode.MODEL_GAP, message, name.place, "its rule is `unknown()`: write its `infer_shape`")
     return "unknown()"
 
@@ -150,48 +143,3 @@ def _may_be_equal(a: Sequence[object] | None, b: Sequence[object]) -> bool:
     if a is None:
         return True
     return len(a) == len(b) and all(x == y for x, y in zip(a, b, strict=True) if type(x) is type(y) is int)
-
-
-def _attributes(uses: list[Use], schema: OpSchema | None, name: Node) -> list[dict[str, object]]:
-    seen: dict[str, list[onnx.AttributeProto]] = {}
-    for use in uses:
-        for attribute in use.attributes:
-            seen.setdefault(text(attribute.name), []).append(attribute)
-    declared = schema.attributes if schema else {}
-    members = []
-    for key in dict.fromkeys([*seen, *sorted(declared)]):
-        found, formal = seen.get(key, []), declared.get(key)
-        default = formal.default_value if formal and formal.default_value.type else None
-        if not found and not default:
-            continue
-        kind = _kind(key, found or [default], name)
-        required = not default and len(found) >= len(uses)
-        # A required attribute keeps a value from the model as its example.
-        example = next((item for item in found if not item.ref_attr_name), None) if required else default
-        value = _plain(onnx.helper.get_attribute_value(example)) if example and "tensor" not in kind else None
-        presence = "required" if required else "optional"
-        members.append({"name": key, "type": kind, "param_type": presence, "default_value": value})
-    return members
-
-
-def _kind(key: str, found: Sequence[Any], name: Node) -> str:
-    kinds = {attribute.type for attribute in found}
-    subject = f"attribute {quoted(key)} of `{name.value}`"
-    words = " and ".join(sorted(onnx.AttributeProto.AttributeType.Name(kind).lower() for kind in kinds))
-    if len(kinds) > 1:
-        message = f"{subject} is {words} in different nodes"
-        raise Invalid(ReadCode.CONFLICTING_TYPES, message, name.place, "export every node with one type for it")
-    if (kind := kinds.pop()) not in _KINDS:
-        message = f"{subject} is of type {words}, which CANN cannot hand to a kernel"
-        raise Invalid(ReadCode.NOT_IN_CANN, message, name.place, "pass it as an input, or as numbers")
-    return _KINDS[kind]
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        import numpy  # comes with onnx
-
-        return float(str(numpy.float32(value)))  # the shortest decimal, so 1e-05 and not 9.99999974e-06
-    return text(value) if isinstance(value, bytes) else value

@@ -6,9 +6,13 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from openpyxl import load_workbook
+from openpyxl.utils import column_index_from_string
 
 from msopgen.diagnostics import MsopgenError, Place, failure
 from msopgen.readers import limits
@@ -34,13 +38,24 @@ class Unusable(NamedTuple):
 Cell = str | bool | int | float | Unusable
 
 
+class Merge(NamedTuple):
+    top: int
+    bottom: int
+    left: int
+
+
 class Sheet(NamedTuple):
-    """Rows and columns count from 1. `merges` are (first column, first row, last column, last row)."""
+    """Rows and columns count from 1. `rows` and `merges` are in order."""
 
     name: str
     hidden: bool
     rows: dict[int, dict[int, Cell]]
-    merges: list[tuple[int, int, int, int]]
+    merges: list[Merge]
+    struck: set[tuple[int, int]]  # the row and column of each cell that is struck through
+
+    def merges_between(self, first: int, last: int) -> list[Merge]:
+        """Those that start in these rows."""
+        return self.merges[bisect_left(self.merges, (first,)) : bisect_left(self.merges, (last + 1,))]
 
 
 def read_workbook(path: Path) -> list[Sheet]:
@@ -85,26 +100,28 @@ def _check_archive(data: bytes, place: Place) -> None:
 
 
 def _sheets(data: bytes, place: Place) -> list[Sheet]:
-    from openpyxl import load_workbook
-
     # Only the read-only mode does not make an object for every cell of a merged range.
     book: Any = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheets, steps = [], 0
     for page in book.worksheets:
         page.reset_dimensions()  # some programs state a wrong size
         rows: dict[int, dict[int, Cell]] = {}
+        struck = set()
         for row in page.iter_rows():
             steps += 1 + len(row) // 64
             if steps > 2 * limits.VALUES:
                 raise limits.too_many("rows", place)
             for cell in (cell for cell in row if cell.value is not None):
                 rows.setdefault(cell.row, {})[cell.column] = _content(cell)
+                if _is_struck(cell):
+                    struck.add((cell.row, cell.column))
         with page._get_source() as stream:  # that mode offers no other way to the merges and formulas
             xml = stream.read().decode("utf-8", "replace")
         for column, number in _uncomputed_formulas(xml):
             problem = Unusable("a formula with no stored result", f"type the value itself, or {_RESAVE}")
             rows.setdefault(number, {}).setdefault(column, problem)
-        sheets.append(Sheet(page.title, page.sheet_state != "visible", dict(sorted(rows.items())), _merges(xml)))
+        hidden = page.sheet_state != "visible"
+        sheets.append(Sheet(page.title, hidden, dict(sorted(rows.items())), _merges(xml), struck))
     return sheets
 
 
@@ -118,17 +135,20 @@ def _content(cell: Any) -> Cell:
     return Unusable("a date or time", "the spreadsheet converted what was typed: format the cell as text and retype it")
 
 
-def _merges(xml: str) -> list[tuple[int, int, int, int]]:
-    from openpyxl.utils import column_index_from_string as number
+def _is_struck(cell: Any) -> bool:
+    try:
+        return bool(cell.has_style and cell.font.strike)
+    except IndexError:  # a style that the workbook does not define
+        return False
 
-    found = re.findall(r"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})([0-9]+):([A-Z]{1,3})([0-9]+)""", xml)
-    return [(number(left), int(top), number(right), int(bottom)) for left, top, right, bottom in found]
+
+def _merges(xml: str) -> list[Merge]:
+    found = re.findall(r"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})([0-9]+):[A-Z]{1,3}([0-9]+)""", xml)
+    return sorted(Merge(int(top), int(bottom), column_index_from_string(left)) for left, top, bottom in found)
 
 
 def _uncomputed_formulas(xml: str) -> Iterator[tuple[int, int]]:
     """A library that writes a formula stores no result, and the cell would pass for empty."""
-    from openpyxl.utils import column_index_from_string as number
-
     for column, row, rest in re.findall(r'<c r="([A-Z]{1,3})([0-9]+)"([^<>]*)><f[ >]', xml):
         if 't="str"' not in rest:  # an empty string is a result
-            yield number(column), int(row)
+            yield column_index_from_string(column), int(row)

@@ -9,13 +9,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
-from msopgen.diagnostics import Report
-from msopgen.readers.codes import ReadCode
 from msopgen.readers.source import Source
 from msopgen.readers.tf.conditions import holds
 from msopgen.readers.tf.macros import REGISTRATIONS, Macros
 from msopgen.readers.tf.tokens import Token, tokenize
+from msopgen.readers.tree import quoted
+
+_NOTED = frozenset((*REGISTRATIONS, "Input", "Output", "Attr"))
+_PREDEFINED = {"__cplusplus": "201703L"}
+
+
+class LeftOut(NamedTuple):
+    """A registration, or a call of one, in a branch that is not taken."""
+
+    word: str
+    offset: int
+    position: int  # how many tokens are kept before it
+    help: str
 
 
 @dataclass
@@ -23,26 +35,24 @@ class _Conditional:
     offset: int
     active: bool
     settled: bool  # a branch has been taken, or none can be
+    help: str  # how to take another branch
 
 
-def preprocess(source: Source, defines: Mapping[str, str], report: Report) -> list[Token]:
+def preprocess(source: Source, defines: Mapping[str, str]) -> tuple[list[Token], list[LeftOut]]:
     state = _Preprocessor(source)
-    for name, value in defines.items():
+    for name, value in {**_PREDEFINED, **defines}.items():
         state.macros.define(list(tokenize(Source(f"-D {name}", f"{name} {value}"))), 0, in_file=False)
-    tokens = list(state.macros.expand(state.active_tokens()))
-    if state.skipped:
-        count = len(state.skipped)
-        message = f"`#if` leaves out {f'{count} registrations, starting here' if count > 1 else 'this registration'}"
-        help = "an undefined macro counts as 0; define one with `-D NAME[=VALUE]`"
-        report.note(ReadCode.COMPILED_OUT, message, source.place(state.skipped[0]), help)
-    return tokens
+    for token in state.macros.expand(state.active_tokens()):
+        state.kept.append(token)  # one at a time, since `active_tokens` reads the length
+    return state.kept, state.left_out
 
 
 class _Preprocessor:
     def __init__(self, source: Source) -> None:
         self.source, self.macros = source, Macros(source)
         self.open: list[_Conditional] = []
-        self.skipped: list[int] = []
+        self.kept: list[Token] = []
+        self.left_out: list[LeftOut] = []
 
     @property
     def active(self) -> bool:
@@ -61,15 +71,16 @@ class _Preprocessor:
                 line_start = False
                 if active:
                     yield token
-                elif token.text in REGISTRATIONS:
-                    self.skipped.append(token.offset)
+                elif token.text in _NOTED:
+                    self.left_out.append(LeftOut(token.text, token.offset, len(self.kept), self.open[-1].help))
         if self.open:
             raise self.source.syntax_error("this `#if` is never closed", self.open[-1].offset, "add `#endif`")
 
     def directive(self, name: str, rest: list[Token], offset: int) -> None:
         if name in ("if", "ifdef", "ifndef"):
             taken = self.active and self.test(name, rest, offset)
-            self.open.append(_Conditional(offset, taken, settled=taken or not self.active))
+            help = self.remedy(rest) if self.active else self.open[-1].help
+            self.open.append(_Conditional(offset, taken, taken or not self.active, help))
         elif name in ("elif", "elifdef", "elifndef", "else", "endif"):
             if not self.open:
                 raise self.source.syntax_error(f"`#{name}` has no `#if`", offset, "remove it, or copy its `#if` too")
@@ -83,6 +94,12 @@ class _Preprocessor:
             self.macros.define(rest, offset)
         elif self.active and name == "undef" and rest:
             self.macros.table.pop(rest[0].text, None)
+
+    def remedy(self, condition: list[Token]) -> str:
+        names = (token.text for token in condition if token.kind == "name" and token.text != "defined")
+        if undefined := next((name for name in names if name not in self.macros.table), None):
+            return f"an undefined macro counts as 0; to define this one, add {quoted(f'-D {undefined}[=VALUE]')}"
+        return "change the condition if that is not meant"
 
     def test(self, name: str, rest: list[Token], offset: int) -> bool:
         if name == "if":

@@ -3,34 +3,26 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
-from msopgen.diagnostics import Report, did_you_mean, failure
+from msopgen.diagnostics import Report, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.names import op_type_for
 from msopgen.readers.source import Source, read_source
 from msopgen.readers.tf.macros import REGISTRATIONS
-from msopgen.readers.tf.preprocessor import preprocess
+from msopgen.readers.tf.preprocessor import LeftOut, preprocess
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
-from msopgen.readers.tf.tokens import Token, closing, is_string, string_value
+from msopgen.readers.tf.strings import DEFINE_IT, Strings
+from msopgen.readers.tf.tokens import Token, closing
 from msopgen.readers.tree import Draft, Invalid, Node, quoted
+from msopgen.readers.typos import typo_help
 
-# TensorFlow defines these in other files.
-SPEC_FUNCTIONS = {
-    "GetPaddingAttrString": "padding: {'SAME', 'VALID'}",
-    "GetPaddingAttrStringWithExplicit": "padding: {'SAME', 'VALID', 'EXPLICIT'}",
-    "GetExplicitPaddingsAttrString": "explicit_paddings: list(int) = []",
-    "GetMirrorPadModeAttrString": "mode: {'REFLECT', 'SYMMETRIC'}",
-    "GetConvnetDataFormatAttrString": "data_format: {'NHWC', 'NCHW'} = 'NHWC'",
-    "GetConvnet3dDataFormatAttrString": "data_format: {'NDHWC', 'NCDHW'} = 'NDHWC'",
-    "GetConvnetDataFormat2D3DAttrString": "data_format: {'NHWC', 'NCHW', 'NDHWC', 'NCDHW'} = 'NHWC'",
-    "GetConvnetFilterFormatAttrString": "filter_format: {'HWIO', 'OIHW'} = 'HWIO'",
-    "GetConvnet3dFilterFormatAttrString": "filter_format: {'DHWIO', 'OIDHW'} = 'DHWIO'",
-}
 _READ_CALLS = ("Input", "Output", "Attr", "Doc", "SetShapeFn")
 # These say nothing about the signature.
 _SKIPPED_CALLS = (
@@ -38,8 +30,6 @@ _SKIPPED_CALLS = (
     "SetIsDistributedCommunication", "SetTypeConstructor", "SetForwardTypeFn", "SetReverseTypeFn", "Deprecated",
     "AllowAttrTypeAny",
 )  # fmt: skip
-_JOINERS = ("StrCat", "string", "string_view")
-_DEFINE_IT = "copy its definition into this file, or give a macro with `-D`"
 _LOOK_ALIKES = (
     (r'\s*[\[{][\s\[{]*"', "this is JSON", "rename it to `.json`"),
     (r"(?s).*\bREG_OP\s*\(", "this is a CANN prototype (`REG_OP`)", "describe the operator in JSON or YAML instead"),
@@ -51,15 +41,26 @@ def tf_drafts(path: Path, defines: Mapping[str, str], report: Report) -> list[Dr
     source = read_source(path, report)
     if not any(name in source.text for name in REGISTRATIONS):
         _refuse_look_alike(source)
-    tokens = preprocess(source, defines, report)
+    tokens, left_out = preprocess(source, defines)
     starts = [i for i, token in enumerate(tokens[:-1]) if token.text in REGISTRATIONS and tokens[i + 1].text == "("]
     if len(starts) > limits.OPERATORS:
         raise limits.too_many_operators(source.place(0))
-    if not starts:
+    registrations = [item for item in left_out if item.word in REGISTRATIONS]
+    if registrations:
+        count = len(registrations)
+        what = f"{count} registrations, starting here" if count > 1 else "this registration"
+        add = report.note if starts else report.error
+        add(
+            ReadCode.COMPILED_OUT,
+            f"`#if` leaves out {what}",
+            source.place(registrations[0].offset),
+            registrations[0].help,
+        )
+    elif not starts:
         help = 'write one as in `REGISTER_OP("Name").Input("x: float").Output("y: float");`'
         raise failure(ReadCode.NO_DEFINITIONS, "the file has no REGISTER_OP block", source.place(0), help)
-    code = _Code(source, tokens)
-    return [code.draft(start, end) for start, end in zip(starts, [*starts[1:], len(tokens)], strict=True)]
+    code = _Code(source, tokens, [item for item in left_out if item.word not in REGISTRATIONS])
+    return [code.draft(start, end) for start, end in pairwise([*starts, len(tokens)])]
 
 
 def _refuse_look_alike(source: Source) -> None:
@@ -68,31 +69,13 @@ def _refuse_look_alike(source: Source) -> None:
             raise failure(ReadCode.WRONG_FILE_KIND, f"{kind}, with no REGISTER_OP block", source.place(0), help)
 
 
-def _string_constants(tokens: list[Token]) -> dict[str, list[tuple[int, str]]]:
-    """Each `const … name = "…";`, with where it stands, since namespaces may reuse a name."""
-    constants: dict[str, list[tuple[int, str]]] = {}
-    for index in (i for i, token in enumerate(tokens) if token.text in ("=", "{", "(")):
-        end = index + 1
-        while end < len(tokens) and is_string(tokens[end]):
-            end += 1
-        if end == index + 1 or ";" not in (token.text for token in tokens[end : end + 2]):
-            continue
-        before = [token.text for token in tokens[max(0, index - 12) : index] if token.text not in ("[", "]")]
-        if re.search(r"\bconst(expr)?\b[^;(){}]*$", " ".join(before)):
-            constants.setdefault(before[-1], []).append((index, "".join(map(string_value, tokens[index + 1 : end]))))
-    return constants
-
-
 class _Code:
     """Ranges are indices into the preprocessed tokens, with `end` excluded."""
 
-    def __init__(self, source: Source, tokens: list[Token]) -> None:
-        self.source, self.tokens = source, tokens
-        self.constants = _string_constants(tokens)
-        self.copied = 0
-
-    def invalid(self, code: ReadCode, message: str, index: int, help: str) -> Invalid:
-        return Invalid(code, message, self.source.place(self.tokens[index].offset), help)
+    def __init__(self, source: Source, tokens: list[Token], left_out: list[LeftOut]) -> None:
+        self.source, self.tokens, self.left_out = source, tokens, left_out
+        strings = Strings(source, tokens)
+        self.text, self.invalid = strings.text, strings.invalid
 
     def draft(self, start: int, end: int) -> Draft:
         try:
@@ -117,14 +100,20 @@ class _Code:
         return found
 
     def build(self, name: Node, alias: str | None, index: int, end: int, report: Report) -> Node | None:
-        found, tokens = Registration(), self.tokens
-        while index < end and tokens[index].text not in (";", "}"):
+        found, tokens, start = Registration(), self.tokens, index
+        while index < end and tokens[index].text != "}":
+            if tokens[index].text == ";":
+                if index + 1 == end or tokens[index + 1].text != ".":
+                    break
+                message = "this `;` ends the block early; the calls after it are read too"
+                report.warning(ReadCode.REPAIRED, message, self.source.place(tokens[index].offset), "remove it")
+                index += 1
             if tokens[index].text != ".":
-                help = f"end the block with `;`, or start a call with `.`; if it is a macro, {_DEFINE_IT}"
+                help = f"end the block with `;`, or start a call with `.`; if it is a macro, {DEFINE_IT}"
                 message = f"{quoted(tokens[index].text)} is not a call or a known macro"
                 raise self.invalid(ReadCode.UNKNOWN_MACRO, message, index, help)
             if index + 2 >= end or tokens[index + 2].text != "(":
-                help = f'write it as in `.Input("x: float")`; if it is a macro, {_DEFINE_IT}'
+                help = f'write it as in `.Input("x: float")`; if it is a macro, {DEFINE_IT}'
                 raise self.invalid(ReadCode.UNKNOWN_MACRO, "expected a call after `.`", index, help)
             close = self.close(index + 2, end)
             try:
@@ -132,6 +121,10 @@ class _Code:
             except Invalid as problem:
                 problem.add_to(report)
             index = close + 1
+        first = bisect_left(self.left_out, start, key=lambda item: item.position)
+        if first < len(self.left_out) and (call := self.left_out[first]).position <= index:
+            message = f"`#if` leaves this `{call.word}` out of `{name.value}`"
+            report.note(ReadCode.COMPILED_OUT, message, self.source.place(call.offset), call.help)
         if max(len(found.inputs), len(found.outputs), len(found.attrs)) > limits.MEMBERS:
             message = f"it has more than {limits.MEMBERS:,} inputs, outputs or attributes"
             raise Invalid(ReadCode.INPUT_LIMIT, message, name.place, "use a dynamic port")
@@ -141,9 +134,8 @@ class _Code:
     def call(self, found: Registration, index: int, close: int, report: Report) -> None:
         method = self.tokens[index].text
         if method in ("Input", "Output"):
-            (found.inputs if method == "Input" else found.outputs).append(
-                parse_arg(self.text(index + 2, close), report)
-            )
+            side = found.inputs if method == "Input" else found.outputs
+            side.append(parse_arg(self.text(index + 2, close), report))
         elif method == "Attr":
             found.attrs.append(parse_attr(self.text(index + 2, close), report))
         elif method == "Doc":
@@ -151,33 +143,6 @@ class _Code:
         elif method == "SetShapeFn":
             found.shape_function = self.tokens[index + 2 : close]
         elif method not in _SKIPPED_CALLS:
-            help = did_you_mean(method, _READ_CALLS + _SKIPPED_CALLS)
+            help = typo_help(method, _READ_CALLS + _SKIPPED_CALLS) or DEFINE_IT
             message = f"{quoted(method)} is not a call of REGISTER_OP, or a macro that this file defines"
-            raise self.invalid(ReadCode.UNKNOWN_MACRO, message, index, help if help[:3] == "did" else _DEFINE_IT)
-
-    def text(self, start: int, end: int) -> Node:
-        """The value of a string expression: literals, constants and known calls, joined by `+` or `StrCat`."""
-        parts = []
-        for index in range(start, end):
-            token, following = self.tokens[index], self.tokens[index + 1].text
-            if is_string(token):
-                parts.append(string_value(token))
-            elif token.kind == "name" and following != "::" and not (token.text in _JOINERS and following == "("):
-                parts.append(self.named_text(index))
-            elif token.kind != "name" and token.text not in ("::", "+", ",", "(", ")"):
-                message = f"expected a string, found {quoted(token.text)}"
-                raise self.invalid(ReadCode.BAD_SYNTAX, message, index, "put the text in double quotes")
-        if not parts:
-            raise self.invalid(ReadCode.BAD_SYNTAX, "expected a string", start, "put the text in double quotes")
-        return Node("".join(parts), self.source.place, self.tokens[start].offset)
-
-    def named_text(self, index: int) -> str:
-        name = self.tokens[index].text
-        earlier = (text for position, text in reversed(self.constants.get(name, ())) if position < index)
-        if (text := next(earlier, SPEC_FUNCTIONS.get(name))) is None:
-            message = f"{quoted(name)} is not a macro or string constant that this file defines"
-            raise self.invalid(ReadCode.UNKNOWN_MACRO, message, index, f"write the text in quotes, or {_DEFINE_IT}")
-        self.copied += len(text)
-        if self.copied > limits.FILE_BYTES:
-            raise self.invalid(ReadCode.INPUT_LIMIT, "the constants expand to too much text", index, "split the file")
-        return text
+            raise self.invalid(ReadCode.UNKNOWN_MACRO, message, index, help)

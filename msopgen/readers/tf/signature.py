@@ -7,14 +7,18 @@ from dataclasses import dataclass, field
 
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
+from msopgen.model.rules import UNKNOWN, Symbol
 from msopgen.readers import type_names
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.tf.shape_functions import shape_rules
 from msopgen.readers.tf.specs import CLASSES, DTYPE_WORDS, Arg, Attr, dtype_named
 from msopgen.readers.tf.tokens import Token
 from msopgen.readers.tree import Invalid, Node, quoted
+from msopgen.readers.typos import typo_help
 
 ANY_TYPE = (*FLOATS, *SIGNED, *UNSIGNED, DType.BOOL, *COMPLEX)
+
+_Port = dict[str, object]
 
 
 @dataclass
@@ -39,10 +43,7 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
     if report.failed:
         return None
     inputs, outputs = ports[: len(found.inputs)], ports[len(found.inputs) :]
-    sources = [(str(port["name"]), port["param_type"] == "dynamic") for port in inputs]
-    dynamic = [port["param_type"] == "dynamic" for port in outputs]
-    for index, rule in shape_rules(found.shape_function, sources, dynamic).items():
-        outputs[index]["infer_shape"] = rule
+    _add_rules(found, inputs, outputs)
     # An input's dtype already says what its type attribute would.
     implied = {arg.type for arg in found.inputs if arg.type in attrs and not attrs[arg.type].is_list}
     counts = {port["count"] for port in ports}
@@ -57,6 +58,21 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
             "attr": [_attribute(attr, attr.name in counts, docs.get(attr.name)) for attr in kept],
         }
     )
+
+
+def _add_rules(found: Registration, inputs: list[_Port], outputs: list[_Port]) -> None:
+    """TensorFlow numbers tensors, not ports, so nothing after the first tensor of a dynamic port has a fixed number."""
+
+    def fixed(ports: list[_Port]) -> int:
+        return next((index for index, port in enumerate(ports) if port["param_type"] == "dynamic"), len(ports))
+
+    numbered = [arg.name for arg in found.inputs[: fixed(inputs) + 1]]
+    scope = {attr.name: Symbol.INT for attr in found.attrs if attr.base == "int" and not attr.is_list}
+    scope |= dict.fromkeys(numbered, Symbol.INPUT)
+    rules = shape_rules(found.shape_function, numbered, len(outputs), scope)
+    all_unknown = list(rules.values()) == [UNKNOWN.text] * len(outputs)
+    for index, port in enumerate(outputs if all_unknown else outputs[: fixed(outputs)]):
+        port["infer_shape"] = rules.get(index)
 
 
 def _check_names(found: Registration, report: Report) -> None:
@@ -80,7 +96,7 @@ def _split_doc(doc: str, names: set[str]) -> dict[str, str]:
     return {name: "\n".join(lines) for name, lines in parts.items()}
 
 
-def _port(arg: Arg, is_input: bool, attrs: dict[str, Attr], report: Report) -> dict[str, object]:
+def _port(arg: Arg, is_input: bool, attrs: dict[str, Attr], report: Report) -> _Port:
     attr = attrs.get(arg.type)
     mixed = attr is not None and attr.is_list
     if arg.count:
@@ -115,11 +131,14 @@ def _fixed_dtype(arg: Arg, attrs: dict[str, Attr], report: Report) -> DType:
     except Invalid as problem:
         if problem.code is ReadCode.NOT_IN_CANN:
             raise
-    help = did_you_mean(arg.type, [*(name for name, attr in attrs.items() if attr.base == "type"), *DTYPE_WORDS])
+    choices = [*(name for name, attr in attrs.items() if attr.base == "type"), *DTYPE_WORDS]
     if arg.type in CLASSES:
         help = f'write `{arg.name}: T`, and add `.Attr("T: {arg.type}")`'
-    elif not help.startswith("did you"):
-        help = f'add `.Attr("{arg.type}: {{float, int32}}")` with the dtypes that it stands for'
+    elif arg.type in type_names.WIDTHLESS:
+        help = type_names.SAY_THE_WIDTH
+    else:
+        declare = f'add `.Attr("{arg.type}: {{float, int32}}")` with the dtypes that it stands for'
+        help = typo_help(arg.type, choices) or declare
     message = f"{quoted(arg.type)} is neither a dtype nor an attribute"
     raise Invalid(ReadCode.UNKNOWN_REFERENCE, message, arg.spec.place, help)
 

@@ -101,9 +101,8 @@ def parse_attr(spec: Node, report: Report) -> Attr:
     parser = _Parser(spec, _ATTR_FORMS, report)
     name = parser.name()
     if name in DTYPE_WORDS:
-        raise Invalid(
-            ReadCode.BAD_SPEC, f"an attribute cannot be named like the dtype `{name}`", spec.place, "rename it"
-        )
+        message = f"an attribute cannot be named like the dtype `{name}`"
+        raise Invalid(ReadCode.BAD_SPEC, message, spec.place, "rename it")
     is_list = parser.accept("list", "(")
     base, allowed = parser.base()
     if base == "func":
@@ -178,11 +177,16 @@ class _Parser:
         word = self.word("a type")
         if word.lower() in CLASSES:
             return "type", tuple(self.dtypes(word))
-        if word.lower() not in _BASES:
-            help = "write `int`: it holds 64 bits" if word[:3] == "int" else did_you_mean(word, [*_BASES, *CLASSES])
-            message = f"in {self.spec.describe()}: unknown attribute type {quoted(word)}"
-            raise Invalid(ReadCode.UNKNOWN_ATTR_TYPE, message, self.spec.place, help)
-        return word.lower(), ()
+        if word.lower() in _BASES:
+            return word.lower(), ()
+        if (kind := type_names.kind_named(word)) and not kind.is_list:
+            _repaired(word, kind.value, self.spec, self.report)
+            return kind.value, ()
+        help = did_you_mean(word, [*_BASES, *CLASSES])
+        if kind or word == "list":
+            help = "write a list as in `list(int)`, and a list of lists of ints as `list(shape)`"
+        message = f"in {self.spec.describe()}: unknown attribute type {quoted(word)}"
+        raise Invalid(ReadCode.UNKNOWN_ATTR_TYPE, message, self.spec.place, help)
 
     def dtypes(self, word: str) -> list[DType]:
         return [dtype_named(member, self.spec, self.report) for member in CLASSES.get(word.lower(), word).split()]
