@@ -14,7 +14,7 @@ from msopgen.spelling import aicpu, cpp, ge
 from msopgen.targets.aicpu_args import Args, Member, match
 from msopgen.targets.base import Context, Target
 
-_SUPPORT = ("any_views", "attrs", "call", "half", "kernel", "loops", "ports", "status", "tensor", "views")
+_SUPPORT = ("any_views", "attrs", "call", "convert", "half", "kernel", "loops", "ports", "status", "tensor", "views")
 _EMPTY_KINDS = {
     AttrKind.TENSOR: ("only its dtype and shape, without the data", "make it an input"),
     AttrKind.LIST_TENSOR: ("an empty list", "make it a dynamic input"),

@@ -4,47 +4,30 @@
 #define MSOPGEN_ANY_VIEWS_H_
 
 #include <complex>
+#include <iterator>
 
-#include "half.h"
+#include "convert.h"
 #include "tensor.h"
 
 namespace msopgen {
 namespace detail {
 
-template <typename To>
-struct Converter {
-  template <typename From>
-  static To Convert(const From& value) { return static_cast<To>(value); }
-
-  template <typename Part>
-  static To Convert(const std::complex<Part>& value) { return static_cast<To>(value.real()); }
-};
-
-template <typename To>
-struct Converter<std::complex<To>> {
-  template <typename From>
-  static std::complex<To> Convert(const From& value) { return std::complex<To>(static_cast<To>(value)); }
-
-  template <typename Part>
-  static std::complex<To> Convert(const std::complex<Part>& value) { return std::complex<To>(value); }
-};
-
 template <typename Wide>
 struct Load {
   template <typename T>
-  void operator()(const T* data) { value = Converter<Wide>::Convert(data[index]); }
+  void operator()(const T* data) { value = Convert<Wide>(data[index]); }
 
   int64_t index;
   Wide value;
 };
 
-template <typename Wide>
+template <typename Value>
 struct Store {
   template <typename T>
-  void operator()(T* data) { data[index] = Converter<T>::Convert(value); }
+  void operator()(T* data) { data[index] = Convert<T>(value); }
 
   int64_t index;
-  Wide value;
+  Value value;
 };
 
 template <typename Action>
@@ -71,74 +54,137 @@ Action WithTypedData(const Slot& slot, Action action) {
   return action;
 }
 
-}  // namespace detail
-
-// A static_cast that also takes a complex number to a real type, by dropping the imaginary part.
-template <typename To, typename From>
-To Convert(const From& value) {
-  return detail::Converter<To>::Convert(value);
-}
-
+// Stands for one element, as std::vector<bool> does it.
 template <typename Wide>
-class AnyIn : public TensorView {
+class Reference {
  public:
-  using value_type = Wide;
+  Reference(const Slot* slot, int64_t index) : slot_(slot), index_(index) {}
+  Reference(const Reference&) = default;
 
-  explicit AnyIn(detail::Slot* slot) : TensorView(slot) {}
+  operator Wide() const { return Get(); }
 
-  Wide operator[](int64_t index) const { return At(Offset(index)); }
-  Wide operator[](const Position& position) const { return At(Offset(position)); }
+  template <typename Value>
+  const Reference& operator=(const Value& value) const {
+    WithTypedData(*slot_, Store<typename Plain<Value>::Type>{index_, value});
+    return *this;
+  }
 
-  template <typename... Indices>
-  Wide operator()(Indices... indices) const {
-    return At(OffsetOf(indices...));
+  const Reference& operator=(const Reference& other) const { return *this = other.Get(); }
+
+  template <typename Value>
+  const Reference& operator+=(const Value& other) const { return *this = Get() + Operand(other); }
+  template <typename Value>
+  const Reference& operator-=(const Value& other) const { return *this = Get() - Operand(other); }
+  template <typename Value>
+  const Reference& operator*=(const Value& other) const { return *this = Get() * Operand(other); }
+  template <typename Value>
+  const Reference& operator/=(const Value& other) const { return *this = Get() / Operand(other); }
+
+  const Reference& operator++() const { return *this += 1; }
+  const Reference& operator--() const { return *this -= 1; }
+
+  Wide operator++(int) const {
+    const Wide before = Get();
+    ++*this;
+    return before;
+  }
+
+  Wide operator--(int) const {
+    const Wide before = Get();
+    --*this;
+    return before;
+  }
+
+  friend void swap(Reference a, Reference b) {
+    const Wide first = a;
+    a = b;
+    b = first;
   }
 
  private:
-  Wide At(int64_t index) const { return detail::WithTypedData(*slot_, detail::Load<Wide>{index, Wide()}).value; }
+  Wide Get() const { return WithTypedData(*slot_, Load<Wide>{index_, Wide()}).value; }
+
+  // An integer times 0.5 must not see the factor as 0, but std::complex mixes with no other type.
+  template <typename Value>
+  static typename std::conditional<Parts<Wide>::kComplex, Wide, typename Plain<Value>::Type>::type Operand(
+      const Value& value) {
+    return Convert<decltype(Operand(value))>(value);
+  }
+
+  const Slot* slot_;
+  int64_t index_;
 };
 
 template <typename Wide>
-class AnyOut : public TensorView {
+struct Plain<Reference<Wide>> {
+  using Type = Wide;
+};
+
+// `Element` is what it gives: a value to read, or a Reference.
+template <typename Wide, typename Element>
+struct AnyIterator {
+  using iterator_category = std::random_access_iterator_tag;
+  using value_type = Wide;
+  using difference_type = int64_t;
+  using pointer = void;
+  using reference = Element;
+
+  Element operator*() const { return Reference<Wide>(slot, index); }
+  Element operator[](int64_t steps) const { return *(*this + steps); }
+
+  AnyIterator& operator+=(int64_t steps) {
+    index += steps;
+    return *this;
+  }
+
+  AnyIterator& operator-=(int64_t steps) { return *this += -steps; }
+  AnyIterator& operator++() { return *this += 1; }
+  AnyIterator& operator--() { return *this -= 1; }
+  AnyIterator operator++(int) { return ++*this - 1; }
+  AnyIterator operator--(int) { return --*this + 1; }
+
+  friend AnyIterator operator+(AnyIterator it, int64_t steps) { return it += steps; }
+  friend AnyIterator operator+(int64_t steps, AnyIterator it) { return it += steps; }
+  friend AnyIterator operator-(AnyIterator it, int64_t steps) { return it -= steps; }
+  friend int64_t operator-(AnyIterator a, AnyIterator b) { return a.index - b.index; }
+  friend bool operator==(AnyIterator a, AnyIterator b) { return a.index == b.index; }
+  friend bool operator!=(AnyIterator a, AnyIterator b) { return a.index != b.index; }
+  friend bool operator<(AnyIterator a, AnyIterator b) { return a.index < b.index; }
+  friend bool operator>(AnyIterator a, AnyIterator b) { return a.index > b.index; }
+  friend bool operator<=(AnyIterator a, AnyIterator b) { return a.index <= b.index; }
+  friend bool operator>=(AnyIterator a, AnyIterator b) { return a.index >= b.index; }
+
+  const Slot* slot;
+  int64_t index;
+};
+
+}  // namespace detail
+
+template <typename Wide, typename Element>
+class AnyView : public TensorView {
  public:
   using value_type = Wide;
+  using iterator = detail::AnyIterator<Wide, Element>;
 
-  class Reference {
-   public:
-    Reference(const detail::Slot* slot, int64_t index) : slot_(slot), index_(index) {}
-    Reference(const Reference&) = default;
+  explicit AnyView(detail::Slot* slot) : TensorView(slot) {}
 
-    operator Wide() const { return detail::WithTypedData(*slot_, detail::Load<Wide>{index_, Wide()}).value; }
+  iterator begin() const { return iterator{slot_, 0}; }
+  iterator end() const { return iterator{slot_, size()}; }
 
-    template <typename Value>
-    Reference& operator=(const Value& value) {
-      detail::WithTypedData(*slot_, detail::Store<Wide>{index_, Convert<Wide>(value)});
-      return *this;
-    }
-
-    Reference& operator=(const Reference& other) { return *this = other.Get(); }
-    Reference& operator+=(const Wide& other) { return *this = Get() + other; }
-    Reference& operator-=(const Wide& other) { return *this = Get() - other; }
-    Reference& operator*=(const Wide& other) { return *this = Get() * other; }
-    Reference& operator/=(const Wide& other) { return *this = Get() / other; }
-
-   private:
-    Wide Get() const { return *this; }
-
-    const detail::Slot* slot_;
-    int64_t index_;
-  };
-
-  explicit AnyOut(detail::Slot* slot) : TensorView(slot) {}
-
-  Reference operator[](int64_t index) const { return Reference(slot_, Offset(index)); }
-  Reference operator[](const Position& position) const { return Reference(slot_, Offset(position)); }
+  Element operator[](int64_t index) const { return begin()[Offset(index)]; }
+  Element operator[](const Position& position) const { return begin()[Offset(position)]; }
 
   template <typename... Indices>
-  Reference operator()(Indices... indices) const {
-    return Reference(slot_, OffsetOf(indices...));
+  Element operator()(const Indices&... indices) const {
+    return begin()[OffsetOf(indices...)];
   }
 };
+
+template <typename Wide>
+using AnyIn = AnyView<Wide, Wide>;
+
+template <typename Wide>
+using AnyOut = AnyView<Wide, detail::Reference<Wide>>;
 
 }  // namespace msopgen
 

@@ -3,8 +3,10 @@
 #ifndef MSOPGEN_HALF_H_
 #define MSOPGEN_HALF_H_
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <type_traits>
 
@@ -23,13 +25,9 @@ class Float16 {
   template <typename Number, typename = typename std::enable_if<std::is_convertible<Number, double>::value>::type>
   Float16(const Number& value) : bits_(Round(static_cast<double>(value))) {}
 
-  static Float16 FromBits(int bits) {
-    Float16 value;
-    value.bits_ = static_cast<uint16_t>(bits);
-    return value;
-  }
+  static constexpr Float16 FromBits(int bits) { return Float16(bits, FromBitsTag()); }
 
-  uint16_t bits() const { return bits_; }
+  constexpr uint16_t bits() const { return bits_; }
 
   operator float() const {
     const uint32_t magnitude = bits_ & 0x7fffu;
@@ -45,12 +43,33 @@ class Float16 {
     return Bits<float>(wide | (bits_ & 0x8000u) << 16);
   }
 
+  // Exact, so it can keep the type, as `x < 0 ? -x : x` needs.
+  constexpr Float16 operator-() const { return FromBits(bits_ ^ 0x8000); }
+
   Float16& operator+=(double other) { return *this = static_cast<double>(*this) + other; }
   Float16& operator-=(double other) { return *this = static_cast<double>(*this) - other; }
   Float16& operator*=(double other) { return *this = static_cast<double>(*this) * other; }
   Float16& operator/=(double other) { return *this = static_cast<double>(*this) / other; }
+  Float16& operator++() { return *this += 1; }
+  Float16& operator--() { return *this -= 1; }
+
+  Float16 operator++(int) {
+    const Float16 before = *this;
+    ++*this;
+    return before;
+  }
+
+  Float16 operator--(int) {
+    const Float16 before = *this;
+    --*this;
+    return before;
+  }
 
  private:
+  struct FromBitsTag {};
+
+  constexpr Float16(int bits, FromBitsTag) : bits_(static_cast<uint16_t>(bits)) {}
+
   template <typename To, typename From>
   static To Bits(From from) {
     To to;
@@ -91,6 +110,8 @@ template <int kExponentBits>
 class numeric_limits<msopgen::Float16<kExponentBits>> : public numeric_limits<float> {
   using Self = msopgen::Float16<kExponentBits>;
 
+  static constexpr Self PowerOfTwo(int power) { return Self::FromBits((Self::kBias + power) << Self::kFractionBits); }
+
  public:
   static constexpr bool is_iec559 = kExponentBits == 5;
   static constexpr int digits = Self::kFractionBits + 1;
@@ -101,16 +122,30 @@ class numeric_limits<msopgen::Float16<kExponentBits>> : public numeric_limits<fl
   static constexpr int min_exponent10 = -((Self::kBias - 1) * 3 / 10);
   static constexpr int max_exponent10 = max_exponent * 3 / 10;
 
-  static Self min() { return Self::FromBits(1 << Self::kFractionBits); }
-  static Self max() { return Self::FromBits(Self::kInfinity - 1); }
-  static Self lowest() { return Self::FromBits(0x8000 | (Self::kInfinity - 1)); }
-  static Self epsilon() { return Self::FromBits((Self::kBias - Self::kFractionBits) << Self::kFractionBits); }
-  static Self round_error() { return Self(0.5); }
-  static Self infinity() { return Self::FromBits(Self::kInfinity); }
-  static Self quiet_NaN() { return Self::FromBits(Self::kQuietNaN); }
-  static Self signaling_NaN() { return Self::FromBits(Self::kInfinity | 1); }
-  static Self denorm_min() { return Self::FromBits(1); }
+  static constexpr Self min() { return Self::FromBits(1 << Self::kFractionBits); }
+  static constexpr Self max() { return Self::FromBits(Self::kInfinity - 1); }
+  static constexpr Self lowest() { return Self::FromBits(0x8000 | (Self::kInfinity - 1)); }
+  static constexpr Self epsilon() { return PowerOfTwo(-Self::kFractionBits); }
+  static constexpr Self round_error() { return PowerOfTwo(-1); }
+  static constexpr Self infinity() { return Self::FromBits(Self::kInfinity); }
+  static constexpr Self quiet_NaN() { return Self::FromBits(Self::kQuietNaN); }
+  static constexpr Self signaling_NaN() { return Self::FromBits(Self::kInfinity | 1); }
+  static constexpr Self denorm_min() { return Self::FromBits(1); }
 };
+
+template <int kExponentBits>
+struct hash<msopgen::Float16<kExponentBits>> : hash<float> {};
+
+// Beside a double, the usual overloads are equally good, and the call would not compile.
+template <int kExponentBits, typename Number, typename = typename enable_if<is_same<Number, double>::value>::type>
+double pow(msopgen::Float16<kExponentBits> base, Number exponent) {
+  return pow(static_cast<double>(base), exponent);
+}
+
+template <int kExponentBits, typename Number, typename = typename enable_if<is_same<Number, double>::value>::type>
+double pow(Number base, msopgen::Float16<kExponentBits> exponent) {
+  return pow(base, static_cast<double>(exponent));
+}
 
 }  // namespace std
 

@@ -2,7 +2,12 @@
 #ifndef MSOPGEN_KERNEL_H_
 #define MSOPGEN_KERNEL_H_
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "call.h"
+#include "convert.h"
 #include "views.h"
 
 namespace msopgen {

@@ -39,13 +39,18 @@ inline std::string Text(aicpu::DataType dtype) {
 
 template <typename Integer, typename = typename std::enable_if<std::is_integral<Integer>::value>::type>
 std::string Text(Integer value) {
-  return std::to_string(value);
+  return std::is_same<Integer, char>::value ? std::string(1, static_cast<char>(value)) : std::to_string(value);
 }
 
 inline std::string Text(long double value) {
   char text[32];
   std::snprintf(text, sizeof text, "%Lg", value);
   return text;
+}
+
+template <typename Complex, typename = decltype(std::declval<Complex>().imag())>
+std::string Text(const Complex& value) {
+  return "(" + Text(value.real()) + ", " + Text(value.imag()) + ")";
 }
 
 template <typename Item>

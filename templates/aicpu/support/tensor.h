@@ -42,6 +42,14 @@ inline int64_t Count(const Shape& shape) {
   return count;
 }
 
+// A size of any integer type, since braces refuse to narrow the size() of a container.
+struct Size {
+  template <typename Integer>
+  Size(Integer size) : value(static_cast<int64_t>(size)) {}
+
+  int64_t value;
+};
+
 // One tensor of a call. Views point here, so that all of them see a Resize().
 struct Slot {
   const char* name;
@@ -89,6 +97,7 @@ class TensorView {
   const Shape& shape() const { return slot_->shape; }
   int64_t rank() const { return static_cast<int64_t>(slot_->shape.size()); }
   int64_t size() const { return slot_->size; }
+  bool empty() const { return slot_->size == 0; }
 
   // A negative axis counts from the end.
   int64_t dim(int64_t axis) const {
@@ -120,6 +129,12 @@ class TensorView {
     slot.resized = true;
   }
 
+  void Resize(std::initializer_list<detail::Size> sizes) const {
+    Shape shape;
+    for (detail::Size size : sizes) shape.push_back(size.value);
+    Resize(shape);
+  }
+
  protected:
   int64_t Offset(int64_t index) const {
     if (detail::kCheckIndices && (index < 0 || index >= size())) OutOfRange(&index, 1);
@@ -132,9 +147,17 @@ class TensorView {
   }
 
   template <typename... Indices>
-  int64_t OffsetOf(Indices... indices) const {
+  int64_t OffsetOf(const Indices&... indices) const {
     const int64_t at[] = {static_cast<int64_t>(indices)..., 0};
-    const size_t count = sizeof...(indices);
+    return AxisOffset(at, sizeof...(indices));
+  }
+
+  int64_t OffsetOf(const Shape& at) const { return AxisOffset(at.data(), at.size()); }
+
+  detail::Slot* slot_;
+
+ private:
+  int64_t AxisOffset(const int64_t* at, size_t count) const {
     if (slot_->shape.size() != count) OutOfRange(at, count);
     int64_t offset = 0;
     for (size_t axis = 0; axis != count; ++axis) {
@@ -144,9 +167,6 @@ class TensorView {
     return Offset(offset);
   }
 
-  detail::Slot* slot_;
-
- private:
   int64_t BroadcastOffset(const Position& position) const {
     const size_t rank = slot_->shape.size();
     if (!*this || rank > position.shape_.size()) Mismatch(position);

@@ -23,7 +23,7 @@ class View : public TensorView {
   Element& operator[](const Position& position) const { return data_[Offset(position)]; }
 
   template <typename... Indices>
-  Element& operator()(Indices... indices) const {
+  Element& operator()(const Indices&... indices) const {
     return data_[OffsetOf(indices...)];
   }
 
@@ -41,13 +41,15 @@ template <typename T>
 using Out = typename std::conditional<std::is_same<T, Raw>::value, TensorView, View<T>>::type;
 
 // The element type of a port, as in ElementOf<decltype(args.y)>.
-template <typename AnyView>
-using ElementOf = typename std::remove_reference<AnyView>::type::value_type;
+template <typename PortView>
+using ElementOf = typename std::remove_reference<PortView>::type::value_type;
 
-// What to add elements up in: float for the 16-bit floats, and otherwise T itself.
+// What to add elements up in: float for the 16-bit floats, int64_t for narrower integers and bool, and otherwise T.
 template <typename T>
-using Accumulator =
-    typename std::conditional<std::is_same<T, Half>::value || std::is_same<T, BFloat16>::value, float, T>::type;
+using Accumulator = typename std::conditional<
+    std::is_same<T, Half>::value || std::is_same<T, BFloat16>::value, float,
+    typename std::conditional<std::is_integral<T>::value && !std::is_same<T, uint64_t>::value, int64_t,
+                              T>::type>::type;
 
 }  // namespace msopgen
 
