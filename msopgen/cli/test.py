@@ -11,7 +11,7 @@ from msopgen.cli.flags import completing
 def command(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DIR] [-- PYTEST OPTIONS]", help="The project's folder, then options for pytest."),
+        typer.Argument(metavar="[DIR] [-- PYTEST OPTIONS]", help="The project or a test file, then pytest's options."),
     ] = None,
     operators: Annotated[
         list[str] | None, typer.Option("-op", "--operator", metavar="TYPE", help="Test only this operator. Repeatable.")
@@ -43,10 +43,13 @@ def command(
       msopgen test my_ops --arch aarch64 -- --junitxml=report.xml
     """
     from msopgen.project.isolation import environment
-    from msopgen.project.testing import find_tests
+    from msopgen.project.testing import find_tests, project_of
 
     rest = list(arguments or ())
-    folder = Path(rest.pop(0)) if rest and not rest[0].startswith("-") else Path()
+    folder = Path()
+    if rest and not rest[0].startswith("-"):
+        file = Path(rest[0].partition("::")[0])
+        folder = project_of(file) if file.suffix == ".py" and file.is_file() else Path(rest.pop(0))
     root, paths = find_tests(folder, operators or (), arch)
 
     from msopgen.testing.runner import run

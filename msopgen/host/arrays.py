@@ -48,8 +48,8 @@ def _meanings(dtype: np.dtype[Any]) -> tuple[DType, ...]:
 def cann_dtype(dtype: np.dtype[Any], among: Collection[DType] = ()) -> DType | None:
     """NumPy's integers also stand for the quantized dtypes, if so marked or if only those are `among` the choices."""
     meanings = _meanings(dtype)
-    if dtype.metadata:
-        meanings = tuple(sorted(meanings, key=lambda meaning: meaning.value != (dtype.metadata or {}).get(_MARK)))
+    if mark := dtype.metadata and dtype.metadata.get(_MARK):
+        meanings = tuple(sorted(meanings, key=lambda meaning: meaning.value != mark))
     return next((meaning for meaning in meanings if meaning in among), meanings[0] if meanings else None)
 
 

@@ -13,6 +13,8 @@ from pathlib import Path
 from msopgen.host.errors import HostCode, host_error
 
 ARCHITECTURES = ("x86_64", "aarch64")
+# A float that does not fit the integer it is cast to gives one value on x86 and another on Arm.
+_SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
 _ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
 
 
@@ -39,14 +41,16 @@ class Variant:
         """For every source, and for the link."""
         if not self.sanitize:
             return ("-pthread",)
-        return ("-pthread", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DMSOPGEN_SANITIZE")
+        return ("-pthread", "-g", _SANITIZERS, "-fno-sanitize-recover=all", "-DMSOPGEN_SANITIZE")
 
     @property
     def kernel_flags(self) -> tuple[str, ...]:
         # Plain char is unsigned on the device's Arm core.
         flags = ["-funsigned-char", "-Werror=return-type"]
         if self.checked:
-            flags += ["-O1", "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
+            # Like the device's build, and unlike -O1, -O2 fuses multiply and add on Arm.
+            level = "-O2" if (self.arch or native_arch()) == "aarch64" and not self.sanitize else "-O1"
+            flags += [level, "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
         else:
             flags += ["-O3"]
         if self.sanitize:

@@ -55,9 +55,13 @@ class _Function:
 
     def _array(self, name: str, value: object, dtype: DType | None = None) -> Array:
         try:
-            return np.asarray(value, dtype and numpy_dtype(dtype))
+            array = np.asarray(value)
+            converted = array if dtype is None else array.astype(numpy_dtype(dtype))
         except (ValueError, OverflowError, TypeError, RuntimeError) as error:
             raise self._refuse(f"`{name}` is not an array: {error}") from None
+        if converted is not array and converted.dtype.kind in "iu" and not np.array_equal(converted, array):
+            raise self._refuse(f"`{name}` holds a number that does not fit {converted.dtype}")
+        return converted
 
     def _input(self, port: int, name: str, array: Array, among: Sequence[DType] = (), writable: bool = False) -> Input:
         dtype = cann_dtype(array.dtype, among)
@@ -156,14 +160,14 @@ class DefinedFunction(_Function):
 
     def _fitting_dtype(self, port: int, value: object, values: Sequence[Sequence[object]]) -> DType | None:
         """A Python number or list takes the dtype that goes with the arrays beside it, as it does in NumPy."""
-        natural = self._array(self._op.inputs[port].name, value).dtype
+        natural = self._array(self._op.inputs[port].name, value)
         group = self._op.group_of(port)
         rows = [row for row in group.rows if all(map(has_numpy_dtype, row))]
         for column, other in enumerate(group.ports):
             for array in values[other] if other < len(values) and not self._op.inputs[port].mixed else ():
                 if isinstance(array, np.ndarray | np.generic):
                     rows = [row for row in rows if numpy_dtype(row[column]) == array.dtype]
-        rank = _KIND_ORDER.get(natural.kind, len(_KIND_ORDER))
+        rank = _KIND_ORDER.get(natural.dtype.kind, len(_KIND_ORDER)) if natural.size else 0
         choices = {numpy_dtype(dtype): dtype for dtype in (row[group.ports.index(port)] for row in rows)}
         fitting = [dtype for dtype in choices if _KIND_ORDER[dtype.kind] >= rank]
         best = min(fitting, key=lambda dtype: (_KIND_ORDER[dtype.kind], -dtype.itemsize, dtype.kind), default=None)

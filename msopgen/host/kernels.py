@@ -8,6 +8,7 @@ from pathlib import Path
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.build import Builder, Progress, Source
 from msopgen.host.compiler import Variant, find_compiler
+from msopgen.host.explain import explained, is_name_clash
 from msopgen.host.sources import KernelFolder
 from msopgen.locations import RUNTIME, TEMPLATES
 
@@ -38,20 +39,21 @@ class KernelBuild:
         static = _STATIC if self.variant.arch and not self.variant.sanitize else ()
         return self.link("runner", signatures, [self._runtime(RUNTIME / "runner.cc")], static)
 
-    def compile(self, signatures: Signatures) -> None:
-        """Ahead of several calls of `program`, each of which alone would leave cores idle."""
-        own = self.folder.sources(signatures)
-        self.builder.compile([*self._sources(signatures, own), self._runtime(RUNTIME / "runner.cc")])
-
     def link(self, name: str, signatures: Signatures, extra: Sequence[Source], flags: Sequence[str]) -> Path:
         """The kernels, the runtime, and the `extra` sources of a binding, in one file."""
         flags = [*self.variant.flags, *flags]
+        try:
+            return self._link(name, signatures, extra, flags)
+        except MsopgenError as error:
+            raise explained(error, self.folder.impl) from None
+
+    def _link(self, name: str, signatures: Signatures, extra: Sequence[Source], flags: Sequence[str]) -> Path:
         own = self.folder.sources(signatures)
         objects = self.builder.compile([*self._sources(signatures, own), *extra])
         try:
             return self.builder.link(name, objects, flags)
-        except MsopgenError:
-            if own == self.folder.all_sources:
+        except MsopgenError as error:
+            if own == self.folder.all_sources or is_name_clash(error):
                 raise
         # A kernel may call a function that another operator's source defines.
         objects = self.builder.compile([*self._sources(signatures, self.folder.all_sources), *extra])

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import io
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -17,10 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
-from msopgen.diagnostics import MsopgenError, Place
+from msopgen.diagnostics import MsopgenError
 from msopgen.host.arrays import numpy_dtype
 from msopgen.host.compiler import Variant, find_emulator
 from msopgen.host.errors import HostCode, host_error
+from msopgen.host.explain import own_place
 from msopgen.host.request import DTYPES, Output, Request, code_of, int64s, rank_and_dims, refusal
 
 UNWRITTEN = 0xCD  # the byte that outputs are filled with before the kernel runs
@@ -83,9 +83,10 @@ class Program:
                     timeout=self._timeout,
                     check=False,
                 )
-            except subprocess.TimeoutExpired:
+            except subprocess.TimeoutExpired as expired:
+                printed = (expired.stdout or b"").decode(errors="replace")
                 remedy = "look for a loop that never ends, or raise `--timeout`"
-                raise self._crash(request, f"did not finish in {self._timeout:g} s", remedy) from None
+                raise self._crash(request, f"did not finish in {self._timeout:g} s", remedy, printed) from None
             except OSError as error:
                 remedy = "set MSOPGEN_CACHE to another folder, on a file system that allows programs"
                 raise host_error(HostCode.CACHE_UNUSABLE, f"the kernels cannot be run: {error}", remedy) from None
@@ -97,19 +98,18 @@ class Program:
         return answer
 
     def _crash(self, request: Request, what: str, remedy: str | None, printed: str = "") -> MsopgenError:
-        # The first frame in the user's own files, which excludes the generated ones.
-        frames = re.finditer(rf"({re.escape(str(self._impl))}/(?!msopgen/)[^:\n]+):(\d+)", printed)
-        place = next((Place(frame[1], int(frame[2])) for frame in frames if not frame[1].endswith("_args.h")), None)
         lines = printed.strip().partition("\nShadow bytes")[0].splitlines()
         if "Sanitizer" not in printed:
             lines = lines[-_REPORT_LINES:]
         message = "\n".join([f"{request.op_type}: the kernel {what}", *(f"  {line[:240]}" for line in lines)])
-        return host_error(HostCode.KERNEL_CRASHED, message, remedy, place)
+        return host_error(HostCode.KERNEL_CRASHED, message, remedy, own_place(printed, self._impl))
 
 
 def _ending(status: int, printed: str) -> str:
     if "Sanitizer" in printed or "runtime error:" in printed:
         return "was stopped by the sanitizer"
+    if status == -signal.SIGFPE:
+        return "crashed: it divided an integer by zero, perhaps by the size of an empty tensor"
     return f"crashed: {signal.strsignal(-status)}" if status < 0 else f"ended the process with status {status}"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ Array = NDArray[Any]
 UNKNOWN = -1
 DTYPES = {code: dtype for dtype, code in aicpu.CODES.items()}
 _STATUS_CODES = {1: HostCode.BAD_ARGUMENT, 2: HostCode.BAD_DTYPE, 3: HostCode.BAD_SHAPE, 4: HostCode.KERNEL_FAILED}
+# Every failure of a generated kernel is logged from this one line, which is of no use to its author.
+_GENERATED_PLACE = re.compile(r"^\[ERROR\] .*?/msopgen/call\.h:\d+: ")
 
 
 class Input(NamedTuple):
@@ -95,7 +98,7 @@ def refusal(status: int, message: str, log: str) -> MsopgenError:
         remedy = "give the output an `infer_shape` rule, or pass its shape in `out_shapes`"
     elif "nothing counts" in message:
         remedy = "pass one shape for each in `out_shapes`, or give the port a `count`"
-    lines = [f"  {line}" for line in log.splitlines()]
+    lines = [f"  {_GENERATED_PLACE.sub('', line)}" for line in log.splitlines()]
     return host_error(_STATUS_CODES[status], "\n".join([message, *lines]), remedy)
 
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu, ge
 
-_SUFFIXES = (".cc", ".cpp", ".cxx")
+# The files that the device's build takes, which does not look into subfolders either.
+_SUFFIXES = (".cc", ".cpp")
 _INI_DTYPES = {ge.dtype(dtype): dtype for dtype in aicpu.CODES}
 
 
@@ -24,14 +25,15 @@ class KernelInfo(NamedTuple):
 
 
 class KernelFolder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, left_out: Collection[Path] = ()) -> None:
+        self._left_out = left_out
         self.impl = root / "cpukernel" / "impl"
         self._info = root / "cpukernel" / "op_info_cfg" / "aicpu_kernel"
 
     @cached_property
     def _texts(self) -> dict[Path, bytes]:
-        found = (path for path in sorted(self.impl.rglob("*")) if path.suffix in _SUFFIXES and path.is_file())
-        return {path: path.read_bytes() for path in found if not path.name.startswith(".")}
+        found = (path for path in sorted(self.impl.glob("*")) if path.suffix in _SUFFIXES and path.is_file())
+        return {path: path.read_bytes() for path in found if path.name[0] != "." and path not in self._left_out}
 
     @property
     def all_sources(self) -> list[Path]:
@@ -47,7 +49,7 @@ class KernelFolder:
     @cached_property
     def operators(self) -> dict[str, KernelInfo]:
         sections: dict[str, dict[str, str]] = {}
-        for path in sorted(self._info.glob("*.ini")):
+        for path in sorted(set(self._info.glob("*.ini")).difference(self._left_out)):
             keys: dict[str, str] = {}
             for line in map(str.strip, path.read_text(encoding="utf-8-sig", errors="replace").splitlines()):
                 if line.startswith("[") and line.endswith("]"):

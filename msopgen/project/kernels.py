@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from msopgen.diagnostics import Place, did_you_mean
+from msopgen.diagnostics import MsopgenError, Place, did_you_mean
 from msopgen.host.build import Progress
 from msopgen.host.compiler import Variant
 from msopgen.host.errors import HostCode, host_error, require
+from msopgen.host.explain import is_name_clash
 from msopgen.host.kernels import KernelBuild
 from msopgen.host.sources import KernelFolder, KernelInfo
 from msopgen.model.operator import Operator
@@ -21,6 +22,7 @@ from msopgen.targets.host_binding import signature
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from pathlib import Path
 
     from msopgen.host.request import Executor
 
@@ -30,9 +32,10 @@ class Kernels:
 
     def __init__(self, folder: str | os.PathLike[str], isolation: Isolation | None = None) -> None:
         self.project = open_project(os.path.abspath(folder))  # noqa: PTH100 - resolving links would rename the files
-        self.folder = KernelFolder(self.project.root.absolute())
+        self.folder = KernelFolder(self.project.root.absolute(), self.project.left_behind)
         self._isolation = isolation
         self._definitions: dict[str, Operator | None] = {}
+        self._programs: dict[str, Path] = {}
         self._defined = set(self.project.op_types())
 
     @cached_property
@@ -70,6 +73,15 @@ class Kernels:
     def build(self, progress: Progress | None = None) -> KernelBuild:
         return KernelBuild(self.folder, self._isolation.variant if self._isolation else Variant(), progress)
 
+    def link_together(self, op_types: Sequence[str], progress: Progress | None = None) -> None:
+        """Test these in one program, as they share one library on the device. Only a clash between them is raised."""
+        try:
+            self._programs |= dict.fromkeys(op_types, self.build(progress).program(self.signatures(op_types)))
+        except MsopgenError as error:
+            # Any other failure is one operator's, and is met again when that one is built alone.
+            if is_name_clash(error):
+                raise
+
     def function(self, op_type: str) -> Callable[..., Any]:
         """The operator on NumPy arrays."""
         require("numpy", "host")
@@ -79,12 +91,11 @@ class Kernels:
         return DefinedFunction(op, info, build) if op else PlainFunction(op_type, info, build)
 
     def _executor(self, op_type: str) -> Executor:
-        signatures = self.signatures([op_type])
         if self._isolation is None:
             from msopgen.host.library import Library
 
-            return Library(self.build().library(signatures))
+            return Library(self.build().library(self.signatures([op_type])))
         from msopgen.host.program import Program
 
-        program = self.build().program(signatures)
+        program = self._programs.get(op_type) or self.build().program(self.signatures([op_type]))
         return Program(program, self._isolation.variant, self.folder.impl, self._isolation.timeout)

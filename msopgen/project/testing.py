@@ -9,7 +9,12 @@ from msopgen.diagnostics import Diagnostic, Severity, UsageError, did_you_mean, 
 from msopgen.host.compiler import ARCHITECTURES, Variant, find_compiler, find_emulator
 from msopgen.host.errors import HostCode, require
 from msopgen.host.sources import KernelFolder
-from msopgen.project.folder import open_project
+from msopgen.project.folder import SETTINGS_FILE, open_project
+
+
+def project_of(test_file: Path) -> Path:
+    path = test_file.absolute()
+    return next((folder for folder in path.parents if (folder / SETTINGS_FILE).is_file()), path.parent)
 
 
 def find_tests(folder: Path, op_types: Sequence[str], arch: str | None) -> tuple[Path, list[Path]]:
@@ -21,7 +26,7 @@ def find_tests(folder: Path, op_types: Sequence[str], arch: str | None) -> tuple
     project = open_project(folder)
     root = project.root.absolute()
     tests = root / "tests"
-    kernels = {name.lower(): name for name in KernelFolder(root).operators}
+    kernels = {name.lower(): name for name in KernelFolder(root, project.left_behind).operators}
     if not kernels:
         remedy = "AI Core kernels need a device; generate with `-c aicpu` to run one here"
         raise failure(HostCode.NO_KERNEL, "the project has no AI CPU kernel", project.tree.place(""), remedy)
@@ -35,6 +40,11 @@ def find_tests(folder: Path, op_types: Sequence[str], arch: str | None) -> tuple
             remedy = "`msopgen update --restore` brings back generated tests; your own can use `msopgen.load`"
             place = project.tree.place(path.relative_to(root).as_posix())
             raise failure(HostCode.NO_TESTS, "there are no tests here", place, remedy)
+    if not op_types and not project.left_behind.isdisjoint(files := sorted(tests.rglob("test_*.py"))):
+        paths = [path for path in files if path not in project.left_behind]
+        if not paths:
+            message = "the only tests here are those of removed operators"
+            raise failure(HostCode.NO_TESTS, message, project.tree.place("tests"), "run `msopgen update --restore`")
     for module in ("numpy", "pytest"):
         require(module, "host")
     find_compiler(foreign)

@@ -1,5 +1,6 @@
 """What a generated project's tests are written with."""
 
-from msopgen.testing.suite import Case, cases
+from msopgen.testing.case import Case
+from msopgen.testing.suite import cases
 
 __all__ = ["Case", "cases"]

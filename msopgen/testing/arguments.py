@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from msopgen.host.arrays import numpy_dtype
+from msopgen.host.arrays import has_numpy_dtype, named_dtype, numpy_dtype
 from msopgen.host.request import Array
 from msopgen.model.dtypes import DType
-from msopgen.model.operator import Operator, Tensor
+from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.spelling import host
+from msopgen.testing.compare import widened
 from msopgen.testing.plans import Plan, example
 
-Values = Callable[[np.random.Generator, tuple[int, ...]], Any]
-
 _INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
+_WITH_ZERO = 100
 
 
 def make_arguments(
-    op: Operator, dtypes: Sequence[DType], plan: Plan, values: Mapping[str, Values], rng: np.random.Generator
+    op: Operator, dtypes: Sequence[DType], plan: Plan, values: Mapping[str, Any], rng: np.random.Generator
 ) -> dict[str, Any]:
     """By the names of the operator's Python parameters."""
     inputs, attrs = host.parameters(op)
@@ -33,11 +35,37 @@ def make_arguments(
     for (name, tensor), dtype in zip(inputs.items(), dtypes, strict=False):
         spec, make = plan.inputs[tensor.name], values.get(tensor.name)
         if tensor.dynamic:
-            specs = spec if isinstance(spec, list) else [spec] * _count(op, tensor, chosen)
+            specs = spec if isinstance(spec, list) else [] if spec is None else [spec] * _count(op, tensor, chosen)
             arguments[name] = [_array(item, dtype, make, rng) for item in specs]
         else:
             arguments[name] = None if spec is None else _array(spec, dtype, make, rng)
     return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
+
+
+def for_reference(op: Operator, arguments: Mapping[str, Any]) -> SimpleNamespace:
+    """Copies of the arrays, and the attributes as the kernel sees them."""
+    inputs, attrs = host.parameters(op)
+    given = {name: _each(widened, arguments[name]) for name in inputs}
+    convert = {AttrKind.FLOAT: _single, AttrKind.TYPE: _numpy_type}
+    for name, attr in attrs.items():
+        given[name] = _each(convert.get(attr.kind.element, lambda value: value), arguments[name])
+    return SimpleNamespace(**given)
+
+
+def _each(convert: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_each(convert, item) for item in value]
+    return None if value is None else convert(value)
+
+
+def _single(value: Any) -> Any:
+    """A float attribute has 32 bits, even beside tensors of 64."""
+    return float(np.float32(value)) if isinstance(value, Real) else value
+
+
+def _numpy_type(value: Any) -> Any:
+    dtype = named_dtype(value)
+    return value if dtype is None else numpy_dtype(dtype) if has_numpy_dtype(dtype) else dtype.value
 
 
 def _count(op: Operator, tensor: Tensor, attrs: Mapping[str, Any]) -> int:
@@ -49,14 +77,17 @@ def _count(op: Operator, tensor: Tensor, attrs: Mapping[str, Any]) -> int:
     return max(stated, 2) if op.is_implied(counter) and not counter.allowed else stated
 
 
-def _array(spec: Any, dtype: DType, make: Values | None, rng: np.random.Generator) -> Array:
+def _array(spec: Any, dtype: DType, make: Any, rng: np.random.Generator) -> Array:
     wanted = numpy_dtype(dtype)
     if isinstance(spec, np.ndarray):
-        return spec.astype(wanted)
-    if make:
-        data = np.broadcast_to(make(rng, tuple(spec)), spec)
+        return spec.astype(wanted, order="C")
+    if make is not None:
+        data = np.broadcast_to(make(rng, spec) if callable(make) else make, spec)
     elif wanted.kind in _INTEGER_RANGES:
         data = rng.integers(*_INTEGER_RANGES[wanted.kind], size=spec)
     else:
         data = rng.normal(size=spec) + (1j * rng.normal(size=spec) if wanted.kind == "c" else 0)
+        # One zero, at the same place in every input, tries `x == 0` and `x == y` and makes no tie within a tensor.
+        if np.size(data) >= _WITH_ZERO:
+            data.flat[1] = 0
     return np.asarray(data).astype(wanted)

@@ -18,6 +18,7 @@ TOLERANCES = {
     "complex64": (1e-5, 1e-5),
     "complex128": (1e-10, 1e-10),
 }
+_MANY = 100
 
 
 def widened(array: Array) -> Array:
@@ -27,17 +28,36 @@ def widened(array: Array) -> Array:
     return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
 
 
+def _numbers(expected: Any) -> Array | None:
+    try:
+        array = np.asarray(expected)
+    except ValueError:
+        return None
+    return None if array.dtype.kind in "OSU" else array
+
+
+def _scale(want: Array) -> float:
+    """Where all values are small, as probabilities are, the usual atol would let zeros pass.
+
+    A few values can be small by chance, and tiny ones are the reference's rounding of zero.
+    """
+    largest = float(np.abs(want[np.isfinite(want)]).max(initial=0))
+    return min(max(float(f"{largest:.1g}"), 1e-4), 1) if want.size >= _MANY and largest > 1e-12 else 1
+
+
 def mismatch(name: str, actual: Array, expected: Any, rtol: float | None, atol: float | None) -> str | None:
-    expected = np.asarray(expected)
-    if expected.dtype.kind in "OSU":
+    numbers = _numbers(expected)
+    if numbers is None:
         return f"the reference's `{name}` is not an array of numbers: {expected!r:.80}"
-    if actual.shape != expected.shape:
-        return f"`{name}` has shape {actual.shape}, but the reference's has {expected.shape}"
+    if actual.shape != numbers.shape:
+        return f"`{name}` has shape {actual.shape}, but the reference's has {numbers.shape}"
+    if actual.dtype.kind in "iu" and numbers.dtype.kind in "iu":
+        numbers = numbers.astype(actual.dtype)  # NumPy adds up in 64 bits, and the kernel can only wrap around
+    want = widened(numbers).reshape(-1)
     usual = TOLERANCES.get(actual.dtype.name, (0.0, 0.0))
-    rtol, atol = usual[0] if rtol is None else rtol, usual[1] if atol is None else atol
+    rtol, atol = usual[0] if rtol is None else rtol, usual[1] * _scale(want) if atol is None else atol
     # A bool that is neither 0 nor 1 is not true: it was never written.
     got = widened(actual.view(np.uint8) if actual.dtype == bool else actual).reshape(-1)
-    want = widened(expected).reshape(-1)
     with np.errstate(all="ignore"):
         same = (got == want) | ((got != got) & (want != want))
         if got.dtype.kind == want.dtype.kind == "f":

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum, auto
 from itertools import product
-from math import prod
+from math import isfinite, prod
 from typing import Any, NamedTuple
 
 from msopgen.host.arrays import has_numpy_dtype
@@ -15,7 +16,6 @@ from msopgen.model.rules import Call, Name, walk
 # Past this, every dtype of every port still runs, but not with every dtype of the others.
 MAX_COMBINATIONS = 256
 
-# The first must fit the shape rule. The others are skipped where it refuses them.
 _ORDINARY = (2, 3, 4, 6)
 _OTHERS = ((5, 7), (1031,), (1,), (), (0,), (2, 0, 3))
 _BROADCASTS = (((2, 3, 4), (4,)), ((3, 1), (2, 1, 4)), ((), (2, 3)))
@@ -29,12 +29,20 @@ _EXAMPLES: dict[AttrKind, Any] = {
 }
 
 
+class Standing(Enum):
+    """Whose refusal turns a case into a skipped one."""
+
+    FIRM = auto()  # nobody's
+    EDGE = auto()  # the shape rule's or the reference's
+    GUESS = auto()  # the kernel's too
+
+
 class Plan(NamedTuple):
     """For each input, a shape, an array, None, or for a dynamic one a list of these. Then the attributes."""
 
     inputs: Mapping[str, Any]
     attrs: Mapping[str, Any]
-    may_skip: bool = False
+    standing: Standing = Standing.FIRM
 
 
 def combinations(op: Operator) -> list[tuple[DType, ...]]:
@@ -74,22 +82,38 @@ def default_shapes(op: Operator) -> Iterator[Plan]:
     names = [tensor.name for tensor in op.inputs]
     yield Plan(dict.fromkeys(names, _ORDINARY), {})
     for shape in _OTHERS if names else ():
-        yield Plan(dict.fromkeys(names, shape), {}, may_skip=True)
+        yield Plan(dict.fromkeys(names, shape), {}, Standing.EDGE)
     if broadcast := _broadcast_inputs(op):
         for first, rest in _BROADCASTS:
-            yield Plan({name: rest if name in broadcast[1:] else first for name in names}, {}, may_skip=True)
+            yield Plan({name: rest if name in broadcast[1:] else first for name in names}, {}, Standing.EDGE)
     for absent in (tensor.name for tensor in op.inputs if tensor.optional):
         yield Plan({name: None if name == absent else _ORDINARY for name in names}, {})
 
 
-def other_attrs(op: Operator) -> Iterator[dict[str, Any]]:
-    """Each flag the other way, and each further allowed value, one at a time."""
+def other_attrs(op: Operator, plan: Plan, any_shape: bool) -> Iterator[Plan]:
+    """One attribute at a time at another value, or a kernel that ignores it would pass.
+
+    An int often goes with the shapes, so it varies only where the test has not chosen them.
+    """
     selectors = {group.selector for group in op.groups}
     for attr in op.attrs:
         if attr.kind.is_list or attr in selectors or op.is_implied(attr):
             continue
+        usual = example(op, attr)
         choices = attr.allowed or ((False, True) if attr.kind is AttrKind.BOOL else ())
-        yield from ({attr.name: value} for value in choices if value != example(op, attr))
+        yield from (plan._replace(attrs={attr.name: value}) for value in choices if value != usual)
+        if not choices and (attr.kind is AttrKind.FLOAT or (attr.kind is AttrKind.INT and any_shape)):
+            guesses = (value for value in _neighbours(attr.kind, usual) if value != usual and isfinite(value))
+            guess = next((value for value in guesses if attr.minimum is None or value >= attr.minimum), None)
+            if guess is not None:
+                yield Plan(plan.inputs, {attr.name: guess}, Standing.GUESS)
+
+
+def _neighbours(kind: AttrKind, value: Any) -> tuple[Any, ...]:
+    if kind is AttrKind.INT:
+        return (value + 1,) if value < 2**31 - 1 else (value - 1,)
+    # The first keeps a probability between 0 and 1, and makes an epsilon large enough to show.
+    return float(f"{value * 0.75 + 0.125:.3g}"), float(f"{value * 1.25:.3g}")
 
 
 def _broadcast_inputs(op: Operator) -> list[str]:

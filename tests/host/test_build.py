@@ -10,6 +10,7 @@ import pytest
 import msopgen
 from msopgen.host.build import Builder, Source
 from msopgen.host.compiler import find_compiler
+from msopgen.host.sources import KernelFolder
 from tests.support.kernels import EXAMPLES, operator, port, replace, write_kernel
 from tests.support.projects import make_project, run_cli, snapshot
 
@@ -59,8 +60,7 @@ def test_a_file_saved_during_its_compilation_is_not_cached(tmp_path):
 def test_edits_helpers_and_broken_neighbours(tmp_path):
     root = make_project(tmp_path, [operator(name, [port("x")], [port("y")]) for name in ("Uses", "Broken")])
     impl = root / "cpukernel/impl"
-    (impl / "shared").mkdir()
-    (impl / "shared/factor.cc").write_text("namespace aicpu { float Factor() { return 2; } }\n")
+    (impl / "factor.cc").write_text("namespace aicpu { float Factor() { return 2; } }\n")
     replace(impl / "uses_kernel.cc", "using namespace msopgen;", "using namespace msopgen;\nfloat Factor();")
     write_kernel(root, "uses", "for (int i = 0; i < 2; ++i) args.y[i] = args.x[i] * Factor();")
     write_kernel(root, "broken", "args.x[0] = 1;")
@@ -75,13 +75,31 @@ def test_edits_helpers_and_broken_neighbours(tmp_path):
     assert snapshot(root) == before
 
     # The helper moves into the other operator's source.
-    (impl / "shared/factor.cc").unlink()
+    (impl / "factor.cc").unlink()
     replace(impl / "broken_kernel.cc", "args.x[0] = 1;", "")
     replace(
         impl / "broken_kernel.cc", "using namespace msopgen;", "using namespace msopgen;\nfloat Factor() { return 3; }"
     )
     assert msopgen.load(root).uses(X).tolist() == [3, 6]
     assert old.uses(X).tolist() == [2, 4]
+
+
+def test_a_compile_error_has_the_users_line_and_a_remedy(tmp_path):
+    root = make_project(tmp_path, operator("Sorts", [port("x", "float16")], [port("y", "float16")]))
+    line = "args.y[0] = std::accumulate(args.x.begin(), args.x.end(), std::vector<int>())[0];"
+    write_kernel(root, "sorts", line)
+    with pytest.raises(RuntimeError, match=r"help: arithmetic on float16") as caught:
+        msopgen.load(root).sorts(np.float16([1]))
+    place = caught.value.diagnostics[0].place
+    assert line in (root / "cpukernel/impl/sorts_kernel.cc").read_text().splitlines()[place.line - 1]
+
+
+def test_only_sources_that_the_device_builds_are_built(tmp_path):
+    impl = tmp_path / "cpukernel/impl"
+    (impl / "old").mkdir(parents=True)
+    for name in ("a.cc", "b.cpp", "c.cxx", ".d.cc", "old/e.cc"):
+        (impl / name).touch()
+    assert [path.name for path in KernelFolder(tmp_path).all_sources] == ["a.cc", "b.cpp"]
 
 
 def test_processes_can_share_a_first_build(tmp_path):

@@ -147,6 +147,8 @@ def test_python_numbers_take_the_dtype_beside_them(ops):
     assert_array_equal(ops.add(f32([1]), 2), f32([3]), strict=True)
     assert_array_equal(ops.add([1, 2], y=3), np.int32([4, 5]), strict=True)
     assert_array_equal(ops.add(0.5, 1.0), np.asarray(1.5, f32), strict=True)
+    assert_array_equal(ops.add([], np.int32([1])), np.int32([]), strict=True)
+    refused(TypeError, "`y` holds a number that does not fit int32", ops.add, np.int32([1]), [np.int64(2**32)])
     refused(TypeError, "y is float64", ops.add, np.int32([1]), 0.5)
     refused(TypeError, "`y` is not an array", ops.add, f32([1]), [[1], [1, 2]])
 

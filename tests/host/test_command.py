@@ -2,11 +2,8 @@
 
 import re
 
-import numpy as np
 import pytest
 
-from msopgen.testing import cases
-from msopgen.testing.compare import mismatch
 from tests.support.kernels import (
     ADD,
     EXAMPLES,
@@ -81,7 +78,12 @@ def test_each_kind_of_fault_is_a_failed_case(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
-    ["args.y.data()[args.y.size()] = 0;", "args.y[args.y.size()] = 0;", "args.y[0] = INT32_MAX + int(args.x.rank());"],
+    [
+        "args.y.data()[args.y.size()] = 0;",
+        "args.y[args.y.size()] = 0;",
+        "args.y[0] = INT32_MAX + int(args.x.rank());",
+        "args.y[0] = static_cast<uint8_t>(-1.5f * args.x.rank());",
+    ],
 )
 def test_the_sanitizers_point_at_the_line(tmp_path, fault):
     root = planted(tmp_path, f"{COPY}\n{fault}")
@@ -93,7 +95,9 @@ def test_the_sanitizers_point_at_the_line(tmp_path, fault):
 
 @pytest.mark.slow
 def test_qemu_runs_arm_code(tmp_path):
-    root = planted(tmp_path, f"#ifdef __aarch64__\n{COPY}\nif (args.x.rank() == 2) __builtin_trap();\n#endif")
+    # Only a fused multiply and add keeps the last bit of this square.
+    fused = "volatile float a = 4097; if (args.x.rank() == 2 && a * a - 16785408.f != 0) __builtin_trap();"
+    root = planted(tmp_path, f"#ifdef __aarch64__\n{COPY}\n{fused}\n#endif")
     run = msopgen_test(root, "--arch", "aarch64")
     assert "1 failed, 6 passed" in run.stdout
 
@@ -145,55 +149,42 @@ def test_generated_cases_cover_every_kind_of_port(tmp_path):
         "for (T& row : args.rows) row = sizeof(T);\nfor (auto& n : args.total) ++n;\nargs.free(0, 0) = 7;",
     )
     write_reference(root, "tally", "np.full(args.x.shape[1], args.dtype.itemsize), [[7]], args.total + 1")
-    replace(
-        root / "tests/test_tally.py",
-        "def reference(args):",
-        "def reference(args):\n    if args.x.ndim < 2:\n        return 0, [[0]], 0",
-    )
     run = msopgen_test(root, "-v")
     assert "33 passed, 8 skipped" in run.stdout, run.stdout
     for name in ("[int8-scalar]", "[float32-2x3x4x6,absent]", "negate=True]", "tally[int64-5x7]"):
         assert name in run.stdout
 
 
-def test_cases_are_seeded_and_follow_the_options(tmp_path):
-    root = make_project(tmp_path, EXAMPLES / "add.json")
-    file = root / "tests/test_add.py"
-    shapes = [(2,), {"x": (3, 1), "y": np.arange(4)}]
-    options = {"shapes": shapes, "values": {"x": lambda rng, shape: rng.uniform(5, 6, shape)}}
-    first, again = (cases(file, "Add", **options) for _ in range(2))
-    assert list(map(str, first)) == [f"{d}-{s}" for d in ("float16", "float32", "int32") for s in ("2", "3x1,4")]
-    x, y = first[3]._arguments().values()
-    assert (x.dtype, y.tolist(), bool(((x >= 5) & (x <= 6)).all())) == (np.float32, [0, 1, 2, 3], True)
-    assert again[3]._arguments()["x"].tolist() == x.tolist()
-    with pytest.raises(pytest.fail.Exception, match="no input `xx`: did you mean `x`"):
-        cases(file, "Add", shapes=[{"xx": (1,)}])
+def test_the_project_is_tested_alike_from_anywhere(tmp_path, monkeypatch):
+    root = planted(tmp_path, COPY)
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
+    (tmp_path / "elsewhere").mkdir()
+    for folder in (tmp_path, tmp_path / "elsewhere"):
+        (folder / "conftest.py").write_text("raise SystemExit(9)\n")
+    (root / "tests/helpers.py").write_text("def same(x):\n    x.max()\n    return x\n")
+    replace(root / "tests/test_copy.py", "return args.x", "from helpers import same\n    return same(args.x)")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert "Copy: the reference refuses 0; 2x0x3\n5 passed, 2 skipped" in msopgen_test(root).stdout
+
+    (root / "pyproject.toml").write_text("[tool.pytest.ini_options]\naddopts = '-k 5x7 --mine'\n")
+    option = "def pytest_addoption(parser):\n    parser.addoption('--mine', action='store_true')\n"
+    (root / "tests/conftest.py").write_text(option)
+    (root / "tests/test_other.py").write_text("def test_5x7():\n    assert False\n")
+    assert "1 passed, 6 deselected" in msopgen_test(root / "tests/test_copy.py").stdout
 
 
-def test_an_operator_that_cannot_run_here_does_not_pass(tmp_path):
-    root = make_project(tmp_path, operator("Text", [port("x", "string")], [port("y")]))
-    with pytest.raises(pytest.fail.Exception, match="NumPy cannot hold its dtypes"):
-        cases(root / "tests/test_text.py", "Text")
-
-
-@pytest.mark.parametrize(
-    ("actual", "expected", "report"),
-    [
-        (np.float16([1, np.inf, np.nan]), [1.0004, 1e6, np.nan], None),
-        (np.float32([1, 2]), [1, 2.001], r"y\[1\] is 2.0, expected 2.001"),
-        (np.float32([1, np.nan]), [5, 2], r"2 of 2.*\n.*y\[1\] is nan"),
-        (np.float32([1e30]), [np.inf], "expected inf"),
-        (np.int64([2**62]), np.int64([2**62 + 1]), "off by 1$"),
-        (np.complex64([1j]), [-1j], "off by 2"),
-        (np.uint8([0xCD]).view(bool), [True], "1 of them look unwritten"),
-        (np.ones((2, 1)), [1, 1], r"shape \(2, 1\), but the reference's has \(2,\)"),
-        (np.ones(()), None, "not an array of numbers"),
-        (np.ones(()), 2, r"y\[\(\)\] is 1.0"),
-    ],
-)
-def test_mismatch_reports(actual, expected, report):
-    found = mismatch("y", actual, expected, None, None)
-    assert found is None if report is None else re.search(report, found)
+@pytest.mark.slow
+def test_helpers_that_would_clash_on_the_device_do_not_pass(tmp_path):
+    root = make_project(tmp_path, [operator(name, [port("x")], [port("y")]) for name in ("One", "Two")])
+    for stem in ("one", "two"):
+        write_kernel(root, stem, COPY)
+        write_reference(root, stem, "args.x")
+        replace(
+            root / f"cpukernel/impl/{stem}_kernel.cc", "using namespace", "int Help() { return 1; }\nusing namespace"
+        )
+    run = msopgen_test(root)
+    assert run.returncode == 1
+    assert re.search(r"(?s)multiple definition of `aicpu::Help.*help: all kernels share one library", run.stdout)
 
 
 def test_what_cannot_be_tested_is_said(tmp_path):

@@ -1,0 +1,42 @@
+"""Give a kernel's compile or link error its place in the user's own files, and a remedy where one is known."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place
+
+_NAME_CLASH = "multiple definition of|duplicate symbol"
+_REMEDIES = {
+    _NAME_CLASH: "all kernels share one library: put helpers in `namespace { … }`, or in a header make them inline",
+    "undefined reference|undefined symbol": "define it in a .cc file in cpukernel/impl; subfolders are not compiled",
+    r"error: .*Float16<": (
+        "arithmetic on float16 and bfloat16 gives a float, and `?:` or `std::max` needs one type on both sides: "
+        "write `T(0)` and `T(a * b)`, or first read the element into an `Accumulator<T>`"
+    ),
+}
+
+
+def is_name_clash(error: MsopgenError) -> bool:
+    return bool(re.search(_NAME_CLASH, str(error)))
+
+
+def explained(error: MsopgenError, impl: Path) -> MsopgenError:
+    return type(error)(_explained(diagnostic, impl) for diagnostic in error.diagnostics)
+
+
+def own_place(text: str, impl: Path) -> Place | None:
+    """The first line that a compiler or sanitizer names in the user's files, which excludes the generated ones."""
+    found = re.finditer(rf"(?<!included from )(?<!  from )({re.escape(str(impl))}/(?!msopgen/)[^:\n]+):(\d+)", text)
+    return next((Place(match[1], int(match[2])) for match in found if not match[1].endswith("_args.h")), None)
+
+
+def _explained(diagnostic: Diagnostic, impl: Path) -> Diagnostic:
+    remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
+    place = diagnostic.place
+    # An error inside a template of the library belongs to the line that used it.
+    if place and not own_place(str(place), impl):
+        place = own_place(diagnostic.message, impl) or place
+    return replace(diagnostic, place=place, help=diagnostic.help or remedy)
