@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.model.dtypes import DType
-from msopgen.model.rules import UNKNOWN, Rule, Symbol, same_as
+from msopgen.model.rules import UNKNOWN, Name, Rule, Symbol, same_as
 
 
 class Presence(Enum):
@@ -175,7 +175,9 @@ class Operator:
 
     def is_implied(self, attr: Attribute) -> bool:
         """Whether a dynamic input tells the attribute's whole value, so that a caller need not state it."""
-        return attr.kind in (AttrKind.INT, AttrKind.LIST_TYPE) and any(tensor.count == attr.name for tensor in self.inputs)
+        return attr.kind in (AttrKind.INT, AttrKind.LIST_TYPE) and any(
+            tensor.count == attr.name for tensor in self.inputs
+        )
 
     def selector(self, tensor: Tensor) -> Attribute | None:
         """The attribute that states this port's dtype."""
@@ -188,6 +190,12 @@ class Operator:
             return output.rule
         candidates = (self.input(output.name), *self.inputs)
         return next((same_as(tensor.name) for tensor in candidates if tensor and not tensor.optional), UNKNOWN)
+
+    def paired_input(self, output: Tensor) -> Tensor | None:
+        """The dynamic input whose name is this dynamic output's whole rule. The two go tensor by tensor."""
+        tree = self.rule_of(output).tree
+        source = self.input(tree.name) if isinstance(tree, Name) else None
+        return source if source and source.dynamic and output.dynamic else None
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:

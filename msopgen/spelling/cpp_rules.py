@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from msopgen.model.operator import Operator, Tensor
 from msopgen.model.rules import Call, Name, Node, Rule, Symbol
 
 _FUNCTIONS = {
@@ -19,6 +20,14 @@ _FUNCTIONS = {
     "//": "FloorDiv",
 }
 _INFIX = {"concat": "+", "+": "+", "-": "-", "*": "*"}
+
+
+def assumption(op: Operator, output: Tensor) -> str:
+    """For the comment beside an output that has no rule: what stands in for it. Otherwise empty."""
+    rule = op.rule_of(output)
+    if output.rule or rule.text == output.name:
+        return ""
+    return "its rank is unknown" if rule.unknown else f"it takes the shape of `{rule.text}`"
 
 
 def expression(rule: Rule, variables: Mapping[str, str]) -> str:

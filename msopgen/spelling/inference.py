@@ -28,17 +28,17 @@ def checks(op: Operator) -> list[str]:
 
 def shapes(op: Operator) -> tuple[list[str], list[OutputStatement]]:
     """The variables that the rules read, and then a statement for each output."""
-    rules = [op.rule_of(output) for output in op.outputs if not _paired_input(op, output)]
+    rules = [op.rule_of(output) for output in op.outputs if not op.paired_input(output)]
     names = list(dict.fromkeys(name for rule in rules for name in rule.names))
     local = dict(zip((name.name for name in names), cpp.identifiers((n.name for n in names), _TAKEN), strict=True))
     statements = []
     for output in op.outputs:
         port = _port(output, is_input=False)
-        if paired := _paired_input(op, output):
+        if paired := op.paired_input(output):
             code = f"node.SetOutputsLike({port}, {_port(paired, is_input=True)});"
         else:
             code = f"node.SetOutput({port}, {cpp_rules.expression(op.rule_of(output), local)});"
-        statements.append(OutputStatement(output.name, code, _assumption(op, output)))
+        statements.append(OutputStatement(output.name, code, cpp_rules.assumption(op, output)))
     return [_declaration(op, name, local[name.name]) for name in names], statements
 
 
@@ -119,22 +119,8 @@ def dtype_source(op: Operator, group: Group) -> Tensor | None:
     return next((tensor for tensor in op.inputs if tensor.mixed and tensor.group == port.group), None)
 
 
-def _paired_input(op: Operator, output: Tensor) -> Tensor | None:
-    """The dynamic input whose name is the whole rule of this dynamic output."""
-    tree = op.rule_of(output).tree
-    source = op.input(tree.name) if isinstance(tree, Name) else None
-    return source if source and source.dynamic and output.dynamic else None
-
-
 def _declaration(op: Operator, name: Name, variable: str) -> str:
     if tensor := op.input(name.name):
         return f"const rules::Shape {variable} = node.ShapeOf({_port(tensor, is_input=True)});"
     kind = {Symbol.INT: AttrKind.INT, Symbol.BOOL: AttrKind.BOOL, Symbol.LIST_INT: AttrKind.LIST_INT}[name.symbol]
     return f"const auto {variable} = node.Attr<{_type(kind)}>({cpp.string(name.name)});"
-
-
-def _assumption(op: Operator, output: Tensor) -> str:
-    rule = op.rule_of(output)
-    if output.rule or rule.text == output.name:
-        return ""
-    return "its rank is unknown" if rule.unknown else f"it takes the shape of `{rule.text}`"

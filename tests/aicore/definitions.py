@@ -65,7 +65,13 @@ REDUCE = operator(
 LISTS = operator(
     "Foreach",
     [port("xs", NUMBERS, param_type="dynamic"), port("alpha")],
-    [port("ys", NUMBERS, param_type="dynamic", infer_shape="xs + [2]"), port("total", infer_shape="alpha")],
+    [port("ys", NUMBERS, param_type="dynamic", infer_shape="xs"), port("total", infer_shape="alpha")],
+)
+
+STACKS = operator(
+    "Stacks",
+    [port("xs", param_type="dynamic")],
+    [port("ys", param_type="dynamic", infer_shape="xs + [2]")],
 )
 
 WHERE = operator("Where", outputs=[port("found", ["int64"], infer_shape="[at_most(numel(x)), rank(x)]")])
@@ -80,4 +86,4 @@ NAMES = operator(
 
 IN_PLACE = operator("Increment", outputs=[])
 
-EVERY = [ADD, KINDS, REDUCE, LISTS, WHERE, NAMES, IN_PLACE, operator("NoPorts", [], [])]
+EVERY = [ADD, KINDS, REDUCE, LISTS, STACKS, WHERE, NAMES, IN_PLACE, operator("NoPorts", [], [])]

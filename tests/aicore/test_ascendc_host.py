@@ -87,11 +87,16 @@ def test_an_unsupported_dtype_fails_where_a_table_decides(host):
 def test_dynamic_ports_pair_up_and_shift_the_later_ones(host):
     xs = [tensor(0, dtype="int8"), tensor(5, 3, dtype="int8")]
     result = host.run("Foreach", [xs, tensor(7)], [[tensor()] * 2, tensor()])
-    assert result.outputs == [([0, 2], "int8"), ([5, 3, 2], "int8"), ([7], "float32")]
+    assert result.outputs == [([0], "int8"), ([5, 3], "int8"), ([7], "float32")]
     tiling = result.tiling
-    assert (tiling.xs_count, tiling.xs_size, tiling.ys_size, tiling.alpha_size, tiling.size) == (2, 15, 30, 7, 7)
+    assert (tiling.xs_count, tiling.xs_size, tiling.ys_size, tiling.alpha_size, tiling.size) == (2, 15, 15, 7, 7)
     unequal = host.run("Foreach", [xs[::-1], tensor(7)], [[tensor()] * 3, tensor()])
-    assert [dims for dims, _ in unequal.outputs] == [[5, 3, 2]] * 3 + [[7]]
+    assert [dims for dims, _ in unequal.outputs] == [[5, 3]] * 3 + [[7]]
+
+
+def test_within_a_longer_rule_a_dynamic_input_stands_for_its_first_tensor(host):
+    result = host.run("Stacks", [[tensor(4), tensor(5, 3)]], [[tensor()] * 2])
+    assert [dims for dims, _ in result.outputs] == [[4, 2], [4, 2]]
 
 
 def test_a_data_dependent_size_is_unknown_below_its_bound(host):

@@ -14,46 +14,36 @@ from msopgen.targets.ascendc.ports import Port
 
 class Statement(NamedTuple):
     code: str
-    # An output with no rule of its own, and what stands in for the rule.
+    # The output that it sets, and what stands in for a missing rule.
     output: str = ""
     assumed: str = ""
 
 
-def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
-    return _from_rules(op, ports, explain=True)
-
-
 def ranges(op: Operator, ports: list[Port]) -> list[Statement]:
     """CANN asks for ranges only where the kernel decides a shape: it allocates the upper bound."""
-    return _from_rules(op, ports, explain=False) if any(port.bounded for port in ports) else []
+    return shapes(op, ports) if any(port.bounded for port in ports) else []
 
 
 def dtypes(op: Operator, ports: list[Port]) -> list[str]:
     return [line for group in op.groups for line in _group_dtypes(group, [ports[index] for index in group.ports])]
 
 
-def _from_rules(op: Operator, ports: list[Port], explain: bool) -> list[Statement]:
+def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
     inputs = {port.name: port for port in ports if port.is_input}
     variables = {name: f"attrs.{member}" for name, member in members(op).items()}
     variables |= {name: port.variable for name, port in inputs.items()}
     used: set[str] = set()
     statements = []
     for port in ports[len(inputs) :]:
-        rule = op.rule_of(port.tensor)
-        names = [name.name for name in rule.names]
-        paired = [name for name in names if port.tensor.dynamic and name in inputs and inputs[name].tensor.dynamic]
-        used.update(set(names).difference(paired))
-        if paired:
-            own = {name: f"node.ShapeOf(context, member.Of({inputs[name].host_port}))" for name in paired}
-            body = call("  node.SetShape", "context", "member.port", cpp_rules.expression(rule, variables | own))
+        if paired := op.paired_input(port.tensor):
+            shape = f"node.ShapeOf(context, member.Of({inputs[paired.name].host_port}))"
+            body = call("  node.SetShape", "context", "member.port", shape)
             code = f"for (const host::Member& member : host::Members({port.host_port})) {{\n  {body}\n  }}"
         else:
+            rule = op.rule_of(port.tensor)
+            used.update(name.name for name in rule.names)
             code = call("node.SetShape", "context", port.host_port, cpp_rules.expression(rule, variables))
-        if explain and not port.tensor.rule and rule.text != port.name:
-            assumed = "its rank is unknown" if rule.unknown else f"it takes the shape of `{rule.text}`"
-            statements.append(Statement(code, port.name, assumed))
-        else:
-            statements.append(Statement(code))
+        statements.append(Statement(code, port.name, cpp_rules.assumption(op, port.tensor)))
     declarations = [
         call(f"const rules::Shape {port.variable} = node.ShapeOf", "context", port.host_port)
         for name, port in inputs.items()
