@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from msopgen.cli.output import as_argument
+from msopgen.cli.output import as_argument, print_diagnostics
 
 
 def command(
@@ -31,8 +31,10 @@ def command(
       msopgen compile -i my_ops
       msopgen compile -i my_ops -c /usr/local/Ascend/ascend-toolkit/latest -q
     """
-    from msopgen.project.package import build_package
+    from msopgen.project.package import build_package, cautions
 
-    for package in build_package(project, toolkit, quiet=quiet):
+    packages = build_package(project, toolkit, quiet=quiet)
+    print_diagnostics(cautions(project, toolkit))
+    for package in packages:
         print(f"To install the package, run: {as_argument(package)}")
     print("Compilation completed.")

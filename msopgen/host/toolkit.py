@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,7 @@ _USUAL_PLACES = (
 _GRAPH_INCLUDES = ("include", "compiler/include", "atc/include")
 _CONTEXTS = tuple(f"{prefix}/pkg_inc/aicpu_common/context" for prefix in (".", "x86_64-linux", "aarch64-linux"))
 _KERNEL_INCLUDES = ("opp/built-in/op_impl/aicpu/aicpu_kernel/inc", "opp/op_impl/built-in/aicpu/aicpu_kernel/inc")
+_PROTOTYPES = ("opp/built-in/op_proto/inc", "opp/op_proto/built-in/inc")
 
 
 class ToolkitCode(Code):
@@ -41,6 +44,14 @@ class Toolkit:
         contexts = self._first_with("common/cpu_kernel.h", _CONTEXTS)
         folders = tuple(context / part for context in contexts for part in ("common", "cpu_proto", "utils", "cust_op"))
         return folders or self._first_with("cpu_kernel.h", _KERNEL_INCLUDES)
+
+    def built_in_operators(self) -> set[str]:
+        """The OpTypes whose prototypes the toolkit ships as headers."""
+        names: set[bytes] = set()
+        for header in (header for folder in _PROTOTYPES for header in (self.root / folder).glob("*.h")):
+            with suppress(OSError):
+                names.update(re.findall(rb"(?m)^[ \t]*REG_OP\((\w+)\)", header.read_bytes()))
+        return {name.decode() for name in names}
 
     def variables(self) -> dict[str, str]:
         """The environment in which any kind of build.sh, the vendor's included, uses this toolkit."""

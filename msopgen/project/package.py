@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
-from msopgen.diagnostics import Code, MsopgenError, Place, failure
+from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Report, failure
 from msopgen.host.toolkit import ToolkitCode, find_toolkit
+from msopgen.project.folder import open_project
 
 _LINES_SHOWN = 60
 
@@ -15,6 +17,8 @@ _LINES_SHOWN = 60
 class PackageCode(Code):
     NO_BUILD_SCRIPT = "The folder to compile has no build.sh."
     BUILD_FAILED = "The project's build.sh failed, or made no package."
+    STALE_PACKAGE = "A definition has changed since its files were generated, so the package lacks the change."
+    BUILT_IN_NAME = "The toolkit has an operator of the same OpType, and CANN may take parts of either."
 
 
 def build_package(project: Path, toolkit: Path | None = None, *, quiet: bool = False) -> list[Path]:
@@ -44,6 +48,22 @@ def build_package(project: Path, toolkit: Path | None = None, *, quiet: bool = F
     if not built:
         raise _failed(script, "the build wrote no package into build_out", run.stdout)
     return built
+
+
+def cautions(folder: Path, toolkit: Path | None = None) -> list[Diagnostic]:
+    """Why a package that builds may still not do what its author expects."""
+    report, found = Report(), find_toolkit(toolkit)
+    # Any folder with a build.sh can be built, and one that is no sound project is for `check` to explain.
+    with suppress(MsopgenError):
+        project = open_project(folder)
+        names = project.op_types()
+        for name in sorted({*names, *project.vendor_operators} & (found.built_in_operators() if found else set())):
+            remedy = "unless you mean to replace it, give yours another OpType, and its framework's name as `origin`"
+            report.warning(PackageCode.BUILT_IN_NAME, f"the toolkit also has an operator `{name}`", help=remedy)
+        for name in (name for name in names if not project.is_current(name)):
+            message = f"the definition of `{name}` has changed, and the package lacks the change"
+            report.warning(PackageCode.STALE_PACKAGE, message, help="run `msopgen update`, and compile again")
+    return report.diagnostics
 
 
 def _environment(chosen: Path | None) -> dict[str, str]:
