@@ -19,12 +19,19 @@ class Catalogue:
         self._paths = {name: path for name in state.operators if (path := project.usual_path(name)) in paths}
         strays = sorted(paths - {path for name, path in self._paths.items() if name in self.facts})
         self._read: dict[str, Definition | None] = dict(project.definitions(Report(), strays))
+        self._usual = dict(self._paths)
         self._paths.update((name, found.path) for name, found in self._read.items() if found)
         self.names = list(dict.fromkeys([*state.operators, *self._read]))
         self.unreadable = sorted(set(strays) - {found.path for found in self._read.values() if found})
 
     def path(self, op_type: str) -> str | None:
         return self._paths.get(op_type)
+
+    def check_defined_once(self, op_type: str, report: Report) -> None:
+        """A copy of a definition must not be changed or removed in place of the original."""
+        usual, found = self._usual.get(op_type), self.path(op_type)
+        if usual and found and usual != found:
+            self._project.definitions(report, [usual, found])
 
     def get(self, op_type: str, report: Report | None = None) -> Definition | None:
         """None if the operator has no file, or one that cannot be read or now defines another; that is reported."""

@@ -15,7 +15,7 @@ from msopgen.project.codes import ProjectCode
 from msopgen.readers import entry_from_text, read_entry, read_settings
 from msopgen.workspace.lock import reading
 from msopgen.workspace.state import State
-from msopgen.workspace.tree import STATE, Tree, is_safe
+from msopgen.workspace.tree import Tree, is_safe
 from msopgen.writers import definitions_yaml
 
 if TYPE_CHECKING:
@@ -158,9 +158,12 @@ def find_project(tree: Tree, report: Report) -> Project | None:
             raise MsopgenError(own.diagnostics)
         report.extend(own.diagnostics)
         return Project(tree, settings)
-    if tree.names(f"{STATE}/operators"):
+    # `rm -r *` leaves the records of a project that is otherwise gone.
+    state = State(tree)
+    records = map(state.record, state.operators)
+    if any(tree.exists(path) for record in records for path in (record.path, *record.bases) if is_safe(path)):
         remedy = "restore it from version control"
-        if last := State(tree).settings:
+        if last := state.settings:
             remedy += ", or write it again:" + f"\n{last.rstrip()}".replace("\n", "\n    ")
         raise failure(ProjectCode.NOT_A_PROJECT, "the project has lost this file", tree.place(SETTINGS_FILE), remedy)
     settings = vendor.settings(tree)

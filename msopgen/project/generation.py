@@ -110,6 +110,11 @@ class _Run:
         self.planner = Planner(project, state, plan, self.catalogue.facts)
         self.planner.settings_changed |= not self.is_new and settings != before
         self.planned: dict[str, Definition] = {}
+        if self.is_new:
+            # Any records are those of a project that was deleted around them.
+            plan.restore = True
+            for name in state.operators:
+                self.planner.drop(name)
 
     def plan_operators(self, operators: Sequence[Operator], source: Path, progress: Progress | None) -> list[str]:
         """Returns the OpTypes that can be generated."""
@@ -152,6 +157,7 @@ class _Run:
     def _import(self, op: Operator, source: Path, trial: Plan) -> tuple[Definition, str | None]:
         """Plan the operator's file in `ops/`. Returns what to generate from, and the text that the source gave."""
         project = self.planner.project
+        self.catalogue.check_defined_once(op.name, trial.report)
         current = self.catalogue.get(op.name, trial.report)
         entry = self.options.entry(op, project.settings, current.entry if current else None)
         path, text = current.path if current else project.usual_path(op.name), entry_yaml(entry, project.settings)
@@ -164,6 +170,7 @@ class _Run:
             return Definition(entry, path), None if itself else text
         if not project.tree.exists(path):
             trial.rewrite(path, text, Action.CREATED)
+            trial.restore = True  # whoever deleted the operator by hand now asks for it again
         elif not trial.report.failed:
             owner = next((name for name in self.catalogue.names if self.catalogue.path(name) == path), None)
             message = f"`{op.name}` needs this file name, which is taken" + (f" by `{owner}`" if owner else "")

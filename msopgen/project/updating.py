@@ -59,6 +59,7 @@ def remove(
         name = _spelled_as(operator, catalogue.names)
         if name is None:
             raise opened.no_such_operator(operator, catalogue.names)
+        catalogue.check_defined_once(name, plan.report)
         path = catalogue.path(name)
         record = planner.drop(name)
         if not record.bases and (definition := catalogue.get(name)):

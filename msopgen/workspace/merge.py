@@ -1,4 +1,4 @@
-"""Three-way merge of text. It is as strict as git's, except about the layout of C++ and neighbouring `.ini` keys."""
+"""Three-way merge of text. It is as strict as git's, except about the layout of code and neighbouring `.ini` keys."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from msopgen.workspace.ini_merge import merge_ini
 from msopgen.workspace.matching import certain_matches
-from msopgen.workspace.pieces import Piece, Splitter, lines, statements
+from msopgen.workspace.pieces import Piece, Splitter, layout_free, lines
 from msopgen.workspace.text import normalise, split_lines
 
 _WORD = re.compile(r"(\w+)")
-_CPP = (".cc", ".cpp", ".h")
 
 
 class Conflict(NamedTuple):
@@ -35,8 +34,8 @@ class Merge(NamedTuple):
 def merge_file(path: str, base: str, mine: str, new: str) -> Merge:
     """By lines, and where those conflict, in the way that suits the kind of file. All three texts are normalised."""
     by_lines = merge(base, mine, new)
-    if by_lines.conflicts and path.endswith(_CPP):
-        by_statements = _merge_statements(base, mine, new)
+    if by_lines.conflicts and (statements := layout_free(path)):
+        by_statements = _merge_statements(statements, base, mine, new)
         if by_statements and _extent(by_statements) < _extent(by_lines):
             return by_statements
     if by_lines.conflicts and path.endswith(".ini") and (text := merge_ini(base, mine, new)) is not None:
@@ -69,7 +68,7 @@ def merge_renaming(path: str, base: str, mine: str, new: str) -> str | None:
     if old_parts[::2] != new_parts[::2]:
         return None
     replaced = {old for old, word in zip(old_parts, new_parts, strict=True) if old != word}
-    for split in (lines, statements) if path.endswith(_CPP) else (lines,):
+    for split in filter(None, (lines, layout_free(path))):
         words = {old.key: _WORD.findall(piece.text) for old, piece in zip(split(base), split(new), strict=True)}
         result = _reworded(mine, split, words)
         if _reworded(base, split, words) == new and replaced.isdisjoint(_WORD.findall(result)):
@@ -86,7 +85,7 @@ def _reworded(text: str, split: Splitter, words: Mapping[Hashable, list[str]]) -
     return "".join(result)
 
 
-def _merge_statements(base: str, mine: str, new: str) -> Merge | None:
+def _merge_statements(statements: Splitter, base: str, mine: str, new: str) -> Merge | None:
     """None if the joined text reads differently from its pieces, as when a directive would not start its line."""
     parts = list(_merge_pieces(*map(statements, (base, mine, new))))
     merged = _assemble(parts)

@@ -1,9 +1,10 @@
-"""The units that a merge compares: lines, or for C++ that a formatter has been over, statements."""
+"""The units that a merge compares: lines, or statements where a formatter has been over C++ or JSON."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from msopgen.workspace.text import split_lines
@@ -28,11 +29,18 @@ def lines(text: str) -> list[Piece]:
     return [Piece(line, line) for line in split_lines(text)]
 
 
-def statements(text: str) -> list[Piece]:
-    """C++ cut where no formatter moves the cut, and compared without its layout. The pieces add up to the text."""
+def layout_free(path: str) -> Splitter | None:
+    """How to compare this kind of file without its layout."""
+    if path.endswith(".json"):
+        return partial(statements, ends=",{}[]")
+    return statements if path.endswith((".cc", ".cpp", ".h")) else None
+
+
+def statements(text: str, ends: str = ";{}") -> list[Piece]:
+    """Code cut where no formatter moves the cut, and compared without its layout. The pieces add up to the text."""
     pieces = []
     start = 0
-    for key, end in _cuts(text):
+    for key, end in _cuts(text, set(ends)):
         if rest := re.compile(r"[ \t]*\n").match(text, end):
             end = rest.end()
         pieces.append(Piece(key, text[start:end]))
@@ -42,8 +50,8 @@ def statements(text: str) -> list[Piece]:
     return pieces
 
 
-def _cuts(text: str) -> Iterator[tuple[Hashable, int]]:
-    """A piece is a comment, a directive, or code up to a `;` or a brace outside parentheses."""
+def _cuts(text: str, ends: set[str]) -> Iterator[tuple[Hashable, int]]:
+    """A piece is a comment, a directive, or code up to one of `ends` outside parentheses."""
     tokens: list[str] = []
     depth = end = 0
     for match in re.finditer(f"{_COMMENT}|{_DIRECTIVE}|{_CODE}", text):
@@ -60,7 +68,7 @@ def _cuts(text: str) -> Iterator[tuple[Hashable, int]]:
         else:
             tokens.append(token)
             depth = max(depth + (token == "(") - (token == ")"), 0)
-            if token in (";", "{", "}") and not depth:
+            if token in ends and not depth:
                 yield tuple(tokens), end
                 tokens = []
     if tokens:

@@ -165,6 +165,7 @@ def test_a_toolkit_without_headers_is_named(tmp_path):
     assert result.returncode and "lacks graph/operator_reg.h" in result.stderr and "runtime/include" in result.stderr
 
 
+@slow
 def test_the_edited_files_of_a_removed_operator_stay_out_of_the_package(tmp_path):
     project = make_project(tmp_path, [ADD, unary("Gone")], "-c", "aicpu,ai_core-ascend310")
     edited = [path for path in project.rglob("*gone*") if path.suffix in (".cc", ".ini", ".py")]
@@ -177,4 +178,4 @@ def test_the_edited_files_of_a_removed_operator_stay_out_of_the_package(tmp_path
     assert "Leaving out cpukernel/impl/gone_kernel.cc" in done.stdout
     shipped = [built(project, name) for name in files_in(built(project, "")) if not name.endswith(".py")]
     assert len(shipped) == 6 and not any(b"Gone" in path.read_bytes() for path in shipped)
-    assert run_cli("check", project).code == 0
+    assert run_cli("check", project, "--compile").code == 0

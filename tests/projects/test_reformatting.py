@@ -1,5 +1,6 @@
 """A team's formatter goes over the generated code, and the operator then changes."""
 
+import json
 import re
 
 import pytest
@@ -26,3 +27,13 @@ def test_reformatted_sources_take_a_new_signature(tmp_path, flags):
     for name, path in sources(root).items():
         assert "".join(path.read_text().split()) == "".join(expected[name].read_text().split()), name
     assert sum(")\n{\n" in path.read_text() for path in sources(root).values()) >= 2
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_presets_that_a_script_has_rewritten_take_a_new_chip(tmp_path, indent):
+    root = make_project(tmp_path, operator(), "-c", "ai_core-ascend910b4", "-lan", "cpp")
+    presets = root / "CMakePresets.json"
+    mine = json.dumps(json.loads(presets.read_text()), indent=indent).replace("customize", "mine")
+    presets.write_text(mine)
+    append(root, operator("Mul"), "-c", "ai_core-ascend310p3")
+    assert json.loads(presets.read_text()) == json.loads(mine.replace("ascend910b", "ascend310p;ascend910b"))

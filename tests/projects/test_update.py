@@ -201,6 +201,34 @@ def test_remove_takes_the_name_of_the_files(project):
     assert run_cli("remove", "scale_add", "-out", project).out.endswith("Removed ScaleAdd.\n")
 
 
+@pytest.mark.parametrize("command", ["remove", "gen"])
+def test_a_copy_of_a_definition_does_not_pass_for_the_original(project, command):
+    shutil.copy(project / "ops/add.yaml", project / "ops/add copy.yaml")
+    commands = {
+        "remove": lambda: run_cli("remove", "Add", "-out", project),
+        "gen": lambda: gen(project, operator(attr=[ALPHA]), "-m", "1"),
+    }
+    refused(project, "defined-twice", commands[command])
+
+
+def test_an_operator_deleted_by_hand_can_be_added_again(project):
+    before = snapshot(project)
+    for path in project.glob("[!.]*/**/*add*"):
+        if path != project / KERNEL:
+            path.unlink()
+    append(project, operator())
+    assert snapshot(project) == before
+
+
+@pytest.mark.parametrize("flags", [["-c", "aicpu"], ["-c", "ai_core-ascend910b4", "-lan", "cpp"]])
+@pytest.mark.parametrize("name", ["Add", "Mul"])
+def test_a_folder_emptied_but_for_hidden_files_takes_a_new_project(project, tmp_path, name, flags):
+    for path in project.glob("[!.]*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    make_project(tmp_path, operator(name), *flags)
+    assert snapshot(project) == snapshot(make_project(tmp_path / "fresh", operator(name), *flags))
+
+
 def test_remove_of_an_unknown_operator_suggests_one(project):
     assert "`Add`?" in refused(project, "no-such-operator", lambda: run_cli("remove", "Ad", "-out", project)).err
 

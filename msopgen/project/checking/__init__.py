@@ -118,6 +118,7 @@ def _check_project(tree: Tree, report: Report, *, compile: bool) -> Path | None:
         if compile:
             from msopgen.project.checking.compiling import compile_project
 
-            compile_project(files, report)
+            left = () if project.settings.adopted else project.left_behind
+            compile_project(files, report, wanted=lambda each: [p for p in each.sources if tree.full(p) not in left])
     folder = project.settings.templates and Tree(tree.root / project.settings.templates).shown()
     return folder if folder and folder.is_dir() else None
