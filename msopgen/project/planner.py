@@ -74,6 +74,7 @@ class Planner:
         """
         entry, name = definition.entry, definition.entry.op.name
         record = former or self.state.record(name)
+        trial.renaming = former is not None
         self.done.add(name)
         if not trial.report.failed:
             self._check_stem(entry, trial.report)

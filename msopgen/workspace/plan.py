@@ -14,17 +14,19 @@ from msopgen.workspace.text import Style, decode
 from msopgen.workspace.tree import Tree
 
 _HUNK_LINES = 40
+_MARKER = b"<<<<<<< yours"
 _CHOICES = "run again with `--on-conflict keep` (your file), `take` (the new one, with a backup) or `markers`"
 
 
 @dataclass
 class Plan:
-    """Texts given to a plan are normalised. `restore` brings back the files that the user deleted."""
+    """Texts given to a plan are normalised."""
 
     tree: Tree
     report: Report
     on_conflict: OnConflict = OnConflict.STOP
-    restore: bool = False
+    restore: bool = False  # bring back the files that the user deleted
+    renaming: bool = False  # the operator has a new name, so generated words may change beside an edit
     changes: list[Change] = field(default_factory=list)
 
     def trial(self, operator: str) -> Plan:
@@ -39,6 +41,12 @@ class Plan:
             else:
                 self.leave(file.path, Action.ABSENT, "you deleted it; `msopgen update --restore` brings it back")
             return
+        if _MARKER in before:
+            message, remedy = (
+                "this file still has conflict markers",
+                "keep the lines that you want, and delete the rest",
+            )
+            self.report.warning(WorkspaceCode.CONFLICT, message, self.tree.place(file.path), remedy)
         if file.text == base:
             return
         mine, style = decode(before)
@@ -49,16 +57,12 @@ class Plan:
         elif mine == base:
             self.changes.append(Change(file.path, Action.UPDATED, "", before, style.encode(file.text)))
         else:
-            self.changes.append(self._merge(file.path, base, before, file.text))
+            self.changes.append(self._merge(file.path, base, before, file.text, renaming=self.renaming))
 
     def move(self, source: str, base: str, file: File) -> None:
         """Carry the edits in `source` to the file that takes its place under another name."""
         before = self.tree.read(source) or b""
-        mine, style = decode(before)
-        if (renamed := merge_renaming(source, base, mine, file.text)) is not None:
-            merged = Change(source, Action.MERGED, after=style.encode(renamed))
-        else:
-            merged = self._merge(source, base, before, file.text)
+        merged = self._merge(source, base, before, file.text, renaming=True)
         if merged.action is Action.CONFLICT:
             self.changes.append(merged)
             return
@@ -112,11 +116,12 @@ class Plan:
             "move it away to get the generated file, or keep it in that file's place with `--on-conflict keep`",
         )
 
-    def _merge(self, path: str, base: str, before: bytes, new: str) -> Change:
+    def _merge(self, path: str, base: str, before: bytes, new: str, *, renaming: bool) -> Change:
         from msopgen.workspace.syntax import fault
 
         mine, style = decode(before)
-        merged = merge_file(path, base, mine, new)
+        renamed = merge_renaming(path, base, mine, new) if renaming else None
+        merged = merge_file(path, base, mine, new) if renamed is None else Merge(renamed, ())
         problem = "your edit and a generated change touch the same lines"
         if not merged.conflicts:
             # A file that did not parse before the merge is the user's own business.

@@ -229,6 +229,18 @@ def test_a_folder_emptied_but_for_hidden_files_takes_a_new_project(project, tmp_
     assert snapshot(project) == snapshot(make_project(tmp_path / "fresh", operator(name), *flags))
 
 
+def test_a_kernel_survives_a_renaming_that_keeps_its_file(project):
+    edit(project / "ops/add.yaml", "op: Add", "op: ADD")
+    update(project)
+    kernel = (project / KERNEL).read_text()
+    assert BODY in kernel and "ADDCpuKernel::Run" in kernel and "Add" not in kernel
+
+
+def test_update_does_not_pass_over_forgotten_markers(project):
+    edit(project / PROTO, "#include", "<<<<<<< yours\n#include")
+    assert "add.h: warning[conflict]" in update(project).err
+
+
 def test_remove_of_an_unknown_operator_suggests_one(project):
     assert "`Add`?" in refused(project, "no-such-operator", lambda: run_cli("remove", "Ad", "-out", project)).err
 
