@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,9 +49,8 @@ def _checked(name: str) -> str:
 
 
 def _name_from(path: Path) -> str:
-    words = re.findall(r"[A-Za-z0-9]+", path.stem)
     try:
-        return _checked("".join(word[0].upper() + word[1:] for word in words))
+        return _checked(names.camel_case(path.stem))
     except UsageError:
         return _FALLBACK_NAME
 

@@ -6,28 +6,39 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from msopgen.diagnostics import Report, did_you_mean
+from msopgen.diagnostics import Report
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.scalars import expected, squashed
 from msopgen.readers.tree import Invalid, Node, quoted
-from msopgen.readers.typos import typo_help
+from msopgen.readers.typos import choices_help, typo_help
 
 T = TypeVar("T")
 
 
 # Keys that people add for themselves or for other tools, and that hold no part of a signature.
 _REMARKS = re.compile(r"(//|#|comment|note|remark).*|(ori)?shape(range)?")
+_DOC_SYNONYMS = dict.fromkeys(("description", "desc"), "doc")
 
 
 class Keys:
-    """`synonyms` are other names whose intent is plain. With `strict`, every unknown key is an error."""
+    """`synonyms` are other names whose intent is plain, and `rare` keys are known but never recommended.
 
-    def __init__(self, known: Iterable[str], synonyms: Mapping[str, str] | None = None, strict: bool = False) -> None:
-        self.known = tuple(known)
+    With `strict`, every unknown key is an error.
+    """
+
+    def __init__(
+        self,
+        known: Iterable[str],
+        synonyms: Mapping[str, str] | None = None,
+        *,
+        rare: Iterable[str] = (),
+        strict: bool = False,
+    ) -> None:
+        self.shown = tuple(known)
+        self.known = (*self.shown, *rare)
         self.respelt = {squashed(key): key for key in self.known}
-        self.synonyms = {squashed(other): key for other, key in (synonyms or {}).items()}
-        if "doc" in self.known:
-            self.synonyms |= dict.fromkeys(("description", "desc"), "doc")
+        self.others = {**(synonyms or {}), **(_DOC_SYNONYMS if "doc" in self.known else {})}
+        self.synonyms = {squashed(other): key for other, key in self.others.items()}
         self.strict = strict
 
     def meaning(self, key: str) -> str | None:
@@ -74,9 +85,10 @@ class Fields:
         if not keys.strict and (keys.meaning(key) or _REMARKS.fullmatch(squashed(key))):
             self.report.warning(ReadCode.UNKNOWN_KEY, f"{message} is not used", value.key_place, "remove it")
             return
-        help = did_you_mean(key, keys.known)
+        typo = typo_help(key, [*keys.known, *keys.others])
+        help = typo or choices_help(keys.shown)
         # A misspelt key, or one with structure under it, probably holds part of the signature.
-        if keys.strict or isinstance(value.value, (dict, list)) or typo_help(key, [*keys.known, *keys.synonyms]):
+        if keys.strict or typo or isinstance(value.value, (dict, list)):
             self.report.error(ReadCode.UNKNOWN_KEY, message, value.key_place, help)
         else:
             self.report.warning(ReadCode.UNKNOWN_KEY, f"{message} is not used", value.key_place, help)

@@ -34,11 +34,15 @@ def op_type(node: Node) -> str:
     return name
 
 
+def camel_case(text: str) -> str:
+    return "".join(part[0].upper() + part[1:] for part in re.findall(r"[A-Za-z0-9]+", text))
+
+
 def op_type_for(foreign: str) -> str:
     """A valid OpType for a framework's name. TensorFlow has both `If` and `_If`, so the underscore leaves a trace."""
     if re.fullmatch(r"[A-Za-z]\w*", foreign, re.ASCII) and not breaks_reg_op(foreign):
         return foreign
-    name = "".join(part[0].upper() + part[1:] for part in re.findall(r"[A-Za-z0-9]+", foreign))
+    name = camel_case(foreign)
     if foreign.startswith("_"):
         name = "Internal" + name
     if not name[:1].isalpha():

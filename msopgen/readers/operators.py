@@ -23,13 +23,14 @@ _ATTR_LISTS = {"attr": None, "attr_desc": None, "required_attr": True, "optional
 PROJECT_KEYS = ("frameworks", "units")
 DEFINITION_KEYS = ("op", "input_desc", "output_desc", "attr", "doc", "language", "origin", "parallel", "gradient")
 OPERATOR_KEYS = Keys(
-    (*DEFINITION_KEYS, *PROJECT_KEYS, *list(_ATTR_LISTS)[1:], "$schema"),
+    (*DEFINITION_KEYS, *PROJECT_KEYS),
     {
         **dict.fromkeys(("op_type", "op_name", "name"), "op"),
         **dict.fromkeys(("inputs", "input"), "input_desc"),
         **dict.fromkeys(("outputs", "output"), "output_desc"),
         **dict.fromkeys(("attrs", "attributes"), "attr"),
     },
+    rare=(*list(_ATTR_LISTS)[1:], "$schema"),
 )
 _PRESENCE_FLAGS = {
     **dict.fromkeys((("optional", "true"), ("required", "false")), "optional"),

@@ -14,3 +14,7 @@ def typo_help(word: str, choices: Iterable[str]) -> str | None:
     by_lower = {choice.lower(): choice for choice in choices}
     close = get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=_LIKENESS)
     return f"did you mean `{by_lower[close[0]]}`?" if close else None
+
+
+def choices_help(choices: Iterable[str]) -> str:
+    return f"those that count here are {', '.join(f'`{choice}`' for choice in choices)}"

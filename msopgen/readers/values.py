@@ -64,10 +64,6 @@ def _parse_list(node: Node, text: str) -> list[Node]:
     return stack[0]
 
 
-def scalar(node: Node, kind: AttrKind) -> Scalar:
-    return _SCALARS[kind](node)
-
-
 def value(node: Node, kind: AttrKind) -> Value:
     """`kind` is not a tensor kind."""
     if kind is AttrKind.LIST_LIST_INT:
@@ -77,15 +73,8 @@ def value(node: Node, kind: AttrKind) -> Value:
         return tuple(tuple(map(scalars.integer, items(row))) for row in rows)
     if kind.is_list:
         return scalar_list(node, kind.element)
-    return scalar(node, kind)
+    return _SCALARS[kind](node)
 
 
 def scalar_list(node: Node, kind: AttrKind) -> tuple[Scalar, ...]:
-    found = items(node)
-    if kind is not AttrKind.STRING:  # YAML takes `[1，2]` for one item
-        found = [part for item in found for part in (items(item) if _has_wide_comma(item) else [item])]
-    return tuple(scalar(item, kind) for item in found)
-
-
-def _has_wide_comma(node: Node) -> bool:
-    return isinstance(node.value, str) and ("，" in node.value or "、" in node.value)
+    return tuple(_SCALARS[kind](item) for item in items(node))

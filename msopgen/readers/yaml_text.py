@@ -27,10 +27,13 @@ _HINTS = (
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"：", "write `: ` in place of the full-width colon"),
     (r"^[\s-]*\w+:\S", "put a space after the colon"),
+    (r"^[\s-]*\w+: [^\"'{\[].*: ", "put text that has `: ` in quotes"),
     (r"[\xa0\u3000]", "use plain spaces: this line has no-break or full-width ones"),
 )
 _UNTIDY_KEY = re.compile(r"^([- \xa0\u3000]*)([A-Za-z_]+)(?:：[ \xa0\u3000]?|:[ \xa0\u3000]|:$)", re.MULTILINE)
 _WIDE_INDENT = re.compile(r"^[\xa0\u3000]", re.MULTILINE)
+_WIDE_COMMA = re.compile("[，、]")
+_BRACED_LIST = re.compile(r"\{[^:?#{}\[\]\n]*[^\s:?#{}\[\]][ \t]*\}")  # `{1, 1}`, which to YAML is keys without values
 _CURLY_QUOTED = re.compile(r"[“”][^“”]*[“”]|[‘’][^‘’]*[‘’]")
 
 
@@ -64,8 +67,10 @@ def _parse(source: Source) -> list[Node]:
 
 def _syntax_error(source: Source, problem: str, offsets: list[int]) -> MsopgenError:
     text = source.text
-    lines = [text[text.rfind("\n", 0, offset) + 1 : offset + 200].partition("\n")[0] for offset in offsets]
-    hints = (hint for pattern, hint in _HINTS for line in lines if re.search(pattern, line))
+    starts = [text.rfind("\n", 0, offset) + 1 for offset in offsets]
+    starts += [text.rfind("\n", 0, start - 1) + 1 for start in starts if start]  # a slip may show only a line later
+    lines = [text[start : start + 200].partition("\n")[0] for start in starts]
+    hints = (hint for line in lines for pattern, hint in _HINTS if re.search(pattern, line))
     help = next(hints, "check the indentation and the quotes on this line and the one before")
     return source.syntax_error(problem, offsets[0] if offsets else 0, help)
 
@@ -105,7 +110,10 @@ class _Builder:
         elif depth == limits.NESTING:
             raise limits.too_deep(self.locate(offset))
         elif kind is yaml.SequenceStartEvent:
-            node = Node([self.node(item, depth + 1) for item in self.until(yaml.SequenceEndEvent)], self.locate, offset)
+            node = Node(list(self.items(event.flow_style, depth + 1)), self.locate, offset)
+        elif braced := _BRACED_LIST.match(self.source.text, offset):
+            self.spend(sum(1 for _ in self.until(yaml.MappingEndEvent)), offset)
+            node = Node(braced[0], self.locate, offset)
         else:
             node = Node(self.members(depth + 1), self.locate, offset)
         if event.anchor:
@@ -120,6 +128,16 @@ class _Builder:
     def until(self, end: type) -> Iterator[Any]:
         while type(event := next(self.events)) is not end:
             yield event
+
+    def items(self, in_brackets: bool, depth: int) -> Iterator[Node]:
+        for event in self.until(yaml.SequenceEndEvent):
+            node = self.node(event, depth)
+            bare = in_brackets and type(event) is yaml.ScalarEvent and not event.style and node.value == event.value
+            if bare and len(parts := _WIDE_COMMA.split(event.value)) > 1:  # to YAML, `[1，2]` is one item
+                self.spend(len(parts), node.offset)
+                yield from (node.holding(_unquoted_value(part.strip())) for part in parts if part.strip())
+            else:
+                yield node
 
     def members(self, depth: int) -> dict[str, Node]:
         members: dict[str, Node] = {}

@@ -108,6 +108,11 @@ def test_keys_for_people_and_other_tools_only_warn(tmp_path):
     assert (only(reading), warnings(reading)) == (only(read(tmp_path, "op.json", operator())), ["unknown-key"] * 5)
 
 
+def test_another_word_is_not_offered_as_a_correction(tmp_path):
+    (warning,) = read(tmp_path, "op.json", with_attr("int", 1, maximum=4)).diagnostics
+    assert (warning.severity, "did you mean" in warning.help) == (Severity.WARNING, False)
+
+
 def test_quotes_inside_a_string_default_are_pointed_out(tmp_path):
     reading = read(tmp_path, "op.json", with_attr("string", '"SAME"'))
     assert (only(reading).attrs[0].default, codes(reading, Severity.NOTE)) == ('"SAME"', ["bad-default"])

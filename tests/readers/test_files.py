@@ -61,6 +61,16 @@ def test_untidy_yaml(tmp_path):
         assert only(read(tmp_path, "a.yaml", text)) == only(read(tmp_path, "b.yaml", clean))
 
 
+@pytest.mark.parametrize(
+    ("kind", "written", "value"),
+    [("list_int", "{1, 1}", (1, 1)), ("list_string", "{'a', b}", ("a", "b")),
+     ("list_string", "[a，“b”、c]", ("a", "b", "c")), ("list_string", '["a，b", “c，d”]', ("a，b", "c，d"))],
+)  # fmt: skip
+def test_lists_that_yaml_would_take_for_something_else(tmp_path, kind, written, value):
+    text = f"{TEXTS['yaml']}attr: [{{name: a, type: {kind}, default_value: {written}}}]"
+    assert only(read(tmp_path, "a.yaml", text)).attrs[0].default == value
+
+
 @pytest.mark.parametrize("kind", TEXTS)
 def test_a_markdown_fence_is_skipped(tmp_path, kind):
     fenced, clean = (
@@ -125,6 +135,8 @@ BAD_FILES = [
     ("a.yaml", "op: A\nattr:\n\t- name: k", "bad-syntax", "tabs"),
     ("a.yaml", "op: !!python/name:os.getcwd", "bad-syntax", "tag"),
     ("a.yaml", "op: &a [*a]", "bad-syntax", "anchor"),
+    ("a.yaml", "op:A\nattr: []", "bad-syntax", "a space after the colon"),
+    ("a.yaml", "op: A\ndoc: Note: this", "bad-syntax", "has `: ` in quotes"),
     ("a.yaml", "op: A\x07", "bad-syntax", "a.yaml:1:6"),
     ("a.json", "", "no-definitions", "no operator"),
     ("a.json", SINGLE_OP, "wrong-file-kind", "atc --singleop"),

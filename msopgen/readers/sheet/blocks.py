@@ -42,6 +42,7 @@ def _continued(rows: Iterable[Row], report: Report) -> Iterator[Row]:
     for row in rows:
         if runs and _continues(row, runs[-1]):
             runs[-1].append(row)
+            row.warn_if_struck(report)
             if Column.NAME not in row.merged:
                 message = "this row has no `Name`, so its dtypes are added to those of the row above"
                 report.warning(ReadCode.REPAIRED, message, row.place(Column.TYPE_RANGE), "list them in one cell")

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from msopgen.diagnostics import Place, Report, did_you_mean
+from msopgen.diagnostics import Place, Report
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.scalars import squashed, tidy
 from msopgen.readers.sheet.rows import class_named
 from msopgen.readers.sheet.workbook import Cell
 from msopgen.readers.tree import quoted
-from msopgen.readers.typos import typo_help
+from msopgen.readers.typos import choices_help, typo_help
 from msopgen.spelling.sheet import Column
 
 NEEDED = (Column.OP, Column.CLASSIFY, Column.NAME, Column.TYPE_RANGE)
@@ -83,5 +83,4 @@ def _unknown(text: str, place: Place, report: Report) -> None:
     if help := typo_help(text, [*known, "TypeRangeAll", "Default"]):
         report.error(ReadCode.UNKNOWN_KEY, f"unknown column {quoted(text)}", place, help)
     else:
-        help = did_you_mean(text, known, shown=len(known))
-        report.warning(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} is not used", place, help)
+        report.warning(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} is not used", place, choices_help(known))

@@ -35,9 +35,7 @@ def definition(name: Node, rows: list[Row], report: Report) -> Node | None:
     lists: dict[str, list[Member]] = {"input_desc": [], "output_desc": [], "attr": []}
     options: dict[str, Any] = {}
     for row in rows:
-        if row.struck:
-            message, help = "this cell is struck through, but it is read like any other", "delete what is not meant"
-            report.warning(ReadCode.STRUCK_THROUGH, message, row.place(row.struck), help)
+        row.warn_if_struck(report)
         try:
             if (word := _classify(row)) == OPTION:
                 _set_option(row, options)

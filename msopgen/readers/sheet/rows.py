@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msopgen.diagnostics import Place
+from msopgen.diagnostics import Place, Report
 from msopgen.readers import scalars, values
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.sheet.workbook import Cell, Unusable
@@ -61,6 +61,11 @@ class Row(NamedTuple):
         """Quotes are how a cell holds text that would otherwise be trimmed or taken for empty."""
         node = self.get(column)
         return node.holding(values.unquoted(node.value.strip())) if node and isinstance(node.value, str) else node
+
+    def warn_if_struck(self, report: Report) -> None:
+        if self.struck:
+            message, help = "this cell is struck through, but it is read like any other", "delete what is not meant"
+            report.warning(ReadCode.STRUCK_THROUGH, message, self.place(self.struck), help)
 
     def lists_dtypes(self) -> bool:
         try:

@@ -51,10 +51,10 @@ def _tables(file: str, sheet: Sheet) -> list[_Table]:
             if last:
                 last.numbers.append(number)
         elif last and not last.numbers:  # one header in two languages
-            if headings > headings_in(sheet.rows[last.header]):
-                last.header = number
+            if headings > last.headings:
+                tables[-1] = _Table(file, sheet, number, headings)
         elif not last or cells != sheet.rows[last.header]:
-            tables.append(_Table(file, sheet, number))
+            tables.append(_Table(file, sheet, number, headings))
     return tables
 
 
@@ -62,7 +62,8 @@ def _tables(file: str, sheet: Sheet) -> list[_Table]:
 class _Table:
     file: str
     sheet: Sheet
-    header: int
+    header: int  # its row
+    headings: int
     numbers: list[int] = field(default_factory=list)  # of the rows under the header
 
     def place(self, row: int, column: int | None) -> Place:
