@@ -79,6 +79,7 @@ struct HostAccess {
     for (const auto& attr : call.attrs) AddAttr(ctx, attr.first, attr.second);
   }
 
+  static const std::vector<int64_t>& Dims(const Tensor& tensor) { return tensor.state_->shape.state_->dims; }
   static const std::string& Log(const CpuKernelContext& ctx) { return ctx.log_; }
 };
 
@@ -158,7 +159,7 @@ inline void CheckMemory(const MsopgenCall& call) {
 }
 
 inline void TakeShape(const MsopgenCall& call, const aicpu::Tensor& tensor, Result* output) {
-  const std::vector<int64_t> stated = tensor.GetTensorShape()->GetDimSizes();
+  const std::vector<int64_t>& stated = aicpu::HostAccess::Dims(tensor);
   if (stated == output->dims) return;
   const rules::Shape room = rules::Shape::Of(output->dims);
   // The device writes the new sizes over the old ones, so a shorter shape keeps the old trailing sizes.

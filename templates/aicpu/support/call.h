@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <exception>
+#include <initializer_list>
 
 #include "attrs.h"
 #include "cpu_kernel.h"
@@ -41,23 +42,27 @@ class Call {
   }
 
   // The first row that has the dtypes of the ports: one dtype for each, and an absent port fits any.
-  size_t Match(const std::vector<size_t>& ports, const std::vector<std::vector<aicpu::DataType>>& rows) const {
-    for (size_t row = 0; row < rows.size(); ++row) {
+  size_t Match(std::initializer_list<size_t> ports,
+               std::initializer_list<std::initializer_list<aicpu::DataType>> rows) const {
+    for (const auto& row : rows) {
       bool fits = true;
-      for (size_t i = 0; i < ports.size(); ++i) {
-        for (const detail::Slot& slot : ports_[ports[i]].slots) {
-          fits = fits && (slot.tensor == nullptr || slot.dtype == rows[row][i]);
+      const aicpu::DataType* wanted = row.begin();
+      for (size_t port : ports) {
+        for (const detail::Slot& slot : ports_[port].slots) {
+          fits = fits && (slot.tensor == nullptr || slot.dtype == *wanted);
         }
+        ++wanted;
       }
-      if (fits) return row;
+      if (fits) return static_cast<size_t>(&row - rows.begin());
     }
+    const std::vector<std::vector<aicpu::DataType>> listed(rows.begin(), rows.end());
     std::vector<std::string> names;
     std::vector<aicpu::DataType> dtypes;
     for (size_t port : ports) {
       names.push_back(ports_[port].port.name);
       for (aicpu::DataType dtype : DTypes(port)) dtypes.push_back(dtype);
     }
-    detail::Raise(Invalid("dtypes ", dtypes, " of ", names, " are not one of ", rows));
+    detail::Raise(Invalid("dtypes ", dtypes, " of ", names, " are not one of ", listed));
   }
 
   // For a port whose tensors each have a dtype of their own.

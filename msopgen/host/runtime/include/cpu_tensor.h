@@ -42,7 +42,7 @@ class Tensor {
     uint64_t bytes;
   };
 
-  explicit Tensor(const State& state) : state_(std::make_shared<State>(state)) {}
+  explicit Tensor(State state) : state_(std::make_shared<State>(std::move(state))) {}
 
   std::shared_ptr<State> state_;
 };

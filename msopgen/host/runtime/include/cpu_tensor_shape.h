@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "cpu_types.h"
@@ -45,7 +46,7 @@ class TensorShape {
     bool unknown_rank;
   };
 
-  explicit TensorShape(const State& state) : state_(std::make_shared<State>(state)) {}
+  explicit TensorShape(State state) : state_(std::make_shared<State>(std::move(state))) {}
 
   std::shared_ptr<State> state_;
 };
