@@ -54,6 +54,6 @@ def command(
 
     from msopgen.testing.runner import run
 
-    options = [*(["-k", keyword] if keyword else ()), *(["-vv"] if verbose else ()), *rest]
-    if not run(root, paths, environment(sanitize, arch, timeout), options):
+    selection = [*(["-k", keyword] if keyword else ()), *(["-vv"] if verbose else ())]
+    if not run(root, paths, environment(sanitize, arch, timeout), selection, rest):
         raise typer.Exit(1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -74,7 +75,7 @@ def encode_attr(name: str, kind: AttrKind, value: Any) -> Attr:
     items = list(value) if kind.is_list else [value]
     lengths: list[int] = []
     if kind.element is AttrKind.FLOAT:
-        values = array("f", items).tobytes()
+        values = struct.pack(f"={len(items)}f", *items)  # refuses what 32 bits would turn into infinity
     elif kind.element in (AttrKind.STRING, AttrKind.LIST_INT):
         is_text = kind.element is AttrKind.STRING
         parts = [item.encode("utf-8", "surrogateescape") if is_text else int64s(item) for item in items]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections import Counter
@@ -19,8 +20,13 @@ _SHOWN_PER_FILE = 3
 _CONFIG_FILES = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
-def run(root: Path, paths: Sequence[Path], variables: dict[str, str], arguments: Sequence[str]) -> bool:
-    """Whether there were tests, and all passed. Nothing is left in the project."""
+def run(
+    root: Path, paths: Sequence[Path], variables: dict[str, str], selection: Sequence[str], arguments: Sequence[str]
+) -> bool:
+    """Whether there were tests, and all passed. Nothing is left in the project.
+
+    `selection` holds the pytest options that stand for msopgen's own flags, and `arguments` the user's.
+    """
     config = _own_config(root)
     conftests = root / "conftest.py", root / "tests" / "conftest.py"
     # Looking for plugins costs more than a project's tests. Whoever sets pytest up may want them.
@@ -32,14 +38,18 @@ def run(root: Path, paths: Sequence[Path], variables: dict[str, str], arguments:
     search = [item for item in search if item and (Path(item).resolve() == ours or not Path(item, "msopgen").is_dir())]
     options = ["-q", "--tb=short", "-rN", "-p", "no:cacheprovider", "--import-mode=importlib", f"--rootdir={root}"]
     # The settings of a repository around the project, or of the current folder, are meant for other tests.
-    options += ["-c", str(config or os.devnull), f"--confcutdir={root}"]
+    options += ["-c", str(config or os.devnull), f"--confcutdir={root}", "--continue-on-collection-errors"]
     with pytest.MonkeyPatch.context() as patch:
         for name, value in (variables | quick | {"PYTHONPATH": os.pathsep.join(search)}).items():
             patch.setenv(name, value)
         patch.setattr(sys, "dont_write_bytecode", True)
         patch.syspath_prepend(root / "tests")  # for helper modules, as plain pytest does
         project_kernels.cache_clear()
-        status = pytest.main([*options, "--continue-on-collection-errors", *arguments], plugins=[_Plugin(paths)])
+        gc.freeze()  # pytest ends with full collections, which need not visit all that has been imported
+        try:
+            status = pytest.main([*options, *selection, *arguments], plugins=[_Plugin(paths)])
+        finally:
+            gc.unfreeze()
     return status == pytest.ExitCode.OK
 
 

@@ -208,6 +208,7 @@ def test_attributes_and_their_defaults(ops):
         ({"lambda_": None}, TypeError, "attribute lambda is missing"),
         ({"lambda_": 1.0}, TypeError, "must be of kind int"),
         ({"lambda_": 2**63}, TypeError, "must be of kind int"),
+        ({"f": 1e39}, TypeError, "must be of kind float"),
         ({"b": "no"}, TypeError, "must be of kind bool"),
         ({"ls": "ab"}, TypeError, "must be of kind list_string"),
         ({"t": "flaot"}, TypeError, "must be of kind type"),
