@@ -215,6 +215,7 @@ def test_nothing_is_dropped_silently(tmp_path):
     rows = [X, [*Y, None, 5], [None, None, None, None, "tbd"], ["Checked in May"]]
     assert sorted(warnings(read_rows(tmp_path, rows, [*HEADER, "Owner"]))) == ["unknown-key"] + ["unused-key"] * 3
     assert codes(read_rows(tmp_path, [X, Y], [*HEADER, "Infer_Shap"])) == ["unknown-key"]
+    assert codes(read_rows(tmp_path, [X, Y], [*HEADER[:5], "Optional"])) == ["unknown-key"]
     assert codes(read_rows(tmp_path, [X, Y], HEADER[:4])) == ["missing-key"]
     assert codes(read_rows(tmp_path, [Y])) == ["missing-key"]
     assert codes(read_rows(tmp_path, [X, Y], ["a", "b"])) == ["no-definitions"]

@@ -29,6 +29,7 @@ _SYNONYMS = {
 }
 _HEADINGS = {squashed(column.value): column for column in Column}
 _ANY_HEADING = _HEADINGS | {word: column for column, words in _SYNONYMS.items() for word in words.split()}
+_OPPOSITE_OF_REQUIRED = ("optional", "可选", "是否可选")
 _LONGEST = 200
 # Written for people, in the vendor's template and in contest task sheets.
 _FOR_PEOPLE = re.compile(r"group|shape|no\.?|序号|参考.*|备注")
@@ -80,7 +81,10 @@ def _unknown(text: str, place: Place, report: Report) -> None:
     if not text or _FOR_PEOPLE.fullmatch(_title(text)):
         return
     known = [column.value for column in Column]
-    if help := typo_help(text, [*known, "TypeRangeAll", "Default"]):
+    if _title(text) in _OPPOSITE_OF_REQUIRED:  # passing over it would make every optional port required
+        help = "name it `Required`, and turn its values round"
+        report.error(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} cannot be read", place, help)
+    elif help := typo_help(text, [*known, "TypeRangeAll", "Default"]):
         report.error(ReadCode.UNKNOWN_KEY, f"unknown column {quoted(text)}", place, help)
     else:
         report.warning(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} is not used", place, choices_help(known))
