@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,11 +27,12 @@ def native_arch() -> str:
 
 @dataclass(frozen=True)
 class Variant:
-    """How kernels are built. `checked` tests every index, and `arch` names a machine other than this one."""
+    """How kernels are built."""
 
-    checked: bool = False
+    checked: bool = False  # every index is tested
     sanitize: bool = False
-    arch: str | None = None
+    arch: str | None = None  # a machine other than this one
+    tuned: bool = False  # for this very processor, so the result must not be copied elsewhere
 
     @staticmethod
     def for_tests(sanitize: bool, arch: str | None) -> Variant:
@@ -52,10 +55,21 @@ class Variant:
             level = "-O2" if (self.arch or native_arch()) == "aarch64" and not self.sanitize else "-O1"
             flags += [level, "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
         else:
-            flags += ["-O3"]
+            flags += ["-O3", *(_tuning() if self.tuned else ())]
         if self.sanitize:
             flags += ["-fno-omit-frame-pointer", "-DMSOPGEN_ABORT_ON_FAULT"]
         return (*flags, *user_flags())
+
+
+def _tuning() -> list[str]:
+    """Without fused multiply-add the numbers stay the same. The macro keeps processors apart in a shared cache."""
+    try:
+        features = re.search(rb"^flags.*", Path("/proc/cpuinfo").read_bytes(), re.MULTILINE)
+    except OSError:
+        return []
+    if features is None or native_arch() != "x86_64":
+        return []
+    return ["-march=native", "-ffp-contract=off", f"-DMSOPGEN_CPU={zlib.crc32(features[0])}"]
 
 
 def user_flags() -> list[str]:

@@ -70,8 +70,8 @@ class Kernels:
         definitions = {name: self.definition(name) for name in op_types}
         return {name: signature(op, self.project.context).text if op else None for name, op in definitions.items()}
 
-    def build(self, progress: Progress | None = None) -> KernelBuild:
-        return KernelBuild(self.folder, self._isolation.variant if self._isolation else Variant(), progress)
+    def build(self, progress: Progress | None = None, *, tuned: bool = False) -> KernelBuild:
+        return KernelBuild(self.folder, self._isolation.variant if self._isolation else Variant(tuned=tuned), progress)
 
     def link_together(self, op_types: Sequence[str], progress: Progress | None = None) -> None:
         """Test these in one program, as they share one library on the device. Only a clash between them is raised."""

@@ -9,7 +9,7 @@ import pytest
 
 import msopgen
 from msopgen.host.build import Builder, Source
-from msopgen.host.compiler import find_compiler
+from msopgen.host.compiler import Variant, find_compiler
 from msopgen.host.sources import KernelFolder
 from tests.support.kernels import EXAMPLES, operator, port, replace, write_kernel
 from tests.support.projects import make_project, run_cli, snapshot
@@ -161,3 +161,16 @@ def test_a_c_program_runs_the_shipped_runtime(tmp_path):
     flags = ["-std=c99", "-Wall", "-Werror", f"-I{root}/bindings/host/runtime", f"-Wl,-rpath,{build}"]
     subprocess.run(["gcc", *flags, "main.c", build / "libmsopgen_kernels.so"], cwd=tmp_path, check=True)
     assert subprocess.check_output(tmp_path / "a.out") == b"42"
+
+
+def test_a_tuned_build_gives_the_same_numbers(tmp_path):
+    source = tmp_path / "fused.cc"
+    source.write_text('extern "C" bool fused(float x, float y) { return x * x - y != 0; }\n')
+    builder, x = Builder(find_compiler()), np.float32(1 + 2**-12)
+
+    def fused(variant):
+        flags = [flag for flag in variant.kernel_flags if flag != "-O0"]
+        library = builder.link("lib.so", builder.compile([Source(source, ("-fPIC", *flags))]), ["-shared"])
+        return ctypes.CDLL(str(library)).fused(ctypes.c_float(x), ctypes.c_float(x * x)) & 1
+
+    assert fused(Variant(tuned=True)) == fused(Variant())

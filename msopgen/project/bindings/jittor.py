@@ -13,10 +13,10 @@ from msopgen.project.kernels import Kernels
 
 
 def load(kernels: Kernels, **options: object) -> Any:
-    """Each kernel is built on its first call, and into the same library as for NumPy."""
+    """Each kernel is built on its first call, for this very processor, as Jittor builds its own operators."""
     check_options(Binding.JITTOR, options)
     _require_jittor()
-    build = kernels.build()
+    build = kernels.build(tuned=True)
     sources = BindingSources(kernels, Binding.JITTOR, build.builder)
 
     def library(op_type: str) -> Path:
