@@ -20,5 +20,5 @@ class ProjectCode(Code):
     MISSING_GRADIENT = "`gradient` names an operator that the project does not have."
     GRADIENT_MISMATCH = "An operator's `gradient` does not fit the signature of the operator that it names."
     TBE_PREFERRED = "AI CPU and TBE both implement one OpType, and CANN picks the TBE kernel where it can."
-    LEFT_BEHIND = "An edited file is no longer generated. It stays, and only a build of the vendor's tool picks it up."
+    LEFT_BEHIND = "An edited file is no longer generated. It stays, and msopgen's package build and tests leave it out."
     STEP_LEFT = "A build file of the vendor's tool needs a change, and msopgen never overwrites one."
