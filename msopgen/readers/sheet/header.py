@@ -84,7 +84,7 @@ def _unknown(text: str, place: Place, report: Report) -> None:
     if _title(text) in _OPPOSITE_OF_REQUIRED:  # passing over it would make every optional port required
         help = "name it `Required`, and turn its values round"
         report.error(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} cannot be read", place, help)
-    elif help := typo_help(text, [*known, "TypeRangeAll", "Default"]):
-        report.error(ReadCode.UNKNOWN_KEY, f"unknown column {quoted(text)}", place, help)
+    elif typo := typo_help(text, [*known, "TypeRangeAll", "Default"]):
+        report.error(ReadCode.UNKNOWN_KEY, f"unknown column {quoted(text)}", place, typo)
     else:
         report.warning(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} is not used", place, choices_help(known))
