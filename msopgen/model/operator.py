@@ -191,11 +191,10 @@ class Operator:
         candidates = (self.input(output.name), *self.inputs)
         return next((same_as(tensor.name) for tensor in candidates if tensor and not tensor.optional), UNKNOWN)
 
-    def paired_input(self, output: Tensor) -> Tensor | None:
-        """The dynamic input whose name is this dynamic output's whole rule. The two go tensor by tensor."""
-        tree = self.rule_of(output).tree
-        source = self.input(tree.name) if isinstance(tree, Name) else None
-        return source if source and source.dynamic and output.dynamic else None
+    def paired_inputs(self, output: Tensor) -> list[Name]:
+        """The dynamic inputs in a dynamic output's rule. One that is as long as the output goes tensor by tensor."""
+        dynamic = {Name(tensor.name, Symbol.INPUT) for tensor in self.inputs if tensor.dynamic and output.dynamic}
+        return [name for name in self.rule_of(output).names if name in dynamic]
 
     @cached_property
     def groups(self) -> tuple[Group, ...]:

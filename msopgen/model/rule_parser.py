@@ -31,9 +31,10 @@ class _Sort(Enum):
 
 _SHAPE, _NUMBER = _Sort.SHAPE, _Sort.NUMBER
 _SYMBOL_SORTS = {Symbol.INT: _NUMBER, Symbol.BOOL: _Sort.FLAG}
-# Name: result, parameters, usage. `broadcast` repeats its last parameter.
+# Name: result, parameters, usage. `broadcast` and `concat` repeat their first parameter.
 FUNCTIONS: dict[str, tuple[_Sort, tuple[_Sort, ...], str]] = {
     "broadcast": (_SHAPE, (_SHAPE, _SHAPE), "broadcast(x, y, …)"),
+    "concat": (_SHAPE, (_SHAPE, _NUMBER), "concat(x, …, axis)"),
     "reduce": (_SHAPE, (_SHAPE, _Sort.AXES, _Sort.FLAG), "reduce(x, axes, keep_dims)"),
     "with_dim": (_SHAPE, (_SHAPE, _NUMBER, _NUMBER), "with_dim(x, axis, size)"),
     "unknown": (_SHAPE, (), "unknown()"),
@@ -64,22 +65,30 @@ def _sort_of(node: Node) -> _Sort:
         return _SYMBOL_SORTS.get(node.symbol, _SHAPE)
     if node.function in FUNCTIONS:
         return FUNCTIONS[node.function][0]
-    return _SHAPE if node.function in ("list", "concat", "slice") else _NUMBER
+    return _SHAPE if node.function in ("list", "append", "slice") else _NUMBER
 
 
 def _check_positions(node: Node | None, is_result: bool, parent: str = "") -> None:
     """Bounds and absent inputs have no meaning inside arithmetic, so they are confined."""
     if isinstance(node, Name) and node.symbol is Symbol.OPTIONAL_INPUT and parent != "broadcast":
         raise RuleError(
-            f"optional input `{node.name}` may have no shape", 0, "use it only as an argument of `broadcast`"
+            f"optional input `{node.name}` may have no shape",
+            0,
+            "use it only as an argument of `broadcast` or `concat`",
         )
     if not isinstance(node, Call):
         return
     if node.function == "at_most" and not is_result:
         raise RuleError("`at_most` must be a whole dimension of the result", 0, "write it as in `[at_most(n), 3]`")
     for position, arg in enumerate(node.args):
-        passes_through = node.function in ("list", "concat") or (node.function, position) == ("with_dim", 2)
+        passes_through = node.function in ("list", "append") or (node.function, position) == ("with_dim", 2)
         _check_positions(arg, is_result and passes_through, node.function)
+
+
+def _every_tensor(node: Node, offset: int) -> Name:
+    if not (isinstance(node, Name) and node.symbol in (Symbol.INPUT, Symbol.OPTIONAL_INPUT)):
+        raise RuleError("`concat` joins inputs", offset, "name the inputs and then the axis, as in `concat(xs, 0)`")
+    return Name(node.name, Symbol.TENSORS)
 
 
 class _Parser:
@@ -138,7 +147,7 @@ class _Parser:
             sort = _SHAPE if sign == "+" and _sort_of(left) is _SHAPE else _NUMBER
             offset = self.offset
             operands = (self.checked(left, sort, start), self.checked(self.product(), sort, offset))
-            left = Call("concat" if sort is _SHAPE else sign, operands)
+            left = Call("append" if sort is _SHAPE else sign, operands)
         self.depth -= 1
         return left
 
@@ -206,8 +215,10 @@ class _Parser:
             raise RuleError(f"unknown function `{name}`", offset, did_you_mean(name, FUNCTIONS))
         _, sorts, usage = FUNCTIONS[name]
         args = self.items(")")
-        if name == "broadcast":
-            sorts += (_SHAPE,) * (len(args) - len(sorts))
+        if name in ("broadcast", "concat"):
+            sorts = (_SHAPE,) * (len(args) - len(sorts)) + sorts
         if len(args) != len(sorts):
             raise RuleError(f"wrong number of arguments for `{name}`", offset, f"write `{usage}`")
+        if name == "concat":
+            args[:-1] = [(at, _every_tensor(node, at)) for at, node in args[:-1]]
         return Call(name, tuple(self.checked(node, sort, at) for (at, node), sort in zip(args, sorts, strict=True)))

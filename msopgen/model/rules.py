@@ -11,7 +11,8 @@ from typing import NamedTuple
 class Symbol(Enum):
     """What a name in a rule stands for."""
 
-    INPUT = "input"  # a dynamic input stands for its first tensor
+    INPUT = "input"  # a dynamic input stands for its first tensor, or see `Operator.paired_inputs`
+    TENSORS = "every tensor of an input"  # only as an argument of `concat`
     OPTIONAL_INPUT = "optional input"  # only as an argument of `broadcast`, where an absent one is a scalar
     INT = "int attribute"
     LIST_INT = "list_int attribute"
@@ -26,7 +27,7 @@ class Name(NamedTuple):
 class Call(NamedTuple):
     """A function of the rule language, or its syntax under one of these names.
 
-    `list(n…)`, `concat(s, s)`, `index(s, n)`, `slice(s, n|None, n|None)`; `+`, `-`, `*`, `//` on two numbers.
+    `list(n…)`, `append(s, s)`, `index(s, n)`, `slice(s, n|None, n|None)`; `+`, `-`, `*`, `//` on two numbers.
     """
 
     function: str

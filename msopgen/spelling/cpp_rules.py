@@ -19,7 +19,7 @@ _FUNCTIONS = {
     "at_most": "AtMost",
     "//": "FloorDiv",
 }
-_INFIX = {"concat": "+", "+": "+", "-": "-", "*": "*"}
+_INFIX = {"append": "+", "+": "+", "-": "-", "*": "*"}
 
 
 def assumption(op: Operator, output: Tensor) -> str:
@@ -30,29 +30,31 @@ def assumption(op: Operator, output: Tensor) -> str:
     return "its rank is unknown" if rule.unknown else f"it takes the shape of `{rule.text}`"
 
 
-def expression(rule: Rule, variables: Mapping[str, str]) -> str:
+def expression(rule: Rule, variables: Mapping[Name, str]) -> str:
     """A `rules::Shape`, given the C++ expression for each of `rule.names`.
 
-    An input is a `rules::Shape` (a scalar when absent); attributes are `int64_t`, `bool` or `std::vector<int64_t>`.
-    `rules` must name the namespace `msopgen::rules`.
+    An input is a `rules::Shape` (a scalar when absent), and all its tensors are a vector of those. Attributes are
+    `int64_t`, `bool` or `std::vector<int64_t>`. `rules` must name the namespace `msopgen::rules`.
     """
 
     def spell(node: Node | None) -> str:
         if isinstance(node, Name):
-            variable = variables[node.name]
+            variable = variables[node]
             return f"rules::Shape::Values({variable})" if node.symbol is Symbol.LIST_INT else variable
         if not isinstance(node, Call):
             return "rules::kEnd" if node is None else str(node)
         if node.function in _INFIX:
             left, right = node.args
             # One operand must be a Dim, or the arithmetic would be the built-in one, which can overflow.
-            plain = node.function != "concat" and not isinstance(left, Call) and not isinstance(right, Call)
+            plain = node.function != "append" and not isinstance(left, Call) and not isinstance(right, Call)
             first = f"rules::Dim({spell(left)})" if plain else operand(left)
             return f"{first} {_INFIX[node.function]} {operand(right)}"
         if node.function == "index":
             return f"{operand(node.args[0])}[{spell(node.args[1])}]"
         if node.function == "slice":
             return f"rules::Slice({spell(node.args[0])}, {spell(node.args[1] or 0)}, {spell(node.args[2])})"
+        if node.function == "concat":
+            return f"rules::Concat({{{', '.join(map(spell, node.args[:-1]))}}}, {spell(node.args[-1])})"
         args = ", ".join(map(spell, node.args))
         if node.function == "list":
             return f"rules::List({args})"

@@ -12,7 +12,7 @@ from msopgen.spelling import cpp, cpp_rules, ge
 _WIDTH = 120
 # What the statements themselves mention, and a variable must therefore not hide.
 _TAKEN = frozenset({"op", "node", "rules", "std", "int64_t", "Input", "OptionalInput", "DynamicInput", "Output",
-                    "DynamicOutput", "GraphNode"})  # fmt: skip
+                    "DynamicOutput", "GraphNode", "Member", "member"})  # fmt: skip
 
 
 class OutputStatement(NamedTuple):
@@ -28,18 +28,20 @@ def checks(op: Operator) -> list[str]:
 
 def shapes(op: Operator) -> tuple[list[str], list[OutputStatement]]:
     """The variables that the rules read, and then a statement for each output."""
-    rules = [op.rule_of(output) for output in op.outputs if not op.paired_input(output)]
-    names = list(dict.fromkeys(name for rule in rules for name in rule.names))
-    local = dict(zip((name.name for name in names), cpp.identifiers((n.name for n in names), _TAKEN), strict=True))
+    paired = {output.name: op.paired_inputs(output) for output in op.outputs}
+    read = (name for output in op.outputs for name in op.rule_of(output).names if name not in paired[output.name])
+    names = list(dict.fromkeys(read))
+    local = dict(zip(names, cpp.identifiers((name.name for name in names), _TAKEN), strict=True))
     statements = []
     for output in op.outputs:
         port = _port(output, is_input=False)
-        if paired := op.paired_input(output):
-            code = f"node.SetOutputsLike({port}, {_port(paired, is_input=True)});"
-        else:
-            code = f"node.SetOutput({port}, {cpp_rules.expression(op.rule_of(output), local)});"
+        own = {name: f"node.ShapeOf(DynamicInput({cpp.string(name.name)}), member)" for name in paired[output.name]}
+        shape = cpp_rules.expression(op.rule_of(output), local | own)
+        code = f"node.SetOutput({port}, {shape});"
+        if own:
+            code = f"for (const Member& member : node.Members({port})) {{\n    node.SetOutput(member, {shape});\n  }}"
         statements.append(OutputStatement(output.name, code, cpp_rules.assumption(op, output)))
-    return [_declaration(op, name, local[name.name]) for name in names], statements
+    return [_declaration(op, name, local[name]) for name in names], statements
 
 
 def port_counts(op: Operator) -> str:
@@ -121,6 +123,8 @@ def dtype_source(op: Operator, group: Group) -> Tensor | None:
 
 def _declaration(op: Operator, name: Name, variable: str) -> str:
     if tensor := op.input(name.name):
+        if name.symbol is Symbol.TENSORS:
+            return f"const auto {variable} = node.ShapesOf({_port(tensor, is_input=True)});"
         return f"const rules::Shape {variable} = node.ShapeOf({_port(tensor, is_input=True)});"
     kind = {Symbol.INT: AttrKind.INT, Symbol.BOOL: AttrKind.BOOL, Symbol.LIST_INT: AttrKind.LIST_INT}[name.symbol]
     return f"const auto {variable} = node.Attr<{_type(kind)}>({cpp.string(name.name)});"

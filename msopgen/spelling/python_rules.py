@@ -7,20 +7,20 @@ from collections.abc import Mapping
 from msopgen.model.rule_parser import FUNCTIONS
 from msopgen.model.rules import Call, Name, Node, Rule, walk
 
-_PRECEDENCE = {"concat": 1, "+": 1, "-": 1, "*": 2, "//": 2}
+_PRECEDENCE = {"append": 1, "+": 1, "-": 1, "*": 2, "//": 2}
 _TIGHTEST = 3
 
 
-def expression(rule: Rule, variables: Mapping[str, str]) -> str:
+def expression(rule: Rule, variables: Mapping[Name, str]) -> str:
     """`variables` has the expression for each of `rule.names`: a list for a shape or a list attribute."""
 
     def spell(node: Node | None, context: int = 0) -> str:
         if isinstance(node, Name):
-            return variables[node.name]
+            return variables[node]
         if not isinstance(node, Call):
             return "" if node is None else str(node)
         if level := _PRECEDENCE.get(node.function):
-            sign = "+" if node.function == "concat" else node.function
+            sign = "+" if node.function == "append" else node.function
             text = f"{spell(node.args[0], level)} {sign} {spell(node.args[1], level + 1)}"
             return f"({text})" if level < context else text
         if node.function in ("index", "slice"):

@@ -28,7 +28,7 @@ class _Output(NamedTuple):
 def signature(op: Operator, context: Context) -> File:
     rules = [op.rule_of(tensor) for tensor in op.outputs]
     outputs = [
-        _Output(tensor, rule, cpp_rules.expression(rule, {name.name: _variable(op, name) for name in rule.names}))
+        _Output(tensor, rule, cpp_rules.expression(rule, {name: _variable(op, name) for name in rule.names}))
         for tensor, rule in zip(op.outputs, rules, strict=True)
     ]
     stem = context.settings.stem(op)
@@ -55,7 +55,7 @@ def _input_index(op: Operator, tensor: Tensor | None) -> int:
 def _variable(op: Operator, name: Name) -> str:
     if name.symbol in _GETTERS:
         return f"scope.{_GETTERS[name.symbol]}({cpp.string(name.name)})"
-    return f"scope.Input({_input_index(op, op.input(name.name))})"
+    return f"scope.{'Tensors' if name.symbol is Symbol.TENSORS else 'Input'}({_input_index(op, op.input(name.name))})"
 
 
 def _text(name: str | None) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
 from msopgen.model.operator import Attribute, AttrKind, Gradient, Operator, Tensor
-from msopgen.model.rules import Symbol
+from msopgen.model.rules import Name, Symbol
 from msopgen.model.settings import Entry
 from msopgen.spelling import ge, onnx, python, python_rules, torch
 from msopgen.targets.base import Context, Target
@@ -74,10 +74,7 @@ class _Fields:
 
     def output(self, tensor: Tensor) -> str:
         rule, source = self._op.rule_of(tensor), torch.overwritten(self._op, tensor)
-        is_input = (Symbol.INPUT, Symbol.OPTIONAL_INPUT)
-        variables = {
-            name: f"a.{(self._inputs if symbol in is_input else self._attrs)[name]}" for name, symbol in rule.names
-        }
+        variables = {name: self._variable(name) for name in rule.names}
         return _call(
             "Output",
             python.string(tensor.name),
@@ -85,6 +82,10 @@ class _Fields:
             dynamic=tensor.dynamic,
             overwrites=_quoted(self._inputs[source.name] if source else None),
         )
+
+    def _variable(self, name: Name) -> str:
+        variable = "a." + (self._inputs if name.name in self._inputs else self._attrs)[name.name]
+        return f"{variable}.every" if name.symbol is Symbol.TENSORS else variable
 
     def attr(self, attr: Attribute) -> str:
         op, name = self._op, self._attrs[attr.name]

@@ -112,6 +112,15 @@ class Node {
     return Found(shape, input) ? rules::Shape::Of(detail::Dims(*shape)) : rules::Shape::Unknown();
   }
 
+  template <typename Context>
+  std::vector<rules::Shape> ShapesOf(const Context* context, Port input) {
+    std::vector<rules::Shape> shapes;
+    for (size_t left = Present(input) ? input.count : 0; left > 0; --left, ++input.first) {
+      shapes.push_back(ShapeOf(context, input));
+    }
+    return shapes;
+  }
+
   void SetShape(gert::InferShapeContext* context, const Port& output, const rules::Shape& shape) {
     if (!Present(output) || !Valid(shape, output)) return;
     for (size_t i = output.first; i < output.first + output.count; ++i) {

@@ -291,6 +291,30 @@ Shape Broadcast(const Shape& a, const Shape& b, const Shape& c, const More&... m
   return Broadcast(Broadcast(a, b), c, more...);
 }
 
+// Every tensor of every port, end to end along an axis. Their other sizes must agree.
+inline Shape Concat(const std::vector<std::vector<Shape>>& ports, const Dim& axis) {
+  Shape result = Shape::Unknown("there is no tensor to concatenate");
+  Dim total(0);
+  for (const std::vector<Shape>& tensors : ports) {
+    for (const Shape& shape : tensors) {
+      if (shape[axis].error != nullptr) return Shape::Unknown(shape[axis].error);
+      total = total + shape[axis];
+      const Shape others = WithDim(shape, axis, 0);
+      if (!result.ranked) result = others;
+      if (!others.ranked) continue;
+      if (others.size() != result.size()) return Shape::Unknown("the ranks differ");
+      for (size_t i = 0; i < others.dims.size(); ++i) {
+        if (!others.dims[i].known) continue;
+        if (result.dims[i].known && result.dims[i].value != others.dims[i].value) {
+          return Shape::Unknown("the sizes differ outside the axis");
+        }
+        result.dims[i] = others.dims[i];
+      }
+    }
+  }
+  return WithDim(result, axis, total);
+}
+
 }  // namespace rules
 }  // namespace msopgen
 

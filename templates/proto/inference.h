@@ -34,6 +34,12 @@ inline Port DynamicInput(const char* name) { return {name, true, false, true}; }
 inline Port Output(const char* name) { return {name, false, false, false}; }
 inline Port DynamicOutput(const char* name) { return {name, false, false, true}; }
 
+// One tensor of a dynamic output.
+struct Member {
+  Port port;
+  uint32_t index;
+};
+
 using DTypes = std::vector<ge::DataType>;
 
 namespace detail {
@@ -213,15 +219,28 @@ class GraphNode {
     return rules::Shape::Of(desc.GetShape().GetDims(), ranges);
   }
 
+  // The tensor of a dynamic input that goes with a member: the same one if the ports are equally long, else the first.
+  rules::Shape ShapeOf(const Port& input, const Member& member) const {
+    return ShapeOf(input, Count(input) == Count(member.port) ? member.index : 0);
+  }
+
+  std::vector<rules::Shape> ShapesOf(const Port& input) const {
+    std::vector<rules::Shape> shapes;
+    for (uint32_t i = 0; i < Count(input); ++i) shapes.push_back(ShapeOf(input, i));
+    return shapes;
+  }
+
   // Sets the shape, and the dtype chosen above, of every tensor of an output.
   void SetOutput(const Port& port, const rules::Shape& shape) {
     for (uint32_t i = 0; i < Count(port); ++i) Write(port, i, shape);
   }
 
-  // Tensor by tensor where the two dynamic ports are equally long, and otherwise like the input's first tensor.
-  void SetOutputsLike(const Port& port, const Port& input) {
-    const bool paired = Count(port) == Count(input);
-    for (uint32_t i = 0; i < Count(port); ++i) Write(port, i, ShapeOf(input, paired ? i : 0));
+  void SetOutput(const Member& member, const rules::Shape& shape) { Write(member.port, member.index, shape); }
+
+  std::vector<Member> Members(const Port& output) const {
+    std::vector<Member> members;
+    for (uint32_t i = 0; i < Count(output); ++i) members.push_back({output, i});
+    return members;
   }
 
   void RecordCounts(const char* attr, const std::vector<Port>& ports) {

@@ -71,7 +71,7 @@ LISTS = operator(
 STACKS = operator(
     "Stacks",
     [port("xs", param_type="dynamic")],
-    [port("ys", param_type="dynamic", infer_shape="xs + [2]")],
+    [port("ys", param_type="dynamic", infer_shape="xs[:1] + concat(xs, 0)")],
 )
 
 WHERE = operator("Where", outputs=[port("found", ["int64"], infer_shape="[at_most(numel(x)), rank(x)]")])

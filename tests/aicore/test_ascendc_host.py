@@ -94,9 +94,9 @@ def test_dynamic_ports_pair_up_and_shift_the_later_ones(host):
     assert [dims for dims, _ in unequal.outputs] == [[5, 3]] * 3 + [[7]]
 
 
-def test_within_a_longer_rule_a_dynamic_input_stands_for_its_first_tensor(host):
-    result = host.run("Stacks", [[tensor(4), tensor(5, 3)]], [[tensor()] * 2])
-    assert [dims for dims, _ in result.outputs] == [[4, 2], [4, 2]]
+def test_a_dynamic_input_goes_tensor_by_tensor_and_whole_into_concat(host):
+    result = host.run("Stacks", [[tensor(4, 3), tensor(5, 3)]], [[tensor()] * 2])
+    assert [dims for dims, _ in result.outputs] == [[4, 9, 3], [5, 9, 3]]
 
 
 def test_a_data_dependent_size_is_unknown_below_its_bound(host):

@@ -96,7 +96,7 @@ def test_too_many_combinations_leave_the_last_inputs_to_the_kernel():
 )
 def test_a_rule_that_is_valid_python_keeps_its_meaning(text):
     rule = parse_rule(text, {"x": Symbol.INPUT, "n": Symbol.INT})
-    assert python_rules.expression(rule, {"x": "x", "n": "n"}) == text
+    assert python_rules.expression(rule, {name: name.name for name in rule.names}) == text
 
 
 def test_the_shipped_tables_of_dtypes_agree_with_the_spellings():

@@ -33,6 +33,8 @@ EXACT = [
     "reduce(x, axes, keep)",
     "reduce(x, k, 1) + reduce(y, [0], 0)",
     "(x + y)[1:]",
+    "concat(x, y, k)",
+    "concat(x, x, x, -1) + y",
 ]
 BOUNDED = ["[at_most(numel(x))]", "x[:1] + [at_most(k), 3]", "with_dim(x, -1, at_most(y[0]))"]
 RULES = [*EXACT, *BOUNDED, "unknown()", "[x[0] * x[1] + k]"]
@@ -75,11 +77,16 @@ int main() {
 """
 
 
+def variable(name, symbol):
+    return f"std::vector<rules::Shape>{{{name}}}" if symbol is Symbol.TENSORS else name
+
+
 @pytest.fixture(scope="module")
 def evaluate(tmp_path_factory):
     """Takes cases, and gives for each a fault, or the dims, ranges and bounds."""
     folder = tmp_path_factory.mktemp("rules")
-    spelled = (expression(parse_rule(rule, SCOPE), {name: name for name in SCOPE}) for rule in RULES)
+    parsed = (parse_rule(rule, SCOPE) for rule in RULES)
+    spelled = (expression(rule, {name: variable(*name) for name in rule.names}) for rule in parsed)
     cases = "\n".join(f"if (rule == {number}) Print({code});" for number, code in enumerate(spelled))
     (folder / "main.cc").write_text(PROGRAM.replace("CASES", cases))
     program = build_program([folder / "main.cc"], folder, includes=[TEMPLATES / "common"])
@@ -110,6 +117,7 @@ def _reduce(shape, axes, keep):
 FUNCTIONS = {
     "broadcast": lambda *shapes: list(np.broadcast_shapes(*shapes)),
     "numel": lambda shape: np.zeros(shape).size,
+    "concat": lambda *parts: list(np.concatenate([np.zeros(shape) for shape in parts[:-1]], parts[-1]).shape),
     "rank": len,
     "with_dim": _with_dim,
     "reduce": _reduce,

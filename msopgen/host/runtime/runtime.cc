@@ -78,6 +78,12 @@ rules::Shape Scope::Input(int32_t port) const {
   return optional ? rules::Shape() : rules::Shape::Unknown("a dynamic input has no tensors");
 }
 
+std::vector<rules::Shape> Scope::Tensors(int32_t port) const {
+  std::vector<rules::Shape> shapes;
+  for (const Argument* tensor : OfPort(call_.inputs, static_cast<size_t>(port))) shapes.push_back(tensor->shape());
+  return shapes;
+}
+
 const std::vector<int64_t>& Scope::Ints(const char* attr) const { return call_.Find(attr)->ints; }
 
 }  // namespace host

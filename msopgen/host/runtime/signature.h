@@ -27,6 +27,7 @@ class Scope {
   Scope(const MsopgenCall& call, size_t index, size_t count) : call_(call), index_(index), count_(count) {}
 
   rules::Shape Input(int32_t port) const;
+  std::vector<rules::Shape> Tensors(int32_t port) const;
   const std::vector<int64_t>& Ints(const char* attr) const;
   int64_t Int(const char* attr) const { return Ints(attr)[0]; }
   bool Bool(const char* attr) const { return Int(attr) != 0; }

@@ -109,7 +109,7 @@
     - {name: alpha, type: float32, param_type: optional}
   output_desc:
     - {name: ys, type: [float32, int32], param_type: dynamic, count: N, infer_shape: xs}
-    - {name: parts, type: float32, param_type: dynamic, count: sizes, infer_shape: "xs[1:]"}
+    - {name: parts, type: float32, param_type: dynamic, count: sizes, infer_shape: "xs[1:] + concat(xs, 0)"}
   attr:
     - {name: N, param_type: required, type: int, minimum: 1}
     - {name: sizes, param_type: required, type: list_int}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from msopgen.model.operator import Group, Operator
+from msopgen.model.rules import Name, Symbol
 from msopgen.spelling import ascendc, cpp, cpp_rules
 from msopgen.spelling.ascendc import call
 from msopgen.targets.ascendc.definition import members
@@ -30,19 +31,25 @@ def dtypes(op: Operator, ports: list[Port]) -> list[str]:
 
 def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
     inputs = {port.name: port for port in ports if port.is_input}
-    variables = {name: f"attrs.{member}" for name, member in members(op).items()}
-    variables |= {name: port.variable for name, port in inputs.items()}
+    attrs = members(op)
     used: set[str] = set()
+
+    def variable(name: Name, paired: Collection[Name]) -> str:
+        if name in paired:
+            return f"node.ShapeOf(context, member.Of({inputs[name.name].host_port}))"
+        if name.symbol is Symbol.TENSORS:
+            return f"node.ShapesOf(context, {inputs[name.name].host_port})"
+        used.add(name.name)
+        return inputs[name.name].variable if name.name in inputs else f"attrs.{attrs[name.name]}"
+
     statements = []
     for port in ports[len(inputs) :]:
-        if paired := op.paired_input(port.tensor):
-            shape = f"node.ShapeOf(context, member.Of({inputs[paired.name].host_port}))"
+        rule, paired = op.rule_of(port.tensor), op.paired_inputs(port.tensor)
+        shape = cpp_rules.expression(rule, {name: variable(name, paired) for name in rule.names})
+        code = call("node.SetShape", "context", port.host_port, shape)
+        if paired:
             body = call("  node.SetShape", "context", "member.port", shape)
             code = f"for (const host::Member& member : host::Members({port.host_port})) {{\n  {body}\n  }}"
-        else:
-            rule = op.rule_of(port.tensor)
-            used.update(name.name for name in rule.names)
-            code = call("node.SetShape", "context", port.host_port, cpp_rules.expression(rule, variables))
         statements.append(Statement(code, port.name, cpp_rules.assumption(op, port.tensor)))
     declarations = [
         call(f"const rules::Shape {port.variable} = node.ShapeOf", "context", port.host_port)

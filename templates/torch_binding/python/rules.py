@@ -26,6 +26,12 @@ def with_dim(shape, axis, size):
     return changed
 
 
+def concat(*ports_and_axis):
+    *ports, axis = ports_and_axis
+    shapes = [shape for port in ports for shape in port]
+    return with_dim(shapes[0], axis, sum(shape[axis] for shape in shapes))
+
+
 def at_most(bound):
     if isinstance(bound, int):
         return torch.library.get_ctx().new_dynamic_size(max=bound) if bound else 0

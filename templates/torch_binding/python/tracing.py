@@ -23,13 +23,18 @@ def fake(op, library, /, *args, **kwargs):
     return op.pack(results)
 
 
+class _Shape(list):
+    """An input in a rule. `every` has the shapes of all its tensors."""
+
+
 def _scope(op, given, index, count):
     """What the rule reads, for tensor `index` of the `count` that an output has."""
     scope = {attr.name: len(given[attr.counts]) for attr in op.attrs if attr.counts} | given
     for port in op.inputs:
-        tensors = tensors_of(given[port.name])
+        shapes = [list(tensor.shape) for tensor in tensors_of(given[port.name])]
         # A dynamic input stands for its matching tensor, or else its first; an absent input for a scalar.
-        scope[port.name] = list(tensors[index if len(tensors) == count else 0].shape) if tensors else []
+        scope[port.name] = _Shape(shapes[index if len(shapes) == count else 0] if shapes else [])
+        scope[port.name].every = shapes
     return SimpleNamespace(**scope)
 
 
