@@ -70,8 +70,15 @@ for (int first = 0; first < n; first += kChunk) {
     squares[i] = dx * dx + dy * dy + dz * dz;
     farther += squares[i] > worst;
   }
-  for (int i = first; farther < kChunk && i < std::min(first + kChunk, n); ++i) {
-    if (squares[i - first] < best[k - 1]) Insert(squares[i - first], i, k, best, found);
+  if (farther == kChunk) continue;
+  int candidates[kChunk], count = 0;
+  for (int i = 0; i < std::min(kChunk, n - first); ++i) {
+    candidates[count] = i;
+    count += squares[i] < worst;
+  }
+  for (int candidate = 0; candidate < count; ++candidate) {
+    const int i = candidates[candidate];
+    if (squares[i] < best[k - 1]) Insert(squares[i], first + i, k, best, found);
   }
 }
 """

@@ -2,6 +2,8 @@
 
 import inspect
 import logging
+import multiprocessing
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -271,6 +273,21 @@ def test_blocks_share_the_work(ops, monkeypatch):
     assert ops.blocks(np.ones(2, f32)).tolist() == [2, 12]
     assert ops.blocks(np.ones(1, f32)).tolist() == [1]
     assert ops.blocks(np.ones(0, f32)).tolist() == []
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_blocks_from_many_threads_and_after_a_fork(ops, monkeypatch):
+    monkeypatch.setenv("MSOPGEN_THREADS", "3")
+
+    def is_right(size):
+        return ops.blocks(np.ones(3 * size, f32)).tolist() == [3] * size + [13] * size + [23] * size
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(is_right, range(1, 400)))
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(not is_right(5)), daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_calls_from_many_threads(ops):

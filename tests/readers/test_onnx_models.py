@@ -56,6 +56,12 @@ def test_a_definition_is_derived_from_every_node_of_the_type(tmp_path):
     assert "model-gap" in codes(reading, Severity.NOTE)
 
 
+def test_the_exporters_own_port_counts_are_not_an_attribute(tmp_path):
+    node = custom(["in"], ["out"], groups=2, msopgen_port_counts=[1, 1])
+    op = only(read(tmp_path, "m.onnx", model([node], [value("in")], [value("out")])))
+    assert [attr.name for attr in op.attrs] == ["groups"]
+
+
 def test_the_plugin_registers_the_models_own_domain_and_opset(tmp_path):
     (tmp_path / "m.onnx").write_bytes(network())
     (plugin,) = make_project(tmp_path, tmp_path / "m.onnx", "-f", "onnx").glob("framework/onnx_plugin/norm*.cc")

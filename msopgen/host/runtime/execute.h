@@ -3,7 +3,6 @@
 #define MSOPGEN_HOST_EXECUTE_H_
 
 #include <cstdlib>
-#include <system_error>
 #include <thread>
 
 #ifdef __linux__
@@ -12,6 +11,7 @@
 
 #include "call_state.h"
 #include "cpu_kernel.h"
+#include "workers.h"
 
 namespace aicpu {
 
@@ -105,7 +105,6 @@ struct BlockRun {
 
   aicpu::CpuKernelContext ctx;
   std::string error;
-  std::thread thread;
 };
 
 inline int64_t DefaultThreads() {
@@ -193,17 +192,7 @@ inline void Execute(MsopgenCall& call, int64_t threads) {
     aicpu::HostAccess::AddAttr(blocks[id].ctx, "block_id", number(id));
     aicpu::HostAccess::AddAttr(blocks[id].ctx, "block_num", number(blocks.size()));
   }
-  for (size_t id = 1; id < blocks.size(); ++id) {
-    try {
-      blocks[id].thread = std::thread(&BlockRun::Run, &blocks[id], create);
-    } catch (const std::system_error&) {
-      blocks[id].Run(create);
-    }
-  }
-  blocks[0].Run(create);
-  for (BlockRun& block : blocks) {
-    if (block.thread.joinable()) block.thread.join();
-  }
+  Workers::Run(blocks.size(), [&](size_t id) { blocks[id].Run(create); });
 
   call.log.clear();
   for (const BlockRun& block : blocks) {

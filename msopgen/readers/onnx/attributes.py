@@ -11,6 +11,7 @@ from onnx.defs import OpSchema
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.onnx.graph import Use, text
 from msopgen.readers.tree import Invalid, Node, quoted
+from msopgen.spelling import ge
 
 _KINDS = {
     onnx.AttributeProto.INT: "int",
@@ -29,6 +30,7 @@ def attributes(uses: list[Use], schema: OpSchema | None, name: Node) -> list[dic
     for use in uses:
         for attribute in use.attributes:
             seen.setdefault(text(attribute.name), []).append(attribute)
+    seen.pop(ge.PORT_COUNTS, None)  # this tool's own exporter adds it
     declared = schema.attributes if schema else {}
     members = []
     for key in dict.fromkeys([*seen, *sorted(declared)]):

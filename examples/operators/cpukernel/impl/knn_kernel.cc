@@ -42,7 +42,16 @@ Status KnnCpuKernel::Run(const Args& args) {
         squares[i] = dx * dx + dy * dy + dz * dz;
         farther += squares[i] > worst;
       }
-      for (int64_t i = first; farther < kChunk && i < std::min(first + kChunk, n); ++i) {
+      if (farther == kChunk) continue;
+
+      // Listing the candidates without a branch spares the processor a wrong guess at each.
+      int candidates[kChunk], count = 0;
+      for (int i = 0; i < std::min<int64_t>(kChunk, n - first); ++i) {
+        candidates[count] = i;
+        count += !(squares[i] > worst);
+      }
+      for (int candidate = 0; candidate < count; ++candidate) {
+        const int64_t i = first + candidates[candidate];
         const T square = squares[i - first];
         if (i >= k && !(square < best[k - 1])) continue;
         int64_t slot = std::min(i, k - 1);
