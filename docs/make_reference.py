@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pkgutil
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -40,9 +39,11 @@ def page() -> str:
 
 
 def codes() -> list[Code]:
-    for module in pkgutil.walk_packages(msopgen.__path__, "msopgen."):
-        if not module.name.endswith("__main__"):
-            import_module(module.name)
+    """Only modules with a table are imported, since others need packages that may be absent."""
+    package = Path(msopgen.__file__).parent
+    for path in package.rglob("*.py"):
+        if "(Code):" in path.read_text(encoding="utf-8"):
+            import_module(".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"))
     tables = (table for table in Code.__subclasses__() if table.__module__.startswith("msopgen."))
     return sorted((code for table in tables for code in table), key=lambda code: code.slug)
 

@@ -1,14 +1,10 @@
 """Operators that between them have every kind of port, attribute and rule."""
 
+from tests.support.kernels import attr
+
 
 def port(name, types=("float32",), **more):
     return {"name": name, "type": list(types), **more}
-
-
-def attr(name, kind, default=None, **more):
-    if default is None:
-        return {"name": name, "type": kind, "param_type": "required", **more}
-    return {"name": name, "type": kind, "param_type": "optional", "default_value": default, **more}
 
 
 X, Y = port("x"), port("y")

@@ -10,7 +10,8 @@ import msopgen
 from msopgen.diagnostics import MsopgenError
 from msopgen.project.bindings.onnxruntime import find_headers
 from tests.bindings.kernels import BODIES, fill_in
-from tests.support.frameworks import example_project, need, unavailable
+from tests.support.frameworks import need, unavailable
+from tests.support.kernels import make_examples
 from tests.support.projects import make_project
 
 FLAGS = ("-f", "onnx", "--bind", "torch,onnxruntime")
@@ -29,9 +30,7 @@ def shared_project(name, make):
 @pytest.fixture(scope="session")
 def examples(private_cache):
     """Without bindings of its own: `load` renders them into the cache."""
-    return shared_project(
-        "bound-examples", lambda folder: example_project(folder, "-f", "onnx", "--vendor", "examples")
-    )
+    return shared_project("bound-examples", lambda folder: make_examples(folder, "-f", "onnx", "--vendor", "examples"))
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import msopgen
 from tests.bindings.calls import one_node
 from tests.bindings.kernels import fill_in
 from tests.support.frameworks import unavailable
+from tests.support.kernels import replace
 from tests.support.projects import make_project, run_cli, snapshot
 
 pytestmark = pytest.mark.slow
@@ -27,11 +28,6 @@ def shift_project(folder, amount, vendor):
     return project
 
 
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
 def test_pytorch_follows_edits_and_keeps_projects_apart(torch, tmp_path):
     project, x = shift_project(tmp_path / "first", 1, "reloaded"), torch.zeros(1)
     before = snapshot(project)
@@ -40,8 +36,8 @@ def test_pytorch_follows_edits_and_keeps_projects_apart(torch, tmp_path):
     assert first.shift(x).item() == 1
     assert snapshot(project) == before
 
-    edit(project / "cpukernel/impl/shift_kernel.cc", "+ 1;", "+ 2;")
-    edit(project / "bindings/torch/python/operators/shift_op.py", '"reloaded", "Shift"', '"reloaded", "Moved"')
+    replace(project / "cpukernel/impl/shift_kernel.cc", "+ 1;", "+ 2;")
+    replace(project / "bindings/torch/python/operators/shift_op.py", '"reloaded", "Shift"', '"reloaded", "Moved"')
     edited = msopgen.load(project, "torch")
     assert edited.shift(x).item() == first.shift(x).item() == torch.ops.reloaded.shift(x).item() == 2
     module = type("Model", (torch.nn.Module,), {"forward": lambda self, x: edited.shift(x)})().eval()
@@ -51,13 +47,13 @@ def test_pytorch_follows_edits_and_keeps_projects_apart(torch, tmp_path):
         other = msopgen.load(shift_project(tmp_path / "second", 7, "reloaded"), "torch")
     assert (other.shift(x).item(), edited.shift(x).item(), other.namespace) == (7, 2, "reloaded_2")
 
-    edit(project / "bindings/torch/python/operators/shift_op.py", '"Moved"', '"Shift"')
+    replace(project / "bindings/torch/python/operators/shift_op.py", '"Moved"', '"Shift"')
     with (project / "ops/shift.yaml").open("a") as definition:
         definition.write("attr:\n  - {name: by, param_type: required, type: int}\n")
     with pytest.raises(RuntimeError, match="run `msopgen update`"):
         msopgen.load(project, "torch")
     assert run_cli("update", project).code == 0
-    edit(project / "cpukernel/impl/shift_kernel.cc", "+ 2;", "+ args.by;")
+    replace(project / "cpukernel/impl/shift_kernel.cc", "+ 2;", "+ args.by;")
     with pytest.warns(UserWarning, match="reloaded_3"):
         changed = msopgen.load(project, "torch")
     assert (changed.shift(x, 5).item(), edited.shift(x).item()) == (5, 2)
@@ -69,10 +65,10 @@ def test_onnx_runtime_sessions_keep_the_library_they_started_with(onnx, ort_head
     project = shift_project(tmp_path, 1, "twice")
     model, feed = one_node("Shift", [np.zeros(1, "f4")], domain="twice")
     first = msopgen.load(project, "onnxruntime").session(model)
-    edit(project / "cpukernel/impl/shift_kernel.cc", "+ 1;", "+ 2;")
+    replace(project / "cpukernel/impl/shift_kernel.cc", "+ 1;", "+ 2;")
     second = msopgen.load(project, "onnxruntime", include_dir=ort_headers).session(model)
     assert [session.run(None, feed)[0].item() for session in (first, second)] == [1, 2]
-    edit(project / "bindings/onnxruntime/node.h", "class Node {", "#error edited\nclass Node {")
+    replace(project / "bindings/onnxruntime/node.h", "class Node {", "#error edited\nclass Node {")
     with pytest.raises(RuntimeError, match=r"node\.h:\d+:\d+: error: #error edited"):
         msopgen.load(project, "onnxruntime")
 

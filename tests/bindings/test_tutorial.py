@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support.cpp import Desc, Graph
-from tests.support.frameworks import EXAMPLES
+from tests.support.kernels import EXAMPLES
 
 pytestmark = pytest.mark.slow
 

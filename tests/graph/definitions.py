@@ -1,8 +1,6 @@
 """Short ways to write IR definitions, and the operators that the prototype and plugin tests share."""
 
-
-def port(name, types="float32", **keys):
-    return {"name": name, "type": types.split(), **keys}
+from tests.support.kernels import attr, port
 
 
 def dynamic(name, types="float32", **keys):
@@ -11,11 +9,6 @@ def dynamic(name, types="float32", **keys):
 
 def optional(name, types="float32", **keys):
     return port(name, types, param_type="optional", **keys)
-
-
-def attr(name, kind, default=None, **keys):
-    presence = {"param_type": "required"} if default is None else {"param_type": "optional", "default_value": default}
-    return {"name": name, "type": kind, **presence, **keys}
 
 
 def op(name, inputs=(), outputs=(), attrs=(), **keys):

@@ -6,7 +6,8 @@ import pytest
 
 import msopgen
 from tests.jittor_binding.definitions import KERNELS, make_kernels
-from tests.support.frameworks import example_project, need
+from tests.support.frameworks import need
+from tests.support.kernels import make_examples
 
 # Without these, Jittor's first import downloads libraries and looks for a GPU.
 OFFLINE = {"nvcc_path": "", **{f"use_{library}": "0" for library in ("mkl", "mpi", "nccl", "cutt", "cutlass")}}
@@ -25,7 +26,7 @@ def jt():
 @pytest.fixture(scope="session")
 def example_root(jt, tmp_path_factory):
     """Without `--bind`, so that the binding comes from the cache."""
-    return example_project(tmp_path_factory.mktemp("examples"))
+    return make_examples(tmp_path_factory.mktemp("examples"))
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,9 @@
 """Tests that need a framework skip without it, or fail if MSOPGEN_REQUIRE_FRAMEWORKS=1 says that it must be there."""
 
 import os
-import shutil
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
-
-from tests.support.projects import make_project
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def unavailable(reason):
@@ -23,10 +17,3 @@ def need(*modules):
     for module in modules:
         if find_spec(module) is None:
             unavailable(f"{module} is not installed")
-
-
-def example_project(folder, *flags):
-    """The example operators with their kernels and tests."""
-    project = make_project(folder, EXAMPLES / "operators.yaml", *flags)
-    shutil.copytree(EXAMPLES / "operators", project, dirs_exist_ok=True)
-    return project
