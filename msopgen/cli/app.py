@@ -43,6 +43,11 @@ class _Command(TyperCommand):
                     ctx.fail(f"No such option: {flag}")
         return super().parse_args(ctx, args)
 
+    def get_usage(self, ctx: Any) -> str:
+        """Heads a usage error. `[OPTIONS]` does not say how a command takes its project, and its first example does."""
+        example = (self.help or "").partition(f"  msopgen {self.name} ")[2].partition("\n")[0]
+        return f"{super().get_usage(ctx)}\nExample: {ctx.command_path} {example}"
+
 
 def _nearest(word: str, flags: list[str], cutoff: float) -> list[str]:
     from difflib import get_close_matches

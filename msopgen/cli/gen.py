@@ -58,7 +58,8 @@ def command(
         ),
     ] = 0,
     operator: Annotated[
-        str | None, typer.Option("-op", "--operator", metavar="TYPE", help="Which of the file's operators to take.")
+        str | None,
+        typer.Option("-op", "--operator", metavar="TYPE", help="Which of the file's operators to take, or a LIST."),
     ] = None,
     language: Annotated[
         str | None,
@@ -160,6 +161,7 @@ def _ask(source: Path, names: Sequence[str]) -> str | None:
 def _next_steps(result: "Result", folder: Path) -> list[str]:
     created = [change.path for change in result.changes if change.action.value == "created"]
     where = as_argument(folder)
+    references = [path for path in created if path.startswith("tests/test_")]
     steps = []
     for start, suffix, then in (
         ("cpukernel/impl", ".cc", f"test {where}"),
@@ -168,8 +170,15 @@ def _next_steps(result: "Result", folder: Path) -> list[str]:
     ):
         kernels = [path for path in created if path.rpartition("/")[0] == start and path.endswith(suffix)]
         if kernels:
-            what = f"the kernel in {folder / kernels[0]}" if len(kernels) == 1 else f"the kernels in {folder / start}"
+            what = _listed("kernel", kernels, folder)
+            if start == "cpukernel/impl" and references:
+                what += f" and {_listed('reference', references, folder)}"
             steps.append(f"Next: fill in {what}, then run `{program()} {then}`.")
     if not any(change.writes for change in result.changes):
         steps.append("The project already has these definitions; no file changed.")
     return steps
+
+
+def _listed(noun: str, paths: Sequence[str], folder: Path) -> str:
+    first = folder / paths[0]
+    return f"the {noun} in {first}" if len(paths) == 1 else f"the {noun}s in {first.parent}"

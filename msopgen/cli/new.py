@@ -23,7 +23,7 @@ def command(
     force: Force = False,
     dry_run: Preview = False,
 ) -> None:
-    """Write a starter definition, in the format that the extension names.
+    """Write a starter definition. The extension names its format.
 
     \b
     Examples:

@@ -34,7 +34,7 @@ def command(
     ] = None,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name every case and show every failure.")] = False,
 ) -> None:
-    """Build the AI CPU kernels for this machine and run the project's tests. Needs no toolkit.
+    """Build the AI CPU kernels for this machine and test them. Needs no toolkit.
 
     \b
     Examples:

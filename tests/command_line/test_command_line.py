@@ -70,6 +70,30 @@ def test_a_mistyped_flag_gets_a_suggestion(gen, typed, meant):
 
 
 @pytest.mark.parametrize(
+    ("typed", "example"),
+    [
+        ("gen add.json", "gen -i add.json"),
+        ("update -out x", "update my_ops"),
+        ("remove Add x", "remove Add -out my_ops"),
+        ("check -i x", "check my_ops"),
+        ("convert x", "convert -i tasks.xlsx"),
+        ("new", "new scale_add.yaml"),
+        ("compile x", "compile -i my_ops"),
+        ("test -i x", "test my_ops"),
+    ],
+)
+def test_a_usage_error_shows_an_example(typed, example):
+    shown = run_cli(*typed.split())
+    line = shown.err.splitlines()[1]
+    assert shown.code == 2 and line.startswith("Example: ") and example in line
+
+
+def test_no_summary_of_a_command_is_cut_short(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in run_cli("-h").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize(
     "flags", [["-fonnx", "-m0"], ["-f=onnx", "-m=0", "-op=Add"], ["--framework=ONNX", "-lan", "py"]]
 )
 def test_values_may_be_attached(gen, flags):

@@ -155,6 +155,7 @@ def test_a_dry_run_shows_the_files_and_makes_none(root):
 def test_layout_and_naming_defaults(root, flags, language, path):
     run = gen(root, operator("Conv2D", **({"language": language} if language else {})), *flags)
     assert (root / path).exists() and f"Next: fill in the kernel in {root / path}" in run.out
+    assert (f"and the reference in {root / 'tests'}/test_conv2" in run.out) == ("aicpu" in flags)
 
 
 @pytest.mark.parametrize(
