@@ -22,6 +22,7 @@ from msopgen.locations import cache_dir
 Progress = Callable[[int, int, str], None]  # files done, files to do, and the one that has just begun
 
 _FIRST_ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: ", re.MULTILINE)
+_INSTANTIATION = re.compile(r"^(?=.*: In instantiation of )", re.MULTILINE)
 _LINES_SHOWN = 60
 # Variables through which the compiler finds other headers and libraries.
 _SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
@@ -130,7 +131,7 @@ class Builder:
             raise host_error(HostCode.MISSING_TOOL, message, "name another compiler in the variable CXX") from None
         if done.returncode != 0:
             output = done.stdout.decode(errors="replace").rstrip()
-            lines = output.splitlines()
+            lines = _without_repeats(output).splitlines()
             shown = lines[:_LINES_SHOWN] + [f"… and {len(lines) - _LINES_SHOWN} more lines"] * (
                 len(lines) > _LINES_SHOWN
             )
@@ -148,6 +149,21 @@ class Builder:
         except OSError as error:
             message = f"cannot build in {self._folder}: {error}"
             raise host_error(HostCode.CACHE_UNUSABLE, message, "set MSOPGEN_CACHE to a folder you can write") from None
+
+
+def _without_repeats(output: str) -> str:
+    """g++ reports a mistake in a kernel again for each dtype. Each place is shown once."""
+    seen: set[tuple[str, ...]] = set()
+    kept, repeats = [], 0
+    for part in _INSTANTIATION.split(output):
+        places = set(_FIRST_ERROR.findall(part))
+        if places and places <= seen:
+            repeats += 1
+        else:
+            kept.append(part)
+        seen |= places
+    shown = "".join(kept).rstrip()
+    return f"{shown}\n… and errors at the same places in {repeats} more of the instantiations" if repeats else shown
 
 
 def _digest(*parts: object) -> str:

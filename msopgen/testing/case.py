@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -117,8 +118,10 @@ class Case:
         try:
             with np.errstate(all="ignore"):
                 answer = reference(given)
-        except NotImplementedError:
-            fail(f"the reference of {self._op.name} is not written: make it return {names}")
+        except NotImplementedError as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{frame.filename}:{frame.lineno}"
+            fail(f"{place}: the reference of {self._op.name} is not written: make it return {names}")
         except _NO_ANSWER:
             if self._plan.standing is Standing.FIRM:
                 raise

@@ -57,6 +57,20 @@ def test_a_file_saved_during_its_compilation_is_not_cached(tmp_path):
     assert ctypes.CDLL(str(library)).one() == 2
 
 
+def test_a_mistake_in_a_template_is_shown_once(tmp_path):
+    source = tmp_path / "one.cc"
+    source.write_text(
+        "template <typename T> void Run(T x) {\n  x.missing();\n  x % 2;\n}\n"
+        "void All() { Run(1); Run(1L); Run(1.0f); Run(1.0); }\n"
+    )
+    with pytest.raises(msopgen.MsopgenError) as caught:
+        Builder(find_compiler()).compile([Source(source, ())])
+    shown = str(caught.value)
+    assert "T = int" in shown and "T = float" in shown  # the first to fail on each line
+    assert "T = long" not in shown and "T = double" not in shown
+    assert "errors at the same places in 2 more" in shown
+
+
 def test_edits_helpers_and_broken_neighbours(tmp_path):
     root = make_project(tmp_path, [operator(name, [port("x")], [port("y")]) for name in ("Uses", "Broken")])
     impl = root / "cpukernel/impl"

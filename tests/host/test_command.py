@@ -38,7 +38,8 @@ def test_from_unwritten_to_passing(tmp_path):
     write_kernel(root, "add", ADD)
     run = msopgen_test(root, "-op", "add", "-k", "scalar")
     assert run.returncode == 1
-    assert "the reference of Add is not written: make it return z" in run.stdout
+    line = (root / "tests/test_add.py").read_text().splitlines().index("    raise NotImplementedError") + 1
+    assert f"test_add.py:{line}: the reference of Add is not written: make it return z" in run.stdout
 
     write_reference(root, "add", "args.x + args.y")
     before = snapshot(root)
