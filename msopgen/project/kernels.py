@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -71,7 +72,8 @@ class Kernels:
         return {name: signature(op, self.project.context).text if op else None for name, op in definitions.items()}
 
     def build(self, progress: Progress | None = None, *, tuned: bool = False) -> KernelBuild:
-        return KernelBuild(self.folder, self._isolation.variant if self._isolation else Variant(tuned=tuned), progress)
+        variant = self._isolation.variant if self._isolation else Variant(tuned=tuned)
+        return KernelBuild(self.folder, variant, progress or _progress_on_a_terminal)
 
     def link_together(self, op_types: Sequence[str], progress: Progress | None = None) -> None:
         """Test these in one program, as they share one library on the device. Only a clash between them is raised."""
@@ -99,3 +101,8 @@ class Kernels:
 
         program = self._programs.get(op_type) or self.build().program(self.signatures([op_type]))
         return Program(program, self._isolation.variant, self.folder.impl, self._isolation.timeout)
+
+
+def _progress_on_a_terminal(done: int, total: int, name: str) -> None:
+    if sys.stderr is not None and sys.stderr.isatty():
+        sys.stderr.write(f"msopgen: [{done + 1}/{total}] compiling {name}\n")

@@ -116,6 +116,15 @@ def test_only_sources_that_the_device_builds_are_built(tmp_path):
     assert [path.name for path in KernelFolder(tmp_path).all_sources] == ["a.cc", "b.cpp"]
 
 
+def test_load_shows_its_progress_only_on_a_terminal(tmp_path, capsys, monkeypatch):
+    root = make_project(tmp_path, operator("Shown", [port("x")], [port("y")]))
+    write_kernel(root, "shown", "args.y[0] = 1;")
+    assert (msopgen.load(root).shown(0.0), capsys.readouterr().err) == (1, "")
+    replace(root / "cpukernel/impl/shown_kernel.cc", "= 1;", "= 2;")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert (msopgen.load(root).shown(0.0), capsys.readouterr().err) == (2, "msopgen: [1/1] compiling shown_kernel.cc\n")
+
+
 def test_processes_can_share_a_first_build(tmp_path):
     root = make_project(tmp_path, operator("Twice", [port("x")], [port("y")]))
     write_kernel(root, "twice", "args.y[0] = args.x[0] * 2;")
