@@ -16,6 +16,7 @@ from msopgen.readers.names import op_type_for
 from msopgen.readers.source import Source, read_source
 from msopgen.readers.tf.macros import REGISTRATIONS
 from msopgen.readers.tf.preprocessor import LeftOut, preprocess
+from msopgen.readers.tf.shape_functions import redefined_names
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
 from msopgen.readers.tf.strings import DEFINE_IT, Strings
@@ -76,6 +77,7 @@ class _Code:
         self.source, self.tokens, self.left_out = source, tokens, left_out
         strings = Strings(source, tokens)
         self.text, self.invalid = strings.text, strings.invalid
+        self.redefined = redefined_names(tokens)
 
     def draft(self, start: int, end: int) -> Draft:
         try:
@@ -100,7 +102,7 @@ class _Code:
         return found
 
     def build(self, name: Node, alias: str | None, index: int, end: int, report: Report) -> Node | None:
-        found, tokens, start = Registration(), self.tokens, index
+        found, tokens, start = Registration(self.redefined), self.tokens, index
         while index < end and tokens[index].text != "}":
             if tokens[index].text == ";":
                 if index + 1 == end or tokens[index + 1].text != ".":

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
-from msopgen.model.rules import UNKNOWN, Symbol
+from msopgen.model.rules import UNKNOWN
 from msopgen.readers import type_names
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.tf.shape_functions import shape_rules
+from msopgen.readers.tf.shape_functions import IntAttribute, shape_rules
 from msopgen.readers.tf.specs import CLASSES, DTYPE_WORDS, Arg, Attr, dtype_named
 from msopgen.readers.tf.tokens import Token
 from msopgen.readers.tree import Invalid, Node, quoted
@@ -23,6 +24,7 @@ _Port = dict[str, object]
 
 @dataclass
 class Registration:
+    redefined: Set[str]  # names that are not TensorFlow's shape functions in this file
     inputs: list[Arg] = field(default_factory=list)
     outputs: list[Arg] = field(default_factory=list)
     attrs: list[Attr] = field(default_factory=list)
@@ -66,13 +68,21 @@ def _add_rules(found: Registration, inputs: list[_Port], outputs: list[_Port]) -
     def fixed(ports: list[_Port]) -> int:
         return next((index for index, port in enumerate(ports) if port["param_type"] == "dynamic"), len(ports))
 
-    numbered = [arg.name for arg in found.inputs[: fixed(inputs) + 1]]
-    scope = {attr.name: Symbol.INT for attr in found.attrs if attr.base == "int" and not attr.is_list}
-    scope |= dict.fromkeys(numbered, Symbol.INPUT)
-    rules = shape_rules(found.shape_function, numbered, len(outputs), scope)
+    count = fixed(inputs)
+    # Where the port is empty, that number goes to the next port's tensor.
+    may_be_empty = {attr.name for attr in found.attrs if attr.minimum is not None and attr.minimum < 1}
+    if count + 1 >= len(inputs) or inputs[count]["count"] not in may_be_empty:
+        count += 1
+    numbered = [arg.name for arg in found.inputs[:count]]
+    numbers = {attr.name: _int_attribute(attr) for attr in found.attrs if attr.base == "int" and not attr.is_list}
+    rules = shape_rules(found.shape_function, numbered, len(outputs), numbers, found.redefined)
     all_unknown = list(rules.values()) == [UNKNOWN.text] * len(outputs)
     for index, port in enumerate(outputs if all_unknown else outputs[: fixed(outputs)]):
         port["infer_shape"] = rules.get(index)
+
+
+def _int_attribute(attr: Attr) -> IntAttribute:
+    return IntAttribute(attr.minimum, attr.default is not None and str(attr.default).startswith("-"))
 
 
 def _check_names(found: Registration, report: Report) -> None:
