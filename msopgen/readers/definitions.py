@@ -172,6 +172,6 @@ def _build(draft: Draft, report: limits.BoundedReport) -> Operator | None:
         if draft.alias:
             message = f"{quoted(draft.alias)} gets the OpType `{op.name}`, and keeps its own name in the plugin"
             own.note(ReadCode.RENAMED_OPERATOR, message, draft.place)
-        note_missing_rules(op, own)
+        note_missing_rules(op, own, draft.has_shape_function)
     report.extend(own.diagnostics)
     return op

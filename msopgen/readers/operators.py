@@ -176,11 +176,13 @@ def _attributes(fields: Fields) -> tuple[tuple[Attribute, ...], bool]:
     return tuple(found.values()), complete
 
 
-def note_missing_rules(op: Operator, report: Report) -> None:
+def note_missing_rules(op: Operator, report: Report, has_shape_function: bool) -> None:
     for output in op.outputs:
         if output.rule is None and not op.input(output.name):
             rule = op.rule_of(output)
             outcome = "its rank is unknown" if rule.unknown else f"it takes the shape of input `{rule.text}`"
             message = f"output `{output.name}` of `{op.name}` has no shape rule, so {outcome}"
             help = "if that is wrong, set its `infer_shape` in the definition, or in the project's `ops` folder"
-            report.note(ReadCode.NO_SHAPE_RULE, message, output.place, help)
+            if has_shape_function:
+                help = "its `SetShapeFn` could not be translated, so that is often wrong: set `infer_shape` in `ops/`"
+            (report.warning if has_shape_function else report.note)(ReadCode.NO_SHAPE_RULE, message, output.place, help)

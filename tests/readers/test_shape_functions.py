@@ -175,3 +175,10 @@ def test_the_first_tensor_of_a_list_that_may_be_empty_has_no_number(tmp_path, fi
 )
 def test_only_tensorflows_own_functions_are_known_by_name(tmp_path, before, function, rule):
     assert rules_of(tmp_path, function, before=before) == [rule, None]
+
+
+def test_a_guess_in_place_of_a_shape_function_is_a_warning(tmp_path):
+    ports = '.Input("x: float").Output("y: float")'
+    text = f'REGISTER_OP("Plain"){ports}; REGISTER_OP("Coded"){ports}.SetShapeFn(QrShapeFn);'
+    found = {item.operator: (item.severity.value, item.code.slug) for item in read(tmp_path, "op.cc", text).diagnostics}
+    assert found == {"Plain": ("note", "no-shape-rule"), "Coded": ("warning", "no-shape-rule")}

@@ -90,7 +90,9 @@ class _Code:
         written = str(name.value).strip()
         op_type = op_type_for(written) if written and written.isascii() else written
         alias = written if written != op_type else None
-        return Draft(op_type, name.place, partial(self.build, name.holding(op_type), alias, close + 1, end), alias)
+        build = partial(self.build, name.holding(op_type), alias, close + 1, end)
+        shaped = any(token.text == "SetShapeFn" for token in self.tokens[close:end])
+        return Draft(op_type, name.place, build, alias, has_shape_function=shaped)
 
     def close(self, opening: int, end: int) -> int:
         found = closing(self.tokens, opening, end)
