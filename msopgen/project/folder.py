@@ -60,7 +60,7 @@ class Project:
 
     def entry(self, op_type: str) -> Entry:
         """One operator. The others are read only if its file has an unusual name."""
-        if (path := self.usual_path(op_type)) in self.definition_paths():
+        if op_type.isidentifier() and self.tree.exists(path := self.usual_path(op_type)):
             report = Report()
             found = self.definitions(report, [path])
             report.raise_if_failed()

@@ -63,7 +63,10 @@ class State:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.writes: dict[str, bytes | None] = {}
-        self.operators = [match[1] for match in self._listed("operators") if not match[2]]
+
+    @cached_property
+    def operators(self) -> list[str]:
+        return [match[1] for match in self._listed("operators") if not match[2]]
 
     def facts(self) -> dict[str, Facts]:
         """Each operator's facts, where they can be read."""

@@ -1,10 +1,14 @@
 """Finding the toolkit, which build.sh and msopgen must do alike, and `msopgen compile`."""
 
+import os
 import shutil
+from unittest import mock
 
 import pytest
 
 from msopgen.host.toolkit import find_toolkit
+from msopgen.project.package import cautions
+from tests.graph.definitions import unary
 from tests.package.helpers import ADD, run, succeed
 from tests.support.projects import make_project, run_cli
 from tests.support.toolkits import LAYOUTS, mock_toolkit, needs_build_tools
@@ -90,6 +94,16 @@ def test_compile_warns_of_a_built_in_name_and_of_a_forgotten_update(tmp_path):
     definition.write_text(definition.read_text().replace("broadcast(x, y)", "x"))
     result = run_cli("compile", "-i", project, "-c", tmp_path / "cann", "-q")
     assert result.code == 0 and "warning[built-in-name]" in result.err and "warning[stale-package]" in result.err
+
+
+def test_the_warnings_of_compile_list_no_folder_again_for_each_operator(tmp_path):
+    def listings(count):
+        project = make_project(tmp_path / str(count), [unary(f"Op{number}") for number in range(count)])
+        with mock.patch("os.listdir", wraps=os.listdir) as listdir:
+            assert cautions(project) == []
+        return listdir.call_count
+
+    assert listings(4) == listings(2) > 0
 
 
 def test_compile_needs_a_project(tmp_path):
