@@ -104,14 +104,19 @@ class Report:
             raise MsopgenError(self.diagnostics)
 
 
-def did_you_mean(word: str, choices: Iterable[str], shown: int = 12) -> str:
-    """A remedy that names the nearest choice, or else lists the first few."""
+def correction(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
+    """A remedy that names the nearest choice, if one is near enough."""
     from difflib import get_close_matches
 
     by_lower = {choice.lower(): choice for choice in choices}
-    if close := get_close_matches(word.lower()[:100], by_lower, n=1):
-        return f"did you mean `{by_lower[close[0]]}`?"
-    if not by_lower:
+    close = get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=likeness)
+    return f"did you mean `{by_lower[close[0]]}`?" if close else None
+
+
+def did_you_mean(word: str, choices: Iterable[str], shown: int = 12) -> str:
+    """A remedy that names the nearest choice, or else lists the first few."""
+    distinct = list({choice.lower(): choice for choice in choices}.values())
+    if not distinct:
         return "there is nothing to choose from"
-    listed = ", ".join(f"`{choice}`" for choice in list(by_lower.values())[:shown])
-    return f"choose from {listed}{', …' if len(by_lower) > shown else ''}"
+    listed = ", ".join(f"`{choice}`" for choice in distinct[:shown])
+    return correction(word, distinct) or f"choose from {listed}{', …' if len(distinct) > shown else ''}"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from msopgen.diagnostics import Report, did_you_mean
+from msopgen.diagnostics import Report, correction
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Presence
 from msopgen.project.checking.aicpu_info import INI_DTYPES
@@ -102,8 +102,7 @@ class _Comparison:
         for name, attr in stated.attrs.items():
             theirs = self.prototype.attrs.get(name)
             if theirs is None:
-                hint = did_you_mean(name, self.prototype.attrs)
-                remedy = hint if hint.startswith("did") else self.remedy
+                remedy = correction(name, self.prototype.attrs) or self.remedy
                 self.report.error(CheckCode.ATTR_MISMATCH, f"{self.path} has no attribute `{name}`", attr.place, remedy)
             elif attr.kind not in ("", theirs.kind, "Int" if theirs.kind == "Type" else ""):
                 message = f"attribute `{name}` is {attr.kind} here, and {theirs.kind} in {self.path}"
