@@ -31,18 +31,18 @@ _MODULES = {
     "MsopgenError": "diagnostics",
     "Result": "project.result",
     "Severity": "diagnostics",
-    "check": "project.checking",
+    "check": "checking",  # a package named `check` would hide this function once it is imported
     "generate": "project.generation",
-    "load": "project.loading",
+    "load": "loading",
     "remove": "project.updating",
     "update": "project.updating",
 }
 
 if TYPE_CHECKING:
+    from msopgen.checking import check
     from msopgen.diagnostics import Diagnostic, MsopgenError, Severity
-    from msopgen.project.checking import check
+    from msopgen.loading import load
     from msopgen.project.generation import generate
-    from msopgen.project.loading import load
     from msopgen.project.result import Result
     from msopgen.project.updating import remove, update
     from msopgen.workspace.changes import Action, Change

@@ -11,7 +11,8 @@ _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 TEMPLATES = _DATA / "templates"
 SCHEMAS = _DATA / "schemas"
-RUNTIME = _PACKAGE / "host" / "runtime"
+RUNTIME = _PACKAGE / "host" / "aicpu" / "runtime"
+STANDIN = _PACKAGE / "host" / "standin"
 
 
 def cache_dir() -> Path:

@@ -10,11 +10,16 @@ LAYERS = [
     ["__init__", "__main__"],
     ["cli"],
     ["testing"],
+    ["checking", "loading"],
+    ["bindings"],
+    ["running"],
     ["project"],
     ["readers", "writers", "targets", "workspace"],
     ["host"],
     ["spelling"],
+    ["expr"],
     ["model"],
+    ["syntax"],
     ["diagnostics", "locations"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
@@ -36,8 +41,8 @@ def imported_layers(source, package):
 
 def wrong_imports(path, source):
     own = Path(path.parts[0]).stem
-    # What lies above `project` may use the public API, like any other client.
-    allowed = {own, "__init__"} if DEPTH[own] < DEPTH["project"] else {own}
+    # What lies above `checking` may use the public API, like any other client.
+    allowed = {own, "__init__"} if DEPTH[own] < DEPTH["checking"] else {own}
     layers = imported_layers(source, ["msopgen", *path.parts[:-1]])
     return [f"{path} imports {layer}" for layer in layers if layer not in allowed and DEPTH[layer] <= DEPTH[own]]
 

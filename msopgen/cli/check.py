@@ -87,7 +87,7 @@ def command(
       msopgen check add.json -c ai_core-ascend910b4 -lan cpp
       msopgen check --templates our_templates --format github
     """
-    from msopgen.project.checking import check
+    from msopgen.checking import check
     from msopgen.readers import parse_defines
 
     diagnostics = check(

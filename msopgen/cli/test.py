@@ -42,8 +42,8 @@ def command(
       msopgen test my_ops -op Add -k float16 --sanitize
       msopgen test my_ops --arch aarch64 -- --junitxml=report.xml
     """
-    from msopgen.project.isolation import environment
-    from msopgen.project.testing import find_tests, project_of
+    from msopgen.running.discovery import find_tests, project_of
+    from msopgen.running.isolation import environment
 
     rest = list(arguments or ())
     folder = Path()

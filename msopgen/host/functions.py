@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError
+from msopgen.host.aicpu.sources import KernelInfo
 from msopgen.host.arrays import cann_dtype, has_numpy_dtype, named_dtype, numpy_dtype
 from msopgen.host.attributes import attribute
 from msopgen.host.errors import HostCode, host_error
 from msopgen.host.request import Array, Executor, Expected, Input, Output, Request
-from msopgen.host.sources import KernelInfo
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator, Tensor
 from msopgen.spelling import host

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.operator import Operator
-from msopgen.project.catalogue import Catalogue
 from msopgen.project.codes import ProjectCode
-from msopgen.project.folder import SETTINGS_FILE, Definition, Project, find_project, require_project
+from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.options import Options, Words, bad_usage, conflict_choice
 from msopgen.project.planner import GRADIENT, Planner, Progress
+from msopgen.project.reading import SETTINGS_FILE, Definition, Project, find_project, require_project
+from msopgen.project.replanning import plan_others
 from msopgen.project.result import Result
 from msopgen.project.selection import Chooser, select
-from msopgen.project.sweep import plan_others
 from msopgen.project.validation import check_gradient, check_overrides, note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.workspace.changes import Action
@@ -106,8 +106,8 @@ class _Run:
         if options.templates:
             check_overrides(project.context, plan.report)
         self.options = options
-        self.catalogue = Catalogue(project, state, plan.report)
-        self.planner = Planner(project, state, plan, self.catalogue.facts)
+        self.index = OperatorIndex(project, state, plan.report)
+        self.planner = Planner(project, state, plan, self.index.facts)
         self.planner.settings_changed |= not self.is_new and settings != before
         self.planned: dict[str, Definition] = {}
         if self.is_new:
@@ -136,7 +136,7 @@ class _Run:
             if any(item.operator not in tolerated for item in report.errors):
                 raise MsopgenError(report.diagnostics)
 
-        plan_others(planner, self.catalogue, self.planned)
+        plan_others(planner, self.index, self.planned)
         raise_if_failed()
         planner.finish()
         raise_if_failed()
@@ -157,8 +157,8 @@ class _Run:
     def _import(self, op: Operator, source: Path, trial: Plan) -> tuple[Definition, str | None]:
         """Plan the operator's file in `ops/`. Returns what to generate from, and the text that the source gave."""
         project = self.planner.project
-        self.catalogue.check_defined_once(op.name, trial.report)
-        current = self.catalogue.get(op.name, trial.report)
+        self.index.check_defined_once(op.name, trial.report)
+        current = self.index.get(op.name, trial.report)
         entry = self.options.entry(op, project.settings, current.entry if current else None)
         path, text = current.path if current else project.usual_path(op.name), entry_yaml(entry, project.settings)
         if current:
@@ -172,7 +172,7 @@ class _Run:
             trial.rewrite(path, text, Action.CREATED)
             trial.restore = True  # whoever deleted the operator by hand now asks for it again
         elif not trial.report.failed:
-            owner = next((name for name in self.catalogue.names if self.catalogue.path(name) == path), None)
+            owner = next((name for name in self.index.names if self.index.path(name) == path), None)
             message = f"`{op.name}` needs this file name, which is taken" + (f" by `{owner}`" if owner else "")
             remedy = "move the file away, or correct it"
             if owner:
@@ -183,13 +183,13 @@ class _Run:
 
     def _check_gradients(self, batch: Mapping[str, Operator], trials: Mapping[str, Plan]) -> None:
         def stored(name: str) -> Operator | None:
-            definition = self.catalogue.get(name, Report())
+            definition = self.index.get(name, Report())
             return definition.entry.op if definition else None
 
         for name, op in batch.items():
             if op.gradient:
                 check_gradient(op, batch.get(op.gradient.op) or stored(op.gradient.op), trials[name].report)
-        for name, facts in self.catalogue.facts.items():
+        for name, facts in self.index.facts.items():
             backward = facts.get(GRADIENT, "")
             forward = stored(name) if backward in batch and name not in batch else None
             if forward and forward.gradient and forward.gradient.op == backward:

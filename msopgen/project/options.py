@@ -15,7 +15,7 @@ from msopgen.model.naming import Naming
 from msopgen.model.operator import Operator
 from msopgen.model.settings import AICPU, VENDOR_NAME, Binding, Entry, Framework, Layout, Settings, Unit
 from msopgen.project.codes import ProjectCode
-from msopgen.project.folder import SETTINGS_FILE
+from msopgen.project.reading import SETTINGS_FILE
 from msopgen.workspace.changes import OnConflict
 from msopgen.workspace.tree import Tree
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Report, failure
 from msopgen.host.toolkit import ToolkitCode, find_toolkit
-from msopgen.project.folder import open_project
+from msopgen.project.reading import open_project
 
 _LINES_SHOWN = 60
 

@@ -9,7 +9,7 @@ from msopgen.model.files import File
 from msopgen.model.settings import Entry
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
-from msopgen.project.folder import Definition, Project
+from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
 from msopgen.project.validation import check_entry
 from msopgen.targets import TARGETS, target, targets_for

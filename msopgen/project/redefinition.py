@@ -11,7 +11,7 @@ from msopgen.diagnostics import Report
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry, Settings
 from msopgen.project.codes import ProjectCode
-from msopgen.project.folder import SETTINGS_FILE, Definition
+from msopgen.project.reading import SETTINGS_FILE, Definition
 from msopgen.readers import entry_from_text, settings_from_text
 from msopgen.workspace.changes import Action, OnConflict
 from msopgen.workspace.merge import merge

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from msopgen.diagnostics import Report
-from msopgen.project.catalogue import Catalogue
 from msopgen.project.codes import ProjectCode
-from msopgen.project.folder import SETTINGS_FILE, Project, require_project
+from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.options import conflict_choice
 from msopgen.project.planner import GRADIENT, Planner, Progress
+from msopgen.project.reading import SETTINGS_FILE, Project, require_project
+from msopgen.project.replanning import plan_all, plan_others
 from msopgen.project.result import Result
-from msopgen.project.sweep import plan_all, plan_others
 from msopgen.project.validation import check_gradient, check_overrides
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.lock import reading, session
@@ -52,23 +52,23 @@ def remove(
     plan, intent = Plan(Tree(project), Report(), conflict_choice(on_conflict)), f"remove {operator}"
     with session(plan.tree, plan.report, dry_run=dry_run) as recovered:
         opened, state = require_project(plan.tree, plan.report), State(plan.tree)
-        catalogue = Catalogue(opened, state, plan.report)
-        planner = Planner(opened, state, plan, catalogue.facts)
+        index = OperatorIndex(opened, state, plan.report)
+        planner = Planner(opened, state, plan, index.facts)
         if recovered == intent:
             return planner.result([operator])
-        name = _spelled_as(operator, catalogue.names)
+        name = _spelled_as(operator, index.names)
         if name is None:
-            raise opened.no_such_operator(operator, catalogue.names)
-        catalogue.check_defined_once(name, plan.report)
-        path = catalogue.path(name)
+            raise opened.no_such_operator(operator, index.names)
+        index.check_defined_once(name, plan.report)
+        path = index.path(name)
         record = planner.drop(name)
-        if not record.bases and (definition := catalogue.get(name)):
+        if not record.bases and (definition := index.get(name)):
             planner.retire_unrecorded(definition.entry)
         if path:
             _remove_definition(plan, path, record.imported)
-        plan_others(planner, catalogue, {}, skipped_path=path)
+        plan_others(planner, index, {}, skipped_path=path)
         for other in (other for other, facts in planner.facts.items() if facts.get(GRADIENT) == name):
-            if definition := catalogue.get(other):
+            if definition := index.get(other):
                 check_gradient(definition.entry.op, None, plan.report)
         if not plan.report.failed:
             planner.finish()

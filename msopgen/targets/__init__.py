@@ -38,10 +38,10 @@ TARGETS: dict[str, _Applies] = {
     "onnx_plugin": _plugin(Framework.ONNX),
     "caffe_plugin": _plugin(Framework.CAFFE),
     "host_binding": lambda entry, settings: entry.on_aicpu and bool(settings.bindings),
-    "torch_binding": _binding(Binding.TORCH),
-    "onnxruntime_binding": _binding(Binding.ONNXRUNTIME),
-    "jittor_binding": _binding(Binding.JITTOR),
+    **{f"{binding.value}_binding": _binding(binding) for binding in Binding},
 }
+# A framework's target stands beside its loader.
+_ELSEWHERE = {f"{binding.value}_binding": f"msopgen.bindings.{binding.value}.target" for binding in Binding}
 
 
 def targets_for(entry: Entry, settings: Settings) -> list[str]:
@@ -49,5 +49,5 @@ def targets_for(entry: Entry, settings: Settings) -> list[str]:
 
 
 def target(name: str) -> Target:
-    found: Target = import_module(f"{__name__}.{name}").TARGET
+    found: Target = import_module(_ELSEWHERE.get(name, f"{__name__}.{name}")).TARGET
     return found

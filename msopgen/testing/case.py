@@ -16,7 +16,7 @@ from msopgen.diagnostics import MsopgenError
 from msopgen.host.errors import HostCode, has_code
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator, Tensor
-from msopgen.project.kernels import Kernels
+from msopgen.running.kernels import Kernels
 from msopgen.spelling import host
 from msopgen.testing.arguments import for_reference, make_arguments
 from msopgen.testing.compare import mismatch

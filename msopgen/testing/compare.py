@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host.program import UNWRITTEN
+from msopgen.host.aicpu.program import UNWRITTEN
 from msopgen.host.request import Array
 
 # Relative and absolute. Other dtypes must match exactly.

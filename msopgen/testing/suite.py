@@ -15,9 +15,9 @@ from msopgen.diagnostics import MsopgenError, did_you_mean
 from msopgen.host.arrays import named_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator
-from msopgen.project.isolation import Isolation, chosen_isolation
-from msopgen.project.kernels import Kernels
-from msopgen.project.testing import project_of
+from msopgen.running.discovery import project_of
+from msopgen.running.isolation import Isolation, chosen_isolation
+from msopgen.running.kernels import Kernels
 from msopgen.testing import plans
 from msopgen.testing.case import Case, Suite, fail
 from msopgen.testing.plans import Plan

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from msopgen.host.kernels import API_HEADERS
+from msopgen.host.aicpu.kernels import API_HEADERS
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu
 from tests.support.cpp import build_program, compile_cpp

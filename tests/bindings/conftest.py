@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import msopgen
+from msopgen.bindings.onnxruntime.loader import find_headers
 from msopgen.diagnostics import MsopgenError
-from msopgen.project.bindings.onnxruntime import find_headers
 from tests.bindings.kernels import BODIES, fill_in
 from tests.support.frameworks import need, unavailable
 from tests.support.kernels import make_examples

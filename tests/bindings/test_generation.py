@@ -8,14 +8,16 @@ from pathlib import Path
 import pytest
 
 import msopgen
+from msopgen.bindings.onnxruntime import spelling as onnxruntime
+from msopgen.bindings.onnxruntime.loader import find_headers
+from msopgen.bindings.torch import spelling as torch
 from msopgen.diagnostics import MsopgenError
 from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator, Presence, Tensor
 from msopgen.model.rule_parser import parse_rule
 from msopgen.model.rules import Symbol
-from msopgen.project.bindings.onnxruntime import find_headers
-from msopgen.spelling import aicpu, onnx, onnxruntime, python_rules, torch
+from msopgen.spelling import aicpu, onnx, python_rules
 from tests.support.projects import make_project, run_cli
 
 DEFINITIONS = Path(__file__).with_name("operators.yaml")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from msopgen.checking.matrix import Recorder, render_matrix
 from msopgen.diagnostics import Report
-from msopgen.project.checking.matrix import Recorder, render_matrix
 
 PAGE = Path(__file__).parents[2] / "docs" / "templates.md"
 HEADING = "## The templates\n"

@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 import msopgen
+from msopgen.checking.files import is_project_file
 from msopgen.diagnostics import UsageError
 from msopgen.locations import TEMPLATES
-from msopgen.project.checking.files import is_project_file
 from tests.checking.helpers import ADD, INI, KERNEL, PROTO, SUB, append, checked, sub, write
 from tests.support.projects import run_cli, snapshot, write_definition
 

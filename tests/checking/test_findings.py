@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import msopgen
-from msopgen.project.checking.codes import CheckCode
+from msopgen.checking.codes import CheckCode
 from tests.checking import vendor_style as vendor
 from tests.checking.helpers import (
     CORE,

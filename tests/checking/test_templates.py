@@ -3,11 +3,11 @@ import shutil
 import pytest
 
 import msopgen
+from msopgen.checking import matrix
+from msopgen.checking.templates import template_names
 from msopgen.diagnostics import Report
 from msopgen.locations import TEMPLATES
 from msopgen.model.operator import AttrKind, Presence
-from msopgen.project.checking import matrix
-from msopgen.project.checking.templates import template_names
 from msopgen.targets import TARGETS
 from tests.checking import template_table
 from tests.checking.helpers import ADD, append, both, checked, line_of, needs_compiler, sub, write

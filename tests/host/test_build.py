@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import msopgen
+from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.host.build import Builder, Source
 from msopgen.host.compiler import Variant, find_compiler
-from msopgen.host.sources import KernelFolder
 from tests.support.kernels import EXAMPLES, operator, port, replace, write_kernel
 from tests.support.projects import make_project, run_cli, snapshot
 

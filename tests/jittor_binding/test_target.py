@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
+from msopgen.bindings.jittor import spelling as jittor
 from msopgen.model.dtypes import DType
-from msopgen.spelling import host, jittor
+from msopgen.spelling import host
 from tests.jittor_binding.definitions import KERNELS, make_kernels
 from tests.support.kernels import attr, operator, port, replace
 from tests.support.projects import make_project, run_cli

@@ -10,7 +10,7 @@ import msopgen.host
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, operator, tensor, update
 from tests.support.projects import make_project, run_cli, snapshot
 
-RUNTIME = Path(msopgen.host.__file__).parent / "runtime" / "include"
+RUNTIME = Path(msopgen.host.__file__).parent / "aicpu" / "runtime" / "include"
 TYPES = ("float", "int32", "int64")
 
 

@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from msopgen.host.sources import KernelFolder
+from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.locations import TEMPLATES
 from msopgen.project import open_project
-from msopgen.project.testing import find_tests
 from msopgen.project.updating import pending
+from msopgen.running.discovery import find_tests
 from msopgen.workspace.changes import Action
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, gen, operator, refused, tensor, update
 from tests.support.projects import make_project, run_cli, snapshot

@@ -21,7 +21,7 @@ needs_build_tools = pytest.mark.skipif(
     not all(map(shutil.which, ("cmake", "make", f"{CROSS}g++"))), reason=f"needs cmake, make and {CROSS}g++"
 )
 
-_KERNEL_INCLUDE = Path(msopgen.host.__file__).parent / "runtime" / "include"
+_KERNEL_INCLUDE = Path(msopgen.host.__file__).parent / "aicpu" / "runtime" / "include"
 _TODAY_FOLDERS = {"cpu_kernel.h": "common", "cpu_context.h": "common", "cpu_types.h": "common"}
 
 

@@ -1,0 +1,1 @@
+"""The Jittor binding."""

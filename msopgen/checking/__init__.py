@@ -1,0 +1,124 @@
+"""`check`: find what is wrong with definition files, projects and templates. It writes to none of them."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from msopgen.checking.subjects import sort_paths
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, UsageError
+from msopgen.project.codes import ProjectCode
+from msopgen.project.options import Options, Words
+from msopgen.project.result import Result
+from msopgen.workspace.lock import reading
+from msopgen.workspace.tree import Tree, os_errors
+
+__all__ = ["check"]
+
+
+def check(
+    *paths: str | os.PathLike[str],
+    compile: bool = False,
+    templates: bool | str | os.PathLike[str] = False,
+    compute_unit: Words = None,
+    framework: Words = None,
+    language: str | None = None,
+    operator: Words = None,
+    naming: str | None = None,
+    bind: Words = None,
+    defines: Mapping[str, str] | None = None,
+) -> tuple[Diagnostic, ...]:
+    """Check definition files and projects, by default the project in the current folder. A finding is an error.
+
+    The options are those of `msopgen check`. `templates` is True for the built-in templates, or a folder of overrides.
+    Faults in what is checked are returned; only a bad option raises `MsopgenError`.
+    """
+    from msopgen.project.generation import generate
+
+    Options.parse(framework=framework, compute_unit=compute_unit, language=language, naming=naming, bind=bind)
+    report = Report()
+    subjects = sort_paths(
+        [*map(Path, paths)] or ([] if templates else [Path()]), report, folders_are_overrides=templates is True
+    )
+    overrides: list[Path | None] = [*subjects.overrides]
+    if not isinstance(templates, bool):
+        overrides += sort_paths([Path(templates)], report, folders_are_overrides=True).overrides
+    gen = partial(
+        generate,
+        compute_unit=compute_unit or "aicpu",
+        framework=framework,
+        language=language,
+        operator=operator,
+        all_operators=not operator,
+        keep_going=True,
+        naming=naming,
+        bind=bind,
+        defines=defines,
+    )
+    for path in subjects.definitions:
+        with _collecting(path, report) as own:
+            _check_definitions(path, gen, own, compile=compile)
+    for root in subjects.projects:
+        with _collecting(Tree(root).shown(), report) as own:
+            folder = _check_project(Tree(root), own, compile=compile)
+            overrides += [folder] if templates is True and folder else []
+    if not subjects.definitions and any((compute_unit, framework, language, operator, naming, bind, defines)):
+        remedy = "a project has its options in msopgen.yaml"
+        report.warning(ProjectCode.NO_EFFECT, "the options of `gen` apply only to definition files", help=remedy)
+    if templates is True and not overrides and not subjects.missing:
+        overrides = [None]
+    for folder in dict.fromkeys(overrides):
+        from msopgen.checking.templates import check_templates
+
+        with _collecting(folder or Path(), report) as own:
+            check_templates(folder, own)
+    return tuple(dict.fromkeys(report.diagnostics))
+
+
+@contextmanager
+def _collecting(subject: Path, report: Report) -> Iterator[Report]:
+    """A fault in one subject does not keep the others from being checked. It is the place of what has no other."""
+    own = Report()
+    try:
+        with os_errors(Tree(subject), "remove the cause and run the check again"):
+            yield own
+    except UsageError:
+        raise
+    except MsopgenError as error:
+        own.extend(error.diagnostics)
+    report.extend(item if item.place else replace(item, place=Place(str(subject))) for item in own.diagnostics)
+
+
+def _check_definitions(path: Path, gen: Callable[..., Result], report: Report, *, compile: bool) -> None:
+    with tempfile.TemporaryDirectory(prefix="msopgen-") as scratch:
+        tree = Tree(Path(scratch, "project"))
+        report.extend(gen(path, tree.root, dry_run=not compile).diagnostics)
+        if compile:
+            from msopgen.checking.compiling import compile_project
+            from msopgen.checking.files import Files
+
+            compile_project(Files(tree, compiled := Report()), compiled)
+            for item in compiled.diagnostics:
+                generated = str(item.place).removeprefix(str(tree.shown())).lstrip("/") if item.place else ""
+                message = f"{item.message}, in the generated {generated}" if generated else item.message
+                report.extend([replace(item, message=message, place=Place(str(path)))])
+
+
+def _check_project(tree: Tree, report: Report, *, compile: bool) -> Path | None:
+    """Returns the project's folder of overrides."""
+    from msopgen.checking.whole_project import check_project
+
+    with reading(tree):
+        project, files = check_project(tree, report)
+        if compile:
+            from msopgen.checking.compiling import compile_project
+
+            left = () if project.settings.adopted else project.left_behind
+            compile_project(files, report, wanted=lambda each: [p for p in each.sources if tree.full(p) not in left])
+    folder = project.settings.templates and Tree(tree.root / project.settings.templates).shown()
+    return folder if folder and folder.is_dir() else None

@@ -1,0 +1,172 @@
+"""A syntax check of a project's C++, on every core."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from msopgen.checking.codes import CheckCode
+from msopgen.checking.files import SOURCES, Files
+from msopgen.checking.libraries import Library, libraries
+from msopgen.diagnostics import Diagnostic, Place, Report, Severity
+from msopgen.host.compiler import find_compiler, user_flags
+from msopgen.host.toolkit import find_toolkit
+
+_MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
+_CONTEXT = re.compile(r"^(?:In file included from | +from )?(.+?):(\d+)[:,](?:(\d+)[:,])?")
+_NO_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
+# What a toolkit or its build provides, beyond the part that the stand-ins cover.
+_FOREIGN_HEADER = re.compile(
+    r"(Eigen|unsupported|acl|aclnn|base|exe_graph|external|ge|google|graph|lib|log|platform|proto|register|tiling"
+    r"|toolchain|utils)/.+|(securec|status|log|kernel_util|bcast|op_log|cpu_\w+|\w+_ops)\.h"
+)
+# Ascend C's high-level tiling API, whose header is only an empty stand-in.
+_FOREIGN_NAME = re.compile(r"'(TCubeTiling|matmul_tiling|AscendC|(?:SoftMax|LogSoftMax|LayerNorm|RmsNorm)\w*Tiling)'")
+_SHOWN_PER_FILE = 3
+# Precompiling the common headers costs as much as this many sources.
+_WORTH_PRECOMPILING = 5
+
+
+@dataclass(frozen=True)
+class _Job:
+    library: Library
+    command: tuple[str, ...]
+    source: str
+    precompiled: Path | None
+
+
+def compile_project(
+    files: Files, report: Report, *, strict: bool = False, wanted: Callable[[Library], Iterable[str]] | None = None
+) -> None:
+    """`strict` also reports warnings. `wanted` picks among each library's sources."""
+    compiler = find_compiler()
+    chosen = []
+    for library in libraries(files, find_toolkit()):
+        sources = [path for path in (wanted(library) if wanted else library.sources) if path not in files.unreadable]
+        if sources and library.headers.folders:
+            chosen.append(library._replace(sources=sources))
+        elif sources:
+            message = f"the C++ in {library.folder} was not compiled, since the framework's headers were not found"
+            report.note(CheckCode.NOT_CHECKED, message, files.place(""), library.headers.description)
+    _say_which_headers(chosen, files, report)
+    commands = [(*compiler, *_flags(library, strict)) for library in chosen]
+    pool = ThreadPoolExecutor(_cores())
+    with tempfile.TemporaryDirectory(prefix="msopgen-") as scratch:
+        try:
+            common = [_common_headers(library, files, Path(scratch, f"{n}.h")) for n, library in enumerate(chosen)]
+            precompiled = pool.map(_precompile, commands, common)
+            # A library's first source goes without, which shows that its includes are enough and in a working order.
+            jobs = [
+                _Job(library, command, source, header if number else None)
+                for library, command, header in zip(chosen, commands, precompiled, strict=True)
+                for number, source in enumerate(library.sources)
+            ]
+            for job, (failed, output) in zip(jobs, pool.map(lambda job: _compile(job, files), jobs), strict=True):
+                found = list(_findings(job, output, files, strict))[:_SHOWN_PER_FILE]
+                if failed and not found:
+                    message = f"the compiler failed: {output.strip()[:500] or 'it printed nothing'}"
+                    report.error(CheckCode.DOES_NOT_COMPILE, message, files.place(job.source), "check `CXX`")
+                report.extend(found)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> None:
+    for description in dict.fromkeys(filter(None, (library.headers.description for library in chosen))):
+        report.note(CheckCode.CHECKED_WITH, f"C++ was compiled against {description}", files.place(""))
+    if files.below("op_kernel", SOURCES):
+        message = "the Ascend C kernels in op_kernel were not compiled: only the toolkit's own compiler reads them"
+        report.note(CheckCode.NOT_CHECKED, message, files.place(""), "`msopgen compile` builds them")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _flags(library: Library, strict: bool) -> list[str]:
+    flags = [*library.flags, *(f"-isystem{folder}" for folder in library.headers.folders)]
+    return [*flags, *(["-Wall", "-Wextra"] if strict else []), "-fdiagnostics-color=never", *user_flags()]
+
+
+def _common_headers(library: Library, files: Files, header: Path) -> Path | None:
+    """Write a header that includes what every source of the library does, itself or through a header of its own."""
+    if len(library.sources) < _WORTH_PRECOMPILING:
+        return None
+    lists = [list(_includes(source, files)) for source in library.sources]
+    common = [name for name in dict.fromkeys(lists[0]) if all(name in others for others in lists)]
+    header.write_text("".join(f'#include "{name}"\n' for name in common), "utf-8", "surrogateescape")
+    return header if common else None
+
+
+def _includes(source: str, files: Files) -> Iterator[str]:
+    for path in files.reached_from(source):
+        for (name, _), (beside, _) in zip(files.cpp(path).includes, files.includes(path), strict=True):
+            yield str(files.tree.full(beside)) if beside in files.texts else name
+
+
+def _precompile(command: tuple[str, ...], header: Path | None) -> Path | None:
+    failed, output = _run([*command, "-xc++-header", str(header), "-o", f"{header}.gch"]) if header else (True, "")
+    return None if failed or output else header
+
+
+def _compile(job: _Job, files: Files) -> tuple[bool, str]:
+    """Whatever goes wrong with precompiled headers is tried again without, so they never cause a finding."""
+    command = [*job.command, "-fsyntax-only", str(files.tree.full(job.source))]
+    if job.precompiled and _run([*command, "-include", str(job.precompiled)]) == (False, ""):
+        return False, ""
+    return _run(command)
+
+
+def _run(command: list[str]) -> tuple[bool, str]:
+    environment = os.environ | {"LC_ALL": "C"}
+    run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
+    return run.returncode != 0, run.stderr.decode("utf-8", "replace")
+
+
+def _findings(job: _Job, output: str, files: Files, strict: bool) -> Iterator[Diagnostic]:
+    """An error deep in a header is shown at the last line of the project's own that the compiler names before it."""
+    own = files.place(job.source)
+    for line in output.split("\n"):
+        position = _CONTEXT.match(line)
+        here = _place(position, files) if position else None
+        if here and "/msopgen/" not in os.path.relpath(position[1] if position else "", files.tree.root):
+            own = here
+        found = _MESSAGE.match(line)
+        if not found or (found[4] == "warning" and not strict):
+            continue
+        place = here if here and (strict or here is own) else own
+        message = found[5] if place is here else f"{found[5]} (in {Path(found[1]).name}:{found[2]})"
+        if job.library.headers.stand_in and (name := _lacking_in_stand_ins(found[5])):
+            message = f"{job.source} was not compiled: the stand-in headers have no `{name}`"
+            remedy = "run the check where a toolkit is installed, or add `-I<folder>` to MSOPGEN_CXXFLAGS"
+            yield Diagnostic(Severity.WARNING, CheckCode.NOT_CHECKED, message, place, remedy)
+            return  # the errors after it follow from it
+        yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(job, found[5]))
+
+
+def _lacking_in_stand_ins(message: str) -> str | None:
+    if missing := _NO_HEADER.fullmatch(message):
+        header = missing[1] or missing[2]
+        return header if _FOREIGN_HEADER.fullmatch(header) else None
+    return name[1] if (name := _FOREIGN_NAME.search(message)) else None
+
+
+def _remedy(job: _Job, message: str) -> str:
+    if _NO_HEADER.fullmatch(message):
+        return "correct the name, or add the header's folder to MSOPGEN_CXXFLAGS as `-I<folder>`"
+    if job.library.headers.stand_in and re.search("declared|member named|not a member|name a type", message):
+        return "correct the code; if the name is CANN's, the stand-ins lack it, so check where a toolkit is installed"
+    return f"correct the code, which is compiled with {job.library.flags[0]}"
+
+
+def _place(position: re.Match[str], files: Files) -> Place | None:
+    path = os.path.relpath(position[1], files.tree.root)
+    if path not in files.texts:
+        return None
+    return Place(files.place(path).file, int(position[2]), int(position[3]) if position[3] else None)

@@ -1,0 +1,122 @@
+"""Which C++ sources a project's builds compile together, and against which headers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from msopgen.checking.files import SOURCES, Files
+from msopgen.diagnostics import MsopgenError
+from msopgen.host.toolkit import Toolkit
+from msopgen.locations import RUNTIME, STANDIN
+
+_HOST = "bindings/host"
+_OLD_ABI = "-D_GLIBCXX_USE_CXX11_ABI=0"
+_STANDARD = re.compile(r"(?:CXX_STANDARD\s+|-std=(?:c|gnu)\+\+|cxx_std_)(1[147]|2[03])\b")
+
+
+class Headers(NamedTuple):
+    folders: tuple[Path, ...]  # empty if they were not found
+    description: str  # of where they are from, or else of how to get them
+    stand_in: bool = False
+
+
+class Library(NamedTuple):
+    folder: str
+    sources: list[str]
+    headers: Headers
+    flags: tuple[str, ...]  # the language standard first
+    borrows_from: tuple[str, ...] = ()  # other folders whose headers it includes
+
+
+def libraries(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
+    yield from _package(files, toolkit)
+    yield from _bindings(files)
+
+
+def _library(files: Files, folder: str, headers: Headers, *flags: str, standard: int = 11) -> Library:
+    sources = [path for path in files.below(folder, SOURCES) if "/" not in path[len(folder) + 1 :]]
+    return Library(folder, sources, headers, (f"-std=c++{_standard(files, folder) or standard}", *flags))
+
+
+def _package(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
+    def cann(label: str, find: Callable[[Toolkit], tuple[Path, ...]], *stand_ins: Path) -> Headers:
+        if toolkit and (folders := find(toolkit)):
+            return Headers(folders, f"the headers of the CANN toolkit in {toolkit.root}")
+        reason = f"the toolkit in {toolkit.root} has none for {label}" if toolkit else "no CANN toolkit was found"
+        return Headers(stand_ins, f"msopgen's stand-in headers, since {reason}", stand_in=True)
+
+    impl = files.tree.full("cpukernel/impl")
+    # The vendor's build puts each folder of third_party on the path.
+    flags = [f"-iquote{impl}", *(f"-isystem{folder}" for folder in sorted(impl.glob("third_party/*/")))]
+    kernel = cann("AI CPU kernels", lambda found: found.kernel_includes, RUNTIME / "include")
+    kernels = _library(files, "cpukernel/impl", kernel, *flags)
+    yield kernels._replace(sources=files.below(kernels.folder, SOURCES))
+
+    graph = cann("prototypes and plugins", lambda found: found.graph_includes, STANDIN / "graph")
+    yield _library(files, "op_proto", graph, _OLD_ABI)
+    for name in ("tf", "onnx", "caffe"):
+        yield _library(files, f"framework/{name}_plugin", graph, _OLD_ABI, "-Dgoogle=ascend_private")
+
+    ascendc = cann("Ascend C", _op_def_includes, STANDIN / "ascendc", STANDIN / "graph")
+    # The toolkit's CMake package sets the standard here, and users' sources count on C++17.
+    yield _library(files, "op_host", ascendc, _OLD_ABI, standard=17)._replace(borrows_from=("op_kernel",))
+
+
+def _bindings(files: Files) -> Iterator[Library]:
+    runtime = files.tree.full(f"{_HOST}/runtime")
+    flags = (f"-I{runtime}", f"-I{runtime}/include")
+    own = Headers((runtime,), "")
+    yield _library(files, _HOST, own, *flags)
+    yield _library(files, f"{_HOST}/runtime", own, *flags)
+    for name, find in (("torch", _torch), ("onnxruntime", _onnxruntime)):
+        if files.below(f"bindings/{name}", SOURCES):
+            yield _library(files, f"bindings/{name}", find(), *flags, standard=17)._replace(borrows_from=(_HOST,))
+    # Jittor pastes these into sources that it makes while it runs, after its own headers.
+    if pasted := files.below("bindings/jittor", ".h"):
+        library = _library(files, "bindings/jittor", _jittor(), "-xc++", "-include", "var.h", standard=14)
+        yield library._replace(sources=pasted)
+
+
+def _op_def_includes(toolkit: Toolkit) -> tuple[Path, ...]:
+    folders = tuple(each for folder in toolkit.graph_includes for each in (folder, folder / "asc") if each.is_dir())
+    return folders if any((folder / "register/op_def_registry.h").is_file() for folder in folders) else ()
+
+
+def _standard(files: Files, folder: str) -> int | None:
+    """The newest that the folder's own build files, or those above it, ask for."""
+    parts = folder.split("/")
+    paths = ["/".join([*parts[:length], "CMakeLists.txt"]) for length in range(parts[0] == "bindings", len(parts) + 1)]
+    paths += [] if parts[0] == "bindings" else files.below("cmake", ".cmake")
+    text = re.sub("#.*", "", "".join(files.texts.get(path, "") for path in paths))
+    return max(map(int, _STANDARD.findall(text)), default=None)
+
+
+def _in_package(name: str, folder: str, header: str) -> Headers:
+    """The package is found without importing it, which can take minutes."""
+    spec = find_spec(name)
+    found = Path(spec.origin).parent / folder if spec and spec.origin else None
+    if found and (found / header).is_file():
+        return Headers((found,), f"the headers in {found}")
+    return Headers((), f"install `{name}` beside msopgen")
+
+
+def _torch() -> Headers:
+    return _in_package("torch", "include", "torch/library.h")
+
+
+def _jittor() -> Headers:
+    return _in_package("jittor", "src", "var.h")
+
+
+def _onnxruntime() -> Headers:
+    from msopgen.bindings.onnxruntime.loader import find_headers
+
+    try:
+        found = find_headers()
+    except MsopgenError:
+        return Headers((), "set ONNXRUNTIME_INCLUDE_DIR to the folder of onnxruntime_c_api.h")
+    return Headers((found,), f"the headers in {found}")

@@ -1,0 +1,137 @@
+"""Check templates by what they render: every rule for a project, a parser for each language, and the compiler."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from msopgen.checking.agreement import check_agreement
+from msopgen.checking.codes import CheckCode
+from msopgen.checking.compiling import compile_project
+from msopgen.checking.files import CPP, Files
+from msopgen.checking.libraries import Library
+from msopgen.checking.matrix import Recorder, Rendering, operators, render_matrix
+from msopgen.checking.parsers import parse_all
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, did_you_mean
+from msopgen.locations import TEMPLATES
+from msopgen.workspace.text import Style, decode
+from msopgen.workspace.tree import Tree
+
+
+def check_templates(overrides: Path | None, report: Report) -> None:
+    """With overrides, only what they can affect is parsed and compiled."""
+    recorder = Recorder(overrides)
+    names = template_names(overrides or TEMPLATES)
+    if overrides:
+        names = _check_names(overrides, names, report)
+    examination = _Examination(recorder, set(names))
+    for rendering in render_matrix(recorder, report):
+        report.extend(examination.examine(rendering))
+    what = f"{len(names)} {'override' if overrides else 'built-in template'}{'s' * (len(names) != 1)}"
+    report.note(CheckCode.CHECKED_WITH, f"rendered {what} for {len(operators())} operators", examination.place)
+
+
+def template_names(folder: Path) -> list[str]:
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(
+        name.as_posix() for name in names if not any(part.startswith((".", "__pycache__")) for part in name.parts)
+    )
+
+
+def _check_names(overrides: Path, names: list[str], report: Report) -> list[str]:
+    """Returns the built-in templates that are replaced. Other files may serve them, as Jinja's includes or macros."""
+    built_in = template_names(TEMPLATES)
+    jinja = "".join(decode((overrides / name).read_bytes())[0] for name in names if name.endswith(".j2"))
+    for name in (name for name in names if name not in built_in):
+        if not (f'"{name}"' in jinja or f"'{name}'" in jinja or name.upper().startswith(("README", "LICENSE"))):
+            message = "no built-in template has this name, so the file is never used"
+            report.error(CheckCode.UNKNOWN_OVERRIDE, message, Place(str(overrides / name)), _nearest(name, built_in))
+    if not names:
+        remedy = "copy a built-in template here under its name, such as `aicpu/kernel.cc.j2`"
+        report.warning(CheckCode.NOT_CHECKED, "the folder holds no template", Place(str(overrides)), remedy)
+    return [name for name in names if name in built_in]
+
+
+def _nearest(name: str, built_in: list[str]) -> str:
+    beside = [each for each in built_in if Path(each).parent == Path(name).parent]
+    elsewhere = [each for each in built_in if Path(each).name == Path(name).name]
+    return did_you_mean(name, beside or elsewhere or built_in)
+
+
+class _Examination:
+    def __init__(self, recorder: Recorder, subjects: set[str]) -> None:
+        self.recorder = recorder
+        self.subjects = subjects  # the templates under test
+        self.place = Place(str(recorder.overrides or TEMPLATES))
+        self._done: set[tuple[str, ...]] = set()  # paths and texts, since kinds of project have files in common
+        self._reported: set[object] = set()
+
+    def examine(self, rendering: Rendering) -> Iterator[Diagnostic]:
+        files = rendering.files.values()
+        touched = [file.path for file in files if self.recorder.sources.get(file.text) in self.subjects]
+        if not touched:
+            return
+        report = Report()
+        with tempfile.TemporaryDirectory(prefix="msopgen-") as folder:
+            tree = Tree(folder)
+            for file in files:
+                tree.full(file.path).parent.mkdir(parents=True, exist_ok=True)
+                tree.full(file.path).write_bytes(Style().encode(file.text))
+            on_disk = Files(tree, report)
+            check_agreement(on_disk, rendering.generated, report, adopted=rendering.settings.adopted)
+            parse_all(on_disk, self._new((path for path in touched if not path.endswith(CPP)), on_disk), report)
+            self._compile(on_disk, [path for path in touched if path.endswith(CPP)], report)
+            for diagnostic in report.diagnostics:
+                yield from self._blame(diagnostic, rendering, tree)
+
+    def _new(self, paths: Iterable[str], files: Files) -> list[str]:
+        """Those that have not been examined before, with these very headers."""
+        keys = {}
+        for path in filter(files.texts.__contains__, paths):
+            parts = files.reached_from(path) if path.endswith(CPP) else [path]
+            keys[path] = (path, *(files.texts[part] for part in parts))
+        new = [path for path, key in keys.items() if key not in self._done]
+        self._done.update(keys.values())
+        return new
+
+    def _compile(self, files: Files, touched: list[str], report: Report) -> None:
+        def wanted(library: Library) -> list[str]:
+            affected = any(path.startswith((library.folder, *library.borrows_from)) for path in touched)
+            return self._new(library.sources, files) if affected else []
+
+        try:
+            if touched:
+                compile_project(files, report, strict=True, wanted=wanted)
+        except MsopgenError as error:  # no compiler, or no toolkit where one is named: the other checks still count
+            report.extend(error.diagnostics)
+
+    def _blame(self, item: Diagnostic, rendering: Rendering, tree: Tree) -> Iterator[Diagnostic]:
+        """Move a finding from the rendered file to its template. Of a fault that many operators show, one is enough."""
+        path = os.path.relpath(item.place.file, tree.root) if item.place else ""
+        file = rendering.files.get(path)
+        if file is None or item.place is None:
+            yield replace(item, place=self.place)
+            return
+        lines = file.text.split("\n")
+        line = lines[item.place.line - 1] if item.place.line and item.place.line <= len(lines) else ""
+        name = self.recorder.sources.get(file.text)
+        place = self._line_in_template(name, line) if name in self.subjects and name else self.place
+        owner = next((op_type for op_type, paths in rendering.generated.items() if path in paths), "")
+        key = (item.severity, item.code, place, item.message.replace(owner, "") if place.line is None else "")
+        if key in self._reported:
+            return
+        self._reported.add(key)
+        where = ":".join(str(part) for part in (path, item.place.line) if part)
+        quoted = f"\n    {line.strip()}" if line.strip() else ""
+        message = f"{item.message}\n    in {where}, rendered for {rendering.kind}{quoted}"
+        keeps_help = item.code in (CheckCode.BAD_INI_VALUE, CheckCode.BAD_INI_LINE, CheckCode.NOT_CHECKED)
+        remedy = "correct the template; `msopgen gen --templates` on such an operator shows all that it renders"
+        yield replace(item, message=message, place=place, help=item.help if keeps_help else remedy)
+
+    def _line_in_template(self, name: str, rendered: str) -> Place:
+        path = (self.recorder.overrides or TEMPLATES) / name
+        lines = decode(path.read_bytes())[0].split("\n")
+        return Place(str(path), lines.index(rendered) + 1 if lines.count(rendered) == 1 else None)

@@ -1,0 +1,1 @@
+"""The back end that runs AI CPU kernels on this machine."""
