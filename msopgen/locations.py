@@ -19,5 +19,6 @@ def cache_dir() -> Path:
     """The folder for everything that can be rebuilt. It may not exist yet."""
     if chosen := os.environ.get("MSOPGEN_CACHE"):
         return Path(chosen).absolute()
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 - pathlib raises with no home
-    return Path(base, "msopgen").absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("msopgen").absolute()

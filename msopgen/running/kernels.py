@@ -4,39 +4,31 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
 
-from msopgen.diagnostics import MsopgenError, Place, did_you_mean
-from msopgen.host.aicpu.explain import is_name_clash
+from msopgen.diagnostics import Place, did_you_mean
+from msopgen.host.aicpu.backend import AiCpu
 from msopgen.host.aicpu.kernels import KernelBuild
 from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
-from msopgen.host.build import Progress
+from msopgen.host.backend import Backend, Conditions
 from msopgen.host.compiler import Variant
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.operator import Operator
 from msopgen.project.reading import open_project
-from msopgen.running.isolation import Isolation
 from msopgen.spelling import host
 from msopgen.targets.host_binding import signature
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from pathlib import Path
-
-    from msopgen.host.request import Executor
 
 
 class Kernels:
     """Definitions are read, and kernels built, only for the operators that are used."""
 
-    def __init__(self, folder: str | os.PathLike[str], isolation: Isolation | None = None) -> None:
+    def __init__(self, folder: str | os.PathLike[str], conditions: Conditions | None = None) -> None:
         self.project = open_project(os.path.abspath(folder))  # noqa: PTH100 - resolving links would rename the files
         self.folder = KernelFolder(self.project.root.absolute(), self.project.left_behind)
-        self._isolation = isolation
+        self.backend: Backend = AiCpu(self.folder, self.signatures, conditions or Conditions(), _progress_on_a_terminal)
         self._definitions: dict[str, Operator | None] = {}
-        self._programs: dict[str, Path] = {}
         self._defined = set(self.project.op_types())
 
     @cached_property
@@ -71,36 +63,15 @@ class Kernels:
         definitions = {name: self.definition(name) for name in op_types}
         return {name: signature(op, self.project.context).text if op else None for name, op in definitions.items()}
 
-    def build(self, progress: Progress | None = None, *, tuned: bool = False) -> KernelBuild:
-        variant = self._isolation.variant if self._isolation else Variant(tuned=tuned)
-        return KernelBuild(self.folder, variant, progress or _progress_on_a_terminal)
-
-    def link_together(self, op_types: Sequence[str], progress: Progress | None = None) -> None:
-        """Test these in one program, as they share one library on the device. Only a clash between them is raised."""
-        try:
-            self._programs |= dict.fromkeys(op_types, self.build(progress).program(self.signatures(op_types)))
-        except MsopgenError as error:
-            # Any other failure is one operator's, and is met again when that one is built alone.
-            if is_name_clash(error):
-                raise
+    def build(self, *, tuned: bool = False) -> KernelBuild:
+        """For a binding, which links the kernels into a library of its own."""
+        return KernelBuild(self.folder, Variant(tuned=tuned), _progress_on_a_terminal)
 
     def function(self, op_type: str) -> Callable[..., Any]:
         """The operator on NumPy arrays."""
         require("numpy", "host")
-        from msopgen.host.functions import DefinedFunction, PlainFunction
-
-        info, op, build = self.info(op_type), self.definition(op_type), partial(self._executor, op_type)
-        return DefinedFunction(op, info, build) if op else PlainFunction(op_type, info, build)
-
-    def _executor(self, op_type: str) -> Executor:
-        if self._isolation is None:
-            from msopgen.host.aicpu.library import Library
-
-            return Library(self.build().library(self.signatures([op_type])))
-        from msopgen.host.aicpu.program import Program
-
-        program = self._programs.get(op_type) or self.build().program(self.signatures([op_type]))
-        return Program(program, self._isolation.variant, self.folder.impl, self._isolation.timeout)
+        self.info(op_type)
+        return self.backend.function(op_type, self.definition(op_type))
 
 
 def _progress_on_a_terminal(done: int, total: int, name: str) -> None:

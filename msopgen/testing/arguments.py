@@ -15,14 +15,14 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.spelling import host
 from msopgen.testing.compare import widened
-from msopgen.testing.plans import Plan, example
+from msopgen.testing.setups import Setup, example
 
 _INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
 _WITH_ZERO = 100
 
 
 def make_arguments(
-    op: Operator, dtypes: Sequence[DType], plan: Plan, values: Mapping[str, Any], rng: np.random.Generator
+    op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any], rng: np.random.Generator
 ) -> dict[str, Any]:
     """By the names of the operator's Python parameters."""
     inputs, attrs = host.parameters(op)
@@ -30,10 +30,10 @@ def make_arguments(
     for tensor, dtype in zip(op.ports, dtypes, strict=True):
         if selector := op.selector(tensor):
             chosen[selector.name] = (dtype,) * (len(chosen[selector.name]) or 2) if selector.kind.is_list else dtype
-    chosen |= plan.attrs
+    chosen |= setup.attrs
     arguments: dict[str, Any] = {}
     for (name, tensor), dtype in zip(inputs.items(), dtypes, strict=False):
-        spec, make = plan.inputs[tensor.name], values.get(tensor.name)
+        spec, make = setup.inputs[tensor.name], values.get(tensor.name)
         if tensor.dynamic:
             specs = spec if isinstance(spec, list) else [] if spec is None else [spec] * _count(op, tensor, chosen)
             arguments[name] = [_array(item, dtype, make, rng) for item in specs]

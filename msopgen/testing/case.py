@@ -20,7 +20,7 @@ from msopgen.running.kernels import Kernels
 from msopgen.spelling import host
 from msopgen.testing.arguments import for_reference, make_arguments
 from msopgen.testing.compare import mismatch
-from msopgen.testing.plans import Plan, Standing
+from msopgen.testing.setups import Setup, Standing
 
 Reference = Callable[[Any], Any]
 
@@ -52,13 +52,13 @@ class Suite:
 class Case:
     """One call with seeded inputs. `str(case)` names it."""
 
-    def __init__(self, suite: Suite, dtypes: tuple[DType, ...], plan: Plan) -> None:
-        self._suite, self._op, self._dtypes, self._plan = suite, suite.op, dtypes, plan
+    def __init__(self, suite: Suite, dtypes: tuple[DType, ...], setup: Setup) -> None:
+        self._suite, self._op, self._dtypes, self._setup = suite, suite.op, dtypes, setup
 
     def __str__(self) -> str:
         varying = [dtype for port, dtype in zip(self._op.ports, self._dtypes, strict=True) if len(port.dtype_set) > 1]
         dtypes = _joined([dtype.value for dtype in varying or self._dtypes[:1]])
-        return "-".join(filter(None, (dtypes, self._plan_label())))
+        return "-".join(filter(None, (dtypes, self._setup_label())))
 
     def check(self, reference: Reference) -> None:
         """Run the kernel, and fail unless it agrees with `reference(args)`."""
@@ -69,25 +69,25 @@ class Case:
         try:
             actual = self._run(arguments, expected)
         except MsopgenError as error:
-            if self._plan.standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
+            if self._setup.standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
                 self._skip("the shape rule")
-            if self._plan.standing is Standing.GUESS and _is_invalid(error):
+            if self._setup.standing is Standing.GUESS and _is_invalid(error):
                 self._skip("the kernel")
-            if self._plan.standing is Standing.EDGE and _is_invalid(error) and expected is None:
+            if self._setup.standing is Standing.EDGE and _is_invalid(error) and expected is None:
                 self._expected(reference, given)  # skips the case, if the reference refuses it too
             fail(f"{error}{self._advice(error)}")
         self._compare(actual, self._expected(reference, given) if expected is None else expected)
 
-    def _plan_label(self) -> str:
-        shapes = _joined([_shape_label(value) for value in self._plan.inputs.values()])
-        return "-".join(filter(None, [shapes, *(f"{name}={value}" for name, value in self._plan.attrs.items())]))
+    def _setup_label(self) -> str:
+        shapes = _joined([_shape_label(value) for value in self._setup.inputs.values()])
+        return "-".join(filter(None, [shapes, *(f"{name}={value}" for name, value in self._setup.attrs.items())]))
 
     def _skip(self, who: str) -> NoReturn:
-        raise pytest.skip.Exception(f"{self._op.name}: {who}{REFUSES}{self._plan_label()}") from None
+        raise pytest.skip.Exception(f"{self._op.name}: {who}{REFUSES}{self._setup_label()}") from None
 
     def _arguments(self) -> dict[str, Any]:
         rng = np.random.default_rng(zlib.crc32(f"{self._op.name} {self}".encode()))
-        return make_arguments(self._op, self._dtypes, self._plan, self._suite.values, rng)
+        return make_arguments(self._op, self._dtypes, self._setup, self._suite.values, rng)
 
     def _results(self) -> list[Tensor]:
         """The outputs, then the inputs that change without being outputs."""
@@ -123,7 +123,7 @@ class Case:
             place = f"{frame.filename}:{frame.lineno}"
             fail(f"{place}: the reference of {self._op.name} is not written: make it return {names}")
         except _NO_ANSWER:
-            if self._plan.standing is Standing.FIRM:
+            if self._setup.standing is Standing.FIRM:
                 raise
             self._skip("the reference")
         results = [answer] if len(tensors) == 1 else [] if answer is None else answer
@@ -150,7 +150,7 @@ class Case:
     def _advice(self, error: MsopgenError) -> str:
         if "the kernel is not implemented" in str(error):
             return "\n  help: write the arithmetic in the kernel's Run()"
-        if _is_invalid(error) and self._plan.standing is Standing.EDGE:
+        if _is_invalid(error) and self._setup.standing is Standing.EDGE:
             return "\n  help: if the operator does not take this shape, raise ValueError for it in the reference too"
         return f"\n  help: {_CHOOSE}" if _is_invalid(error) or has_code(error, HostCode.BAD_SHAPE) else ""
 

@@ -84,7 +84,7 @@ class _Plugin:
 
         for kernels, op_types in wanted.items() if not session.config.option.collectonly else ():
             try:
-                kernels.link_together(sorted(op_types), show if terminal else None)
+                kernels.backend.prepare(sorted(op_types), show if terminal else None)
             except MsopgenError as error:
                 pytest.exit(f"\n{error}", pytest.ExitCode.TESTS_FAILED)
 

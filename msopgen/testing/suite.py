@@ -13,14 +13,15 @@ import numpy as np
 
 from msopgen.diagnostics import MsopgenError, did_you_mean
 from msopgen.host.arrays import named_dtype
+from msopgen.host.backend import Conditions
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator
 from msopgen.running.discovery import project_of
-from msopgen.running.isolation import Isolation, chosen_isolation
+from msopgen.running.isolation import chosen_isolation
 from msopgen.running.kernels import Kernels
-from msopgen.testing import plans
+from msopgen.testing import setups
 from msopgen.testing.case import Case, Suite, fail
-from msopgen.testing.plans import Plan
+from msopgen.testing.setups import Setup
 
 _SHAPES_EXAMPLE = '`shapes=[(2, 3), (5,), {"x": (4, 5)}]`'
 
@@ -46,34 +47,36 @@ def cases(
     except MsopgenError as error:
         fail(str(error))
     _check_names(op, "input", values or {})
-    chosen = _plans(op, shapes, attrs)
-    combinations = plans.combinations(op)
+    chosen = _setups(op, shapes, attrs)
+    combinations = setups.combinations(op)
     if not chosen:
         fail(f"{op_type} has no case, since `shapes` is empty")
     if not combinations:
         fail(f"{op_type} cannot run on this machine, since NumPy cannot hold its dtypes: delete {test_file}")
-    for plan in chosen:
-        if not any(_is_selected(op, dtypes, plan) for dtypes in combinations):
-            fail(f"{op_type} has no dtype combination for the attributes {plan.attrs}")
+    for setup in chosen:
+        if not any(_is_selected(op, dtypes, setup) for dtypes in combinations):
+            fail(f"{op_type} has no dtype combination for the attributes {setup.attrs}")
     suite = Suite(kernels, op, values or {}, rtol, atol)
-    return [Case(suite, dtypes, plan) for dtypes in combinations for plan in chosen if _is_selected(op, dtypes, plan)]
+    return [
+        Case(suite, dtypes, setup) for dtypes in combinations for setup in chosen if _is_selected(op, dtypes, setup)
+    ]
 
 
 @cache
-def project_kernels(root: Path, isolation: Isolation) -> Kernels:
-    return Kernels(root, isolation)
+def project_kernels(root: Path, conditions: Conditions) -> Kernels:
+    return Kernels(root, conditions)
 
 
-def _plans(op: Operator, shapes: Iterable[Any] | None, attrs: Iterable[Mapping[str, Any]] | None) -> list[Plan]:
-    by_shape = list(plans.default_shapes(op)) if shapes is None else [_plan(op, item) for item in _items(shapes)]
+def _setups(op: Operator, shapes: Iterable[Any] | None, attrs: Iterable[Mapping[str, Any]] | None) -> list[Setup]:
+    by_shape = list(setups.default_shapes(op)) if shapes is None else [_setup(op, item) for item in _items(shapes)]
     if attrs is None:
-        return by_shape + [other for plan in by_shape[:1] for other in plans.other_attrs(op, plan, shapes is None)]
+        return by_shape + [other for setup in by_shape[:1] for other in setups.other_attrs(op, setup, shapes is None)]
     by_attrs = _items(attrs) or [{}]
     for item in by_attrs:
         if not isinstance(item, Mapping):
             fail(f'`attrs` takes a list of dicts, as in `attrs=[{{"axis": 1}}]`, and {item!r} is not one')
         _check_names(op, "attribute", item)
-    return [plan._replace(attrs=item) for plan in by_shape for item in by_attrs]
+    return [setup._replace(attrs=item) for setup in by_shape for item in by_attrs]
 
 
 def _items(option: Iterable[Any]) -> list[Any]:
@@ -81,10 +84,10 @@ def _items(option: Iterable[Any]) -> list[Any]:
     return [option] if isinstance(option, Mapping) else list(option)
 
 
-def _plan(op: Operator, item: Any) -> Plan:
+def _setup(op: Operator, item: Any) -> Setup:
     """A required input that a dict leaves out gets its first shape, so a new input breaks no test."""
     if not isinstance(item, Mapping):
-        return Plan(dict.fromkeys((tensor.name for tensor in op.inputs), _shape_or_array(item)), {})
+        return Setup(dict.fromkeys((tensor.name for tensor in op.inputs), _shape_or_array(item)), {})
     _check_names(op, "input", item)
     given: dict[str, Any] = {}
     for tensor in op.inputs:
@@ -94,7 +97,7 @@ def _plan(op: Operator, item: Any) -> Plan:
         elif tensor.name in item:
             given[tensor.name] = None if value is None else _shape_or_array(value)
     first = next((given[name] for name in item if isinstance(given[name], tuple)), ())
-    return Plan({t.name: given.get(t.name, None if t.optional else first) for t in op.inputs}, {})
+    return Setup({t.name: given.get(t.name, None if t.optional else first) for t in op.inputs}, {})
 
 
 def _is_shape(value: object) -> bool:
@@ -109,12 +112,12 @@ def _shape_or_array(value: Any) -> Any:
     return tuple(map(int, value))
 
 
-def _is_selected(op: Operator, dtypes: tuple[DType, ...], plan: Plan) -> bool:
-    """A plan that states a `type` attribute goes only with the dtypes that it selects."""
+def _is_selected(op: Operator, dtypes: tuple[DType, ...], setup: Setup) -> bool:
+    """A setup that states a `type` attribute goes only with the dtypes that it selects."""
     return all(
-        named_dtype(plan.attrs[attr.name]) is dtype
+        named_dtype(setup.attrs[attr.name]) is dtype
         for tensor, dtype in zip(op.ports, dtypes, strict=True)
-        if (attr := op.selector(tensor)) and attr.kind is AttrKind.TYPE and attr.name in plan.attrs
+        if (attr := op.selector(tensor)) and attr.kind is AttrKind.TYPE and attr.name in setup.attrs
     )
 
 

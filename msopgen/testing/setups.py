@@ -30,14 +30,14 @@ _EXAMPLES: dict[AttrKind, Any] = {
 
 
 class Standing(Enum):
-    """Whose refusal turns a case into a skipped one."""
+    """Who may skip a case by refusing its arguments."""
 
-    FIRM = auto()  # nobody's
-    EDGE = auto()  # the shape rule's or the reference's
-    GUESS = auto()  # the kernel's too
+    FIRM = auto()  # nobody: a refusal fails the case
+    EDGE = auto()  # the shape rule or the reference
+    GUESS = auto()  # the shape rule, the reference or the kernel
 
 
-class Plan(NamedTuple):
+class Setup(NamedTuple):
     """For each input, a shape, an array, None, or for a dynamic one a list of these. Then the attributes."""
 
     inputs: Mapping[str, Any]
@@ -78,19 +78,19 @@ def example(op: Operator, attr: Attribute) -> Any:
     return least if attr.minimum is None else max(least, attr.minimum)
 
 
-def default_shapes(op: Operator) -> Iterator[Plan]:
+def default_shapes(op: Operator) -> Iterator[Setup]:
     names = [tensor.name for tensor in op.inputs]
-    yield Plan(dict.fromkeys(names, _ORDINARY), {})
+    yield Setup(dict.fromkeys(names, _ORDINARY), {})
     for shape in _OTHERS if names else ():
-        yield Plan(dict.fromkeys(names, shape), {}, Standing.EDGE)
+        yield Setup(dict.fromkeys(names, shape), {}, Standing.EDGE)
     if broadcast := _broadcast_inputs(op):
         for first, rest in _BROADCASTS:
-            yield Plan({name: rest if name in broadcast[1:] else first for name in names}, {}, Standing.EDGE)
+            yield Setup({name: rest if name in broadcast[1:] else first for name in names}, {}, Standing.EDGE)
     for absent in (tensor.name for tensor in op.inputs if tensor.optional):
-        yield Plan({name: None if name == absent else _ORDINARY for name in names}, {})
+        yield Setup({name: None if name == absent else _ORDINARY for name in names}, {})
 
 
-def other_attrs(op: Operator, plan: Plan, any_shape: bool) -> Iterator[Plan]:
+def other_attrs(op: Operator, setup: Setup, any_shape: bool) -> Iterator[Setup]:
     """One attribute at a time at another value, or a kernel that ignores it would pass.
 
     An int often goes with the shapes, so it varies only where the test has not chosen them.
@@ -101,12 +101,12 @@ def other_attrs(op: Operator, plan: Plan, any_shape: bool) -> Iterator[Plan]:
             continue
         usual = example(op, attr)
         choices = attr.allowed or ((False, True) if attr.kind is AttrKind.BOOL else ())
-        yield from (plan._replace(attrs={attr.name: value}) for value in choices if value != usual)
+        yield from (setup._replace(attrs={attr.name: value}) for value in choices if value != usual)
         if not choices and (attr.kind is AttrKind.FLOAT or (attr.kind is AttrKind.INT and any_shape)):
             guesses = (value for value in _neighbours(attr.kind, usual) if value != usual and isfinite(value))
             guess = next((value for value in guesses if attr.minimum is None or value >= attr.minimum), None)
             if guess is not None:
-                yield Plan(plan.inputs, {attr.name: guess}, Standing.GUESS)
+                yield Setup(setup.inputs, {attr.name: guess}, Standing.GUESS)
 
 
 def _neighbours(kind: AttrKind, value: Any) -> tuple[Any, ...]:

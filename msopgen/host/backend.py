@@ -1,0 +1,33 @@
+"""What `load` and the tests ask of a way to run kernels. Each way is a folder beside this file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from msopgen.host.build import Progress
+from msopgen.host.compiler import Variant
+from msopgen.model.operator import Operator
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How kernels are built and run."""
+
+    variant: Variant = field(default_factory=Variant)
+    timeout: float | None = None  # with one, each call runs in a process of its own
+
+
+class Backend(Protocol):
+    """A failure is a `MsopgenError`, and callers branch on its code."""
+
+    @property
+    def operators(self) -> Collection[str]:
+        """The OpTypes that have a kernel. Finding them builds nothing."""
+
+    def prepare(self, op_types: Sequence[str], progress: Progress | None) -> None:
+        """Build for several operators at once. An error that is one operator's waits until that one is called."""
+
+    def function(self, op_type: str, op: Operator | None) -> Callable[..., Any]:
+        """The operator on NumPy arrays. `op` is its definition, if the project has one."""
