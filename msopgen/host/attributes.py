@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import operator
+import struct
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from msopgen.host.aicpu.client import Attr, encode_attr
 from msopgen.host.arrays import named_dtype
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import Attr, encode_attr
 from msopgen.model.operator import AttrKind
+from msopgen.spelling import aicpu
 
 _SEQUENCES = (list, tuple, range, np.ndarray)
 
@@ -20,8 +22,8 @@ def attribute(op_type: str, name: str, kind: AttrKind | None, value: object) -> 
     """Without a definition to state the `kind`, the value's type decides it."""
     try:
         kind = kind or _kind_of(value)
-        return encode_attr(name, kind, _convert(kind, value))
-    except (TypeError, ValueError, KeyError, OverflowError):
+        return encode_attr(name, kind.value, _convert(kind, value))
+    except (TypeError, ValueError, KeyError, OverflowError, struct.error):
         wanted = f"of kind {kind.value}" if kind else "a number, bool, string, dtype, or a list of one of these"
         message = f"{op_type}: attribute `{name}` must be {wanted}, not {value!r:.80}"
         raise host_error(HostCode.BAD_ARGUMENT, message) from None
@@ -41,7 +43,7 @@ def _convert(kind: AttrKind, value: Any) -> object:
     if kind is AttrKind.STRING and isinstance(value, str):
         return value
     if kind is AttrKind.TYPE and (dtype := named_dtype(value)):
-        return dtype
+        return aicpu.CODES[dtype]
     raise TypeError
 
 

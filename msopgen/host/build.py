@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import json
 import os
 import re
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
-from msopgen.host.errors import HostCode, host_error
+from msopgen.host.compiler import in_parallel, run_compiler
+from msopgen.host.errors import HostCode, NameClashError, host_error
 from msopgen.locations import cache_dir
 
 Progress = Callable[[int, int, str], None]  # files done, files to do, and the one that has just begun
 
+NAME_CLASH = "multiple definition of|duplicate symbol"
 _FIRST_ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: ", re.MULTILINE)
 _INSTANTIATION = re.compile(r"^(?=.*: In instantiation of )", re.MULTILINE)
 _LINES_SHOWN = 60
@@ -45,12 +45,7 @@ class Builder:
 
     def text(self, name: str, text: str) -> Path:
         """A generated source, as a file whose path follows from its content."""
-        path = self._folder / _digest(name, text) / name
-        if not path.is_file():
-            with self._scratch() as scratch:
-                (scratch / name).write_text(text, encoding="utf-8")
-                _publish(scratch / name, path)
-        return path
+        return self.tree({name: text}) / name
 
     def tree(self, texts: Mapping[str, str]) -> Path:
         """Generated files by their relative paths, in a folder whose path follows from their content."""
@@ -66,15 +61,13 @@ class Builder:
         """The objects, in order. Those that are missing are compiled side by side."""
         objects = {source: self._cached(source) for source in sources}
         if missing := [source for source, path in objects.items() if path is None]:
-            from concurrent.futures import ThreadPoolExecutor
 
             def build(index: int) -> Path:
                 if self._progress:
                     self._progress(index, len(missing), missing[index].path.name)
                 return self._compile(missing[index])
 
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
-                objects.update(zip(missing, pool.map(build, range(len(missing))), strict=True))
+            objects.update(zip(missing, in_parallel(build, range(len(missing))), strict=True))
         return [path for source in sources if (path := objects[source])]
 
     def link(self, name: str, objects: Sequence[Path], flags: Sequence[str]) -> Path:
@@ -117,27 +110,15 @@ class Builder:
             return manifest.with_name(f"{name}.o")
 
     def _run(self, arguments: list[str], problem: str) -> None:
-        try:
-            done = subprocess.run(
-                [*self._compiler, *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env={**os.environ, "LC_ALL": "C"},
-                check=False,
-            )
-        except OSError as error:
-            message = f"`{self._compiler[0]}` cannot be run: {error.strerror}"
-            raise host_error(HostCode.MISSING_TOOL, message, "name another compiler in the variable CXX") from None
-        if done.returncode != 0:
-            output = done.stdout.decode(errors="replace").rstrip()
+        failed, output = run_compiler([*self._compiler, *arguments])
+        if failed:
             lines = _without_repeats(output).splitlines()
-            shown = lines[:_LINES_SHOWN] + [f"… and {len(lines) - _LINES_SHOWN} more lines"] * (
-                len(lines) > _LINES_SHOWN
-            )
+            if len(lines) > _LINES_SHOWN:
+                lines[_LINES_SHOWN:] = [f"… and {len(lines) - _LINES_SHOWN} more lines"]
             first = _FIRST_ERROR.search(output)
             place = Place(first[1], int(first[2]), int(first[3])) if first else None
-            raise host_error(HostCode.COMPILE_FAILED, "\n".join([f"{problem}:", *shown]), place=place)
+            exception = NameClashError if re.search(NAME_CLASH, output) else None
+            raise host_error(HostCode.COMPILE_FAILED, "\n".join([f"{problem}:", *lines]), None, place, exception)
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -188,8 +169,9 @@ def _prerequisites(rule: str) -> list[str]:
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """Saves a second process the same work. Safety comes from the renames, so the lock may be unavailable."""
-    path.parent.mkdir(exist_ok=True)
-    with path.open("a") as handle:
-        with suppress(OSError):
-            fcntl.flock(handle, fcntl.LOCK_EX)
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):
+            stack.enter_context(FileLock(path))
         yield

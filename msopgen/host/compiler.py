@@ -1,4 +1,4 @@
-"""Which C++ compiler builds for the host, and with which flags."""
+"""Which C++ compiler builds for the host, with which flags, and the one way to run it."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ import shlex
 import shutil
 import subprocess
 import zlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from msopgen.host.errors import HostCode, host_error
 
@@ -18,6 +20,8 @@ ARCHITECTURES = ("x86_64", "aarch64")
 # A float that does not fit the integer it is cast to gives one value on x86 and another on Arm.
 _SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
 _ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def native_arch() -> str:
@@ -96,8 +100,28 @@ def find_emulator(arch: str) -> list[str]:
     if path is None:
         message = f"there is no emulator: `qemu-{arch}` was not found"
         raise host_error(HostCode.MISSING_TOOL, message, "install it (Debian: `apt-get install qemu-user`)")
-    asked = subprocess.run([*find_compiler(arch), "-print-file-name=libc.so.6"], capture_output=True, check=False)
-    return [path, "-L", str(Path(os.fsdecode(asked.stdout).strip()).resolve().parent.parent)]
+    _, libc = run_compiler([*find_compiler(arch), "-print-file-name=libc.so.6"])
+    return [path, "-L", str(Path(libc).resolve().parent.parent)]
+
+
+def run_compiler(command: Sequence[str]) -> tuple[bool, str]:
+    """Whether it failed, and all that it printed, in English."""
+    environment = os.environ | {"LC_ALL": "C"}
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
+    except OSError as error:
+        message = f"`{command[0]}` cannot be run: {error.strerror}"
+        raise host_error(HostCode.MISSING_TOOL, message, "name another compiler in the variable CXX") from None
+    return done.returncode != 0, (done.stdout + done.stderr).decode(errors="replace").rstrip()
+
+
+def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """On every core that this process may use. After a failure or an interrupt, no more items are begun."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(work, items))
 
 
 def _words(variable: str) -> list[str]:

@@ -35,6 +35,18 @@ class HostError(MsopgenError, RuntimeError):
     pass
 
 
+class KernelRefusedError(HostError):
+    """The kernel found its arguments wrong, as `Invalid` says."""
+
+
+class KernelUnwrittenError(HostError):
+    """The kernel is still the generated skeleton."""
+
+
+class NameClashError(HostError):
+    """Two sources of one library define the same name."""
+
+
 class MissingPackageError(MsopgenError, ImportError):
     pass
 
@@ -52,8 +64,15 @@ _EXCEPTIONS: dict[Code, type[MsopgenError]] = {
 }
 
 
-def host_error(code: Code, message: str, help: str | None = None, place: Place | None = None) -> MsopgenError:
-    return _EXCEPTIONS.get(code, HostError)([Diagnostic(Severity.ERROR, code, message, place, help)])
+def host_error(
+    code: Code,
+    message: str,
+    help: str | None = None,
+    place: Place | None = None,
+    exception: type[MsopgenError] | None = None,
+) -> MsopgenError:
+    exception = exception or _EXCEPTIONS.get(code, HostError)
+    return exception([Diagnostic(Severity.ERROR, code, message, place, help)])
 
 
 def has_code(error: MsopgenError, code: Code) -> bool:

@@ -87,7 +87,7 @@ def float32(value: float) -> str:
     if math.isnan(value):
         return "std::numeric_limits<float>::quiet_NaN()"
     if math.isinf(value):
-        return "-" * (value < 0) + "std::numeric_limits<float>::infinity()"
+        return ("-" if value < 0 else "") + "std::numeric_limits<float>::infinity()"
     (rounded,) = struct.unpack("f", struct.pack("f", value))
     return f"{float(value if rounded else rounded)!r}f"
 
@@ -108,7 +108,7 @@ def literal(value: Value, dtype_name: Callable[[DType], str]) -> str:
 def comment_lines(text: str) -> list[str]:
     """Lines that are safe after `// `: none can continue onto the next line or carry a control character."""
     lines = ("".join(char if char.isprintable() else " " for char in line).rstrip() for line in text.splitlines())
-    return [line.replace("??/", "?? /") + "." * line.endswith("\\") for line in lines]
+    return [line.replace("??/", "?? /") + ("." if line.endswith("\\") else "") for line in lines]
 
 
 def comment(text: str, indent: int = 0) -> str:

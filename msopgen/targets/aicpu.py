@@ -89,7 +89,8 @@ def _check_dtypes(name: str, dtypes: tuple[DType, ...], item: Tensor | Attribute
 def kernel_path(op: Operator, settings: Settings) -> str:
     """Without the extension."""
     name = f"{settings.stem(op)}_kernel"
-    return f"cpukernel/impl/{name}" + "s" * (settings.naming is Naming.TOOLKIT or name in _CANN_HEADERS)
+    plural = settings.naming is Naming.TOOLKIT or name in _CANN_HEADERS
+    return f"cpukernel/impl/{name}s" if plural else f"cpukernel/impl/{name}"
 
 
 def _files(entry: Entry, context: Context) -> Iterator[File]:
@@ -173,7 +174,7 @@ def _ini_ports(side: str, tensors: tuple[Tensor, ...]) -> Iterator[dict[str, str
     for index, tensor in enumerate(tensors):
         if NOT_IN_INI.isdisjoint(tensor.dtypes):
             yield {
-                "key": f"{'dynamic_' * tensor.dynamic}{side}{index}",
+                "key": f"dynamic_{side}{index}" if tensor.dynamic else f"{side}{index}",
                 "name": tensor.name,
                 "type": ",".join(map(ge.dtype, tensor.dtype_set)),
                 "format": _ini_format(tensor),

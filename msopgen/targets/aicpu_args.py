@@ -157,7 +157,7 @@ class Args:
 
 def _comment(item: Tensor | Attribute, notes: list[str]) -> str:
     summary = "; ".join(filter(None, notes))
-    return "\n".join(filter(None, (item.doc.strip(), summary[:1].upper() + summary[1:] + "." * bool(summary))))
+    return "\n".join(filter(None, (item.doc.strip(), f"{summary[0].upper()}{summary[1:]}." if summary else "")))
 
 
 def match(group: Group, indent: int) -> str:

@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
+from msopgen.host.build import NAME_CLASH
+from msopgen.host.errors import NameClashError
 
-_NAME_CLASH = "multiple definition of|duplicate symbol"
+# By the words of the compiler and the linker, which give no codes.
 _REMEDIES = {
-    _NAME_CLASH: "all kernels share one library: put helpers in `namespace { … }`, or in a header make them inline",
+    NAME_CLASH: "all kernels share one library: put helpers in `namespace { … }`, or in a header make them inline",
     "undefined reference|undefined symbol": "define it in a .cc file in cpukernel/impl; subfolders are not compiled",
     r"error: .*Float16<": (
         "arithmetic on float16 and bfloat16 gives a float, and `?:` or `std::max` needs one type on both sides: "
@@ -20,7 +22,7 @@ _REMEDIES = {
 
 
 def is_name_clash(error: MsopgenError) -> bool:
-    return bool(re.search(_NAME_CLASH, str(error)))
+    return isinstance(error, NameClashError)
 
 
 def explained(error: MsopgenError, impl: Path) -> MsopgenError:

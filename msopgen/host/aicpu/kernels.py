@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.aicpu.explain import explained, is_name_clash
+from msopgen.host.aicpu.explain import explained
 from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.host.build import Builder, Progress, Source
 from msopgen.host.compiler import Variant, find_compiler
+from msopgen.host.errors import NameClashError
 from msopgen.locations import RUNTIME, TEMPLATES
 
 API_HEADERS = RUNTIME / "include"
@@ -53,7 +54,7 @@ class KernelBuild:
         try:
             return self.builder.link(name, objects, flags)
         except MsopgenError as error:
-            if own == self.folder.all_sources or is_name_clash(error):
+            if own == self.folder.all_sources or isinstance(error, NameClashError):
                 raise
         # A kernel may call a function that another operator's source defines.
         objects = self.builder.compile([*self._sources(signatures, self.folder.all_sources), *extra])

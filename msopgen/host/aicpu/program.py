@@ -17,11 +17,12 @@ from pathlib import Path
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError
+from msopgen.host.aicpu.client import CallError, int64s, rank_and_dims
 from msopgen.host.aicpu.explain import own_place
 from msopgen.host.arrays import numpy_dtype
 from msopgen.host.compiler import Variant, find_emulator
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import DTYPES, Output, Request, code_of, int64s, rank_and_dims, refusal
+from msopgen.host.request import DTYPES, Output, Request, code_of, refusal
 
 UNWRITTEN = 0xCD  # the byte that outputs are filled with before the kernel runs
 # Not a power of two and not the machine's own number, so that uneven shares are tested everywhere.
@@ -46,11 +47,11 @@ class Program:
 
     def __call__(self, request: Request) -> list[Output]:
         reply = _Reply(self._run(request))
-        intact, status, message, log = reply.int(), reply.int(), reply.text(), reply.text()
+        intact, status, cause, message, log = reply.int(), reply.int(), reply.int(), reply.text(), reply.text()
         if not intact:
             raise self._crash(request, "wrote outside the memory of a tensor", self._remedy)
         if status != 0:
-            raise refusal(status, message, log)
+            raise refusal(CallError(status, cause, message, log))
         print(log, end="", file=sys.stderr)
         for number, (_, _, array, writable) in enumerate(request.inputs):
             after = reply.blob()

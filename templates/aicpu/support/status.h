@@ -83,7 +83,8 @@ Status Failed(const Parts&... parts) {
   return detail::Failure(2, parts...);
 }
 
-inline Status NotImplemented() { return Failed("the kernel is not implemented"); }
+// CANN gives this code no meaning of its own. It is ENOSYS, by which the host runtime knows a skeleton.
+inline Status NotImplemented() { return detail::Failure(38, "the kernel is not implemented"); }
 
 }  // namespace msopgen
 

@@ -9,8 +9,12 @@ namespace host {
 
 // Thrown inside the runtime, and turned into a status at the C interface.
 struct Failure {
+  Failure(MsopgenStatus what, std::string text, MsopgenCause why = MSOPGEN_OTHER)
+      : status(what), message(std::move(text)), cause(why) {}
+
   MsopgenStatus status;
   std::string message;
+  MsopgenCause cause;
 };
 
 struct Argument {
@@ -73,6 +77,7 @@ struct MsopgenCall {
   bool parallel;
   bool inferred;
   int32_t status;
+  int32_t cause;
   std::vector<msopgen::host::Argument> inputs;
   std::vector<msopgen::host::Argument> expected;
   std::vector<std::pair<std::string, msopgen::host::Value>> attrs;

@@ -90,11 +90,11 @@ namespace host {
 
 // One run of the kernel, with a context and a kernel object of its own.
 struct BlockRun {
-  BlockRun() : ctx(aicpu::DEVICE) {}
+  BlockRun() : ctx(aicpu::DEVICE), status(0) {}
 
   void Run(const aicpu::KERNEL_CREATOR_FUN* create) {
     try {
-      const uint32_t status = (*create)()->Compute(ctx);
+      status = (*create)()->Compute(ctx);
       if (status != 0) error = "the kernel returned status " + std::to_string(static_cast<int32_t>(status));
     } catch (const std::exception& thrown) {
       error = std::string("the kernel threw an exception: ") + thrown.what();
@@ -103,7 +103,13 @@ struct BlockRun {
     }
   }
 
+  // By the codes of status.h.
+  MsopgenCause Cause() const {
+    return status == 1 ? MSOPGEN_REFUSED : status == 38 ? MSOPGEN_NOT_IMPLEMENTED : MSOPGEN_OTHER;
+  }
+
   aicpu::CpuKernelContext ctx;
+  uint32_t status;
   std::string error;
 };
 
@@ -152,7 +158,8 @@ inline void CheckMemory(const MsopgenCall& call) {
   }
   for (const Result& output : call.outputs) {
     if (output.view.rank < 0 || !is_ready(output.dims, output.view.data)) {
-      throw Failure{MSOPGEN_BAD_SHAPE, OutputName(call, output) + " has no memory, or a size that is not known"};
+      throw Failure{MSOPGEN_BAD_SHAPE, OutputName(call, output) + " has no memory, or a size that is not known",
+                    MSOPGEN_UNKNOWN_SIZE};
     }
   }
 }
@@ -201,7 +208,7 @@ inline void Execute(MsopgenCall& call, int64_t threads) {
     if (log != call.log) call.log += log;
   }
   for (const BlockRun& block : blocks) {
-    if (!block.error.empty()) throw Failure{MSOPGEN_KERNEL_FAILED, block.error};
+    if (!block.error.empty()) throw Failure{MSOPGEN_KERNEL_FAILED, block.error, block.Cause()};
   }
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     TakeShape(call, *blocks[0].ctx.Output(static_cast<uint32_t>(i)), &call.outputs[i]);

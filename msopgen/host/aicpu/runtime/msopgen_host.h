@@ -21,6 +21,15 @@ typedef struct MsopgenCall MsopgenCall;
 
 enum MsopgenStatus { MSOPGEN_OK, MSOPGEN_BAD_ARGUMENT, MSOPGEN_BAD_DTYPE, MSOPGEN_BAD_SHAPE, MSOPGEN_KERNEL_FAILED };
 
+/* What lies behind a status, where a caller may want to tell. */
+enum MsopgenCause {
+  MSOPGEN_OTHER,
+  MSOPGEN_REFUSED,         /* the kernel returned Invalid(), which is CANN's status 1 */
+  MSOPGEN_NOT_IMPLEMENTED, /* the kernel returned NotImplemented() */
+  MSOPGEN_UNKNOWN_SIZE,    /* an output has no known size, so the caller must state its shape */
+  MSOPGEN_UNCOUNTED        /* nothing tells how many tensors a dynamic output has */
+};
+
 /* A list's kind is its element's plus MSOPGEN_LIST. */
 enum MsopgenKind {
   MSOPGEN_INT, MSOPGEN_FLOAT, MSOPGEN_BOOL, MSOPGEN_STRING, MSOPGEN_TYPE,
@@ -73,7 +82,8 @@ MSOPGEN_API MsopgenOutput* msopgen_output(MsopgenCall* call, int32_t index);
 /* A parallel kernel runs as `threads` blocks. 0 takes MSOPGEN_THREADS from the environment, or else one per core. */
 MSOPGEN_API int32_t msopgen_run(MsopgenCall* call, int32_t threads);
 
-/* Why the last step failed, and what the kernel logged. Both live as long as the call. */
+/* Why the last step failed, and what the kernel logged. The texts live as long as the call. */
+MSOPGEN_API int32_t msopgen_cause(const MsopgenCall* call);
 MSOPGEN_API const char* msopgen_error(const MsopgenCall* call);
 MSOPGEN_API const char* msopgen_log(const MsopgenCall* call);
 

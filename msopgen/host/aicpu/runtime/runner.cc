@@ -133,6 +133,7 @@ int main(int argc, char** argv) {
   for (int32_t i = 0; i < output_count; ++i) intact = intact && IsIntact(outputs[i]);
   WriteInt(intact);
   WriteInt(status);
+  WriteInt(msopgen_cause(call));
   WriteBlob(msopgen_error(call), std::strlen(msopgen_error(call)));
   WriteBlob(msopgen_log(call), std::strlen(msopgen_log(call)));
   for (int32_t i = 0; i < input_count; ++i) WriteBlob(inputs[i].data, inputs[i].size);

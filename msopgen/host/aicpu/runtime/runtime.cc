@@ -20,6 +20,7 @@ int32_t Guard(MsopgenCall* call, Step step) {
     step();
   } catch (const Failure& failure) {
     call->status = failure.status;
+    call->cause = failure.cause;
     call->error = call->op_type + ": " + failure.message;
   } catch (const std::exception& error) {
     call->status = MSOPGEN_BAD_ARGUMENT;
@@ -147,5 +148,6 @@ int32_t msopgen_run(MsopgenCall* call, int32_t threads) {
   return Guard(call, [&] { Execute(*call, threads); });
 }
 
+int32_t msopgen_cause(const MsopgenCall* call) { return call != nullptr ? call->cause : +MSOPGEN_OTHER; }
 const char* msopgen_error(const MsopgenCall* call) { return call != nullptr ? call->error.c_str() : "out of memory"; }
 const char* msopgen_log(const MsopgenCall* call) { return call != nullptr ? call->log.c_str() : ""; }
