@@ -104,6 +104,10 @@ class Report:
             raise MsopgenError(self.diagnostics)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def correction(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
     """A remedy that names the nearest choice, if one is near enough."""
     from difflib import get_close_matches
