@@ -1,4 +1,4 @@
-"""Find an installed CANN toolkit. The generated build.sh searches the same places in the same order."""
+"""Find a CANN toolkit. A project builds without msopgen, so templates/common/find_toolkit.sh does the same."""
 
 from __future__ import annotations
 

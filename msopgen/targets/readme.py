@@ -11,7 +11,7 @@ from msopgen.targets.base import Context, Target
 
 
 def _summary(entry: Entry, context: Context) -> str:
-    return " ".join(["aicpu"] * entry.on_aicpu + ["ai_core"] * bool(entry.core_units))
+    return " ".join(kind for kind, used in (("aicpu", entry.on_aicpu), ("ai_core", entry.core_units)) if used)
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:

@@ -1,6 +1,7 @@
 """Reads operator information files (.ini) into the tables that CANN loads as JSON.
 
 One value that CANN rejects makes it discard a vendor's whole table, so those values fail the build here.
+The project builds without msopgen, and therefore has this reader of its own.
 """
 
 import os

@@ -16,8 +16,9 @@ from tests.support.toolkits import LAYOUTS, mock_toolkit, needs_build_tools
 ORDER = ("BASE_LIBS_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_AICPU_PATH", "ASCEND_OPP_PATH")
 
 
-def test_the_script_and_msopgen_choose_the_same_toolkit(tmp_path, monkeypatch):
-    project = make_project(tmp_path, ADD)
+@pytest.mark.parametrize("flags", [(), ("-c", "ai_core-ascend310p", "-lan", "cpp")], ids=["classic", "ascendc"])
+def test_the_script_and_msopgen_choose_the_same_toolkit(tmp_path, monkeypatch, flags):
+    project = make_project(tmp_path, ADD, *flags)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/cmake").symlink_to(shutil.which("false"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")

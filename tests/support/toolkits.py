@@ -49,7 +49,8 @@ def mock_toolkit(root, layout, chips=("Ascend",)):
         _archives(root / "lib64", "libaicpu_context.a", "libbase_ascend_protobuf.a", "any")
     else:
         # The logging header came in 2023.
-        shutil.copytree(_KERNEL_INCLUDE, kernel / "inc", ignore=shutil.ignore_patterns("cust_*" * (layout == "2022")))
+        ignore = shutil.ignore_patterns("cust_*") if layout == "2022" else None
+        shutil.copytree(_KERNEL_INCLUDE, kernel / "inc", ignore=ignore)
         for chip in chips:
             _archives(kernel / "lib" / chip, "libcpu_kernels_context.a", "libascend_protobuf.a", chip)
     return root

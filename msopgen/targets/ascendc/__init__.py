@@ -38,7 +38,9 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
         series=[unit.series for unit in entry.core_units],
         renamed=(stem, function) != (derived, derived),
     )
-    addresses = [port.variable for port in tiling.ports] + ["shape_out"] * bool(tiling.bounded)
+    addresses = [port.variable for port in tiling.ports]
+    if tiling.bounded:
+        addresses.append("shape_out")
     parameters = [f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling")]
     yield file(
         f"op_kernel/{stem}.cpp",
@@ -88,7 +90,7 @@ def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     series = sorted(word for word in words if not word.endswith("/"))
     yield context.file("CMakePresets.json", "ascendc/CMakePresets.json.j2", series=series)
     yield context.file("cmake/kept.cmake", "common/kept.cmake")
-    yield context.file("build.sh", "ascendc/build.sh", executable=True)
+    yield context.file("build.sh", "ascendc/build.sh.j2", executable=True)
     yield from (context.file(path, f"ascendc/{path}") for path in _BUILD_FILES)
 
 

@@ -33,7 +33,9 @@ def ports(op: Operator, all_ports: list[Port]) -> Iterator[PortDefinition]:
         lists = {"DataType": list(map(ascendc.dtype, dtypes)), "Format": spelled, "UnknownShapeFormat": spelled}
         calls = [f".ParamType({port.tensor.presence.name})"]
         calls += [f".{name}({cpp.braced(items, _CALL_INDENT + len(name) + 2)})" for name, items in lists.items()]
-        yield PortDefinition(port, calls + [".OutputShapeDependOnCompute()"] * port.bounded)
+        if port.bounded:
+            calls.append(".OutputShapeDependOnCompute()")
+        yield PortDefinition(port, calls)
 
 
 def members(op: Operator) -> dict[str, str]:

@@ -96,7 +96,8 @@ class Tiling:
             count = self._field("uint32_t", f"has_{stem}" if port.tensor.optional else f"{stem}_count")
             fields.insert(0, count)
             statements.insert(0, self.assign(count.name, f"{shape}.tensors"))
-            comment += " The size is that of all its tensors, and the shape that of the first." * port.tensor.dynamic
+        if port.tensor.dynamic:
+            comment += " The size is that of all its tensors, and the shape that of the first."
         return Section(comment, fields, statements)
 
     def _attribute(self, attr: Attribute, value: str) -> Section:
