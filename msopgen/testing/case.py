@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.errors import HostCode, has_code
+from msopgen.host.errors import HostCode, KernelRefusedError, has_code
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator, Tensor
 from msopgen.running.kernels import Kernels
@@ -71,9 +71,9 @@ class Case:
         except MsopgenError as error:
             if self._setup.standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
                 self._skip("the shape rule")
-            if self._setup.standing is Standing.GUESS and _is_invalid(error):
+            if self._setup.standing is Standing.GUESS and isinstance(error, KernelRefusedError):
                 self._skip("the kernel")
-            if self._setup.standing is Standing.EDGE and _is_invalid(error) and expected is None:
+            if self._setup.standing is Standing.EDGE and isinstance(error, KernelRefusedError) and expected is None:
                 self._expected(reference, given)  # skips the case, if the reference refuses it too
             fail(f"{error}{self._advice(error)}")
         self._compare(actual, self._expected(reference, given) if expected is None else expected)
@@ -148,11 +148,13 @@ class Case:
             fail("\n".join(filter(None, problems)))
 
     def _advice(self, error: MsopgenError) -> str:
-        if "the kernel is not implemented" in str(error):
-            return "\n  help: write the arithmetic in the kernel's Run()"
-        if _is_invalid(error) and self._setup.standing is Standing.EDGE:
+        if isinstance(error, KernelRefusedError) and self._setup.standing is Standing.EDGE:
             return "\n  help: if the operator does not take this shape, raise ValueError for it in the reference too"
-        return f"\n  help: {_CHOOSE}" if _is_invalid(error) or has_code(error, HostCode.BAD_SHAPE) else ""
+        return (
+            f"\n  help: {_CHOOSE}"
+            if isinstance(error, KernelRefusedError) or has_code(error, HostCode.BAD_SHAPE)
+            else ""
+        )
 
 
 def operators_of(values: Iterable[object]) -> dict[Kernels, set[str]]:
@@ -162,11 +164,6 @@ def operators_of(values: Iterable[object]) -> dict[Kernels, set[str]]:
         if isinstance(value, Case):
             found.setdefault(value._suite.kernels, set()).add(value._op.name)
     return found
-
-
-def _is_invalid(error: MsopgenError) -> bool:
-    """Whether the kernel refused its arguments, as `Invalid` does."""
-    return any(item.message.partition("\n")[0].endswith("returned status 1") for item in error.diagnostics)
 
 
 def _joined(labels: list[str]) -> str:
