@@ -13,11 +13,16 @@ from msopgen.model.settings import Entry, Settings
 from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import SETTINGS_FILE, Definition
 from msopgen.readers import entry_from_text, settings_from_text
+from msopgen.readers.attributes import ATTRIBUTE_KEYS
+from msopgen.readers.operators import OPERATOR_KEYS
+from msopgen.readers.project_files import SETTINGS_KEYS
+from msopgen.readers.tensors import TENSOR_KEYS
+from msopgen.readers.yaml_text import repaired
+from msopgen.syntax.text import Source, decode
 from msopgen.workspace.changes import Action, OnConflict
 from msopgen.workspace.merge import merge
 from msopgen.workspace.plan import Plan
-from msopgen.workspace.text import decode
-from msopgen.workspace.yaml_merge import Clash, carry_comments, merge_documents
+from msopgen.workspace.yaml_merge import Clash, KeyPath, merge_documents, rewrite
 from msopgen.writers import entry_yaml, settings_yaml
 
 _CHOICES = (
@@ -59,10 +64,9 @@ def redefine(plan: Plan, settings: Settings, current: Definition, incoming: Entr
     if entry != current.entry:
         overruled = plan.on_conflict is OnConflict.TAKE and bool(clashes or merged is None)
         before, after = entry_yaml(current.entry, settings), entry_yaml(entry, settings)
-        text = _edit(plan, current.path, before, after, lambda text: parse(text) == entry, generated=base)
-        plan.rewrite(
-            current.path, text, Action.REPLACED if overruled else _action(text, entry_yaml(incoming, settings))
-        )
+        text = _edit(plan, current.path, before, after, lambda text: parse(text) == entry, _meaning)
+        action = Action.REPLACED if overruled else _action(text, entry_yaml(incoming, settings))
+        plan.rewrite(current.path, text := text or after, action)
         if entry is not incoming:
             return parse(text) or entry
     elif entry is not incoming:
@@ -74,8 +78,9 @@ def change_settings(plan: Plan, before: Settings, after: Settings) -> None:
     def is_right(text: str) -> bool:
         return settings_from_text(text, SETTINGS_FILE, Report()) == after
 
-    text = _edit(plan, SETTINGS_FILE, settings_yaml(before), settings_yaml(after), is_right)
-    plan.rewrite(SETTINGS_FILE, text, _action(text, settings_yaml(after)))
+    old, new = settings_yaml(before), settings_yaml(after)
+    text = _edit(plan, SETTINGS_FILE, old, new, is_right, lambda _, key: SETTINGS_KEYS.meaning(key))
+    plan.rewrite(SETTINGS_FILE, text or new, _action(text, new))
 
 
 def _document(op: Operator, settings: Settings) -> object:
@@ -83,14 +88,31 @@ def _document(op: Operator, settings: Settings) -> object:
     return yaml.safe_load(entry_yaml(Entry(op, settings.frameworks, settings.units), settings))
 
 
-def _action(text: str, pure: str) -> Action:
+def _meaning(path: KeyPath, key: str) -> str | None:
+    if len(path) == 2 and path[0] in ("input_desc", "output_desc", "attr"):
+        return (ATTRIBUTE_KEYS if path[0] == "attr" else TENSOR_KEYS).meaning(key)
+    return key if path else OPERATOR_KEYS.meaning(key)
+
+
+def _action(text: str | None, pure: str) -> Action:
+    """A file that could not be edited is replaced, which saves a copy of it."""
+    if text is None:
+        return Action.REPLACED
     return Action.UPDATED if text == pure else Action.MERGED
 
 
-def _edit(plan: Plan, path: str, before: str, after: str, is_right: Callable[[str], bool], generated: str = "") -> str:
-    """The user's file, which means `before`, changed to mean `after`: by lines if possible, else with its comments."""
-    mine, _ = decode(plan.tree.read(path) or b"")
+def _edit(
+    plan: Plan,
+    path: str,
+    before: str,
+    after: str,
+    is_right: Callable[[str], bool],
+    meaning: Callable[[KeyPath, str], str | None],
+) -> str | None:
+    """The user's file, which means `before`, changed to mean `after`: by lines if possible, else by keys."""
+    mine = repaired(Source(path, decode(plan.tree.read(path) or b"")[0])).text
     merged = merge(before, mine, after)
     if not merged.conflicts and is_right(merged.text):
         return merged.text
-    return carry_comments(mine, after, ignored=before + generated)
+    text = rewrite(mine, before, after, meaning)
+    return text if text and is_right(text) else None

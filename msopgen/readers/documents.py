@@ -11,8 +11,9 @@ from msopgen.readers import scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.json_text import list_items, parse_item, parse_json
 from msopgen.readers.operators import OPERATOR_KEYS, name_of, operator_fields
-from msopgen.readers.source import Source, read_source
+from msopgen.readers.source import read_source
 from msopgen.readers.tree import Draft, Invalid, Node, quoted
+from msopgen.syntax.text import Source
 
 _STARTER = "`msopgen new op.json` writes an example of one"
 # A key that gives a look-alike away, what that file is, and what to do.

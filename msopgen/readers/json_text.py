@@ -1,6 +1,7 @@
 """JSON with places. It also takes comments, trailing commas and the punctuation of a Chinese keyboard.
 
-The standard library's parser keeps no positions and takes none of these.
+It is written here because the standard library's parser keeps no positions, and neither it nor the JSON5 libraries take
+full-width punctuation.
 """
 
 from __future__ import annotations
@@ -12,8 +13,8 @@ from collections.abc import Iterator
 from msopgen.diagnostics import MsopgenError, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.source import Source
 from msopgen.readers.tree import Content, Node, quoted
+from msopgen.syntax.text import Source
 
 _TOKEN = re.compile(
     r"""[\s\u200b\ufeff]*(?:

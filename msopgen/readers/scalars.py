@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import unicodedata
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -12,11 +11,10 @@ from msopgen.diagnostics import did_you_mean
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.tree import Invalid, Node
+from msopgen.syntax.text import tidy as tidy
 
 T = TypeVar("T")
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
-_LOOK_ALIKES = _INVISIBLE | str.maketrans("“”‘’、−–【】", "\"\"'',--[]")
 _SEPARATORS = re.compile(r"[\s,;/|。]+")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -27,13 +25,6 @@ _FLAGS = {
 _INTEGER = re.compile(r"([-+]?[0-9]{1,100})(?:\.0*|[lL]{1,2})?")
 _FLOAT = re.compile(r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)f?|([-+]?)\.?(inf|infinity|nan)")
 _FLOAT32_END = 2.0**128 - 2.0**103  # the least value that rounds to infinity
-
-
-def tidy(text: str) -> str:
-    """Without outer spaces and invisible characters, and with full-width forms made ASCII."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_LOOK_ALIKES)
-    return text.strip()
 
 
 def squashed(text: str) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msopgen.diagnostics import Place, Report
-from msopgen.readers.codes import ReadCode
+from msopgen.diagnostics import Code, Place, Report
 
 Locator = Callable[[int], Place]
 
@@ -55,7 +54,7 @@ def node_at(place: Place, value: object = None) -> Node:
 def printable(text: str, length: int) -> str:
     """Users' text for showing: one short line that cannot steer a terminal."""
     shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[:length])
-    return shown + "…" * (len(text) > length)
+    return f"{shown}…" if len(text) > length else shown
 
 
 def quoted(text: str) -> str:
@@ -65,7 +64,7 @@ def quoted(text: str) -> str:
 class Invalid(Exception):
     """One value cannot be used. Whoever catches it reports it and goes on to the next."""
 
-    def __init__(self, code: ReadCode, message: str, place: Place, help: str) -> None:
+    def __init__(self, code: Code, message: str, place: Place, help: str) -> None:
         super().__init__(message)
         self.code, self.message, self.place, self.help = code, message, place, help
 

@@ -15,8 +15,8 @@ import yaml
 from msopgen.diagnostics import MsopgenError
 from msopgen.readers import limits
 from msopgen.readers.json_text import duplicate_key
-from msopgen.readers.source import Source
 from msopgen.readers.tree import Node, quoted
+from msopgen.syntax.text import Source
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -39,14 +39,19 @@ _CURLY_QUOTED = re.compile(r"[“”][^“”]*[“”]|[‘’][^‘’]*[‘�
 
 def parse_yaml(source: Source) -> list[Node]:
     """The documents of the file."""
-    if source.text.isascii():
-        return _parse(source)
-    # A doc may well have lines that look like untidy keys, so text is repaired only if it cannot be meant as it is.
-    if not _WIDE_INDENT.search(source.text):
+    return _parse(repaired(source))
+
+
+def repaired(source: Source) -> Source:
+    """With plain colons and spaces around keys. A doc may look like such keys, so text that parses is left alone."""
+    text = source.text
+    if not text.isascii():
+        text = _UNTIDY_KEY.sub(lambda match: f"{re.sub('[^-]', ' ', match[1])}{match[2]}: ", text)
+    if text != source.text and not _WIDE_INDENT.search(source.text):
         with suppress(MsopgenError):
-            return _parse(source)
-    text = _UNTIDY_KEY.sub(lambda match: f"{re.sub('[^-]', ' ', match[1])}{match[2]}: ", source.text)
-    return _parse(Source(source.name, text))
+            _parse(source)
+            return source
+    return Source(source.name, text)
 
 
 def _parse(source: Source) -> list[Node]:

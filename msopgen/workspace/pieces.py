@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from msopgen.workspace.text import split_lines
+from msopgen.syntax.cpp import PARENTHESES, Token, scan
+from msopgen.syntax.text import split_lines
 
 
 class Piece(NamedTuple):
@@ -16,13 +17,6 @@ class Piece(NamedTuple):
 
 
 Splitter = Callable[[str], list[Piece]]
-
-_LITERAL = r"""R"(?P<fence>[^\s()\\]{0,16})\([\s\S]*?\)(?P=fence)"|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-_REST_OF_LINE = r"(?:\\\n|[^\n])*"
-# The patterns are compiled on first use, since few commands need them.
-_COMMENT = rf"(?P<comment>//{_REST_OF_LINE}(?:\n[ \t]*//{_REST_OF_LINE})*|/\*[\s\S]*?\*/)"
-_DIRECTIVE = rf"(?P<directive>(?<![^\n])[ \t]*#{_REST_OF_LINE})"
-_CODE = rf"{_LITERAL}|\w+|\S"
 
 
 def lines(text: str) -> list[Piece]:
@@ -52,24 +46,48 @@ def statements(text: str, ends: str = ";{}") -> list[Piece]:
 
 def _cuts(text: str, ends: set[str]) -> Iterator[tuple[Hashable, int]]:
     """A piece is a comment, a directive, or code up to one of `ends` outside parentheses."""
-    tokens: list[str] = []
-    depth = end = 0
-    for match in re.finditer(f"{_COMMENT}|{_DIRECTIVE}|{_CODE}", text):
-        token, apart = match[0], match["comment"] or match["directive"]
-        if apart and tokens:
-            yield tuple(tokens), end
-            tokens = []
-        end = match.end()
-        if match["comment"]:
-            # Its words, wherever the lines break.
-            yield (token[:2], *re.sub(r"(?m)^[ \t]*//", "", token).split()), end
-        elif apart:
-            yield tuple(each[0] for each in re.finditer(_CODE, token.replace("\\\n", " "))), end
+    code: list[Token] = []
+    depth = 0
+    for group in _groups(text):
+        first = group[0]
+        if first.kind == "comment" or first.text == "#":
+            if code:
+                yield _cut(code)
+                code = []
+            yield _cut(group)
+            continue
+        code.append(first)
+        depth = max(depth + PARENTHESES.get(first.text, 0), 0)
+        if first.text in ends and not depth:
+            yield _cut(code)
+            code = []
+    if code:
+        yield _cut(code)
+
+
+def _groups(text: str) -> Iterator[list[Token]]:
+    """Single tokens, except that a directive stays together, and so do `//` comments on adjacent lines."""
+    group: list[Token] = []
+    breaks, in_directive = 1, False
+    for token in scan(text):
+        if token.kind == "newline":
+            breaks, in_directive = breaks + 1, False
+            continue
+        if group and not in_directive and not (breaks == 1 and token.text[:2] == group[0].text[:2] == "//"):
+            yield group
+            group = []
+        group.append(token)
+        breaks, in_directive = 0, in_directive or (breaks > 0 and token.text == "#")
+    if group:
+        yield group
+
+
+def _cut(tokens: list[Token]) -> tuple[Hashable, int]:
+    """A formatter may break a comment's lines elsewhere, and write `> >` as `>>`."""
+    words = ["//"] if tokens[0].text.startswith("//") else []
+    for token in tokens:
+        if token.kind == "comment":
+            words += token.text.removeprefix("//").split()
         else:
-            tokens.append(token)
-            depth = max(depth + (token == "(") - (token == ")"), 0)
-            if token in ends and not depth:
-                yield tuple(tokens), end
-                tokens = []
-    if tokens:
-        yield tuple(tokens), end
+            words += list(token.text) if token.kind == "mark" else [token.text]
+    return tuple(words), tokens[-1].offset + len(tokens[-1].text)

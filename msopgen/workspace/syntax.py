@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import configparser
 import json
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
-import yaml
+from msopgen.syntax import ini
 
 
 def fault(path: str, text: str) -> str | None:
@@ -19,7 +18,11 @@ def fault(path: str, text: str) -> str | None:
     try:
         if parse:
             parse(text)
-    except (ValueError, SyntaxError, RecursionError, configparser.Error, yaml.YAMLError) as error:
+    except (
+        ValueError,
+        SyntaxError,
+        RecursionError,
+    ) as error:
         return " ".join(str(error).split())
     return None
 
@@ -31,24 +34,16 @@ def _require_distinct(keys: Iterable[object]) -> None:
 
 
 def _ini(text: str) -> None:
-    parser = configparser.RawConfigParser(delimiters=["="])
-    parser.optionxform = str  # type: ignore[assignment,method-assign]
-    parser.read_string(text, "the merged text")
+    lines = [line for line in ini.lines(text) if line.kind not in ("comment", "blank")]
+    for line in lines:
+        if line.kind == "other" or not line.section:
+            raise ValueError(f"line {line.number} is no setting of a section")
+    for section in dict.fromkeys(line.section for line in lines):
+        _require_distinct(line.key for line in lines if line.section == section)
 
 
 def _json(text: str) -> None:
     json.loads(text, object_pairs_hook=lambda pairs: _require_distinct(key for key, _ in pairs))
-
-
-class _Mappings(yaml.SafeLoader):
-    def compose_mapping_node(self, anchor: object) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)  # type: ignore[arg-type]
-        _require_distinct(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
-        return node
-
-
-def _yaml(text: str) -> None:
-    list(yaml.compose_all(text, _Mappings))
 
 
 def _python(text: str) -> None:
@@ -57,10 +52,4 @@ def _python(text: str) -> None:
         ast.parse(text, "the merged text")
 
 
-_PARSERS: dict[str, Callable[[str], None]] = {
-    ".ini": _ini,
-    ".json": _json,
-    ".yaml": _yaml,
-    ".yml": _yaml,
-    ".py": _python,
-}
+_PARSERS: dict[str, Callable[[str], None]] = {".ini": _ini, ".json": _json, ".py": _python}

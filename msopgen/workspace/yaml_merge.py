@@ -1,13 +1,12 @@
-"""Three-way merge of YAML documents by key, and the carrying of comments from one layout to another."""
+"""Three-way merge of YAML documents by key, and their rewriting in the user's own layout."""
 
 from __future__ import annotations
 
+import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
-
-import yaml
 
 KeyPath = tuple[str, ...]  # keys, and the names of list items
 
@@ -66,81 +65,57 @@ def _order(base: list[str], mine: list[str], new: list[str]) -> list[str]:
     return order
 
 
-class _Comment(NamedTuple):
-    line: int
-    text: str
-    trailing: bool
+def rewrite(mine: str, before: str, after: str, meaning: Callable[[KeyPath, str], str | None]) -> str | None:
+    """`mine`, which means `before`, changed to mean `after`. None if its YAML is too irregular for that.
 
-
-def carry_comments(source: str, target: str, ignored: str) -> str:
-    """`target` with each comment of `source` at the same key, or at the nearest enclosing one that is left.
-
-    The comments in `ignored` are the generator's own, and `target` has those that still apply.
+    `meaning` gives the usual spelling of a key in the mapping at a path, or None for a key that msopgen does not use.
+    Such keys stay, and so do comments. Those of a part that is removed become comments at the end.
     """
-    generated = {line.strip() for line in ignored.split("\n")}
-    lines = target.split("\n")[:-1]
-    places = dict(_key_lines(target))
-    anchors = {line: path for path, line in reversed(list(_key_lines(source)))}
-    taken = {comment.line for comment in _comments(target)}
-    above: list[list[str]] = [[] for _ in range(len(lines) + 1)]
-    for comment in _comments(source):
-        if not comment.trailing and comment.text in generated:
-            continue
-        if comment.trailing:
-            anchor = max((line for line in anchors if line <= comment.line), default=0)
-        else:
-            anchor = min((line for line in anchors if line > comment.line), default=-1)
-        path = anchors.get(anchor, ())
-        line = _line_of(path, places, len(lines))
-        if comment.trailing and path in places and line not in taken:
-            lines[line] += f"  {comment.text}"
-            taken.add(line)
-        else:
-            above[line].append(comment.text)
-    result = []
-    for comments, text in zip(above, [*lines, ""], strict=True):
-        indent = text[: len(text) - len(text.lstrip(" "))]
-        result += [*(indent + comment for comment in comments), text]
-    return "\n".join(result)
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
+    remarks: list[str] = []
 
-def _line_of(path: KeyPath, places: dict[KeyPath, int], end: int) -> int:
-    return next((places[path[:size]] for size in range(len(path), 0, -1) if path[:size] in places), end)
+    def patch(path: KeyPath, node: Any, old: Any, new: Any) -> Any:
+        if isinstance(node, dict) and isinstance(new, dict):
+            keys = {meaning(path, str(key)) or key: key for key in node}
+            for key in old.keys() - new.keys():
+                note_remarks((*path, key), node.pop(keys.get(key), None))
+            for position, (key, value) in enumerate(new.items()):
+                if key in keys and value != old.get(key):
+                    node[keys[key]] = patch((*path, key), node[keys[key]], old.get(key) or {}, value)
+                elif value != old.get(key):
+                    node.insert(min(position, len(node)), key, value)  # type: ignore[attr-defined]
+            return node
+        if not (node and new and all(map(_is_named_list, (node, old, new)))):
+            note_remarks(path, node)
+            return new
+        ours, was = ({item[_NAME]: item for item in items} for items in (node, old))
+        for index, item in enumerate(new):
+            if (name := item[_NAME]) in ours and name in was:
+                new[index] = patch((*path, name), ours.pop(name), was[name], item)
+        note_remarks(path, list(ours.values()))
+        return new
 
+    def note_remarks(path: KeyPath, removed: Any) -> None:
+        for item in removed if _is_named_list(removed) else ():
+            unused = (key for key in item if not meaning((*path, item[_NAME]), str(key)))
+            remarks.extend(f"# {item[_NAME]}.{key}: {json.dumps(item[key], default=str)}" for key in unused)
 
-def _readable(text: str) -> str:
-    """Bytes of another encoding, and the breaks that only YAML counts, as characters of the same length."""
-    return re.sub("[\ud800-\udfff\x85\u2028\u2029\t]", lambda match: " " if match[0] == "\t" else "_", text)
-
-
-def _key_lines(text: str) -> Iterator[tuple[KeyPath, int]]:
-    """Outer keys come first."""
-
-    def walk(node: yaml.Node | None, path: KeyPath) -> Iterator[tuple[KeyPath, int]]:
-        children: Sequence[tuple[str, yaml.Node, yaml.Node]] = ()
-        if isinstance(node, yaml.MappingNode):
-            children = [(str(key.value), key, value) for key, value in node.value]
-        elif isinstance(node, yaml.SequenceNode):
-            items = [item for item in node.value if isinstance(item, yaml.MappingNode)]
-            children = [(str(v.value), item, item) for item in items for k, v in item.value if k.value == _NAME]
-            if not path and items:  # a definition written as a list of one
-                yield from walk(items[0], path)
-        for name, start, child in children:
-            yield (*path, name), start.start_mark.line
-            yield from walk(child, (*path, name))
-
-    return walk(yaml.compose(_readable(text), yaml.SafeLoader), ())
-
-
-def _comments(text: str) -> Iterator[_Comment]:
-    """A `#` starts a comment unless it is inside a scalar. Those are blanked first."""
-    masked = list(text)
-    for token in yaml.scan(_readable(text), yaml.SafeLoader):
-        if isinstance(token, yaml.ScalarToken):
-            start, end = token.start_mark.index, token.end_mark.index
-            if token.style in ("|", ">"):
-                start = text.index("\n", start)
-            masked[start:end] = text[start:end].replace("#", "_")
-    for number, (line, mask) in enumerate(zip(text.split("\n"), "".join(masked).split("\n"), strict=True)):
-        if (column := mask.find("#")) >= 0:
-            yield _Comment(number, line[column:].rstrip(), bool(line[:column].strip()))
+    yaml, result = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 1 << 20
+    yaml.indent(sequence=4, offset=2)
+    outdated = {line for line in before.split("\n") if line.lstrip().startswith("#")} - set(after.split("\n"))
+    mine = "\n".join(line for line in mine.split("\n") if line not in outdated)
+    try:
+        document = yaml.load(mine)
+        patch((), document[0] if isinstance(document, list) else document, yaml.load(before), yaml.load(after))
+        document.fa.set_block_style()  # the emitter fails on a comment above outermost brackets
+        yaml.dump(document, result)
+    except (YAMLError, ValueError, IndexError):  # the last two for text that only looks like a date or a number
+        return None
+    text = result.getvalue()
+    for spaced in re.findall(r"(?<=\S) +#.*\S", mine):  # the emitter keeps a comment's column rather than its gap
+        text = re.sub(rf"(?<=\S) +{re.escape(spaced.lstrip())}", spaced.replace("\\", r"\\"), text)
+    lost = [comment for comment in re.findall(r"(?<!\S)#.*\S", mine) if comment not in text]
+    return text + "".join(f"{line}\n" for line in (*lost, *remarks))

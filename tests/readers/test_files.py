@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -36,7 +37,14 @@ def test_the_three_add_examples_generate_the_same_code(tmp_path):
 def test_encodings_and_line_ends(tmp_path, kind, encoding, line_end):
     reading = read(tmp_path, f"算子 (1).{kind.upper()}", TEXTS[kind].replace("\n", line_end).encode(encoding))
     op = only(reading)
-    assert (op, op.doc, warnings(reading)) == (only(read(tmp_path, f"op.{kind}", TEXTS[kind])), "加法，逐元素", [])
+    assert (op, op.doc) == (only(read(tmp_path, f"op.{kind}", TEXTS[kind])), "加法，逐元素")
+    assert warnings(reading) == (["guessed-encoding"] if encoding == "gbk" else [])
+
+
+@pytest.mark.parametrize(("encoding", "doc"), [("big5", "逐元素相加"), ("euc_kr", "원소별 덧셈")])
+def test_an_encoding_that_is_not_read_gets_a_warning_that_names_the_one_used(tmp_path, encoding, doc):
+    reading = read(tmp_path, "op.yaml", TEXTS["yaml"].replace("加法，逐元素", doc).encode(encoding))
+    assert re.search("is read as (GB18030|Windows-1252)", str(reading.diagnostics[0]))
 
 
 def test_western_accents_are_not_taken_for_chinese(tmp_path):
@@ -137,7 +145,7 @@ BAD_FILES = [
     ("a.yaml", "op: &a [*a]", "bad-syntax", "anchor"),
     ("a.yaml", "op:A\nattr: []", "bad-syntax", "a space after the colon"),
     ("a.yaml", "op: A\ndoc: Note: this", "bad-syntax", "has `: ` in quotes"),
-    ("a.yaml", "op: A\x07", "bad-syntax", "a.yaml:1:6"),
+    ("a.yaml", "op: A\x07\ninput_desc: []\noutput_desc: []", "bad-syntax", "a.yaml:1:6"),
     ("a.json", "", "no-definitions", "no operator"),
     ("a.json", SINGLE_OP, "wrong-file-kind", "atc --singleop"),
     ("a.json", {"soc": "x", "project_json": [operator()]}, "wrong-file-kind", "under `project_json`"),

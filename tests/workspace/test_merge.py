@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from msopgen.workspace.matching import certain_matches
 from msopgen.workspace.merge import as_conflict, merge, merge_renaming
-from msopgen.workspace.text import decode
 
 texts = st.lists(st.sampled_from(["a\n", "b\n", "}\n", "\n"]), max_size=8).map("".join)
 
@@ -77,13 +76,6 @@ def test_anchors_are_what_all_longest_matchings_share(a, b):
         return {matching for matching in found if len(matching) == max(map(len, found))}
 
     assert set(certain_matches(a, b).items()) == frozenset.intersection(*longest(0, 0))
-
-
-@given(st.binary(max_size=40), st.sampled_from([b"", b"\xef\xbb\xbf"]), st.sampled_from([b"\n", b"\r\n"]))
-def test_any_bytes_survive_decoding(line, mark, newline):
-    data = mark + (b"x" + line.replace(b"\n", b"").replace(b"\r", b"") + newline) * 2
-    text, style = decode(data)
-    assert "\r" not in text and style.encode(text) == data
 
 
 def edited(rng, base, vocabulary):

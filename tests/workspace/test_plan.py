@@ -102,7 +102,6 @@ def test_a_missing_last_newline_is_no_edit(apply):
     [
         ("f.ini", "[Op]\n{}a=1\nb=2\n{}c=3\n", "key=1\n", "key=2\n"),
         ("f.json", '{{\n{}"a": 1,\n"b": 2,\n{}"c": 3\n}}\n', '"key": 1,\n', '"key": 2,\n'),
-        ("f.yaml", "top:\n{}  a: 1\n  b: 2\n{}  c: 3\n", "  key: 1\n", "  key: 2\n"),
         ("f.py", "def f(\n{}    a,\n    b,\n{}):\n    pass\n", "    key=1,\n    *,\n", "    *rest,\n"),
     ],
 )

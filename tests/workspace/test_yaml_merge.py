@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msopgen.workspace.yaml_merge import carry_comments, merge_documents
+from msopgen.workspace.yaml_merge import merge_documents, rewrite
 
 
 def named(*names):
@@ -37,25 +37,26 @@ def test_deleting_what_the_user_changed_clashes():
     assert merged(named("a"), mine, named()) == (mine, [("items", "a")])
 
 
-def test_comments_follow_their_keys():
-    source = """\
-# generated
+def meaning(path, key):
+    return {"dtype": "type", "shape": None}.get(key, key)
+
+
+def test_a_rewrite_keeps_comments_spellings_and_unknown_keys():
+    mine = """\
 # top
 doc: |  # on a block
   # not a comment
 items:
-    # above a
-    - name: a  # beside a
-      type: [x,  # inside
-             y]
-    - {name: gone, doc: "# nor this"}  # orphan
-# the end
+  # above a
+  - name: a  # beside a
+    shape: [8]
+    dtype: [x]
+  - {name: gone, shape: [2]}  # orphan
 """
-    target = "# generated\ndoc: |\n  # not a comment\nitems:\n  - name: new\n  - name: a\n    type: [x, y, z]\n"
-    assert carry_comments(source, target, "# generated\n") == (
-        "# generated\n# top\ndoc: |  # on a block\n  # not a comment\n# orphan\nitems:\n  - name: new\n"
-        "  # above a\n  - name: a  # beside a\n    type: [x, y, z]  # inside\n# the end\n"
-    )
+    before = "doc: '# not a comment'\nitems: [{name: a, type: [x]}, {name: gone}]\n"
+    after = "doc: '# not a comment'\nitems:\n  - name: a\n    type: [x, y]\n  - name: new\n"
+    kept = mine[: mine.index("  - {")].replace("[x]", "[x, y]")
+    assert rewrite(mine, before, after, meaning) == f"{kept}  - name: new\n# orphan\n# gone.shape: [2]\n"
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), max_size=6), st.lists(st.sampled_from("abc"), unique=True))
@@ -64,6 +65,7 @@ def test_no_comment_is_lost_and_the_meaning_stays(comments, names):
     for number, (line, trailing) in enumerate(comments):
         lines[line] = f"{lines[line]} # note {number}." if trailing else f"# note {number}.\n{lines[line]}"
     target = yaml.safe_dump({"op": "A", **named(*names)})
-    result = carry_comments("\n".join(lines) + "\n", target, "")
+    mine = "\n".join(lines) + "\n"
+    result = rewrite(mine, yaml.safe_dump(yaml.safe_load(mine)), target, meaning)
     assert yaml.safe_load(result) == yaml.safe_load(target)
     assert all(result.count(f"# note {number}.") == 1 for number in range(len(comments)))

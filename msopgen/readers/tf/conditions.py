@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.readers import limits
-from msopgen.readers.source import Source
-from msopgen.readers.tf.tokens import Token, closing, unescape
+from msopgen.syntax.cpp import Token, closing, unescape
+from msopgen.syntax.text import Source
 
 
 def _quotient(a: int, b: int) -> int:

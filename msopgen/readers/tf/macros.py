@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msopgen.readers import limits
-from msopgen.readers.source import Source
-from msopgen.readers.tf.tokens import Token
+from msopgen.syntax.cpp import PARENTHESES, Token
+from msopgen.syntax.text import Source
 
 REGISTRATIONS = ("REGISTER_OP", "REGISTER_SYSTEM_OP")
 _VARIADIC = "__VA_ARGS__"
@@ -38,7 +38,8 @@ class Macros:
             end = texts.index(")")
             names = [token.text for token in body[:end] if token.kind == "name"]
             variadic = texts[end - 1] == "..."
-            names += [_VARIADIC] * (variadic and body[end - 2].kind != "name")
+            if variadic and body[end - 2].kind != "name":
+                names.append(_VARIADIC)
             parameters, body = {name: index for index, name in enumerate(names)}, body[end + 1 :]
         # A file may bring its own fallback for the macro that marks what is being looked for.
         if name not in REGISTRATIONS:
@@ -73,7 +74,7 @@ class Macros:
         arguments: list[list[Token]] = [[]]
         while token := stream.take():
             self._spend(1, use)
-            depth += (token.text == "(") - (token.text == ")")
+            depth += PARENTHESES.get(token.text, 0)
             if depth < 0:
                 break
             if token.text == "," and depth == 0 and not (macro.variadic and len(arguments) == wanted):
@@ -129,7 +130,7 @@ def _hiding(tokens: list[Token], names: frozenset[str], use: Token) -> list[Toke
 
 
 def _stringized(tokens: list[Token], use: Token) -> Token:
-    text = "".join(" " * token.spaced + token.text for token in tokens).strip()
+    text = "".join(f" {token.text}" if token.spaced else token.text for token in tokens).strip()
     escaped = text.replace("\\", "\\\\").replace('"', '\\"')
     return Token("string", f'"{escaped}"', tokens[0].offset if tokens else use.offset)
 

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from msopgen.readers.source import Source
+from msopgen.readers import limits
 from msopgen.readers.tf.conditions import holds
 from msopgen.readers.tf.macros import REGISTRATIONS, Macros
-from msopgen.readers.tf.tokens import Token, tokenize
 from msopgen.readers.tree import quoted
+from msopgen.syntax.cpp import Token, tokenize
+from msopgen.syntax.text import Source
 
 _NOTED = frozenset((*REGISTRATIONS, "Input", "Output", "Attr"))
 _PREDEFINED = {"__cplusplus": "201703L"}
@@ -47,6 +48,14 @@ def preprocess(source: Source, defines: Mapping[str, str]) -> tuple[list[Token],
     return state.kept, state.left_out
 
 
+def _bounded(source: Source) -> Iterator[Token]:
+    count = 0
+    for token in tokenize(source):
+        if token.kind != "newline" and (count := count + 1) > limits.VALUES:
+            raise limits.too_many("tokens", source.place(token.offset))
+        yield token
+
+
 class _Preprocessor:
     def __init__(self, source: Source) -> None:
         self.source, self.macros = source, Macros(source)
@@ -59,7 +68,7 @@ class _Preprocessor:
         return not self.open or self.open[-1].active
 
     def active_tokens(self) -> Iterator[Token]:
-        tokens, line_start, active = tokenize(self.source), True, True
+        tokens, line_start, active = _bounded(self.source), True, True
         for token in tokens:
             if token.kind == "newline":
                 line_start = True

@@ -13,16 +13,18 @@ from msopgen.diagnostics import Report, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.names import op_type_for
-from msopgen.readers.source import Source, read_source
+from msopgen.readers.source import read_source
 from msopgen.readers.tf.macros import REGISTRATIONS
 from msopgen.readers.tf.preprocessor import LeftOut, preprocess
 from msopgen.readers.tf.shape_functions import redefined_names
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
 from msopgen.readers.tf.strings import DEFINE_IT, Strings
-from msopgen.readers.tf.tokens import Token, closing
 from msopgen.readers.tree import Draft, Invalid, Node, quoted
 from msopgen.readers.typos import typo_help
+from msopgen.syntax.codes import SyntaxCode
+from msopgen.syntax.cpp import Token, closing
+from msopgen.syntax.text import Source
 
 _READ_CALLS = ("Input", "Output", "Attr", "Doc", "SetShapeFn")
 # These say nothing about the signature.
@@ -98,9 +100,9 @@ class _Code:
         found = closing(self.tokens, opening, end)
         for index in range(opening, found or end):
             if self.tokens[index].kind == "unclosed":
-                raise self.invalid(ReadCode.BAD_SYNTAX, "this string is not closed on its line", index, "add the quote")
+                raise self.invalid(SyntaxCode.BAD_SYNTAX, "this line ends inside a string", index, "add the quote")
         if found is None:
-            raise self.invalid(ReadCode.BAD_SYNTAX, "this parenthesis is never closed", opening, "add `)`")
+            raise self.invalid(SyntaxCode.BAD_SYNTAX, "this parenthesis is never closed", opening, "add `)`")
         return found
 
     def build(self, name: Node, alias: str | None, index: int, end: int, report: Report) -> Node | None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msopgen.model.rule_parser import RuleError, parse_rule
 from msopgen.model.rules import UNKNOWN, Symbol
-from msopgen.readers.tf.tokens import Token, is_string
+from msopgen.syntax.cpp import Token, is_string
 
 _UNKNOWN = UNKNOWN.text
 # The first output's rule, from the inputs.

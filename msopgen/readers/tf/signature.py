@@ -13,9 +13,9 @@ from msopgen.readers import type_names
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.tf.shape_functions import IntAttribute, shape_rules
 from msopgen.readers.tf.specs import CLASSES, DTYPE_WORDS, Arg, Attr, dtype_named
-from msopgen.readers.tf.tokens import Token
 from msopgen.readers.tree import Invalid, Node, quoted
 from msopgen.readers.typos import typo_help
+from msopgen.syntax.cpp import Token
 
 ANY_TYPE = (*FLOATS, *SIGNED, *UNSIGNED, DType.BOOL, *COMPLEX)
 

@@ -12,8 +12,8 @@ from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import DType
 from msopgen.readers import limits, scalars, type_names
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.tf.tokens import unescape
 from msopgen.readers.tree import Invalid, Node, quoted
+from msopgen.syntax.cpp import unescape
 
 # A name's position, from 1, is its value in TensorFlow's enumeration.
 _NUMBERED = (

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from msopgen.diagnostics import Code
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.source import Source
-from msopgen.readers.tf.tokens import Token, is_string, string_value
 from msopgen.readers.tree import Invalid, Node, quoted
+from msopgen.syntax.codes import SyntaxCode
+from msopgen.syntax.cpp import PARENTHESES, Token, is_string, string_value
+from msopgen.syntax.text import Source
 
 # TensorFlow defines these in other files.
 _SPEC_FUNCTIONS = {
@@ -44,26 +46,26 @@ class Strings:
         self.constants = _constants(tokens)
         self.copied = 0
 
-    def invalid(self, code: ReadCode, message: str, index: int, help: str) -> Invalid:
+    def invalid(self, code: Code, message: str, index: int, help: str) -> Invalid:
         return Invalid(code, message, self.source.place(self.tokens[index].offset), help)
 
     def text(self, start: int, end: int) -> Node:
         parts, depth = [], 0
         for index in range(start, end):
             token, following = self.tokens[index], self.tokens[index + 1].text
-            depth += (token.text == "(") - (token.text == ")")
+            depth += PARENTHESES.get(token.text, 0)
             if is_string(token):
                 parts.append(string_value(token))
             elif token.kind == "name":
                 if following != "::" and not (token.text in _JOINERS and following == "("):
                     parts.append(self.named(index))
             elif token.text == "," and depth == 0:
-                raise self.invalid(ReadCode.BAD_SYNTAX, "a call takes one string", index, "write a call for each")
+                raise self.invalid(SyntaxCode.BAD_SYNTAX, "a call takes one string", index, "write a call for each")
             elif token.text not in ("::", "+", ",", "(", ")"):
                 message = f"expected a string, found {quoted(token.text)}"
-                raise self.invalid(ReadCode.BAD_SYNTAX, message, index, _QUOTE_IT)
+                raise self.invalid(SyntaxCode.BAD_SYNTAX, message, index, _QUOTE_IT)
         if not parts:
-            raise self.invalid(ReadCode.BAD_SYNTAX, "expected a string", start, _QUOTE_IT)
+            raise self.invalid(SyntaxCode.BAD_SYNTAX, "expected a string", start, _QUOTE_IT)
         return Node("".join(parts), self.source.place, self.tokens[start].offset)
 
     def named(self, index: int) -> str:

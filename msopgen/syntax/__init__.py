@@ -1,0 +1,1 @@
+"""Text, `.ini` files and C++ tokens: one reader of each, for every layer."""

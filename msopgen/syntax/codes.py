@@ -1,0 +1,7 @@
+from msopgen.diagnostics import Code
+
+
+class SyntaxCode(Code):
+    BAD_SYNTAX = "The text is not well-formed JSON, YAML or C++."
+    GUESSED_ENCODING = "The file is not Unicode, so its encoding was guessed."
+    NARROW_ENCODING = "A file has to take a character that its encoding lacks."
