@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from msopgen.checking.subjects import sort_paths
+from msopgen.checking.paths import sort_paths
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, UsageError
 from msopgen.project.codes import ProjectCode
 from msopgen.project.options import Options, Words
 from msopgen.project.result import Result
-from msopgen.workspace.lock import reading
+from msopgen.workspace.lock import read_lock
 from msopgen.workspace.tree import Tree, os_errors
 
 __all__ = ["check"]
@@ -113,7 +113,7 @@ def _check_project(tree: Tree, report: Report, *, compile: bool) -> Path | None:
     """Returns the project's folder of overrides."""
     from msopgen.checking.whole_project import check_project
 
-    with reading(tree):
+    with read_lock(tree):
         project, files = check_project(tree, report)
         if compile:
             from msopgen.checking.compiling import compile_project

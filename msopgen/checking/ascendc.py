@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.cpp_file import Call, CppFile, split, string_of
 from msopgen.checking.declarations import Declaration, Port, Signature
 from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.tbe import check_columns
 from msopgen.diagnostics import Report
 from msopgen.model.naming import Naming
+from msopgen.syntax.cpp_file import Call, CppFile, split, string_of
 
 _EXTRA = re.compile("workspace|tiling", re.IGNORECASE)
 _LISTS = ("DataType", "Format", "UnknownShapeFormat")
@@ -67,7 +67,7 @@ def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated
         # The build files may name the kernel's file or its folder.
         others = files.below("op_kernel", SOURCES)
         moved = [other for other in others if _is_named_by_build(other, path, files) and function in files.texts[other]]
-        candidates = [path] * (path in files.texts) + moved
+        candidates = [path, *moved] if path in files.texts else moved
     else:
         candidates = [path]
     if not candidates:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +13,7 @@ from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.libraries import Library, libraries
 from msopgen.diagnostics import Diagnostic, Place, Report, Severity
-from msopgen.host.compiler import find_compiler, user_flags
+from msopgen.host.compiler import find_compiler, in_parallel, run_compiler, user_flags
 from msopgen.host.toolkit import find_toolkit
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
@@ -56,25 +54,22 @@ def compile_project(
             report.note(CheckCode.NOT_CHECKED, message, files.place(""), library.headers.description)
     _say_which_headers(chosen, files, report)
     commands = [(*compiler, *_flags(library, strict)) for library in chosen]
-    pool = ThreadPoolExecutor(_cores())
     with tempfile.TemporaryDirectory(prefix="msopgen-") as scratch:
-        try:
-            common = [_common_headers(library, files, Path(scratch, f"{n}.h")) for n, library in enumerate(chosen)]
-            precompiled = pool.map(_precompile, commands, common)
-            # A library's first source goes without, which shows that its includes are enough and in a working order.
-            jobs = [
-                _Job(library, command, source, header if number else None)
-                for library, command, header in zip(chosen, commands, precompiled, strict=True)
-                for number, source in enumerate(library.sources)
-            ]
-            for job, (failed, output) in zip(jobs, pool.map(lambda job: _compile(job, files), jobs), strict=True):
-                found = list(_findings(job, output, files, strict))[:_SHOWN_PER_FILE]
-                if failed and not found:
-                    message = f"the compiler failed: {output.strip()[:500] or 'it printed nothing'}"
-                    report.error(CheckCode.DOES_NOT_COMPILE, message, files.place(job.source), "check `CXX`")
-                report.extend(found)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        common = [_common_headers(library, files, Path(scratch, f"{n}.h")) for n, library in enumerate(chosen)]
+        precompiled = in_parallel(lambda n: _precompile(commands[n], common[n]), range(len(chosen)))
+        # A library's first source goes without, which shows that its includes are enough and in a working order.
+        jobs = [
+            _Job(library, command, source, header if number else None)
+            for library, command, header in zip(chosen, commands, precompiled, strict=True)
+            for number, source in enumerate(library.sources)
+        ]
+        results = in_parallel(lambda job: _compile(job, files), jobs)
+    for job, (failed, output) in zip(jobs, results, strict=True):
+        found = list(_findings(job, output, files, strict))[:_SHOWN_PER_FILE]
+        if failed and not found:
+            message = f"the compiler failed: {output.strip()[:500] or 'it printed nothing'}"
+            report.error(CheckCode.DOES_NOT_COMPILE, message, files.place(job.source), "check `CXX`")
+        report.extend(found)
 
 
 def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> None:
@@ -83,10 +78,6 @@ def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> N
     if files.below("op_kernel", SOURCES):
         message = "the Ascend C kernels in op_kernel were not compiled: only the toolkit's own compiler reads them"
         report.note(CheckCode.NOT_CHECKED, message, files.place(""), "`msopgen compile` builds them")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _flags(library: Library, strict: bool) -> list[str]:
@@ -111,22 +102,18 @@ def _includes(source: str, files: Files) -> Iterator[str]:
 
 
 def _precompile(command: tuple[str, ...], header: Path | None) -> Path | None:
-    failed, output = _run([*command, "-xc++-header", str(header), "-o", f"{header}.gch"]) if header else (True, "")
+    if header is None:
+        return None
+    failed, output = run_compiler([*command, "-xc++-header", str(header), "-o", f"{header}.gch"])
     return None if failed or output else header
 
 
 def _compile(job: _Job, files: Files) -> tuple[bool, str]:
     """Whatever goes wrong with precompiled headers is tried again without, so they never cause a finding."""
     command = [*job.command, "-fsyntax-only", str(files.tree.full(job.source))]
-    if job.precompiled and _run([*command, "-include", str(job.precompiled)]) == (False, ""):
+    if job.precompiled and run_compiler([*command, "-include", str(job.precompiled)]) == (False, ""):
         return False, ""
-    return _run(command)
-
-
-def _run(command: list[str]) -> tuple[bool, str]:
-    environment = os.environ | {"LC_ALL": "C"}
-    run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
-    return run.returncode != 0, run.stderr.decode("utf-8", "replace")
+    return run_compiler(command)
 
 
 def _findings(job: _Job, output: str, files: Files, strict: bool) -> Iterator[Diagnostic]:

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.cpp_file import CppFile
 from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.project.reading import DEFINITIONS, SETTINGS_FILE
-from msopgen.readers.source import Source
-from msopgen.workspace.text import decode
+from msopgen.syntax.cpp_file import CppFile
+from msopgen.syntax.text import Source, decode
 from msopgen.workspace.tree import Tree
 
 SOURCES = (".cc", ".cpp", ".cxx")

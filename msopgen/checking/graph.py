@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.cpp_file import Call, CppFile
 from msopgen.checking.declarations import Attr, Port, Signature
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Presence
-from msopgen.readers.tf.tokens import Token, is_string, string_value
 from msopgen.spelling import ge
+from msopgen.syntax.cpp import Token, is_string, string_value
+from msopgen.syntax.cpp_file import Call, CppFile
 
 _PORT = re.compile(r"(?:(OPTIONAL|DYNAMIC)_)?(INPUT|OUTPUT)")
 _DTYPES = {ge.dtype(dtype): dtype for dtype in DType}

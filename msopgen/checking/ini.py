@@ -1,4 +1,4 @@
-"""The syntax that AI CPU and TBE information files share: `[OpType]`, then `group.key=value` lines."""
+"""What AI CPU and TBE information files share: `[OpType]`, then `group.key=value` lines."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import NamedTuple
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import Files
 from msopgen.diagnostics import Place, Report
+from msopgen.syntax import ini
 
-_SECTION = re.compile(r"\[\s*(\w+)\s*\]")
-_SETTING = re.compile(r"(\w+)\.(\w+)\s*=\s*(.*)")
+_KEY = re.compile(r"(\w+)\.(\w+)")
 _PORT = re.compile(r"(dynamic_)?(input|output)([0-9]{1,9})")
 
 
@@ -59,15 +59,14 @@ class Section:
 def sections(files: Files, path: str, report: Report) -> list[Section]:
     found: list[Section] = []
     for line, place in _lines(files, path):
-        line = line.strip()
-        if header := _SECTION.fullmatch(line):
-            found.append(Section(header[1], place))
-        elif found and (setting := _SETTING.fullmatch(line)):
-            value = Value(f"{setting[1]}.{setting[2]}", setting[3], place)
-            if (first := found[-1].groups.setdefault(setting[1], {}).setdefault(setting[2], value)) is not value:
+        if line.kind == "section" and line.section.isidentifier():
+            found.append(Section(line.section, place))
+        elif found and line.kind == "setting" and (key := _KEY.fullmatch(line.key)):
+            value = Value(line.key, line.value, place)
+            if (first := found[-1].groups.setdefault(key[1], {}).setdefault(key[2], value)) is not value:
                 message = f"`{value.key}` is also set on line {first.place.line}"
                 report.error(CheckCode.BAD_INI_LINE, message, place, "delete one of the two")
-        elif line and not line.startswith(("#", ";")):
+        elif line.kind not in ("blank", "comment"):
             wanted = "`group.key=value`, with one dot in the key" if found else "`[OpType]` first"
             report.error(CheckCode.BAD_INI_LINE, "this line cannot be read", place, f"write {wanted}")
             if not found:
@@ -76,12 +75,12 @@ def sections(files: Files, path: str, report: Report) -> list[Section]:
     return found
 
 
-def check_plain(files: Files, path: str, report: Report, *, blank_lines: bool) -> None:
+def check_for_vendor_converter(files: Files, path: str, report: Report, *, blank_lines: bool) -> None:
     """The converters that the vendor's projects carry accept less than msopgen's."""
     for line, place in _lines(files, path):
-        if line.lstrip().startswith(("#", ";")) or re.match(r"\s+\S|[\w.]+(\s+=|=\s+\S)", line):
+        if line.kind == "comment" or re.match(r"\s+\S|[\w.]+(\s+=|=\s+\S)", line.text):
             fault = "comments, indentation and spaces around `=`"
-        elif not line.strip() and not blank_lines:
+        elif line.kind == "blank" and not blank_lines:
             fault = "blank lines"
         else:
             continue
@@ -103,7 +102,6 @@ def require(section: Section, key: str, example: str, report: Report, place: Pla
     return value
 
 
-def _lines(files: Files, path: str) -> Iterator[tuple[str, Place]]:
-    name = files.place(path).file
-    lines = [] if path in files.unreadable else files.texts[path].split("\n")[:-1]
-    return ((line, Place(name, number)) for number, line in enumerate(lines, 1))
+def _lines(files: Files, path: str) -> Iterator[tuple[ini.Line, Place]]:
+    name, text = files.place(path).file, "" if path in files.unreadable else files.texts[path]
+    return ((line, Place(name, line.number)) for line in ini.lines(text))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from msopgen.checking import aicpu_info, ascendc, graph, ini, tbe
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.cpp_file import Call, string_of
 from msopgen.checking.declarations import Declaration, Part, Slot, slot_of
 from msopgen.checking.files import Files
 from msopgen.diagnostics import Place, Report
+from msopgen.syntax.cpp_file import Call, string_of
 
 _MACROS = {
     Part.PROTOTYPE: ("REG_OP",),
@@ -36,7 +36,7 @@ def take_inventory(files: Files, report: Report, *, adopted: bool, ignored: Coll
         if slot.part not in _MACROS:
             inventory.declarations += _sections(files, slot, path, report)
             if adopted:
-                ini.check_plain(files, path, report, blank_lines=slot.part is Part.TBE_INFO)
+                ini.check_for_vendor_converter(files, path, report, blank_lines=slot.part is Part.TBE_INFO)
         elif any(macro in text for macro in _MACROS[slot.part]):
             if files.cpp(path).hides(*_MACROS[slot.part]):
                 inventory.unclear.setdefault(slot, files.place(path))

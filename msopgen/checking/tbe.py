@@ -12,7 +12,7 @@ from msopgen.checking.declarations import Attr, Declaration, Port, Signature
 from msopgen.checking.files import Files
 from msopgen.checking.ini import PortGroup, Section, Value, reject, require
 from msopgen.checking.parsers import parse_python
-from msopgen.diagnostics import Place, Report, did_you_mean
+from msopgen.diagnostics import Place, Report, counted, did_you_mean
 from msopgen.model.dtypes import FORMATS, DType
 from msopgen.model.operator import Presence
 from msopgen.spelling import ge, tbe
@@ -45,7 +45,7 @@ def check_columns(lists: Sequence[tuple[str, int, Place]], report: Report) -> No
     for usual, _ in Counter(length for _, length, _ in lists).most_common(1):
         example = next(label for label, length, _ in lists if length == usual)
         for label, length, place in (item for item in lists if item[1] != usual):
-            message = f"{label} has {length} item{'s' * (length != 1)} and {example} has {usual}, {_REFUSED}"
+            message = f"{label} has {counted(length, 'item')} and {example} has {usual}, {_REFUSED}"
             remedy = "position k of all the lists is one combination: repeat items until they are equally long"
             report.error(CheckCode.UNEQUAL_COLUMNS, message, place, remedy)
 

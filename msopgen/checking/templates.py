@@ -15,9 +15,9 @@ from msopgen.checking.files import CPP, Files
 from msopgen.checking.libraries import Library
 from msopgen.checking.matrix import Recorder, Rendering, operators, render_matrix
 from msopgen.checking.parsers import parse_all
-from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, did_you_mean
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, counted, did_you_mean
 from msopgen.locations import TEMPLATES
-from msopgen.workspace.text import Style, decode
+from msopgen.syntax.text import Style, decode
 from msopgen.workspace.tree import Tree
 
 
@@ -30,7 +30,7 @@ def check_templates(overrides: Path | None, report: Report) -> None:
     examination = _Examination(recorder, set(names))
     for rendering in render_matrix(recorder, report):
         report.extend(examination.examine(rendering))
-    what = f"{len(names)} {'override' if overrides else 'built-in template'}{'s' * (len(names) != 1)}"
+    what = counted(len(names), "override" if overrides else "built-in template")
     report.note(CheckCode.CHECKED_WITH, f"rendered {what} for {len(operators())} operators", examination.place)
 
 
@@ -44,6 +44,7 @@ def template_names(folder: Path) -> list[str]:
 def _check_names(overrides: Path, names: list[str], report: Report) -> list[str]:
     """Returns the built-in templates that are replaced. Other files may serve them, as Jinja's includes or macros."""
     built_in = template_names(TEMPLATES)
+    built_in += [name.removesuffix(".j2") for name in built_in if name.removesuffix(".j2") in names]
     jinja = "".join(decode((overrides / name).read_bytes())[0] for name in names if name.endswith(".j2"))
     for name in (name for name in names if name not in built_in):
         if not (f'"{name}"' in jinja or f"'{name}'" in jinja or name.upper().startswith(("README", "LICENSE"))):

@@ -15,10 +15,10 @@ from msopgen.diagnostics import MsopgenError, Report
 from msopgen.project import vendor
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
 from msopgen.project.updating import pending
+from msopgen.syntax.text import decode
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.state import State
-from msopgen.workspace.text import decode
 from msopgen.workspace.tree import Tree
 
 _VERBS = {Action.CREATED: "create", Action.DELETED: "delete", Action.MERGED: "merge a change into"}

@@ -10,7 +10,7 @@ import typer
 
 from msopgen.cli.flags import Defines, completing
 from msopgen.cli.output import print_diagnostics
-from msopgen.diagnostics import Diagnostic, Severity
+from msopgen.diagnostics import Diagnostic, Severity, counted
 
 
 class Format(str, Enum):
@@ -118,5 +118,5 @@ def _print(diagnostics: Sequence[Diagnostic], output_format: Format) -> None:
     else:
         print_diagnostics(diagnostics)
         counts: Counter[Severity] = Counter(item.severity for item in diagnostics if item.severity is not Severity.NOTE)
-        listed = " and ".join(f"{counts[s]} {s.value}{'s' * (counts[s] > 1)}" for s in Severity if counts[s])
+        listed = " and ".join(counted(counts[kind], kind.value) for kind in Severity if counts[kind])
         print(f"Check {'failed' if counts[Severity.ERROR] else 'passed'}{f', with {listed}' if listed else ''}.")

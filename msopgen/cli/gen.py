@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from msopgen.cli.flags import Defines, DryRun, OnConflict, complete_list, completing
-from msopgen.cli.output import ProgressLine, as_argument, conclude, print_result, program
+from msopgen.cli.output import as_argument, conclude, print_result, program, progress_bar
 
 if TYPE_CHECKING:
     from msopgen.project.result import Result
@@ -109,7 +109,7 @@ def command(
     from msopgen.project.generation import generate
     from msopgen.readers import parse_defines
 
-    with ProgressLine("Generating") as progress:
+    with progress_bar("Generating") as progress:
         result = generate(
             source,
             output,
@@ -137,7 +137,10 @@ def command(
 
 
 def _ask(source: Path, names: Sequence[str]) -> str | None:
-    """The vendor's prompt, word for word as in its manual, since scripts wait for it."""
+    """The vendor's prompt, word for word as in its manual, since scripts wait for it.
+
+    `typer.prompt` takes Ctrl-C for the end of the input, and never gives up on an endless pipe.
+    """
     print(f"There is more than one operator in the {source.suffix.lower()} file:")
     choices = {str(number): name for number, name in enumerate(names, 1)}
     for number, name in choices.items():

@@ -7,7 +7,8 @@ import shlex
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -94,22 +95,17 @@ def as_argument(path: Path) -> str:
     return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
 
 
-class ProgressLine:
-    """A counter on stderr that appears once a run has lasted a second, and erases itself."""
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields the `progress` argument of a command. The bar appears once the run has lasted a second."""
+    due, bar = time.monotonic() + 1, None
 
-    def __init__(self, verb: str) -> None:
-        self._verb = verb
-        self._due = time.monotonic() + 1 if is_terminal(sys.stderr) else float("inf")
-        self._shown = False
+    def show(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() >= due and is_terminal(sys.stderr):
+            bar = stack.enter_context(typer.progressbar(length=total, label=label, show_pos=True, file=sys.stderr))
+        if bar is not None:
+            bar.update(done - bar.pos)
 
-    def __call__(self, done: int, total: int) -> None:
-        if time.monotonic() >= self._due or (self._shown and done == total):
-            self._due, self._shown = time.monotonic() + 0.1, True
-            print(f"\r{self._verb} operator {done} of {total}", end="", file=sys.stderr, flush=True)
-
-    def __enter__(self) -> ProgressLine:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self._shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    with ExitStack() as stack:
+        yield show

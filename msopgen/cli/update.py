@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from msopgen.cli.flags import DryRun, OnConflict
-from msopgen.cli.output import ProgressLine, conclude, print_result
+from msopgen.cli.output import conclude, print_result, progress_bar
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
     """
     from msopgen.project.updating import update
 
-    with ProgressLine("Updating") as progress:
+    with progress_bar("Updating") as progress:
         result = update(project, on_conflict=on_conflict, restore=restore, dry_run=dry_run, progress=progress)
     print_result(result, dry_run=dry_run)
     conclude(result, "Update completed." if result.changes else "Everything is up to date.", dry_run=dry_run)

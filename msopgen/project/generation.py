@@ -19,7 +19,7 @@ from msopgen.project.selection import Chooser, select
 from msopgen.project.validation import check_gradient, check_overrides, note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.workspace.changes import Action
-from msopgen.workspace.lock import session
+from msopgen.workspace.lock import write_lock
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
@@ -70,8 +70,8 @@ def generate(
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
     intent = "append" if append else f"create {' '.join(names)}"
-    with session(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:
-        run = _Run(options, plan, operators, append=append or recovered == intent)
+    with write_lock(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:
+        run = _Generation(options, plan, operators, append=append or recovered == intent)
         generated = run.plan_operators(operators, Path(source), progress)
         if not (keep_going and generated):
             plan.report.raise_if_failed()
@@ -80,7 +80,7 @@ def generate(
     return run.planner.result(generated, skipped=[name for name in names if name not in run.planned])
 
 
-class _Run:
+class _Generation:
     """One `gen` under the project's lock."""
 
     def __init__(self, options: Options, plan: Plan, operators: Sequence[Operator], *, append: bool) -> None:

@@ -11,14 +11,14 @@ from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
-from msopgen.project.validation import check_entry
+from msopgen.project.validation import check_entry, check_regenerated
+from msopgen.syntax.text import normalise
 from msopgen.targets import TARGETS, target, targets_for
 from msopgen.workspace import journal
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.renames import edited_predecessors
 from msopgen.workspace.state import Bases, Facts, Record, State
-from msopgen.workspace.text import normalise
 from msopgen.writers import entry_yaml, settings_yaml
 
 Progress = Callable[[int, int], None]  # operators done, and in all
@@ -27,7 +27,7 @@ Progress = Callable[[int, int], None]  # operators done, and in all
 GRADIENT = "@gradient"
 
 _SHARED = "the project"
-_YIELDING = ("README.md", ".gitignore", ".gitattributes")
+_OPTIONAL_FILES = ("README.md", ".gitignore", ".gitattributes")
 
 
 class Planner:
@@ -42,7 +42,7 @@ class Planner:
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         self.done: set[str] = set()
         self._entries: list[Entry] = []
-        self._theirs: list[File] = []  # shared files that are not written, since the project has its own
+        self._withheld: list[File] = []  # shared files that are not written, since the project has its own
         self._stems = {project.settings.naming.stem(name): name for name in (*project.vendor_operators, *facts)}
         self._claims: dict[str, str] = {}  # each planned path, in lower case, and whose it is
         self._retiring: dict[str, str] = {}  # bases of the files that go, unless they are claimed
@@ -78,7 +78,7 @@ class Planner:
         self.done.add(name)
         if not trial.report.failed:
             self._check_stem(entry, trial.report)
-        check_entry(entry, self.project.context, trial.report)
+        check_regenerated(entry, record, self.state.settings, self.project.context, trial.report)
         files = {} if trial.report.failed else self._render(entry, trial.report)
         moved = [] if trial.report.failed else self._place(files, record.bases, trial, name)
         self.plan.report.extend(trial.report.diagnostics)
@@ -109,7 +109,7 @@ class Planner:
 
     def finish(self) -> None:
         """Plan the shared files, and the end of those that nothing generates any more."""
-        shared = {file.path: file for file in self._shared_files() if not self._yields(file)}
+        shared = {file.path: file for file in self._shared_files() if not self._user_has_own(file)}
         for path, file in shared.items():
             self._generate(self.plan, file, self.state.shared.get(path), _SHARED)
             self._claims[path.lower()] = _SHARED
@@ -117,7 +117,7 @@ class Planner:
         self._retire()
         if self.project.settings.adopted:
             layout = self.project.settings.layout
-            vendor.report_steps_left(self.project.tree, layout, self._entries, self._theirs, self.plan.report)
+            vendor.report_steps_left(self.project.tree, layout, self._entries, self._withheld, self.plan.report)
 
     def commit(self, intent: str, *, dry_run: bool) -> None:
         tree = self.project.tree
@@ -201,7 +201,7 @@ class Planner:
                 files += target(name).shared(summaries, self.project.context)
         return _by_path(files).values()
 
-    def _yields(self, file: File) -> bool:
+    def _user_has_own(self, file: File) -> bool:
         """Whether a file of the user's own, or of the vendor's tool, serves in place of this one."""
         path, tree = file.path, self.project.tree
         if path in self.state.shared or path in self.state.kept:
@@ -209,13 +209,13 @@ class Planner:
         theirs = path if tree.exists(path) else None
         if path == "README.md" and not theirs:
             theirs = next((name for name in tree.names("") if name.lower().partition(".")[0] == "readme"), None)
-        if not theirs or not (path in _YIELDING or self.project.settings.adopted):
+        if not theirs or not (path in _OPTIONAL_FILES or self.project.settings.adopted):
             return False
         if theirs == path and not self.plan.is_edited(path, file.text):
             return False
-        if path in _YIELDING and not self.state.shared:
+        if path in _OPTIONAL_FILES and not self.state.shared:
             self.plan.leave(path, Action.SKIPPED, f"you have your own {theirs}")
-        self._theirs.append(file)
+        self._withheld.append(file)
         return True
 
 

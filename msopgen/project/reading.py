@@ -13,7 +13,7 @@ from msopgen.model.settings import Entry, Settings
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.readers import entry_from_text, read_entry, read_settings
-from msopgen.workspace.lock import reading
+from msopgen.workspace.lock import read_lock
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree, is_safe
 from msopgen.writers import definitions_yaml
@@ -136,7 +136,7 @@ class Project:
 def open_project(folder: str | os.PathLike[str] = ".") -> Project:
     """A project made by msopgen or by the vendor's tool."""
     tree = Tree(folder)
-    with reading(tree):
+    with read_lock(tree):
         return require_project(tree, Report())
 
 

@@ -27,7 +27,10 @@ def select(
         raise MsopgenError(reading.diagnostics)
     names = list(reading.names)
     if choice is not None and not words and len(names) > 1:
-        words = [(choice(names) if callable(choice) else None) or _undecided(names, source)]
+        answer = choice(names) if callable(choice) else None
+        if not answer:
+            raise _none_chosen(names, source)
+        words = [answer]
     if words:
         names = list(dict.fromkeys(_named(word, reading, source) for word in words))
     chosen = set(names)
@@ -42,8 +45,8 @@ def _named(word: str, reading: Reading, source: Path) -> str:
     raise failure(ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source)), did_you_mean(word, reading.names))
 
 
-def _undecided(names: Sequence[str], source: Path) -> str:
+def _none_chosen(names: Sequence[str], source: Path) -> MsopgenError:
     listed = ", ".join(names[:_NAMES_SHOWN]) + (", …" if names[_NAMES_SHOWN:] else "")
     remedy = "choose with `-op TYPE`, or take every one with `--all`"
     message = f"the file has {len(names)} operators, and none was chosen: {listed}"
-    raise failure(ProjectCode.SEVERAL_OPERATORS, message, Place(str(source)), remedy)
+    return failure(ProjectCode.SEVERAL_OPERATORS, message, Place(str(source)), remedy)

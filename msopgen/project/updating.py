@@ -14,7 +14,7 @@ from msopgen.project.replanning import plan_all, plan_others
 from msopgen.project.result import Result
 from msopgen.project.validation import check_gradient, check_overrides
 from msopgen.workspace.changes import Action, Change
-from msopgen.workspace.lock import reading, session
+from msopgen.workspace.lock import read_lock, write_lock
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
@@ -30,7 +30,7 @@ def update(
 ) -> Result:
     """Bring the generated files in line with `ops/*.yaml`, `msopgen.yaml` and the templates, keeping edits."""
     plan = Plan(Tree(project), Report(), conflict_choice(on_conflict), restore)
-    with session(plan.tree, plan.report, dry_run=dry_run):
+    with write_lock(plan.tree, plan.report, dry_run=dry_run):
         planner = _plan_update(require_project(plan.tree, plan.report), plan, progress)
         plan.report.raise_if_failed()
         planner.commit("update", dry_run=dry_run)
@@ -40,7 +40,7 @@ def update(
 def pending(project: Project) -> Result:
     """What `update` would do. Conflicts and the errors of single operators are in the result, and not raised."""
     plan = Plan(project.tree, Report())
-    with reading(project.tree):
+    with read_lock(project.tree):
         planner = _plan_update(project, plan, None)
     return planner.result(sorted(planner.facts))
 
@@ -50,7 +50,7 @@ def remove(
 ) -> Result:
     """Take an operator out of a project. Files that hold edits stay."""
     plan, intent = Plan(Tree(project), Report(), conflict_choice(on_conflict)), f"remove {operator}"
-    with session(plan.tree, plan.report, dry_run=dry_run) as recovered:
+    with write_lock(plan.tree, plan.report, dry_run=dry_run) as recovered:
         opened, state = require_project(plan.tree, plan.report), State(plan.tree)
         index = OperatorIndex(opened, state, plan.report)
         planner = Planner(opened, state, plan, index.facts)

@@ -4,14 +4,33 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
-from msopgen.diagnostics import Report, did_you_mean
+from msopgen.diagnostics import Report, Severity, did_you_mean
 from msopgen.locations import TEMPLATES
 from msopgen.model.operator import Gradient, Operator, Presence
 from msopgen.model.settings import Entry, Framework, Layout
 from msopgen.project.codes import ProjectCode
+from msopgen.readers import entry_from_text, settings_from_text
 from msopgen.targets import target, targets_for
 from msopgen.targets.base import Context
+from msopgen.workspace.state import Record
+
+
+def check_regenerated(entry: Entry, record: Record, settings: str | None, context: Context, report: Report) -> None:
+    """As `check_entry`, but what an earlier release accepted and generated here is only a warning.
+
+    `record` and `settings` are stored with the files. An error that they give too cannot have been one at the time.
+    """
+    own, earlier = Report(), Report()
+    check_entry(entry, context, own)
+    before = settings_from_text(settings, "", Report()) if own.failed and settings else None
+    if before and (applied := entry_from_text(record.applied, "", before, Report())):
+        renamed = replace(applied, op=replace(applied.op, name=entry.op.name))
+        check_entry(renamed, replace(context, settings=before), earlier)
+    accepted = {(item.code, item.message) for item in earlier.errors}
+    for item in own.diagnostics:
+        report.extend([replace(item, severity=Severity.WARNING) if (item.code, item.message) in accepted else item])
 
 
 def check_entry(entry: Entry, context: Context, report: Report) -> None:

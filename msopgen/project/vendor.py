@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
-from msopgen.diagnostics import Report
+from msopgen.diagnostics import MsopgenError, Report
 from msopgen.model.chips import SERIES_SUFFIX, parse_units
 from msopgen.model.files import File
 from msopgen.model.naming import Naming
 from msopgen.model.settings import AICPU, VENDOR_NAME, Core, Entry, Framework, Layout, Settings, Unit
 from msopgen.project.codes import ProjectCode
-from msopgen.workspace.text import decode
+from msopgen.syntax import ini
+from msopgen.syntax.cpp_file import CppFile
+from msopgen.syntax.text import Source, decode
 from msopgen.workspace.tree import Tree
 
 _PRESETS = "CMakePresets.json"
 _PLUGINS = (Framework.TF, Framework.ONNX, Framework.CAFFE)
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_DECLARATION = re.compile(r"\b(?:REG_OP|OP_ADD)\s*\(\s*(\w+)", re.ASCII)
-_INI_SECTION = re.compile(r"^[ \t]*\[(\w+)\]", re.MULTILINE | re.ASCII)
 _GLOB = re.compile(r"\bGLOB|aux_source_directory", re.IGNORECASE)
 
 
@@ -57,9 +57,15 @@ def operators(tree: Tree, skipped_stems: Collection[str]) -> dict[str, str]:
         stem, _, suffix = path.rpartition("/")[2].rpartition(".")
         if stem not in skipped_stems:
             text = _text(tree, path)
-            for name in _INI_SECTION.findall(text) if suffix == "ini" else _DECLARATION.findall(_COMMENT.sub("", text)):
+            for name in ini.sections(text) if suffix == "ini" else _declared(text):
                 found.setdefault(name, path)
     return found
+
+
+def _declared(text: str) -> list[str]:
+    with suppress(MsopgenError):  # `check` reports a file that cannot be read
+        return [call.word() for call in CppFile(Source("", text)).calls("REG_OP", "OP_ADD")]
+    return []
 
 
 def report_steps_left(
@@ -90,11 +96,7 @@ def _steps(tree: Tree, layout: Layout, entry: Entry) -> Iterator[tuple[str, str,
     else:
         yield from _ascendc_steps(tree, entry)
     if not tree.exists("CMakeLists.txt"):
-        yield (
-            "",
-            "the project has no CMakeLists.txt",
-            "copy the build files from a complete project of the vendor's tool",
-        )
+        yield "", "the project has no CMakeLists.txt", "copy the build files from a complete project"
     for folder in folders:
         parent, name = folder.rpartition("/")[::2]
         path = f"{parent}/CMakeLists.txt".lstrip("/")

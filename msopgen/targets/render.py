@@ -12,6 +12,7 @@ import jinja2
 from msopgen.diagnostics import Code, Place, failure
 from msopgen.locations import TEMPLATES, cache_dir
 from msopgen.spelling import cpp
+from msopgen.syntax.text import decode
 
 
 class TemplateCode(Code):
@@ -26,10 +27,13 @@ class Renderer:
         self._environment = _built_in() if overrides is None else _environment([overrides, TEMPLATES])
 
     def render(self, name: str, /, **variables: object) -> str:
+        # A file that was once copied and is now a Jinja template still answers to its name without `.j2`.
+        if self.overrides and (self.overrides / name.removesuffix(".j2")).is_file():
+            name = name.removesuffix(".j2")
         try:
             if name.endswith(".j2"):
                 return self._environment.get_template(name).render(variables)
-            return self._source(name).read_text(encoding="utf-8-sig")
+            return decode(self._source(name).read_bytes())[0]
         except Exception as error:
             # A fault in a built-in template is a bug here, but an override is the user's input.
             if self.overrides is None:

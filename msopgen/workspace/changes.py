@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum
 
-from msopgen.workspace.text import decode, split_lines
+from msopgen.syntax.text import decode, split_lines
 
 
 class OnConflict(Enum):

@@ -22,10 +22,10 @@ from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.settings import FORMAT
+from msopgen.syntax.text import decode
 from msopgen.workspace.changes import Change
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.merge import merge
-from msopgen.workspace.text import decode
 from msopgen.workspace.tree import STATE, Tree, is_safe, os_errors
 
 STAGING = f"{STATE}/staging"
@@ -237,7 +237,7 @@ def _merge_late_edit(tree: Tree, path: str, old: bytes, current: bytes, new: byt
         return "merged"
     mine, style = decode(current)
     merged = merge(decode(old)[0], mine, decode(new)[0])
-    data, scratch = style.encode(merged.text), tree.full(f"{PENDING}/merged")
+    data, scratch = style.encode(merged.text, tree.place(path)), tree.full(f"{PENDING}/merged")
     scratch.unlink(missing_ok=True)
     _write(scratch, data, tree.full(path))
     receipt(data).touch()

@@ -1,4 +1,8 @@
-"""One writer at a time. The lock is on the project's folder itself, so it leaves no file and ends with its process."""
+"""One writer at a time, and any number of readers.
+
+The lock is on the project's folder itself. `filelock` would need a file there, which commands that only read must not
+create, and has no shared mode for them.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EBADF)
 
 
 @contextmanager
-def reading(tree: Tree) -> Iterator[None]:
+def read_lock(tree: Tree) -> Iterator[None]:
     """Wait for a writer, and see a whole project. Writes nothing, so it cannot finish an interrupted write."""
     with os_errors(tree), _locked(tree, fcntl.LOCK_SH):
         if tree.exists(PENDING):
@@ -28,10 +32,10 @@ def reading(tree: Tree) -> Iterator[None]:
 
 
 @contextmanager
-def session(tree: Tree, report: Report, *, dry_run: bool, create: bool = False) -> Iterator[str | None]:
+def write_lock(tree: Tree, report: Report, *, dry_run: bool, create: bool = False) -> Iterator[str | None]:
     """Hold the lock for a writing command. Yields the intent of an interrupted write that had to be finished first."""
     if dry_run:
-        with reading(tree):
+        with read_lock(tree):
             yield None
         return
     absent = [folder for folder in (tree.root, *tree.root.parents) if create and not os.path.lexists(folder)]

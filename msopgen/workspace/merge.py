@@ -1,4 +1,7 @@
-"""Three-way merge of text. It is as strict as git's, except about the layout of code and neighbouring `.ini` keys."""
+"""Three-way merge of text. It is as strict as git's, except about the layout of code and neighbouring `.ini` keys.
+
+Merge libraries trust one reading of a diff, and so can misplace a change among repeated lines: see `matching`.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +9,10 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from msopgen.syntax.text import normalise, split_lines
 from msopgen.workspace.ini_merge import merge_ini
 from msopgen.workspace.matching import certain_matches
 from msopgen.workspace.pieces import Piece, Splitter, layout_free, lines
-from msopgen.workspace.text import normalise, split_lines
 
 _WORD = re.compile(r"(\w+)")
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
+from msopgen.syntax.text import Style, decode
 from msopgen.workspace.changes import Action, Change, OnConflict
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.merge import Merge, as_conflict, merge_file, merge_renaming
-from msopgen.workspace.text import Style, decode
 from msopgen.workspace.tree import Tree
 
 _HUNK_LINES = 40
@@ -42,20 +43,18 @@ class Plan:
                 self.leave(file.path, Action.ABSENT, "you deleted it; `msopgen update --restore` brings it back")
             return
         if _MARKER in before:
-            message, remedy = (
-                "this file still has conflict markers",
-                "keep the lines that you want, and delete the rest",
-            )
+            message = "this file still has conflict markers"
+            remedy = "keep the lines that you want, and delete the rest"
             self.report.warning(WorkspaceCode.CONFLICT, message, self.tree.place(file.path), remedy)
         if file.text == base:
             return
-        mine, style = decode(before)
+        mine, _ = decode(before)
         if mine == file.text:
             return
         if base is None:
             self._refuse_overwrite(file.path)
         elif mine == base:
-            self.changes.append(Change(file.path, Action.UPDATED, "", before, style.encode(file.text)))
+            self.rewrite(file.path, file.text, Action.UPDATED)
         else:
             self.changes.append(self._merge(file.path, base, before, file.text, renaming=self.renaming))
 
@@ -86,7 +85,7 @@ class Plan:
         mine, style = decode(before or b"")
         if mine != text:
             reason = f"yours is in {self.back_up(path, before or b'')}" if action is Action.REPLACED else ""
-            self.changes.append(Change(path, action, reason, before, style.encode(text)))
+            self.changes.append(Change(path, action, reason, before, style.encode(text, self.tree.place(path))))
 
     def back_up(self, path: str, data: bytes) -> str:
         names = (f"{path}.orig{number or ''}" for number in count())
@@ -120,21 +119,23 @@ class Plan:
         from msopgen.workspace.syntax import fault
 
         mine, style = decode(before)
+        style.warn_if_guessed(self.tree.place(path), self.report)
+        encode = partial(style.encode, place=self.tree.place(path))
         renamed = merge_renaming(path, base, mine, new) if renaming else None
         merged = merge_file(path, base, mine, new) if renamed is None else Merge(renamed, ())
         problem = "your edit and a generated change touch the same lines"
         if not merged.conflicts:
             # A file that did not parse before the merge is the user's own business.
             if not (found := fault(path, merged.text)) or fault(path, mine):
-                return Change(path, Action.MERGED, "", before, style.encode(merged.text))
+                return Change(path, Action.MERGED, "", before, encode(merged.text))
             merged = as_conflict(base, mine, new)
             problem = f"your edit and a generated change do not fit together ({found})"
         if self.on_conflict is OnConflict.KEEP:
             return Change(path, Action.KEPT, "the generated change conflicts with your edit, and is left out")
         if self.on_conflict is OnConflict.TAKE:
-            return Change(path, Action.REPLACED, f"yours is in {self.back_up(path, before)}", before, style.encode(new))
+            return Change(path, Action.REPLACED, f"yours is in {self.back_up(path, before)}", before, encode(new))
         if self.on_conflict is OnConflict.MARKERS:
-            return Change(path, Action.MARKED, "resolve the conflict markers", before, style.encode(merged.text))
+            return Change(path, Action.MARKED, "resolve the conflict markers", before, encode(merged.text))
         self._report_conflicts(path, merged, problem)
         return Change(path, Action.CONFLICT, problem)
 

@@ -28,8 +28,8 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import failure
 from msopgen.model.settings import FORMAT
+from msopgen.syntax.text import Style, decode
 from msopgen.workspace.codes import WorkspaceCode
-from msopgen.workspace.text import Style, decode
 from msopgen.workspace.tree import STATE, Tree, is_safe
 
 Facts = Mapping[str, str]

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import msopgen
-from msopgen.checking.cpp_file import CppFile, string_of
 from msopgen.diagnostics import MsopgenError
-from msopgen.readers.source import Source
+from msopgen.syntax.cpp_file import CppFile, string_of
+from msopgen.syntax.text import Source
 from tests.checking import vendor_style as vendor
 from tests.checking.helpers import (
     ADD,

@@ -10,7 +10,7 @@ import pytest
 
 import msopgen
 from msopgen.cli.app import COMMANDS
-from msopgen.cli.output import ProgressLine
+from msopgen.cli.output import progress_bar
 from tests.projects.samples import KERNEL, operator
 from tests.support.projects import run_cli, write_definition
 
@@ -140,10 +140,10 @@ def test_only_long_runs_on_a_terminal_show_progress(monkeypatch, terminal, secon
     stream.isatty = lambda: terminal
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr("sys.stderr", stream)
-    with mock.patch("time.monotonic", return_value=0) as clock, ProgressLine("Generating") as progress:
+    with mock.patch("time.monotonic", return_value=0) as clock, progress_bar("Generating") as progress:
         clock.return_value = seconds
         progress(3, 10)
-    assert stream.getvalue() == ("\rGenerating operator 3 of 10\r\x1b[K" if shown else "")
+    assert "3/10" in stream.getvalue() if shown else not stream.getvalue()
 
 
 def test_a_closed_pipe_gives_no_traceback(gen):

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from msopgen.model.settings import Binding, Framework
-from msopgen.project import folder, open_project
+from msopgen.project import open_project, reading
 from msopgen.workspace.tree import Tree
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, gen, operator, refused, tensor, update
 from tests.support.projects import make_project, snapshot
@@ -109,7 +109,7 @@ def test_an_append_reads_no_more_in_a_larger_project(tmp_path):
         root = make_project(tmp_path / str(count), [operator(f"Op{n}") for n in range(count)])
         with (
             mock.patch.object(Tree, "read", autospec=True, side_effect=Tree.read) as read,
-            mock.patch.object(folder, "read_entry", side_effect=folder.read_entry) as read_entry,
+            mock.patch.object(reading, "read_entry", side_effect=reading.read_entry) as read_entry,
         ):
             append(root, operator("Mul"))
         return read.call_count, read_entry.call_count

@@ -1,13 +1,17 @@
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.locations import TEMPLATES
+from msopgen.model.dtypes import DType
 from msopgen.project import open_project
+from msopgen.project.codes import ProjectCode
 from msopgen.project.updating import pending
 from msopgen.running.discovery import find_tests
+from msopgen.targets import aicpu
 from msopgen.workspace.changes import Action
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, gen, operator, refused, tensor, update
 from tests.support.projects import make_project, run_cli, snapshot
@@ -249,3 +253,17 @@ def test_remove_warns_of_an_orphaned_gradient(tmp_path):
     forward = operator(gradient={"op": "Back", "inputs": ["grad(z)"], "outputs": ["x"]})
     root = make_project(tmp_path, [forward, operator("Back", input_desc=[tensor("dz")])])
     assert "warning[missing-gradient]" in run_cli("remove", "Back", "-out", root).err
+
+
+def test_what_an_earlier_release_generated_is_only_warned_of(project, monkeypatch):
+    def refuse_int32(entry, context, report):
+        for port in (port for port in entry.op.inputs if DType.INT32 in port.dtypes):
+            report.error(ProjectCode.NOT_OFFERED, f"`{port.name}` is int32")
+
+    monkeypatch.setattr(aicpu, "TARGET", replace(aicpu.TARGET, check=refuse_int32))
+    edit(project / "ops/add.yaml", "op: Add", "op: Plus\nattr: [{name: alpha, type: float}]")
+    assert "warning[not-offered]: `x` is int32" in update(project).err
+    assert "alpha" in (project / "op_proto/plus.h").read_text()
+    refused(project, "not-offered", lambda: gen(project, operator("Mul"), "-m", "1"))
+    edit(project / "ops/add.yaml", "name: y", "name: w")
+    assert "error[not-offered]: `w`" in refused(project, "not-offered", lambda: run_cli("update", project)).err

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msopgen.diagnostics import MsopgenError
+from msopgen.syntax.text import normalise
 from msopgen.workspace.state import Record, State
-from msopgen.workspace.text import normalise
 from msopgen.workspace.tree import Tree
 
 # Format 1, as released. Projects hold this text, so it must stay readable.
