@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.aicpu.explain import is_name_clash
 from msopgen.host.aicpu.kernels import KernelBuild, Signatures
 from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.host.backend import Conditions
 from msopgen.host.build import Progress
+from msopgen.host.errors import NameClashError
 from msopgen.model.operator import Operator
 
 if TYPE_CHECKING:
@@ -44,9 +44,10 @@ class AiCpu:
         build = KernelBuild(self._folder, self._conditions.variant, progress)
         try:
             self._programs |= dict.fromkeys(op_types, build.program(self._signatures(op_types)))
-        except MsopgenError as error:
-            if is_name_clash(error):
-                raise
+        except NameClashError:
+            raise
+        except MsopgenError:
+            pass  # it is one operator's, and is met again when that one is built alone
 
     def function(self, op_type: str, op: Operator | None) -> Callable[..., Any]:
         from msopgen.host.functions import DefinedFunction, PlainFunction

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.build import NAME_CLASH
-from msopgen.host.errors import NameClashError
 
 # By the words of the compiler and the linker, which give no codes.
 _REMEDIES = {
@@ -19,10 +18,6 @@ _REMEDIES = {
         "write `T(0)` and `T(a * b)`, or first read the element into an `Accumulator<T>`"
     ),
 }
-
-
-def is_name_clash(error: MsopgenError) -> bool:
-    return isinstance(error, NameClashError)
 
 
 def explained(error: MsopgenError, impl: Path) -> MsopgenError:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu, ge
+from msopgen.syntax import ini
+from msopgen.syntax.text import decode
 
 # The files that the device's build takes, which does not look into subfolders either.
 _SUFFIXES = (".cc", ".cpp")
@@ -50,13 +52,8 @@ class KernelFolder:
     def operators(self) -> dict[str, KernelInfo]:
         sections: dict[str, dict[str, str]] = {}
         for path in sorted(set(self._info.glob("*.ini")).difference(self._left_out)):
-            keys: dict[str, str] = {}
-            for line in map(str.strip, path.read_text(encoding="utf-8-sig", errors="replace").splitlines()):
-                if line.startswith("[") and line.endswith("]"):
-                    keys = sections.setdefault(line[1:-1].strip(), {})
-                else:
-                    key, _, value = line.partition("=")
-                    keys[key.strip()] = value.strip()
+            for name, keys in ini.sections(decode(path.read_bytes())[0]).items():
+                sections.setdefault(name, {}).update(keys)
         return {name: _info(keys) for name, keys in sections.items()}
 
 
