@@ -55,7 +55,18 @@ class DType(Enum):
         """Bytes per element, or None where elements are packed or have no fixed size."""
         return _SIZES.get(self.value)
 
+    @property
+    def code(self) -> int:
+        """CANN's number for it, in `ge::DataType` and `aicpu::DataType` alike."""
+        return _CODES[self.value]
 
+
+_ENUMERATION = """
+float32 float16 int8 int32 uint8 - int16 uint16 uint32 int64 uint64 float64 bool string dual_sub_int8 dual_sub_uint8
+complex64 complex128 qint8 qint16 qint32 quint8 quint16 resource string_ref dual variant bfloat16 - int4 uint1 int2
+uint2 complex32 hifloat8 float8_e5m2 float8_e4m3fn float8_e8m0 float6_e3m2 float6_e2m3 float4_e2m1 float4_e1m2 hifloat4
+"""
+_CODES = {name: code for code, name in enumerate(_ENUMERATION.split())}
 _SIZES = {
     name: size
     for size, names in {
