@@ -14,6 +14,7 @@ from msopgen.targets.ascendc.checks import check
 from msopgen.targets.ascendc.ports import Port
 from msopgen.targets.ascendc.tiling import Tiling
 from msopgen.targets.base import Context, Target
+from msopgen.targets.rule_headers import rule_headers
 
 # Where an installed package keeps each plugin, under `framework/`.
 _PLUGINS = {Framework.TF: "tensorflow", Framework.ONNX: "onnx"}
@@ -75,7 +76,7 @@ def summary(entry: Entry, context: Context) -> str:
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     words = {word for text in summaries.values() for word in text.split()}
-    yield context.file("op_host/msopgen/shape_rules.h", "common/shape_rules.h")
+    yield from rule_headers("op_host/msopgen", context)
     yield from (context.file(f"op_host/msopgen/{name}", f"ascendc/{name}") for name in ("node.h", "ports.h", "split.h"))
     # Not in a folder of its own: older builds copy only the files directly in op_kernel.
     yield context.file("op_kernel/msopgen_tiles.h", "ascendc/msopgen_tiles.h")
