@@ -24,7 +24,9 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
 
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
-    return plugins.support(Framework.ONNX, context, "onnx_plugin/onnx_node.h", *plugins.FLAT_NODE_HEADERS)
+    yield from plugins.support(Framework.ONNX, context, *plugins.FLAT_NODE_HEADERS)
+    types = cpp.braced((f'{{{number}, "{dtype.value}"}}' for dtype, number in onnx.ELEMENT_TYPES.items()), column=8)
+    yield context.file("framework/onnx_plugin/msopgen/onnx_node.h", "onnx_plugin/onnx_node.h.j2", element_types=types)
 
 
 TARGET = Target(check=check, files=files, shared=shared)

@@ -12,7 +12,7 @@ from msopgen.model.settings import Entry, Framework, Layout
 from msopgen.spelling import cpp, ge
 from msopgen.targets.base import Context
 
-FLAT_NODE_HEADERS = ("plugin/flat_node.h", "plugin/json.h", "plugin/mapping.h")
+FLAT_NODE_HEADERS = ("common/dtype_names.h", "plugin/flat_node.h", "plugin/json.h", "plugin/mapping.h")
 
 _TOOLKIT_PREFIXES = {Framework.TF: "tensorflow_", Framework.ONNX: "", Framework.CAFFE: "caffe_"}
 

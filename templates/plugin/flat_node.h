@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <iterator>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "dtype_names.h"
 #include "mapping.h"
 
 namespace msopgen {
@@ -24,17 +24,9 @@ inline Slot One(const char* name) { return {name, false, false, nullptr}; }
 inline Slot Maybe(const char* name) { return {name, true, false, nullptr}; }
 inline Slot Many(const char* name, const char* count = nullptr) { return {name, false, true, count}; }
 
-// As definitions spell dtypes. A position is CANN's number, since older toolkits lack some of the enumerators.
 inline bool DTypeNamed(const std::string& name, ge::DataType& dtype) {
-  static const char* const kNames[] = {
-      "float32", "float16", "int8", "int32", "uint8", "", "int16", "uint16", "uint32", "int64", "uint64", "float64",
-      "bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16", "qint32",
-      "quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "", "int4", "uint1", "int2",
-      "uint2", "complex32", "hifloat8", "float8_e5m2", "float8_e4m3fn", "float8_e8m0", "float6_e3m2", "float6_e2m3",
-      "float4_e2m1", "float4_e1m2", "hifloat4"};
-  const auto found = std::find(std::begin(kNames), std::end(kNames), name);
-  if (name.empty() || found == std::end(kNames)) return false;
-  dtype = static_cast<ge::DataType>(found - kNames);
+  if (DTypeNumber(name) < 0) return false;
+  dtype = static_cast<ge::DataType>(DTypeNumber(name));
   return true;
 }
 
