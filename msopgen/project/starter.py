@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, Place, Severity, UsageError
+from msopgen.expr.typer import parse_rule, scope_of
 from msopgen.model.dtypes import DEFAULT_FORMAT, DType
-from msopgen.model.operator import Attribute, AttrKind, Operator, Tensor, rule_scope
-from msopgen.model.rule_parser import parse_rule
+from msopgen.model.operator import Attribute, AttrKind, Operator, Tensor
 from msopgen.project.convert import Written, extension_of
 from msopgen.readers import names
 from msopgen.readers.tree import Invalid, node_at
@@ -58,6 +58,6 @@ def _name_from(path: Path) -> str:
 def _starter(name: str) -> Operator:
     x = Tensor("x", (DType.FLOAT16, DType.FLOAT32), (DEFAULT_FORMAT,) * 2)
     inputs = (x, replace(x, name="y"))
-    z = replace(x, name="z", rule=parse_rule("broadcast(x, y)", rule_scope(inputs, ())))
+    z = replace(x, name="z", rule=parse_rule("broadcast(x, y)", scope_of(inputs, ())))
     alpha = Attribute("alpha", AttrKind.FLOAT, required=False, default=1.0, doc="The factor of y.")
     return Operator(name, inputs, (z,), (alpha,), doc="Computes z = x + alpha * y.")
