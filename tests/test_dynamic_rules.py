@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import msopgen
-from msopgen.model.rule_parser import RuleError, parse_rule
-from msopgen.model.rules import Symbol
+from msopgen.expr.parser import ExprError
+from msopgen.expr.typer import parse_rule
 from tests.support.cpp import Desc, Graph
 from tests.support.frameworks import need
 from tests.support.kernels import attr, operator, port, write_kernel
 from tests.support.projects import make_project
+from tests.support.rules import scope
 
 JOIN = operator(
     "Join",
@@ -68,5 +69,5 @@ def test_the_fake_function(root):
 
 @pytest.mark.parametrize("text", ["concat(x)", "concat(x, x)", "concat(x[1:], 0)", "concat(0)"])
 def test_concat_takes_inputs_and_an_axis(text):
-    with pytest.raises(RuleError):
-        parse_rule(text, {"x": Symbol.INPUT})
+    with pytest.raises(ExprError):
+        parse_rule(text, scope("x"))

@@ -1,4 +1,4 @@
-"""`msopgen.load` for the frameworks. Each module here has `load(kernels, **options)`; this is what they share."""
+"""`msopgen.load` for the frameworks. Each `loader` has `load(kernels, **options)`; this is what they share."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from types import ModuleType
 from msopgen.diagnostics import Diagnostic, Report, did_you_mean
 from msopgen.host.build import Builder
 from msopgen.host.errors import HostCode, host_error
-from msopgen.locations import TEMPLATES
+from msopgen.locations import RUNTIME, TEMPLATES
 from msopgen.model.settings import Binding, Entry
 from msopgen.running.kernels import Kernels
 from msopgen.targets import target
+
+INCLUDES = (f"-I{RUNTIME}", f"-I{TEMPLATES / 'common'}")
 
 
 class BindingSources:

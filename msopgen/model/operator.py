@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -196,6 +196,13 @@ class Operator:
         dynamic = {Name(tensor.name, Symbol.INPUT) for tensor in self.inputs if tensor.dynamic and output.dynamic}
         return [name for name in self.rule_of(output).names if name in dynamic]
 
+    def dtype_source(self, group: Group) -> Tensor | None:
+        """The mixed input that a mixed output follows when no attribute states its dtypes."""
+        port = self.ports[group.ports[0]]
+        if not port.mixed or group.ports[0] < len(self.inputs):
+            return None
+        return next((tensor for tensor in self.inputs if tensor.mixed and tensor.group == port.group), None)
+
     @cached_property
     def groups(self) -> tuple[Group, ...]:
         """Every port once, in order. A fixed or a mixed port is a group of its own."""
@@ -229,8 +236,5 @@ class Operator:
             yield tuple((t.dtypes[choice[slot[i]]], t.formats[choice[slot[i]]]) for i, t in enumerate(ports))
 
 
-def rule_scope(inputs: Iterable[Tensor], attrs: Iterable[Attribute]) -> dict[str, Symbol]:
-    """The names that a shape rule may use. An input hides an attribute of its name."""
-    symbols = {AttrKind.INT: Symbol.INT, AttrKind.LIST_INT: Symbol.LIST_INT, AttrKind.BOOL: Symbol.BOOL}
-    scope = {attr.name: symbols[attr.kind] for attr in attrs if attr.kind in symbols}
-    return scope | {tensor.name: Symbol.OPTIONAL_INPUT if tensor.optional else Symbol.INPUT for tensor in inputs}
+def rule_scope(inputs: tuple[Tensor, ...], attrs: tuple[()]) -> dict[str, Symbol]:
+    return {tensor.name: Symbol.INPUT for tensor in inputs}

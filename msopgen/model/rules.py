@@ -1,40 +1,60 @@
-"""The tree of a shape rule. Every node is a shape, a number or a flag, and the parser has checked which."""
+"""The tree of an expression. `expr.parser` builds it, and `expr.typer` fills in each `symbol` and `sort`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
+
+
+class Sort(Enum):
+    """The type of a value, as messages name it."""
+
+    INT = "a whole number"
+    FLOAT = "a float"
+    BOOL = "a condition"
+    STRING = "a string"
+    INTS = "a shape"
 
 
 class Symbol(Enum):
-    """What a name in a rule stands for."""
+    """What a name stands for."""
 
-    INPUT = "input"  # a dynamic input stands for its first tensor, or see `Operator.paired_inputs`
-    TENSORS = "every tensor of an input"  # only as an argument of `concat`
-    OPTIONAL_INPUT = "optional input"  # only as an argument of `broadcast`, where an absent one is a scalar
-    INT = "int attribute"
-    LIST_INT = "list_int attribute"
-    BOOL = "bool attribute"
+    INPUT = "an input's shape"  # a dynamic input stands for its first tensor, or see `Operator.paired_inputs`
+    OPTIONAL_INPUT = "an optional input's shape"  # a scalar when it is absent
+    TENSORS = "the shape of every tensor of an input"
+    ATTRIBUTE = INT = "an attribute's value"
 
 
-class Name(NamedTuple):
+@dataclass(frozen=True)
+class Literal:
+    value: bool | int | float | str | None  # None is a part that a slice leaves out
+    offset: int = field(default=0, compare=False)  # characters into the text
+
+    @property
+    def sort(self) -> Sort:
+        return {bool: Sort.BOOL, float: Sort.FLOAT, str: Sort.STRING}.get(type(self.value), Sort.INT)
+
+
+@dataclass(frozen=True)
+class Name:
     name: str
-    symbol: Symbol
+    symbol: Symbol | None = None
+    sort: Sort | None = field(default=None, compare=False)
+    offset: int = field(default=0, compare=False)
 
 
-class Call(NamedTuple):
-    """A function of the rule language, or its syntax under one of these names.
-
-    `list(n…)`, `append(s, s)`, `index(s, n)`, `slice(s, n|None, n|None)`; `+`, `-`, `*`, `//` on two numbers.
-    """
+@dataclass(frozen=True)
+class Call:
+    """A function, an operator by its sign, or other syntax under the name that `expr.parser` gives it."""
 
     function: str
-    args: tuple[Node | None, ...]
+    args: tuple[Node, ...]
+    sort: Sort | None = field(default=None, compare=False)
+    offset: int = field(default=0, compare=False)
 
 
-Node = int | Name | Call
+Node = Literal | Name | Call
 
 
 @dataclass(frozen=True)
@@ -60,16 +80,15 @@ class Rule:
         return any(isinstance(node, Call) and node.function == function for node in walk(self.tree))
 
 
-UNKNOWN = Rule("unknown()", Call("unknown", ()))
+UNKNOWN = Rule("unknown()", Call("unknown", (), Sort.INTS))
 
 
 def same_as(input_name: str) -> Rule:
-    return Rule(input_name, Name(input_name, Symbol.INPUT))
+    return Rule(input_name, Name(input_name, Symbol.INPUT, Sort.INTS))
 
 
-def walk(node: Node | None) -> Iterator[Node]:
-    if node is not None:
-        yield node
-    if isinstance(node, Call):
-        for arg in node.args:
-            yield from walk(arg)
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.args) if isinstance(node, Call) else ()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from msopgen.diagnostics import Report
-from msopgen.model.operator import Attribute, AttrKind, Operator, Origin, Tensor, rule_scope
-from msopgen.model.rules import Symbol
+from msopgen.expr.typer import Scope, scope_of
+from msopgen.model.operator import Attribute, AttrKind, Operator, Origin, Tensor
 from msopgen.readers import limits, scalars
 from msopgen.readers.attributes import read_attribute
 from msopgen.readers.codes import ReadCode
@@ -61,7 +61,7 @@ def read_operator(fields: Fields) -> Operator | None:
     attrs, all_attrs = _attributes(fields)
     inputs, all_inputs = _tensors(fields, "input", None)
     # With a name missing from the scope, a good rule would be blamed.
-    outputs, all_outputs = _tensors(fields, "output", rule_scope(inputs, attrs) if all_attrs and all_inputs else None)
+    outputs, all_outputs = _tensors(fields, "output", scope_of(inputs, attrs) if all_attrs and all_inputs else None)
     selectors = {attr.name for attr in attrs if attr.kind.element is AttrKind.TYPE}
     inputs, outputs = (tuple(_without_idle_group(tensor, selectors) for tensor in side) for side in (inputs, outputs))
     op = Operator(
@@ -144,7 +144,7 @@ def _with_param_type(node: Node, subject: str, report: Report) -> Node:
     return node
 
 
-def _tensors(fields: Fields, side: str, scope: Mapping[str, Symbol] | None) -> tuple[tuple[Tensor, ...], bool]:
+def _tensors(fields: Fields, side: str, scope: Scope | None) -> tuple[tuple[Tensor, ...], bool]:
     """Also tells whether every one could be named."""
     found: list[Tensor | None] = []
     for node, subject in _members(fields, f"{side}_desc", side):

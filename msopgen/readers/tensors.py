@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
+from msopgen.expr.parser import ExprError
+from msopgen.expr.typer import Scope, parse_rule
 from msopgen.model.dtypes import DEFAULT_FORMAT, DType
 from msopgen.model.operator import Presence, Tensor
-from msopgen.model.rule_parser import RuleError, parse_rule
-from msopgen.model.rules import Rule, Symbol
+from msopgen.model.rules import Rule
 from msopgen.readers import limits, scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
@@ -22,7 +21,7 @@ TENSOR_KEYS = Keys(
 _PRESENCES = {presence.value: presence for presence in Presence}
 
 
-def read_tensor(fields: Fields, is_input: bool, scope: Mapping[str, Symbol] | None = None) -> Tensor | None:
+def read_tensor(fields: Fields, is_input: bool, scope: Scope | None = None) -> Tensor | None:
     """After an error in its types it has none. Its rule is parsed in `scope`, unless that is None."""
     name = fields.need("name", identifier, "name: x")
     presence = fields.get("param_type", lambda node: scalars.choice(node, _PRESENCES, "`param_type`"))
@@ -91,12 +90,12 @@ def _types(node: Node, fields: Fields) -> list[tuple[DType, str | None]] | None:
     return types
 
 
-def _rule(node: Node, scope: Mapping[str, Symbol]) -> Rule:
+def _rule(node: Node, scope: Scope) -> Rule:
     # Without quotes, `[]` and `[n, 3]` arrive as lists.
     parts = ", ".join(scalars.string(item) for item in scalars.listed(node))
     text = scalars.tidy(f"[{parts}]" if isinstance(node.value, list) else parts)
     try:
         return parse_rule(text, scope)
-    except RuleError as error:
+    except ExprError as error:
         message = f"at character {error.offset + 1} of its shape rule: {error.message}"
         raise Invalid(ReadCode.BAD_SHAPE_RULE, message, node.place, error.help) from None

@@ -54,7 +54,7 @@ def literal(
     """An attribute's value. Sequences are tuples, which are safe as defaults, unless `lists` is set."""
     if isinstance(value, tuple):
         items = ", ".join(literal(item, dtype_name, lists=lists) for item in value)
-        return f"[{items}]" if lists else f"({items}{',' * (len(value) == 1)})"
+        return f"[{items}]" if lists else f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, DType):
         return dtype_name(value)
     if isinstance(value, str):

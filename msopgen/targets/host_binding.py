@@ -8,13 +8,13 @@ from typing import NamedTuple
 from msopgen.locations import RUNTIME
 from msopgen.model.files import File
 from msopgen.model.operator import Attribute, AttrKind, Group, Operator, Tensor
-from msopgen.model.rules import Name, Rule, Symbol
+from msopgen.model.rules import Rule, Symbol
 from msopgen.model.settings import Entry
 from msopgen.spelling import aicpu, cpp, cpp_rules, ge, host
 from msopgen.targets.base import Context, Target
+from msopgen.targets.rule_headers import rule_headers
 
 FOLDER = "bindings/host"
-_GETTERS = {Symbol.INT: "Int", Symbol.BOOL: "Bool", Symbol.LIST_INT: "Ints"}
 # Which member of `Value` holds a kind's items, after its `kind`.
 _MEMBERS = {AttrKind.FLOAT: 1, AttrKind.STRING: 2, AttrKind.LIST_INT: 3}
 
@@ -25,12 +25,19 @@ class _Output(NamedTuple):
     expression: str
 
 
+class _Scope(NamedTuple):
+    op: Operator
+
+    def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
+        return f"scope.{'ShapesOf' if symbol is Symbol.TENSORS else 'ShapeOf'}({_input_index(self.op, tensor)})"
+
+    def attribute(self, attr: Attribute) -> str:
+        return f"scope.Attr<{aicpu.attr_type(attr.kind)}>({cpp.string(attr.name)})"
+
+
 def signature(op: Operator, context: Context) -> File:
-    rules = [op.rule_of(tensor) for tensor in op.outputs]
-    outputs = [
-        _Output(tensor, rule, cpp_rules.expression(rule, {name: _variable(op, name) for name in rule.names}))
-        for tensor, rule in zip(op.outputs, rules, strict=True)
-    ]
+    scope = _Scope(op)
+    outputs = [_Output(tensor, op.rule_of(tensor), code) for tensor, code, _, _ in cpp_rules.outputs(op, scope)[1]]
     stem = context.settings.stem(op)
     return context.file(
         f"{FOLDER}/{stem}_signature.cc",
@@ -43,19 +50,13 @@ def signature(op: Operator, context: Context) -> File:
             "inputs": [_port(tensor) for tensor in op.inputs],
             "outputs": [_output(op, output, number) for number, output in enumerate(outputs)],
             "groups": [_group(op, group) for group in op.groups],
-            "attrs": [_attr(attr) for attr in op.attrs],
+            "attrs": [_attr(attr, scope) for attr in op.attrs],
         },
     )
 
 
 def _input_index(op: Operator, tensor: Tensor | None) -> int:
     return -1 if tensor is None else op.inputs.index(tensor)
-
-
-def _variable(op: Operator, name: Name) -> str:
-    if name.symbol in _GETTERS:
-        return f"scope.{_GETTERS[name.symbol]}({cpp.string(name.name)})"
-    return f"scope.{'Tensors' if name.symbol is Symbol.TENSORS else 'Input'}({_input_index(op, op.input(name.name))})"
 
 
 def _text(name: str | None) -> str:
@@ -79,19 +80,25 @@ def _output(op: Operator, output: _Output, number: int) -> list[str]:
 
 def _group(op: Operator, group: Group) -> list[str]:
     first = op.ports[group.ports[0]]
-    twins = (tensor for tensor in op.inputs if tensor.mixed and tensor.group == first.group and tensor is not first)
-    follows = _input_index(op, next(twins, None) if first.mixed and group.ports[0] >= len(op.inputs) else None)
+    follows = _input_index(op, op.dtype_source(group))
     rows = "{" + ", ".join(map(aicpu.literal, group.rows)) + "}"
     selector = group.selector.name if group.selector else None
     return [aicpu.literal(group.ports), rows, _text(selector), _flag(first.mixed), str(follows)]
 
 
-def _attr(attr: Attribute) -> list[str]:
+def _attr(attr: Attribute, scope: _Scope) -> list[str]:
     members = ["{}"] * 4
     if not attr.required and attr.default is not None:
         default = aicpu.literal(attr.default)
         members[_MEMBERS.get(attr.kind.element, 0)] = default if attr.kind.is_list else f"{{{default}}}"
-    return [_text(attr.name), _flag(attr.required), f"{{{host.kind(attr.kind)}, {', '.join(members)}}}"]
+    limits = " ".join(cpp_rules.limits(attr, scope.attribute(attr), aicpu.literal, "scope"))
+    check = f"[](const Scope& scope) {{ {limits} }}" if limits else "nullptr"
+    return [_text(attr.name), _flag(attr.required), f"{{{host.kind(attr.kind)}, {', '.join(members)}}}", check]
+
+
+def client(path: str) -> File:
+    """The C interface for Python, which a binding's package carries so as not to need msopgen."""
+    return File(path, RUNTIME.with_name("client.py").read_text(encoding="utf-8"))
 
 
 def _files(entry: Entry, context: Context) -> Iterator[File]:
@@ -100,7 +107,7 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     yield context.file(f"{FOLDER}/CMakeLists.txt", "host_binding/CMakeLists.txt")
-    yield context.file(f"{FOLDER}/runtime/shape_rules.h", "common/shape_rules.h")
+    yield from rule_headers(f"{FOLDER}/runtime", context)
     for path in [*sorted(RUNTIME.rglob("*.h")), RUNTIME / "runtime.cc"]:
         yield File(f"{FOLDER}/runtime/{path.relative_to(RUNTIME).as_posix()}", path.read_text(encoding="utf-8"))
 

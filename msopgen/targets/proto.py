@@ -12,6 +12,7 @@ from msopgen.model.operator import AttrKind, Operator
 from msopgen.model.settings import Entry
 from msopgen.spelling import cpp, ge, inference
 from msopgen.targets.base import Context, Target
+from msopgen.targets.rule_headers import rule_headers
 
 
 class ProtoCode(Code):
@@ -48,11 +49,7 @@ def _check_dynamic_names(op: Operator, report: Report) -> None:
 def _check_dtype_choice(op: Operator, report: Report) -> None:
     for group in op.groups:
         inputs = sum(index < len(op.inputs) for index in group.ports)
-        if (
-            inference.dtype_source(op, group)
-            or group.selector
-            or len({row[:inputs] for row in group.rows}) == len(group.rows)
-        ):
+        if op.dtype_source(group) or group.selector or len({row[:inputs] for row in group.rows}) == len(group.rows):
             continue
         open_column = next(
             column
@@ -105,7 +102,7 @@ def _entries(op: Operator) -> Iterator[_Line]:
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     yield context.file("op_proto/msopgen/inference.h", "proto/inference.h")
-    yield context.file("op_proto/msopgen/shape_rules.h", "common/shape_rules.h")
+    yield from rule_headers("op_proto/msopgen", context)
 
 
 TARGET = Target(check=check, files=files, shared=shared)

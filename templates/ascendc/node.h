@@ -169,24 +169,19 @@ class Node {
     if (Present(input)) SetDataType(context, output, context->GetInputDataType(input.first));
   }
 
-  // Each row has a dtype for each port. Among the rows that fit the inputs, it takes the one that the outputs already
-  // have, or else the first.
+  // Each row has a dtype for each port. The dtypes that the outputs already have decide what the inputs leave open.
   void ChooseDataTypes(gert::InferDataTypeContext* context, const std::vector<Port>& ports,
                        const std::vector<std::vector<ge::DataType>>& rows) {
-    const std::vector<ge::DataType>* chosen = nullptr;
-    for (const auto& row : rows) {
-      bool inputs_fit = true;
-      bool outputs_fit = true;
-      for (size_t i = 0; i < ports.size(); ++i) {
-        if (!Present(ports[i])) continue;
-        if (ports[i].is_input && context->GetInputDataType(ports[i].first) != row[i]) inputs_fit = false;
-        if (!ports[i].is_input && context->GetOutputDataType(ports[i].first) != row[i]) outputs_fit = false;
-      }
-      if (inputs_fit && (chosen == nullptr || outputs_fit)) chosen = &row;
-    }
-    if (!Require(chosen != nullptr, "the inputs' dtypes are not a supported combination")) return;
+    rules::DTypeChoice<ge::DataType> choice(rows);
     for (size_t i = 0; i < ports.size(); ++i) {
-      if (!ports[i].is_input) SetDataType(context, ports[i], (*chosen)[i]);
+      if (!Present(ports[i])) continue;
+      ports[i].is_input ? choice.Require(i, context->GetInputDataType(ports[i].first), ports[i].name.c_str())
+                        : choice.Prefer(i, context->GetOutputDataType(ports[i].first));
+    }
+    const std::vector<ge::DataType>* row = choice.Row();
+    if (row == nullptr) return void(Require(false, choice.Fault(ports)));
+    for (size_t i = 0; i < ports.size(); ++i) {
+      if (!ports[i].is_input) SetDataType(context, ports[i], (*row)[i]);
     }
   }
 

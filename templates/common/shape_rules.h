@@ -318,4 +318,6 @@ inline Shape Concat(const std::vector<std::vector<Shape>>& ports, const Dim& axi
 }  // namespace rules
 }  // namespace msopgen
 
+#include "checks.h"
+
 #endif  // MSOPGEN_SHAPE_RULES_H_

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "dtype_names.h"
 #include "operator.h"
 
 static_assert(ORT_API_VERSION >= 17, "the headers of ONNX Runtime 1.17 or later are needed");
@@ -69,9 +70,12 @@ struct DType {
 };
 
 const DType kDTypes[] = {
-    {kFloat32, 0, 4}, {kFloat16, 1, 2},  {kInt8, 2, 1},      {kInt32, 3, 4},       {kUint8, 4, 1},
-    {kInt16, 6, 2},   {kUint16, 7, 2},   {kUint32, 8, 4},    {kInt64, 9, 8},       {kUint64, 10, 8},
-    {kFloat64, 11, 8}, {kBool, 12, 1},   {kBfloat16, 27, 2}, {kFloat8E5M2, 35, 1}, {kFloat8E4M3Fn, 36, 1}};
+    {kFloat32, DTypeNumber("float32"), 4}, {kFloat16, DTypeNumber("float16"), 2}, {kInt8, DTypeNumber("int8"), 1},
+    {kInt32, DTypeNumber("int32"), 4},     {kUint8, DTypeNumber("uint8"), 1},     {kInt16, DTypeNumber("int16"), 2},
+    {kUint16, DTypeNumber("uint16"), 2},   {kUint32, DTypeNumber("uint32"), 4},   {kInt64, DTypeNumber("int64"), 8},
+    {kUint64, DTypeNumber("uint64"), 8},   {kFloat64, DTypeNumber("float64"), 8}, {kBool, DTypeNumber("bool"), 1},
+    {kBfloat16, DTypeNumber("bfloat16"), 2}, {kFloat8E5M2, DTypeNumber("float8_e5m2"), 1},
+    {kFloat8E4M3Fn, DTypeNumber("float8_e4m3fn"), 1}};
 
 inline const DType& FromOnnx(const Operator& op, int64_t number) {
   for (const DType& dtype : kDTypes) {

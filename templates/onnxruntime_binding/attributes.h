@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "api.h"
+#include "dtype_names.h"
 
 namespace msopgen {
 namespace ort {
@@ -123,11 +124,8 @@ inline bool ParseLists(const std::string& text, Value* value) {
 }
 
 inline int64_t DTypeNamed(const Operator& op, const std::string& name) {
-  static const char* const kNames[] = {  // in the order of kDTypes
-      "float32", "float16", "int8", "int32", "uint8", "int16", "uint16", "uint32", "int64", "uint64", "float64",
-      "bool", "bfloat16", "float8_e5m2", "float8_e4m3fn"};
-  for (const char* const& known : kNames) {
-    if (name == known) return kDTypes[&known - kNames].cann;
+  for (const DType& dtype : kDTypes) {
+    if (DTypeName(dtype.cann) == name) return dtype.cann;
   }
   Refuse(op, "a kernel in ONNX Runtime cannot take the dtype " + name);
 }

@@ -7,9 +7,7 @@
 #include <cstdio>
 #include <limits>
 #include <map>
-#include <sstream>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -65,36 +63,8 @@ inline bool Read(const ge::Operator& op, const char* name, std::vector<std::stri
   return true;
 }
 
-template <typename T>
-std::string Text(const T& value) {
-  std::ostringstream text;
-  text << std::boolalpha << value;
-  return text.str();
-}
-
-inline std::string Text(const std::string& value) { return "\"" + value + "\""; }
-
-// By number, since older toolkits lack some of the names.
-inline std::string Text(ge::DataType dtype) {
-  static const char* const kNames[] = {
-      "float32", "float16", "int8", "int32", "uint8", nullptr, "int16", "uint16", "uint32", "int64", "uint64",
-      "float64", "bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16",
-      "qint32", "quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "undefined"};
-  const size_t number = static_cast<size_t>(dtype);
-  const bool named = number < sizeof(kNames) / sizeof(kNames[0]) && kNames[number] != nullptr;
-  return named ? kNames[number] : "dtype " + std::to_string(number);
-}
-
-template <typename T>
-std::string Text(const std::vector<T>& values) {
-  std::string text;
-  for (const T& value : values) text += (text.empty() ? "" : ", ") + Text(value);
-  return "{" + text + "}";
-}
-
-// What a count attribute counts, and what a minimum bounds: a number itself, or the length of a list.
+// What a count attribute counts: a number itself, or the length of a list.
 inline int64_t Measure(int64_t number) { return number; }
-inline float Measure(float number) { return number; }
 
 template <typename T>
 int64_t Measure(const std::vector<T>& list) {
@@ -130,24 +100,13 @@ class GraphNode {
   }
 
   template <typename T>
-  void AttrIsOneOf(const char* name, const std::vector<T>& allowed) {
-    Expect(std::string("attribute ") + name, Attr<T>(name), allowed);
-  }
-
+  void AttrIsOneOf(const char* name, const std::vector<T>& all) { rules::Allowed(*this, name, Attr<T>(name), all); }
   template <typename T>
-  void AttrItemsAreAmong(const char* name, const std::vector<T>& allowed) {
-    const std::vector<T> items = Attr<std::vector<T>>(name);
-    for (const T& item : items) Expect(std::string("an item of attribute ") + name, item, allowed);
+  void AttrItemsAreAmong(const char* name, const std::vector<T>& all) {
+    rules::Allowed(*this, name, Attr<std::vector<T>>(name), all);
   }
-
-  // Of a number, or of the length of a list.
   template <typename T, typename Number>
-  void AttrIsAtLeast(const char* name, Number minimum) {
-    const auto measure = detail::Measure(Attr<T>(name));
-    if (measure >= minimum) return;
-    const char* subject = std::is_arithmetic<T>::value ? "attribute " : "the length of attribute ";
-    Fail(std::string(subject) + name + " is " + detail::Text(measure) + ", below " + detail::Text(minimum));
-  }
+  void AttrIsAtLeast(const char* name, Number minimum) { rules::AtLeast(*this, name, Attr<T>(name), minimum); }
 
   // A caller need not state an attribute that only describes a dynamic input.
   void DeriveCount(const char* attr, const Port& port) { op_.SetAttr(attr, static_cast<int64_t>(Count(port))); }
@@ -157,8 +116,8 @@ class GraphNode {
   void CountedBy(const char* attr, const Port& port) {
     const int64_t wanted = detail::Measure(Attr<T>(attr));
     if (wanted == Count(port)) return;
-    Fail(Label(port) + " has " + detail::Text(Count(port)) + " tensors, but attribute " + attr + " calls for " +
-         detail::Text(wanted));
+    Fail(Label(port) + " has " + std::to_string(Count(port)) + " tensors, but attribute " + attr + " calls for " +
+         std::to_string(wanted));
   }
 
   // The ports share one of these dtypes. `selector` names a type attribute that states it.
@@ -170,44 +129,32 @@ class GraphNode {
 
   // Each row is a supported combination, with one dtype per port. The outputs take the first row that fits.
   // `selector` names a type attribute that states the dtype of the first output here, or else of the first port.
-  void DTypeRows(const std::vector<Port>& ports, std::vector<DTypes> rows, const char* selector = nullptr) {
+  void DTypeRows(const std::vector<Port>& ports, const std::vector<DTypes>& rows, const char* selector = nullptr) {
+    rules::DTypeChoice<ge::DataType> choice(rows);
     size_t first_output = 0;
     for (; first_output < ports.size() && ports[first_output].input; ++first_output) {
       const Port& port = ports[first_output];
-      for (ge::DataType dtype : DTypesOf(port)) Narrow(rows, first_output, dtype, Label(port));
+      for (ge::DataType dtype : DTypesOf(port)) choice.Require(first_output, dtype, port.name);
     }
-    if (selector != nullptr) {
-      Narrow(rows, first_output % ports.size(), Attr<ge::DataType>(selector), std::string("attribute ") + selector);
-    }
+    if (selector != nullptr) choice.Require(first_output % ports.size(), Attr<ge::DataType>(selector), selector);
     for (size_t i = first_output; i < ports.size(); ++i) {
-      // A dtype that the model declares decides what is still open. DT_FLOAT says nothing: every output starts so.
-      const DTypes declared = DTypesOf(ports[i]);
-      if (!declared.empty() && declared[0] != ge::DT_FLOAT) Keep(rows, i, declared[0]);
+      if (Count(ports[i]) > 0) PreferDeclared(choice, i, Desc(ports[i], 0));
     }
-    for (size_t i = first_output; i < ports.size(); ++i) chosen_[ports[i].name] = DTypes(Count(ports[i]), rows[0][i]);
+    const DTypes* row = choice.Row();
+    if (row == nullptr) return Fail(choice.Fault(ports));
+    for (size_t i = first_output; i < ports.size(); ++i) chosen_[ports[i].name] = DTypes(Count(ports[i]), (*row)[i]);
   }
 
   // Each tensor of a dynamic port has a dtype of its own. `selector` names a list attribute that states them.
   void MixedDTypes(const Port& port, const DTypes& allowed, const char* selector = nullptr) {
-    DTypes dtypes = DTypesOf(port);
-    if (selector != nullptr) {
-      const DTypes stated = Attr<DTypes>(selector);
-      if (port.input ? stated != dtypes : stated.size() != dtypes.size()) {
-        return Fail(Label(port) + " does not match attribute " + selector + ", which is " + detail::Text(stated));
-      }
-      dtypes = stated;
-    } else if (!port.input) {
-      for (ge::DataType& dtype : dtypes) dtype = Has(allowed, dtype) && dtype != ge::DT_FLOAT ? dtype : allowed[0];
-    }
-    for (ge::DataType dtype : dtypes) Expect(Label(port), dtype, allowed);
-    if (!port.input) chosen_[port.name] = dtypes;
+    const DTypes stated = selector == nullptr ? DTypes() : Attr<DTypes>(selector);
+    if (selector != nullptr) CountedBy<DTypes>(selector, port);
+    ChooseEach(port, allowed, stated, selector);
   }
 
   // For an output that no attribute describes: tensor by tensor the input's dtypes, if the two are equally long.
   void MixedDTypes(const Port& port, const DTypes& allowed, const Port& input) {
-    if (Count(port) != Count(input)) return MixedDTypes(port, allowed);
-    chosen_[port.name] = DTypesOf(input);
-    for (ge::DataType dtype : chosen_[port.name]) Expect(Label(port), dtype, allowed);
+    ChooseEach(port, allowed, Count(port) == Count(input) ? DTypesOf(input) : DTypes(), input.name);
   }
 
   // An absent optional input counts as a scalar, which is what broadcasting needs.
@@ -260,33 +207,21 @@ class GraphNode {
  private:
   static std::string Label(const Port& port) { return std::string(port.input ? "input " : "output ") + port.name; }
 
-  template <typename T>
-  static bool Has(const std::vector<T>& values, const T& value) {
-    return std::find(values.begin(), values.end(), value) != values.end();
+  // A dtype that the model declares decides what is still open. DT_FLOAT says nothing: every output starts so.
+  static void PreferDeclared(rules::DTypeChoice<ge::DataType>& choice, size_t column, const ge::TensorDesc& output) {
+    if (output.GetDataType() != ge::DT_FLOAT) choice.Prefer(column, output.GetDataType());
   }
 
-  // Keeps the rows with this dtype in this column, unless there are none.
-  static bool Keep(std::vector<DTypes>& rows, size_t column, ge::DataType dtype) {
-    std::vector<DTypes> kept;
-    for (const DTypes& row : rows) {
-      if (row[column] == dtype) kept.push_back(row);
+  void ChooseEach(const Port& port, const DTypes& allowed, const DTypes& stated, const char* source) {
+    std::vector<DTypes> rows;
+    for (ge::DataType dtype : allowed) rows.emplace_back(1, dtype);
+    for (uint32_t i = 0; i < Count(port); ++i) {
+      rules::DTypeChoice<ge::DataType> choice(rows);
+      port.input ? choice.Require(0, Desc(port, i).GetDataType(), port.name) : PreferDeclared(choice, 0, Desc(port, i));
+      if (i < stated.size()) choice.Require(0, stated[i], source);
+      if (choice.Row() == nullptr) return Fail(choice.Fault(std::vector<Port>{port}));
+      if (!port.input) chosen_[port.name].push_back(choice.Row()->front());
     }
-    if (!kept.empty()) rows = kept;
-    return !kept.empty();
-  }
-
-  void Narrow(std::vector<DTypes>& rows, size_t column, ge::DataType dtype, const std::string& subject) {
-    if (Keep(rows, column, dtype)) return;
-    DTypes possible;
-    for (const DTypes& row : rows) {
-      if (!Has(possible, row[column])) possible.push_back(row[column]);
-    }
-    Expect(subject, dtype, possible);
-  }
-
-  template <typename T>
-  void Expect(const std::string& subject, const T& value, const std::vector<T>& allowed) {
-    if (!Has(allowed, value)) Fail(subject + " is " + detail::Text(value) + ", not one of " + detail::Text(allowed));
   }
 
   ge::TensorDesc Desc(const Port& port, uint32_t index) const {
@@ -308,7 +243,8 @@ class GraphNode {
     desc.SetShape(ge::Shape(dims));
     desc.SetOriginShape(ge::Shape(dims));
     // A static shape has no range, and must not keep one from an earlier pass.
-    desc.SetShapeRange(Has(dims, rules::kUnknownDim) ? shape.Ranges() : std::vector<std::pair<int64_t, int64_t>>());
+    const bool varies = std::count(dims.begin(), dims.end(), rules::kUnknownDim) > 0;
+    desc.SetShapeRange(varies ? shape.Ranges() : std::vector<std::pair<int64_t, int64_t>>());
     const DTypes& dtypes = chosen_[port.name];
     if (index < dtypes.size()) desc.SetDataType(dtypes[index]);
     const ge::graphStatus status =

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "dtype_names.h"
 #include "msopgen_host.h"
 
 namespace {
@@ -29,13 +30,19 @@ struct Operator {
   bool returns_list;
 };
 
-// A dtype's position is its value in CANN.
 constexpr at::ScalarType kNone = at::ScalarType::Undefined;
-constexpr at::ScalarType kDTypes[] = {
-    at::kFloat, at::kHalf, at::kChar, at::kInt, at::kByte, kNone, at::kShort, at::kUInt16, at::kUInt32, at::kLong,
-    at::kUInt64, at::kDouble, at::kBool, kNone, kNone, kNone, at::kComplexFloat, at::kComplexDouble, kNone, kNone,
-    kNone, kNone, kNone, kNone, kNone, kNone, kNone, at::kBFloat16, kNone, kNone,
-    kNone, kNone, kNone, at::kComplexHalf, kNone, at::kFloat8_e5m2, at::kFloat8_e4m3fn, at::kFloat8_e8m0fnu};
+
+// A dtype's position is its number in CANN. PyTorch has the same names for them, but for one.
+const std::vector<at::ScalarType> kDTypes = [] {
+  std::vector<at::ScalarType> dtypes(msopgen::kDTypeCount, kNone);
+  for (at::ScalarType dtype : {at::kFloat, at::kHalf, at::kDouble, at::kBFloat16, at::kBool, at::kChar, at::kShort,
+                               at::kInt, at::kLong, at::kByte, at::kUInt16, at::kUInt32, at::kUInt64, at::kComplexHalf,
+                               at::kComplexFloat, at::kComplexDouble, at::kFloat8_e5m2, at::kFloat8_e4m3fn}) {
+    dtypes.at(msopgen::DTypeNumber(std::string(c10::getDtypeNames(dtype).first))) = dtype;
+  }
+  dtypes.at(msopgen::DTypeNumber("float8_e8m0")) = at::kFloat8_e8m0fnu;
+  return dtypes;
+}();
 
 template <typename Visit>
 void ForEachTensor(const c10::IValue& argument, Visit visit) {
@@ -110,9 +117,9 @@ class Call {
 
  private:
   int32_t Code(at::ScalarType dtype) const {
-    const at::ScalarType* found = std::find(std::begin(kDTypes), std::end(kDTypes), dtype);
+    const auto found = std::find(std::begin(kDTypes), std::end(kDTypes), dtype);
     TORCH_CHECK_TYPE(found != std::end(kDTypes), op_.op_type, ": CANN has no dtype ", dtype);
-    return static_cast<int32_t>(found - kDTypes);
+    return static_cast<int32_t>(found - kDTypes.begin());
   }
 
   at::Tensor Allocate(const MsopgenOutput& output) const {

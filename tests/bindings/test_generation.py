@@ -12,13 +12,13 @@ from msopgen.bindings.onnxruntime import spelling as onnxruntime
 from msopgen.bindings.onnxruntime.loader import find_headers
 from msopgen.bindings.torch import spelling as torch
 from msopgen.diagnostics import MsopgenError
+from msopgen.expr.typer import parse_rule
 from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator, Presence, Tensor
-from msopgen.model.rule_parser import parse_rule
-from msopgen.model.rules import Symbol
-from msopgen.spelling import aicpu, onnx, python_rules
+from msopgen.spelling import onnx, python_rules
 from tests.support.projects import make_project, run_cli
+from tests.support.rules import scope
 
 DEFINITIONS = Path(__file__).with_name("operators.yaml")
 F32, I32 = DType.FLOAT32, DType.INT32
@@ -97,19 +97,15 @@ def test_too_many_combinations_leave_the_last_inputs_to_the_kernel():
     ["[x[0] - (n - 1), x[-1] // (n * 2) * 3, (n + 1) * -2]", "(x + [n])[1:] + x[:-2]", "[1 - (n + x[n - 1])]"],
 )
 def test_a_rule_that_is_valid_python_keeps_its_meaning(text):
-    rule = parse_rule(text, {"x": Symbol.INPUT, "n": Symbol.INT})
-    assert python_rules.expression(rule, {name: name.name for name in rule.names}) == text
+    rule = parse_rule(text, scope("x", n="int"))
+    assert python_rules.expression(rule.tree, lambda name: name.name) == text
 
 
 def test_the_shipped_tables_of_dtypes_agree_with_the_spellings():
-    source = (TEMPLATES / "torch_binding/python/dtypes.py").read_text()
-    assert set(re.findall(r"DType\((torch\.\w+), \d+, (\d+), (\w+)\)", source)) == {
-        (name, str(aicpu.CODES[dtype]), str(onnx.ELEMENT_TYPES.get(dtype))) for dtype, name in torch.DTYPES.items()
-    }
     source = "".join(path.read_text() for path in (TEMPLATES / "onnxruntime_binding").glob("*.h"))
     for dtype, name in onnxruntime.DTYPES.items():
         assert re.search(rf"{name} = {onnx.ELEMENT_TYPES[dtype]}\b", source)
-        assert f"{{{name}, {aicpu.CODES[dtype]}, {dtype.size}}}" in source
+        assert f'{{{name}, DTypeNumber("{dtype.value}"), {dtype.size}}}' in source
 
 
 @pytest.mark.parametrize("backend", ["torch", "onnxruntime"])

@@ -7,13 +7,14 @@ from ast import literal_eval
 import numpy as np
 import pytest
 
+from msopgen.expr.typer import parse_rule
 from msopgen.locations import TEMPLATES
-from msopgen.model.rule_parser import parse_rule
 from msopgen.model.rules import Symbol
 from msopgen.spelling.cpp_rules import expression
 from tests.support.cpp import build_program
+from tests.support.rules import scope
 
-SCOPE = {"x": Symbol.INPUT, "y": Symbol.INPUT, "k": Symbol.INT, "axes": Symbol.LIST_INT, "keep": Symbol.BOOL}
+SCOPE = scope("x", "y", k="int", axes="list_int", keep="bool")
 # Python means the same by these, given the functions below.
 EXACT = [
     "x",
@@ -86,7 +87,9 @@ def evaluate(tmp_path_factory):
     """Takes cases, and gives for each a fault, or the dims, ranges and bounds."""
     folder = tmp_path_factory.mktemp("rules")
     parsed = (parse_rule(rule, SCOPE) for rule in RULES)
-    spelled = (expression(rule, {name: variable(*name) for name in rule.names}) for rule in parsed)
+    spelled = (
+        expression(rule.tree, {name: variable(name.name, name.symbol) for name in rule.names}) for rule in parsed
+    )
     cases = "\n".join(f"if (rule == {number}) Print({code});" for number, code in enumerate(spelled))
     (folder / "main.cc").write_text(PROGRAM.replace("CASES", cases))
     program = build_program([folder / "main.cc"], folder, includes=[TEMPLATES / "common"])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from msopgen.expr.typer import parse_rule, scope_of
 from msopgen.model.dtypes import FORMATS, DType
 from msopgen.model.operator import (
     Attribute,
@@ -16,9 +17,7 @@ from msopgen.model.operator import (
     Origin,
     Presence,
     Tensor,
-    rule_scope,
 )
-from msopgen.model.rule_parser import parse_rule
 
 # Words that YAML, a spreadsheet or the readers' own repairs could take for something else.
 TRAPS = [
@@ -102,7 +101,7 @@ def operators(draw):
     for name in names():
         tensor = replace(inputs[name], mutable=False) if name in inputs else draw(tensors(name, lengths, attrs))
         rule = draw(st.none() | st.sampled_from(rules))
-        outputs.append(replace(tensor, rule=rule and parse_rule(rule, rule_scope(inputs.values(), attrs))))
+        outputs.append(replace(tensor, rule=rule and parse_rule(rule, scope_of(inputs.values(), attrs))))
     if selector := next((attr for attr in attrs if attr.kind is AttrKind.TYPE), None):
         chosen = (selector.default or DType.BOOL, *draw(tuples(any_dtype)))
         outputs.append(Tensor("chosen", chosen, ("ND",) * len(chosen), group=selector.name))

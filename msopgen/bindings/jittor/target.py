@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from msopgen.bindings.jittor import spelling as jittor
 from msopgen.bindings.limits import Obstacle, report_limits, usable_rows
@@ -12,6 +13,7 @@ from msopgen.model.operator import Attribute, Gradient, GradientInput, Operator
 from msopgen.model.settings import Entry
 from msopgen.spelling import aicpu, host, python
 from msopgen.targets.base import Context, Target
+from msopgen.targets.host_binding import client
 
 # A package called `jittor` would hide the real one.
 FOLDER = "bindings/jittor/jittor_ops"
@@ -91,9 +93,9 @@ def _port(op: Operator, index: int, dtypes: str | None = None) -> str:
     fields = [python.string(tensor.name)]
     if dtypes:
         fields.append(dtypes)
-        fields += [f"group={op.groups.index(group)}"] * (not tensor.mixed)
-        fields += ["written=True"] * op.writes(tensor)
-    fields += ["dynamic=True"] * tensor.dynamic
+        fields += [] if tensor.mixed else [f"group={op.groups.index(group)}"]
+        fields += ["written=True"] if op.writes(tensor) else []
+    fields += ["dynamic=True"] if tensor.dynamic else []
     links = {"count": tensor.count, "selector": group.selector and group.selector.name}
     fields += [f"{field}={python.string(name)}" for field, name in links.items() if name]
     return "Port" + _bracketed(fields, 8, len("Port,"))
@@ -107,14 +109,14 @@ def _attr(attr: Attribute) -> str:
 def _gradient(op: Operator, gradient: Gradient) -> str:
     inputs, outputs = [tensor.name for tensor in op.inputs], [tensor.name for tensor in op.outputs]
 
-    def source(item: GradientInput) -> str:
+    def source(item: GradientInput) -> Any:
         if item.name in inputs and not item.is_gradient:
-            return python.literal(("input", inputs.index(item.name)))
-        return python.literal(("grad" if item.is_gradient else "output", outputs.index(item.name)))
+            return ("input", inputs.index(item.name))
+        return ("grad" if item.is_gradient else "output", outputs.index(item.name))
 
-    reads = ", ".join(map(source, gradient.inputs)) + "," * (len(gradient.inputs) == 1)
+    reads = python.literal(tuple(map(source, gradient.inputs)))
     gives = python.literal(tuple(map(inputs.index, gradient.outputs)))
-    fields = [python.string(gradient.op), f"reads=({reads})", f"gives={gives}"]
+    fields = [python.string(gradient.op), f"reads={reads}", f"gives={gives}"]
     return "Gradient" + _bracketed(fields, 4, len("gradient = Gradient"))
 
 
@@ -134,6 +136,7 @@ def _parameters(op: Operator) -> list[str]:
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
+    yield client(f"{FOLDER}/_client.py")
     for name in _PACKAGE:
         yield context.file(f"{FOLDER}/{name}", f"jittor_binding/package/{name}")
     yield context.file(

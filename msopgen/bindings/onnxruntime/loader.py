@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from msopgen.bindings.onnxruntime.target import HEADERS
-from msopgen.bindings.sources import BindingSources, check_options
+from msopgen.bindings.sources import INCLUDES, BindingSources, check_options
 from msopgen.host.aicpu.kernels import SHARED
 from msopgen.host.build import Source
 from msopgen.host.errors import HostCode, host_error, require
-from msopgen.locations import RUNTIME
 from msopgen.model.settings import Binding
 from msopgen.running.kernels import Kernels
 
@@ -47,7 +46,7 @@ def load(kernels: Kernels, **options: Any) -> CustomOps:
     headers = find_headers(options.get("include_dir"))
     build = kernels.build()
     sources = BindingSources(kernels, Binding.ONNXRUNTIME, build.builder)
-    flags = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", f"-I{RUNTIME}", f"-I{headers}")
+    flags = ("-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", *INCLUDES, f"-I{headers}")
     paths = [path for path in sorted(sources.folder.glob("*.cc")) if path.name != "adapter.cc"]
     paths.append(sources.original("adapter.cc", *HEADERS))
     library = build.link(

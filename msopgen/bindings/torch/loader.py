@@ -6,11 +6,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from msopgen.bindings.sources import BindingSources, check_options, import_package
+from msopgen.bindings.sources import INCLUDES, BindingSources, check_options, import_package
 from msopgen.host.aicpu.kernels import SHARED
 from msopgen.host.build import Source
 from msopgen.host.errors import require
-from msopgen.locations import RUNTIME
 from msopgen.model.settings import Binding
 from msopgen.running.kernels import Kernels
 
@@ -32,7 +31,7 @@ def load(kernels: Kernels, **options: object) -> Any:
     sources = BindingSources(kernels, Binding.TORCH, build.builder)
     installed = Path(torch.__path__[0])
     flags = (
-        *("-std=c++20", "-O2", "-fPIC", "-fvisibility=hidden", f"-I{RUNTIME}", f"-isystem{installed / 'include'}"),
+        *("-std=c++20", "-O2", "-fPIC", "-fvisibility=hidden", *INCLUDES, f"-isystem{installed / 'include'}"),
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
         # The cache does not read system headers, so the command must change with them.
         f"-DMSOPGEN_TORCH={torch.__version__}/{torch.version.git_version}",

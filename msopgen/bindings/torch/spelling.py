@@ -69,7 +69,7 @@ def schema(op: Operator) -> str:
     written = [tensor.name for tensor in op.inputs if op.writes(tensor)]
     aliases = {name: f"({_letters(number)}!)" for number, name in enumerate(written)}
     results = [
-        f"Tensor{aliases[output.name] if overwritten(op, output) else ''}{'[]' * output.dynamic}"
+        f"Tensor{aliases[output.name] if overwritten(op, output) else ''}{'[]' if output.dynamic else ''}"
         for output in op.outputs
     ]
     return f"({_parameters(op, aliases)}) -> {results[0] if len(results) == 1 else '(' + ', '.join(results) + ')'}"
@@ -89,11 +89,9 @@ def _parameters(op: Operator, aliases: dict[str, str]) -> str:
     input_names, attr_names = names(op)
     parameters = []
     for position, tensor in enumerate(op.inputs):
-        suffix = "[]" if tensor.dynamic else "?" * tensor.optional
-        may_omit = all(later.optional for later in op.inputs[position:])
-        parameters.append(
-            f"Tensor{aliases.get(tensor.name, '')}{suffix} {input_names[tensor.name]}{'=None' * may_omit}"
-        )
+        suffix = "[]" if tensor.dynamic else "?" if tensor.optional else ""
+        omitted = "=None" if all(later.optional for later in op.inputs[position:]) else ""
+        parameters.append(f"Tensor{aliases.get(tensor.name, '')}{suffix} {input_names[tensor.name]}{omitted}")
     after_default = bool(op.inputs) and op.inputs[-1].optional
     for attr in op.attrs:
         if op.is_implied(attr):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 
 from msopgen.bindings.limits import Obstacle, common_obstacles, report_limits
@@ -13,6 +14,7 @@ from msopgen.model.rules import Name, Symbol
 from msopgen.model.settings import Entry
 from msopgen.spelling import ge, onnx, python, python_rules
 from msopgen.targets.base import Context, Target
+from msopgen.targets.host_binding import client
 
 FOLDER = "bindings/torch"
 _MODULES = ("autograd", "definition", "dtypes", "export", "native", "registration", "rules", "tracing")
@@ -75,11 +77,10 @@ class _Fields:
 
     def output(self, tensor: Tensor) -> str:
         rule, source = self._op.rule_of(tensor), torch.overwritten(self._op, tensor)
-        variables = {name: self._variable(name) for name in rule.names}
         return _call(
             "Output",
             python.string(tensor.name),
-            shape=f"lambda a: {python_rules.expression(rule, variables)}",
+            shape=f"lambda a: {python_rules.expression(rule.tree, self._variable)}",
             dynamic=tensor.dynamic,
             overwrites=_quoted(self._inputs[source.name] if source else None),
         )
@@ -148,13 +149,16 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         fields={name: value for name, value in fields.items() if value is not None},
         imports=sorted(["Node", "Operator", *(name for name, used in classes.items() if used)]),
         uses_torch=any(attr.kind.element is AttrKind.TYPE and torch.default(op, attr) for attr in op.attrs),
-        uses_rules=any(python_rules.calls_functions(op.rule_of(tensor)) for tensor in op.outputs),
+        uses_rules=any(re.search(r"(?<![.\w])rules\.", output) for output in outputs),
     )
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     namespace = torch.namespace(context.settings.vendor)
     yield context.file(f"{FOLDER}/python/__init__.py", "torch_binding/python/__init__.py.j2", namespace=namespace)
+    codes = {name.split(".")[1]: (dtype.code, onnx.ELEMENT_TYPES.get(dtype)) for dtype, name in torch.DTYPES.items()}
+    yield context.file(f"{FOLDER}/python/codes.py", "torch_binding/python/codes.py.j2", codes=codes)
+    yield client(f"{FOLDER}/python/client.py")
     for name in _SHARED:
         yield context.file(f"{FOLDER}/{name.removesuffix('.j2')}", f"torch_binding/{name}")
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from msopgen.model.operator import Group, Operator
-from msopgen.model.rules import Name, Symbol
+from msopgen.model.operator import Attribute, Group, Operator, Tensor
+from msopgen.model.rules import Symbol
 from msopgen.spelling import ascendc, cpp, cpp_rules
 from msopgen.spelling.ascendc import call
 from msopgen.targets.ascendc.definition import members
 from msopgen.targets.ascendc.ports import Port
+
+_TAKEN = ("context", "node", "member", "attrs", "Attributes", "ReadAttributes")
 
 
 class Statement(NamedTuple):
@@ -29,38 +32,36 @@ def dtypes(op: Operator, ports: list[Port]) -> list[str]:
     return [line for group in op.groups for line in _group_dtypes(group, [ports[index] for index in group.ports])]
 
 
+class _Context:
+    def __init__(self, op: Operator, ports: list[Port]) -> None:
+        self._inputs, self._members = {port.name: port for port in ports if port.is_input}, members(op)
+
+    def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
+        port = self._inputs[tensor.name].host_port
+        method = "ShapesOf" if symbol is Symbol.TENSORS else "ShapeOf"
+        return f"node.{method}(context, {f'member.Of({port})' if paired else port})"
+
+    def attribute(self, attr: Attribute) -> str:
+        return f"attrs.{self._members[attr.name]}"
+
+
 def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
-    inputs = {port.name: port for port in ports if port.is_input}
-    attrs = members(op)
-    used: set[str] = set()
-
-    def variable(name: Name, paired: Collection[Name]) -> str:
-        if name in paired:
-            return f"node.ShapeOf(context, member.Of({inputs[name.name].host_port}))"
-        if name.symbol is Symbol.TENSORS:
-            return f"node.ShapesOf(context, {inputs[name.name].host_port})"
-        used.add(name.name)
-        return inputs[name.name].variable if name.name in inputs else f"attrs.{attrs[name.name]}"
-
-    statements = []
-    for port in ports[len(inputs) :]:
-        rule, paired = op.rule_of(port.tensor), op.paired_inputs(port.tensor)
-        shape = cpp_rules.expression(rule, {name: variable(name, paired) for name in rule.names})
+    declared = (Symbol.INPUT, Symbol.OPTIONAL_INPUT)
+    declarations, outputs = cpp_rules.outputs(
+        op, _Context(op, ports), declared, partial(ascendc.identifiers, taken=_TAKEN)
+    )
+    if any(name.symbol is Symbol.ATTRIBUTE for tensor in op.outputs for name in op.rule_of(tensor).names):
+        declarations.insert(0, "const Attributes attrs = ReadAttributes(node);")
+    elif any(attr.allowed or attr.minimum is not None for attr in op.attrs):
+        declarations.insert(0, "ReadAttributes(node);  // for its checks")
+    statements = list(map(Statement, declarations))
+    for port, (_, shape, paired, assumed) in zip(ports[len(op.inputs) :], outputs, strict=True):
         code = call("node.SetShape", "context", port.host_port, shape)
         if paired:
             body = call("  node.SetShape", "context", "member.port", shape)
             code = f"for (const host::Member& member : host::Members({port.host_port})) {{\n  {body}\n  }}"
-        statements.append(Statement(code, port.name, cpp_rules.assumption(op, port.tensor)))
-    declarations = [
-        call(f"const rules::Shape {port.variable} = node.ShapeOf", "context", port.host_port)
-        for name, port in inputs.items()
-        if name in used
-    ]
-    if used.difference(inputs):
-        declarations.insert(0, "const Attributes attrs = ReadAttributes(node);")
-    elif any(attr.allowed or attr.minimum is not None for attr in op.attrs):
-        declarations.insert(0, "ReadAttributes(node);  // for its checks")
-    return [*map(Statement, declarations), *statements]
+        statements.append(Statement(code, port.name, assumed))
+    return statements
 
 
 def _group_dtypes(group: Group, ports: list[Port]) -> Iterator[str]:

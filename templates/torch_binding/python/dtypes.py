@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import torch
 
+from .codes import CODES
+
 
 class DType(NamedTuple):
     torch: torch.dtype
@@ -12,27 +14,13 @@ class DType(NamedTuple):
     onnx: int | None
 
 
-DTYPES = (
-    DType(torch.uint8, 0, 4, 2),
-    DType(torch.int8, 1, 2, 3),
-    DType(torch.int16, 2, 6, 5),
-    DType(torch.int32, 3, 3, 6),
-    DType(torch.int64, 4, 9, 7),
-    DType(torch.float16, 5, 1, 10),
-    DType(torch.float32, 6, 0, 1),
-    DType(torch.float64, 7, 11, 11),
-    DType(torch.complex32, 8, 33, None),
-    DType(torch.complex64, 9, 16, 14),
-    DType(torch.complex128, 10, 17, 15),
-    DType(torch.bool, 11, 12, 9),
-    DType(torch.bfloat16, 15, 27, 16),
-    DType(torch.float8_e5m2, 23, 35, 19),
-    DType(torch.float8_e4m3fn, 24, 36, 17),
-    DType(torch.uint16, 27, 7, 4),
-    DType(torch.uint32, 28, 8, 12),
-    DType(torch.uint64, 29, 10, 13),
-    DType(torch.float8_e8m0fnu, 44, 37, 24),
-)
+# c10::ScalarType, which Python cannot ask for.
+_SCALAR_TYPES = {
+    **{"uint8": 0, "int8": 1, "int16": 2, "int32": 3, "int64": 4, "float16": 5, "float32": 6, "float64": 7},
+    **{"complex32": 8, "complex64": 9, "complex128": 10, "bool": 11, "bfloat16": 15, "float8_e5m2": 23},
+    **{"float8_e4m3fn": 24, "uint16": 27, "uint32": 28, "uint64": 29, "float8_e8m0fnu": 44},
+}
+DTYPES = tuple(DType(getattr(torch, name), number, *CODES[name]) for name, number in _SCALAR_TYPES.items())
 
 
 def find(value, numbering="scalar_type"):

@@ -137,7 +137,7 @@ class Exporter:
             results = tensors_of(g.op(f"{op.onnx.domain or 'onnx'}::{op.onnx.name}", *inputs, outputs=len(flat)))
             for key, (kind, value) in call.attributes.items():
                 # The setters are i_, is_, f_, fs_, s_ and ss_.
-                getattr(results[0].node(), kind[0].lower() + "s" * kind.endswith("S") + "_")(key, value)
+                getattr(results[0].node(), kind[0].lower() + ("s_" if kind.endswith("S") else "_"))(key, value)
             for result, (dtype, shape) in zip(results, flat, strict=True):
                 typed = torch.TensorType.get().with_dtype(dtype)
                 result.setType(typed if shape is None else typed.with_sizes(shape))

@@ -7,6 +7,26 @@
 namespace msopgen {
 namespace host {
 
+// A dynamic input stands for the matching tensor if it has as many as the output, and otherwise for its first.
+// These are not inline, since the operators' sources see only their declarations.
+rules::Shape Scope::ShapeOf(int32_t port) const {
+  const std::vector<const Argument*> tensors = OfPort(call_.inputs, static_cast<size_t>(port));
+  if (!tensors.empty()) return tensors[tensors.size() == count_ ? index_ : 0]->shape();
+  const bool optional = call_.signature->inputs[static_cast<size_t>(port)].presence == kOptional;
+  return optional ? rules::Shape() : rules::Shape::Unknown("a dynamic input has no tensors");
+}
+
+std::vector<rules::Shape> Scope::ShapesOf(int32_t port) const {
+  std::vector<rules::Shape> shapes;
+  for (const Argument* tensor : OfPort(call_.inputs, static_cast<size_t>(port))) shapes.push_back(tensor->shape());
+  return shapes;
+}
+
+const Value& Scope::Find(const char* attr) const { return *call_.Find(attr); }
+
+// As the kernel itself refuses an attribute.
+void Scope::Fail(const std::string& fault) const { throw Failure{MSOPGEN_KERNEL_FAILED, fault, MSOPGEN_REFUSED}; }
+
 inline void AddResult(MsopgenCall& call, size_t port, int32_t dtype, const rules::Shape& shape, bool resizable) {
   const int32_t rank = shape.ranked ? static_cast<int32_t>(shape.size()) : static_cast<int32_t>(MSOPGEN_UNKNOWN);
   const MsopgenOutput view{static_cast<int32_t>(port), dtype, rank, resizable, -1, nullptr, nullptr};
@@ -28,6 +48,9 @@ class Inference {
     for (size_t port = 0; port < op_.outputs.size(); ++port) dtypes_[port].resize(OutputCount(port));
     for (const GroupSpec& group : op_.groups) group.mixed ? ChooseEach(group) : ChooseRow(group);
     FillDefaults(true);
+    for (const AttrSpec& attr : op_.attrs) {
+      if (attr.check != nullptr) attr.check(Scope(call_, 0, 1));
+    }
     for (size_t port = 0; port < op_.outputs.size(); ++port) {
       for (size_t index = 0; index < dtypes_[port].size(); ++index) AddOutput(port, index);
       counts_.push_back(static_cast<int64_t>(dtypes_[port].size()));
@@ -44,7 +67,7 @@ class Inference {
   }
 
   bool IsInput(size_t port) const { return port < op_.inputs.size(); }
-  std::string Name(size_t port) const {
+  const char* Name(size_t port) const {
     return IsInput(port) ? op_.inputs[port].name : op_.outputs[port - op_.inputs.size()].name;
   }
 
@@ -69,8 +92,9 @@ class Inference {
     for (const Argument& input : call_.inputs) ++counts_[static_cast<size_t>(input.port)];
     for (size_t port = 0; port < op_.inputs.size(); ++port) {
       const InputSpec& input = op_.inputs[port];
-      if (input.presence == kRequired && counts_[port] == 0) Refuse("input " + Name(port) + " is missing");
-      if (input.presence != kDynamic && counts_[port] > 1) Refuse("input " + Name(port) + " takes one tensor");
+      const auto refuse = [&](const std::string& fault) { Refuse(std::string("input ") + input.name + fault); };
+      if (input.presence == kRequired && counts_[port] == 0) refuse(" is missing");
+      if (input.presence != kDynamic && counts_[port] > 1) refuse(" takes one tensor");
       const AttrSpec* counter = Spec(input.count);
       if (counter == nullptr) continue;
       const int32_t kind = counter->value.kind;
@@ -84,7 +108,7 @@ class Inference {
       if (stated == nullptr && counter->required) continue;
       const int64_t wanted = Length(stated != nullptr ? *stated : counter->value);
       if (wanted != counts_[port]) {
-        Refuse("input " + Name(port) + " has " + std::to_string(counts_[port]) + " tensors, but " + input.count +
+        refuse(" has " + std::to_string(counts_[port]) + " tensors, but " + input.count +
                " makes it " + std::to_string(wanted));
       }
     }
@@ -129,7 +153,8 @@ class Inference {
       // An uncounted output has as many tensors as the input that it overwrites, or as the first dynamic one.
       size_t like = output.overwrites < 0 ? 0 : static_cast<size_t>(output.overwrites);
       while (IsInput(like) && op_.inputs[like].presence != kDynamic) ++like;
-      if (!IsInput(like)) Refuse(std::string("nothing counts the tensors of ") + output.name + ": give their shapes");
+      const std::string message = std::string("nothing counts the tensors of ") + output.name + ": give their shapes";
+      if (!IsInput(like)) throw Failure{MSOPGEN_BAD_ARGUMENT, message, MSOPGEN_UNCOUNTED};
       count = counts_[like];
     }
     if (count < 0 || count > 1 << 20 || (expected != 0 && expected != count)) {
@@ -139,31 +164,27 @@ class Inference {
     return static_cast<size_t>(count);
   }
 
+  using Choice = rules::DTypeChoice<aicpu::DataType>;
+
   void ChooseRow(const GroupSpec& group) {
-    const Value* selector = call_.Find(group.selector);
-    for (const std::vector<aicpu::DataType>& row : group.rows) {
-      bool fits = selector == nullptr || selector->kind != MSOPGEN_TYPE || selector->ints[0] == row[0];
-      for (size_t i = 0; fits && i < row.size(); ++i) {
-        const bool is_input = IsInput(group.ports[i]);
-        const size_t port = group.ports[i] - (is_input ? 0 : op_.inputs.size());
-        for (const Argument& tensor : is_input ? call_.inputs : call_.expected) {
-          if (static_cast<size_t>(tensor.port) != port || tensor.dtype == MSOPGEN_UNKNOWN) continue;
-          fits = fits && tensor.dtype == row[i];
-        }
+    Choice choice(group.rows);
+    for (size_t i = 0; i < group.ports.size(); ++i) {
+      for (const Argument* tensor : Given(group.ports[i])) {
+        if (tensor->dtype != MSOPGEN_UNKNOWN) choice.Require(i, tensor->dtype, Name(group.ports[i]));
       }
-      if (!fits) continue;
-      for (size_t i = 0; i < row.size(); ++i) {
-        if (IsInput(group.ports[i])) continue;
-        std::vector<int32_t>& dtypes = dtypes_[group.ports[i] - op_.inputs.size()];
-        dtypes.assign(dtypes.size(), row[i]);
-      }
-      const AttrSpec* spec = selector == nullptr ? Spec(group.selector) : nullptr;
-      if (spec != nullptr && spec->value.kind == MSOPGEN_TYPE) {
-        call_.Set(spec->name, Value{MSOPGEN_TYPE, std::vector<int64_t>(1, row[0]), {}, {}, {}});
-      }
-      return;
     }
-    RefuseDTypes(group);
+    const Value* selector = call_.Find(group.selector);
+    if (selector != nullptr && selector->kind == MSOPGEN_TYPE) choice.Require(0, selector->ints[0], group.selector);
+    const std::vector<aicpu::DataType>& row = Chosen(choice, group);
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (IsInput(group.ports[i])) continue;
+      std::vector<int32_t>& dtypes = dtypes_[group.ports[i] - op_.inputs.size()];
+      dtypes.assign(dtypes.size(), row[i]);
+    }
+    const AttrSpec* spec = selector == nullptr ? Spec(group.selector) : nullptr;
+    if (spec != nullptr && spec->value.kind == MSOPGEN_TYPE) {
+      call_.Set(spec->name, Value{MSOPGEN_TYPE, std::vector<int64_t>(1, row[0]), {}, {}, {}});
+    }
   }
 
   void ChooseEach(const GroupSpec& group) {
@@ -173,37 +194,24 @@ class Inference {
     const std::vector<const Argument*> followed = OfPort(call_.inputs, static_cast<size_t>(group.follows));
     const size_t count = IsInput(port) ? given.size() : dtypes_[port - op_.inputs.size()].size();
     for (size_t k = 0; k < count; ++k) {
-      int64_t dtype = k < given.size() ? given[k]->dtype : static_cast<int32_t>(MSOPGEN_UNKNOWN);
+      Choice choice(group.rows);
+      const bool is_given = k < given.size() && given[k]->dtype != MSOPGEN_UNKNOWN;
+      if (is_given) choice.Require(0, given[k]->dtype, Name(port));
       if (selector != nullptr && k < selector->ints.size()) {
-        if (dtype != MSOPGEN_UNKNOWN && dtype != selector->ints[k]) RefuseDTypes(group);
-        dtype = selector->ints[k];
+        choice.Require(0, selector->ints[k], group.selector);
+      } else if (!is_given && followed.size() == count && followed[k]->dtype != MSOPGEN_UNKNOWN) {
+        choice.Require(0, followed[k]->dtype, Name(static_cast<size_t>(group.follows)));
       }
-      if (dtype == MSOPGEN_UNKNOWN) dtype = k < followed.size() ? followed[k]->dtype : +group.rows[0][0];
-      bool fits = false;
-      for (const std::vector<aicpu::DataType>& row : group.rows) fits = fits || row[0] == dtype;
-      if (!fits) RefuseDTypes(group);
-      if (!IsInput(port)) dtypes_[port - op_.inputs.size()][k] = static_cast<int32_t>(dtype);
+      const aicpu::DataType dtype = Chosen(choice, group)[0];
+      if (!IsInput(port)) dtypes_[port - op_.inputs.size()][k] = dtype;
     }
   }
 
-  [[noreturn]] void RefuseDTypes(const GroupSpec& group) const {
-    std::string got, names, rows;
-    for (size_t port : group.ports) {
-      names += ", " + Name(port);
-      for (const Argument* tensor : Given(port)) {
-        if (tensor->dtype != MSOPGEN_UNKNOWN) got += ", " + Name(port) + " is " + DTypeName(tensor->dtype);
-      }
-    }
-    if (const Value* selector = call_.Find(group.selector)) {
-      for (int64_t dtype : selector->ints) got += std::string(", ") + group.selector + " is " + DTypeName(dtype);
-    }
-    for (const std::vector<aicpu::DataType>& row : group.rows) {
-      std::string dtypes;
-      for (aicpu::DataType dtype : row) dtypes += ", " + DTypeName(dtype);
-      rows += row.size() == 1 ? dtypes : ", (" + dtypes.substr(2) + ")";
-    }
-    names = group.ports.size() == 1 ? names.substr(2) : "(" + names.substr(2) + ")";
-    throw Failure{MSOPGEN_BAD_DTYPE, got.erase(0, 2) + ", but " + names + " must be one of " + rows.substr(2)};
+  const std::vector<aicpu::DataType>& Chosen(const Choice& choice, const GroupSpec& group) const {
+    if (const std::vector<aicpu::DataType>* row = choice.Row()) return *row;
+    std::vector<InputSpec> ports;
+    for (size_t port : group.ports) ports.push_back(InputSpec{Name(port), kRequired, nullptr});
+    throw Failure{MSOPGEN_BAD_DTYPE, choice.Fault(ports)};
   }
 
   void AddOutput(size_t port, size_t index) {
@@ -235,7 +243,7 @@ class Inference {
     std::string message = std::string("the shape of ") + output.name + " is " + output.rule + ", but " + reason;
     const char* separator = ": ";
     for (const Argument& input : call_.inputs) {
-      message += separator + Name(static_cast<size_t>(input.port)) + " is " + input.shape().Text();
+      message += std::string(separator) + Name(static_cast<size_t>(input.port)) + " is " + input.shape().Text();
       separator = ", ";
     }
     throw Failure{MSOPGEN_BAD_SHAPE, message};

@@ -29,10 +29,34 @@ class Scope {
   rules::Shape Input(int32_t port) const;
   std::vector<rules::Shape> Tensors(int32_t port) const;
   const std::vector<int64_t>& Ints(const char* attr) const;
-  int64_t Int(const char* attr) const { return Ints(attr)[0]; }
-  bool Bool(const char* attr) const { return Int(attr) != 0; }
+
+  rules::Shape ShapeOf(int32_t port) const;
+  std::vector<rules::Shape> ShapesOf(int32_t port) const;
+  [[noreturn]] void Fail(const std::string& fault) const;
+
+  template <typename T>
+  T Attr(const char* name) const {
+    return As(Find(name), static_cast<T*>(nullptr));
+  }
 
  private:
+  const Value& Find(const char* attr) const;
+
+  static const std::vector<float>& Items(const Value& value, float*) { return value.floats; }
+  static const std::vector<std::string>& Items(const Value& value, std::string*) { return value.strings; }
+  static const std::vector<std::vector<int64_t>>& Items(const Value& value, std::vector<int64_t>*) { return value.lists; }
+  static const std::vector<int64_t>& Items(const Value& value, void*) { return value.ints; }
+
+  template <typename T>
+  static T As(const Value& value, T* tag) { return static_cast<T>(Items(value, tag)[0]); }
+
+  template <typename T>
+  static std::vector<T> As(const Value& value, std::vector<T>*) {
+    std::vector<T> items;
+    for (const auto& item : Items(value, static_cast<T*>(nullptr))) items.push_back(static_cast<T>(item));
+    return items;
+  }
+
   const MsopgenCall& call_;
   size_t index_;  // which of the `count_` tensors of a dynamic output is being worked out
   size_t count_;
@@ -69,7 +93,8 @@ struct GroupSpec {
 struct AttrSpec {
   const char* name;
   bool required;
-  Value value;  // the kind, and the default
+  Value value;                  // the kind, and the default
+  void (*check)(const Scope&);  // of `allowed` and `minimum`, or null
 };
 
 struct Signature {

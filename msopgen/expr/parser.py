@@ -1,0 +1,213 @@
+"""Text to an untyped tree. Python's own parser cannot serve: an input may be called `in` or `lambda`.
+
+Besides functions and the signs of operators, a `Call` is `neg(x)`, `if(condition, a, b)`, `list(item…)`,
+`index(list, i)`, `slice(list, begin, end, step)` or `for(item, target, list, condition)`.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+
+from msopgen.model.rules import Call, Literal, Name, Node, walk
+
+# Later steps walk the tree recursively.
+MAX_TOKENS, MAX_NESTING, MAX_DEPTH = 4096, 64, 130
+FLAGS = {"true": True, "True": True, "false": False, "False": False}
+
+_NOT, _COMPARISON, _SIGN = 3, 4, 7
+LEVELS = {
+    **{"or": 1, "and": 2, "not": _NOT, "+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6, "neg": _SIGN, "**": 8},
+    **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), _COMPARISON),
+}
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TOKEN = re.compile(rf"""#.*|{_NUMBER}|[A-Za-z_][A-Za-z0-9_]*|"[^"\\\n]*"|'[^'\\\n]*'|//|\*\*|[=!<>]=|\n|\S""")
+_HINTS = {"=": "compare with `==`", "&": "write `and`", "|": "write `or`", "!": "write `not`", "^": "write `**`"}
+_HINTS |= {"?": "write `a if condition else b`", ".": "there are no methods, and no modules: call a function by name"}
+_HINTS |= dict.fromkeys("\"'", "close the quote on the same line, and use no backslash")
+
+
+class ExprError(ValueError):
+    """`offset` counts characters into the text, from 0."""
+
+    def __init__(self, message: str, offset: int, help: str) -> None:
+        super().__init__(message)
+        self.message, self.offset, self.help = message, offset, help
+
+
+def parse(text: str) -> Node:
+    """One expression, on any number of lines."""
+    parser = _Parser(text, by_line=False)
+    tree = parser.whole_expression()
+    parser.close("")
+    return tree
+
+
+def parse_assignments(text: str) -> list[tuple[Name, Node]]:
+    """One `name = expression` a line. Brackets continue a line."""
+    parser, found = _Parser(text, by_line=True), []
+    while parser.token:
+        if not (parser.accept("\n") or parser.accept(";")):
+            name = parser.name()
+            parser.close("=")
+            found.append((name, parser.whole_expression()))
+            if parser.token not in ("\n", ";", ""):
+                raise parser.unexpected("write one assignment a line")
+    return found
+
+
+class _Parser:
+    def __init__(self, text: str, by_line: bool) -> None:
+        self.tokens: list[tuple[str, int]] = []
+        brackets = self.position = self.nesting = 0
+        for match in _TOKEN.finditer(text):
+            token = match.group()
+            if len(self.tokens) == MAX_TOKENS:
+                raise ExprError(f"it has more than {MAX_TOKENS} parts", match.start(), "shorten it")
+            brackets += {"(": 1, "[": 1, ")": -1, "]": -1}.get(token, 0)
+            if token[0] != "#" and (token != "\n" or (by_line and brackets == 0)):
+                self.tokens.append((token, match.start()))
+        self.tokens += [("", len(text.rstrip()))] * 2
+
+    @property
+    def token(self) -> str:
+        return self.tokens[self.position][0]
+
+    @property
+    def offset(self) -> int:
+        return self.tokens[self.position][1]
+
+    def accept(self, token: str) -> bool:
+        if self.token != token:
+            return False
+        self.position += 1
+        return True
+
+    def close(self, token: str) -> None:
+        if not self.accept(token):
+            raise self.unexpected(f"expected `{token}`" if token else "join the parts with an operator, such as `+`")
+
+    def unexpected(self, help: str) -> ExprError:
+        message = f"unexpected `{self.token}`" if self.token.strip() else "it ends too early"
+        return ExprError(message, self.offset, _HINTS.get(self.token, help))
+
+    def whole_expression(self) -> Node:
+        level = [tree := self.expression()]
+        for _ in range(MAX_DEPTH):
+            level = [arg for node in level if isinstance(node, Call) for arg in node.args]
+        if level:
+            raise ExprError(f"it nests deeper than {MAX_DEPTH}", level[0].offset, "give some of its parts names")
+        return tree
+
+    def expression(self) -> Node:
+        node = self.operation(1)
+        if not self.accept("if"):
+            return node
+        condition = self.operation(1)
+        self.close("else")
+        self.nesting += 1
+        other = self.expression()
+        self.nesting -= 1
+        return Call("if", (condition, node, other), offset=node.offset)
+
+    def operation(self, least: int) -> Node:
+        """With the operators of that level and tighter ones."""
+        self.nesting += 1
+        if self.nesting > MAX_NESTING:
+            raise ExprError(f"it nests deeper than {MAX_NESTING}", self.offset, "give some of its parts names")
+        left, compared = self.prefixed(), None
+        while True:
+            negated = self.token == "not" and self.tokens[self.position + 1][0] == "in"
+            sign = "in" if negated else self.token
+            if sign in ("not", "neg") or LEVELS.get(sign, 0) < least:
+                break
+            self.position += 2 if negated else 1
+            right = self.operation(_SIGN if sign == "**" else LEVELS[sign] + 1)
+            chained = compared if LEVELS[sign] == _COMPARISON else None
+            if chained and any(isinstance(node, Call) and node.function == "and" for node in walk(chained)):
+                # The middle is used twice, so that each level would double the tree.
+                raise ExprError("a chain of comparisons holds `and`", chained.offset, "split the chain with `and`")
+            call = Call(sign, (chained or left, right), offset=(chained or left).offset)
+            call = Call("not", (call,), offset=call.offset) if negated else call
+            left = Call("and", (left, call), offset=left.offset) if chained else call
+            compared = right if LEVELS[sign] == _COMPARISON else None
+        self.nesting -= 1
+        return left
+
+    def prefixed(self) -> Node:
+        offset, following = self.offset, self.tokens[self.position + 1][0]
+        if self.token == "not" and following not in ("", "\n", ")", "]", ",", ":", "+", "*", "//"):  # or it is a name
+            self.position += 1
+            return Call("not", (self.operation(_NOT),), offset=offset)
+        if self.accept("+"):
+            return self.operation(_SIGN)
+        if self.accept("-"):
+            operand = self.operation(_SIGN)
+            if isinstance(operand, Literal) and isinstance(operand.value, (int, float)):
+                return Literal(-operand.value, offset)
+            return Call("neg", (operand,), offset=offset)
+        node = self.atom()
+        while self.accept("["):
+            parts = [self.bound() if self.token == ":" else self.expression()]
+            while len(parts) < 3 and self.accept(":"):
+                parts.append(self.bound())
+            parts += [Literal(None, self.offset)] if len(parts) == 2 else []
+            node = Call("index" if len(parts) == 1 else "slice", (node, *parts), offset=offset)
+            self.close("]")
+        return node
+
+    def bound(self) -> Node:
+        return Literal(None, self.offset) if self.token in (":", "]") else self.expression()
+
+    def name(self) -> Name:
+        token, offset = self.tokens[self.position]
+        if not (token.isascii() and token.isidentifier()):
+            raise self.unexpected("expected a name, a number or a bracket")
+        self.position += 1
+        return Name(token, offset=offset)
+
+    def atom(self) -> Node:
+        token, offset = self.tokens[self.position]
+        if self.accept("(") or self.accept("["):
+            items, enclosed = self.items(")" if token == "(" else "]")
+            return items[0] if enclosed else Call("list", items, offset=offset)
+        if re.fullmatch(_NUMBER, token):
+            self.position += 1
+            if len(token) > 18 if token.isdigit() else math.isinf(float(token)):
+                raise ExprError("this number is too large", offset, "use at most 18 digits")
+            return Literal(int(token) if token.isdigit() else float(token), offset)
+        if len(token) > 1 and token[0] in "\"'":
+            self.position += 1
+            return Literal(token[1:-1], offset)
+        name = self.name()
+        return Call(name.name, self.items(")")[0], offset=offset) if self.accept("(") else name
+
+    def items(self, closer: str) -> tuple[tuple[Node, ...], bool]:
+        """Also whether the brackets only enclose one thing: a comprehension, or an expression in parentheses."""
+        found = []
+        while not self.accept(closer):
+            found.append(self.expression())
+            if len(found) == 1 and self.accept("for"):
+                return (self.comprehension(found[0], closer),), True
+            if len(found) == 1 and closer == ")" and self.accept(closer):
+                return (found[0],), True
+            if not self.accept(",") and self.token != closer:
+                raise self.unexpected(f"expected `,` or `{closer}`")
+        return tuple(found), False
+
+    def comprehension(self, item: Node, closer: str) -> Node:
+        target = self.target()
+        self.close("in")
+        source = self.operation(1)
+        condition = self.operation(1) if self.accept("if") else Literal(True)
+        if self.token == "for":
+            raise self.unexpected("a comprehension has one `for`: go through several lists with `zip`")
+        self.close(closer)
+        return Call("for", (item, target, source, condition), offset=item.offset)
+
+    def target(self) -> Node:
+        """A name, or names with commas and brackets."""
+        parts = [self.atom()]
+        while self.accept(","):
+            parts.append(self.atom())
+        return parts[0] if len(parts) == 1 else Call("list", tuple(parts), offset=parts[0].offset)
