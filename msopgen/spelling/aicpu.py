@@ -8,13 +8,8 @@ from msopgen.model.dtypes import COMPLEX, FLOATS, DType
 from msopgen.model.operator import AttrKind, Value
 from msopgen.spelling import cpp, ge
 
-# A dtype's position is its value in `aicpu::DataType`. Those left out cannot reach a kernel.
-_ENUMERATION = """
-float32 float16 int8 int32 uint8 - int16 uint16 uint32 int64 uint64 float64 bool string dual_sub_int8 dual_sub_uint8
-complex64 complex128 qint8 qint16 qint32 quint8 quint16 resource string_ref dual - bfloat16 - int4 uint1 int2 uint2
-complex32 hifloat8 float8_e5m2 float8_e4m3fn float8_e8m0 float6_e3m2 float6_e2m3 float4_e2m1 float4_e1m2
-"""
-CODES = {DType(name): code for code, name in enumerate(_ENUMERATION.split()) if name != "-"}
+# The two that are left out cannot reach a kernel.
+CODES = {dtype: dtype.code for dtype in DType if dtype not in (DType.VARIANT, DType.HIFLOAT4)}
 
 RAW = "msopgen::Raw"
 _ELEMENTS = {

@@ -184,6 +184,8 @@ def _ini_ports(side: str, tensors: tuple[Tensor, ...]) -> Iterator[dict[str, str
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     for name in _SUPPORT:
         yield context.file(f"cpukernel/impl/msopgen/{name}.h", f"aicpu/support/{name}.h")
+    for name in ("checks", "dtype_names"):
+        yield context.file(f"cpukernel/impl/msopgen/{name}.h", f"common/{name}.h")
 
 
 TARGET = Target(check=_check, files=_files, shared=_shared)

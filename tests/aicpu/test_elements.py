@@ -71,7 +71,7 @@ def test_results_are_the_same_on_every_machine(tmp_path, arch):
         shown = f"std::puts(detail::Text({expression}).c_str());"
         blocks.append(f'{{ std::memcpy(data, "\\3\\1\\2\\11", 4); {statements}; {shown} }}')
     (tmp_path / "main.cc").write_text("\n".join([PROGRAM, *blocks, "}"]))
-    includes = [f"-I{TEMPLATES / 'aicpu/support'}", f"-I{API_HEADERS}"]
+    includes = [f"-I{TEMPLATES / 'aicpu/support'}", f"-I{TEMPLATES / 'common'}", f"-I{API_HEADERS}"]
     subprocess.run([compiler, *STRICT, *includes, "main.cc"], cwd=tmp_path, check=True)
     printed = subprocess.check_output([*(find_emulator(arch) if arch else ()), tmp_path / "a.out"], text=True)
     assert dict(zip(CHECKS, printed.splitlines(), strict=True)) == CHECKS

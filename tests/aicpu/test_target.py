@@ -102,17 +102,16 @@ def test_awkward_names_compile(tmp_path):
 
 
 def test_dtype_numbers_and_names_agree_everywhere(tmp_path):
-    root = make_project(tmp_path, EXAMPLES / "add.json", "--bind", "torch")
+    root = make_project(tmp_path, EXAMPLES / "add.json")
     lines = "".join(
-        f'printf("%d %s %s %d\\n", {name}, msopgen::detail::Text({name}).c_str(), '
-        f"msopgen::host::DTypeName({name}).c_str(), GetSizeByDataType({name}));\n"
+        f'printf("%d %s %d\\n", {name}, msopgen::detail::Text({name}).c_str(), GetSizeByDataType({name}));\n'
         for name in map(aicpu.dtype, aicpu.CODES)
     )
     source = tmp_path / "main.cc"
-    source.write_text(f'#include "status.h"\n#include "call_state.h"\nusing namespace aicpu;\nint main() {{ {lines} }}')
-    includes = [API_HEADERS, root / "cpukernel/impl/msopgen", root / "bindings/host/runtime"]
+    source.write_text(f'#include "status.h"\nusing namespace aicpu;\nint main() {{ {lines} }}')
+    includes = [API_HEADERS, root / "cpukernel/impl/msopgen"]
     printed = subprocess.check_output(build_program([source], tmp_path, includes=includes), text=True).splitlines()
     for (dtype, code), line in zip(aicpu.CODES.items(), printed, strict=True):
-        assert line.split()[:3] == [str(code), dtype.value, dtype.value]
-        assert dtype.size in (None, int(line.split()[3]))
+        assert line.split()[:2] == [str(code), dtype.value]
+        assert dtype.size in (None, int(line.split()[2]))
     assert set(DType) - set(aicpu.CODES) == {DType.VARIANT, DType.HIFLOAT4}

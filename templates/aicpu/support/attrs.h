@@ -2,6 +2,7 @@
 #ifndef MSOPGEN_ATTRS_H_
 #define MSOPGEN_ATTRS_H_
 
+#include "checks.h"
 #include "cpu_context.h"
 #include "tensor.h"
 
@@ -24,6 +25,11 @@ inline void Read(const aicpu::AttrValue& attr, std::vector<std::vector<int64_t>>
   for (const aicpu::TensorShape& shape : attr.GetListTensorShape()) out->push_back(shape.GetDimSizes());
 }
 
+// What the checks of checks.h report to.
+struct Refuser {
+  void Fail(const std::string& fault) const { Raise(Invalid(fault)); }
+};
+
 }  // namespace detail
 
 template <typename Value>
@@ -38,29 +44,16 @@ Value Attr(const aicpu::CpuKernelContext& ctx, const char* name) {
   return Attr(ctx, name, Value());
 }
 
-template <typename Value>
-void CheckAllowed(const char* name, const Value& value, const std::vector<Value>& allowed) {
-  for (const Value& choice : allowed) {
-    if (value == choice) return;
-  }
-  detail::Raise(Invalid("attribute ", name, " must be one of ", allowed, ", not ", value));
+template <typename Value, typename Item>
+void CheckAllowed(const char* name, const Value& value, const std::vector<Item>& allowed) {
+  const detail::Refuser refuser{};
+  rules::Allowed(refuser, name, value, allowed);
 }
 
-template <typename Value>
-void CheckAllowed(const char* name, const std::vector<Value>& values, const std::vector<Value>& allowed) {
-  for (const Value& value : values) CheckAllowed(name, value, allowed);
-}
-
-template <typename Value>
-void CheckMinimum(const char* name, Value value, typename std::common_type<Value>::type minimum) {
-  if (!(value >= minimum)) detail::Raise(Invalid("attribute ", name, " must be at least ", minimum, ", not ", value));
-}
-
-template <typename Value>
-void CheckMinimum(const char* name, const std::vector<Value>& values, int64_t minimum) {
-  if (static_cast<int64_t>(values.size()) < minimum) {
-    detail::Raise(Invalid("attribute ", name, " must have at least ", minimum, " items, not ", values.size()));
-  }
+template <typename Value, typename Number>
+void CheckMinimum(const char* name, const Value& value, Number minimum) {
+  const detail::Refuser refuser{};
+  rules::AtLeast(refuser, name, value, minimum);
 }
 
 }  // namespace msopgen

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cpu_types.h"
+#include "dtype_names.h"
 
 namespace msopgen {
 
@@ -25,17 +26,7 @@ namespace detail {
 
 inline std::string Text(const std::string& text) { return text; }
 
-// By number, because older toolkits lack the newer names.
-inline std::string Text(aicpu::DataType dtype) {
-  static const char* const kNames[] = {
-      "float32", "float16", "int8", "int32", "uint8", "dtype 5", "int16", "uint16", "uint32", "int64", "uint64",
-      "float64", "bool", "string", "dual_sub_int8", "dual_sub_uint8", "complex64", "complex128", "qint8", "qint16",
-      "qint32", "quint8", "quint16", "resource", "string_ref", "dual", "variant", "bfloat16", "undefined", "int4",
-      "uint1", "int2", "uint2", "complex32", "hifloat8", "float8_e5m2", "float8_e4m3fn", "float8_e8m0", "float6_e3m2",
-      "float6_e2m3", "float4_e2m1", "float4_e1m2"};
-  const size_t index = static_cast<size_t>(dtype);
-  return index < sizeof kNames / sizeof *kNames ? kNames[index] : "dtype " + std::to_string(index);
-}
+inline std::string Text(aicpu::DataType dtype) { return DTypeName(dtype); }
 
 template <typename Integer, typename = typename std::enable_if<std::is_integral<Integer>::value>::type>
 std::string Text(Integer value) {

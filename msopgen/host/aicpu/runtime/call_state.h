@@ -32,17 +32,6 @@ struct Result {
   std::vector<int64_t> dims;  // what `view.dims` points to
 };
 
-inline std::string DTypeName(int64_t dtype) {
-  std::string names =
-      "float32 float16 int8 int32 uint8 ? int16 uint16 uint32 int64 uint64 float64 bool string dual_sub_int8 "
-      "dual_sub_uint8 complex64 complex128 qint8 qint16 qint32 quint8 quint16 resource string_ref dual ? bfloat16 ? "
-      "int4 uint1 int2 uint2 complex32 hifloat8 float8_e5m2 float8_e4m3fn float8_e8m0 float6_e3m2 float6_e2m3 "
-      "float4_e2m1 float4_e1m2 ";
-  if (dtype < 0 || dtype >= aicpu::DT_MAX) return "an unknown dtype";
-  for (; dtype > 0; --dtype) names.erase(0, names.find(' ') + 1);
-  return names.substr(0, names.find(' '));
-}
-
 inline std::vector<const Argument*> OfPort(const std::vector<Argument>& arguments, size_t port) {
   std::vector<const Argument*> found;
   for (const Argument& argument : arguments) {

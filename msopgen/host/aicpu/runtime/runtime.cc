@@ -71,22 +71,6 @@ bool Register(const Signature* signature) {
   return true;
 }
 
-// A dynamic input stands for the matching tensor if it has as many as the output, and otherwise for its first.
-rules::Shape Scope::Input(int32_t port) const {
-  const std::vector<const Argument*> tensors = OfPort(call_.inputs, static_cast<size_t>(port));
-  if (!tensors.empty()) return tensors[tensors.size() == count_ ? index_ : 0]->shape();
-  const bool optional = call_.signature->inputs[static_cast<size_t>(port)].presence == kOptional;
-  return optional ? rules::Shape() : rules::Shape::Unknown("a dynamic input has no tensors");
-}
-
-std::vector<rules::Shape> Scope::Tensors(int32_t port) const {
-  std::vector<rules::Shape> shapes;
-  for (const Argument* tensor : OfPort(call_.inputs, static_cast<size_t>(port))) shapes.push_back(tensor->shape());
-  return shapes;
-}
-
-const std::vector<int64_t>& Scope::Ints(const char* attr) const { return call_.Find(attr)->ints; }
-
 }  // namespace host
 }  // namespace msopgen
 
