@@ -67,6 +67,14 @@ class UsageError(MsopgenError):
     """The options are wrong, whatever the files hold."""
 
 
+class KernelWarning(UserWarning):
+    """A kernel ran to its end, but did something doubtful on the way."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__("\n".join(map(str, self.diagnostics)))
+
+
 def failure(code: Code, message: str, place: Place | None = None, help: str | None = None) -> MsopgenError:
     """An exception for one error after which nothing more can be learned."""
     return MsopgenError([Diagnostic(Severity.ERROR, code, message, place, help)])

@@ -11,7 +11,9 @@ from msopgen.cli.flags import completing
 def command(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DIR] [-- PYTEST OPTIONS]", help="The project or a test file, then pytest's options."),
+        typer.Argument(
+            metavar="[DIR] [FILE]... [-- PYTEST OPTIONS]", help="The project; test or msopst files; pytest's options."
+        ),
     ] = None,
     operators: Annotated[
         list[str] | None, typer.Option("-op", "--operator", metavar="TYPE", help="Test only this operator. Repeatable.")
@@ -32,28 +34,65 @@ def command(
     timeout: Annotated[
         float | None, typer.Option("--timeout", metavar="SECONDS", min=0.001, help="For one call. [default: 60]")
     ] = None,
+    chip: Annotated[
+        str | None,
+        typer.Option("--chip", metavar="NAME", help="Emulate Ascend C as this chip. [default: the project's first]"),
+    ] = None,
+    cores: Annotated[
+        int | None, typer.Option("--cores", metavar="N", min=1, help="Give the emulated chip this many vector cores.")
+    ] = None,
+    debug: Annotated[bool, typer.Option("--debug", help="Run one case under gdb, stopped in the kernel.")] = False,
+    device: Annotated[
+        bool,
+        typer.Option("--device", help="Run on an NPU, through the installed package. This has not met a real device."),
+    ] = False,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name every case and show every failure.")] = False,
 ) -> None:
-    """Build the AI CPU kernels for this machine and test them. Needs no toolkit.
+    """Build the AI CPU or Ascend C kernels for this machine and test them. Needs no toolkit.
 
     \b
     Examples:
       msopgen test my_ops
       msopgen test my_ops -op Add -k float16 --sanitize
+      msopgen test my_ops --chip ascend310b
+      msopgen test my_ops -k float32-5x7 --debug
+      msopgen test my_ops add_cases.json
       msopgen test my_ops --arch aarch64 -- --junitxml=report.xml
     """
-    from msopgen.running.discovery import find_tests, project_of
-    from msopgen.running.isolation import environment
+    from msopgen.running.discovery import chosen_operators, find_tests, open_for_tests
+    from msopgen.running.isolation import chosen_isolation, environment
 
-    rest = list(arguments or ())
-    folder = Path()
-    if rest and not rest[0].startswith("-"):
-        file = Path(rest[0].partition("::")[0])
-        folder = project_of(file) if file.suffix == ".py" and file.is_file() else Path(rest.pop(0))
-    root, paths = find_tests(folder, operators or (), arch)
+    folder, files, rest = _split(list(arguments or ()))
+    variables = environment(
+        sanitize=sanitize, arch=arch, timeout=timeout, chip=chip, cores=cores, debug=debug, device=device
+    )
+    kernels = open_for_tests(folder, chosen_isolation(variables))
+    op_types = chosen_operators(kernels, operators or ())
+    paths = files or list(map(str, find_tests(kernels, op_types)))
 
+    from msopgen.testing.plugin import Selection
     from msopgen.testing.runner import run
 
-    selection = [*(["-k", keyword] if keyword else ()), *(["-vv"] if verbose else ())]
-    if not run(root, paths, environment(sanitize, arch, timeout), selection, rest):
+    if not run(kernels, Selection(paths, not files and not op_types, keyword, verbose), variables, rest):
         raise typer.Exit(1)
+
+
+def _split(words: list[str]) -> tuple[Path, list[str], list[str]]:
+    """The project, the test files that follow or stand for it, and the rest, which is for pytest."""
+    from msopgen.running.discovery import project_of
+
+    def file_of(word: str) -> Path | None:
+        paths = (Path(word), Path(word.partition("::")[0]))
+        return next((path for path in paths if path.suffix in (".py", ".json") and path.is_file()), None)
+
+    folder = Path()
+    if words and (first := file_of(words[0])):
+        # A case file may lie anywhere. Outside a project, it is meant for the current one.
+        found = project_of(first)
+        folder = found if first.suffix == ".py" or found != first.absolute().parent else folder
+    elif words and not words[0].startswith("-"):
+        folder = Path(words.pop(0))
+    files = []
+    while words and file_of(words[0]):
+        files.append(str(Path(words.pop(0)).absolute()))
+    return folder, files, words

@@ -17,6 +17,11 @@ class Conditions:
 
     variant: Variant = field(default_factory=Variant)
     timeout: float | None = None  # with one, each call runs in a process of its own
+    repeat: bool = True  # in that process, call the kernel a second time and expect the same results
+    chip: str | None = None  # for Ascend C; None is the project's first
+    cores: int | None = None  # in place of the chip's own number
+    device: bool = False  # on an NPU, through the installed package
+    debug: bool = False  # under gdb, stopped in the kernel, with no timeout
 
 
 class Backend(Protocol):

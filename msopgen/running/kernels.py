@@ -1,4 +1,4 @@
-"""A project's AI CPU kernels with their definitions: what `load`, the bindings and the tests all start from."""
+"""A project's kernels with their definitions: what `load`, the bindings and the tests all start from."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from msopgen.diagnostics import Place, did_you_mean
+from msopgen.diagnostics import Place, Report, did_you_mean
 from msopgen.host.aicpu.backend import AiCpu
 from msopgen.host.aicpu.kernels import KernelBuild
 from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
@@ -16,9 +16,13 @@ from msopgen.host.backend import Backend, Conditions
 from msopgen.host.compiler import Variant
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.operator import Operator
+from msopgen.model.settings import Layout
 from msopgen.project.reading import open_project
 from msopgen.spelling import host
 from msopgen.targets.host_binding import signature
+
+# The operators whose functions this process has asked for, so that a test run can name the others.
+CALLED: set[str] = set()
 
 
 class Kernels:
@@ -27,14 +31,32 @@ class Kernels:
     def __init__(self, folder: str | os.PathLike[str], conditions: Conditions | None = None) -> None:
         self.project = open_project(os.path.abspath(folder))  # noqa: PTH100 - resolving links would rename the files
         self.folder = KernelFolder(self.project.root.absolute(), self.project.left_behind)
-        self.backend: Backend = AiCpu(self.folder, self.signatures, conditions or Conditions(), _progress_on_a_terminal)
+        self.conditions = conditions or Conditions()
+        self.is_ascendc = self.project.settings.layout is not Layout.CLASSIC
         self._definitions: dict[str, Operator | None] = {}
         self._defined = set(self.project.op_types())
+        if not self.is_ascendc and not self.conditions.device and (self.conditions.chip or self.conditions.cores):
+            message = "a chip and its cores can be chosen only for Ascend C, and this project has none"
+            raise host_error(HostCode.BAD_ARGUMENT, message, "leave the option out: AI CPU is alike on all chips")
+
+    @cached_property
+    def backend(self) -> Backend:
+        return AiCpu(self.folder, self.signatures, self.conditions, _progress_on_a_terminal)
 
     @cached_property
     def op_types(self) -> dict[str, str]:
         """Every operator that has a kernel, by the name of its Python function."""
-        return {host.function_name(self.project.settings.naming.stem(name)): name for name in self.folder.operators}
+        return {host.function_name(self.project.settings.naming.stem(name)): name for name in self.backend.operators}
+
+    def device_only(self) -> list[str]:
+        """The operators with a TBE kernel, which this run cannot reach."""
+        if self.is_ascendc or self.conditions.device or not self.project.tree.exists("tbe"):
+            return []
+        return [found.entry.op.name for found in self.project.definitions(Report()).values() if found.entry.core_units]
+
+    def signature(self, op_type: str) -> Operator:
+        """The definition, or else what the sources declare."""
+        return self.definition(op_type) or self.project.entry(op_type).op
 
     def definition(self, op_type: str) -> Operator | None:
         """None for a kernel that msopgen did not generate."""
@@ -71,6 +93,7 @@ class Kernels:
         """The operator on NumPy arrays."""
         require("numpy", "host")
         self.info(op_type)
+        CALLED.add(op_type)
         return self.backend.function(op_type, self.definition(op_type))
 
 

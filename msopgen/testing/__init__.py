@@ -1,6 +1,8 @@
 """What a generated project's tests are written with."""
 
 from msopgen.testing.case import Case
+from msopgen.testing.exact import exact_case
+from msopgen.testing.onnx_reference import onnx_reference
 from msopgen.testing.suite import cases
 
-__all__ = ["Case", "cases"]
+__all__ = ["Case", "cases", "exact_case", "onnx_reference"]

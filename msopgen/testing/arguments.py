@@ -21,6 +21,13 @@ _INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
 _WITH_ZERO = 100
 
 
+class Arguments(SimpleNamespace):
+    """What a reference gets. The operator is in a slot, so that `vars(args)` holds only inputs and attributes."""
+
+    __slots__ = ("_operator",)
+    _operator: Operator
+
+
 def make_arguments(
     op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any], rng: np.random.Generator
 ) -> dict[str, Any]:
@@ -42,14 +49,16 @@ def make_arguments(
     return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
 
 
-def for_reference(op: Operator, arguments: Mapping[str, Any]) -> SimpleNamespace:
+def for_reference(op: Operator, arguments: Mapping[str, Any], widen: bool = True) -> Arguments:
     """Copies of the arrays, and the attributes as the kernel sees them."""
     inputs, attrs = host.parameters(op)
-    given = {name: _each(widened, arguments[name]) for name in inputs}
+    given = {name: _each(widened if widen else np.copy, arguments[name]) for name in inputs}
     convert = {AttrKind.FLOAT: _single, AttrKind.TYPE: _numpy_type}
     for name, attr in attrs.items():
         given[name] = _each(convert.get(attr.kind.element, lambda value: value), arguments[name])
-    return SimpleNamespace(**given)
+    namespace = Arguments(**given)
+    namespace._operator = op
+    return namespace
 
 
 def _each(convert: Callable[[Any], Any], value: Any) -> Any:

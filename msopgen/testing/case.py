@@ -5,8 +5,7 @@ from __future__ import annotations
 import traceback
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,113 +14,107 @@ import pytest
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.errors import HostCode, KernelRefusedError, has_code
 from msopgen.model.dtypes import DType
-from msopgen.model.operator import Operator, Tensor
 from msopgen.running.kernels import Kernels
 from msopgen.spelling import host
+from msopgen.testing import untested
 from msopgen.testing.arguments import for_reference, make_arguments
 from msopgen.testing.compare import mismatch
 from msopgen.testing.setups import Setup, Standing
+from msopgen.testing.subject import Subject, fail
 
 Reference = Callable[[Any], Any]
 
-REFUSES = " refuses "  # in the reason for a skip, between who refuses and what
 # How NumPy, or a check at the head of a reference, says that there is no answer.
 _NO_ANSWER = (ValueError, IndexError, ArithmeticError, TypeError, AssertionError)
 _CHOOSE = "if these arguments do not suit the operator, give `shapes=`, `attrs=` or `values=` to `cases`"
 
 
-def fail(message: str) -> NoReturn:
-    raise pytest.fail.Exception(message, pytrace=False) from None
+@dataclass(frozen=True)
+class Options:
+    """What a test file states for all the cases of one call of `cases`."""
 
-
-@dataclass
-class Suite:
-    """What the cases from one call of `cases` share."""
-
-    kernels: Kernels
-    op: Operator
-    values: Mapping[str, Any]
-    rtol: float | None
-    atol: float | None
-
-    @cached_property
-    def function(self) -> Callable[..., Any]:
-        return self.kernels.function(self.op.name)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    rtol: float | None = None
+    atol: float | None = None
 
 
 class Case:
     """One call with seeded inputs. `str(case)` names it."""
 
-    def __init__(self, suite: Suite, dtypes: tuple[DType, ...], setup: Setup) -> None:
-        self._suite, self._op, self._dtypes, self._setup = suite, suite.op, dtypes, setup
+    def __init__(self, subject: Subject, options: Options, dtypes: tuple[DType, ...], setup: Setup) -> None:
+        self._subject, self._op, self._options, self._dtypes, self._setup = subject, subject.op, options, dtypes, setup
+        untested.RECORD.planned(self._op, dtypes)
 
     def __str__(self) -> str:
         varying = [dtype for port, dtype in zip(self._op.ports, self._dtypes, strict=True) if len(port.dtype_set) > 1]
         dtypes = _joined([dtype.value for dtype in varying or self._dtypes[:1]])
         return "-".join(filter(None, (dtypes, self._setup_label())))
 
-    def check(self, reference: Reference) -> None:
-        """Run the kernel, and fail unless it agrees with `reference(args)`."""
+    def check(self, reference: Reference | None = None) -> None:
+        """Run the kernel, and fail unless it agrees with `reference(args)`, or else with the operator's formula."""
         __tracebackhide__ = True
         arguments = self._arguments()
         given = for_reference(self._op, arguments)
         expected = self._expected(reference, given) if self._needs_shapes() else None
+        standing = self._setup.standing
         try:
-            actual = self._run(arguments, expected)
+            actual = self._run(arguments, self._shapes(expected))
         except MsopgenError as error:
-            if self._setup.standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
+            if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
                 self._skip("the shape rule")
-            if self._setup.standing is Standing.GUESS and isinstance(error, KernelRefusedError):
+            if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
                 self._skip("the kernel")
-            if self._setup.standing is Standing.EDGE and isinstance(error, KernelRefusedError) and expected is None:
+            if standing is Standing.EDGE and isinstance(error, KernelRefusedError) and expected is None:
                 self._expected(reference, given)  # skips the case, if the reference refuses it too
+            untested.RECORD.ran(self._op, self._dtypes)
             fail(f"{error}{self._advice(error)}")
-        self._compare(actual, self._expected(reference, given) if expected is None else expected)
+        expected = self._expected(reference, given) if expected is None else expected
+        untested.RECORD.ran(self._op, self._dtypes)
+        self._compare(actual, expected)
 
     def _setup_label(self) -> str:
         shapes = _joined([_shape_label(value) for value in self._setup.inputs.values()])
         return "-".join(filter(None, [shapes, *(f"{name}={value}" for name, value in self._setup.attrs.items())]))
 
     def _skip(self, who: str) -> NoReturn:
-        raise pytest.skip.Exception(f"{self._op.name}: {who}{REFUSES}{self._setup_label()}") from None
+        untested.RECORD.refused(self._op, who, self._setup_label())
+        raise pytest.skip.Exception(f"{self._op.name}: {who} refuses {self._setup_label()}") from None
 
     def _arguments(self) -> dict[str, Any]:
         rng = np.random.default_rng(zlib.crc32(f"{self._op.name} {self}".encode()))
-        return make_arguments(self._op, self._dtypes, self._setup, self._suite.values, rng)
-
-    def _results(self) -> list[Tensor]:
-        """The outputs, then the inputs that change without being outputs."""
-        return [*self._op.outputs, *(t for t in self._op.inputs if t.mutable and not self._op.output(t.name))]
+        return make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
 
     def _needs_shapes(self) -> bool:
+        """Whether the reference must say how large the outputs are, as the caller of such an operator does."""
         op = self._op
         counted = any(tensor.dynamic for tensor in op.inputs)
-        return any(op.rule_of(t).unknown or (t.dynamic and not t.count and not counted) for t in op.outputs)
+        open_ended = any(op.rule_of(t).unknown or (t.dynamic and not t.count and not counted) for t in op.outputs)
+        return open_ended or not self._subject.has_definition
 
-    def _run(self, arguments: Mapping[str, Any], expected: Sequence[Any] | None) -> list[Any]:
+    def _shapes(self, expected: Sequence[Any] | None) -> list[tuple[int, ...] | None] | None:
+        if expected is None:
+            return None
+        tensors = (want if t.dynamic else [want] for t, want in zip(self._op.outputs, expected, strict=False))
+        return [np.shape(array) for arrays in tensors for array in arrays]
+
+    def _run(self, arguments: Mapping[str, Any], out_shapes: Sequence[tuple[int, ...] | None] | None) -> list[Any]:
+        """A value for each of the subject's results."""
         op = self._op
-        extras: dict[str, Any] = {}
-        if expected is not None:
-            tensors = (want if tensor.dynamic else [want] for tensor, want in zip(op.outputs, expected, strict=False))
-            extras["out_shapes"] = [np.shape(array) for arrays in tensors for array in arrays]
+        extras: dict[str, Any] = {} if out_shapes is None else {"out_shapes": out_shapes}
         if not any(tensor.dynamic for tensor in op.outputs):
             extras["out_dtypes"] = self._dtypes[len(op.inputs) :]
-        outputs = self._suite.function(**arguments, **extras)
+        outputs = self._subject.function(**arguments, **extras)
         names = {tensor.name: name for name, tensor in host.parameters(op)[0].items()}
-        changed = [arguments[names[tensor.name]] for tensor in self._results()[len(op.outputs) :]]
+        changed = [arguments[names[tensor.name]] for tensor in self._subject.results[len(op.outputs) :]]
         return [*([outputs] if len(op.outputs) == 1 else outputs or ()), *changed]
 
-    def _expected(self, reference: Reference, given: object) -> list[Any]:
+    def _expected(self, reference: Reference | None, given: object) -> list[Any]:
         __tracebackhide__ = True
-        tensors = self._results()
+        tensors = self._subject.results
         names = ", ".join(tensor.name for tensor in tensors)
         try:
             with np.errstate(all="ignore"):
-                answer = reference(given)
-        except NotImplementedError as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{frame.filename}:{frame.lineno}"
-            fail(f"{place}: the reference of {self._op.name} is not written: make it return {names}")
+                answer = self._answer(reference, given, names)
         except _NO_ANSWER:
             if self._setup.standing is Standing.FIRM:
                 raise
@@ -134,27 +127,39 @@ class Case:
                 fail(f"`{tensor.name}` is dynamic, so the reference must give a list of arrays for it")
         return list(results)
 
+    def _answer(self, reference: Reference | None, given: object, names: str) -> Any:
+        __tracebackhide__ = True
+        problem = f"{self._op.name} has no `compute` formula, so `check` needs a reference that returns {names}"
+        if reference is not None:
+            try:
+                return reference(given)
+            except NotImplementedError as error:
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                place = f"{frame.filename}:{frame.lineno}"
+                problem = f"{place}: the reference of {self._op.name} is not written: make it return {names}"
+        fail(problem)
+
     def _compare(self, actual: Sequence[Any], expected: Sequence[Any]) -> None:
         pairs: dict[str, tuple[Any, Any]] = {}
-        for tensor, got, want in zip(self._results(), actual, expected, strict=True):
+        for tensor, got, want in zip(self._subject.results, actual, expected, strict=True):
             if tensor.dynamic:
                 if len(got) != len(want):
                     fail(f"`{tensor.name}` has {len(got)} tensors, but the reference's has {len(want)}")
                 pairs |= {f"{tensor.name}[{k}]": pair for k, pair in enumerate(zip(got, want, strict=True))}
             elif got is not None:  # an optional mutable input may be absent
                 pairs[tensor.name] = got, want
-        problems = [mismatch(name, *pair, self._suite.rtol, self._suite.atol) for name, pair in pairs.items()]
+        problems = [self._mismatch(name, *pair) for name, pair in pairs.items()]
         if any(problems):
             fail("\n".join(filter(None, problems)))
 
+    def _mismatch(self, name: str, actual: Any, expected: Any) -> str | None:
+        return mismatch(name, actual, expected, self._options.rtol, self._options.atol)
+
     def _advice(self, error: MsopgenError) -> str:
-        if isinstance(error, KernelRefusedError) and self._setup.standing is Standing.EDGE:
+        refused = isinstance(error, KernelRefusedError)
+        if refused and self._setup.standing is Standing.EDGE:
             return "\n  help: if the operator does not take this shape, raise ValueError for it in the reference too"
-        return (
-            f"\n  help: {_CHOOSE}"
-            if isinstance(error, KernelRefusedError) or has_code(error, HostCode.BAD_SHAPE)
-            else ""
-        )
+        return f"\n  help: {_CHOOSE}" if refused or has_code(error, HostCode.BAD_SHAPE) else ""
 
 
 def operators_of(values: Iterable[object]) -> dict[Kernels, set[str]]:
@@ -162,7 +167,7 @@ def operators_of(values: Iterable[object]) -> dict[Kernels, set[str]]:
     found: dict[Kernels, set[str]] = {}
     for value in values:
         if isinstance(value, Case):
-            found.setdefault(value._suite.kernels, set()).add(value._op.name)
+            found.setdefault(value._subject.kernels, set()).add(value._op.name)
     return found
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import product
 from math import isfinite, prod
 from typing import Any, NamedTuple
 
-from msopgen.host.arrays import has_numpy_dtype
+from msopgen.host.arrays import has_numpy_dtype, named_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator
 from msopgen.model.rules import Call, Name, walk
@@ -18,6 +18,8 @@ MAX_COMBINATIONS = 256
 
 _ORDINARY = (2, 3, 4, 6)
 _OTHERS = ((5, 7), (1031,), (1,), (), (0,), (2, 0, 3))
+# For kernels that split their work: many whole tiles, and then a tail on every core.
+_LARGE = ((8, 2048), (3, 33331))
 _BROADCASTS = (((2, 3, 4), (4,)), ((3, 1), (2, 1, 4)), ((), (2, 3)))
 _EXAMPLES: dict[AttrKind, Any] = {
     AttrKind.INT: 1,
@@ -45,9 +47,13 @@ class Setup(NamedTuple):
     standing: Standing = Standing.FIRM
 
 
-def combinations(op: Operator) -> list[tuple[DType, ...]]:
-    """A dtype for each port. Those that NumPy cannot hold are left out."""
-    tables = [[row for row in group.rows if all(map(has_numpy_dtype, row))] for group in op.groups]
+def combinations(op: Operator, fixed: Mapping[int, DType] | None = None) -> list[tuple[DType, ...]]:
+    """A dtype for each port, with those that `fixed` states by position. Those that NumPy cannot hold are left out."""
+
+    def fits(port: int, dtype: DType) -> bool:
+        return has_numpy_dtype(dtype) and (fixed or {}).get(port, dtype) is dtype
+
+    tables = [[row for row in group.rows if all(map(fits, group.ports, row))] for group in op.groups]
     choices: Iterable[tuple[tuple[DType, ...], ...]] = product(*tables)
     if prod(map(len, tables)) > MAX_COMBINATIONS:
         choices = [tuple(rows[step % len(rows)] for rows in tables) for step in range(max(map(len, tables)))]
@@ -64,6 +70,15 @@ def combinations(op: Operator) -> list[tuple[DType, ...]]:
     return list(firsts.values())
 
 
+def is_selected(op: Operator, dtypes: Sequence[DType], attrs: Mapping[str, Any]) -> bool:
+    """A stated `type` attribute goes only with the dtypes that it selects."""
+    return all(
+        named_dtype(attrs[attr.name]) is dtype
+        for tensor, dtype in zip(op.ports, dtypes, strict=True)
+        if (attr := op.selector(tensor)) and attr.kind is AttrKind.TYPE and attr.name in attrs
+    )
+
+
 def example(op: Operator, attr: Attribute) -> Any:
     """A value that the definition allows: its default, if it has one."""
     if attr.default is not None:
@@ -78,10 +93,10 @@ def example(op: Operator, attr: Attribute) -> Any:
     return least if attr.minimum is None else max(least, attr.minimum)
 
 
-def default_shapes(op: Operator) -> Iterator[Setup]:
+def default_shapes(op: Operator, tiled: bool) -> Iterator[Setup]:
     names = [tensor.name for tensor in op.inputs]
     yield Setup(dict.fromkeys(names, _ORDINARY), {})
-    for shape in _OTHERS if names else ():
+    for shape in (*_OTHERS, *(_LARGE if tiled else ())) if names else ():
         yield Setup(dict.fromkeys(names, shape), {}, Standing.EDGE)
     if broadcast := _broadcast_inputs(op):
         for first, rest in _BROADCASTS:

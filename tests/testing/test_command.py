@@ -1,5 +1,6 @@
 """`msopgen test`, on right kernels and on planted faults."""
 
+import os
 import re
 
 import pytest
@@ -194,10 +195,39 @@ def test_what_cannot_be_tested_is_said(tmp_path):
     (root / "tests/test_add.py").unlink()
     for arguments, status, text in [
         ([tmp_path], 1, "not-a-project"),
-        ([tbe], 1, "AI Core kernels need a device"),
+        ([tbe], 1, "a TBE kernel runs only with `--device`"),
         ([root, "-op", "Ad"], 1, "did you mean `Add`?"),
         ([root, "--arch", "arch64"], 2, "did you mean `aarch64`?"),
         ([root], 1, "msopgen update --restore"),
     ]:
         run = run_cli("test", *arguments)
         assert (run.code, text in run.err) == (status, True), run.err
+
+
+def test_what_was_not_tried_is_named(tmp_path):
+    types = "float32 int32 resource"
+    ops = [operator("Copy", [port("x", types)], [port("y", types)]), operator("Idle", [port("x")], [port("y")])]
+    root = make_project(tmp_path, ops)
+    tbe = operator("Core", [port("x")], [port("y")])
+    make_project(tmp_path, tbe, "-m", "1", "-c", "ai_core-ascend910b1")
+    write_kernel(root, "copy", COPY)
+    write_reference(root, "copy", "args.x")
+    replace(root / "tests/test_copy.py", '"Copy")', '"Copy", shapes=[(2,)], dtypes=["float32"])')
+    (root / "tests/test_idle.py").unlink()
+    run = msopgen_test(root)
+    assert run.returncode == 0, run.stdout
+    assert re.findall("Not tested: (.*)", run.stdout) == [
+        "Copy with int32, for which no case ran",
+        "Copy with resource, which NumPy cannot hold",
+        "Idle, which no test ran",
+        "the TBE kernel of Core, which runs only with `--device`",
+    ]
+
+
+def test_any_folder_name(tmp_path):
+    root = planted(tmp_path / "c$HOME v[1] 路径", COPY)
+    report = tmp_path / "report.xml"
+    run = msopgen_test(
+        root / "tests/test_copy.py::test_copy[float32-5x7]", "--", f"--junitxml={os.path.relpath(report)}"
+    )
+    assert ("1 passed" in run.stdout, report.is_file()) == (True, True), run.stdout

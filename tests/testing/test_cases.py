@@ -10,6 +10,7 @@ from msopgen.testing import cases
 from msopgen.testing.compare import mismatch
 from tests.support.kernels import EXAMPLES, attr, operator, port, write_kernel
 from tests.support.projects import make_project
+from tests.testing.outcomes import outcome
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +27,6 @@ def scale(tmp_path_factory):
     """
     write_kernel(root, "scale", body)
     return root / "tests/test_scale.py"
-
-
-def outcome(case, reference):
-    try:
-        case.check(reference)
-    except (pytest.fail.Exception, pytest.skip.Exception) as ending:
-        return f"{type(ending).__name__}: {ending}"
-    return "Passed"
 
 
 def test_who_may_refuse_a_default_case(scale):
@@ -139,3 +132,26 @@ def test_an_operator_that_cannot_run_here_does_not_pass(tmp_path):
 def test_mismatch_reports(actual, expected, report):
     found = mismatch("y", actual, expected, None, None)
     assert found is None if report is None else re.search(report, found)
+
+
+def test_dtypes_choose_the_cases(tmp_path):
+    inputs = [port("x", "float16 float32 int32"), port("at", "int32 int64", group="I")]
+    file = make_project(tmp_path, operator("Pick", inputs, [port("y", "float16 float32 int32")])) / "tests/test_pick.py"
+
+    def chosen(dtypes):
+        return [str(case).removesuffix("-2") for case in cases(file, "Pick", shapes=[(2,)], dtypes=dtypes)]
+
+    assert chosen("half") == ["float16,int32,float16", "float16,int64,float16"]
+    assert chosen([{"x": np.int32, "at": "int64"}, {"y": "float", "at": "int32"}]) == [
+        "int32,int64,int32",
+        "float32,int32,float32",
+    ]
+    for dtypes, message in [
+        (["int64"], "with `x` as int64: `x` takes float16, float32, int32"),
+        ({"x": "float16", "y": "int32"}, "no dtype combination"),
+        (["flaot16"], "did you mean `float16`"),
+        ([{"xx": "int32"}], "no port `xx`"),
+        ([], "`dtypes` is empty"),
+    ]:
+        with pytest.raises(pytest.fail.Exception, match=message):
+            chosen(dtypes)

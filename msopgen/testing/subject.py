@@ -1,0 +1,76 @@
+"""The operator under test, and how a test gives up."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+import pytest
+
+from msopgen.diagnostics import MsopgenError, did_you_mean
+from msopgen.host.backend import Conditions
+from msopgen.model.operator import Operator, Tensor
+from msopgen.running.discovery import project_of
+from msopgen.running.isolation import chosen_isolation
+from msopgen.running.kernels import Kernels
+
+
+def fail(message: str) -> NoReturn:
+    raise pytest.fail.Exception(message, pytrace=False) from None
+
+
+@dataclass(eq=False)
+class Subject:
+    kernels: Kernels
+    op: Operator
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        return self.kernels.function(self.op.name)
+
+    @cached_property
+    def has_definition(self) -> bool:
+        """Otherwise the signature is the `OpDef`'s, and there is no shape rule."""
+        return self.kernels.definition(self.op.name) is not None
+
+    @cached_property
+    def results(self) -> list[Tensor]:
+        """The outputs, then the inputs that change without being outputs."""
+        op = self.op
+        return [*op.outputs, *(tensor for tensor in op.inputs if tensor.mutable and not op.output(tensor.name))]
+
+    def check_names(self, kind: str, names: Iterable[str]) -> None:
+        op = self.op
+        ports = {"input": op.inputs, "port": op.ports, "output": self.results}
+        known = [member.name for member in ports.get(kind, op.attrs)]
+        for name in names:
+            if name not in known:
+                fail(f"{op.name} has no {kind} `{name}`: {did_you_mean(name, known)}")
+
+
+def subject_of(test_file: str | os.PathLike[str], op_type: str, repeatable: bool = True) -> Subject:
+    try:
+        return find_subject(project_of(Path(test_file)), replace(chosen_isolation(), repeat=repeatable), op_type)
+    except MsopgenError as error:
+        fail(str(error))
+
+
+@cache
+def find_subject(root: Path, conditions: Conditions, op_type: str) -> Subject:
+    kernels = _project_kernels(root, conditions)
+    return Subject(kernels, kernels.signature(op_type))
+
+
+@cache
+def _project_kernels(root: Path, conditions: Conditions) -> Kernels:
+    return Kernels(root, conditions)
+
+
+def forget_projects() -> None:
+    """A new run in the same process must see the files as they now are."""
+    find_subject.cache_clear()
+    _project_kernels.cache_clear()
