@@ -41,12 +41,22 @@ class _Command(TyperCommand):
                     ctx.fail(f"No such option: {flag}. Did you mean {', or '.join(spellings)}?")
                 if not attached:
                     ctx.fail(f"No such option: {flag}")
-        return super().parse_args(ctx, args)
+        return super().parse_args(ctx, _repeat_input(args) if getattr(flags.get("-i"), "multiple", False) else args)
 
     def get_usage(self, ctx: Any) -> str:
         """Heads a usage error. `[OPTIONS]` does not say how a command takes its project, and its first example does."""
         example = (self.help or "").partition(f"  msopgen {self.name} ")[2].partition("\n")[0]
         return f"{super().get_usage(ctx)}\nExample: {ctx.command_path} {example}"
+
+
+def _repeat_input(args: list[str]) -> list[str]:
+    """`-i a.json b.json`, which a shell makes of `-i *.json`, becomes `-i a.json -i b.json`."""
+    repeated: list[str] = []
+    for word in args:
+        if repeated[-2:-1] in (["-i"], ["--input"]) and not word.startswith("-"):
+            repeated.append("-i")
+        repeated.append(word)
+    return repeated
 
 
 def _nearest(word: str, flags: list[str], cutoff: float) -> list[str]:
