@@ -45,7 +45,7 @@ def sort_paths(paths: Iterable[Path], report: Report, *, folders_are_overrides: 
 def _is_project(folder: Path) -> bool:
     tree = Tree(folder)
     try:
-        return tree.exists(SETTINGS_FILE) or tree.exists(STATE) or vendor.settings(tree) is not None
+        return tree.exists(SETTINGS_FILE) or tree.exists(STATE) or vendor.layout_of(tree) is not None
     except OSError:
         return False
 

@@ -101,7 +101,7 @@ def check_implementation(info: Declaration, files: Files, report: Report, *, gen
         return
     if path in files.unreadable or not (tree := parse_python(files, path, report)):
         return
-    definitions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name == function]
+    definitions = [node for node in _functions(tree) if node.name == function]
     if definitions and info.signature:
         _check_arguments(definitions[-1], info.signature, files.place(path, definitions[-1].lineno), report)
     elif not {function, "*"} & set(_bound_names(tree)):
@@ -113,6 +113,15 @@ def check_implementation(info: Declaration, files: Files, report: Report, *, gen
         other, line = next(iter(registered.items()))
         message = f"the compute function is registered for `{other}`, but the operator is `{info.op_type}`"
         report.error(CheckCode.OP_TYPE_MISMATCH, message, files.place(path, line), f"write `{info.op_type}` here")
+
+
+def _functions(parent: ast.AST) -> Iterator[ast.FunctionDef]:
+    """Those that the module itself gets: not methods, and not those inside other functions."""
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.FunctionDef):
+            yield node
+        elif not isinstance(node, ast.ClassDef):
+            yield from _functions(node)
 
 
 def _check_arguments(function: ast.FunctionDef, signature: Signature, place: Place, report: Report) -> None:

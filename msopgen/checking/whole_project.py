@@ -12,7 +12,6 @@ from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import CPP, Files, is_build_file
 from msopgen.checking.parsers import parse_json
 from msopgen.diagnostics import MsopgenError, Report
-from msopgen.project import vendor
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
 from msopgen.project.updating import pending
 from msopgen.syntax.text import decode
@@ -43,9 +42,6 @@ def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
     check_agreement(files, generated, report, adopted=project.settings.adopted, ignored=left)
     _check_includes(files, absent, left, report)
     _check_build_files(files, absent, report)
-    if project.settings.adopted:
-        entries = [definition.entry for definition in project.definitions(Report()).values()]
-        vendor.report_steps_left(tree, project.settings.layout, entries, (), report)
     return project, files
 
 

@@ -26,11 +26,12 @@ def _complete_units(incomplete: str) -> list[str]:
 
 
 def command(
-    source: Annotated[
-        Path,
+    sources: Annotated[
+        list[Path],
         typer.Option(
             "-i", "--input", metavar="FILE", readable=False,
-            help="The definitions: IR JSON, YAML, xlsx, REGISTER_OP text or C++ source, or an ONNX model.",
+            help="The definitions: IR JSON, YAML, xlsx, an ONNX model, or REGISTER_OP, OpDef or REG_OP sources. "
+            "A project's folder and several files work too.",
         ),
     ],
     framework: Annotated[
@@ -111,12 +112,12 @@ def command(
 
     with progress_bar("Generating") as progress:
         result = generate(
-            source,
+            sources,
             output,
             compute_unit=compute_unit,
             framework=framework,
             append=mode == 1,
-            operator=operator or partial(_ask, source),
+            operator=operator or partial(_ask, sources[0]),
             all_operators=all_operators,
             keep_going=keep_going,
             language=language,

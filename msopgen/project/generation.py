@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.operator import Operator
+from msopgen.model.settings import Settings
+from msopgen.project import vendor
+from msopgen.project.build_files import BuildFiles
+from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.codes import ProjectCode
 from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.options import Options, Words, bad_usage, conflict_choice
@@ -16,7 +21,7 @@ from msopgen.project.reading import SETTINGS_FILE, Definition, Project, find_pro
 from msopgen.project.replanning import plan_others
 from msopgen.project.result import Result
 from msopgen.project.selection import Chooser, select
-from msopgen.project.validation import check_gradient, check_overrides, note_preferred_kernel
+from msopgen.project.validation import check_overrides, note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.workspace.changes import Action
 from msopgen.workspace.lock import write_lock
@@ -25,9 +30,11 @@ from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
 from msopgen.writers import entry_yaml, settings_yaml
 
+_SOURCE_FOLDERS = ("op_host/", "op_kernel/", "op_proto/", "cpukernel/", "tbe/")
+
 
 def generate(
-    source: str | os.PathLike[str],
+    source: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     output: str | os.PathLike[str] = ".",
     *,
     compute_unit: Words = None,
@@ -48,6 +55,7 @@ def generate(
 ) -> Result:
     """Create a project in `output` from the definitions in `source`, or with `append` add them to one.
 
+    `source` is a file, a folder of operator sources, or a sequence of these.
     The options are those of `msopgen gen`. Raises `MsopgenError` with nothing written if any cannot be met.
     """
     options = Options.parse(
@@ -66,13 +74,17 @@ def generate(
     if all_operators and operator and not callable(operator):
         raise bad_usage("`-op` and `--all` do not go together", "leave out one of them")
     plan = Plan(Tree(output), Report(list(options.notes)), conflict_choice(on_conflict))
-    names, operators = select(Path(source), defines or {}, None if all_operators else operator or (), plan.report)
+    sources = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
+    if not sources:
+        raise bad_usage("no definition file is given", "name one with `-i`")
+    names, operators = select(sources, defines or {}, None if all_operators else operator or (), plan.report)
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
+    warn_of_built_in({op.name: op.place for op in operators}, plan.report)
     intent = "append" if append else f"create {' '.join(names)}"
     with write_lock(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:
         run = _Generation(options, plan, operators, append=append or recovered == intent)
-        generated = run.plan_operators(operators, Path(source), progress)
+        generated = run.plan_operators(operators, sources, progress)
         if not (keep_going and generated):
             plan.report.raise_if_failed()
         run.finish(tolerated=set(names) - set(generated))
@@ -84,12 +96,19 @@ class _Generation:
     """One `gen` under the project's lock."""
 
     def __init__(self, options: Options, plan: Plan, operators: Sequence[Operator], *, append: bool) -> None:
-        tree, own = plan.tree, Report()
-        if append:
-            before = require_project(tree, own).settings
-            settings = options.settings_after(before, tree, operators, own)
-        elif find_project(tree, own):
+        tree, state, own = plan.tree, State(plan.tree), Report()
+        found = require_project(tree, own) if append else find_project(tree, own)
+        # Scripts delete what was generated, and generate again.
+        emptied = bool(state.operators) and all(_has_lost_sources(state, name) for name in state.operators)
+        if found and append:
+            before = found.settings
+            settings = options.settings_after(_with_vendor(found, options, own), tree, operators, own)
+        elif found and emptied and tree.exists(SETTINGS_FILE) and not found.settings.adopted:
+            before, settings = found.settings, options.new_settings(tree, operators, own)
+        elif found and (tree.exists(SETTINGS_FILE) or BuildFiles(tree).present):
             remedy = "add to it with `-m 1`, or choose another folder with `-out`"
+            if state.operators:
+                remedy += "; `msopgen update --restore` brings back generated files that you deleted"
             raise failure(ProjectCode.PROJECT_EXISTS, "this folder already holds a project", tree.place(""), remedy)
         else:
             before = settings = options.new_settings(tree, operators, own)
@@ -102,7 +121,7 @@ class _Generation:
             from msopgen.project.redefinition import change_settings
 
             change_settings(plan, before, settings)
-        project, state = Project(tree, settings), State(tree)
+        project = Project(tree, settings)
         if options.templates:
             check_overrides(project.context, plan.report)
         self.options = options
@@ -110,16 +129,18 @@ class _Generation:
         self.planner = Planner(project, state, plan, self.index.facts)
         self.planner.settings_changed |= not self.is_new and settings != before
         self.planned: dict[str, Definition] = {}
+        plan.restore = self.is_new or emptied
         if self.is_new:
             # Any records are those of a project that was deleted around them.
-            plan.restore = True
             for name in state.operators:
                 self.planner.drop(name)
 
-    def plan_operators(self, operators: Sequence[Operator], source: Path, progress: Progress | None) -> list[str]:
+    def plan_operators(
+        self, operators: Sequence[Operator], sources: list[Path], progress: Progress | None
+    ) -> list[str]:
         """Returns the OpTypes that can be generated."""
         trials = {op.name: self.planner.plan.trial(op.name) for op in operators}
-        imports = {op.name: self._import(op, source, trials[op.name]) for op in operators}
+        imports = {op.name: self._import(op, sources, trials[op.name]) for op in operators}
         self._check_gradients({name: definition.entry.op for name, (definition, _) in imports.items()}, trials)
         for number, (name, (definition, imported)) in enumerate(imports.items(), 1):
             if self.planner.add(definition, trials.pop(name), imported=imported):
@@ -146,6 +167,8 @@ class _Generation:
         entries = [definition.entry for definition in self.planned.values()]
         for entry in entries:
             note_preferred_kernel(entry, report)
+        if planner.project.settings.adopted and any(entry.on_aicpu for entry in entries):
+            _note_assumed_library(planner.project, report)
         # The source may lack the shape rules that the user has since written in `ops/`.
         ruled = {entry.op.name for entry in entries if all(output.rule for output in entry.op.outputs)}
         report.diagnostics[:] = [
@@ -154,7 +177,7 @@ class _Generation:
         if self.options.bindings and not any("aicpu" in facts for facts in planner.facts.values()):
             report.warning(ProjectCode.NO_EFFECT, "`--bind` runs AI CPU kernels, and the project has none")
 
-    def _import(self, op: Operator, source: Path, trial: Plan) -> tuple[Definition, str | None]:
+    def _import(self, op: Operator, sources: list[Path], trial: Plan) -> tuple[Definition, str | None]:
         """Plan the operator's file in `ops/`. Returns what to generate from, and the text that the source gave."""
         project = self.planner.project
         self.index.check_defined_once(op.name, trial.report)
@@ -164,8 +187,9 @@ class _Generation:
         if current:
             from msopgen.project.redefinition import redefine
 
+            trial.restore |= _has_lost_sources(self.planner.state, op.name)
             base = self.planner.state.record(op.name).imported
-            itself = os.path.realpath(source) == os.path.realpath(project.tree.full(path))
+            itself = os.path.realpath(project.tree.full(path)) in map(os.path.realpath, sources)
             entry = redefine(trial, project.settings, current, entry, base=text if itself else base)
             return Definition(entry, path), None if itself else text
         if not project.tree.exists(path):
@@ -188,9 +212,35 @@ class _Generation:
 
         for name, op in batch.items():
             if op.gradient:
-                check_gradient(op, batch.get(op.gradient.op) or stored(op.gradient.op), trials[name].report)
+                backward, trial = op.gradient.op, trials[name]
+                self.planner.check_gradient(op, batch.get(backward) or stored(backward), trial)
+                if backward in batch:  # generating it alone would leave the two at odds
+                    moved = (item for item in trial.report.errors if item.code is ProjectCode.POSITIONS_CHANGED)
+                    trials[backward].report.extend(moved)
         for name, facts in self.index.facts.items():
             backward = facts.get(GRADIENT, "")
             forward = stored(name) if backward in batch and name not in batch else None
             if forward and forward.gradient and forward.gradient.op == backward:
-                check_gradient(forward, batch[backward], trials[backward].report)
+                self.planner.check_gradient(forward, batch[backward], trials[backward])
+
+
+def _has_lost_sources(state: State, op_type: str) -> bool:
+    sources = [path for path in state.record(op_type).bases if path.startswith(_SOURCE_FOLDERS)]
+    return bool(sources) and not any(map(state.tree.exists, sources))
+
+
+def _with_vendor(project: Project, options: Options, report: Report) -> Settings:
+    """The settings. `--vendor` serves where the files of a project that is being adopted name none."""
+    if project.tree.exists(SETTINGS_FILE) or vendor.stated_vendor(BuildFiles(project.tree)):
+        return project.settings
+    if not options.vendor:
+        message = f"the project's files name no vendor, so `{project.settings.vendor}` is taken"
+        report.note(ProjectCode.ASSUMED, message, project.tree.place(""), f"change `vendor` in {SETTINGS_FILE}")
+    return replace(project.settings, vendor=options.vendor or project.settings.vendor)
+
+
+def _note_assumed_library(project: Project, report: Report) -> None:
+    if not BuildFiles(project.tree).kernel_library:
+        message = f"the build files do not show the kernels' library, so `{project.context.kernel_library}` is taken"
+        remedy = "if the build makes another, correct `opInfo.kernelSo` in the new `.ini`"
+        report.note(ProjectCode.ASSUMED, message, project.tree.place("cpukernel"), remedy)

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Mapping
 
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
+from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
-from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
+from msopgen.project.pairing import check_gradient_order, check_look_ups
 from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
-from msopgen.project.validation import check_entry, check_regenerated
+from msopgen.project.validation import check_entry, check_gradient, check_regenerated
+from msopgen.readers import entry_from_text
 from msopgen.syntax.text import normalise
 from msopgen.targets import TARGETS, target, targets_for
 from msopgen.workspace import journal
@@ -42,6 +44,7 @@ class Planner:
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         self.done: set[str] = set()
         self._entries: list[Entry] = []
+        self._paths: list[str] = []  # of the files of those entries
         self._withheld: list[File] = []  # shared files that are not written, since the project has its own
         self._stems = {project.settings.naming.stem(name): name for name in (*project.vendor_operators, *facts)}
         self._claims: dict[str, str] = {}  # each planned path, in lower case, and whose it is
@@ -79,6 +82,9 @@ class Planner:
         if not trial.report.failed:
             self._check_stem(entry, trial.report)
         check_regenerated(entry, record, self.state.settings, self.project.context, trial.report)
+        applied = entry_yaml(entry, self.project.settings)
+        if record.applied != applied and (was := self._applied(record)):
+            check_look_ups(entry.op, was, record.bases, trial)
         files = {} if trial.report.failed else self._render(entry, trial.report)
         moved = [] if trial.report.failed else self._place(files, record.bases, trial, name)
         self.plan.report.extend(trial.report.diagnostics)
@@ -92,11 +98,20 @@ class Planner:
         self._claims.update((path.lower(), f"`{name}`") for path in (*files, *moved))
         self._stems[self.project.settings.stem(entry.op)] = name
         self._entries.append(entry)
+        self._paths += files
         self.summarise(entry)
-        bases, applied = {path: file.text for path, file in files.items()}, entry_yaml(entry, self.project.settings)
+        bases = {path: file.text for path, file in files.items()}
         record = Record(bases, definition.path, imported or record.imported, applied)
         self.state.store_operator(name, self.facts[name], record)
         return True
+
+    def check_gradient(self, op: Operator, backward: Operator | None, trial: Plan) -> None:
+        """`backward` is the operator that `op.gradient` names, if the project has it."""
+        check_gradient(op, backward, trial.report)
+        if backward and not trial.report.failed:
+            was, backward_was = (self._applied(self.state.record(each.name)) for each in (op, backward))
+            if was and backward_was:
+                check_gradient_order(op, was, backward, backward_was, trial)
 
     def summarise(self, entry: Entry) -> None:
         """Let the shared files know of an operator."""
@@ -116,8 +131,9 @@ class Planner:
         self.state.store_shared({path: file.text for path, file in shared.items()})
         self._retire()
         if self.project.settings.adopted:
-            layout = self.project.settings.layout
-            vendor.report_steps_left(self.project.tree, layout, self._entries, self._withheld, self.plan.report)
+            from msopgen.project.steps_left import report_steps_left
+
+            report_steps_left(self.project, self._entries, self._paths, self._withheld, self.plan.report)
 
     def commit(self, intent: str, *, dry_run: bool) -> None:
         tree = self.project.tree
@@ -133,6 +149,11 @@ class Planner:
         changes = tuple(sorted(self.plan.changes, key=lambda change: change.path))
         diagnostics = tuple(dict.fromkeys(self.plan.report.diagnostics))
         return Result(self.project.root, tuple(operators), changes, diagnostics, tuple(skipped))
+
+    def _applied(self, record: Record) -> Operator | None:
+        """The operator that a record's files were generated from."""
+        entry = entry_from_text(record.applied, "", self.project.settings, Report()) if record.applied else None
+        return entry.op if entry else None
 
     def _retire(self) -> None:
         tree = self.project.tree

@@ -49,7 +49,8 @@ class Project:
             message = f"the template folder `{os.path.normpath(overrides)}` does not exist"
             remedy = f"correct `--templates`, or `templates` in {SETTINGS_FILE}, which is relative to the project"
             raise failure(ProjectCode.NO_TEMPLATES, message, help=remedy)
-        return Context(self.settings, Renderer(overrides))
+        library = vendor.kernel_library(self.tree) if self.settings.adopted else None
+        return Context(self.settings, Renderer(overrides), library or Context.kernel_library)
 
     def entries(self) -> tuple[Entry, ...]:
         """Every operator that has a definition, in the order of the files."""
@@ -134,7 +135,7 @@ class Project:
 
 
 def open_project(folder: str | os.PathLike[str] = ".") -> Project:
-    """A project made by msopgen or by the vendor's tool."""
+    """A project made by msopgen or by the vendor's tool, or a folder of bare sources. Nothing is written."""
     tree = Tree(folder)
     with read_lock(tree):
         return require_project(tree, Report())
@@ -143,7 +144,7 @@ def open_project(folder: str | os.PathLike[str] = ".") -> Project:
 def require_project(tree: Tree, report: Report) -> Project:
     if project := find_project(tree, report):
         return project
-    remedy = "`msopgen gen` without `-m 1` creates one"
+    remedy = f"a project has {SETTINGS_FILE}, or sources in op_host, cpukernel or tbe; `msopgen gen -m 0` creates one"
     if above := next((folder for folder in tree.root.parents if os.path.lexists(folder / SETTINGS_FILE)), None):
         remedy = f"did you mean the project in `{above}`?"
     message = "this folder holds no operator project" if tree.root.is_dir() else "there is no such folder"

@@ -9,7 +9,7 @@ from msopgen.project.codes import ProjectCode
 from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.planner import Planner, Progress
 from msopgen.project.reading import Definition
-from msopgen.project.validation import check_entry, check_gradient
+from msopgen.project.validation import check_entry
 
 
 def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definition], progress: Progress | None) -> bool:
@@ -27,7 +27,7 @@ def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definitio
     for number, (name, definition) in enumerate(definitions.items(), 1):
         trial, op = plan.trial(name), definition.entry.op
         backward = everything.get(op.gradient.op) if op.gradient else None
-        check_gradient(op, backward.entry.op if backward else None, trial.report)
+        planner.check_gradient(op, backward.entry.op if backward else None, trial)
         planner.add(definition, trial, former=None if name in recorded else former.get(definition.path))
         if progress:
             progress(number, len(definitions))

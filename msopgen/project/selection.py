@@ -18,15 +18,21 @@ _NAMES_SHOWN = 50
 
 
 def select(
-    source: Path, defines: Mapping[str, str], choice: Words | Chooser, report: Report
+    sources: Sequence[Path], defines: Mapping[str, str], choice: Words | Chooser, report: Report
 ) -> tuple[list[str], list[Operator]]:
-    """The chosen OpTypes (all for None), and those among them that can be read. Problems in the others do not count."""
+    """The chosen OpTypes (all for None), and those among them that can be read. Problems in the others do not count.
+
+    Naming several files chooses all their operators.
+    """
+    source = sources[0]
     words = [] if callable(choice) else split(choice)
-    reading = read_definitions(source, defines, wanted=words[0] if len(words) == 1 else None)
+    reading = read_definitions(
+        sources if sources[1:] else source, defines, wanted=words[0] if len(words) == 1 else None
+    )
     if Report([item for item in reading.diagnostics if item.operator is None]).failed:
         raise MsopgenError(reading.diagnostics)
     names = list(reading.names)
-    if choice is not None and not words and len(names) > 1:
+    if choice is not None and not words and len(names) > 1 and len(sources) == 1:
         answer = choice(names) if callable(choice) else None
         if not answer:
             raise _none_chosen(names, source)

@@ -15,6 +15,7 @@ from msopgen.targets.render import Renderer
 class Context:
     settings: Settings
     renderer: Renderer
+    kernel_library: str = "libcust_aicpu_kernels.so"  # an adopted project's build may name it otherwise
 
     def file(self, path: str, template: str, *, executable: bool = False, **variables: object) -> File:
         """Render a template. It also sees `settings`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -11,11 +12,13 @@ from msopgen.model.files import File
 from msopgen.syntax.text import Style, decode
 from msopgen.workspace.changes import Action, Change, OnConflict
 from msopgen.workspace.codes import WorkspaceCode
-from msopgen.workspace.merge import Merge, as_conflict, merge_file, merge_renaming
+from msopgen.workspace.merge import MARKER, Merge, as_conflict, merge_file, merge_renaming
 from msopgen.workspace.tree import Tree
 
 _HUNK_LINES = 40
-_MARKER = b"<<<<<<< yours"
+_OWN_MARKER = b"<<<<<<< yours"
+# The line that stands for an Ascend C kernel's arithmetic. It names the ports, and was once an `#error`.
+_STUB = re.compile(r'^ *(#error ".* is not implemented|MSOPGEN_NOT_IMPLEMENTED\().*$', re.MULTILINE)
 _CHOICES = "run again with `--on-conflict keep` (your file), `take` (the new one, with a backup) or `markers`"
 
 
@@ -42,10 +45,8 @@ class Plan:
             else:
                 self.leave(file.path, Action.ABSENT, "you deleted it; `msopgen update --restore` brings it back")
             return
-        if _MARKER in before:
-            message = "this file still has conflict markers"
-            remedy = "keep the lines that you want, and delete the rest"
-            self.report.warning(WorkspaceCode.CONFLICT, message, self.tree.place(file.path), remedy)
+        if _has_markers(before, file.text) and self._settle_markers(file, before):
+            return
         if file.text == base:
             return
         mine, _ = decode(before)
@@ -103,6 +104,22 @@ class Plan:
     def _create(self, path: str, action: Action, data: bytes, reason: str = "", *, executable: bool = False) -> None:
         self.changes.append(Change(path, action, reason, None, data, executable))
 
+    def _settle_markers(self, file: File, before: bytes) -> bool:
+        """Returns whether the file is dealt with. Markers that the user asked msopgen for stop nothing."""
+        if self.on_conflict is OnConflict.TAKE:
+            self.rewrite(file.path, file.text, Action.REPLACED)
+            return True
+        text, _ = decode(before)
+        place = self.tree.place(file.path, MARKER.split(text, 1)[0].count("\n") + 1)
+        message = "this file still has conflict markers"
+        remedy = "keep the lines that you want and delete the rest, or run again with `--on-conflict take`"
+        if _OWN_MARKER in before:
+            self.report.warning(WorkspaceCode.CONFLICT, message, place, remedy)
+            return False
+        self.report.error(WorkspaceCode.CONFLICT, message, place, remedy)
+        self.leave(file.path, Action.CONFLICT, message)
+        return True
+
     def _refuse_overwrite(self, path: str) -> None:
         if self.on_conflict is OnConflict.KEEP:
             self.leave(path, Action.KEPT, "yours; later changes are merged into it")
@@ -121,6 +138,9 @@ class Plan:
         mine, style = decode(before)
         style.warn_if_guessed(self.tree.place(path), self.report)
         encode = partial(style.encode, place=self.tree.place(path))
+        was, stub = _STUB.search(base), _STUB.search(new)
+        if was and stub and was[0] not in mine:  # the user has replaced the line, so a change to it is no conflict
+            base = base.replace(was[0], stub[0])
         renamed = merge_renaming(path, base, mine, new) if renaming else None
         merged = merge_file(path, base, mine, new) if renamed is None else Merge(renamed, ())
         problem = "your edit and a generated change touch the same lines"
@@ -144,6 +164,11 @@ class Plan:
             shown = conflict._replace(mine=_cut(conflict.mine), base=_cut(conflict.base), new=_cut(conflict.new))
             hunk = "".join(f"\n    {line}".rstrip(" ") for line in str(shown).split("\n")[:-1])
             self.report.error(WorkspaceCode.CONFLICT, problem + hunk, self.tree.place(path, conflict.line), _CHOICES)
+
+
+def _has_markers(data: bytes, generated: str) -> bool:
+    suspect = b"<<<<<<<" in data or b">>>>>>>" in data
+    return suspect and bool(MARKER.search(decode(data)[0])) and not MARKER.search(generated)
 
 
 def _cut(text: str) -> str:

@@ -28,7 +28,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import failure
 from msopgen.model.settings import FORMAT
-from msopgen.syntax.text import Style, decode
+from msopgen.syntax.text import Style, decode, normalise
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.tree import STATE, Tree, is_safe
 
@@ -51,9 +51,10 @@ _PARTS = ("path", "imported", "applied")
 _SETTINGS = "settings"
 _HEADER = re.compile(r"msopgen state, format (\d{1,9})")
 _OPERATOR_RECORD = re.compile(r"(\w+)\.[0-9a-f]{8}(?:\.([0-9a-f]{16}))?\.base", re.ASCII)
-_FOR_GIT = {
+_FOR_TOOLS = {
     ".gitignore": "# Commit this folder whole, whatever is ignored above it.\n!*\n/pending/\n/staging/\n",
-    ".gitattributes": "* linguist-generated merge=union\n",
+    ".gitattributes": "* linguist-generated gitlab-generated -diff merge=union\n",
+    ".ignore": "# Keeps these records out of searches.\n*\n",
 }
 
 
@@ -121,8 +122,8 @@ class State:
         self._store_folder("kept", bases)
 
     def store_settings(self, text: str) -> None:
-        if not self.tree.exists(f"{STATE}/{_SETTINGS}.base"):
-            self.writes.update((f"{STATE}/{name}", rules.encode()) for name, rules in _FOR_GIT.items())
+        for name, rules in _FOR_TOOLS.items():
+            self._store(name, rules)
         self._write(f"{_SETTINGS}.base", {_SETTINGS: text})
 
     @cached_property
@@ -165,7 +166,7 @@ class State:
             self._write(f"{folder}/{path.replace('+', '++').replace('/', '+')}.base", _sections_of({path: text}))
 
     def _read(self, name: str) -> _Sections:
-        text, _ = decode(self.tree.read(f"{STATE}/{name}") or b"")
+        text = _record_text(self.tree.read(f"{STATE}/{name}") or b"")
         header = _HEADER.match(text)
         if header and int(header[1]) > FORMAT:
             message = f"this record has format {header[1]}, and this msopgen reads format {FORMAT}"
@@ -182,10 +183,15 @@ class State:
 
     def _store(self, name: str, text: str) -> None:
         path = f"{STATE}/{name}"
-        if (data := self.tree.read(path)) is not None and decode(data)[0] == text:
+        if (data := self.tree.read(path)) is not None and _record_text(data) == text:
             self.writes.pop(path, None)
         else:
             self.writes[path] = text.encode()
+
+
+def _record_text(data: bytes) -> str:
+    """Records are ASCII. A checkout may have changed their line ends."""
+    return normalise(data.decode("utf-8-sig", "replace"))
 
 
 def _record_name(op_type: str) -> str:

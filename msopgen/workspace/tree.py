@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Place, failure
+from msopgen.syntax.text import decode
 from msopgen.workspace.codes import WorkspaceCode
 
 STATE = ".msopgen"
@@ -64,6 +65,20 @@ class Tree:
         if not stat.S_ISREG(mode):
             raise self._in_the_way(path, "this has to be a plain file")
         return self.full(path).read_bytes()
+
+    def text(self, path: str) -> str:
+        """Empty if there is no such plain file."""
+        return decode(self.full(path).read_bytes())[0] if self.full(path).is_file() else ""
+
+    def walk(self, top: str) -> Iterator[str]:
+        """The files below a folder, without hidden ones, third-party code, build trees and virtual environments."""
+        for folder, folders, names in os.walk(self.full(top)):
+            if "CMakeCache.txt" in names or "pyvenv.cfg" in names:
+                folders.clear()
+                continue
+            folders[:] = sorted(name for name in folders if name[0] != "." and name != "third_party")
+            inside = folder.removeprefix(self._prefix)
+            yield from (f"{inside}/{name}" for name in sorted(names) if name[0] != ".")
 
     def resolve(self, path: str) -> str | None:
         """The path with its symbolic links followed, or None if that is no safe place in the project."""

@@ -11,6 +11,7 @@ from msopgen.project import open_project
 from msopgen.project.codes import ProjectCode
 from msopgen.project.updating import pending
 from msopgen.running.discovery import find_tests
+from msopgen.running.kernels import Kernels
 from msopgen.targets import aicpu
 from msopgen.workspace.changes import Action
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, gen, operator, refused, tensor, update
@@ -187,7 +188,7 @@ def test_the_tests_pass_over_what_remove_has_kept(project):
     for path in ("tests/test_mul.py", "cpukernel/impl/mul_kernel.cc", "cpukernel/op_info_cfg/aicpu_kernel/mul.ini"):
         (project / path).write_text((project / path).read_text() + "\n\n")
     assert run_cli("remove", "Mul", "-out", project).code == 0
-    assert find_tests(project, (), None)[1] == [project / "tests/test_add.py"]
+    assert find_tests(Kernels(project), ()) == [project / "tests/test_add.py"]
     folder = KernelFolder(project, open_project(project).left_behind)
     assert (folder.all_sources, list(folder.operators)) == ([project / KERNEL], ["Add"])
 
@@ -242,7 +243,7 @@ def test_a_kernel_survives_a_renaming_that_keeps_its_file(project):
 
 def test_update_does_not_pass_over_forgotten_markers(project):
     edit(project / PROTO, "#include", "<<<<<<< yours\n#include")
-    assert "add.h: warning[conflict]" in update(project).err
+    assert "add.h:4: warning[conflict]" in update(project).err
 
 
 def test_remove_of_an_unknown_operator_suggests_one(project):

@@ -88,9 +88,17 @@ def test_an_operator_is_recognised_by_type_and_not_by_file(root):
     assert "misnamed.h" in refused(root, "vendor-operator", lambda: gen(root, operator("Other"), "-m", "1")).err
 
 
-@pytest.mark.parametrize("folder", ["op_host", "op_kernel"])
-def test_ascend_c_follows_the_place_of_the_tiling_header(root, folder):
-    before = write(root, ASCENDC | {f"{folder}/old_tiling.h": "\n"})
+@pytest.mark.parametrize(
+    ("folder", "files"),
+    [
+        ("op_host", {"op_host/data.h": "BEGIN_TILING_DATA_DEF(Data)\n", "op_kernel/old_tiling.h": "\n"}),
+        ("op_host", {"op_host/CMakeLists.txt": "aux_source_directory(. ALL)\nopbuild(OPS_SRC ${ALL})\n"}),
+        ("op_kernel", {"op_kernel/old.cpp": "REGISTER_TILING_DEFAULT(Data);\n"}),
+        ("op_kernel", {"op_host/old_tiling.h": "// BEGIN_TILING_DATA_DEF(Data)\n"}),
+    ],
+)
+def test_ascend_c_follows_the_style_of_the_tiling_data(root, folder, files):
+    before = write(root, ASCENDC | files)
     assert "step-left" not in append(root, operator()).err
     settings = open_project(root).settings
     assert (settings.layout, settings.units) == (Layout.ASCENDC, (Unit(Core.AI_CORE, "ascend910b"),))

@@ -118,7 +118,7 @@ def test_committing_only_tracked_files_loses_no_base(project, tmp_path):
 
 def test_no_tool_takes_the_state_for_a_source(project):
     names = {path.suffix or path.name for path in (project / ".msopgen").rglob("*") if path.is_file()}
-    assert names == {".base", ".gitignore", ".gitattributes"}
+    assert names == {".base", ".gitignore", ".gitattributes", ".ignore"}
 
 
 def test_lost_state_is_rebuilt_and_edits_need_a_word(project):

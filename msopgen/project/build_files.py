@@ -1,0 +1,198 @@
+"""What a project's own build files say. They are read and never run, so every branch of a condition counts."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import NamedTuple
+
+from msopgen.diagnostics import Place
+from msopgen.workspace.tree import Tree
+
+PRESETS = "CMakePresets.json"
+LISTS = "CMakeLists.txt"
+
+_FOLDERS = ("", "op_host", "op_kernel", "op_proto", "cpukernel", "tbe", "framework")
+_TOKEN = re.compile(r'#\[(=*)\[.*?\]\1\]|#[^\n]*|"(?:\\.|[^"\\])*"|[()]|(?:\\.|[^\s()#"\\])+', re.DOTALL)
+_REFERENCE = re.compile(r"\$(?:ENV)?\{(\w+)\}|\$(\w+)")
+_ASSIGNMENT = re.compile(r"""(?:^[ \t]*(?:export[ \t]+)?|\s-D)(\w+)=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s;#]*))""", re.M)
+_ROOT_VARIABLES = ("CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR")
+_FOLDER_VARIABLES = ("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR")
+_SOURCES = (".cc", ".cpp", ".cxx")
+# Where the build puts the sources that it generates.
+_GENERATED = re.compile(r"\$\{\w*(AUTOGEN|BINARY_DIR)")
+_MOST_REFERENCES = 50
+
+
+class Command(NamedTuple):
+    name: str  # in lower case
+    arguments: list[str]
+    path: str
+    place: Place
+
+
+class Value(NamedTuple):
+    text: str
+    place: Place
+
+
+class BuildFiles:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+
+    @property
+    def present(self) -> bool:
+        return self.tree.exists(LISTS) or self.tree.exists("build.sh")
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        folders = [*_FOLDERS, *(f"framework/{name}" for name in self.tree.names("framework"))]
+        paths = [posixpath.join(folder, LISTS) for folder in folders]
+        paths += (f"cmake/{name}" for name in self.tree.names("cmake") if name.endswith(".cmake"))
+        return [command for path in paths for command in self._parse(path)]
+
+    def calls(self, *names: str) -> list[Command]:
+        return [command for command in self.commands if command.name in names]
+
+    def value(self, *names: str) -> Value | None:
+        """The first value that can be worked out for one of these variables."""
+        for stated in (stated for name in names for stated in self._variables.get(name, ())):
+            if text := self.expand(stated.text):
+                return Value(text, stated.place)
+        return None
+
+    def expand(self, text: str, folder: str = "") -> str | None:
+        """The text with its variables replaced, or None. `/` stands for the project's folder."""
+        fixed = dict.fromkeys(_ROOT_VARIABLES, "/") | dict.fromkeys(_FOLDER_VARIABLES, f"/{folder}")
+        for _ in range(_MOST_REFERENCES):
+            if not (reference := _REFERENCE.search(text)):
+                return None if "$" in text or "`" in text else text
+            name = reference[1] or reference[2]
+            stated = (value.text for value in self._variables.get(name, ()) if f"{{{name}}}" not in value.text)
+            if not (value := fixed.get(name) or next(stated, None)):
+                break
+            text = text[: reference.start()] + value + text[reference.end() :]
+        return None
+
+    @cached_property
+    def vendor(self) -> str | None:
+        if stated := self.value("vendor_name", "VENDOR_NAME", "OPP_CUSTOM_VENDOR"):
+            return stated.text
+        return next((self.expand(call.arguments[0]) for call in self.calls("npu_op_package") if call.arguments), None)
+
+    @cached_property
+    def chips(self) -> Value | None:
+        """Those that an Ascend C build is for, as a CMake list."""
+        return self.value("ASCEND_COMPUTE_UNIT")
+
+    @cached_property
+    def kernel_library(self) -> str | None:
+        """The file name of the AI CPU kernels' library."""
+        own = [call for call in self.commands if call.path == f"cpukernel/{LISTS}"]
+        targets = [call.arguments[0] for call in own if call.name == "add_library" and "SHARED" in call.arguments[1:]]
+        renamed = [call.arguments for call in own if "OUTPUT_NAME" in call.arguments[:-1]]
+        names = [words[words.index("OUTPUT_NAME") + 1] for words in renamed] or targets or ["${AICPU_KERNEL_TARGET}"]
+        found = {self.expand(name) for name in names}
+        return f"lib{name}.so" if len(found) == 1 and (name := found.pop()) else None
+
+    def compiles(self, path: str) -> bool | None:
+        """Whether the build takes this source, which need not exist. None if the build files do not tell."""
+        above = [command for command in self.commands if _is_above(command.path, path)]
+        patterns = [pattern for command in above for pattern in self._source_patterns(command)]
+        if any(pattern and _matches(path, pattern) for pattern in patterns):
+            return True
+        top = path.partition("/")[0]
+        return False if None not in patterns and any(each and each.startswith(top) for each in patterns) else None
+
+    def include_folders(self, path: str) -> list[str]:
+        """The project's own folders on the include path of this source."""
+        calls = self.calls("include_directories", "target_include_directories")
+        found = (self.path(word, call) for call in calls if _is_above(call.path, path) for word in call.arguments)
+        return [folder for folder in dict.fromkeys(found) if folder and self.tree.full(folder).is_dir()]
+
+    def _source_patterns(self, command: Command) -> Iterator[str | None]:
+        """`**` crosses folders. None stands for sources that cannot be worked out."""
+        words = [word for word in command.arguments if not _GENERATED.match(word)]
+        if command.name == "aux_source_directory" and words[1:]:
+            folder = self.path(words[0], command)
+            yield None if folder is None else posixpath.normpath(f"{folder}/*")
+        elif command.name == "file" and words[:1] in (["GLOB"], ["GLOB_RECURSE"]):
+            for pattern in (self.path(word, command) for word in words[2:] if "*" in word or "." in word):
+                folder, name = posixpath.split(pattern or "")
+                yield posixpath.join(folder, f"**{name}") if pattern and words[0] == "GLOB_RECURSE" else pattern
+        elif command.name == "list_sources" and words[1:]:  # of msopgen's own build files
+            yield f"{self.path(words[1], command)}/**"
+        elif command.name != "install" and words[:1] != ["REMOVE_ITEM"]:
+            yield from (self.path(word, command) for word in words if word.endswith(_SOURCES))
+
+    def path(self, word: str, command: Command) -> str | None:
+        """Where an argument leads, from the project's folder."""
+        folder = posixpath.dirname(command.path)
+        text = self.expand(word, folder)
+        return None if text is None else posixpath.normpath(posixpath.join(f"/{folder}", text)).lstrip("/") or "."
+
+    @cached_property
+    def _variables(self) -> dict[str, list[Value]]:
+        """Each one's values: from the presets, then from build.sh, then from the CMake files."""
+        found: dict[str, list[Value]] = {}
+        for name, value in (*self._presets(), *self._assignments()):
+            found.setdefault(name, []).append(value)
+        for call in (call for call in self.calls("set") if call.arguments[1:]):
+            name, *words = call.arguments
+            text = ";".join(words[: words.index("CACHE")] if "CACHE" in words else words)
+            for variable in _FOLDER_VARIABLES:
+                text = text.replace(f"${{{variable}}}", f"/{posixpath.dirname(call.path)}")
+            found.setdefault(name, []).append(Value(text, call.place))
+        return found
+
+    def _presets(self) -> Iterator[tuple[str, Value]]:
+        text, objects = self.tree.text(PRESETS), list[dict[str, object]]()
+
+        def collect(found: dict[str, object]) -> dict[str, object]:
+            objects.append(found)
+            return found
+
+        try:
+            json.loads(text, object_hook=collect)
+        except (ValueError, RecursionError):
+            return
+        for name, stated in (item for found in objects for item in found.items()):
+            if isinstance(value := stated.get("value") if isinstance(stated, dict) else stated, str):
+                yield name, Value(value, self._place(PRESETS, text, text.find(f'"{name}"')))
+
+    def _assignments(self) -> Iterator[tuple[str, Value]]:
+        text = re.sub(r"(?m)^[ \t]*#.*", "", self.tree.text("build.sh"))
+        for match in _ASSIGNMENT.finditer(text):
+            if value := match[2] or match[3] or match[4]:
+                yield match[1], Value(value, self._place("build.sh", text, match.end()))
+
+    def _parse(self, path: str) -> Iterator[Command]:
+        text, depth, words = self.tree.text(path), 0, list[str]()
+        name, start = "", 0
+        for match in (match for match in _TOKEN.finditer(text) if match[0][0] != "#"):
+            if match[0] == "(":
+                depth += 1
+            elif match[0] == ")" and depth:
+                depth -= 1
+                if not depth:
+                    yield Command(name, words, path, self._place(path, text, start))
+                    words = []
+            elif depth:
+                words.append(match[0].strip('"'))
+            else:
+                name, start = match[0].lower(), match.start()
+
+    def _place(self, path: str, text: str, offset: int) -> Place:
+        return self.tree.place(path, text.count("\n", 0, offset) + 1)
+
+
+def _is_above(build_file: str, source: str) -> bool:
+    return build_file.endswith(LISTS) and source.startswith(build_file.removesuffix(LISTS))
+
+
+def _matches(path: str, pattern: str) -> bool:
+    return fnmatchcase(path, pattern) and ("**" in pattern or path.count("/") == pattern.count("/"))
