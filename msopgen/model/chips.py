@@ -11,11 +11,14 @@ from msopgen.model.settings import AICPU, Core, Unit
 class ChipCode(Code):
     BAD_COMPUTE_UNIT = "A compute unit is not `aicpu`, `ai_core-<chip>` or `vector_core-<chip>`."
     UNKNOWN_CHIP = "A chip name is not in the table. A newer series can be given as `<name>-series`."
+    RENAMED_CHIP = "Later toolkits know this series by another name."
     AMBIGUOUS_CHIP = "`ascend910b` names both a series and an older chip. It is read as the series."
 
 
 # Series that TBE projects name, and that the Ascend C build does not accept.
-TBE_ONLY = ("ascend310", "ascend615", "hi3796cv300cs", "hi3796cv300es", "optg", "sd3403", "tsnsc", "tsnse")
+TBE_ONLY = ("ascend310", "ascend615", "ascend710", "hi3796cv300cs", "hi3796cv300es", "optg", "sd3403", "tsnsc", "tsnse")
+# A toolkit knows only the name of its own time, so each is kept as it is written.
+RENAMED = {"ascend710": "ascend310p", "ascend910_95": "ascend950"}
 
 # CANN builds for a series, while the runtime reports a chip. A final `*` stands for any model number.
 SERIES: dict[str, tuple[str, ...]] = {
@@ -32,10 +35,12 @@ SERIES: dict[str, tuple[str, ...]] = {
     "ascend910_93": (
         "Ascend910_9362", "Ascend910_9372", "Ascend910_9381", "Ascend910_9382", "Ascend910_9391", "Ascend910_9392",
     ),
+    "ascend910_95": ("Ascend910_95*",),
     "ascend910_96": (),
     "ascend950": ("Ascend950PR*", "Ascend950DT*"),
     "bs9sx1a": (),
     "bs9sx2a": (),
+    "kirin9020": (),
     "kirin9030": (),
     "kirinx90": (),
     "mc32dm11a": (),
@@ -77,7 +82,7 @@ def unit_text(unit: Unit) -> str:
     """The spelling to store: it parses back to the same unit, with nothing to report."""
     if unit == AICPU:
         return unit.core.value
-    plain = unit.series in SERIES and unit.series != _AMBIGUOUS
+    plain = unit.series in SERIES and unit.series not in (_AMBIGUOUS, *RENAMED)
     return f"{unit.core.value}-{unit.series}{'' if plain else SERIES_SUFFIX}"
 
 
@@ -103,6 +108,9 @@ def _parse_unit(item: str, report: Report, place: Place | None) -> Unit | None:
             place,
         )
     if series := series_of(name):
+        if series in RENAMED and name == chip:
+            message = f"later toolkits call `{series}` `{RENAMED[series]}`; use the name that yours has"
+            report.note(ChipCode.RENAMED_CHIP, message, place)
         return Unit(core, series)
     if not _SERIES_NAME.fullmatch(name):
         remedy = _nearest(name)

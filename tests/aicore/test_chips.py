@@ -22,6 +22,7 @@ def parse(text):
         ("ai_core-Ascend910ProB", Core.AI_CORE, "ascend910"),
         ("ai_core-Ascend310P3Vir02", Core.AI_CORE, "ascend310p"),
         ("ai_core-Ascend950PR_9599", Core.AI_CORE, "ascend950"),
+        ("ai_core-kirin9020", Core.AI_CORE, "kirin9020"),
         ("vectorcore-ascend610", Core.VECTOR_CORE, "ascend610"),
         ("ai_core-Ascend999X-series", Core.AI_CORE, "ascend999x"),
     ],
@@ -42,6 +43,19 @@ def test_bare_910b_is_the_series_with_a_one_line_note_on_the_older_chip():
     assert note.severity is Severity.NOTE
     assert "`ai_core-ascend910`" in str(note)
     assert "\n" not in str(note)
+
+
+@pytest.mark.parametrize(
+    ("chip", "series", "later"),
+    [
+        ("Ascend710", "ascend710", "ascend310p"),
+        ("Ascend910_95", "ascend910_95", "ascend950"),
+        ("Ascend910_9599", "ascend910_95", "ascend950"),
+    ],
+)
+def test_a_former_name_is_kept_with_a_note(chip, series, later):
+    units, (note,) = parse(f"ai_core-{chip}")
+    assert (units, note.severity, later in note.message) == ((Unit(Core.AI_CORE, series),), Severity.NOTE, True)
 
 
 @pytest.mark.parametrize(
