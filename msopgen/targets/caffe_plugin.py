@@ -6,10 +6,13 @@ from collections.abc import Iterator, Mapping
 
 from msopgen.diagnostics import Report, failure
 from msopgen.model.files import File
+from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry, Framework
 from msopgen.spelling import caffe
 from msopgen.targets import plugins
 from msopgen.targets.base import Context, Target
+
+_NEEDS_BLOBS = "+blobs"
 
 
 def check(entry: Entry, context: Context, report: Report) -> None:
@@ -21,6 +24,19 @@ def check(entry: Entry, context: Context, report: Report) -> None:
         if fields[attr.name] != attr.name:
             message = f"every Caffe layer has a field `{attr.name}`, so a prototxt sets this as `{fields[attr.name]}`"
             report.note(plugins.PluginCode.RENAMED_PARAMETER, message, attr.place)
+    if _needs_blobs(op):
+        report.warning(
+            plugins.PluginCode.CAFFE_BLOB_FIELDS,
+            f"custom.proto declares `bottom` and `top` to count the tensors of `{op.name}`; CANN then gives every "
+            "plugin that is registered with ParseParamsByOperatorFn only the parameters that custom.proto declares",
+            op.place,
+            "if the model has such a layer with one of Caffe's own parameters, declare that in custom.proto too",
+        )
+
+
+def _needs_blobs(op: Operator) -> bool:
+    """CANN reads a layer that has parameters with custom.proto alone, and any other with Caffe's whole schema."""
+    return bool(op.attrs) and any(tensor.dynamic for tensor in op.ports)
 
 
 def files(entry: Entry, context: Context) -> Iterator[File]:
@@ -32,7 +48,8 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
 
 def summary(entry: Entry, context: Context) -> str:
     layer = caffe.layer(entry.op)
-    return ";".join((layer.message, layer.field, *layer.declarations))
+    text = ";".join((layer.message, layer.field, *layer.declarations))
+    return text + _NEEDS_BLOBS if _needs_blobs(entry.op) else text
 
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
@@ -44,13 +61,14 @@ def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
         "caffe_plugin/custom.proto.j2",
         layers=caffe.numbered(layers),
         int_list=caffe.INT_LIST if nested else "",
+        blobs=any(text.endswith(_NEEDS_BLOBS) for text in summaries.values()),
     )
 
 
 def _layers(summaries: Mapping[str, str]) -> Iterator[caffe.Layer]:
     owners: dict[str, str] = {}
     for op_type, text in summaries.items():
-        message, field, *declarations = text.split(";")
+        message, field, *declarations = text.removesuffix(_NEEDS_BLOBS).split(";")
         for name in (message, field):
             if owners.setdefault(name, op_type) != op_type:
                 problem = f"`{owners[name]}` and `{op_type}` would both declare `{name}` in custom.proto"

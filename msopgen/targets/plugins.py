@@ -22,6 +22,7 @@ class PluginCode(Code):
     UNMAPPABLE_PORT = "CANN would put a dynamic input in the wrong place, because an output has its name."
     ASSUMED_COUNT = "A dynamic port names no attribute that counts it, so the TensorFlow plugin reads `N`."
     RENAMED_PARAMETER = "An attribute has the name of a Caffe layer's own field, so the prototxt spells it otherwise."
+    CAFFE_BLOB_FIELDS = "custom.proto declares `bottom` and `top`, which changes how CANN reads some other layers."
     SHARED_CAFFE_LAYER = "Two operators would declare the same message or field in custom.proto."
 
 

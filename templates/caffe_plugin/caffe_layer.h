@@ -38,6 +38,11 @@ class CaffeLayer : public FlatNode {
   }
 
   void Ports(const std::vector<Slot>& inputs, const std::vector<Slot>& outputs) {
+    std::vector<std::string> blobs;
+    if (!Get(source_, "bottom", blobs) && !Get(source_, "top", blobs)) {
+      return Fail("its blobs cannot be counted: add `repeated string bottom = 3;` and `repeated string top = 4;` to "
+                  "LayerParameter in custom.proto");
+    }
     // A side with no dynamic port needs nothing, and its last inputs may be weights, which `bottom` does not list.
     if (AnyDynamic(inputs)) ShareOut(domi::kInput, "bottom", inputs, {});
     if (AnyDynamic(outputs)) ShareOut(domi::kOutput, "top", outputs, {});

@@ -192,10 +192,40 @@ def test_caffe_maps_what_the_prototxt_writes(graph):
     assert node.attrs == same | {"t": F16, "lli": [[1, 2], []], "lf": [1, math.inf], "lt": [F16]}
     assert graph.parse("caffe", "Time", {"type": "Time", "type_value": 9}).attrs["type"] == 9
     assert graph.parse("caffe", "MyLayer", {}).type == "Shape"
-    assert lengths(graph.parse("caffe", "Concat", {"bottom": list("abk"), "top": ["y"]})) == [2]
     assert graph.parse("caffe", "Split", {"top": ["rest"]}).attrs["sizes"] == []
     assert "lacks the required parameter k" in graph.parse("caffe", "Limits", {"eps": Empty(AttrKind.LIST_INT)}).log
     assert '"half", not a dtype' in graph.parse("caffe", "Kinds", {"t": "half"}).log
+
+
+def as_cann_reads(project, **fields):
+    """The fields that every layer has. One with a parameter is read with custom.proto alone."""
+    declared = re.search(r"message LayerParameter \{(.*?)\}", (project / "custom.proto").read_text(), re.DOTALL)[1]
+    return {name: value for name, value in fields.items() if f" {name} =" in declared}
+
+
+def test_caffe_counts_the_blobs_of_a_layer_that_has_a_parameter(project, graph):
+    common = as_cann_reads(project, name="layer", type="Concat", bottom=list("abk"), top=["y"])
+    assert lengths(graph.parse("caffe", "Concat", common | {"N": 2})) == [2]
+    node = graph.parse("caffe", "Concat", {"name": "layer"})
+    assert not node.ok and "repeated string bottom = 3" in node.log
+
+
+def test_caffe_declares_the_blobs_only_where_needed_since_that_affects_other_layers(tmp_path):
+    project = make_project(
+        tmp_path, [unary("Plain", [attr("k", "int")]), op("Sum", [dynamic("x")], [port("y")])], "-f", "caffe"
+    )
+    assert as_cann_reads(project, bottom=[], top=[]) == {}
+    join = write_definition(tmp_path, op("Join", [dynamic("x")], [port("y")], [attr("axis", "int")]))
+    assert "warning[caffe-blob-fields]" in run_cli("gen", "-i", join, "-m", "1", "-out", project).err
+    assert len(as_cann_reads(project, bottom=[], top=[])) == 2
+
+
+def test_onnx_objects_to_an_output_that_cann_would_feed_to_omitted_inputs(graph):
+    node = from_onnx(graph, "Tail", inputs="ab-", outputs="-")
+    assert not node.ok and "this node's own" in node.log
+    node = from_onnx(graph, "Add", inputs="ab", outputs="-")
+    assert node.ok and "every omitted input" in node.log
+    assert from_onnx(graph, "Tail", inputs="ab-").log == ""
 
 
 @pytest.mark.skipif(not shutil.which("protoc"), reason="needs protoc")
