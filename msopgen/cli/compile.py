@@ -26,13 +26,16 @@ def command(
 ) -> None:
     """Build the installable package, by running the project's build.sh. Needs a CANN toolkit.
 
+    A folder that has only sources first gets the files that build them.
+
     \b
     Examples:
       msopgen compile -i my_ops
       msopgen compile -i my_ops -c /usr/local/Ascend/ascend-toolkit/latest -q
     """
-    from msopgen.project.package import build_package, cautions
+    from msopgen.project.package import build_package, cautions, prepare
 
+    print_diagnostics(prepare(project, toolkit))
     packages = build_package(project, toolkit, quiet=quiet)
     print_diagnostics(cautions(project, toolkit))
     for package in packages:

@@ -23,6 +23,13 @@ _GRAPH_INCLUDES = ("include", "compiler/include", "atc/include")
 _CONTEXTS = tuple(f"{prefix}/pkg_inc/aicpu_common/context" for prefix in (".", "x86_64-linux", "aarch64-linux"))
 _KERNEL_INCLUDES = ("opp/built-in/op_impl/aicpu/aicpu_kernel/inc", "opp/op_impl/built-in/aicpu/aicpu_kernel/inc")
 _PROTOTYPES = ("opp/built-in/op_proto/inc", "opp/op_proto/built-in/inc")
+# Where the generated CMakeLists.txt has CMake look, and the places below each that CMake tries.
+_CMAKE_PREFIXES = (".", "lib64/cmake", "compiler/tikcpp/ascendc_kernel_cmake")
+_PACKAGE_FOLDERS = ("", "cmake/", "[Aa][Ss][Cc]*/", "lib*/cmake/[Aa][Ss][Cc]*/")
+_PROJECT_TEMPLATES = (
+    "tools/op_project_templates/ascendc/customize",
+    "tools/msopgen/template/operator_demo_projects/ascendc_operator_sample",
+)
 
 
 class ToolkitCode(Code):
@@ -44,6 +51,21 @@ class Toolkit:
         contexts = self._first_with("common/cpu_kernel.h", _CONTEXTS)
         folders = tuple(context / part for context in contexts for part in ("common", "cpu_proto", "utils", "cust_op"))
         return folders or self._first_with("cpu_kernel.h", _KERNEL_INCLUDES)
+
+    @property
+    def has_asc(self) -> bool:
+        """Whether `find_package(ASC)` succeeds. The package came with release 8.3 or shortly before."""
+        # set_env.sh may add the folder.
+        added = map(Path, filter(None, os.environ.get("CMAKE_PREFIX_PATH", "").split(":")))
+        prefixes = [self.root / prefix for prefix in _CMAKE_PREFIXES]
+        prefixes += (folder for folder in added if folder.resolve().is_relative_to(self.root.resolve()))
+        patterns = [folder + name for folder in _PACKAGE_FOLDERS for name in ("asc-config.cmake", "ASCConfig.cmake")]
+        return any(any(prefix.glob(pattern)) for prefix in prefixes for pattern in patterns)
+
+    @property
+    def project_template(self) -> Path | None:
+        """The Ascend C project whose build files call `opbuild`."""
+        return next(iter(self._first_with("CMakeLists.txt", _PROJECT_TEMPLATES)), None)
 
     def built_in_operators(self) -> set[str]:
         """The OpTypes whose prototypes the toolkit ships as headers."""

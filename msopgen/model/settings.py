@@ -66,6 +66,13 @@ class Settings:
     adopted: bool = False
     # An adopted Ascend C project that keeps its tiling headers in `op_host`.
     host_tiling: bool = False
+    # Ascend C for a toolkit without the ASC package: the build files are copied from that toolkit.
+    opbuild: bool = False
+
+    @property
+    def generates_build(self) -> bool:
+        """Whether the project's build files are msopgen's."""
+        return not (self.adopted or self.opbuild)
 
     def stem(self, op: Operator) -> str:
         return self.naming.stem(op.name)

@@ -8,25 +8,44 @@ from contextlib import suppress
 from pathlib import Path
 
 from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Report, failure
-from msopgen.host.toolkit import ToolkitCode, find_toolkit
+from msopgen.host.toolkit import Toolkit, ToolkitCode, find_toolkit
+from msopgen.project.bare_sources import BareSourcesCode, add_build_files
 from msopgen.project.reading import open_project
+from msopgen.project.toolkit_build import PRESETS, preset
+from msopgen.syntax.text import decode
+from msopgen.workspace.tree import Tree
 
 _LINES_SHOWN = 60
 
 
 class PackageCode(Code):
-    NO_BUILD_SCRIPT = "The folder to compile has no build.sh."
     BUILD_FAILED = "The project's build.sh failed, or made no package."
+    OTHER_TOOLKIT = "The project's presets name another toolkit than the one that it is compiled with."
     STALE_PACKAGE = "A definition has changed since its files were generated, so the package lacks the change."
     BUILT_IN_NAME = "The toolkit has an operator of the same OpType, and CANN may take parts of either."
+
+
+def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
+    """Add the build files that the folder lacks. Returns what to tell before the build."""
+    tree, report = Tree(project), Report()
+    if not tree.root.is_dir():
+        raise failure(BareSourcesCode.NO_BUILD_SCRIPT, "there is no such folder", tree.place(""), "correct `-i`")
+    if ";" in str(tree.root):
+        message = "CMake splits a path at `;`, and would write outside the project"
+        raise failure(PackageCode.BUILD_FAILED, message, tree.place(""), "rename that folder")
+    found = _require_toolkit(toolkit)
+    add_build_files(tree, found, report)
+    with suppress(ValueError):
+        named = preset(decode(tree.read(PRESETS) or b"")[0], "ASCEND_CANN_PACKAGE_PATH")
+        if named and "$" not in named and Path(named).resolve() != found.root.resolve():
+            message, remedy = f"this names the toolkit at {named}", f"set ASCEND_CANN_PACKAGE_PATH to {found.root}"
+            report.warning(PackageCode.OTHER_TOOLKIT, message, tree.place(PRESETS), remedy)
+    return report.diagnostics
 
 
 def build_package(project: Path, toolkit: Path | None = None, *, quiet: bool = False) -> list[Path]:
     """Returns the `.run` files. `quiet` shows the build's output only if it fails."""
     script = project / "build.sh"
-    if not script.is_file():
-        remedy = "give `-i` the folder that `msopgen gen` wrote; if build.sh was deleted, restore it"
-        raise failure(PackageCode.NO_BUILD_SCRIPT, "there is no build.sh here", Place(str(project)), remedy)
     environment = _environment(toolkit)
     before = _packages(project)
     try:
@@ -66,13 +85,17 @@ def cautions(folder: Path, toolkit: Path | None = None) -> list[Diagnostic]:
     return report.diagnostics
 
 
-def _environment(chosen: Path | None) -> dict[str, str]:
+def _require_toolkit(chosen: Path | None) -> Toolkit:
     toolkit = find_toolkit(chosen)
     if toolkit is None:
         message = "no CANN toolkit was found, and the package needs its headers, libraries and cross compiler"
         remedy = "source its set_env.sh, or pass `-c FOLDER`; to run the kernels here, `msopgen test` needs no toolkit"
         raise failure(ToolkitCode.NO_TOOLKIT, message, help=remedy)
-    shell = dict(os.environ)
+    return toolkit
+
+
+def _environment(chosen: Path | None) -> dict[str, str]:
+    toolkit, shell = _require_toolkit(chosen), dict(os.environ)
     if chosen is None:
         return shell | {name: value for name, value in toolkit.variables().items() if not shell.get(name)}
     # What the shell says of another toolkit must not mix with the chosen one.

@@ -9,9 +9,10 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator, Value
 from msopgen.spelling import cpp, ge, python
 
+# `OpDef` also has lists of lists, but the aclnn API does not.
 ATTR_KINDS = (
     AttrKind.INT, AttrKind.FLOAT, AttrKind.BOOL, AttrKind.STRING,
-    AttrKind.LIST_INT, AttrKind.LIST_FLOAT, AttrKind.LIST_BOOL, AttrKind.LIST_LIST_INT,
+    AttrKind.LIST_INT, AttrKind.LIST_FLOAT, AttrKind.LIST_BOOL,
 )  # fmt: skip
 
 # What the build puts in `DTYPE_<PORT>`. It has nothing for the other dtypes.

@@ -31,7 +31,7 @@ TARGETS: dict[str, _Applies] = {
     "build": _classic,
     "proto": _classic,
     "aicpu": lambda entry, settings: entry.on_aicpu,
-    "kernel_tests": lambda entry, settings: entry.on_aicpu,
+    "kernel_tests": lambda entry, settings: entry.on_aicpu or settings.layout is Layout.ASCENDC,
     "tbe": lambda entry, settings: _classic(entry, settings) and bool(entry.core_units),
     "ascendc": lambda entry, settings: settings.layout is Layout.ASCENDC,
     "tf_plugin": _plugin(Framework.TF),

@@ -19,6 +19,7 @@ class AiCoreCode(Code):
     ASCENDC_UNIT = "The Ascend C build does not accept this compute unit."
     ASCENDC_NAME = "A name clashes with one in the code that the Ascend C build generates."
     ASCENDC_DTYPE = "The Ascend C build has no C++ type for a dtype."
+    ASCENDC_PORT = "The Ascend C build or runtime cannot handle a port of this kind."
     ASCENDC_OPEN_DTYPE = "The same input dtypes go with several output dtypes, so inference cannot decide."
 
 
@@ -54,6 +55,8 @@ def aligned_columns(op: Operator) -> list[tuple[tuple[DType, ...], tuple[str, ..
 def _instead_of(kind: AttrKind) -> str:
     if kind.element is AttrKind.TYPE:
         return f"make it `{'list_int' if kind.is_list else 'int'}` and pass the dtype's number, or use `-c aicpu`"
+    if kind is AttrKind.LIST_LIST_INT:
+        return "the build of the aclnn API stops at it: make it a flat `list_int`, or use `-c aicpu`"
     if kind.element is AttrKind.TENSOR:
         return "make it an input"
     return "make it one `string` with a separator, or use `-c aicpu`"

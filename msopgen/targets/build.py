@@ -18,10 +18,10 @@ def summary(entry: Entry, context: Context) -> str:
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     kinds = {kind for text in set(summaries.values()) for kind in text.split()}
-    return _adopted(kinds, context) if context.settings.adopted else _own(kinds, context)
+    return _adopted(kinds, context) if context.settings.adopted else project_files(context, aicpu=_AICPU in kinds)
 
 
-def _own(kinds: set[str], context: Context) -> Iterator[File]:
+def project_files(context: Context, *, aicpu: bool) -> Iterator[File]:
     yield context.file("build.sh", "package/build.sh.j2", executable=True, vendor=shlex.quote(context.settings.vendor))
     yield context.file("CMakeLists.txt", "package/root.cmake")
     yield context.file("cmake/kept.cmake", "common/kept.cmake")
@@ -29,7 +29,7 @@ def _own(kinds: set[str], context: Context) -> Iterator[File]:
         yield context.file(f"cmake/{name}", f"package/{name}")
     for name in ("install.sh", "op_info.py", "package.py"):
         yield context.file(f"scripts/{name}", f"package/{name}")
-    if _AICPU in kinds:
+    if aicpu:
         yield context.file("cmake/aicpu.cmake", "package/aicpu.cmake")
         yield context.file("cpukernel/CMakeLists.txt", "package/cpukernel.cmake")
 

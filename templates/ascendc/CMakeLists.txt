@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(opp LANGUAGES C CXX)
-include(cmake/kept.cmake)
+include(op_host/kept.cmake OPTIONAL)
 
 # The ASC package comes with the toolkit, and defines the npu_op_* functions.
 foreach(folder "" lib64/cmake compiler/tikcpp/ascendc_kernel_cmake)

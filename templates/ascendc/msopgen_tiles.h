@@ -141,6 +141,22 @@ __aicore__ inline void Store(const AscendC::GlobalTensor<T>& to, const Extent& e
   detail::CopyOut(detail::BytesOf(to, tile.offset), from.template ReinterpretCast<uint8_t>(), tile.count * sizeof(T));
 }
 
+// Sets every bit of a tile, which makes floats NaN.
+template <typename T>
+__aicore__ inline void Spoil(const AscendC::LocalTensor<T>& tile, uint32_t count) {
+  AscendC::Duplicate(tile.template ReinterpretCast<int16_t>(), static_cast<int16_t>(-1), (count * sizeof(T) + 1) / 2);
+}
+__aicore__ inline void Spoil() {}
+
 }  // namespace msopgen
+
+// Stands where a kernel is not written yet. It stops the core, or on a chip that cannot, spoils the result.
+#ifndef MSOPGEN_NOT_IMPLEMENTED
+#if defined(__CCE_AICORE__) && (__CCE_AICORE__ == 100 || __CCE_AICORE__ == 300)
+#define MSOPGEN_NOT_IMPLEMENTED(...) msopgen::Spoil(__VA_ARGS__)
+#else
+#define MSOPGEN_NOT_IMPLEMENTED(...) AscendC::Trap()
+#endif
+#endif
 
 #endif  // MSOPGEN_TILES_H_

@@ -3,6 +3,12 @@ fail() {
   exit 1
 }
 
+# Usage: refuse_path REGEX PATH. A build that trips over a character may write outside the project.
+refuse_path() {
+  [[ ! $2 =~ $1 ]] || fail "the path $2 holds '${BASH_REMATCH[0]}', which the build cannot handle." \
+    "Rename that folder, or move it to a plainer path."
+}
+
 # Sets `toolkit`, unless it is set. The one that is active in this shell wins over one in a standard place.
 find_toolkit() {
   local candidate tool

@@ -7,6 +7,8 @@ include(../cmake/search.cmake)
 include(../cmake/aicpu.cmake)
 project(aicpu_kernels CXX)
 include(../cmake/flags.cmake)
+# At -O2 GCC vectorises few loops. None of these changes a result.
+set(CMAKE_CXX_FLAGS_RELEASE "-O3 -fno-math-errno -fno-trapping-math -DNDEBUG")
 
 list_sources(sources impl)
 if(NOT sources)

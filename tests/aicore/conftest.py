@@ -1,6 +1,6 @@
 import pytest
 
-from tests.aicore.definitions import EVERY
+from tests.aicore.definitions import EVERY, as_released
 from tests.aicore.machine import Host
 from tests.support.projects import make_project
 
@@ -9,7 +9,8 @@ from tests.support.projects import make_project
 def project(tmp_path_factory):
     """Every test operator in Ascend C. Tests leave it as it is."""
     flags = ("-c", "ai_core-ascend910b4,ai_core-ascend310p3", "-lan", "cpp", "-f", "aclnn")
-    return make_project(tmp_path_factory.mktemp("ascendc"), EVERY, *flags)
+    with as_released():
+        return make_project(tmp_path_factory.mktemp("ascendc"), EVERY, *flags)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,19 @@
 """Operators that between them have every kind of port, attribute and rule."""
 
+from contextlib import contextmanager
+from unittest import mock
+
+from msopgen.model.operator import AttrKind
+from msopgen.spelling import ascendc
 from tests.support.kernels import attr
+
+
+@contextmanager
+def as_released():
+    """Generate what the aclnn API cannot take, as `update` must for the projects that already have it."""
+    kinds = (*ascendc.ATTR_KINDS, AttrKind.LIST_LIST_INT)
+    with mock.patch("msopgen.targets.ascendc.checks.check_aclnn"), mock.patch.object(ascendc, "ATTR_KINDS", kinds):
+        yield
 
 
 def port(name, types=("float32",), **more):
@@ -72,6 +85,8 @@ STACKS = operator(
 
 WHERE = operator("Where", outputs=[port("found", ["int64"], infer_shape="[at_most(numel(x)), rank(x)]")])
 
+KEEP = operator("Keep", outputs=[port("mask", infer_shape="x"), port("kept", infer_shape="[at_most(numel(x)), 1]")])
+
 # Keywords, names that generated code uses itself, and an output that overwrites an input.
 NAMES = operator(
     "Switch",
@@ -82,4 +97,4 @@ NAMES = operator(
 
 IN_PLACE = operator("Increment", outputs=[])
 
-EVERY = [ADD, KINDS, REDUCE, LISTS, STACKS, WHERE, NAMES, IN_PLACE, operator("NoPorts", [], [])]
+EVERY = [ADD, KINDS, REDUCE, LISTS, STACKS, WHERE, KEEP, NAMES, IN_PLACE, operator("NoPorts", [], [])]

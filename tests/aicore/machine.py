@@ -15,7 +15,7 @@ from tests.support.cpp import DTYPE_NUMBERS, GRAPH_INCLUDE, compile_cpp
 
 STANDIN = Path(__file__).with_name("standin")
 INCLUDES = (GRAPH_INCLUDE.with_name("ascendc"), GRAPH_INCLUDE)
-STUB = re.compile(r'#error ".* is not implemented.*\n')
+STUB = re.compile(r" *MSOPGEN_NOT_IMPLEMENTED\(.*\n")
 BUFFER_BYTES = 192 * 1024
 _DTYPES = {number: dtype.value for dtype, number in DTYPE_NUMBERS.items()}
 
@@ -123,7 +123,7 @@ class Kernel:
         for block in range(result.blocks):
             ctypes.c_int64.in_dll(self.library, "block_index").value = block
             self.entry(*addresses, None, bytes(result.raw))
-        assert fault.value is None
+        assert fault.value is None, fault.value
         for array, data in zip(arrays, memory, strict=True):
             if array is not None:
                 array[...] = data[: array.nbytes].view(array.dtype).reshape(array.shape)

@@ -26,8 +26,8 @@ def test_columns_are_aligned_with_a_list_of_one_repeated(host):
     result = host.run("Foreach")
     varying, fixed = numbers("float32", "int8", "int64"), numbers("float32") * 3
     assert result.input_defs == [
-        ["xs", DYNAMIC, varying, [ND] * 3, [ND] * 3],
-        ["alpha", REQUIRED, fixed, [ND] * 3, [ND] * 3],
+        ["xs", DYNAMIC, varying, [ND] * 3, [ND] * 3, 0],
+        ["alpha", REQUIRED, fixed, [ND] * 3, [ND] * 3, 0],
     ]
     assert [port[:3] for port in result.output_defs] == [["ys", DYNAMIC, varying], ["total", REQUIRED, fixed]]
     assert [port[1] for port in host.run("AddCustom").input_defs] == [REQUIRED, OPTIONAL, REQUIRED]
@@ -81,7 +81,7 @@ def test_an_open_dtype_keeps_the_graphs_choice_only_where_it_fits(host, given, p
 def test_an_unsupported_dtype_fails_where_a_table_decides(host):
     result = host.run("ArgTop", [tensor(4, dtype="bool")], 2)
     assert result.outputs is None
-    assert "not a supported combination" in result.log
+    assert "x is bool, but (x, indices) must be one of" in result.log
 
 
 def test_dynamic_ports_pair_up_and_shift_the_later_ones(host):
@@ -131,10 +131,10 @@ def test_every_default_reaches_the_tiling_data(host):
     ("attrs", "problem"),
     [
         ({}, "attribute `k` is missing"),
-        ({"k": 0}, "attribute `k` must be at least 1"),
-        ({"k": 1, "mode": "mean"}, "attribute `mode` allows only: sum, max"),
-        ({"k": 1, "axes": [1, 2]}, "attribute `axes` allows only: 0, 1, -1"),
-        ({"k": 1, "axes": []}, "attribute `axes` needs at least 1 items"),
+        ({"k": 0}, "attribute k must be at least 1, not 0"),
+        ({"k": 1, "mode": "mean"}, 'attribute mode must be one of ["sum", "max"], not "mean"'),
+        ({"k": 1, "axes": [1, 2]}, "attribute axes must be one of [0, 1, -1], not 2"),
+        ({"k": 1, "axes": []}, "attribute axes must have at least 1 items, not 0"),
         ({"k": 1, "none": [1] * 33}, "attribute `none` has 33 items, but the tiling data holds 32"),
     ],
 )

@@ -75,15 +75,31 @@ def test_an_operator_without_outputs_writes_its_input(project, host, tmp_path):
     np.testing.assert_array_equal(x, np.arange(7919) + 1)
 
 
-def test_an_unwritten_kernel_does_not_build(project):
-    source = project / "op_kernel/increment.cpp"
-    with pytest.raises(AssertionError, match="Increment is not implemented"):
-        compile_cpp(source, "-fsyntax-only", *kernel_flags(source, X="float"))
+def test_an_unwritten_kernel_builds_and_fails_loudly(project, host, tmp_path):
+    source, x = project / "op_kernel/increment.cpp", np.ones(7, np.float32)
+    stub = STUB.search(source.read_text())[0]
+    for core in (220, 300):
+        (tmp_path / str(core)).mkdir()
+    with pytest.raises(AssertionError, match="trap"):
+        Kernel(source, stub, tmp_path / "220", 220, X="float").launch(host.run("Increment", [tensor(7)], 0), x)
+    Kernel(source, stub, tmp_path / "300", 300, X="float").launch(host.run("Increment", [tensor(7)], 0), x)
+    assert np.isnan(x).all()
 
 
-def test_every_skeleton_compiles_once_its_stub_is_gone(project, tmp_path):
+def test_a_graph_and_aclnn_read_the_same_shapes(project, host, tmp_path):
+    body = "if (tile.offset == 0) msopgen::ReportShape(shape_out_gm_, 0, 4, 1);\n"
+    kernel = Kernel(project / "op_kernel/keep.cpp", body, tmp_path, X="float", MASK="float", KEPT="float")
+    result, words = host.run("Keep", [tensor(2, 3)], 2), np.zeros((2, 9), np.uint64)
+    kernel.launch(result, *(np.zeros(6, np.float32) for _ in range(3)), words)
+    # aclnn has a slot for each marked output. A graph has one for each output, of 32-bit words unless bit 31 is set.
+    assert [port[-1] for port in result.output_defs] == [1, 1]
+    assert int(words[0, 0]) >> 31 == 1
+    assert [row[1 : 1 + (row[0] & 0x7F)] for row in words.tolist()] == [[2, 3], [4, 1]]
+
+
+def test_every_skeleton_compiles(project, tmp_path):
     sources = sorted(project.glob("op_kernel/*.cpp"))
-    joined = "".join(STUB.sub("", source.read_text()) for source in sources)
+    joined = "".join(source.read_text() for source in sources)
     (tmp_path / "joined.cpp").write_text(joined)
     # As in the real build, an absent input has no macro.
     types = {name: "float" for name in re.findall(r"\bDTYPE_(\w+)", joined) if name != "BIAS"}

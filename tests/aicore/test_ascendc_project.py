@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.aicore.definitions import ADD, EVERY, KINDS, NAMES, NUMBERS, attr, operator, port
+from tests.aicore.definitions import ADD, EVERY, KINDS, NAMES, NUMBERS, as_released, attr, operator, port
 from tests.aicore.machine import INCLUDES, STANDIN, STUB, Host, kernel_flags, tensor
 from tests.support.cpp import compile_cpp
 from tests.support.projects import make_project, run_cli
@@ -49,6 +49,15 @@ class Foo : public OpDef {
 };
 OP_ADD(Foo);
 }
+"""
+OWN_TOP = """
+cmake_minimum_required(VERSION 3.16)
+project(theirs)
+find_package(ASC REQUIRED PATHS $ENV{ASCEND_HOME_PATH}/lib64/cmake)
+npu_op_package(${vendor_name} TYPE RUN)
+foreach(folder framework op_host op_kernel)
+  add_subdirectory(${folder})
+endforeach()
 """
 
 
@@ -142,6 +151,31 @@ def test_the_edited_files_of_a_removed_operator_are_not_built(tmp_path, toolkit)
     assert "bar" not in "".join(packaged(project, build(project, toolkit)))
 
 
+def test_an_empty_default_list_gets_the_length_0_in_the_aclnn_api(tmp_path, toolkit):
+    project = make_project(tmp_path, operator(), *CPP, "-f", "aclnn")
+    (project / "op_host/foo.cpp").write_text("")
+    packaged(project, build(project, toolkit))
+    compile_cpp(project / "build_out/autogen/aclnn_standin.cpp", "-o", tmp_path / "lengths")
+    assert subprocess.run([tmp_path / "lengths"], capture_output=True, text=True).stdout == "0 1"
+
+
+def test_the_folders_build_under_a_top_file_of_the_users(tmp_path, toolkit):
+    project = make_project(tmp_path, operator(), *CPP, "-f", "tf", "--vendor", "acme")
+    assert not (project / "cmake").exists()
+    (project / "op_host/foo.cpp").write_text("")
+    (project / "CMakeLists.txt").write_text(OWN_TOP)
+    assert "add cust_tf_parsers" in packaged(project, build(project, toolkit))
+
+
+def test_a_path_that_the_toolkit_would_split_is_refused_before_anything_is_written(tmp_path, toolkit):
+    project = make_project(tmp_path, operator(), *CPP)
+    for name in ("a;b", "a b", "a$b", "a'b", "a[b]", "a\\b"):
+        project = project.rename(tmp_path / name)
+        done = build(project, toolkit)
+        assert done.returncode == 1 and f"holds '{name[1]}'" in done.stderr
+        assert not (project / "build_out").exists()
+
+
 def test_a_toolkit_without_the_asc_package_is_named_plainly(tmp_path):
     project = make_project(tmp_path, operator(), *CPP)
     done = build(project, tmp_path)
@@ -202,7 +236,8 @@ def test_an_older_project_gets_tiling_in_its_own_style(tmp_path):
         (project / folder).mkdir(parents=True)
     copy_own_files(project)
     (project / "CMakeLists.txt").write_text("include(cmake/func.cmake)\n")
-    make_project(tmp_path, [ADD, KINDS, NAMES], *CPP, "-m", "1")
+    with as_released():
+        make_project(tmp_path, [ADD, KINDS, NAMES], *CPP, "-m", "1")
     assert not list(project.glob("op_kernel/*_tiling.h"))
     assert not (project / "build.sh").exists()
     kernel = (project / "op_kernel/kinds.cpp").read_text()
@@ -218,7 +253,8 @@ def test_an_older_project_gets_tiling_in_its_own_style(tmp_path):
 
 @pytest.mark.slow
 def test_each_host_source_stands_alone_and_they_link_together(tmp_path):
-    project = make_project(tmp_path, EVERY, *CPP)
+    with as_released():
+        project = make_project(tmp_path, EVERY, *CPP)
     sources = sorted(project.glob("op_host/*.cpp"))
     assert len(sources) == len(EVERY)
     compile_cpp(*sources, "-shared", "-fPIC", "-Wl,--no-undefined", "-o", tmp_path / "host.so", includes=INCLUDES)

@@ -9,6 +9,11 @@ from tests.support.projects import make_project, run_cli, write_definition
 
 WIDE = ["float16", "float32", "int8", "int16", "int32", "int64"]
 TOO_WIDE = operator(inputs=[port(name, WIDE, group=name) for name in "abcd"])
+FOUND = port("y", infer_shape="[at_most(numel(x))]")
+
+
+def optional(name):
+    return port(name, param_type="optional")
 
 
 def generate(tmp_path, definition, language, *flags):
@@ -41,6 +46,22 @@ def generate(tmp_path, definition, language, *flags):
         ),
         *(("cpp", operator(name), "ascendc-name", f"`{name}Custom`") for name in ("Input", "OpDef")),
         ("cpp", operator(inputs=[X, port("X", ["int8"])]), "ascendc-name", "`DTYPE_X` for both"),
+        ("cpp", operator(attrs=[attr("a", "list_list_int")]), "ai-core-attr-kind", "aclnn API stops at it"),
+        ("cpp", operator(inputs=[X, optional("y")]), "ascendc-port", "`y` is changed in place and is optional"),
+        ("cpp", operator(outputs=[optional("x")]), "ascendc-port", "`x` is changed in place and is optional"),
+        ("cpp", operator(inputs=[port("x", ["hifloat4"])]), "ascendc-port", "`hifloat4`"),
+        ("cpp", operator(outputs=[FOUND, optional("z")]), "ascendc-port", "optional output `z`"),
+        ("cpp", operator(outputs=[FOUND, port("z", param_type="dynamic")]), "ascendc-port", "dynamic output `z`"),
+        *(
+            ("cpp", operator(inputs=[port(name)]), "ascendc-name", f"rename `{name}`")
+            for name in ("executor", "out", "workspace_size", "Class", "time_stamp")
+        ),
+        ("cpp", operator(inputs=[port("a_b"), port("aB")]), "ascendc-name", "both `a_b` and `aB`"),
+        ("cpp", operator(attrs=[attr("x", "int")]), "ascendc-name", "both `x` and `x`"),
+        ("cpp", operator(attrs=[attr("tmp0", "float")]), "ascendc-name", "`tmp0`"),
+        ("cpp", operator(inputs=[X, optional("b_")]), "ascendc-name", "ends in `_`"),
+        ("cpp", operator(attrs=[attr("a", "string", 'a"b')]), "ai-core-default", "into C++"),
+        ("cpp", operator(attrs=[attr("a", "list_float", ["inf"])]), "ai-core-default", "into C++"),
     ],
 )
 def test_a_limit_of_the_toolchain_is_named_and_nothing_is_written(tmp_path, language, definition, code, reason):
@@ -55,6 +76,7 @@ def test_a_limit_of_the_toolchain_is_named_and_nothing_is_written(tmp_path, lang
     ("flags", "reason"),
     [
         (("-c", "ai_core-ascend310"), "does not build for `ai_core-ascend310`"),
+        (("-c", "ai_core-Ascend710"), "write `ai_core-ascend310p`"),
         (("-c", "vector_core-ascend610"), "write `ai_core-ascend610`"),
         (("-c", "aicpu,ai_core-ascend910b4"), "not offered"),
         (("-f", "caffe"), "not offered"),
@@ -72,15 +94,26 @@ def test_what_does_not_go_with_ascend_c_is_refused(tmp_path, flags, reason):
     ("definition", "diagnostic"),
     [
         (operator(inputs=[port("x", ["string"])]), "warning[ascendc-dtype]"),
-        (operator(inputs=[port("class")]), "warning[ascendc-name]"),
         (operator(attrs=[attr("a", "string", "k=v")]), "warning[ai-core-default]"),
-        (operator(attrs=[attr("a", "list_float", ["inf"])]), "warning[ai-core-default]"),
+        (operator(attrs=[attr("a", "float", "inf")]), "warning[ai-core-default]"),
         (operator(outputs=[port("y", ["int32", "int64"])]), "note[ascendc-open-dtype]"),
     ],
 )
 def test_what_may_fail_later_is_flagged(tmp_path, definition, diagnostic):
     run = generate(tmp_path, definition, "cpp")
     assert (run.code, diagnostic in run.err) == (0, True)
+
+
+def test_names_that_the_aclnn_api_tells_apart_are_taken(tmp_path):
+    inputs = [port("out"), optional("class"), port("x_"), port("workspace")]
+    definition = operator(inputs=inputs, outputs=[port("executor"), port("y")], attrs=[attr("tmp0", "int")])
+    assert generate(tmp_path, definition, "cpp").code == 0
+
+
+def test_an_empty_default_list_is_flagged_where_the_build_is_not_ours(tmp_path):
+    definition = operator(attrs=[attr("axes", "list_int", [])])
+    assert "ai-core-default" not in generate(tmp_path, definition, "cpp").err
+    assert "one stray item" in generate(tmp_path / "old", definition, "cpp", "--layout", "opbuild").err
 
 
 def test_independent_type_attributes_are_expanded(tmp_path):

@@ -112,6 +112,20 @@ def test_compile_needs_a_project(tmp_path):
     assert result.code == 1 and "error[no-build-script]" in result.err
 
 
+def test_a_path_that_cmake_would_misread_is_refused_before_anything_is_written(tmp_path):
+    project = make_project(tmp_path, ADD)
+    (tmp_path / "cann").mkdir()
+    for name in ("a;b", "a${x}b", "a[b", 'a"b', "a:b", "a\nb"):
+        project = project.rename(tmp_path / name)
+        result = run(project / "build.sh", ASCEND_HOME_PATH=tmp_path / "cann")
+        assert result.returncode == 1 and "which the build cannot handle" in result.stderr
+        assert not (project / "build_out").exists()
+    project = project.rename(tmp_path / "a;b")
+    (project / "build.sh").write_text("touch ran")
+    assert "splits a path at `;`" in run_cli("compile", "-i", project, "-c", tmp_path / "cann").err
+    assert not (project / "ran").exists()
+
+
 def test_an_unknown_option_is_bad_usage(tmp_path):
     assert run(make_project(tmp_path, ADD) / "build.sh", "--fast").returncode == 2
 
@@ -119,4 +133,5 @@ def test_an_unknown_option_is_bad_usage(tmp_path):
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
 def test_the_scripts_pass_shellcheck(tmp_path):
     project = make_project(tmp_path, ADD)
-    succeed("shellcheck", project / "build.sh", project / "scripts/install.sh")
+    core = make_project(tmp_path / "core", ADD, "-c", "ai_core-ascend310p", "-lan", "cpp")
+    succeed("shellcheck", project / "build.sh", project / "scripts/install.sh", core / "build.sh")

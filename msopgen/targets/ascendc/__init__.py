@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from msopgen.model.files import File
 from msopgen.model.naming import Naming
-from msopgen.model.settings import Entry, Framework
+from msopgen.model.settings import Entry
 from msopgen.spelling import ascendc, cpp
-from msopgen.targets.ascendc import definition, inference
+from msopgen.targets.ascendc import build, definition, inference
 from msopgen.targets.ascendc.checks import check
 from msopgen.targets.ascendc.ports import Port
 from msopgen.targets.ascendc.tiling import Tiling
 from msopgen.targets.base import Context, Target
 from msopgen.targets.rule_headers import rule_headers
 
-# Where an installed package keeps each plugin, under `framework/`.
-_PLUGINS = {Framework.TF: "tensorflow", Framework.ONNX: "onnx"}
-_BUILD_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
+_REPORTS_SHAPES = "+shapes"
 
 
 def files(entry: Entry, context: Context) -> Iterator[File]:
     op, settings = entry.op, context.settings
     stem = settings.stem(op)
     function = ascendc.entry_name(stem)
-    tiling = Tiling(op, settings.host_tiling)
+    tiling = Tiling(op, in_host=settings.host_tiling or settings.opbuild)
     file = partial(context.file, op=op, stem=stem, tiling=tiling, function=function)
     derived = Naming.TOOLKIT.stem(op.name)
     yield file(
@@ -52,7 +50,7 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
         element_bytes=_element_bytes,
         call=ascendc.call,
     )
-    if settings.host_tiling:
+    if tiling.in_host:
         yield file(f"op_host/{stem}_tiling.h", "ascendc/host_tiling.h.j2")
     else:
         yield file(f"op_kernel/{stem}_tiling.h", "ascendc/tiling.h.j2")
@@ -69,30 +67,29 @@ def _element_bytes(ports: list[Port]) -> str:
 
 
 def summary(entry: Entry, context: Context) -> str:
-    """The series and the plugin folders that the build must cover."""
-    series = sorted(unit.series for unit in entry.core_units)
-    return " ".join([*series, *(f"{framework.value}/" for framework in _PLUGINS if framework in entry.frameworks)])
+    """The series, the plugin folders that the build must cover, and whether the kernel reports shapes."""
+    words = sorted(unit.series for unit in entry.core_units)
+    words += (f"{framework.value}/" for framework in build.PLUGINS if framework in entry.frameworks)
+    if any(entry.op.rule_of(tensor).bounded for tensor in entry.op.outputs):
+        words.append(_REPORTS_SHAPES)
+    return " ".join(words)
+
+
+def series_in(summaries: Iterable[str]) -> list[str]:
+    return sorted({word for text in summaries for word in text.split() if word.isidentifier()})
 
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     words = {word for text in summaries.values() for word in text.split()}
     yield from rule_headers("op_host/msopgen", context)
     yield from (context.file(f"op_host/msopgen/{name}", f"ascendc/{name}") for name in ("node.h", "ports.h", "split.h"))
-    # Not in a folder of its own: older builds copy only the files directly in op_kernel.
+    # Not in a folder of their own: older builds copy only the files directly in op_kernel.
     yield context.file("op_kernel/msopgen_tiles.h", "ascendc/msopgen_tiles.h")
-    plugins = [framework for framework in _PLUGINS if f"{framework.value}/" in words]
-    if plugins:
-        yield context.file("framework/CMakeLists.txt", "ascendc/framework/CMakeLists.txt")
-    for framework in plugins:
-        path = f"framework/{framework.value}_plugin/CMakeLists.txt"
-        yield context.file(path, "ascendc/framework/plugin.cmake.j2", name=framework.value, folder=_PLUGINS[framework])
-    if context.settings.adopted:
-        return
-    series = sorted(word for word in words if not word.endswith("/"))
-    yield context.file("CMakePresets.json", "ascendc/CMakePresets.json.j2", series=series)
-    yield context.file("cmake/kept.cmake", "common/kept.cmake")
-    yield context.file("build.sh", "ascendc/build.sh.j2", executable=True)
-    yield from (context.file(path, f"ascendc/{path}") for path in _BUILD_FILES)
+    if _REPORTS_SHAPES in words:
+        yield context.file("op_kernel/msopgen_shapes.h", "ascendc/msopgen_shapes.h")
+    yield from build.plugin_files([each for each in build.PLUGINS if f"{each.value}/" in words], context)
+    if context.settings.generates_build:
+        yield from build.project_files(series_in(summaries.values()), context)
 
 
 TARGET = Target(check=check, files=files, summary=summary, shared=shared)

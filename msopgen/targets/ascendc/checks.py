@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from msopgen.diagnostics import Report
-from msopgen.model.chips import TBE_ONLY, unit_text
-from msopgen.model.operator import Operator, Tensor
+from msopgen.model.chips import RENAMED, TBE_ONLY, unit_text
+from msopgen.model.operator import Operator, Presence, Tensor
 from msopgen.model.settings import Core, Entry
-from msopgen.spelling import ascendc, cpp
+from msopgen.spelling import ascendc
 from msopgen.targets.ai_core import AiCoreCode, check_signature
+from msopgen.targets.ascendc.aclnn_checks import check_aclnn
 from msopgen.targets.base import Context
 
 
@@ -15,19 +16,16 @@ def check(entry: Entry, context: Context, report: Report) -> None:
     op = entry.op
     for unit in entry.core_units:
         if unit.core is Core.VECTOR_CORE or unit.series in TBE_ONLY:
-            remedy = f"write `ai_core-{unit.series}`" if unit.series not in TBE_ONLY else "choose another chip"
+            series = RENAMED.get(unit.series, unit.series)
+            remedy = "choose another chip" if series in TBE_ONLY else f"write `ai_core-{series}`"
             message = f"Ascend C does not build for `{unit_text(unit)}`"
             report.error(AiCoreCode.ASCENDC_UNIT, message, op.place, f"{remedy}, or generate TBE with `-lan py`")
     check_signature(op, "Ascend C", ascendc.ATTR_KINDS, report)
     _check_names(op, report)
     _check_macros(op, report)
     _check_dtypes(op, report)
-    for attr in op.attrs:
-        if not attr.required and attr.kind in ascendc.ATTR_KINDS and not ascendc.survives_wrapper(attr.default):
-            message = (
-                f"the Ascend C build pastes the default of `{attr.name}` into Python unescaped, and may fail on it"
-            )
-            report.warning(AiCoreCode.AI_CORE_DEFAULT, message, attr.place, "choose another default, or none")
+    _check_bounded_outputs(op, report)
+    check_aclnn(op, context.settings, report)
 
 
 def _check_names(op: Operator, report: Report) -> None:
@@ -43,12 +41,20 @@ def _check_names(op: Operator, report: Report) -> None:
                 attr.place,
                 f"rename it, for example to `{attr.name.strip('_')}_value`",
             )
-    named = [(tensor.name, tensor.place) for tensor in op.inputs if not tensor.optional]
-    named += [(attr.name, attr.place) for attr in op.attrs if not ascendc.is_banned_attr(attr.name)]
-    for name, place in named:
-        if cpp.is_keyword(name):
-            message = f"`{name}` is a C++ keyword, and the Ascend C build names a parameter of the aclnn API after it"
-            report.warning(AiCoreCode.ASCENDC_NAME, message, place, "rename it if the aclnn sources do not compile")
+
+
+def _check_bounded_outputs(op: Operator, report: Report) -> None:
+    """A graph reads a shape for every output tensor, and aclnn can pass one only for a plain, required output."""
+    bounded = next((tensor for tensor in op.outputs if op.rule_of(tensor).bounded), None)
+    for tensor in op.outputs:
+        if bounded and tensor.presence is not Presence.REQUIRED:
+            report.error(
+                AiCoreCode.ASCENDC_PORT,
+                f"with `at_most` in a rule the kernel reports the shape of every output, and CANN has no way to do so "
+                f"for the {tensor.presence.value} output `{tensor.name}`",
+                tensor.place,
+                "make it required, or use `-c aicpu`",
+            )
 
 
 def _check_macros(op: Operator, report: Report) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from msopgen.model.operator import Attribute, AttrKind, Operator
+from msopgen.model.operator import Attribute, Operator
 from msopgen.spelling import ascendc, cpp, ge
-from msopgen.spelling.ascendc import call
+from msopgen.spelling.cpp_rules import limits
 from msopgen.targets.ai_core import aligned_columns
 from msopgen.targets.ascendc.ports import Port
 
@@ -28,12 +28,14 @@ class HostAttribute(NamedTuple):
 
 
 def ports(op: Operator, all_ports: list[Port]) -> Iterator[PortDefinition]:
+    # A graph reads a shape for every output or for none, and aclnn only for those that are marked.
+    reports_shapes = any(port.bounded for port in all_ports)
     for port, (dtypes, formats) in zip(all_ports, aligned_columns(op), strict=True):
         spelled = [f"ge::FORMAT_{name}" for name in formats]
         lists = {"DataType": list(map(ascendc.dtype, dtypes)), "Format": spelled, "UnknownShapeFormat": spelled}
         calls = [f".ParamType({port.tensor.presence.name})"]
         calls += [f".{name}({cpp.braced(items, _CALL_INDENT + len(name) + 2)})" for name, items in lists.items()]
-        if port.bounded:
+        if reports_shapes and not port.is_input:
             calls.append(".OutputShapeDependOnCompute()")
         yield PortDefinition(port, calls)
 
@@ -46,24 +48,8 @@ def members(op: Operator) -> dict[str, str]:
 
 def attributes(op: Operator) -> list[HostAttribute]:
     return [
-        HostAttribute(attr, name, ge.value_type(attr.kind), ascendc.attr_definition(attr), list(_limits(attr, name)))
+        HostAttribute(
+            attr, name, ge.value_type(attr.kind), ascendc.attr_definition(attr), list(limits(attr, f"attrs.{name}"))
+        )
         for attr, name in zip(op.attrs, members(op).values(), strict=True)
     ]
-
-
-def _limits(attr: Attribute, member: str) -> Iterator[str]:
-    value = f"attrs.{member}"
-    if attr.allowed:
-        allowed = ", ".join(map(ge.literal, attr.allowed))
-        shown = ", ".join(item if isinstance(item, str) else str(item).lower() for item in attr.allowed)
-        message = cpp.string(f"attribute `{attr.name}` allows only: {shown}")
-        among = f"host::Among<{ge.value_type(attr.kind.element)}>({value}, {{{allowed}}})"
-        yield call("node.Require", among, message)
-    if attr.minimum is None or (attr.kind.is_list and attr.minimum <= 0):
-        return
-    if attr.kind.is_list:
-        holds, demand = f"{value}.size() >= {int(attr.minimum)}", f"needs at least {attr.minimum} items"
-    else:
-        minimum = float(attr.minimum) if attr.kind is AttrKind.FLOAT else attr.minimum
-        holds, demand = f"{value} >= {ge.literal(minimum)}", f"must be at least {attr.minimum}"
-    yield call("node.Require", holds, cpp.string(f"attribute `{attr.name}` {demand}"))

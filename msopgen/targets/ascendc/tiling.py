@@ -64,6 +64,10 @@ class Tiling:
     def has_arrays(self) -> bool:
         return any(field.capacity for section in self.sections for field in section.fields)
 
+    @property
+    def outputs(self) -> list[Port]:
+        return [port for port in self.ports if not port.is_input]
+
     def extent(self, port: Port) -> str:
         """The initialiser of a port's `msopgen::Extent` in the kernel."""
         return self._extents[port.variable]

@@ -1,3 +1,6 @@
+if(NOT package_name)
+  set(package_name ${vendor_name})
+endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Debug")
   npu_op_kernel_options(ascendc_kernels ALL OPTIONS -g -O0)
 endif()

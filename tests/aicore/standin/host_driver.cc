@@ -50,7 +50,7 @@ std::string Dims(const gert::Shape& shape) { return Numbers(std::vector<int64_t>
 
 std::string Port(const ops::OpParamDef& port) {
   return "[\"" + port.name + "\"," + std::to_string(port.presence) + "," + Numbers(port.dtypes) + "," +
-         Numbers(port.formats) + "," + Numbers(port.unknown_formats) + "]";
+         Numbers(port.formats) + "," + Numbers(port.unknown_formats) + "," + std::to_string(port.shaped_by_kernel) + "]";
 }
 
 std::string Config(const std::pair<const std::string, ops::OpAICoreConfig>& config) {

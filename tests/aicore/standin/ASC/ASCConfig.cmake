@@ -33,7 +33,18 @@ function(npu_op_code_gen)
   cmake_parse_arguments(ARG "" "PACKAGE;OUT_DIR;JOIN_OP_DEF" SRC ${ARGN})
   need("bad code generation" ARG_SRC AND TARGET package_${ARG_PACKAGE} AND ARG_OUT_DIR AND NOT ARG_UNPARSED_ARGUMENTS)
   file(WRITE "${ARG_OUT_DIR}/op_proto.cc" "")
-  file(WRITE "${ARG_OUT_DIR}/aclnn_standin.cpp" "")
+  file(WRITE "${ARG_OUT_DIR}/aclnn_standin.cpp" [[
+#include <cstdio>
+// As CANN's generator writes the defaults [] and [7].
+int main() {
+  static long axesOptionalDef[] = {};
+  static size_t axesOptionalLen = 1;
+  static long padsOptionalDef[] = {7};
+  static size_t padsOptionalLen = 1;
+  std::printf("%zu %zu", axesOptionalLen, padsOptionalLen);
+  return (void)axesOptionalDef, (void)padsOptionalDef, 0;
+}
+]])
   add_custom_target(generated_code)
 endfunction()
 

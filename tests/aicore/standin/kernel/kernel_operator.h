@@ -73,6 +73,7 @@ template <typename T>
 struct GlobalTensor {
   void SetGlobalBuffer(T* address) { data = address; }
   const T* GetPhyAddr() const { return data; }
+  void SetValue(uint64_t index, T value) const { const_cast<T*>(GetPhyAddr())[index] = value; }
   T GetValue(uint64_t index) const {
     return Touch(reinterpret_cast<const uint8_t*>(data + index), sizeof(T), false) ? data[index] : T();
   }
@@ -162,6 +163,11 @@ inline void DataCopyPad(const Global& to, const Local& from, const DataCopyExtPa
 
 template <pipe_t>
 void PipeBarrier() {}
+inline void Trap() { fault = "trap"; }
+template <typename T>
+void Duplicate(LocalTensor<T> to, T value, uint32_t count) {
+  for (uint32_t i = 0; i < count; ++i) to.SetValue(i, value);
+}
 
 inline int64_t GetBlockIdx() { return block_index; }
 

@@ -1,0 +1,89 @@
+"""Give a folder that has only sources the files that build them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from msopgen.diagnostics import Code, Report, failure
+from msopgen.host.toolkit import Toolkit
+from msopgen.model.files import File
+from msopgen.model.settings import Layout
+from msopgen.project import toolkit_build
+from msopgen.project.reading import Project, find_project
+from msopgen.syntax.text import decode
+from msopgen.targets import build
+from msopgen.targets.ascendc import build as ascendc_build
+from msopgen.workspace import journal
+from msopgen.workspace.changes import Action, Change
+from msopgen.workspace.lock import write_lock
+from msopgen.workspace.tree import Tree
+
+
+class BareSourcesCode(Code):
+    NO_BUILD_SCRIPT = "The folder to compile has no build.sh, and none can be added."
+    BUILD_FILES_ADDED = "The folder had only sources, and now has build files."
+
+
+def add_build_files(tree: Tree, toolkit: Toolkit, report: Report) -> None:
+    """Nothing that the folder has is changed."""
+    if tree.exists("build.sh") and not _lacks_toolkit_files(tree):
+        return
+    with write_lock(tree, report, dry_run=False):
+        project = find_project(tree, Report())
+        if project is None or project.settings.generates_build:
+            remedy = "`msopgen update --restore` brings it back" if project else "give `-i` the project's own folder"
+            raise failure(BareSourcesCode.NO_BUILD_SCRIPT, "there is no build.sh here", tree.place(""), remedy)
+        classic = project.settings.layout is Layout.CLASSIC
+        changes = _classic(project) if classic else _ascendc(project, toolkit)
+        journal.commit(tree, changes, "add build files", report)
+    names = dict.fromkeys(re.sub("^(cmake|scripts)/.*", r"\1/", change.path) for change in changes)
+    message = f"added build files for vendor `{project.settings.vendor}`: {', '.join(names)}"
+    report.note(BareSourcesCode.BUILD_FILES_ADDED, message, tree.place(""))
+
+
+def _lacks_toolkit_files(tree: Tree) -> bool:
+    """People keep the toolkit's `cmake` and `scripts` folders out of version control."""
+    return _mentions(tree, "op_host/CMakeLists.txt", "opbuild(") and not (
+        tree.exists("cmake") and tree.exists("scripts")
+    )
+
+
+def _mentions(tree: Tree, path: str, text: str) -> bool:
+    return text in decode(tree.read(path) or b"")[0]
+
+
+def _classic(project: Project) -> list[Change]:
+    context = replace(project.context, settings=replace(project.settings, adopted=False))
+    files = list(build.project_files(context, aicpu=bool(project.tree.names("cpukernel/impl"))))
+    return _own_files(project.tree, files, needed=[file.path for file in files])
+
+
+def _ascendc(project: Project, toolkit: Toolkit) -> list[Change]:
+    tree, settings, entries = project.tree, project.settings, project.entries()
+    units = [unit for entry in entries for unit in entry.units] + (list(settings.units) if settings.adopted else [])
+    series = sorted({unit.series for unit in units})
+    if not series and not tree.exists(toolkit_build.PRESETS):
+        remedy = 'name one in the operator\'s definition in op_host, as in `AICore().AddConfig("ascend910b")`'
+        raise failure(BareSourcesCode.NO_BUILD_SCRIPT, "the sources name no chip to build for", tree.place(""), remedy)
+    wants_opbuild = _mentions(tree, "op_host/CMakeLists.txt", "opbuild(") or not toolkit.has_asc
+    # The ASC package also builds tiling data of the older style.
+    opbuild = wants_opbuild or (settings.opbuild and toolkit.project_template is not None)
+    context = replace(project.context, settings=replace(settings, opbuild=opbuild))
+    plugins = [each for each in ascendc_build.PLUGINS if tree.names(f"framework/{each.value}_plugin")]
+    files = list(ascendc_build.plugin_files(plugins, context))
+    if opbuild:
+        return _own_files(tree, files) + toolkit_build.missing_files(tree, toolkit, context, series)
+    return _own_files(tree, [*files, *ascendc_build.project_files(series, context)])
+
+
+def _own_files(tree: Tree, files: list[File], needed: Sequence[str] = ()) -> list[Change]:
+    """Another file can stand in for one of msopgen's, unless that one is `needed`."""
+    for file in files:
+        if file.path in needed and (data := tree.read(file.path)) is not None and decode(data)[0] != file.text:
+            message = "there is no build.sh, and the one that msopgen can add does not go with this file"
+            remedy = "restore build.sh, or move this file away to get a whole build"
+            raise failure(BareSourcesCode.NO_BUILD_SCRIPT, message, tree.place(file.path), remedy)
+    missing = (file for file in files if not tree.exists(file.path))
+    return [Change(file.path, Action.CREATED, "", None, file.text.encode(), file.executable) for file in missing]

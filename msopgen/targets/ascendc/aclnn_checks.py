@@ -1,0 +1,64 @@
+"""What the aclnn API cannot express. The build makes that API for every operator, and stops at the first failure."""
+
+from __future__ import annotations
+
+from msopgen.diagnostics import Report
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Attribute, Operator, Tensor
+from msopgen.model.settings import Settings
+from msopgen.spelling import aclnn, ascendc
+from msopgen.targets.ai_core import AiCoreCode
+
+
+def check_aclnn(op: Operator, settings: Settings, report: Report) -> None:
+    _check_names(op, report)
+    _check_ports(op, report)
+    for attr in op.attrs:
+        if not attr.required and attr.kind in ascendc.ATTR_KINDS:
+            _check_default(attr, settings, report)
+
+
+def _check_names(op: Operator, report: Report) -> None:
+    owners: dict[str, Tensor | Attribute] = {}
+    for name, source in aclnn.parameters(op):
+        other = owners.setdefault(name.strip(), source)
+        if other is not source:
+            problem = f"would name the parameters for both `{other.name}` and `{source.name}` `{name.strip()}`"
+            # The name of a lone output makes no difference.
+            source = other if name.startswith("out") and op.outputs == (source,) else source
+        elif " " in name.strip():
+            problem = f"cannot make a parameter's name of `{source.name}`, since it ends in `_`"
+        elif aclnn.is_taken(op, name):
+            problem = f"would name the parameter for `{source.name}` `{name.strip()}`, which C++ or its own code uses"
+        else:
+            continue
+        remedy = f"rename `{source.name}`, for example to `{source.name.strip('_')}_value`"
+        report.error(AiCoreCode.ASCENDC_NAME, f"the build of the aclnn API {problem}", source.place, remedy)
+
+
+def _check_ports(op: Operator, report: Report) -> None:
+    for tensor in op.inputs:
+        if (output := op.output(tensor.name)) and (tensor.optional or output.optional):
+            message = f"`{tensor.name}` is changed in place and is optional, and the aclnn API cannot have both"
+            remedy = "make it required, or give the output another name"
+            report.error(AiCoreCode.ASCENDC_PORT, message, tensor.place, remedy)
+    for tensor in op.ports:
+        if DType.HIFLOAT4 in tensor.dtypes:
+            message = f"`{tensor.name}` can be `hifloat4`, at which the build of the aclnn API stops"
+            report.error(AiCoreCode.ASCENDC_PORT, message, tensor.place, "take that dtype out of the definition")
+
+
+def _check_default(attr: Attribute, settings: Settings, report: Report) -> None:
+    remedy = "choose another default, or none"
+    if not aclnn.holds_default(attr.default):
+        message = (
+            f"the build of the aclnn API pastes the default of `{attr.name}` into C++ unescaped, and cannot hold it"
+        )
+        report.error(AiCoreCode.AI_CORE_DEFAULT, message, attr.place, remedy)
+    elif not ascendc.survives_wrapper(attr.default):
+        message = f"the Ascend C build pastes the default of `{attr.name}` into Python unescaped, and may fail on it"
+        report.warning(AiCoreCode.AI_CORE_DEFAULT, message, attr.place, remedy)
+    elif attr.default == () and not settings.generates_build:
+        # The generated op_host/CMakeLists.txt corrects this.
+        message = f"the aclnn API gives the empty default of `{attr.name}` one stray item when a caller passes null"
+        report.warning(AiCoreCode.AI_CORE_DEFAULT, message, attr.place, "pass an empty array, or make it required")
