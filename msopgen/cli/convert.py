@@ -16,10 +16,14 @@ Preview = Annotated[bool, typer.Option("--dry-run", help="Show what would be wri
 
 
 def command(
-    source: Annotated[
-        Path,
+    sources: Annotated[
+        list[Path],
         typer.Option(
-            "-i", "--input", metavar="FILE", readable=False, help="The definitions, in any format that gen reads."
+            "-i",
+            "--input",
+            metavar="PATH…",
+            readable=False,
+            help="Definitions in any format that gen reads, or a project's folder.",
         ),
     ],
     output: Annotated[
@@ -28,6 +32,7 @@ def command(
             "-out", "--output", metavar="FILE", readable=False, help="The file to write: .json, .yaml or .xlsx."
         ),
     ],
+    more: Annotated[list[Path] | None, typer.Argument(hidden=True, readable=False)] = None,
     operator: Annotated[
         str | None, typer.Option("-op", "--operator", metavar="TYPE", help="Convert only this operator.")
     ] = None,
@@ -44,13 +49,20 @@ def command(
     Examples:
       msopgen convert -i tasks.xlsx -out ops.yaml
       msopgen convert -i nn_ops.cc -op Conv2D -out conv2d.json
+      msopgen convert -i AddCustom/ -out add_custom.json
     """
     from msopgen.project.convert import convert
     from msopgen.readers import parse_defines
 
     macros = parse_defines(defines or ())
     written = convert(
-        source, output, operator=operator, defines=macros, keep_going=keep_going, force=force, dry_run=dry_run
+        [*sources, *(more or ())],
+        output,
+        operator=operator,
+        defines=macros,
+        keep_going=keep_going,
+        force=force,
+        dry_run=dry_run,
     )
     print_written(written, output, dry_run=dry_run)
     if written.skipped:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ def extension_of(path: Path, known: Collection[str]) -> str:
 
 
 def convert(
-    source: Path,
+    source: Path | Sequence[Path],
     target: Path,
     *,
     operator: str | None = None,
@@ -42,16 +42,19 @@ def convert(
     force: bool = False,
     dry_run: bool = False,
 ) -> Written:
-    """Every operator of the file, or the one named. Raises MsopgenError, having written nothing."""
+    """Every operator of the files or project folders, or the one named. Raises MsopgenError, having written nothing."""
     writer = WRITERS[extension_of(target, WRITERS)]
     reading = read_definitions(source, defines, operator)
-    # A missing rule stays missing, and `gen` will say so.
-    report = Report([item for item in reading.diagnostics if item.code is not ReadCode.NO_SHAPE_RULE])
+    # A rule that was never there stays missing, and `gen` will say so. One that is lost here gets its warning.
+    quiet = (ReadCode.NO_SHAPE_RULE, Severity.NOTE)
+    report = Report([item for item in reading.diagnostics if (item.code, item.severity) != quiet])
     if Report([item for item in report.diagnostics if item.operator is None]).failed:
         raise MsopgenError(report.diagnostics)
     if operator and not reading.find(operator):
-        message, help = f"the file has no operator `{operator}`", did_you_mean(operator, reading.names)
-        raise failure(ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source)), help)
+        message, help = f"there is no operator `{operator}`", did_you_mean(operator, reading.names)
+        raise failure(
+            ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source if isinstance(source, Path) else source[0])), help
+        )
     if not (keep_going and reading.operators):
         report.raise_if_failed()
     content = writer(reading.operators)

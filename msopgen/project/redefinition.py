@@ -11,6 +11,7 @@ from msopgen.diagnostics import Report
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry, Settings
 from msopgen.project.codes import ProjectCode
+from msopgen.project.pairing import unstated_pairing
 from msopgen.project.reading import SETTINGS_FILE, Definition
 from msopgen.readers import entry_from_text, settings_from_text
 from msopgen.readers.attributes import ATTRIBUTE_KEYS
@@ -52,6 +53,9 @@ def redefine(plan: Plan, settings: Settings, current: Definition, incoming: Entr
         return current.entry
     problems = Report()
     merged = parse(yaml.safe_dump(document, sort_keys=False), problems)
+    if merged and (pairing := unstated_pairing(merged.op, current.entry.op, incoming.op)):
+        problems.error(ProjectCode.DEFINITION_CONFLICT, pairing)
+        merged = None
     if merged is None and plan.on_conflict not in (OnConflict.KEEP, OnConflict.TAKE):
         for problem in problems.errors:
             message = f"your edits do not fit the new definition: {problem.message}"

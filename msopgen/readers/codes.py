@@ -6,7 +6,7 @@ from msopgen.diagnostics import Code
 
 
 class ReadCode(Code):
-    UNREADABLE_INPUT = "The file is missing, is a folder, or cannot be opened."
+    UNREADABLE_INPUT = "The file is missing, or cannot be opened."
     UNKNOWN_EXTENSION = "The extension names no format that msopgen reads."
     WRONG_FILE_KIND = "The file is something other than its extension says, or is not a definition."
     INPUT_LIMIT = "The input is past one of the documented limits."
@@ -35,10 +35,11 @@ class ReadCode(Code):
     STRUCK_THROUGH = "A cell is struck through, which does not take it out of the definition."
     NEWER_PROJECT = "The project was written by a newer msopgen."
     BAD_SPEC = "A REGISTER_OP spec string breaks TensorFlow's grammar."
-    UNKNOWN_MACRO = "A REGISTER_OP block uses a macro, constant or call that the file does not define."
+    UNKNOWN_MACRO = "C++ that declares an operator uses a macro, constant or call that cannot be followed."
     COMPILED_OUT = "An `#if` leaves out registrations, or a part of one."
     ANY_DTYPE = "A TensorFlow type attribute allows any dtype, so it got the usual ones."
     NOT_IN_CANN = "The definition uses something that CANN cannot hand to a kernel."
     RENAMED_OPERATOR = "A framework's name for the operator is no valid OpType, so it got another."
     MODEL_GAP = "An ONNX model does not say something that the definition needs, so it was assumed."
+    NOT_CARRIED = "An `OpDef` or a prototype and a definition cannot say quite the same thing."
     MISSING_READER = "The format needs a package that is not installed."

@@ -1,10 +1,10 @@
-"""The table of input formats, and the reading of one file."""
+"""The table of input formats, and the reading of files and project folders."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +15,10 @@ from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.documents import json_drafts, yaml_drafts
 from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator
-from msopgen.readers.source import read_bytes, refuse_other_kinds
+from msopgen.readers.source import read_bytes, read_source, refuse_other_kinds
 from msopgen.readers.tree import Draft, Invalid, printable, quoted
+
+Location = str | os.PathLike[str]
 
 _SHOWN_BEFORE_GIVING_UP = 100
 
@@ -29,6 +31,7 @@ class Reading:
     names: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     aliases: Mapping[str, str] = field(default_factory=dict)  # from a framework's name to the OpType that it got
+    chips: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the series in each `OpDef`'s `AddConfig`
 
     def find(self, text: str) -> str | None:
         """The OpType that a user means: by that name, by its framework's, or by either in another case."""
@@ -52,10 +55,27 @@ def _yaml(request: _Request) -> list[Draft]:
     return yaml_drafts(request.path, request.report)
 
 
-def _register_op(request: _Request) -> list[Draft]:
+def _cpp(request: _Request) -> list[Draft]:
+    source = read_source(request.path, request.report)
+    if not re.search(r"\bREGISTER_(SYSTEM_)?OP\b", source.text):
+        from msopgen.readers.cann.drafts import file_drafts
+
+        if drafts := file_drafts(source, request.defines):
+            return drafts
     from msopgen.readers.tf.registrations import tf_drafts
 
-    return tf_drafts(request.path, request.defines, request.report)
+    return tf_drafts(source, request.defines, request.report)
+
+
+def _folder(request: _Request) -> list[Draft]:
+    """A project of msopgen's has definitions, which say more than the sources made from them."""
+    from msopgen.readers.cann.drafts import folder_drafts
+
+    paths = sorted(request.path.glob("ops/[!.]*.y*ml")) if (request.path / "msopgen.yaml").exists() else []
+    own = [draft for path in paths for draft in yaml_drafts(path, request.report)]
+    names = {draft.name for draft in own}
+    found = folder_drafts(request.path, request.defines, Report() if own else request.report)
+    return own + [draft for draft in found if draft.name not in names]
 
 
 def _sheet(request: _Request) -> list[Draft]:
@@ -77,7 +97,7 @@ def _onnx(request: _Request) -> list[Draft]:
 _FORMATS: dict[str, Callable[[_Request], list[Draft]]] = {
     ".json": _json,
     **dict.fromkeys((".yaml", ".yml"), _yaml),
-    **dict.fromkeys((".txt", ".cc", ".cpp", ".cxx", ".h", ".hpp"), _register_op),
+    **dict.fromkeys((".txt", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cu", ".cuh"), _cpp),
     **dict.fromkeys((".xlsx", ".xlsm"), _sheet),
     ".onnx": _onnx,
 }
@@ -85,24 +105,27 @@ EXTENSIONS = tuple(_FORMATS)
 
 
 def read_definitions(
-    path: str | os.PathLike[str], defines: Mapping[str, str] | None = None, wanted: str | None = None
+    path: Location | Sequence[Location], defines: Mapping[str, str] | None = None, wanted: str | None = None
 ) -> Reading:
-    """Every problem becomes a diagnostic. `defines` are macros for C++ sources.
+    """A file, a project's folder, or several. Every problem becomes a diagnostic. `defines` are macros for C++ sources.
 
-    If `wanted` names an operator of the file, only that one is checked and returned.
+    If `wanted` names one of the operators, only that one is checked and returned.
     """
-    report = limits.BoundedReport()
+    report, drafts = limits.BoundedReport(), []
+    for each in dict.fromkeys(map(Path, [path] if isinstance(path, (str, os.PathLike)) else path)):
+        try:
+            drafts += _drafts(_Request(each, defines or {}, wanted, report))
+        except MsopgenError as error:
+            report.diagnostics[_SHOWN_BEFORE_GIVING_UP:] = error.diagnostics
     try:
-        return _read(_Request(Path(path), defines or {}, wanted, report))
+        return _read(_latest(drafts, report), wanted, report)
     except MsopgenError as error:
         return Reading(diagnostics=(*report.diagnostics[:_SHOWN_BEFORE_GIVING_UP], *error.diagnostics))
 
 
-def _read(request: _Request) -> Reading:
-    report = request.report
-    drafts = _latest(_drafts(request), report)
+def _read(drafts: dict[str, Draft], wanted: str | None, report: limits.BoundedReport) -> Reading:
     aliases = {draft.alias: name for name, draft in drafts.items() if draft.alias}
-    chosen = Reading(names=tuple(drafts), aliases=aliases).find(request.wanted) if request.wanted else None
+    chosen = Reading(names=tuple(drafts), aliases=aliases).find(wanted) if wanted else None
     operators, combinations = [], 0
     for name, draft in drafts.items():
         if chosen in (None, name) and (op := _build(draft, report)):
@@ -111,7 +134,8 @@ def _read(request: _Request) -> Reading:
             if combinations > limits.ALL_COMBINATIONS:
                 raise limits.exceeded(f"the file lists more than {limits.ALL_COMBINATIONS:,} dtypes", draft.place)
     diagnostics = (item for item in report.diagnostics if chosen is None or item.operator in (None, chosen))
-    return Reading(tuple(operators), tuple(drafts), tuple(dict.fromkeys(diagnostics)), aliases)
+    chips = {name: draft.chips for name, draft in drafts.items() if draft.chips}
+    return Reading(tuple(operators), tuple(drafts), tuple(dict.fromkeys(diagnostics)), aliases, chips)
 
 
 def parse_defines(options: Iterable[str]) -> dict[str, str]:
@@ -126,7 +150,7 @@ def parse_defines(options: Iterable[str]) -> dict[str, str]:
 
 def _drafts(request: _Request) -> list[Draft]:
     path, place = request.path, Place(str(request.path))
-    reader = _FORMATS.get(path.suffix.lower())
+    reader = _folder if os.path.lexists(f"{path}/.") else _FORMATS.get(path.suffix.lower())
     if reader is None:
         refuse_other_kinds(read_bytes(path), path)
         message = f"msopgen reads no {quoted(path.suffix)} files" if path.suffix else "the file has no extension"

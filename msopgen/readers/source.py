@@ -30,9 +30,7 @@ _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html)", re.IGNORECAS
 
 def unreadable(path: Path, error: OSError) -> MsopgenError:
     help = "check the path and its permissions"
-    if isinstance(error, IsADirectoryError):
-        help = "name the definition file inside it"
-    elif isinstance(error, FileNotFoundError):
+    if isinstance(error, FileNotFoundError):
         try:
             neighbours = sorted(item.name for item in path.parent.iterdir())
         except OSError:

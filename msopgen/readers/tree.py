@@ -80,3 +80,4 @@ class Draft(NamedTuple):
     build: Callable[[Report], Node | None]
     alias: str | None = None  # its name in the source, where that is not a valid OpType
     has_shape_function: bool = False  # the source works shapes out in code, so the default rule is likely wrong
+    chips: tuple[str, ...] = ()  # the series that the source registers it for

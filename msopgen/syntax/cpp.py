@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msopgen.syntax.text import Source, tidy
@@ -85,7 +85,7 @@ def _escaped(match: re.Match[bytes]) -> bytes:
     return bytes([int(octal, 8) & 0xFF if octal else int(byte, 16)])
 
 
-def closing(tokens: list[Token], opening: int, end: int) -> int | None:
+def closing(tokens: Sequence[Token], opening: int, end: int) -> int | None:
     """The index, before `end`, of the parenthesis that closes the one at `opening`."""
     depth = 0
     for index in range(opening, end):

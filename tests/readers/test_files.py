@@ -157,7 +157,7 @@ BAD_FILES = [
     ("a.json", codecs.BOM_UTF16_LE + b"[\0]", "wrong-file-kind", "damaged"),
     ("a.json", workbook(), "wrong-file-kind", "`.xlsx`"),
     ("a.txt", [operator()], "wrong-file-kind", "`.json`"),
-    ("a.h", "REG_OP(Add).OP_END_FACTORY_REG(Add)", "wrong-file-kind", "CANN prototype"),
+    ("a.h", "class Add : public OpDef {};", "wrong-file-kind", "OP_ADD(Name)"),
     ("a.cc", "int main() {}", "no-definitions", "no REGISTER_OP"),
     ("a.xls", OLD_EXCEL, "wrong-file-kind", "97-2003"),
     ("a.xlsx", OLD_EXCEL, "wrong-file-kind", "97-2003"),
@@ -182,7 +182,7 @@ def test_paths(tmp_path):
     (tmp_path / "link.json").symlink_to(EXAMPLES / "add.json")
     assert only(read_definitions(tmp_path / "link.json")).name == "Add"
     assert errors(read_definitions(tmp_path / "lnk.json"))[0].help == "did you mean `link.json`?"
-    assert codes(read_definitions(tmp_path)) == ["unreadable-input"]
+    assert codes(read_definitions(tmp_path)) == ["no-definitions"]
 
 
 def doubling(first, step):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from msopgen.syntax.text import normalise
 from msopgen.workspace.merge import merge_file, merge_renaming
 from msopgen.workspace.pieces import statements
-from msopgen.workspace.text import normalise
 
 BASE = """\
 #include "a.h"

@@ -7,15 +7,13 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 from msopgen.diagnostics import Report, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.cpp.macros import REGISTRATIONS
+from msopgen.readers.cpp.preprocessor import LeftOut, preprocess
 from msopgen.readers.names import op_type_for
-from msopgen.readers.source import read_source
-from msopgen.readers.tf.macros import REGISTRATIONS
-from msopgen.readers.tf.preprocessor import LeftOut, preprocess
 from msopgen.readers.tf.shape_functions import redefined_names
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
@@ -35,13 +33,17 @@ _SKIPPED_CALLS = (
 )  # fmt: skip
 _LOOK_ALIKES = (
     (r'\s*[\[{][\s\[{]*"', "this is JSON", "rename it to `.json`"),
-    (r"(?s).*\bREG_OP\s*\(", "this is a CANN prototype (`REG_OP`)", "describe the operator in JSON or YAML instead"),
-    (r"(?s).*\bREGISTER_KERNEL_BUILDER\b", "this file has TensorFlow kernels", "name the file with their REGISTER_OP"),
+    (r"(?s).*\b__aicore__\b", "this is an Ascend C kernel", "name the project's folder, or the file with its `OpDef`"),
+    (r"(?s).*\bpublic\s+(ops::)?OpDef\b", "this `OpDef` is not registered", "add `OP_ADD(Name);` after the class"),
+    (
+        r"(?s).*\bREGISTER_KERNEL_BUILDER\b",
+        "this file has only TensorFlow kernels",
+        "name the file with their REGISTER_OP",
+    ),
 )
 
 
-def tf_drafts(path: Path, defines: Mapping[str, str], report: Report) -> list[Draft]:
-    source = read_source(path, report)
+def tf_drafts(source: Source, defines: Mapping[str, str], report: Report) -> list[Draft]:
     if not any(name in source.text for name in REGISTRATIONS):
         _refuse_look_alike(source)
     tokens, left_out = preprocess(source, defines)
@@ -61,7 +63,7 @@ def tf_drafts(path: Path, defines: Mapping[str, str], report: Report) -> list[Dr
         )
     elif not starts:
         help = 'write one as in `REGISTER_OP("Name").Input("x: float").Output("y: float");`'
-        raise failure(ReadCode.NO_DEFINITIONS, "the file has no REGISTER_OP block", source.place(0), help)
+        raise failure(ReadCode.NO_DEFINITIONS, "the file has no REGISTER_OP, REG_OP or OP_ADD", source.place(0), help)
     code = _Code(source, tokens, [item for item in left_out if item.word not in REGISTRATIONS])
     return [code.draft(start, end) for start, end in pairwise([*starts, len(tokens)])]
 
@@ -69,7 +71,7 @@ def tf_drafts(path: Path, defines: Mapping[str, str], report: Report) -> list[Dr
 def _refuse_look_alike(source: Source) -> None:
     for pattern, kind, help in _LOOK_ALIKES:
         if re.match(pattern, source.text):
-            raise failure(ReadCode.WRONG_FILE_KIND, f"{kind}, with no REGISTER_OP block", source.place(0), help)
+            raise failure(ReadCode.WRONG_FILE_KIND, kind, source.place(0), help)
 
 
 class _Code:

@@ -12,8 +12,10 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from msopgen.model.rule_parser import RuleError, parse_rule
-from msopgen.model.rules import UNKNOWN, Symbol
+from msopgen.expr.parser import ExprError
+from msopgen.expr.typer import parse_rule, scope_of
+from msopgen.model.operator import Attribute, AttrKind, Tensor
+from msopgen.model.rules import UNKNOWN
 from msopgen.syntax.cpp import Token, is_string
 
 _UNKNOWN = UNKNOWN.text
@@ -117,12 +119,12 @@ def shape_rules(
         return {}
     text = " ".join(map(_spelling, function))
     reader = _Reader(inputs, outputs, numbers, {*redefined, *_FOREIGN.findall(text)})
-    scope = dict.fromkeys(numbers, Symbol.INT) | dict.fromkeys(inputs, Symbol.INPUT)
+    scope = scope_of([Tensor(name, (), ()) for name in inputs], [Attribute(name, AttrKind.INT) for name in numbers])
     try:
         reader.function(_QUALIFIER.sub("", text))
         for rule in reader.rules.values():
             parse_rule(rule, scope)
-    except (_Unsure, RuleError, SyntaxError, RecursionError, MemoryError):  # the last is the parser's "too deep"
+    except (_Unsure, ExprError, SyntaxError, RecursionError, MemoryError):  # the last is the parser's "too deep"
         return {}
     return reader.rules
 

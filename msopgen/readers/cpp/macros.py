@@ -10,6 +10,7 @@ from msopgen.syntax.cpp import PARENTHESES, Token
 from msopgen.syntax.text import Source
 
 REGISTRATIONS = ("REGISTER_OP", "REGISTER_SYSTEM_OP")
+MARKERS = (*REGISTRATIONS, "OP_ADD", "REG_OP")
 _VARIADIC = "__VA_ARGS__"
 
 
@@ -42,7 +43,7 @@ class Macros:
                 names.append(_VARIADIC)
             parameters, body = {name: index for index, name in enumerate(names)}, body[end + 1 :]
         # A file may bring its own fallback for the macro that marks what is being looked for.
-        if name not in REGISTRATIONS:
+        if name not in MARKERS:
             self.table[name] = _Macro(parameters, variadic, body, in_file)
 
     def expand(self, tokens: Iterable[Token], depth: int = 0) -> Iterator[Token]:

@@ -1,4 +1,4 @@
-"""The C preprocessor for one file: conditionals and macros, with no `#include`.
+"""The C preprocessor for one file: conditionals and macros. Only for a `Unit` does it follow `#include`.
 
 The pcpp library would do this, but it reads `//` and `#if` inside raw strings, which is where TensorFlow keeps its
 docs, and it puts no bound on expansion.
@@ -11,14 +11,16 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
+from msopgen.diagnostics import MsopgenError
 from msopgen.readers import limits
-from msopgen.readers.tf.conditions import holds
-from msopgen.readers.tf.macros import REGISTRATIONS, Macros
+from msopgen.readers.cpp.conditions import holds
+from msopgen.readers.cpp.includes import Unit
+from msopgen.readers.cpp.macros import MARKERS, Macros
 from msopgen.readers.tree import quoted
-from msopgen.syntax.cpp import Token, tokenize
+from msopgen.syntax.cpp import Token, is_string, tokenize
 from msopgen.syntax.text import Source
 
-_NOTED = frozenset((*REGISTRATIONS, "Input", "Output", "Attr"))
+_NOTED = frozenset((*MARKERS, "Input", "Output", "Attr"))
 _PREDEFINED = {"__cplusplus": "201703L"}
 
 
@@ -43,7 +45,7 @@ def preprocess(source: Source, defines: Mapping[str, str]) -> tuple[list[Token],
     state = _Preprocessor(source)
     for name, value in {**_PREDEFINED, **defines}.items():
         state.macros.define(list(tokenize(Source(f"-D {name}", f"{name} {value}"))), 0, in_file=False)
-    for token in state.macros.expand(state.active_tokens()):
+    for token in state.macros.expand(state.active_tokens(_bounded(source))):
         state.kept.append(token)  # one at a time, since `active_tokens` reads the length
     return state.kept, state.left_out
 
@@ -67,8 +69,8 @@ class _Preprocessor:
     def active(self) -> bool:
         return not self.open or self.open[-1].active
 
-    def active_tokens(self) -> Iterator[Token]:
-        tokens, line_start, active = _bounded(self.source), True, True
+    def active_tokens(self, tokens: Iterator[Token]) -> Iterator[Token]:
+        line_start, active, depth = True, True, len(self.open)
         for token in tokens:
             if token.kind == "newline":
                 line_start = True
@@ -76,14 +78,26 @@ class _Preprocessor:
                 if line := list(takewhile(lambda item: item.kind != "newline", tokens)):
                     self.directive(line[0].text, line[1:], token.offset)
                     active = self.active
+                    if active and line[0].text == "include" and line[1:] and is_string(line[1]):
+                        yield from self.header_tokens(line[1])
             else:
                 line_start = False
                 if active:
                     yield token
                 elif token.text in _NOTED:
                     self.left_out.append(LeftOut(token.text, token.offset, len(self.kept), self.open[-1].help))
-        if self.open:
+        if len(self.open) > depth:
             raise self.source.syntax_error("this `#if` is never closed", self.open[-1].offset, "add `#endif`")
+
+    def header_tokens(self, name: Token) -> Iterator[Token]:
+        """A header that cannot be read counts as absent from there on: most have no bearing on a declaration."""
+        depth = len(self.open)
+        try:
+            if isinstance(self.source, Unit) and (found := self.source.include(name.text[1:-1], name.offset)):
+                header, start = found
+                yield from self.active_tokens(token._replace(offset=start + token.offset) for token in _bounded(header))
+        except MsopgenError:
+            del self.open[depth:]
 
     def directive(self, name: str, rest: list[Token], offset: int) -> None:
         if name in ("if", "ifdef", "ifndef"):
@@ -100,7 +114,7 @@ class _Preprocessor:
             branch.active = not branch.settled and (name == "else" or self.test(name[2:], rest, offset))
             branch.settled |= branch.active
         elif self.active and name == "define":
-            self.macros.define(rest, offset)
+            self.macros.define(rest, offset, in_file=offset < len(self.source.text))
         elif self.active and name == "undef" and rest:
             self.macros.table.pop(rest[0].text, None)
 

@@ -3,34 +3,18 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.readers import limits
+from msopgen.readers.cpp import standard
+from msopgen.readers.cpp.grammar import LEVELS
+from msopgen.readers.cpp.memory import OPAQUE
 from msopgen.syntax.cpp import Token, closing, unescape
 from msopgen.syntax.text import Source
 
-
-def _quotient(a: int, b: int) -> int:
-    # Both sides of `&&` are computed here, so a guarded division by zero must not fail.
-    return 0 if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
-# From the loosest binding to the tightest.
-_LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
-    dict.fromkeys(("||", "or"), lambda a, b: bool(a or b)),
-    dict.fromkeys(("&&", "and"), lambda a, b: bool(a and b)),
-    {"|": operator.or_},
-    {"^": operator.xor},
-    {"&": operator.and_},
-    {"==": operator.eq, "!=": operator.ne},
-    {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge},
-    {"<<": lambda a, b: a << (b % 64), ">>": lambda a, b: a >> (b % 64)},
-    {"+": operator.add, "-": operator.sub},
-    {"*": operator.mul, "/": _quotient, "%": lambda a, b: a - b * _quotient(a, b)},
-)
-_BINARY = {sign: (level, function) for level, signs in enumerate(_LEVELS) for sign, function in signs.items()}
+_BINARY = {"or": 0, "and": 1, **LEVELS}
+_LOGICAL = {"||": any, "or": any, "&&": all, "and": all}
 _UNARY: dict[str, Callable[[int], int]] = {
     "!": operator.not_,
     "not": operator.not_,
@@ -76,9 +60,12 @@ class _Parser:
 
     def binary(self, loosest: int, depth: int) -> int:
         value = self.operand(depth)
-        while (found := _BINARY.get(self.token.text)) and found[0] >= loosest:
+        while (level := _BINARY.get(sign := self.token.text, -1)) >= loosest:
             self.position += 1
-            value = (found[1](value, self.binary(found[0] + 1, depth + 1)) + 2**63) % 2**64 - 2**63
+            right = self.binary(level + 1, depth + 1)
+            result = _LOGICAL[sign]((value, right)) if sign in _LOGICAL else standard.binary(sign, value, right)
+            # Both sides of `&&` are computed here, so a guarded division by zero must not fail.
+            value = 0 if result is OPAQUE else (result + 2**63) % 2**64 - 2**63
         return value
 
     def operand(self, depth: int) -> int:
@@ -103,8 +90,6 @@ class _Parser:
         return value
 
     def number(self) -> int:
-        digits = self.token.text.replace("'", "").rstrip("uUlL")
-        try:
-            return int(digits, 8 if re.fullmatch("0[0-9]+", digits) else 0)
-        except ValueError:
-            raise self.error() from None
+        if not isinstance(value := standard.literal(self.token.text), int):
+            raise self.error()
+        return value

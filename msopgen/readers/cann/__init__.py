@@ -1,0 +1,1 @@
+"""CANN's own declarations of an operator: `OpDef` classes and `REG_OP` prototypes."""
