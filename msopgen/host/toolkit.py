@@ -23,6 +23,7 @@ _GRAPH_INCLUDES = ("include", "compiler/include", "atc/include")
 _CONTEXTS = tuple(f"{prefix}/pkg_inc/aicpu_common/context" for prefix in (".", "x86_64-linux", "aarch64-linux"))
 _KERNEL_INCLUDES = ("opp/built-in/op_impl/aicpu/aicpu_kernel/inc", "opp/op_impl/built-in/aicpu/aicpu_kernel/inc")
 _PROTOTYPES = ("opp/built-in/op_proto/inc", "opp/op_proto/built-in/inc")
+_ACL_FOLDERS = (".", "runtime", "compiler", "fwkacllib", "acllib")
 # Where the generated CMakeLists.txt has CMake look, and the places below each that CMake tries.
 _CMAKE_PREFIXES = (".", "lib64/cmake", "compiler/tikcpp/ascendc_kernel_cmake")
 _PACKAGE_FOLDERS = ("", "cmake/", "[Aa][Ss][Cc]*/", "lib*/cmake/[Aa][Ss][Cc]*/")
@@ -51,6 +52,13 @@ class Toolkit:
         contexts = self._first_with("common/cpu_kernel.h", _CONTEXTS)
         folders = tuple(context / part for context in contexts for part in ("common", "cpu_proto", "utils", "cust_op"))
         return folders or self._first_with("cpu_kernel.h", _KERNEL_INCLUDES)
+
+    @property
+    def acl_folders(self) -> list[Path]:
+        """Those whose `include` and `lib64` have the runtime's API. Older toolkits spread it over several."""
+        folders = [self.root / name for name in _ACL_FOLDERS if (self.root / name / "lib64").is_dir()]
+        parts = ("include/acl/acl.h", "lib64/libascendcl.so")
+        return folders if all(any((folder / part).is_file() for folder in folders) for part in parts) else []
 
     @property
     def has_asc(self) -> bool:

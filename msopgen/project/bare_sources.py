@@ -11,8 +11,8 @@ from msopgen.host.toolkit import Toolkit
 from msopgen.model.files import File
 from msopgen.model.settings import Layout
 from msopgen.project import toolkit_build
+from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.reading import Project, find_project
-from msopgen.syntax.text import decode
 from msopgen.targets import build
 from msopgen.targets.ascendc import build as ascendc_build
 from msopgen.workspace import journal
@@ -45,13 +45,7 @@ def add_build_files(tree: Tree, toolkit: Toolkit, report: Report) -> None:
 
 def _lacks_toolkit_files(tree: Tree) -> bool:
     """People keep the toolkit's `cmake` and `scripts` folders out of version control."""
-    return _mentions(tree, "op_host/CMakeLists.txt", "opbuild(") and not (
-        tree.exists("cmake") and tree.exists("scripts")
-    )
-
-
-def _mentions(tree: Tree, path: str, text: str) -> bool:
-    return text in decode(tree.read(path) or b"")[0]
+    return bool(BuildFiles(tree).calls("opbuild")) and not (tree.exists("cmake") and tree.exists("scripts"))
 
 
 def _classic(project: Project) -> list[Change]:
@@ -64,10 +58,10 @@ def _ascendc(project: Project, toolkit: Toolkit) -> list[Change]:
     tree, settings, entries = project.tree, project.settings, project.entries()
     units = [unit for entry in entries for unit in entry.units] + (list(settings.units) if settings.adopted else [])
     series = sorted({unit.series for unit in units})
-    if not series and not tree.exists(toolkit_build.PRESETS):
+    if not series and not tree.exists(PRESETS):
         remedy = 'name one in the operator\'s definition in op_host, as in `AICore().AddConfig("ascend910b")`'
         raise failure(BareSourcesCode.NO_BUILD_SCRIPT, "the sources name no chip to build for", tree.place(""), remedy)
-    wants_opbuild = _mentions(tree, "op_host/CMakeLists.txt", "opbuild(") or not toolkit.has_asc
+    wants_opbuild = bool(BuildFiles(tree).calls("opbuild")) or not toolkit.has_asc
     # The ASC package also builds tiling data of the older style.
     opbuild = wants_opbuild or (settings.opbuild and toolkit.project_template is not None)
     context = replace(project.context, settings=replace(settings, opbuild=opbuild))
@@ -81,7 +75,7 @@ def _ascendc(project: Project, toolkit: Toolkit) -> list[Change]:
 def _own_files(tree: Tree, files: list[File], needed: Sequence[str] = ()) -> list[Change]:
     """Another file can stand in for one of msopgen's, unless that one is `needed`."""
     for file in files:
-        if file.path in needed and (data := tree.read(file.path)) is not None and decode(data)[0] != file.text:
+        if file.path in needed and tree.exists(file.path) and tree.text(file.path) != file.text:
             message = "there is no build.sh, and the one that msopgen can add does not go with this file"
             remedy = "restore build.sh, or move this file away to get a whole build"
             raise failure(BareSourcesCode.NO_BUILD_SCRIPT, message, tree.place(file.path), remedy)

@@ -10,9 +10,9 @@ from pathlib import Path
 from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Report, failure
 from msopgen.host.toolkit import Toolkit, ToolkitCode, find_toolkit
 from msopgen.project.bare_sources import BareSourcesCode, add_build_files
+from msopgen.project.build_files import PRESETS, BuildFiles
+from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import open_project
-from msopgen.project.toolkit_build import PRESETS, preset
-from msopgen.syntax.text import decode
 from msopgen.workspace.tree import Tree
 
 _LINES_SHOWN = 60
@@ -22,7 +22,6 @@ class PackageCode(Code):
     BUILD_FAILED = "The project's build.sh failed, or made no package."
     OTHER_TOOLKIT = "The project's presets name another toolkit than the one that it is compiled with."
     STALE_PACKAGE = "A definition has changed since its files were generated, so the package lacks the change."
-    BUILT_IN_NAME = "The toolkit has an operator of the same OpType, and CANN may take parts of either."
 
 
 def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
@@ -35,11 +34,10 @@ def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
         raise failure(PackageCode.BUILD_FAILED, message, tree.place(""), "rename that folder")
     found = _require_toolkit(toolkit)
     add_build_files(tree, found, report)
-    with suppress(ValueError):
-        named = preset(decode(tree.read(PRESETS) or b"")[0], "ASCEND_CANN_PACKAGE_PATH")
-        if named and "$" not in named and Path(named).resolve() != found.root.resolve():
-            message, remedy = f"this names the toolkit at {named}", f"set ASCEND_CANN_PACKAGE_PATH to {found.root}"
-            report.warning(PackageCode.OTHER_TOOLKIT, message, tree.place(PRESETS), remedy)
+    named = BuildFiles(tree).value("ASCEND_CANN_PACKAGE_PATH")
+    if named and named.place.file.endswith(PRESETS) and Path(named.text).resolve() != found.root.resolve():
+        message, remedy = f"this names the toolkit at {named.text}", f"set ASCEND_CANN_PACKAGE_PATH to {found.root}"
+        report.warning(PackageCode.OTHER_TOOLKIT, message, named.place, remedy)
     return report.diagnostics
 
 
@@ -78,7 +76,7 @@ def cautions(folder: Path, toolkit: Path | None = None) -> list[Diagnostic]:
         names = project.op_types()
         for name in sorted({*names, *project.vendor_operators} & (found.built_in_operators() if found else set())):
             remedy = "unless you mean to replace it, give yours another OpType, and its framework's name as `origin`"
-            report.warning(PackageCode.BUILT_IN_NAME, f"the toolkit also has an operator `{name}`", help=remedy)
+            report.warning(ProjectCode.BUILT_IN_NAME, f"the toolkit also has an operator `{name}`", help=remedy)
         for name in (name for name in names if not project.is_current(name)):
             message = f"the definition of `{name}` has changed, and the package lacks the change"
             report.warning(PackageCode.STALE_PACKAGE, message, help="run `msopgen update`, and compile again")

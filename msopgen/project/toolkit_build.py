@@ -13,6 +13,7 @@ from typing import Any
 from msopgen.diagnostics import Code, MsopgenError, Report, failure
 from msopgen.host.toolkit import Toolkit, find_toolkit
 from msopgen.model.settings import Settings
+from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.codes import ProjectCode
 from msopgen.readers.project_files import settings_from_text
 from msopgen.syntax.text import decode
@@ -24,7 +25,6 @@ from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import Facts
 from msopgen.workspace.tree import Tree
 
-PRESETS = "CMakePresets.json"
 # Some templates also hold a sample operator.
 _FILES = ("build.sh", PRESETS, *(f"{folder}CMakeLists.txt" for folder in ("", "framework/", "op_host/", "op_kernel/")))
 _FOLDERS = ("cmake", "scripts")
@@ -86,25 +86,19 @@ def follow(
 ) -> None:
     """Carry a change of vendor or chips into the presets. `stored` is the text of the former settings."""
     former = (stored and settings_from_text(stored, "", Report())) or settings
-    old, new, data = _series(before), _series(after), plan.tree.read(PRESETS)
-    if data is None or (former.vendor, old) == (settings.vendor, new):
+    old, new = _series(before), _series(after)
+    if (former.vendor, old) == (settings.vendor, new) or not plan.tree.exists(PRESETS):
         return
-    text = decode(data)[0]
+    listed = BuildFiles(plan.tree).chips
+    own = set(listed.text.split(";") if listed else ()).difference(old)
+    values = {"ASCEND_COMPUTE_UNIT": ";".join(sorted({*own, *new}))}
+    if former.vendor != settings.vendor:
+        values["vendor_name"] = settings.vendor
     try:
-        own = {*preset(text, "ASCEND_COMPUTE_UNIT").split(";")} - {"", *old}
-        values = {"ASCEND_COMPUTE_UNIT": ";".join(sorted({*own, *new}))}
-        if former.vendor != settings.vendor:
-            values["vendor_name"] = settings.vendor
-        plan.rewrite(PRESETS, _with_values(text, values), Action.MERGED)
+        plan.rewrite(PRESETS, _with_values(plan.tree.text(PRESETS), values), Action.MERGED)
     except ValueError as error:
         remedy = f"set `vendor_name` to `{settings.vendor}` and `ASCEND_COMPUTE_UNIT` to `{';'.join(new)}`"
         plan.report.warning(ProjectCode.STEP_LEFT, f"this cannot be read: {error}", plan.tree.place(PRESETS), remedy)
-
-
-def preset(text: str, name: str) -> str:
-    """A cache variable. Raises ValueError if the text is not a file of presets."""
-    variable = _variables(json.loads(text)).get(name, "")
-    return str(variable.get("value", "") if isinstance(variable, dict) else variable)
 
 
 def _with_values(text: str, values: Mapping[str, str]) -> str:
