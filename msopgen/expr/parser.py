@@ -43,6 +43,11 @@ def parse(text: str) -> Node:
     return tree
 
 
+def one_line(text: str) -> str:
+    """The same expression without comments and line ends."""
+    return re.sub(r"""("[^"]*"|'[^']*')|(?:\s|#.*)+""", lambda match: match[1] or " ", text).strip()
+
+
 def parse_assignments(text: str) -> list[tuple[Name, Node]]:
     """One `name = expression` a line. Brackets continue a line."""
     parser, found = _Parser(text, by_line=True), []
@@ -180,7 +185,7 @@ class _Parser:
             self.position += 1
             return Literal(token[1:-1], offset)
         name = self.name()
-        return Call(name.name, self.items(")")[0], offset=offset) if self.accept("(") else name
+        return Call(name.name, self.items(")")[0], offset=offset, by_name=True) if self.accept("(") else name
 
     def items(self, closer: str) -> tuple[tuple[Node, ...], bool]:
         """Also whether the brackets only enclose one thing: a comprehension, or an expression in parentheses."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.model.dtypes import DType
-from msopgen.model.rules import UNKNOWN, Name, Rule, Symbol, same_as
+from msopgen.model.rules import UNKNOWN, Name, Node, Part, Rule, Symbol, same_as, walk
 
 
 class Presence(Enum):
@@ -85,6 +85,7 @@ class Tensor:
     rule: Rule | None = None  # outputs
     doc: str = ""
     place: Place | None = field(default=None, compare=False)
+    guessed: bool = False  # outputs with no rule: their source has a shape function, so the default is likely wrong
 
     @property
     def dtype_set(self) -> tuple[DType, ...]:
@@ -155,6 +156,10 @@ class Operator:
     language: str | None = None  # "py" or "cpp": the definition's choice for AI Core
     doc: str = ""
     place: Place | None = field(default=None, compare=False)
+    lets: tuple[Part, ...] = ()
+    requires: tuple[Rule, ...] = ()
+    compute: str = ""  # the formula
+    formula_reads: tuple[Node, ...] = field(default=(), compare=False)  # its parts in the language of shape rules
 
     @property
     def ports(self) -> tuple[Tensor, ...]:
@@ -196,6 +201,21 @@ class Operator:
         dynamic = {Name(tensor.name, Symbol.INPUT) for tensor in self.inputs if tensor.dynamic and output.dynamic}
         return [name for name in self.rule_of(output).names if name in dynamic]
 
+    @cached_property
+    def value_inputs(self) -> tuple[Tensor, ...]:
+        """The inputs whose values a shape rule, a requirement or the formula's axes read."""
+        rules = (*map(self.rule_of, self.outputs), *self.requires)
+        return self._read_by_value([*(rule.tree for rule in rules), *self.formula_reads])
+
+    @cached_property
+    def shape_value_inputs(self) -> tuple[Tensor, ...]:
+        """Those that the outputs' shapes depend on."""
+        return self._read_by_value(self.rule_of(output).tree for output in self.outputs)
+
+    def _read_by_value(self, trees: Iterable[Node]) -> tuple[Tensor, ...]:
+        names = {node for tree in trees for node in walk(tree) if isinstance(node, Name)}
+        return tuple(tensor for tensor in self.inputs if Name(tensor.name, Symbol.VALUES) in names)
+
     def dtype_source(self, group: Group) -> Tensor | None:
         """The mixed input that a mixed output follows when no attribute states its dtypes."""
         port = self.ports[group.ports[0]]
@@ -234,7 +254,3 @@ class Operator:
         slot = {index: number for number, group in enumerate(self.groups) for index in group.ports}
         for choice in product(*(range(len(ports[group.ports[0]].dtypes)) for group in self.groups)):
             yield tuple((t.dtypes[choice[slot[i]]], t.formats[choice[slot[i]]]) for i, t in enumerate(ports))
-
-
-def rule_scope(inputs: tuple[Tensor, ...], attrs: tuple[()]) -> dict[str, Symbol]:
-    return {tensor.name: Symbol.INPUT for tensor in inputs}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from msopgen.diagnostics import Report
 from msopgen.expr.typer import Scope, scope_of
@@ -11,6 +12,7 @@ from msopgen.model.operator import Attribute, AttrKind, Operator, Origin, Tensor
 from msopgen.readers import limits, scalars
 from msopgen.readers.attributes import read_attribute
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.expressions import read_lets, read_requirements, with_formula
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.links import read_gradient, read_origin
 from msopgen.readers.names import op_type
@@ -21,7 +23,10 @@ from msopgen.readers.tree import Invalid, Node, quoted
 # Lists of attributes that real files have beside `attr`, and whether each makes its members required.
 _ATTR_LISTS = {"attr": None, "attr_desc": None, "required_attr": True, "optional_attr": False}
 PROJECT_KEYS = ("frameworks", "units")
-DEFINITION_KEYS = ("op", "input_desc", "output_desc", "attr", "doc", "language", "origin", "parallel", "gradient")
+DEFINITION_KEYS = (
+    *("op", "input_desc", "output_desc", "attr", "doc", "language", "origin", "parallel", "gradient"),
+    *("let", "requires", "compute"),
+)
 OPERATOR_KEYS = Keys(
     (*DEFINITION_KEYS, *PROJECT_KEYS),
     {
@@ -61,7 +66,8 @@ def read_operator(fields: Fields) -> Operator | None:
     attrs, all_attrs = _attributes(fields)
     inputs, all_inputs = _tensors(fields, "input", None)
     # With a name missing from the scope, a good rule would be blamed.
-    outputs, all_outputs = _tensors(fields, "output", scope_of(inputs, attrs) if all_attrs and all_inputs else None)
+    lets, scope = read_lets(fields, scope_of(inputs, attrs)) if all_attrs and all_inputs else ((), None)
+    outputs, all_outputs = _tensors(fields, "output", scope)
     selectors = {attr.name for attr in attrs if attr.kind.element is AttrKind.TYPE}
     inputs, outputs = (tuple(_without_idle_group(tensor, selectors) for tensor in side) for side in (inputs, outputs))
     op = Operator(
@@ -75,6 +81,8 @@ def read_operator(fields: Fields) -> Operator | None:
         fields.get("language", lambda node: scalars.choice(node, _LANGUAGES, "language")),
         fields.get("doc", scalars.prose) or "",
         fields.at("op").place,
+        lets,
+        read_requirements(fields, scope) if scope else (),
     )
     if all_attrs and all(tensor.dtypes for tensor in op.ports):
         check_relations(op, report)
@@ -82,6 +90,8 @@ def read_operator(fields: Fields) -> Operator | None:
         if gradient := fields.get("gradient", lambda node: read_gradient(node, op, report)):
             op = replace(op, gradient=gradient)
         op = _check_sides(op, fields)
+    if not report.failed:
+        op = fields.get("compute", partial(with_formula, op)) or op
     return None if report.failed else op
 
 
@@ -95,7 +105,7 @@ def _check_sides(op: Operator, fields: Fields) -> Operator:
     if "input_desc" not in fields and "output_desc" not in fields:
         if not fields.report.failed:
             message, help = "it has neither inputs nor outputs", "add `input_desc` and `output_desc`"
-            fields.error(ReadCode.MISSING_KEY, "op", message, help)
+            fields.warning(ReadCode.MISSING_KEY, "op", message, help)
     elif "input_desc" not in fields:
         fields.warning(ReadCode.MISSING_KEY, "op", "it has no `input_desc`", "write `input_desc: []` if that is meant")
     elif op.inputs and not op.outputs and not _states_mutable(fields.at("input_desc")):
@@ -176,13 +186,19 @@ def _attributes(fields: Fields) -> tuple[tuple[Attribute, ...], bool]:
     return tuple(found.values()), complete
 
 
-def note_missing_rules(op: Operator, report: Report, has_shape_function: bool) -> None:
+def with_guesses(op: Operator) -> Operator:
+    """For an operator whose source works out shapes in code: that of an output with no rule is then only a guess."""
+    guess = (replace(port, guessed=port.rule is None and not op.input(port.name)) for port in op.outputs)
+    return replace(op, outputs=tuple(guess))
+
+
+def note_missing_rules(op: Operator, report: Report, has_shape_function: bool = False) -> None:
     for output in op.outputs:
         if output.rule is None and not op.input(output.name):
             rule = op.rule_of(output)
             outcome = "its rank is unknown" if rule.unknown else f"it takes the shape of input `{rule.text}`"
             message = f"output `{output.name}` of `{op.name}` has no shape rule, so {outcome}"
             help = "if that is wrong, set its `infer_shape` in the definition, or in the project's `ops` folder"
-            if has_shape_function:
-                help = "its `SetShapeFn` could not be translated, so that is often wrong: set `infer_shape` in `ops/`"
-            (report.warning if has_shape_function else report.note)(ReadCode.NO_SHAPE_RULE, message, output.place, help)
+            if guessed := output.guessed or has_shape_function:
+                help = "its shape function could not be translated, so that is often wrong: set `infer_shape` in `ops/`"
+            (report.warning if guessed else report.note)(ReadCode.NO_SHAPE_RULE, message, output.place, help)

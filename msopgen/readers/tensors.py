@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from msopgen.expr.parser import ExprError
-from msopgen.expr.typer import Scope, parse_rule
+from msopgen.expr.typer import Scope
 from msopgen.model.dtypes import DEFAULT_FORMAT, DType
 from msopgen.model.operator import Presence, Tensor
-from msopgen.model.rules import Rule
 from msopgen.readers import limits, scalars
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.expressions import read_rule
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.names import identifier
 from msopgen.readers.tree import Invalid, Node
@@ -17,6 +16,7 @@ from msopgen.readers.type_names import memory_format, port_types
 TENSOR_KEYS = Keys(
     ("name", "type", "format", "param_type", "group", "count", "mixed", "mutable", "infer_shape", "doc"),
     {**dict.fromkeys(("dtype", "dtypes", "types", "data_type"), "type"), "formats": "format", "layout": "format"},
+    rare=("shape_guessed",),
 )
 _PRESENCES = {presence.value: presence for presence in Presence}
 
@@ -36,12 +36,14 @@ def read_tensor(fields: Fields, is_input: bool, scope: Scope | None = None) -> T
         fields.error(ReadCode.UNUSED_KEY, "mutable", "`mutable` is only for inputs", help)
     if is_input and "infer_shape" in fields:
         fields.error(ReadCode.UNUSED_KEY, "infer_shape", "`infer_shape` is only for outputs", "move it to an output")
-    rule = None if scope is None else fields.get("infer_shape", lambda node: _rule(node, scope))
+    rule = None if scope is None else fields.get("infer_shape", lambda node: read_rule(node, scope, fields.report))
     group, doc = fields.get("group", _group) or "", fields.get("doc", scalars.prose) or ""
     if name is None:
         return None
     place = fields.at("name").place
-    return Tensor(name, dtypes, formats, presence or Presence.REQUIRED, group, count, mixed, mutable, rule, doc, place)
+    guessed = bool(fields.get("shape_guessed", scalars.flag)) and not is_input and "infer_shape" not in fields
+    presence = presence or Presence.REQUIRED
+    return Tensor(name, dtypes, formats, presence, group, count, mixed, mutable, rule, doc, place, guessed)
 
 
 def _group(node: Node) -> str:
@@ -88,14 +90,3 @@ def _types(node: Node, fields: Fields) -> list[tuple[DType, str | None]] | None:
     types = [(dtype, own_format) for dtypes, own_format in found for dtype in dtypes]
     _check_length(len(types), node)
     return types
-
-
-def _rule(node: Node, scope: Scope) -> Rule:
-    # Without quotes, `[]` and `[n, 3]` arrive as lists.
-    parts = ", ".join(scalars.string(item) for item in scalars.listed(node))
-    text = scalars.tidy(f"[{parts}]" if isinstance(node.value, list) else parts)
-    try:
-        return parse_rule(text, scope)
-    except ExprError as error:
-        message = f"at character {error.offset + 1} of its shape rule: {error.message}"
-        raise Invalid(ReadCode.BAD_SHAPE_RULE, message, node.place, error.help) from None

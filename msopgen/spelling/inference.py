@@ -14,6 +14,7 @@ _WIDTH = 120
 # What the statements themselves mention, and a variable must therefore not hide.
 _TAKEN = frozenset({"op", "node", "rules", "std", "int64_t", "Input", "OptionalInput", "DynamicInput", "Output",
                     "DynamicOutput", "GraphNode", "Member", "member"})  # fmt: skip
+_identifiers = partial(cpp.identifiers, taken=_TAKEN)
 
 
 class OutputStatement(NamedTuple):
@@ -24,8 +25,11 @@ class OutputStatement(NamedTuple):
 
 class _Graph:
     def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
-        method = "ShapesOf" if symbol is Symbol.TENSORS else "ShapeOf"
-        return f"node.{method}({_port(tensor, is_input=True)}{', member' if paired else ''})"
+        port = _port(tensor, is_input=True)
+        if symbol is Symbol.PRESENT:
+            return f"node.Count({port}) > 0"
+        method = {Symbol.TENSORS: "ShapesOf", Symbol.VALUES: "ContentsOf"}.get(symbol or Symbol.INPUT, "ShapeOf")
+        return f"node.{method}({port}{', member' if paired else ''})"
 
     def attribute(self, attr: Attribute) -> str:
         return f"node.Attr<{_type(attr.kind)}>({cpp.string(attr.name)})"
@@ -34,19 +38,19 @@ class _Graph:
 def checks(op: Operator) -> list[str]:
     """In this order, since the later ones read the attributes that the counts derive."""
     limits = (line for attr in op.attrs for line in cpp_rules.limits(attr, _Graph().attribute(attr)))
-    return [*_counts(op), *limits, *(_dtypes(op, group) for group in op.groups)]
+    dtypes = (_dtypes(op, group) for group in op.groups)
+    return [*_counts(op), *limits, *dtypes, *cpp_rules.requirements(op, _Graph(), set(Symbol), _identifiers)]
 
 
 def shapes(op: Operator) -> tuple[list[str], list[OutputStatement]]:
     """The variables that the rules read, and then a statement for each output."""
-    declarations, outputs = cpp_rules.outputs(op, _Graph(), set(Symbol), partial(cpp.identifiers, taken=_TAKEN))
+    declarations, outputs = cpp_rules.outputs(op, _Graph(), set(Symbol), _identifiers)
     statements = []
-    for tensor, shape, paired, assumed in outputs:
-        port = _port(tensor, is_input=False)
-        code = f"node.SetOutput({port}, {shape});"
-        if paired:
-            code = f"for (const Member& member : node.Members({port})) {{\n    node.SetOutput(member, {shape});\n  }}"
-        statements.append(OutputStatement(tensor.name, code, assumed))
+    for output in outputs:
+        port, shape = _port(output.tensor, is_input=False), output.expression
+        whole, each = cpp_rules.call("node.SetOutput", port, shape), f"node.SetOutput(member, {shape});"
+        code = output.statement(whole, f"const Member& member : node.Members({port})", each)
+        statements.append(OutputStatement(output.tensor.name, code, output.assumed))
     return declarations, statements
 
 

@@ -44,8 +44,11 @@ CLASSES = {
 OPTION = "OPTION"
 OPTIONS = (
     "doc", "language", "parallel", "origin.tf", "origin.caffe", "origin.onnx.domain", "origin.onnx.name",
-    "origin.onnx.opsets", "gradient.op", "gradient.inputs", "gradient.outputs",
+    "origin.onnx.opsets", "gradient.op", "gradient.inputs", "gradient.outputs", "requires", "compute",
 )  # fmt: skip
+LET = "let."  # before the name of a part
+REPEATED = ("requires", "compute")  # options that may have several rows
+GUESSED = "?"  # in `Infer_Shape`
 
 # In `Type_Group`: the unnamed group, whose lists pair up by position as in IR JSON.
 PAIRED = "*"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from msopgen.locations import RUNTIME
@@ -17,11 +18,13 @@ from msopgen.targets.rule_headers import rule_headers
 FOLDER = "bindings/host"
 # Which member of `Value` holds a kind's items, after its `kind`.
 _MEMBERS = {AttrKind.FLOAT: 1, AttrKind.STRING: 2, AttrKind.LIST_INT: 3}
+_identifiers = partial(cpp.identifiers, taken=("scope", "rules", "std", "int64_t", "DataType"))
 
 
 class _Output(NamedTuple):
     tensor: Tensor
     rule: Rule
+    declarations: list[str]
     expression: str
 
 
@@ -29,7 +32,8 @@ class _Scope(NamedTuple):
     op: Operator
 
     def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
-        return f"scope.{'ShapesOf' if symbol is Symbol.TENSORS else 'ShapeOf'}({_input_index(self.op, tensor)})"
+        methods = {Symbol.TENSORS: "ShapesOf", Symbol.VALUES: "ContentsOf", Symbol.PRESENT: "Has"}
+        return f"scope.{methods.get(symbol or Symbol.INPUT, 'ShapeOf')}({_input_index(self.op, tensor)})"
 
     def attribute(self, attr: Attribute) -> str:
         return f"scope.Attr<{aicpu.attr_type(attr.kind)}>({cpp.string(attr.name)})"
@@ -37,13 +41,21 @@ class _Scope(NamedTuple):
 
 def signature(op: Operator, context: Context) -> File:
     scope = _Scope(op)
-    outputs = [_Output(tensor, op.rule_of(tensor), code) for tensor, code, _, _ in cpp_rules.outputs(op, scope)[1]]
+    outputs = []
+    for tensor in op.outputs:
+        rule = op.rule_of(tensor)
+        variables = cpp_rules.Variables(op, scope, [rule.tree], (), _identifiers)
+        outputs.append(_Output(tensor, rule, variables.declarations(), variables.spell(rule.tree)))
+    checks = cpp_rules.requirements(op, scope, set(Symbol), _identifiers, "scope")
+    # Indented for its place in the table.
+    body = "".join(f"\n  {line}" for line in checks).replace("\n", "\n" + " " * 8)
     stem = context.settings.stem(op)
     return context.file(
         f"{FOLDER}/{stem}_signature.cc",
         "host_binding/signature.cc.j2",
         op=op,
         stem=stem,
+        text=_text(None),
         outputs=outputs,
         counts_ports=ge.needs_port_counts(op),
         tables={
@@ -51,6 +63,7 @@ def signature(op: Operator, context: Context) -> File:
             "outputs": [_output(op, output, number) for number, output in enumerate(outputs)],
             "groups": [_group(op, group) for group in op.groups],
             "attrs": [_attr(attr, scope) for attr in op.attrs],
+            "requirements": [[f"[](const Scope& scope) {{{body}\n        }}"]] if checks else [],
         },
     )
 
@@ -72,7 +85,7 @@ def _port(tensor: Tensor) -> list[str]:
 
 
 def _output(op: Operator, output: _Output, number: int) -> list[str]:
-    tensor, rule, _ = output
+    tensor, rule = output.tensor, output.rule
     overwritten = _input_index(op, op.input(tensor.name))
     flags = (_flag(tensor.rule), _flag(rule.bounded))
     return [*_port(tensor), str(overwritten), *flags, _text(rule.text), f"OutputShape{number}"]

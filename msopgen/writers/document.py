@@ -22,6 +22,9 @@ def operator_document(op: Operator) -> Document:
         input_desc=[_tensor(tensor, silent and index == 0) for index, tensor in enumerate(op.inputs)],
         output_desc=[_tensor(tensor) for tensor in op.outputs],
         attr=[_attribute(attr) for attr in op.attrs] or None,
+        let={part.name: part.text for part in op.lets} or None,
+        requires=[rule.text for rule in op.requires] or None,
+        compute=op.compute or None,
         origin=_origin(op) or None,
         gradient=_gradient(op),
     )
@@ -48,7 +51,8 @@ def _tensor(tensor: Tensor, state_mutable: bool = False) -> Document:
         count=tensor.count,
         mixed=tensor.mixed or None,
         mutable=tensor.mutable if tensor.mutable or state_mutable else None,
-        infer_shape=tensor.rule.text if tensor.rule else None,
+        infer_shape=tensor.rule.text if tensor.rule and not tensor.rule.derived else None,
+        shape_guessed=tensor.guessed or None,
     )
 
 

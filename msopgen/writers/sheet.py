@@ -20,7 +20,7 @@ from openpyxl.writer.excel import ExcelWriter
 from msopgen.diagnostics import Code, failure
 from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
 from msopgen.model.operator import AttrKind, Operator
-from msopgen.spelling.sheet import BLANKS, CLASSES, OPTION, PAIRED, SHEET_NAME, Column
+from msopgen.spelling.sheet import BLANKS, CLASSES, GUESSED, LET, OPTION, PAIRED, SHEET_NAME, Column
 from msopgen.writers.document import Document, operator_document, with_one_format
 
 Row = dict[Column, object]
@@ -98,7 +98,11 @@ def _rows(op: Operator) -> Iterator[Row]:
     del document["op"]
     if not (op.ports or op.attrs):
         document.setdefault("parallel", False)  # every operator needs a row
+    expressions = [(LET + name, text) for name, text in document.pop("let", {}).items()]
+    expressions += [("requires", text) for text in document.pop("requires", ())]
+    expressions += [("compute", document.pop("compute"))] if op.compute else []
     yield from _option_rows(document, "")
+    yield from ({Column.CLASSIFY: OPTION, Column.NAME: name, Column.DEFAULT: text} for name, text in expressions)
 
 
 def _tensor_row(tensor: Document, side: str, evident: bool) -> Row:
@@ -110,7 +114,7 @@ def _tensor_row(tensor: Document, side: str, evident: bool) -> Row:
         Column.REQUIRED: tensor["param_type"] != "optional",
         Column.DOC: _value(tensor.get("doc")),
         Column.FORMAT: ",".join(tensor["format"]),
-        Column.INFER_SHAPE: tensor.get("infer_shape"),
+        Column.INFER_SHAPE: GUESSED if "shape_guessed" in tensor else tensor.get("infer_shape"),
         Column.TYPE_GROUP: tensor.get("group", None if evident or len(tensor["type"]) == 1 else PAIRED),
         Column.COUNT: tensor.get("count"),
         Column.MIXED: tensor.get("mixed"),

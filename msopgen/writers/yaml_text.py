@@ -43,6 +43,7 @@ def settings_yaml(settings: Settings) -> str:
         *_mapping({"bindings": [binding.value for binding in settings.bindings]}),
     ]
     rare = {"templates": settings.templates, "adopted": settings.adopted, "host_tiling": settings.host_tiling}
+    rare["opbuild"] = settings.opbuild
     return _text([*lines, *_mapping({key: value for key, value in rare.items() if value})])
 
 
@@ -65,7 +66,7 @@ def _operator(op: Operator, own: Document) -> Iterator[str]:
         yield f"{key}:"
         for index, member in enumerate(value):
             lines = list(_mapping(member if key == "attr" else with_one_format(member)))
-            if key == "output_desc" and "infer_shape" not in member:
+            if key == "output_desc" and op.outputs[index].rule is None:
                 assumed = _scalar(op.rule_of(op.outputs[index]).text)
                 lines.append(f"# infer_shape: {assumed}  # assumed; uncomment it to set the rule")
             yield from _indented(_item(lines))
@@ -84,8 +85,11 @@ def _mapping(mapping: Document) -> Iterator[str]:
         if isinstance(value, dict):
             yield f"{key}:"
             yield from _indented(_mapping(value))
-        elif key == "doc" and "\n" in value and value.replace("\n", "").isprintable():
-            yield "doc: |-"
+        elif key == "requires" and isinstance(value, list):
+            yield f"{key}:"
+            yield from _indented(f"- {_scalar(item)}" for item in value)
+        elif key in ("doc", "compute") and "\n" in value and value.replace("\n", "").isprintable():
+            yield f"{key}: |-"
             yield from _indented(value.split("\n"))
         else:
             yield f"{key}: {_scalar(value)}"

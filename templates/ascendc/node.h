@@ -121,6 +121,15 @@ class Node {
     return shapes;
   }
 
+  // The values are there for a port with ValueDepend, once CANN knows them.
+  template <typename Context>
+  rules::Contents ContentsOf(const Context* context, const Port& input) {
+    const rules::Shape shape = ShapeOf(context, input);
+    const gert::Tensor* tensor = Present(input) ? TensorAt(context, input.first, 0) : nullptr;
+    if (tensor == nullptr) return {ge::DT_UNDEFINED, nullptr, shape};
+    return {tensor->GetDataType(), tensor->GetAddr(), shape};
+  }
+
   void SetShape(gert::InferShapeContext* context, const Port& output, const rules::Shape& shape) {
     if (!Present(output) || !Valid(shape, output)) return;
     for (size_t i = output.first; i < output.first + output.count; ++i) {
@@ -186,6 +195,12 @@ class Node {
   }
 
   // Tiling.
+
+  rules::Shape ShapeOf(const gert::TilingContext* context, const Port& input) {
+    if (!Present(input)) return Absent(input);
+    const gert::StorageShape* shape = context->GetInputShape(input.first);
+    return Found(shape, input) ? rules::Shape::Of(detail::Dims(shape->GetOriginShape())) : rules::Shape::Unknown();
+  }
 
   Extent ExtentOf(const gert::TilingContext* context, const Port& port) {
     Extent extent;
@@ -257,6 +272,18 @@ class Node {
   static std::string Label(const Port& port) { return (port.is_input ? "input `" : "output `") + port.name + "`"; }
   static std::string Text(const Extent& extent) { return extent.name + " " + rules::Shape::Of(extent.dims).Text(); }
   static const char* TileHint() { return ", so the kernel has no tiles of it; see CheckTiles in op_host"; }
+
+  template <typename Context>
+  static auto TensorAt(const Context* context, size_t index, int) -> decltype(context->GetInputTensor(index)) {
+    return context->GetInputTensor(index);
+  }
+
+  // For ranges, both ends are the same tensor.
+  template <typename Context>
+  static const gert::Tensor* TensorAt(const Context* context, size_t index, long) {
+    const auto* range = context->GetInputTensorRange(index);
+    return range == nullptr ? nullptr : range->GetMax();
+  }
 
   static rules::Shape Absent(const Port& input) {
     return input.presence == Presence::kOptional ? rules::Shape() : rules::Shape::Unknown();

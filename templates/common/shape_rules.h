@@ -223,7 +223,7 @@ Shape List(const Dims&... dims) {
 }
 
 inline Shape operator+(Shape a, const Shape& b) {
-  const char* fault = detail::Either(a.Fault(), b.Fault());
+  const char* fault = a.size() + b.size() > 4096 ? "a list is too long" : detail::Either(a.Fault(), b.Fault());
   if (fault != nullptr || !a.ranked || !b.ranked) return Shape::Unknown(fault);
   a.dims.insert(a.dims.end(), b.dims.begin(), b.dims.end());
   return a;
@@ -241,24 +241,34 @@ inline Shape Slice(const Shape& shape, const Dim& begin, const Dim& end) {
 
 inline Shape WithDim(Shape shape, const Dim& axis, const Dim& size) {
   const char* fault = detail::Either(shape[axis].error, size.error);
-  if (fault != nullptr || !shape.ranked || !axis.known) return Shape::Unknown(fault);
-  shape.dims[static_cast<size_t>(detail::Clamp(axis.value, shape.size()))] = size;
+  if (fault != nullptr || !shape.ranked) return Shape::Unknown(fault);
+  if (!axis.known) shape.dims.assign(shape.dims.size(), Dim::Unknown());
+  if (axis.known) shape.dims[static_cast<size_t>(detail::Clamp(axis.value, shape.size()))] = size;
   return shape;
 }
 
 // Without the given axes, or with size 1 there. No axes means all of them.
 inline Shape Reduce(const Shape& shape, const Shape& axes, bool keep_dims) {
   const char* fault = detail::Either(shape.Fault(), axes.Fault());
-  if (fault != nullptr || !axes.ranked) return Shape::Unknown(fault);
-  if (!shape.ranked) return axes.dims.empty() && !keep_dims ? Shape() : Shape::Unknown();
-  std::vector<bool> reduced(shape.dims.size(), axes.dims.empty());
+  if (fault != nullptr) return Shape::Unknown(fault);
+  if (!shape.ranked) return axes.ranked && axes.dims.empty() && !keep_dims ? Shape() : Shape::Unknown();
+  std::vector<bool> reduced(shape.dims.size(), axes.ranked && axes.dims.empty());
+  bool certain = axes.ranked;
   for (const Dim& axis : axes.dims) {
-    if (!axis.known || shape[axis].error != nullptr) return Shape::Unknown(shape[axis].error);
-    reduced[static_cast<size_t>(detail::Clamp(axis.value, shape.size()))] = true;
+    if (shape[axis].error != nullptr) return Shape::Unknown(shape[axis].error);
+    if (axis.known) reduced[static_cast<size_t>(detail::Clamp(axis.value, shape.size()))] = true;
+    certain = certain && axis.known;
   }
   Shape result;
+  if (!certain && !keep_dims) {
+    // Several axes may repeat, so they do not tell how many sizes are left.
+    if (axes.size() != 1 && shape.size() > 1) return Shape::Unknown();
+    for (int64_t i = 1; i < shape.size(); ++i) result.dims.push_back(Dim::Unknown());
+    return result;
+  }
   for (size_t i = 0; i < shape.dims.size(); ++i) {
-    if (!reduced[i] || keep_dims) result.dims.push_back(reduced[i] ? Dim(1) : shape.dims[i]);
+    const bool stays = certain || (shape.dims[i].known && shape.dims[i].value == 1);
+    if (!reduced[i] || keep_dims) result.dims.push_back(reduced[i] ? Dim(1) : stays ? shape.dims[i] : Dim::Unknown());
   }
   return result;
 }
@@ -318,6 +328,6 @@ inline Shape Concat(const std::vector<std::vector<Shape>>& ports, const Dim& axi
 }  // namespace rules
 }  // namespace msopgen
 
-#include "checks.h"
+#include "rule_functions.h"
 
 #endif  // MSOPGEN_SHAPE_RULES_H_

@@ -161,7 +161,6 @@ REFUSALS = [
     (operator(op="class"), "reserved-name", "Class"),
     (operator(op="_Foo"), "reserved-name", "InternalFoo"),
     (operator(op=5), "bad-value", "quotes"),
-    ({"op": "Foo"}, "missing-key", "input_desc"),
     (["a"], "bad-value", "`op`"),
     ([], "no-definitions", "msopgen new"),
     (operator(atr=[]), "unknown-key", "`attr`"),

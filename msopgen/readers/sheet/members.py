@@ -12,7 +12,7 @@ from msopgen.readers.sheet.groups import Member, assign_groups
 from msopgen.readers.sheet.rows import Row, class_named
 from msopgen.readers.tree import Invalid, Node
 from msopgen.readers.type_names import kind_named
-from msopgen.spelling.sheet import CLASSES, OPTION, OPTIONS, Column
+from msopgen.spelling.sheet import CLASSES, GUESSED, LET, OPTION, OPTIONS, REPEATED, Column
 
 _PORT_KEYS = {
     "name": Column.NAME,
@@ -46,7 +46,7 @@ def definition(name: Node, rows: list[Row], report: Report) -> Node | None:
             problem.add_to(report)
     if report.failed:
         # Rules and counts may refer to the rows that were lost; the other cells can still be checked.
-        options.pop("gradient", None)
+        options = {key: value for key, value in options.items() if key not in ("gradient", "let", *REPEATED)}
         for port in lists["input_desc"] + lists["output_desc"]:
             port.update(infer_shape=None, count=None, mutable=name.holding(False))
     assign_groups(lists["input_desc"], lists["output_desc"], lists["attr"], report)
@@ -64,12 +64,27 @@ def _classify(row: Row) -> str:
 
 def _set_option(row: Row, options: dict[str, Any]) -> None:
     name = row.need(Column.NAME, "parallel")
-    *parents, key = scalars.choice(name, {option: option for option in OPTIONS}, "option").split(".")
+    if (path := scalars.tidy(str(name.value))).lower().startswith(LET):
+        parents, key = ["let"], path[len(LET) :]
+    else:
+        choices = {option: option for option in (*OPTIONS, f"{LET}NAME")}
+        *parents, key = scalars.choice(name, choices, "option").split(".")
+    if key in REPEATED and not parents:
+        options.setdefault(key, []).append(_expression(row))
+        return
     for parent in parents:
         options = options.setdefault(parent, {})
     if key in options:
         raise Invalid(ReadCode.DUPLICATE_KEY, f"the option {name.describe()} is set twice", name.place, "remove one")
-    options[key] = (key == "doc" and row.text(Column.DOC)) or row.text(Column.DEFAULT)
+    if parents == ["let"]:
+        options[key] = _expression(row)
+    else:
+        options[key] = (key == "doc" and row.text(Column.DOC)) or row.text(Column.DEFAULT)
+
+
+def _expression(row: Row) -> Node:
+    """Quotes are part of it."""
+    return row.get(Column.INFER_SHAPE) or row.need(Column.DEFAULT, "rank(x) == 2")
 
 
 def _required(row: Row) -> bool | None:
@@ -103,7 +118,10 @@ def _port(row: Row, implied: str | None, report: Report) -> Member:
     _warn_unused(row, _ATTR_ONLY, "a tensor", report)
     if (kind := row.get(Column.TYPE)) and _is_tensor_list(kind):
         implied = "dynamic"
-    return {key: row.get(column) for key, column in _PORT_KEYS.items()} | {
+    port = {key: row.get(column) for key, column in _PORT_KEYS.items()}
+    if scalars.tidy(str(row.cells.get(Column.INFER_SHAPE))) == GUESSED:
+        port |= {"infer_shape": None, "shape_guessed": name.holding(True)}
+    return port | {
         "type": row.need(Column.TYPE_RANGE, "float16, float32"),
         "param_type": name.holding(_presence(row, implied, report) or "required"),
         "doc": row.text(Column.DOC),

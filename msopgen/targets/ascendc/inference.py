@@ -14,6 +14,8 @@ from msopgen.targets.ascendc.definition import members
 from msopgen.targets.ascendc.ports import Port
 
 _TAKEN = ("context", "node", "member", "attrs", "Attributes", "ReadAttributes")
+DECLARED = (Symbol.INPUT, Symbol.OPTIONAL_INPUT, Symbol.PRESENT)
+identifiers = partial(ascendc.identifiers, taken=_TAKEN)
 
 
 class Statement(NamedTuple):
@@ -32,35 +34,41 @@ def dtypes(op: Operator, ports: list[Port]) -> list[str]:
     return [line for group in op.groups for line in _group_dtypes(group, [ports[index] for index in group.ports])]
 
 
-class _Context:
+class Access:
+    """For a function that has `context` (of inference or of tiling), `node` and `attrs`."""
+
     def __init__(self, op: Operator, ports: list[Port]) -> None:
         self._inputs, self._members = {port.name: port for port in ports if port.is_input}, members(op)
 
     def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
         port = self._inputs[tensor.name].host_port
-        method = "ShapesOf" if symbol is Symbol.TENSORS else "ShapeOf"
+        if symbol is Symbol.PRESENT:
+            return f"{port}.count > 0"
+        method = {Symbol.TENSORS: "ShapesOf", Symbol.VALUES: "ContentsOf"}.get(symbol or Symbol.INPUT, "ShapeOf")
         return f"node.{method}(context, {f'member.Of({port})' if paired else port})"
 
     def attribute(self, attr: Attribute) -> str:
         return f"attrs.{self._members[attr.name]}"
 
 
+def requirements(op: Operator, ports: list[Port]) -> list[str]:
+    """Statements for a function that has the tiling `context`, `node` and `attrs`, and needs no other name."""
+    return cpp_rules.requirements(op, Access(op, ports), DECLARED, identifiers)
+
+
 def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
-    declared = (Symbol.INPUT, Symbol.OPTIONAL_INPUT)
-    declarations, outputs = cpp_rules.outputs(
-        op, _Context(op, ports), declared, partial(ascendc.identifiers, taken=_TAKEN)
-    )
-    if any(name.symbol is Symbol.ATTRIBUTE for tensor in op.outputs for name in op.rule_of(tensor).names):
+    declarations, outputs = cpp_rules.outputs(op, Access(op, ports), DECLARED, identifiers, check=True)
+    rules = (*map(op.rule_of, op.outputs), *op.requires)
+    if any(name.symbol is Symbol.ATTRIBUTE for rule in rules for name in rule.names):
         declarations.insert(0, "const Attributes attrs = ReadAttributes(node);")
     elif any(attr.allowed or attr.minimum is not None for attr in op.attrs):
         declarations.insert(0, "ReadAttributes(node);  // for its checks")
     statements = list(map(Statement, declarations))
-    for port, (_, shape, paired, assumed) in zip(ports[len(op.inputs) :], outputs, strict=True):
-        code = call("node.SetShape", "context", port.host_port, shape)
-        if paired:
-            body = call("  node.SetShape", "context", "member.port", shape)
-            code = f"for (const host::Member& member : host::Members({port.host_port})) {{\n  {body}\n  }}"
-        statements.append(Statement(code, port.name, assumed))
+    for port, output in zip(ports[len(op.inputs) :], outputs, strict=True):
+        whole = call("node.SetShape", "context", port.host_port, output.expression)
+        each = call("  node.SetShape", "context", "member.port", output.expression).lstrip()
+        code = output.statement(whole, f"const host::Member& member : host::Members({port.host_port})", each)
+        statements.append(Statement(code, port.name, output.assumed))
     return statements
 
 

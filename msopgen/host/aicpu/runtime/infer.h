@@ -24,8 +24,18 @@ std::vector<rules::Shape> Scope::ShapesOf(int32_t port) const {
 
 const Value& Scope::Find(const char* attr) const { return *call_.Find(attr); }
 
-// As the kernel itself refuses an attribute.
-void Scope::Fail(const std::string& fault) const { throw Failure{MSOPGEN_KERNEL_FAILED, fault, MSOPGEN_REFUSED}; }
+bool Scope::Has(int32_t port) const { return !OfPort(call_.inputs, static_cast<size_t>(port)).empty(); }
+
+rules::Contents Scope::ContentsOf(int32_t port) const {
+  for (const Argument& input : call_.inputs) {
+    if (input.port == port) return {input.dtype, input.data, input.shape()};
+  }
+  return {MSOPGEN_UNKNOWN, nullptr, rules::Shape::Unknown()};
+}
+
+void Scope::Fail(const std::string& fault) const {
+  throw Failure{failure_, fault, failure_ == MSOPGEN_KERNEL_FAILED ? MSOPGEN_REFUSED : MSOPGEN_OTHER};
+}
 
 inline void AddResult(MsopgenCall& call, size_t port, int32_t dtype, const rules::Shape& shape, bool resizable) {
   const int32_t rank = shape.ranked ? static_cast<int32_t>(shape.size()) : static_cast<int32_t>(MSOPGEN_UNKNOWN);
@@ -49,8 +59,10 @@ class Inference {
     for (const GroupSpec& group : op_.groups) group.mixed ? ChooseEach(group) : ChooseRow(group);
     FillDefaults(true);
     for (const AttrSpec& attr : op_.attrs) {
-      if (attr.check != nullptr) attr.check(Scope(call_, 0, 1));
+      // With the status that the kernel itself would give.
+      if (attr.check != nullptr) attr.check(Scope(call_, 0, 1, MSOPGEN_KERNEL_FAILED));
     }
+    for (const Requirements& requirements : op_.requirements) requirements.check(Scope(call_, 0, 1));
     for (size_t port = 0; port < op_.outputs.size(); ++port) {
       for (size_t index = 0; index < dtypes_[port].size(); ++index) AddOutput(port, index);
       counts_.push_back(static_cast<int64_t>(dtypes_[port].size()));

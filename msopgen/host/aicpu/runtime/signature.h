@@ -24,14 +24,13 @@ struct Value {
 // What a shape rule reads.
 class Scope {
  public:
-  Scope(const MsopgenCall& call, size_t index, size_t count) : call_(call), index_(index), count_(count) {}
-
-  rules::Shape Input(int32_t port) const;
-  std::vector<rules::Shape> Tensors(int32_t port) const;
-  const std::vector<int64_t>& Ints(const char* attr) const;
+  Scope(const MsopgenCall& call, size_t index, size_t count, MsopgenStatus failure = MSOPGEN_BAD_SHAPE)
+      : call_(call), index_(index), count_(count), failure_(failure) {}
 
   rules::Shape ShapeOf(int32_t port) const;
   std::vector<rules::Shape> ShapesOf(int32_t port) const;
+  rules::Contents ContentsOf(int32_t port) const;
+  bool Has(int32_t port) const;
   [[noreturn]] void Fail(const std::string& fault) const;
 
   template <typename T>
@@ -60,6 +59,7 @@ class Scope {
   const MsopgenCall& call_;
   size_t index_;  // which of the `count_` tensors of a dynamic output is being worked out
   size_t count_;
+  MsopgenStatus failure_;
 };
 
 enum Presence { kRequired, kOptional, kDynamic };
@@ -97,6 +97,10 @@ struct AttrSpec {
   void (*check)(const Scope&);  // of `allowed` and `minimum`, or null
 };
 
+struct Requirements {
+  void (*check)(const Scope&);
+};
+
 struct Signature {
   const char* name;
   bool parallel;
@@ -105,6 +109,8 @@ struct Signature {
   std::vector<OutputSpec> outputs;
   std::vector<GroupSpec> groups;
   std::vector<AttrSpec> attrs;
+  std::vector<Requirements> requirements;
+  const char* text;  // what a kernel that was generated for it has too; null from an older template
 };
 
 // The signature must outlive every call.
