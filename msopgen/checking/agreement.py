@@ -12,13 +12,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from msopgen.checking import ascendc, signatures, tbe
+from msopgen.checking.ascendc_build import check_chips
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.declarations import AICPU_INFOS, KERNELS, PROTOTYPES, Declaration, Part, Slot, slot_of
+from msopgen.checking.declarations import AICPU_INFOS, KERNELS, OP_DEFS, PROTOTYPES, Declaration, Part, Slot, slot_of
+from msopgen.checking.definitions import compare_with_definition
 from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.inventory import take_inventory
 from msopgen.diagnostics import Place, Report
 
-Generated = Mapping[str, Collection[str]]  # for each operator that has a definition, the paths generated for it
+Generated = Mapping[str, Mapping[str, str]]  # for each operator that has a definition, its generated texts by path
 
 _RESTORE = "`msopgen update --restore` brings a deleted file back"
 _SPELLINGS = {
@@ -41,7 +43,8 @@ _SUBGRAPH = "PartitionedCall"
 
 def check_agreement(
     files: Files, generated: Generated, report: Report, *, adopted: bool, ignored: Collection[str] = ()
-) -> None:
+) -> list[Declaration]:
+    """Returns all that the project declares."""
     inventory = take_inventory(files, report, adopted=adopted, ignored=ignored)
     _correct_op_types(inventory.declarations, generated, report)
     operators = _by_op_type(inventory.declarations)
@@ -50,7 +53,7 @@ def check_agreement(
         compiled = set(files.texts)
     for op_type in sorted({*operators, *generated}):
         parts, paths = operators.get(op_type, []), generated.get(op_type)
-        _check_repeats(parts, report)
+        _check_repeats([part for part in parts if _is_always_built(part)], report)
         if paths is None and _is_canns_own(parts, compiled, files):
             for info in [part for part in parts if part.slot.part is Part.TBE_INFO][:1]:
                 message = (
@@ -68,9 +71,15 @@ def check_agreement(
             _check_companion(part, compiled, files, report, generated=paths is not None)
         if paths is None and not inventory.unclear:
             _check_implemented(parts, report)
-        signatures.compare(parts, report, generated=paths is not None)
+        signatures.compare(parts, differences := Report(), generated=paths is not None)
+        report.extend(differences.diagnostics)
+        if paths and not differences.failed:  # an edit of one file alone has been reported
+            compare_with_definition(parts, paths, files, report)
     if not inventory.unclear:
         ascendc.check_hosts({*operators, *generated}, files, report, ignored)
+    if OP_DEFS not in inventory.unclear:
+        check_chips([item for item in inventory.declarations if item.slot == OP_DEFS], files.build, report)
+    return inventory.declarations
 
 
 def _check_companion(
@@ -122,7 +131,9 @@ def _correct_op_types(declarations: list[Declaration], generated: Generated, rep
             remedy = f"write `{owner}` here"
             if owner in generated:
                 remedy += "; to rename the operator, change `op` in its definition and run `msopgen update`"
-            report.error(CheckCode.OP_TYPE_MISMATCH, message, item.place, remedy)
+            # Such a plugin builds, and does nothing.
+            is_spare = item.slot.part is Part.PLUGIN and owner not in generated
+            (report.warning if is_spare else report.error)(CheckCode.OP_TYPE_MISMATCH, message, item.place, remedy)
             item.op_type = owner
 
 
@@ -168,6 +179,11 @@ def _is_canns_own(parts: list[Declaration], compiled: Collection[str], files: Fi
         return part.path in compiled if part.slot == PROTOTYPES else part.slot.part is not Part.PLUGIN
 
     return not any(map(implements, parts))
+
+
+def _is_always_built(part: Declaration) -> bool:
+    """A subfolder of op_host may hold another chip's version, which the build takes in place of the usual one."""
+    return part.slot != OP_DEFS or part.path.count("/") == 1
 
 
 def _check_repeats(parts: list[Declaration], report: Report) -> None:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.declarations import Port, Signature
+from msopgen.checking.files import Files
 from msopgen.checking.ini import PortGroup, Section, Value, reject, require
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import DType
@@ -60,9 +61,9 @@ _INFO_KEYS = ("engine", *_LOADER_VALUES, *_LAUNCH_VALUES)
 _PORT_KEYS = ("name", "type", "format", "srcAutoCastType", "dstAutoCastType")
 
 
-def read(section: Section, build_text: str, report: Report) -> Signature:
+def read(section: Section, files: Files, report: Report) -> Signature:
     """Report what CANN would reject, and return the ports that the section names."""
-    _check_info(section, build_text, report)
+    _check_info(section, files, report)
     signature, ports = Signature(), section.ports()
     for group in section.groups.keys() - {"opInfo", *(port.group for port in ports)}:
         value = next(iter(section.groups[group].values()))
@@ -74,7 +75,7 @@ def read(section: Section, build_text: str, report: Report) -> Signature:
     return signature
 
 
-def _check_info(section: Section, build_text: str, report: Report) -> None:
+def _check_info(section: Section, files: Files, report: Report) -> None:
     for key, example in _REQUIRED.items():
         require(section, f"opInfo.{key}", example, report)
     for key, value in section.groups.get("opInfo", {}).items():
@@ -82,8 +83,10 @@ def _check_info(section: Section, build_text: str, report: Report) -> None:
             reject(value, _LOADER_VALUES[key][1], report, _DISCARDS)
         elif key in _LAUNCH_VALUES and not re.fullmatch(_LAUNCH_VALUES[key][0], value.text):
             reject(value, _LAUNCH_VALUES[key][1], report, "so CANN would not find the kernel")
-        elif key == "kernelSo" and value.text != _LIBRARY and value.text[3:-3] not in build_text:
-            wanted = f"`{_LIBRARY}`, or set AICPU_KERNEL_TARGET in build.sh"
+        elif key == "engine" and not value.text.startswith("DNN_VM_AICPU"):
+            reject(value, "`DNN_VM_AICPU`", report, "which is not the engine of AI CPU kernels")
+        elif key == "kernelSo" and not _may_be_built(value.text, files):
+            wanted = f"`{files.build.kernel_library or _LIBRARY}`, or set AICPU_KERNEL_TARGET in build.sh"
             reject(value, wanted, report, "which the build does not make")
         elif key not in _INFO_KEYS and (meant := get_close_matches(key, _INFO_KEYS, 1, 0.8)):
             message = f"CANN ignores `{value.key}`"
@@ -93,6 +96,12 @@ def _check_info(section: Section, build_text: str, report: Report) -> None:
     if in_blocks and function and function.text == "RunCpuKernel":
         wanted = "`RunCpuKernelWithBlock`, or take `opInfo.flagSupportBlockDim` out"
         reject(function, wanted, report, "so the kernel would not learn which of the blocks it is")
+
+
+def _may_be_built(library: str, files: Files) -> bool:
+    if library == _LIBRARY:  # which msopgen's own packager replaces with the name that was built
+        return files.build.kernel_library in (None, _LIBRARY) or "scripts/op_info.py" in files.texts
+    return library == files.build.kernel_library or library[3:-3] in files.build_text or not files.build.present
 
 
 def _port(section: Section, port: PortGroup, report: Report) -> Port | None:

@@ -1,63 +1,20 @@
-"""An Ascend C operator's `OpDef`, and the kernel entry that the build looks for."""
+"""The kernel entry that an Ascend C build looks for."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
+from msopgen.checking.ascendc_build import check_tiling
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.declarations import Declaration, Port, Signature
+from msopgen.checking.declarations import Declaration
 from msopgen.checking.files import SOURCES, Files
-from msopgen.checking.tbe import check_columns
+from msopgen.checking.tbe import check_order
 from msopgen.diagnostics import Report
 from msopgen.model.naming import Naming
-from msopgen.syntax.cpp_file import Call, CppFile, split, string_of
+from msopgen.syntax.cpp_file import Call, CppFile
 
 _EXTRA = re.compile("workspace|tiling", re.IGNORECASE)
-_LISTS = ("DataType", "Format", "UnknownShapeFormat")
-
-
-def read(declaration: Declaration, visible: Sequence[CppFile], report: Report) -> None:
-    """Fill in what the class that `OP_ADD` names says of the operator. `visible` is that file, then its headers."""
-    classes = [(file, *found) for file in visible for found in _classes(file)]
-    own = next((item for item in classes if item[1] == declaration.op_type), None)
-    if own is None:
-        return
-    file, _, start, end = own
-    scope = [file, *visible]
-    signature, lists = Signature(), []
-    for call in file.calls("Input", "Output", start=start, end=end):
-        # A chip's own `OpAICoreConfig` may restate ports, with columns of its own.
-        if file.text_at(call.start - 1) == ".":
-            continue
-        name, side = string_of(call, scope) or "", signature.side(call.name.lower())
-        if all(port.name != name for port in side):
-            side.append(Port(len(side), name, None, None, call.place, call.place))
-        for item in (item for item in file.chain(call) if item.name in _LISTS):
-            if item.word() == "}" and item.arguments[0][0].text == "{":
-                lists.append((f"the {item.name} of `{name}`", len(split(item.arguments[0][1:-1])), item.place))
-    check_columns(lists, report)
-    ports = signature.inputs + signature.outputs
-    # A port that a loop or a helper adds cannot be counted.
-    declaration.signature = signature if ports and all(port.name for port in ports) else None
-    declaration.returns_shapes = any(file.calls("OutputShapeDependOnCompute", start=start, end=end))
-    for call in file.calls("ExtendCfgInfo", start=start, end=end):
-        key, value = string_of(call, scope), string_of(call, scope, 1)
-        if key == "opFile.value":
-            declaration.kernel_file = value
-        elif key == "opInterface.value":
-            declaration.kernel_function = value
-
-
-def _classes(file: CppFile) -> Iterator[tuple[str, int, int]]:
-    """Each class derived from `OpDef`, with the range of tokens up to the next."""
-    starts = [
-        index
-        for index, token in enumerate(file.tokens)
-        if token.text in ("class", "struct") and "OpDef" in map(file.text_at, range(index + 3, index + 8))
-    ]
-    for start, end in zip(starts, [*starts[1:], len(file.tokens)], strict=False):
-        yield file.text_at(start + 1), start, end
 
 
 def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated: bool) -> None:
@@ -70,25 +27,44 @@ def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated
         candidates = [path, *moved] if path in files.texts else moved
     else:
         candidates = [path]
+    if not candidates and not generated and (other := _probable_kernel(files, op_def.kernel_file or derived, derived)):
+        message = f"the build looks for the kernel of `{op_def.op_type}` in {path}, and not every toolkit looks further"
+        report.warning(CheckCode.MISSING_DELIVERABLE, message, files.place(other), "rename this file")
+        candidates = [other]
     if not candidates:
         message = f"`{op_def.op_type}` has no kernel: the build looks for {path}"
         remedy = "`msopgen update --restore` brings a deleted one back" if generated else "write it, or rename yours"
         report.error(CheckCode.MISSING_DELIVERABLE, message, files.place(path), remedy)
         return
     reached = files.reached_from(*candidates)
+    if files.unreadable.isdisjoint(reached):
+        check_tiling(op_def, reached, files, report, generated=generated)
     entries = [entry for each in reached for entry in _entries(files.cpp(each))]
     if entry := next((entry for entry in entries if entry.name == function), None):
-        _check_parameters(entry, op_def, report)
+        _check_parameters(entry, op_def, report, generated=generated)
     elif files.unreadable.isdisjoint(reached) and not any(files.cpp(each).hides("__global__") for each in reached):
         message = f"the build calls `{function}` for `{op_def.op_type}`, and this file has no such entry"
         place = entries[0].place if entries else files.place(candidates[0])
-        report.error(CheckCode.ENTRY_MISMATCH, message, place, f"name the `__global__` function `{function}`")
+        # Toolkits differ in where they put the underscores.
+        tolerated = not generated and any(_bare(entry.name) == _bare(function) for entry in entries)
+        add = report.warning if tolerated else report.error
+        add(CheckCode.ENTRY_MISMATCH, message, place, f"name the `__global__` function `{function}`")
+
+
+def _probable_kernel(files: Files, *stems: str) -> str | None:
+    """Some builds also try the OpType's own name, and other places for the underscores."""
+    wanted = {_bare(f"op_kernel/{stem}.cpp") for stem in stems}
+    return next((path for path in files.below("op_kernel", SOURCES) if _bare(path) in wanted), None)
+
+
+def _bare(name: str) -> str:
+    return name.replace("_", "")
 
 
 def check_hosts(op_types: Collection[str], files: Files, report: Report, ignored: Collection[str]) -> None:
     """Spare kernels are common. One with a tiling header of its name is an operator that has lost its host source."""
     known = {naming.stem(op_type) for op_type in op_types for naming in Naming}
-    for path in (path for path in files.below("op_kernel", ".cpp") if path not in ignored):
+    for path in (path for path in files.below("op_kernel", ".cpp") if path not in ignored and path.count("/") == 1):
         stem = path.removeprefix("op_kernel/").removesuffix(".cpp")
         has_tiling = any(f"{folder}/{stem}_tiling.h" in files.texts for folder in ("op_host", "op_kernel"))
         if has_tiling and stem not in known and f"op_host/{stem}.cpp" not in files.texts:
@@ -108,14 +84,17 @@ def _entries(file: CppFile) -> Iterator[Call]:
             yield call
 
 
-def _check_parameters(entry: Call, op_def: Declaration, report: Report) -> None:
+def _check_parameters(entry: Call, op_def: Declaration, report: Report, *, generated: bool) -> None:
     if op_def.signature is None:
         return
     names = [entry.word(index) for index in range(len(entry.arguments))]
     ports = [port.name for port in op_def.signature.inputs + op_def.signature.outputs]
+    returns_shapes = 1 if op_def.declared and op_def.declared.returns_shapes else 0
     # Old kernels leave out the last two, and others give them names that say nothing.
     extras = sum(bool(_EXTRA.search(name)) and name not in ports for name in names[-2:])
-    if not len(ports) + extras <= len(names) <= len(ports) + 2 + op_def.returns_shapes:
+    if not len(ports) + extras <= len(names) <= len(ports) + 2 + returns_shapes:
         message = f"`{entry.name}` takes ({', '.join(names)}), but CANN passes ({', '.join(ports)}, workspace, tiling)"
         remedy = f"give it one `GM_ADDR` for each input and output in {op_def.path}, in that order"
         report.error(CheckCode.ENTRY_MISMATCH, message, entry.place, remedy)
+    else:
+        check_order(entry.name, names, ports, entry.place, report, generated=generated)

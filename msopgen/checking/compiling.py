@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
+from msopgen.checking.foreign_names import is_cann_header, is_mistyped_header, lacking_name, missing_header
 from msopgen.checking.libraries import Library, libraries
 from msopgen.diagnostics import Diagnostic, Place, Report, Severity
 from msopgen.host.compiler import find_compiler, in_parallel, run_compiler, user_flags
@@ -18,14 +19,7 @@ from msopgen.host.toolkit import find_toolkit
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
 _CONTEXT = re.compile(r"^(?:In file included from | +from )?(.+?):(\d+)[:,](?:(\d+)[:,])?")
-_NO_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
-# What a toolkit or its build provides, beyond the part that the stand-ins cover.
-_FOREIGN_HEADER = re.compile(
-    r"(Eigen|unsupported|acl|aclnn|base|exe_graph|external|ge|google|graph|lib|log|platform|proto|register|tiling"
-    r"|toolchain|utils)/.+|(securec|status|log|kernel_util|bcast|op_log|cpu_\w+|\w+_ops)\.h"
-)
-# Ascend C's high-level tiling API, whose header is only an empty stand-in.
-_FOREIGN_NAME = re.compile(r"'(TCubeTiling|matmul_tiling|AscendC|(?:SoftMax|LogSoftMax|LayerNorm|RmsNorm)\w*Tiling)'")
+_CLASS = re.compile(r"\b(?:class|struct|BEGIN_TILING_DATA_DEF\s*\()\s*(\w+)")
 _SHOWN_PER_FILE = 3
 # Precompiling the common headers costs as much as this many sources.
 _WORTH_PRECOMPILING = 5
@@ -65,7 +59,7 @@ def compile_project(
         ]
         results = in_parallel(lambda job: _compile(job, files), jobs)
     for job, (failed, output) in zip(jobs, results, strict=True):
-        found = list(_findings(job, output, files, strict))[:_SHOWN_PER_FILE]
+        found = list(_findings(job.library, job.source, output, files, strict))[:_SHOWN_PER_FILE]
         if failed and not found:
             message = f"the compiler failed: {output.strip()[:500] or 'it printed nothing'}"
             report.error(CheckCode.DOES_NOT_COMPILE, message, files.place(job.source), "check `CXX`")
@@ -81,8 +75,7 @@ def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> N
 
 
 def _flags(library: Library, strict: bool) -> list[str]:
-    flags = [*library.flags, *(f"-isystem{folder}" for folder in library.headers.folders)]
-    return [*flags, *(["-Wall", "-Wextra"] if strict else []), "-fdiagnostics-color=never", *user_flags()]
+    return [*library.arguments, *(["-Wall", "-Wextra"] if strict else []), "-fdiagnostics-color=never", *user_flags()]
 
 
 def _common_headers(library: Library, files: Files, header: Path) -> Path | None:
@@ -116,9 +109,9 @@ def _compile(job: _Job, files: Files) -> tuple[bool, str]:
     return run_compiler(command)
 
 
-def _findings(job: _Job, output: str, files: Files, strict: bool) -> Iterator[Diagnostic]:
+def _findings(library: Library, source: str, output: str, files: Files, strict: bool) -> Iterator[Diagnostic]:
     """An error deep in a header is shown at the last line of the project's own that the compiler names before it."""
-    own = files.place(job.source)
+    own = files.place(source)
     for line in output.split("\n"):
         position = _CONTEXT.match(line)
         here = _place(position, files) if position else None
@@ -129,27 +122,29 @@ def _findings(job: _Job, output: str, files: Files, strict: bool) -> Iterator[Di
             continue
         place = here if here and (strict or here is own) else own
         message = found[5] if place is here else f"{found[5]} (in {Path(found[1]).name}:{found[2]})"
-        if job.library.headers.stand_in and (name := _lacking_in_stand_ins(found[5])):
-            message = f"{job.source} was not compiled: the stand-in headers have no `{name}`"
+        if library.headers.stand_in and (name := _lacking_in_stand_ins(found[5], library, files)):
+            message = f"{source} was not compiled: the stand-in headers have no `{name}`"
             remedy = "run the check where a toolkit is installed, or add `-I<folder>` to MSOPGEN_CXXFLAGS"
             yield Diagnostic(Severity.WARNING, CheckCode.NOT_CHECKED, message, place, remedy)
             return  # the errors after it follow from it
-        yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(job, found[5]))
+        yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(library, found[5]))
 
 
-def _lacking_in_stand_ins(message: str) -> str | None:
-    if missing := _NO_HEADER.fullmatch(message):
-        header = missing[1] or missing[2]
-        return header if _FOREIGN_HEADER.fullmatch(header) else None
-    return name[1] if (name := _FOREIGN_NAME.search(message)) else None
+def _lacking_in_stand_ins(message: str, library: Library, files: Files) -> str | None:
+    if header := missing_header(message):
+        # Bare sources, and one operator's folder in a larger build, share headers that are kept elsewhere.
+        elsewhere = library.is_ascendc and not files.build.is_whole and not is_mistyped_header(header, files.texts)
+        return header if is_cann_header(header) or elsewhere else None
+    own = {name for text in files.texts.values() for name in _CLASS.findall(text)}
+    return lacking_name(message, own, unqualified=library.is_ascendc)
 
 
-def _remedy(job: _Job, message: str) -> str:
-    if _NO_HEADER.fullmatch(message):
+def _remedy(library: Library, message: str) -> str:
+    if missing_header(message):
         return "correct the name, or add the header's folder to MSOPGEN_CXXFLAGS as `-I<folder>`"
-    if job.library.headers.stand_in and re.search("declared|member named|not a member|name a type", message):
+    if library.headers.stand_in and re.search("declared|member named|not a member|name a type", message):
         return "correct the code; if the name is CANN's, the stand-ins lack it, so check where a toolkit is installed"
-    return f"correct the code, which is compiled with {job.library.flags[0]}"
+    return f"correct the code, which is compiled with {library.flags[0]}"
 
 
 def _place(position: re.Match[str], files: Files) -> Place | None:

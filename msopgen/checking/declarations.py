@@ -8,8 +8,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
+from msopgen.model.chips import series_of
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Presence
+from msopgen.readers.cann.declared import Declared
 
 
 class Part(Enum):
@@ -31,6 +33,9 @@ class Slot(NamedTuple):
 KERNELS = Slot(Part.KERNEL, "cpukernel/impl")
 AICPU_INFOS = Slot(Part.AICPU_INFO, "cpukernel/op_info_cfg/aicpu_kernel")
 PROTOTYPES = Slot(Part.PROTOTYPE, "op_proto")
+OP_DEFS = Slot(Part.OP_DEF, "op_host")
+# The parts that show that a project implements an operator.
+KERNEL_PARTS = (Part.KERNEL, Part.OP_DEF, Part.TBE_INFO)
 
 _CPP = r"/(?!msopgen/).+\.(?:cc|cpp|cxx|h|hpp)"
 _INI = r"/[^/]+\.ini"
@@ -87,4 +92,26 @@ class Declaration:
     # For AI Core: the kernel's file and function, where they are stated and not derived from the OpType.
     kernel_file: str | None = None
     kernel_function: str | None = None
-    returns_shapes: bool = False  # an Ascend C kernel that tells its outputs' shapes
+    declared: Declared | None = None  # a prototype or an `OpDef`, as it was read
+
+    @classmethod
+    def of(cls, declared: Declared, slot: Slot, path: str) -> Declaration:
+        inputs, outputs = (
+            [
+                Port(
+                    index, port.name, port.presence, frozenset(port.dtypes or ()) or None, port.place, port.dtypes_place
+                )
+                for index, port in enumerate(ports)
+            ]
+            for ports in (declared.inputs, declared.outputs)
+        )
+        attrs = {attr.name: Attr(attr.kind, attr.place) for attr in declared.attrs}
+        signature = None if declared.gap else Signature(inputs, outputs, attrs)
+        file, function = (declared.settings.get(f"{key}.value") for key in ("opFile", "opInterface"))
+        return cls(slot, path, declared.op_type, declared.place, signature, file, function, declared)
+
+    @property
+    def chips(self) -> set[str]:
+        """The series of an `OpDef`. Empty if they are not known."""
+        stated = self.declared.chips if self.declared and not self.declared.gap else ()
+        return {series_of(chip) or chip for chip in stated}

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from msopgen.checking.codes import CheckCode
-from msopgen.diagnostics import MsopgenError, Place, Report
+from msopgen.diagnostics import MsopgenError, Place, Report, Severity
+from msopgen.project.build_files import BuildFiles
 from msopgen.project.reading import DEFINITIONS, SETTINGS_FILE
-from msopgen.syntax.cpp_file import CppFile
-from msopgen.syntax.text import Source, decode
+from msopgen.syntax.cpp_file import Call, CppFile
+from msopgen.syntax.text import SAVE_AS_UTF8, Source, decode
+from msopgen.workspace.merge import MARKER
 from msopgen.workspace.tree import Tree
 
 SOURCES = (".cc", ".cpp", ".cxx")
@@ -43,7 +45,6 @@ _ENDINGS = (*CPP, ".ini", ".py", ".sh", ".cmake", ".proto", ".md", ".toml", "/CM
 _BUILD_FILE = re.compile(
     r"(?!bindings/|tests/)((.*/)?CMakeLists\.txt|.*\.cmake|scripts/.*)|build\.sh|CMakePresets\.json"
 )
-_MARKER = re.compile(r"^(<{7}|\|{7}|>{7})(?: |$)", re.MULTILINE)
 
 
 def is_project_file(path: str) -> bool:
@@ -65,7 +66,9 @@ class Files:
         self.tree = tree
         self.unreadable: set[str] = set()
         self._report = report
-        self.texts = {path: decode(tree.full(path).read_bytes())[0] for path in sorted(self._walk())}
+        self.texts = {path: self._read(path) for path in sorted(self._walk())}
+        self.build = BuildFiles(tree)
+        self._calls: dict[tuple[str, str], list[Call]] = {}
         self._cpp: dict[str, CppFile] = {}
         for path in self.texts:
             self._find_markers(path)
@@ -92,10 +95,18 @@ class Files:
                 self._cpp[path] = CppFile(Source(name, ""))
         return self._cpp[path]
 
+    def calls(self, folder: str, macro: str) -> list[Call]:
+        """Every use of a macro in a folder."""
+        if (folder, macro) not in self._calls:
+            paths = (path for path in self.below(folder, CPP) if macro in self.texts[path])
+            self._calls[folder, macro] = [call for path in paths for call in self.cpp(path).calls(macro)]
+        return self._calls[folder, macro]
+
     def includes(self, path: str) -> Iterator[tuple[str, Place]]:
-        """Where each `#include "…"` leads if it means a file beside this one. That file need not exist."""
+        """The file of the project that each `#include "…"` means; where there is none, the one beside this file."""
         for name, place in self.cpp(path).includes:
-            yield posixpath.normpath(posixpath.join(posixpath.dirname(path), name)), place
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            yield beside if beside in self.texts else self._elsewhere(posixpath.normpath(name), path) or beside, place
 
     def reached_from(self, *paths: str) -> list[str]:
         """These files, and the project's own headers that they include, without msopgen's support headers."""
@@ -108,23 +119,39 @@ class Files:
                     queue.append(header)
         return queue
 
+    def _elsewhere(self, name: str, source: str) -> str | None:
+        """On the build's include path, or else in a subfolder of the same part of the project."""
+        found = [path for path in self._by_name.get(posixpath.basename(name), ()) if path.endswith(f"/{name}")]
+        searched = {f"{folder}/{name}" for folder in self.build.include_folders(source)} if found else set()
+        nearby = (path for path in found if path.partition("/")[0] == source.partition("/")[0])
+        return next((path for path in found if path in searched), None) or next(nearby, None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self.texts:
+            paths.setdefault(posixpath.basename(path), []).append(path)
+        return paths
+
+    def _read(self, path: str) -> str:
+        text, style = decode(self.tree.full(path).read_bytes())
+        if style.encoding.startswith(("utf_16", "utf_32")) and (path.endswith((*CPP, ".ini")) or is_build_file(path)):
+            message = f"the build cannot read a file saved as {style.encoding[:6].upper().replace('_', '-')}"
+            self._report.error(CheckCode.BAD_ENCODING, message, self.place(path), SAVE_AS_UTF8)
+        elif not path.endswith((".yaml", ".yml")):  # their reader warns
+            # Only comments and strings can be misread, and no rule looks at those.
+            style.warn_if_guessed(self.place(path), guessed := Report())
+            self._report.extend(replace(item, severity=Severity.NOTE) for item in guessed.diagnostics)
+        return text
+
     def _walk(self) -> Iterator[str]:
-        root = self.tree.root
-        yield from (name for name in _ROOT_FILES if (root / name).is_file())
-        for top in (DEFINITIONS, *_FOLDERS):
-            for folder, folders, names in os.walk(root / top):
-                if "CMakeCache.txt" in names or "pyvenv.cfg" in names:
-                    folders.clear()
-                    continue
-                folders[:] = [name for name in folders if name[0] != "." and name != "third_party"]
-                inside = os.path.relpath(folder, root)
-                paths = (f"{inside}/{name}" for name in names if name[0] != ".")
-                yield from (path for path in paths if is_project_file(path) and (root / path).is_file())
+        paths = (*_ROOT_FILES, *(path for top in (DEFINITIONS, *_FOLDERS) for path in self.tree.walk(top)))
+        return (path for path in paths if is_project_file(path) and self.tree.full(path).is_file())
 
     def _find_markers(self, path: str) -> None:
-        """One finding for each conflict, even if only its last marker is left. A lone `=======` may be a heading's."""
+        """One finding for each conflict, even if only its last marker is left."""
         text, inside = self.texts[path], False
-        for match in _MARKER.finditer(text):
+        for match in MARKER.finditer(text):
             if not inside or match[1][0] == "<":
                 place = self.place(path, text.count("\n", 0, match.start()) + 1)
                 remedy = "keep the lines that you want, and delete the marker lines"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from posixpath import dirname
 from typing import NamedTuple
 
 from msopgen.checking.files import SOURCES, Files
@@ -31,6 +32,14 @@ class Library(NamedTuple):
     flags: tuple[str, ...]  # the language standard first
     borrows_from: tuple[str, ...] = ()  # other folders whose headers it includes
 
+    @property
+    def arguments(self) -> list[str]:
+        return [*self.flags, *(f"-isystem{folder}" for folder in self.headers.folders)]
+
+    @property
+    def is_ascendc(self) -> bool:
+        return self.folder in ("op_host", "op_kernel")
+
 
 def libraries(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
     yield from _package(files, toolkit)
@@ -38,8 +47,9 @@ def libraries(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
 
 
 def _library(files: Files, folder: str, headers: Headers, *flags: str, standard: int = 11) -> Library:
-    sources = [path for path in files.below(folder, SOURCES) if "/" not in path[len(folder) + 1 :]]
-    return Library(folder, sources, headers, (f"-std=c++{_standard(files, folder) or standard}", *flags))
+    sources = [path for path in files.below(folder, SOURCES) if dirname(path) == folder or files.build.compiles(path)]
+    own = (f"-iquote{files.tree.full(each)}" for each in files.build.include_folders(f"{folder}/"))
+    return Library(folder, sources, headers, (f"-std=c++{_standard(files, folder) or standard}", *flags, *own))
 
 
 def _package(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:

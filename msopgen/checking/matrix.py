@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -13,10 +14,12 @@ from msopgen.model.naming import Naming
 from msopgen.model.operator import Operator
 from msopgen.model.settings import AICPU, Binding, Core, Entry, Framework, Layout, Settings, Unit
 from msopgen.readers import read_definitions
+from msopgen.syntax.text import decode
 from msopgen.targets import target, targets_for
 from msopgen.targets.base import Context
 from msopgen.targets.render import Renderer
 
+_INCLUDE = re.compile(r"""\{%-? *(?:include|import|from) +["']([^"']+)""")
 _PLUGINS = (Framework.TF, Framework.ONNX)
 _ALL_PLUGINS = (*_PLUGINS, Framework.CAFFE)
 _CHIPS = (Unit(Core.AI_CORE, "ascend910b"), Unit(Core.AI_CORE, "ascend310p"))
@@ -30,6 +33,10 @@ PROJECTS: dict[str, tuple[Settings, tuple[str, ...]]] = {
     "Ascend C": (Settings(frameworks=(Framework.ACLNN,), units=_CHIPS, layout=Layout.ASCENDC), ()),
     "Ascend C with plugins": (
         Settings("acme", Naming.TOOLKIT, Layout.ASCENDC, _PLUGINS, _CHIPS),
+        ("Add",),
+    ),
+    "Ascend C in the opbuild layout": (
+        Settings("acme", Naming.TOOLKIT, Layout.ASCENDC, _PLUGINS, _CHIPS, opbuild=True),
         ("Add",),
     ),
     "AI CPU and TBE, made by the vendor's tool": (
@@ -50,10 +57,19 @@ class Recorder(Renderer):
         self.sources: dict[str, str] = {}  # the template of each text
 
     def render(self, name: str, /, **variables: object) -> str:
+        name = self.effective_name(name)
         self.variables.setdefault(name, set()).update(variables)
         text = super().render(name, **variables)
         self.sources[text] = name
         return text
+
+    def parts(self, name: str) -> set[str]:
+        """A template, and those that it includes."""
+        found = [name]
+        for each in found:
+            text = decode(self.source(each).read_bytes())[0] if each.endswith(".j2") else ""
+            found += (other for other in _INCLUDE.findall(text) if other not in found and self.source(other).is_file())
+        return set(found)
 
 
 @dataclass
@@ -61,17 +77,17 @@ class Rendering:
     kind: str
     settings: Settings
     files: dict[str, File] = field(default_factory=dict)
-    generated: dict[str, list[str]] = field(default_factory=dict)  # each operator's own paths
+    generated: dict[str, dict[str, str]] = field(default_factory=dict)  # each operator's own texts, by path
     targets: dict[str, dict[str, str]] = field(default_factory=dict)  # for each target, its operators' summaries
 
-    def add(self, render: Callable[[], Iterable[File]], report: Report) -> list[str]:
+    def add(self, render: Callable[[], Iterable[File]], report: Report) -> dict[str, str]:
         try:
             files = {file.path: file for file in render()}
         except MsopgenError as error:
             report.extend(error.diagnostics)
-            return []
+            return {}
         self.files |= files
-        return list(files)
+        return {path: file.text for path, file in files.items()}
 
 
 @cache
@@ -90,13 +106,19 @@ def render_matrix(renderer: Renderer, report: Report) -> Iterator[Rendering]:
             entry = Entry(op, settings.frameworks, settings.units)
             for name in _accepting(entry, context):
                 rendering.targets.setdefault(name, {})[op.name] = target(name).summary(entry, context)
-                paths = rendering.add(partial(target(name).files, entry, context), own)
-                rendering.generated.setdefault(op.name, []).extend(paths)
+                texts = rendering.add(partial(target(name).files, entry, context), own)
+                rendering.generated.setdefault(op.name, {}).update(texts)
         for name, summaries in rendering.targets.items():
             rendering.add(partial(target(name).shared, dict(sorted(summaries.items())), context), own)
+        if settings.opbuild:  # its build.sh is the toolkit's, after these lines
+            rendering.add(partial(_opbuild_start, context), own)
         report.extend(own.diagnostics)
         if not own.failed:
             yield rendering
+
+
+def _opbuild_start(context: Context) -> list[File]:
+    return [context.file("build.sh", "ascendc/opbuild_start.sh.j2")]
 
 
 def _accepting(entry: Entry, context: Context) -> list[str]:

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from msopgen.checking.aicpu_info import INI_DTYPES
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.declarations import PROTOTYPES, Declaration, Part, Port, Signature
 from msopgen.diagnostics import Report, correction
@@ -72,11 +71,8 @@ class _Comparison:
                 self.report.error(CheckCode.PORT_MISMATCH, message, info.place, self.remedy)
 
     def _needs(self, info: Declaration, port: Port) -> bool:
-        if info.slot.part is Part.TBE_INFO:
-            return self.generated or port.presence is not Presence.OPTIONAL
-        # An AI CPU `.ini` need not name any port, and cannot name every dtype.
-        names_ports = bool(info.signature and (info.signature.inputs or info.signature.outputs))
-        return self.generated and names_ports and bool(port.dtypes and port.dtypes <= set(INI_DTYPES.values()))
+        """An AI CPU `.ini` need not name any port."""
+        return info.slot.part is Part.TBE_INFO and (self.generated or port.presence is not Presence.OPTIONAL)
 
     def _presence(self, side: str, port: Port, theirs: Port) -> None:
         if port.presence is None or theirs.presence in (None, port.presence):

@@ -103,7 +103,7 @@ def check_implementation(info: Declaration, files: Files, report: Report, *, gen
         return
     definitions = [node for node in _functions(tree) if node.name == function]
     if definitions and info.signature:
-        _check_arguments(definitions[-1], info.signature, files.place(path, definitions[-1].lineno), report)
+        _check_arguments(definitions[-1], info.signature, files.place(path, definitions[-1].lineno), report, generated)
     elif not {function, "*"} & set(_bound_names(tree)):
         message = f"CANN calls `{function}` for `{info.op_type}`, and this file has no such function"
         remedy = "rename the function, or name it in the `.ini` as `opInterface.value`"
@@ -124,7 +124,9 @@ def _functions(parent: ast.AST) -> Iterator[ast.FunctionDef]:
             yield from _functions(node)
 
 
-def _check_arguments(function: ast.FunctionDef, signature: Signature, place: Place, report: Report) -> None:
+def _check_arguments(
+    function: ast.FunctionDef, signature: Signature, place: Place, report: Report, generated: bool
+) -> None:
     passed = [*(port.name for port in signature.inputs + signature.outputs), *signature.attrs]
     names = [argument.arg for argument in function.args.posonlyargs + function.args.args]
     if "kernel_name" in names:
@@ -136,6 +138,19 @@ def _check_arguments(function: ast.FunctionDef, signature: Signature, place: Pla
         message = f"`{function.name}` takes ({', '.join(names)}), but CANN passes ({', '.join(passed)}, kernel_name)"
         remedy = "give it one parameter for each input, output and attribute of the `.ini`, in that order"
         report.error(CheckCode.ENTRY_MISMATCH, message, place, remedy)
+    else:
+        check_order(function.name, names, passed, place, report, generated=generated)
+
+
+def check_order(
+    function: str, names: Sequence[str], passed: Sequence[str], place: Place, report: Report, *, generated: bool
+) -> None:
+    """CANN passes arguments by position. Parameters may have any names, but not each other's."""
+    given = names[: len(passed)]
+    if sorted(given) == sorted(passed) and list(given) != list(passed):
+        message = f"`{function}` takes ({', '.join(given)}), but CANN passes them as ({', '.join(passed)})"
+        add = report.error if generated else report.warning
+        add(CheckCode.ENTRY_MISMATCH, message, place, "put the parameters in that order")
 
 
 def _bound_names(tree: ast.Module) -> Iterator[str]:

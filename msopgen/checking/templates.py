@@ -72,7 +72,8 @@ class _Examination:
 
     def examine(self, rendering: Rendering) -> Iterator[Diagnostic]:
         files = rendering.files.values()
-        touched = [file.path for file in files if self.recorder.sources.get(file.text) in self.subjects]
+        affected = {name for name in self.recorder.variables if self.recorder.parts(name) & self.subjects}
+        touched = [file.path for file in files if self.recorder.sources.get(file.text) in affected]
         if not touched:
             return
         report = Report()

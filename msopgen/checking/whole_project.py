@@ -8,10 +8,14 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from msopgen.checking.agreement import check_agreement
+from msopgen.checking.ascendc_build import check_layout
 from msopgen.checking.codes import CheckCode
+from msopgen.checking.declarations import KERNEL_PARTS
 from msopgen.checking.files import CPP, Files, is_build_file
 from msopgen.checking.parsers import parse_json
+from msopgen.checking.untried import check_shapes, note_untested
 from msopgen.diagnostics import MsopgenError, Report
+from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
 from msopgen.project.updating import pending
 from msopgen.syntax.text import decode
@@ -38,10 +42,18 @@ def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
     left = [path for path in state.kept if path in files.texts]
     for path in left:
         project.warn_left_behind(path, report)
-    generated = {name: bases for name in state.operators if (bases := list(state.record(name).bases))}
-    check_agreement(files, generated, report, adopted=project.settings.adopted, ignored=left)
+    generated = {name: bases for name in state.operators if (bases := state.record(name).bases)}
+    declarations = check_agreement(files, generated, report, adopted=project.settings.adopted, ignored=left)
     _check_includes(files, absent, left, report)
     _check_build_files(files, absent, report)
+    if not any(map(is_build_file, absent)):
+        check_layout(files.build, report, generated=project.settings.generates_build)
+    entries = [definition.entry for definition in project.definitions(Report()).values()]
+    for entry in entries:
+        check_shapes(entry, report)
+    note_untested(declarations, files, report)
+    own = {item.op_type: item.place for item in declarations if item.slot.part in KERNEL_PARTS}
+    warn_of_built_in(own | {entry.op.name: entry.op.place for entry in entries}, report)
     return project, files
 
 

@@ -69,6 +69,13 @@ def command(
             help="For AI Core: TBE or Ascend C. The default is the definition's `language`, then py.",
         ),
     ] = None,
+    layout: Annotated[
+        str | None,
+        typer.Option(
+            "--layout", metavar="asc|opbuild", autocompletion=completing("asc", "opbuild"),
+            help="For Ascend C. opbuild is for a toolkit without the ASC package, and is the default under one.",
+        ),
+    ] = None,
     all_operators: Annotated[bool, typer.Option("--all", help="Take every operator in the file.")] = False,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Generate the operators that can be, report the rest, and exit 1.")
@@ -121,6 +128,7 @@ def command(
             all_operators=all_operators,
             keep_going=keep_going,
             language=language,
+            layout=layout,
             naming=naming,
             vendor=vendor,
             bind=bind,

@@ -11,13 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
+from msopgen.syntax import cmake
 from msopgen.workspace.tree import Tree
 
 PRESETS = "CMakePresets.json"
 LISTS = "CMakeLists.txt"
 
 _FOLDERS = ("", "op_host", "op_kernel", "op_proto", "cpukernel", "tbe", "framework")
-_TOKEN = re.compile(r'#\[(=*)\[.*?\]\1\]|#[^\n]*|"(?:\\.|[^"\\])*"|[()]|(?:\\.|[^\s()#"\\])+', re.DOTALL)
 _REFERENCE = re.compile(r"\$(?:ENV)?\{(\w+)\}|\$(\w+)")
 _ASSIGNMENT = re.compile(r"""(?:^[ \t]*(?:export[ \t]+)?|\s-D)(\w+)=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s;#]*))""", re.M)
 _ROOT_VARIABLES = ("CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR")
@@ -47,6 +47,11 @@ class BuildFiles:
     @property
     def present(self) -> bool:
         return self.tree.exists(LISTS) or self.tree.exists("build.sh")
+
+    @property
+    def is_whole(self) -> bool:
+        """False for bare sources, and for one operator's folder in a larger build."""
+        return any(call.path == LISTS for call in self.calls("project"))
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -171,20 +176,8 @@ class BuildFiles:
                 yield match[1], Value(value, self._place("build.sh", text, match.end()))
 
     def _parse(self, path: str) -> Iterator[Command]:
-        text, depth, words = self.tree.text(path), 0, list[str]()
-        name, start = "", 0
-        for match in (match for match in _TOKEN.finditer(text) if match[0][0] != "#"):
-            if match[0] == "(":
-                depth += 1
-            elif match[0] == ")" and depth:
-                depth -= 1
-                if not depth:
-                    yield Command(name, words, path, self._place(path, text, start))
-                    words = []
-            elif depth:
-                words.append(match[0].strip('"'))
-            else:
-                name, start = match[0].lower(), match.start()
+        for command in cmake.commands(self.tree.text(path)):
+            yield Command(command.name, command.arguments, path, self.tree.place(path, command.line))
 
     def _place(self, path: str, text: str, offset: int) -> Place:
         return self.tree.place(path, text.count("\n", 0, offset) + 1)

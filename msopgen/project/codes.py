@@ -21,7 +21,7 @@ class ProjectCode(Code):
     GRADIENT_MISMATCH = "An operator's `gradient` does not fit the signature of the operator that it names."
     POSITIONS_CHANGED = "Ports or attributes have moved, and something still refers to them by their old positions."
     BUILT_IN_NAME = "CANN has an operator of the same OpType, and may take parts of either."
-    ASSUMED = "A project's own files do not show its vendor or its kernel library, so the usual name is taken."
+    ASSUMED = "Neither an option nor the project's files settle a choice, so msopgen has made it."
     TBE_PREFERRED = "AI CPU and TBE both implement one OpType, and CANN picks the TBE kernel where it can."
     LEFT_BEHIND = "An edited file is no longer generated. It stays, and msopgen's package build and tests leave it out."
     STEP_LEFT = "A build file of the vendor's tool needs a change, and msopgen never overwrites one."

@@ -44,6 +44,7 @@ def generate(
     all_operators: bool = False,
     keep_going: bool = False,
     language: str | None = None,
+    layout: str | None = None,
     naming: str | None = None,
     vendor: str | None = None,
     bind: Words = None,
@@ -62,6 +63,7 @@ def generate(
         framework=framework,
         compute_unit=compute_unit,
         language=language,
+        layout=layout,
         naming=naming,
         vendor=vendor,
         bind=bind,
@@ -161,6 +163,10 @@ class _Generation:
         raise_if_failed()
         planner.finish()
         raise_if_failed()
+        if planner.project.settings.opbuild:
+            from msopgen.project.toolkit_build import add_if_possible
+
+            add_if_possible(planner.plan, planner.project.context, planner.facts)
         planner.plan.changes[:] = [change for change in planner.plan.changes if change.action is not Action.CONFLICT]
         if self.is_new:
             planner.record_settings()

@@ -31,6 +31,13 @@ class Language(Enum):
     CPP = "cpp"
 
 
+class Build(Enum):
+    """The values of `--layout`."""
+
+    ASC = "asc"
+    OPBUILD = "opbuild"
+
+
 _LAYOUT_OF = {Language.PY: Layout.CLASSIC, Language.CPP: Layout.ASCENDC}
 
 
@@ -40,6 +47,7 @@ class Options(NamedTuple):
     frameworks: tuple[Framework, ...] = ()
     units: tuple[Unit, ...] = ()
     language: Language | None = None
+    build: Build | None = None
     naming: Naming | None = None
     vendor: str | None = None
     bindings: tuple[Binding, ...] = ()
@@ -53,6 +61,7 @@ class Options(NamedTuple):
         framework: Words = None,
         compute_unit: Words = None,
         language: str | None = None,
+        layout: str | None = None,
         naming: str | None = None,
         vendor: str | None = None,
         bind: Words = None,
@@ -71,11 +80,16 @@ class Options(NamedTuple):
             frameworks=_choices(Framework, "-f", frameworks, report),
             units=() if compute_unit is None else parse_units(",".join(split(compute_unit)), report),
             language=_choice(Language, "-lan", language, report),
+            build=_choice(Build, "--layout", layout, report),
             naming=_choice(Naming, "--naming", naming, report),
             vendor=vendor,
             bindings=_choices(Binding, "--bind", split(bind), report),
             templates=None if templates is None else os.path.realpath(templates),
         )
+        if options.build and options.language is Language.PY:
+            report.error(ProjectCode.BAD_OPTION, "`--layout` is for Ascend C", help="leave it out, or give `-lan cpp`")
+        elif options.build:
+            options = options._replace(language=Language.CPP)
         if report.failed:
             raise UsageError(report.diagnostics)
         return options._replace(notes=tuple(report.diagnostics))
@@ -90,6 +104,7 @@ class Options(NamedTuple):
             units=self.units or Settings.units,
             bindings=self.bindings,
             templates=self._templates(tree),
+            opbuild=layout is Layout.ASCENDC and self._wants_opbuild(report),
         )
 
     def settings_after(self, settings: Settings, tree: Tree, operators: Sequence[Operator], report: Report) -> Settings:
@@ -102,6 +117,8 @@ class Options(NamedTuple):
                     remedy += f", or change `{key}` in {SETTINGS_FILE} and run `msopgen update`"
                 message = f"the project's {key} is `{stored}`, not `{given}`"
                 report.error(ProjectCode.SETTINGS_DIFFER, message, tree.place(""), remedy)
+        if self.build and settings.layout is Layout.ASCENDC:
+            self._check_build(settings, tree, report)
         units = settings.units or self.units
         if not units:
             raise bad_usage("the project's files name no chip", "give one, as in `-c ai_core-ascend910b4`")
@@ -122,6 +139,20 @@ class Options(NamedTuple):
     def _templates(self, tree: Tree) -> str | None:
         return self.templates and os.path.relpath(self.templates, tree.root)
 
+    def _wants_opbuild(self, report: Report) -> bool:
+        from msopgen.project.toolkit_build import choose_opbuild
+
+        return choose_opbuild(self.build.value if self.build else None, report)
+
+    def _check_build(self, settings: Settings, tree: Tree, report: Report) -> None:
+        if settings.adopted:
+            report.note(ProjectCode.NO_EFFECT, "`--layout` changes nothing in a project that has its own build")
+        elif self.build is not (stored := Build.OPBUILD if settings.opbuild else Build.ASC):
+            remedy = "leave out `--layout`, or generate into another folder"
+            report.error(
+                ProjectCode.SETTINGS_DIFFER, f"the project's layout is `{stored.value}`", tree.place(""), remedy
+            )
+
     def _new_layout(self, operators: Sequence[Operator], report: Report) -> Layout:
         if not self._language_matters(self.units, report):
             return Layout.CLASSIC
@@ -132,6 +163,9 @@ class Options(NamedTuple):
                 "and both in one project is not offered"
             )
             raise failure(ProjectCode.NOT_OFFERED, message, help="choose one for all with `-lan cpp` or `-lan py`")
+        if not self.language and Language.CPP in stated:
+            message = f"`{stated[Language.CPP]}` has `language: cpp`, so this is Ascend C; the vendor's tool writes TBE"
+            report.note(ProjectCode.ASSUMED, message, help="for TBE, give `-lan py`")
         return _LAYOUT_OF[self.language or next(iter(stated), Language.PY)]
 
     def _check_language(self, units: Iterable[Unit], layout: Layout, ops: Sequence[Operator], report: Report) -> None:
@@ -152,7 +186,8 @@ class Options(NamedTuple):
         matters = any(unit != AICPU for unit in units)
         if not matters and self.language is Language.CPP:
             report.note(
-                ProjectCode.NO_EFFECT, "`-lan cpp` chooses Ascend C for AI Core, and changes nothing for AI CPU"
+                ProjectCode.NO_EFFECT,
+                "`-lan cpp` and `--layout` choose Ascend C for AI Core, and change nothing for AI CPU",
             )
         return matters
 

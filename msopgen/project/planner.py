@@ -40,6 +40,7 @@ class Planner:
         self.state = state
         self.plan = plan
         self.facts = dict(facts)
+        self._facts_before = facts
         # Whether the operators on the disk were generated with other settings.
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         self.done: set[str] = set()
@@ -130,6 +131,10 @@ class Planner:
             self._claims[path.lower()] = _SHARED
         self.state.store_shared({path: file.text for path, file in shared.items()})
         self._retire()
+        if self.project.settings.opbuild:
+            from msopgen.project.toolkit_build import follow
+
+            follow(self.plan, self.project.settings, self.state.settings, self._facts_before, self.facts)
         if self.project.settings.adopted:
             from msopgen.project.steps_left import report_steps_left
 

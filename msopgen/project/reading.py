@@ -121,7 +121,7 @@ class Project:
     def warn_left_behind(self, path: str, report: Report) -> None:
         message = "this file is no longer generated, and is kept because you edited it"
         remedy = "builds and tests leave it out; delete it when you no longer need it, or rename it to go on using it"
-        if self.settings.adopted or path.startswith("bindings/"):
+        if not self.settings.generates_build or path.startswith("bindings/"):
             remedy = "delete it or move it out of the project, since every source in its folder is used"
         report.warning(ProjectCode.LEFT_BEHIND, message, self.tree.place(path), remedy)
 

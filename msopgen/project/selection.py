@@ -26,9 +26,7 @@ def select(
     """
     source = sources[0]
     words = [] if callable(choice) else split(choice)
-    reading = read_definitions(
-        sources if sources[1:] else source, defines, wanted=words[0] if len(words) == 1 else None
-    )
+    reading = read_definitions(sources, defines, wanted=words[0] if len(words) == 1 else None)
     if Report([item for item in reading.diagnostics if item.operator is None]).failed:
         raise MsopgenError(reading.diagnostics)
     names = list(reading.names)

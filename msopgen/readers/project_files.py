@@ -22,7 +22,19 @@ T = TypeVar("T")
 E = TypeVar("E", bound=Enum)
 
 SETTINGS_KEYS = Keys(
-    ("format", "vendor", "naming", "layout", "frameworks", "units", "bindings", "templates", "adopted", "host_tiling"),
+    (
+        "format",
+        "vendor",
+        "naming",
+        "layout",
+        "frameworks",
+        "units",
+        "bindings",
+        "templates",
+        "adopted",
+        "host_tiling",
+        "opbuild",
+    ),
     {"bind": "bindings", "framework": "frameworks", "compute_unit": "units"},
     strict=True,
 )
@@ -96,6 +108,7 @@ def _settings(node: Node, report: Report) -> Settings | None:
         templates=fields.get("templates", scalars.string) or None,
         adopted=bool(fields.get("adopted", scalars.flag)),
         host_tiling=bool(fields.get("host_tiling", scalars.flag)),
+        opbuild=bool(fields.get("opbuild", scalars.flag)),
     )
 
 

@@ -27,13 +27,11 @@ class Renderer:
         self._environment = _built_in() if overrides is None else _environment([overrides, TEMPLATES])
 
     def render(self, name: str, /, **variables: object) -> str:
-        # A file that was once copied and is now a Jinja template still answers to its name without `.j2`.
-        if self.overrides and (self.overrides / name.removesuffix(".j2")).is_file():
-            name = name.removesuffix(".j2")
+        name = self.effective_name(name)
         try:
             if name.endswith(".j2"):
                 return self._environment.get_template(name).render(variables)
-            return decode(self._source(name).read_bytes())[0]
+            return decode(self.source(name).read_bytes())[0]
         except Exception as error:
             # A fault in a built-in template is a bug here, but an override is the user's input.
             if self.overrides is None:
@@ -41,12 +39,17 @@ class Renderer:
             remedy = "correct the override, or delete it to use the built-in template"
             raise failure(TemplateCode.BAD_TEMPLATE, str(error), self._place(name, error), remedy) from error
 
-    def _source(self, name: str) -> Path:
+    def effective_name(self, name: str) -> str:
+        """A file that was once copied and is now a Jinja template still answers to its name without `.j2`."""
+        plain = name.removesuffix(".j2")
+        return plain if self.overrides and (self.overrides / plain).is_file() else name
+
+    def source(self, name: str) -> Path:
         return self.overrides / name if self.overrides and (self.overrides / name).is_file() else TEMPLATES / name
 
     def _place(self, name: str, error: Exception) -> Place:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".j2")]
-        return Place(frames[-1].filename, frames[-1].lineno) if frames else Place(str(self._source(name)))
+        return Place(frames[-1].filename, frames[-1].lineno) if frames else Place(str(self.source(name)))
 
 
 class _OptionalCache(jinja2.FileSystemBytecodeCache):

@@ -23,6 +23,12 @@ def no_toolkit(monkeypatch):
     monkeypatch.setattr("msopgen.host.toolkit._USUAL_PLACES", ())
 
 
+@pytest.fixture(autouse=True)
+def few_built_in_operators(monkeypatch):
+    """The samples are named like CANN's own."""
+    monkeypatch.setattr("msopgen.project.built_in.built_in_op_types", lambda: {"Gelu"})
+
+
 @pytest.fixture(scope="session")
 def originals(tmp_path_factory):
     roots = {kind: make_project(tmp_path_factory.mktemp(kind), [ADD, SUB], *flags) for kind, flags in FLAGS.items()}

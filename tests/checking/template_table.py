@@ -18,9 +18,9 @@ def section():
     lines = [HEADING, "Every Jinja template also gets `settings`. The examples are for an operator `Add`.\n"]
     lines += ["| Template | Example output | Variables |", "|---|---|---|"]
     lines += [f"| `{name}` | `{files[name]}` | {_listed(recorder.variables[name] - {'settings'})} |" for name in jinja]
-    lines += ["\nThese are copied as they are:\n", "| Folder | Files |", "|---|---|"]
+    lines += ["\nThese are copied as they are, or included by another template:\n", "| Folder | Files |", "|---|---|"]
     copied = {}
-    for name in sorted(recorder.variables.keys() - set(jinja)):
+    for name in sorted({part for each in recorder.variables for part in recorder.parts(each)} - set(jinja)):
         folder, _, rest = name.partition("/")
         copied.setdefault(folder, []).append(rest)
     lines += [f"| `{folder}/` | {_listed(names)} |" for folder, names in copied.items()]

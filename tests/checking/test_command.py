@@ -69,6 +69,7 @@ def test_files_stand_for_their_project_which_is_checked_once(project, tmp_path):
     assert [(item.code.slug, item.place.file) for item in found] == [
         ("unknown-dtype", str(definition)),
         ("bad-ini-value", str(first / INI)),
+        ("not-checked", str(second)),
     ]
     assert [item.code.slug for item in msopgen.check(first / PROTO)] == ["bad-ini-value"]
 

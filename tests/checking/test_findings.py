@@ -25,6 +25,7 @@ from tests.checking.helpers import (
     delete,
     drop_lines,
     line_of,
+    move,
     sub,
     summary,
     write,
@@ -37,6 +38,14 @@ ALL_TYPES = "DT_FLOAT16,DT_FLOAT,DT_INT32"
 Y_INPUT = "    .INPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))\n"
 REGISTRATION = "REGISTER_CPU_KERNEL(kAddOpType, AddCpuKernel);"
 OLD_SOURCE = "cpukernel/impl/old.cc"
+LISTS, HOST_LISTS, PRESETS = "CMakeLists.txt", "op_host/CMakeLists.txt", "CMakePresets.json"
+SPELT_OUT = "op_kernel/s_cale_custom.cpp"
+OLD_TILING = "BEGIN_TILING_DATA_DEF(Data)\nEND_TILING_DATA_DEF;\nREGISTER_TILING_DATA_CLASS(Add, Data)\n"
+
+
+def in_utf16(path):
+    return lambda root: write(path, (root / path).read_text().encode("utf-16"))(root)
+
 
 # For each code: a name, the kind of project, the edit, the file that is blamed, and a part of the line, if it has one.
 CASES = {
@@ -50,6 +59,35 @@ CASES = {
         ("tbe", "tbe", append(TBE, CONFLICT), TBE, "<<<<<<<"),
         ("ascendc", "ascendc", append(CORE, CONFLICT), CORE, "<<<<<<<"),
         ("vendor", "vendor", append(vendor.PROTO, GIT_CONFLICT), vendor.PROTO, "<<<<<<<"),
+    ],
+    "definition-mismatch": [
+        (
+            "dtype",
+            "aicpu",
+            both(
+                sub(INI, "input1.type=" + ALL_TYPES, "input1.type=DT_INT8"),
+                sub(PROTO, Y_INPUT, ".INPUT(y, TensorType({DT_INT8}))\n"),
+            ),
+            PROTO,
+            "DT_INT8",
+        ),
+        ("dropped input", "aicpu", both(drop_lines(INI, "put[01]"), sub(PROTO, Y_INPUT, "")), PROTO, "REG_OP"),
+        ("gone from the ini", "aicpu", drop_lines(INI, "input1"), INI, "[Add]"),
+        ("default", "aicpu", sub(PROTO, "Float, 1.0", "Float, 2.0"), PROTO, "alpha"),
+        ("kind", "aicpu", sub(PROTO, "Float, 1.0", "Int, 1"), PROTO, "alpha"),
+        ("dropped attribute", "aicpu", drop_lines(PROTO, "alpha"), PROTO, "REG_OP"),
+    ],
+    "cannot-build": [
+        ("old host", "ascendc", append(HOST, OLD_TILING), CORE, "REGISTER_TILING_DEFAULT"),
+        ("no tiling type", "ascendc", drop_lines(CORE, "REGISTER_TILING_DEFAULT"), CORE, "GET_TILING_DATA"),
+        ("old subfolder", "ascendc", write(HOST_LISTS, "\nopbuild(OPS_SRC a.cpp)\n"), HOST_LISTS, "opbuild"),
+        ("old top", "ascendc", write(LISTS, "project(opp)\ninclude(cmake/func.cmake)\n"), LISTS, "func.cmake"),
+        ("no package", "ascendc", write(LISTS, "project(opp)\nnpu_op_package(a)\n"), LISTS, "npu_op_package"),
+        ("chip", "ascendc", sub(PRESETS, "ascend910b", "ascend910b;ascend310p"), PRESETS, "ASCEND_COMPUTE_UNIT"),
+    ],
+    "bad-encoding": [
+        ("ini", "aicpu", in_utf16(INI), INI, None),
+        ("source", "vendor", in_utf16(vendor.KERNEL), vendor.KERNEL, None),
     ],
     "op-type-mismatch": [
         ("kernel", "aicpu", sub(KERNEL, '"Add"', '"Ad"'), KERNEL, "REGISTER_CPU_KERNEL"),
@@ -66,7 +104,6 @@ CASES = {
         ("vendor kernel", "vendor", sub(vendor.KERNEL, '"ClipCust"', '"Clip"'), vendor.KERNEL, "REGISTER_CPU"),
         ("vendor ini", "vendor", sub(vendor.AICPU_INI, "ClipCust", "Clipcust"), vendor.AICPU_INI, "[Clipcust]"),
         ("vendor prototype", "vendor", sub(vendor.PROTO, "ClipCust", "Clip"), vendor.PROTO, "REG_OP(Clip)"),
-        ("vendor plugin", "vendor", sub(vendor.PLUGIN, 'OP("ClipCust")', 'OP("Clip")'), vendor.PLUGIN, "REGISTER"),
     ],
     "missing-deliverable": [
         ("kernel", "aicpu", delete(KERNEL), KERNEL, None),
@@ -112,7 +149,6 @@ CASES = {
         ("renamed in the ini", "aicpu", sub(INI, "name=y", "name=other"), INI, "name=other"),
         ("renamed in the prototype", "aicpu", sub(PROTO, "OUTPUT(z", "OUTPUT(sum"), INI, "name=z"),
         ("gone from the prototype", "aicpu", sub(PROTO, Y_INPUT, ""), INI, "name=y"),
-        ("gone from the ini", "aicpu", drop_lines(INI, "input1"), INI, "[Add]"),
         ("renumbered", "aicpu", sub(INI, "input1", "input2"), INI, "input2.name"),
         ("dynamic", "aicpu", sub(INI, "output0", "dynamic_output0"), INI, "dynamic_output0.name"),
         ("optional", "tbe", sub(TBE_INI, "input1.paramType=required", "input1.paramType=optional"), TBE_INI, "name=y"),
@@ -142,6 +178,8 @@ CASES = {
         ("kind", "tbe", sub(TBE_INI, ".type=float", ".type=int"), TBE_INI, "attr_alpha.type"),
     ],
     "entry-mismatch": [
+        ("order", "ascendc", sub(CORE, "add(GM_ADDR x, GM_ADDR y", "add(GM_ADDR y, GM_ADDR x"), CORE, "__global__"),
+        ("tbe order", "tbe", sub(TBE, "add(\n    x,\n    y,", "add(\n    y,\n    x,"), TBE, "def add("),
         ("tbe name", "tbe", sub(TBE, "def add(", "def plus("), TBE, None),
         ("tbe parameters", "vendor", sub(vendor.TBE, "strides, ", ""), vendor.TBE, "def conv2d_tik"),
         ("tbe without kernel_name", "vendor", sub(vendor.TBE, ', strides, kernel_name="conv"', ""), vendor.TBE, "def "),
@@ -171,6 +209,7 @@ CASES = {
         ("no section", "aicpu", sub(INI, "[Add]", "[Add"), INI, "[Add"),
     ],
     "bad-ini-value": [
+        ("engine", "aicpu", sub(INI, "DNN_VM_AICPU", "AIcoreEngine"), INI, "engine"),
         ("missing key", "aicpu", drop_lines(INI, "flagAsync"), INI, "[Add]"),
         ("boolean", "aicpu", sub(INI, "flagAsync=False", "flagAsync=0"), INI, "flagAsync"),
         ("comment after a value", "aicpu", sub(INI, "computeCost=100", "computeCost=100 # cheap"), INI, "cheap"),
@@ -214,6 +253,25 @@ CASES = {
     "bad-syntax": [("endless comment", "aicpu", append(KERNEL, "/* note\n"), KERNEL, "/* note")],
 }
 WARNINGS = {
+    "op-type-mismatch": [
+        ("vendor plugin", "vendor", sub(vendor.PLUGIN, 'OP("ClipCust")', 'OP("Clip")'), vendor.PLUGIN, "REGISTER"),
+    ],
+    "definition-mismatch": [
+        ("own attribute", "aicpu", sub(PROTO, "    .OP_END", "    .ATTR(mine, Int, 1)\n    .OP_END"), PROTO, "mine"),
+        ("OpDef", "ascendc", sub(HOST, '"alpha").AttrType(OPTIONAL)', '"alpha").AttrType(REQUIRED)'), HOST, "alpha"),
+    ],
+    "cannot-build": [
+        (
+            "two headers",
+            "ascendc",
+            both(append(HOST, OLD_TILING), drop_lines(CORE, "(_tiling.h|_TILING_DEFAULT)")),
+            "op_kernel/add_tiling.h",
+            None,
+        ),
+    ],
+    "entry-mismatch": [
+        ("order", "vendor-ascendc", sub(vendor.CORE, "x, GM_ADDR y", "y, GM_ADDR x"), vendor.CORE, "void")
+    ],
     "bad-ini-line": [("blank line", "vendor", append(vendor.AICPU_INI, "\n\n"), vendor.AICPU_INI, "")],
     "bad-ini-value": [("mistyped key", "aicpu", append(INI, "opInfo.formatAgnostik=True\n"), INI, "Agnostik")],
     "bad-declaration": [
@@ -230,6 +288,7 @@ WARNINGS = {
         ),
     ],
     "missing-deliverable": [
+        ("underscores", "vendor-ascendc", move(vendor.CORE, SPELT_OUT), SPELT_OUT, None),
         (
             "built-in operator",
             "vendor",
@@ -258,7 +317,7 @@ def test_a_broken_project_gives_one_finding(project, finding, kind, edit, path, 
 
 
 def test_every_rule_has_a_case():
-    elsewhere = {"out-of-date", "unknown-override", "checked-with", "not-checked"}
+    elsewhere = {"out-of-date", "unknown-override", "checked-with", "not-checked", "unstated-shape"}
     assert {code.slug for code in CheckCode} - CASES.keys() == elsewhere
 
 

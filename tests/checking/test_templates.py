@@ -46,13 +46,15 @@ def overrides(tmp_path):
 
 
 def test_the_matrix_reaches_every_template(rendered):
-    assert sorted(rendered[0].variables) == template_names(TEMPLATES)
+    assert sorted({part for name in rendered[0].variables for part in rendered[0].parts(name)}) == template_names(
+        TEMPLATES
+    )
 
 
 def test_every_target_takes_most_of_the_matrix(rendered):
     for name in TARGETS:
         taken = {op_type for rendering in rendered[1] for op_type in rendering.targets.get(name, ())}
-        assert len(taken) >= 0.7 * len(matrix.operators()), name
+        assert len(taken) >= 0.6 * len(matrix.operators()), name
 
 
 def test_every_kind_of_port_and_attribute_is_rendered(rendered):

@@ -85,3 +85,15 @@ def test_markers_of_git_stop_an_update_or_are_replaced(project, path, changed):
     update(project, "--on-conflict", "take")
     assert "<<<<<<<" not in (project / path).read_text() and (project / f"{path}.orig").read_text() == marked
     assert "up to date" in update(project).out and BODY in (project / KERNEL).read_text()
+
+
+@pytest.mark.parametrize("users_port", [True, False])
+def test_reordered_dtypes_do_not_pair_a_port_of_the_other_side_anew(tmp_path, users_port):
+    root, turned = make_project(tmp_path, operator()), ("int32", "float")
+    source = operator(types=turned) if users_port else operator(input_desc=[*map(tensor, ("x", "y", "bias"))])
+    if users_port:
+        edit(root / "ops/add.yaml", "output_desc:", "  - name: bias\n    type: [float32, int32]\noutput_desc:")
+    else:
+        swap(root / "ops/add.yaml", "float32", "int32")
+    update(root)
+    assert "`bias`" in refused(root, "definition-conflict", lambda: gen(root, source, "-m", "1")).err

@@ -10,7 +10,7 @@ from msopgen.workspace.tree import Tree
 from tests.checking import vendor_style
 from tests.projects.samples import append, gen, operator, refused, update
 from tests.projects.test_vendor_projects import write
-from tests.support.projects import make_project, snapshot
+from tests.support.projects import make_project, run_cli, snapshot, write_definition
 
 ASCENDC = ("-c", "ai_core-ascend910b4", "-lan", "cpp")
 BARE = {path: text for path, text in vendor_style.ASCENDC.items() if "CMake" not in path}
@@ -100,3 +100,24 @@ def test_an_op_type_that_cann_has_is_warned_of(root):
     run = gen(root, [operator("Add"), operator("AddCustom"), operator("Gelu")], "--all", "-c", "aicpu")
     assert run.code == 0 and "warning[built-in-name]: CANN also has `Add`, `Gelu`\n" in run.err
     assert "built-in-name" not in append(root, operator("MulCustom")).err
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_every_file_after_the_input_flag_is_read(project, tmp_path, repeated):
+    one, two = (write_definition(tmp_path, operator(name), f"{name}.json") for name in ("One", "Two"))
+    assert run_cli("gen", "-i", one, *(["-i"] if repeated else []), two, "-m", "1", "-out", project).code == 0
+    assert open_project(project).op_types() == ["Add", "One", "Two"]
+
+
+def test_the_language_key_is_followed_with_a_note(root):
+    run = gen(root, operator(language="cpp"), "-c", "ai_core-ascend310p")
+    assert (root / "op_kernel/add.cpp").exists() and "note[assumed]" in run.err and "-lan py" in run.err
+
+
+def test_the_layout_is_stored_and_cannot_change(root):
+    assert gen(root, operator(), "-c", "ai_core-ascend910b4", "--layout", "OPBUILD").code == 0
+    assert open_project(root).settings.opbuild and (root / "op_host/add_tiling.h").exists()
+    append(root, operator("Mul"), "--layout", "opbuild")
+    assert run_cli("check", root).code == 0
+    refused(root, "settings-differ", lambda: gen(root, operator("Div"), "-m", "1", "--layout", "asc"))
+    refused(root, "bad-option", lambda: gen(root, operator("Div"), "-m", "1", "--layout", "asc", "-lan", "py"), 2)
