@@ -3,6 +3,7 @@
 #define MSOPGEN_STANDIN_SECUREC_H_
 
 #include <cstddef>
+#include <cstdio>
 #include <cstring>
 
 typedef int errno_t;
@@ -19,5 +20,17 @@ inline errno_t memset_s(void* to, size_t room, int value, size_t count) {
   std::memset(to, value, count);
   return EOK;
 }
+
+inline errno_t memmove_s(void* to, size_t room, const void* from, size_t count) {
+  if (to == nullptr || from == nullptr || count > room) return 34;
+  std::memmove(to, from, count);
+  return EOK;
+}
+
+inline errno_t strcpy_s(char* to, size_t room, const char* from) {
+  return memcpy_s(to, room, from, from == nullptr ? 0 : std::strlen(from) + 1);
+}
+
+#define sprintf_s std::snprintf
 
 #endif  // MSOPGEN_STANDIN_SECUREC_H_

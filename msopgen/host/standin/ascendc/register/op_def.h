@@ -3,7 +3,9 @@
 #define MSOPGEN_STANDIN_REGISTER_OP_DEF_H_
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <memory>
@@ -16,6 +18,7 @@
 
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
 }  // namespace optiling
 
 // The public data members exist only in the stand-in, for whoever evaluates a definition. Calls that bear on neither
@@ -27,11 +30,18 @@ enum class DependScope { ALL, TILING };
 enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
 enum class FormatCheckOption { DEFAULT, STRICT };
 enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
+enum class AttrDataType {
+  ATTR_DT_BOOL, ATTR_DT_FLOAT, ATTR_DT_INT, ATTR_DT_STR, ATTR_DT_LIST_BOOL, ATTR_DT_LIST_FLOAT, ATTR_DT_LIST_INT,
+  ATTR_DT_LIST_LIST_INT, ATTR_DT_MAX,
+};
+enum class HcclServerType { AICPU, AICORE, CCU };
 enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
 
 struct ScalarVar {
   template <typename T>
-  ScalarVar(ScalarType, T) {}
+  ScalarVar(ScalarType, T value) : number(static_cast<double>(value)) {}
+
+  double number;
 };
 
 namespace standin {
@@ -63,22 +73,30 @@ class OpParamDef {
   OpParamDef& Format(std::vector<ge::Format> value) { return standin::Set(this, formats, value); }
   OpParamDef& UnknownShapeFormat(std::vector<ge::Format> value) { return standin::Set(this, unknown_formats, value); }
   OpParamDef& OutputShapeDependOnCompute() { return standin::Set(this, shaped_by_kernel, true); }
-  OpParamDef& DataTypeList(std::vector<ge::DataType>) { return *this; }
-  OpParamDef& FormatList(std::vector<ge::Format>) { return *this; }
+  OpParamDef& DataTypeList(std::vector<ge::DataType> value) { return standin::Set(this, free_dtypes, value); }
+  OpParamDef& FormatList(std::vector<ge::Format> value) { return standin::Set(this, free_formats, value); }
   OpParamDef& DataTypeForBinQuery(std::vector<ge::DataType>) { return *this; }
   OpParamDef& FormatForBinQuery(std::vector<ge::Format>) { return *this; }
-  OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return *this; }
-  OpParamDef& Follow(const char*, FollowType = FollowType::ALL) { return *this; }
+  OpParamDef& ValueDepend(Option need, DependScope scope = DependScope::ALL) {
+    depend_scope = scope;
+    return standin::Set(this, value_depend, need);
+  }
+  OpParamDef& Follow(const char* port, FollowType what = FollowType::ALL) {
+    if (what == FollowType::ALL || what == FollowType::DTYPE) dtype_leader = port;
+    if (what == FollowType::ALL || what == FollowType::FORMAT) format_leader = port;
+    if (what == FollowType::ALL || what == FollowType::SHAPE) shape_leader = port;
+    return *this;
+  }
   OpParamDef& IgnoreContiguous() { return *this; }
   OpParamDef& AutoContiguous() { return *this; }
   OpParamDef& Scalar() { return *this; }
   OpParamDef& ScalarList() { return *this; }
-  OpParamDef& To(ge::DataType) { return *this; }
-  OpParamDef& To(const char*) { return *this; }
+  OpParamDef& To(ge::DataType dtype) { return dtypes.empty() ? DataType({dtype}) : *this; }
+  OpParamDef& To(const char* port) { return dtypes.empty() ? Follow(port, FollowType::DTYPE) : *this; }
   OpParamDef& Version(uint32_t) { return *this; }
-  OpParamDef& InitValue(uint64_t) { return *this; }
-  OpParamDef& InitValue(const ScalarVar&) { return *this; }
-  OpParamDef& InitValue(const std::vector<ScalarVar>&) { return *this; }
+  OpParamDef& InitValue(uint64_t) { return InitValue(ScalarVar(ScalarType::UINT64, 0)); }
+  OpParamDef& InitValue(const ScalarVar& value) { return InitValue(std::vector<ScalarVar>(1, value)); }
+  OpParamDef& InitValue(const std::vector<ScalarVar>& values) { return standin::Set(this, initial, values); }
   OpParamDef& Comment(const char*) { return *this; }
 
   std::string name;
@@ -86,6 +104,12 @@ class OpParamDef {
   std::vector<ge::DataType> dtypes;
   std::vector<ge::Format> formats;
   std::vector<ge::Format> unknown_formats;
+  std::vector<ge::DataType> free_dtypes;  // these go with every column
+  std::vector<ge::Format> free_formats;
+  std::string dtype_leader, format_leader, shape_leader;  // the inputs that it follows
+  std::vector<ScalarVar> initial;                         // one value, or one for each column
+  Option value_depend = IGNORE;
+  DependScope depend_scope = DependScope::ALL;
   bool shaped_by_kernel = false;
 };
 
@@ -97,46 +121,58 @@ class OpAttrDef {
   OpAttrDef& Version(uint32_t) { return *this; }
   OpAttrDef& Comment(const char*) { return *this; }
 
-  OpAttrDef& Bool() { return Hold(nullptr); }
-  OpAttrDef& Float() { return Hold(nullptr); }
-  OpAttrDef& Int() { return Hold(nullptr); }
-  OpAttrDef& String() { return Hold(nullptr); }
-  OpAttrDef& ListBool() { return Hold(nullptr); }
-  OpAttrDef& ListFloat() { return Hold(nullptr); }
-  OpAttrDef& ListInt() { return Hold(nullptr); }
-  OpAttrDef& ListListInt() { return Hold(nullptr); }
+  OpAttrDef& Bool() { return Hold("bool", nullptr); }
+  OpAttrDef& Float() { return Hold("float", nullptr); }
+  OpAttrDef& Int() { return Hold("int", nullptr); }
+  OpAttrDef& String() { return Hold("string", nullptr); }
+  OpAttrDef& ListBool() { return Hold("list_bool", nullptr); }
+  OpAttrDef& ListFloat() { return Hold("list_float", nullptr); }
+  OpAttrDef& ListInt() { return Hold("list_int", nullptr); }
+  OpAttrDef& ListListInt() { return Hold("list_list_int", nullptr); }
 
-  OpAttrDef& Bool(bool flag) { return Hold(std::make_shared<bool>(flag)); }
-  OpAttrDef& Float(float number) { return Hold(std::make_shared<float>(number)); }
-  OpAttrDef& Int(int64_t number) { return Hold(std::make_shared<int64_t>(number)); }
-  OpAttrDef& ListBool(std::vector<bool> items) { return HoldList(items); }
-  OpAttrDef& ListFloat(std::vector<float> items) { return HoldList(items); }
-  OpAttrDef& ListInt(std::vector<int64_t> items) { return HoldList(items); }
+  OpAttrDef& Bool(bool flag) { return HoldScalar("bool", flag); }
+  OpAttrDef& Float(float number) { return HoldScalar("float", number); }
+  OpAttrDef& Int(int64_t number) { return HoldScalar("int", number); }
+  OpAttrDef& ListBool(std::vector<bool> items) { return HoldList("list_bool", items); }
+  OpAttrDef& ListFloat(std::vector<float> items) { return HoldList("list_float", items); }
+  OpAttrDef& ListInt(std::vector<int64_t> items) { return HoldList("list_int", items); }
 
   OpAttrDef& String(const char* text) {
-    const auto copy = std::make_shared<std::string>(text);
-    return Hold(std::shared_ptr<const void>(copy, copy->c_str()));
+    const auto copy = std::make_shared<std::string>(text == nullptr ? "" : text);
+    return Hold("string", std::shared_ptr<const void>(copy, copy->c_str()));
   }
 
   OpAttrDef& ListListInt(std::vector<std::vector<int64_t>> lists) {
     const auto copy = std::make_shared<gert::ContinuousVectorVector>();
     copy->lists.resize(lists.size());
     for (size_t i = 0; i < lists.size(); ++i) copy->lists[i].Assign(lists[i]);
-    return Hold(copy);
+    return Hold("list_list_int", copy);
   }
 
   std::string name;
+  std::string kind;
   bool required = true;
   std::shared_ptr<const void> value;  // the default, as RuntimeAttrs holds it
 
  private:
-  OpAttrDef& Hold(std::shared_ptr<const void> held) { return standin::Set(this, value, held); }
+  OpAttrDef& Hold(const char* held_kind, std::shared_ptr<const void> held) {
+    kind = held_kind;
+    return standin::Set(this, value, held);
+  }
+
+  // As in CANN, each takes eight bytes, so a bool can be read as an integer.
+  template <typename T>
+  OpAttrDef& HoldScalar(const char* held_kind, T scalar) {
+    const auto word = std::make_shared<uint64_t>(0);
+    std::memcpy(word.get(), &scalar, sizeof(T));
+    return Hold(held_kind, word);
+  }
 
   template <typename T>
-  OpAttrDef& HoldList(const std::vector<T>& items) {
+  OpAttrDef& HoldList(const char* held_kind, const std::vector<T>& items) {
     const auto copy = std::make_shared<gert::TypedContinuousVector<T>>();
     copy->Assign(items);
-    return Hold(copy);
+    return Hold(held_kind, copy);
   }
 };
 
@@ -168,15 +204,24 @@ class OpAICoreDef {
 
   OpAICoreDef& SetTiling(TilingFunc function) { return standin::Set(this, tiling_, function); }
   TilingFunc& GetTiling() { return tiling_; }
-  OpAICoreDef& AddConfig(const char* soc) { return standin::Set(this, configs[soc], OpAICoreConfig()); }
-  OpAICoreDef& AddConfig(const char* soc, OpAICoreConfig& config) { return standin::Set(this, configs[soc], config); }
+  OpAICoreDef& AddConfig(const char* soc) {
+    OpAICoreConfig plain;
+    return AddConfig(soc, plain);
+  }
+  OpAICoreDef& AddConfig(const char* soc, OpAICoreConfig& config) {
+    if (configs.count(soc) == 0) chips.push_back(soc);
+    return standin::Set(this, configs[soc], config);
+  }
   OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
-  OpAICoreDef& LaunchWithZeroEleOutputTensors(bool) { return *this; }
+  OpAICoreDef& SetParamGeneralize(optiling::PARAM_GENERALIZE_FUNC) { return *this; }
+  OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launch) { return standin::Set(this, launches_empty, launch); }
 
   std::map<std::string, OpAICoreConfig> configs;
+  std::vector<std::string> chips;  // in the order of the calls
+  bool launches_empty = false;
 
  private:
   TilingFunc tiling_ = nullptr;
@@ -186,6 +231,7 @@ class OpMC2Def {
  public:
   OpMC2Def& HcclGroup(const char*) { return *this; }
   OpMC2Def& HcclGroup(std::vector<const char*>) { return *this; }
+  void HcclServerType(enum HcclServerType, const char* = nullptr) {}
 };
 
 class OpDef {

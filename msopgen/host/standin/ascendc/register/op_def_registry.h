@@ -15,6 +15,7 @@ inline std::map<std::string, OpDef>& Definitions() {
 }  // namespace standin
 }  // namespace ops
 
-#define OP_ADD(type, ...) static bool g_##type##_added = ops::standin::Definitions().emplace(#type, type(#type)).second
+#define OP_ADD(type, ...) \
+  static bool g_##type##_added = ::ops::standin::Definitions().emplace(#type, type(#type)).second
 
 #endif  // MSOPGEN_STANDIN_REGISTER_OP_DEF_REGISTRY_H_

@@ -3,6 +3,10 @@
 #define MSOPGEN_STANDIN_REGISTER_OP_IMPL_REGISTRY_H_
 
 #include <initializer_list>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
 
 #include "exe_graph/runtime/infer_datatype_context.h"
 #include "exe_graph/runtime/infer_shape_context.h"
@@ -12,32 +16,88 @@
 
 namespace gert {
 
-// Checks the functions' types, and registers nothing.
-class OpImplRegisterV2 {
- public:
-  using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);
-  using InferShapeRangeKernelFunc = ge::graphStatus (*)(InferShapeRangeContext*);
-  using InferDataTypeKernelFunc = ge::graphStatus (*)(InferDataTypeContext*);
-  using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
-  using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
+enum class TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };
 
-  explicit OpImplRegisterV2(const char*) {}
-  OpImplRegisterV2& InferShape(InferShapeKernelFunc) { return *this; }
-  OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
-  OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc) { return *this; }
-  OpImplRegisterV2& Tiling(TilingKernelFunc, size_t = 2048) { return *this; }
-  OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t>) { return *this; }
-  OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t>) { return *this; }
+// Not part of CANN: what the IMPL_OP macros have registered for one operator.
+namespace standin {
+
+struct Implementation {
+  ge::graphStatus (*shape)(InferShapeContext*);
+  ge::graphStatus (*range)(InferShapeRangeContext*);
+  ge::graphStatus (*dtype)(InferDataTypeContext*);
+  ge::graphStatus (*tiling)(TilingContext*);
+  ge::graphStatus (*parse)(TilingParseContext*);
+  std::shared_ptr<void> compile_info;
+  std::set<int32_t> read_inputs;  // the ports whose contents the host needs
+  std::set<int32_t> outputs_shaped_by_kernel;
+};
+
+inline Implementation& ImplementationOf(const std::string& op_type) {
+  static std::map<std::string, Implementation> all;
+  return all[op_type];
+}
+
+inline ge::graphStatus LikeFirstInput(InferDataTypeContext* context) {
+  for (size_t i = 0; i < context->GetComputeNodeOutputNum(); ++i) {
+    context->SetOutputDataType(i, context->GetInputDataType(0));
+  }
+  return ge::GRAPH_SUCCESS;
+}
+
+}  // namespace standin
+
+class OpImplRegisterV2 {
+  using Ports = std::initializer_list<int32_t>;
+
+ public:
+  using InferShapeKernelFunc = decltype(standin::Implementation::shape);
+  using InferShapeRangeKernelFunc = decltype(standin::Implementation::range);
+  using InferDataTypeKernelFunc = decltype(standin::Implementation::dtype);
+  using TilingKernelFunc = decltype(standin::Implementation::tiling);
+  using TilingParseFunc = decltype(standin::Implementation::parse);
+
+  explicit OpImplRegisterV2(const char* op_type) : op_(&standin::ImplementationOf(op_type)) {}
+  OpImplRegisterV2& InferShape(InferShapeKernelFunc function) { return Set(op_->shape, function); }
+  OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc function) { return Set(op_->range, function); }
+  OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function) { return Set(op_->dtype, function); }
+  OpImplRegisterV2& InferOutDataTypeSameWithFirstInput() { return InferDataType(standin::LikeFirstInput); }
+  OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t = 2048) { return Set(op_->tiling, function); }
+  OpImplRegisterV2& InputsDataDependency(Ports ports) { return Add(op_->read_inputs, ports); }
+  OpImplRegisterV2& HostInputs(Ports ports) { return Add(op_->read_inputs, ports); }
+  OpImplRegisterV2& OutputShapeDependOnCompute(Ports ports) { return Add(op_->outputs_shaped_by_kernel, ports); }
+  OpImplRegisterV2& TilingInputsDataDependency(Ports ports, std::initializer_list<TilingPlacement> = {}) {
+    return Add(op_->read_inputs, ports);
+  }
+
   template <typename CompileInfo>
-  OpImplRegisterV2& TilingParse(TilingParseFunc) { return *this; }
+  OpImplRegisterV2& TilingParse(TilingParseFunc function) {
+    op_->compile_info = std::make_shared<CompileInfo>();
+    return Set(op_->parse, function);
+  }
+
+ private:
+  template <typename Function>
+  OpImplRegisterV2& Set(Function& member, Function function) {
+    member = function;
+    return *this;
+  }
+
+  OpImplRegisterV2& Add(std::set<int32_t>& member, Ports ports) {
+    member.insert(ports);
+    return *this;
+  }
+
+  standin::Implementation* op_;
 };
 
 }  // namespace gert
 
-#define MSOPGEN_STANDIN_IMPL_OP(kind, type) \
-  static gert::OpImplRegisterV2 g_##kind##_##type __attribute__((unused)) = gert::OpImplRegisterV2(#type)
-#define IMPL_OP(type) MSOPGEN_STANDIN_IMPL_OP(impl, type)
-#define IMPL_OP_INFERSHAPE(type) MSOPGEN_STANDIN_IMPL_OP(infer, type)
-#define IMPL_OP_OPTILING(type) MSOPGEN_STANDIN_IMPL_OP(tiling, type)
+#define MSOPGEN_STANDIN_JOIN(left, right) left##right
+#define MSOPGEN_STANDIN_UNIQUE(prefix, number) MSOPGEN_STANDIN_JOIN(prefix, number)
+#define IMPL_OP(type)                                                                                 \
+  static ::gert::OpImplRegisterV2 MSOPGEN_STANDIN_UNIQUE(g_impl_, __COUNTER__) __attribute__((unused)) = \
+      ::gert::OpImplRegisterV2(#type)
+#define IMPL_OP_INFERSHAPE(type) IMPL_OP(type)
+#define IMPL_OP_OPTILING(type) IMPL_OP(type)
 
 #endif  // MSOPGEN_STANDIN_REGISTER_OP_IMPL_REGISTRY_H_

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
+#include <string>
+#include <type_traits>
 #include <vector>
 
 #include "graph/ascend_string.h"
@@ -13,74 +16,127 @@
 
 namespace optiling {
 
-// As in CANN, each field is aligned to its element's size, and the whole to 8 bytes.
+class TilingDef;
+
+// Not part of CANN: the field lists from which the kernel's structs are written.
+namespace standin {
+
+struct Field {
+  std::string name;
+  std::string type;
+  size_t count;  // of an array; else 0
+  size_t offset;
+  TilingDef* nested;
+};
+
+// The kernel cannot see the host's typedefs and enumerations.
+template <typename T>
+std::string KernelType() {
+  if (std::is_same<T, bool>::value) return "bool";
+  if (std::is_same<T, char>::value) return "char";
+  if (std::is_floating_point<T>::value) return sizeof(T) == sizeof(float) ? "float" : "double";
+  return (std::is_unsigned<T>::value ? "uint" : "int") + std::to_string(8 * sizeof(T)) + "_t";
+}
+
+// By OpType, or by `<OpType>_<tiling key>`.
+inline std::map<std::string, std::shared_ptr<TilingDef>>& TilingClasses() {
+  static std::map<std::string, std::shared_ptr<TilingDef>> classes;
+  return classes;
+}
+
+}  // namespace standin
+
+// As in CANN, each field is aligned to its element's size, nested structs and the whole to 8, and bytes start as zero.
 class TilingDef {
  public:
-  TilingDef() = default;
-  TilingDef(const TilingDef&) = delete;
-
-  size_t GetDataSize() const { return Aligned(size_, 8); }
+  size_t GetDataSize() const { return Aligned(end_, 8); }
+  const char* GetTilingClassName() const { return class_name_; }
+  const std::vector<standin::Field>& Fields() const { return fields_; }  // only in the stand-in
 
   void SaveToBuffer(void* buffer, size_t capacity) {
-    if (memset_s(buffer, capacity, 0, GetDataSize()) != EOK) return;
-    for (const Part& part : parts_) {
-      unsigned char* place = static_cast<unsigned char*>(buffer) + part.offset;
-      if (part.nested != nullptr) part.nested->SaveToBuffer(place, part.bytes);
-      if (part.nested == nullptr) std::memcpy(place, part.data, part.bytes);
+    if (buffer != bytes_) memcpy_s(buffer, capacity, bytes_, GetDataSize());
+  }
+
+  // From here on the fields live in `buffer`.
+  void SetDataPtr(void* buffer) {
+    if (buffer == nullptr) return;
+    if (bytes_ != nullptr) std::memmove(buffer, bytes_, GetDataSize());
+    bytes_ = static_cast<unsigned char*>(buffer);
+    for (const standin::Field& field : fields_) {
+      if (field.nested != nullptr) field.nested->SetDataPtr(bytes_ + field.offset);
     }
   }
 
  protected:
-  bool AddField(const void* data, size_t bytes, size_t alignment, TilingDef* nested = nullptr) {
-    parts_.push_back({data, nested, Aligned(size_, alignment), bytes});
-    size_ = parts_.back().offset + bytes;
-    return true;
+  template <typename T>
+  size_t AddField(const char* name, size_t count) {
+    return Add({name, standin::KernelType<T>(), count, Aligned(end_, sizeof(T)), nullptr},
+               sizeof(T) * std::max<size_t>(count, 1));
   }
 
- private:
-  struct Part {
-    const void* data;
-    TilingDef* nested;
-    size_t offset;
-    size_t bytes;
-  };
+  size_t AddStruct(const char* name, TilingDef& nested) {
+    return Add({name, nested.class_name_, 0, Aligned(end_, 8), &nested}, nested.GetDataSize());
+  }
 
+  void Allocate(const char* class_name) {
+    class_name_ = class_name;
+    owned_ = std::make_shared<std::vector<uint64_t>>(GetDataSize() / 8 + 1);
+    SetDataPtr(owned_->data());
+  }
+
+  template <typename T>
+  T* FieldAt(size_t offset) const { return reinterpret_cast<T*>(bytes_ + offset); }
+
+ private:
   static size_t Aligned(size_t size, size_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
-  std::vector<Part> parts_;
-  size_t size_ = 0;
+  size_t Add(const standin::Field& field, size_t bytes) {
+    fields_.push_back(field);
+    end_ = field.offset + bytes;
+    return field.offset;
+  }
+
+  const char* class_name_ = "";
+  std::vector<standin::Field> fields_;
+  std::shared_ptr<std::vector<uint64_t>> owned_;
+  unsigned char* bytes_ = nullptr;
+  size_t end_ = 0;
 };
 
 }  // namespace optiling
 
-#define BEGIN_TILING_DATA_DEF(type) class type : public optiling::TilingDef {
+#define BEGIN_TILING_DATA_DEF(type)             \
+  class type : public ::optiling::TilingDef {   \
+   public:                                      \
+    type() { Allocate(#type); }                 \
+    explicit type(void* buffer) : type() { SetDataPtr(buffer); }
 #define END_TILING_DATA_DEF };
 
-#define TILING_DATA_FIELD_DEF(type, name)           \
- public:                                            \
-  void set_##name(type name) { name##_ = name; }    \
-  type get_##name() { return name##_; }             \
-                                                    \
- private:                                           \
-  type name##_ = 0;                                 \
-  bool name##_offset_ = AddField(&name##_, sizeof(type), sizeof(type));
+#define TILING_DATA_FIELD_DEF(type, name)                               \
+ public:                                                                \
+  void set_##name(type value) { *FieldAt<type>(name##_offset_) = value; } \
+  type get_##name() { return *FieldAt<type>(name##_offset_); }          \
+                                                                        \
+ private:                                                               \
+  size_t name##_offset_ = AddField<type>(#name, 0);
 
-#define TILING_DATA_FIELD_DEF_ARR(type, count, name)                                   \
- public:                                                                               \
-  void set_##name(type* values) { std::memmove(name##_, values, sizeof(name##_)); }    \
-  type* get_##name() { return name##_; }                                               \
-                                                                                       \
- private:                                                                              \
-  type name##_[count] = {};                                                            \
-  bool name##_offset_ = AddField(name##_, sizeof(name##_), sizeof(type));
+#define TILING_DATA_FIELD_DEF_ARR(type, count, name)                                           \
+ public:                                                                                       \
+  void set_##name(type* values) { std::memmove(get_##name(), values, (count) * sizeof(type)); } \
+  type* get_##name() { return FieldAt<type>(name##_offset_); }                                 \
+                                                                                               \
+ private:                                                                                      \
+  size_t name##_offset_ = AddField<type>(#name, count);
 
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) \
  public:                                         \
   type name;                                     \
                                                  \
  private:                                        \
-  bool name##_offset_ = AddField(nullptr, name.GetDataSize(), 8, &name);
+  size_t name##_offset_ = AddStruct(#name, name);
 
-#define REGISTER_TILING_DATA_CLASS(op_type, type) static_assert(sizeof(type) > 0, #op_type);
+#define REGISTER_TILING_DATA_CLASS(op_type, type)                                \
+  static const bool g_##op_type##type##_registered __attribute__((unused)) =     \
+      ::optiling::standin::TilingClasses().emplace(#op_type, std::make_shared<type>()).second;
 
 #endif  // MSOPGEN_STANDIN_REGISTER_TILINGDATA_BASE_H_

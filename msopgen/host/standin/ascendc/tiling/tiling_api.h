@@ -2,8 +2,10 @@
 #ifndef MSOPGEN_STANDIN_TILING_TILING_API_H_
 #define MSOPGEN_STANDIN_TILING_TILING_API_H_
 
-// The tiling of the high-level API, such as Matmul and SoftMax, has no stand-in.
 #include "register/tilingdata_base.h"
+#include "tiling/library_sizes.h"
+#include "tiling/library_tilings.h"
+#include "tiling/matmul_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
 
 #endif  // MSOPGEN_STANDIN_TILING_TILING_API_H_

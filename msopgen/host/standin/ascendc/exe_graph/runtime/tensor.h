@@ -33,7 +33,7 @@ class CompileTimeTensorDesc {
   StorageFormat format_;
 };
 
-// It has no data, like a tensor whose port does not declare ValueDepend.
+// The host has a tensor's contents only if its port declares ValueDepend.
 class Tensor : public CompileTimeTensorDesc {
  public:
   const StorageShape& GetShape() const { return shape_; }
@@ -44,10 +44,18 @@ class Tensor : public CompileTimeTensorDesc {
   Shape& MutableStorageShape() { return shape_.MutableStorageShape(); }
   int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
   size_t GetSize() const { return static_cast<size_t>(GetShapeSize() * ge::GetSizeByDataType(GetDataType())); }
-  const void* GetAddr() const { return nullptr; }
+
+  const void* GetAddr() const {
+    contents_missed = contents == nullptr;
+    return contents;
+  }
 
   template <typename T>
-  const T* GetData() const { return nullptr; }
+  const T* GetData() const { return static_cast<const T*>(GetAddr()); }
+
+  // Only in the stand-in.
+  const void* contents = nullptr;
+  mutable bool contents_missed = false;
 
  private:
   StorageShape shape_;

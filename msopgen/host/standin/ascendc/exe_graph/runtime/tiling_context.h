@@ -2,28 +2,16 @@
 #ifndef MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TILING_CONTEXT_H_
 #define MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TILING_CONTEXT_H_
 
-#include <vector>
-
 #include "exe_graph/runtime/extended_kernel_context.h"
 #include "exe_graph/runtime/tiling_data.h"
-
-namespace fe {
-
-// The members exist only in the stand-in.
-class PlatFormInfos {
- public:
-  uint32_t vector_cores = 40;
-  uint64_t buffer_bytes = 192 * 1024;
-};
-
-}  // namespace fe
+#include "platform/platform_infos_def.h"
 
 namespace gert {
 
 class TilingContext : public ExtendedKernelContext {
  public:
-  TilingContext(ComputeNodeInfo* node, fe::PlatFormInfos* platform)
-      : ExtendedKernelContext(node), platform_(platform) {}
+  TilingContext(ComputeNodeInfo* node, fe::PlatFormInfos* platform, const void* compile_info = nullptr)
+      : ExtendedKernelContext(node), platform_(platform), compile_info_(compile_info) {}
 
   const StorageShape* GetInputShape(size_t index) const { return ShapeOf(InputAt(index)); }
   const StorageShape* GetRequiredInputShape(size_t port) const { return GetInputShape(Position(port)); }
@@ -38,9 +26,9 @@ class TilingContext : public ExtendedKernelContext {
 
   fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
   int32_t GetDeterministic() const { return 0; }
-  const void* GetCompileInfo() const { return nullptr; }
+  const void* GetCompileInfo() const { return compile_info_; }
   template <typename T>
-  const T* GetCompileInfo() const { return nullptr; }
+  const T* GetCompileInfo() const { return static_cast<const T*>(compile_info_); }
 
   ge::graphStatus SetBlockDim(uint32_t count) { return Set(blocks_, count); }
   ge::graphStatus SetSimdNumBlocks(uint32_t count) { return Set(blocks_, count); }
@@ -66,13 +54,16 @@ class TilingContext : public ExtendedKernelContext {
     return static_cast<T*>(tiling_.GetData());
   }
 
-  size_t GetWorkspaceNum() const { return workspaces_.size(); }
+  size_t GetWorkspaceNum() const { return workspace_count_; }
   size_t* GetWorkspaceSizes(size_t count) {
-    workspaces_.resize(count);
-    return workspaces_.data();
+    if (count > kMaxWorkspaces) return nullptr;
+    workspace_count_ = count;
+    return workspaces_;
   }
 
  private:
+  static constexpr size_t kMaxWorkspaces = 16;
+
   static const StorageShape* ShapeOf(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetShape(); }
 
   template <typename T>
@@ -82,8 +73,10 @@ class TilingContext : public ExtendedKernelContext {
   }
 
   fe::PlatFormInfos* platform_;
+  const void* compile_info_;
   TilingData tiling_;
-  std::vector<size_t> workspaces_;
+  size_t workspaces_[kMaxWorkspaces] = {};
+  size_t workspace_count_ = 0;
   uint64_t key_ = 0;
   uint32_t blocks_ = 0;
   uint32_t aicpu_blocks_ = 0;

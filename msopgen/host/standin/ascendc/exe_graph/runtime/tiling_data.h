@@ -31,7 +31,7 @@ class TilingData {
 
  private:
   // Not zero, so that a field left unset shows.
-  std::vector<unsigned char> bytes_ = std::vector<unsigned char>(8192, 0xA5);
+  std::vector<unsigned char> bytes_ = std::vector<unsigned char>(128 << 10, 0xA5);
   size_t size_ = 0;
 };
 

@@ -8,12 +8,17 @@ namespace gert {
 
 class TilingParseContext : public ExtendedKernelContext {
  public:
-  using ExtendedKernelContext::ExtendedKernelContext;
+  TilingParseContext(ComputeNodeInfo* node, fe::PlatFormInfos* platform, void* compile_info)
+      : ExtendedKernelContext(node), platform_(platform), compile_info_(compile_info) {}
 
   const char* GetCompiledJson() const { return "{}"; }
-  fe::PlatFormInfos* GetPlatformInfo() const { return nullptr; }
+  fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
   template <typename T>
-  T* GetCompiledInfo() { return nullptr; }
+  T* GetCompiledInfo() { return static_cast<T*>(compile_info_); }
+
+ private:
+  fe::PlatFormInfos* platform_;
+  void* compile_info_;
 };
 
 }  // namespace gert

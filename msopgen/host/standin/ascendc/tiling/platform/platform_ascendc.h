@@ -5,31 +5,66 @@
 #include <cstdint>
 
 #include "exe_graph/runtime/tiling_context.h"
+#include "platform/platform_infos_def.h"
+#include "platform/soc_spec.h"
 
 namespace platform_ascendc {
 
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
-enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND910_93, ASCEND950, RESERVED_VERSION };
+enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
+enum class SocVersion {
+  ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, AS31XM1, ASCEND031, ASCEND035, ASCEND310,
+  ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, KIRINX90, KIRIN9030, ASCEND910_95 = ASCEND950,
+  RESERVED_VERSION = 99999,
+};
 
-// A chip of the 910B series, with one cube core for two vector cores.
 class PlatformAscendC {
  public:
   explicit PlatformAscendC(fe::PlatFormInfos* info) : info_(info) {}
 
   uint32_t GetCoreNum() const { return info_->vector_cores; }
   uint32_t GetCoreNumAiv() const { return info_->vector_cores; }
-  uint32_t GetCoreNumAic() const { return info_->vector_cores / 2; }
-  uint32_t GetCoreNumVector() const { return 0; }
+  uint32_t GetCoreNumAic() const { return info_->cube_cores; }
+  uint32_t GetCoreNumVector() const { return info_->separate_vector_cores; }
+  uint32_t GetLibApiWorkSpaceSize() const { return info_->system_workspace; }
+  uint32_t GetVecRegLen() const { return 256; }
+
   uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cube, uint32_t vector) const {
     return cube == 0 || vector <= cube ? slices : (slices * cube + vector - 1) / vector;
   }
-  // Every kind of memory has the size of the Unified Buffer.
-  void GetCoreMemSize(const CoreMemType&, uint64_t& bytes) const { bytes = info_->buffer_bytes; }
-  uint32_t GetLibApiWorkSpaceSize() const { return 16 * 1024 * 1024; }
-  SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }
+  uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube, uint32_t vector) const {
+    return CalcTschBlockDim(slices, cube, vector);
+  }
+
+  void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192u << static_cast<int>(size); }
+
+  void GetCoreMemSize(const CoreMemType& type, uint64_t& bytes) const {
+    info_->GetLocalMemSize(static_cast<fe::LocalMemType>(type), bytes);
+    if (type == CoreMemType::UB) bytes -= reserved_;
+  }
+
+  // As in CANN, a 910_93 answers as a 910B.
+  SocVersion GetSocVersion() const {
+    if (info_->series == "Ascend310B") return SocVersion::ASCEND310B;
+    return info_->series == "Ascend310P" ? SocVersion::ASCEND310P : SocVersion::ASCEND910B;
+  }
+
+  NpuArch GetCurNpuArch() const {
+    if (GetSocVersion() == SocVersion::ASCEND310B) return NpuArch::DAV_3002;
+    return GetSocVersion() == SocVersion::ASCEND310P ? NpuArch::DAV_2002 : NpuArch::DAV_2201;
+  }
 
  private:
   fe::PlatFormInfos* info_;
+  uint32_t reserved_ = 0;
+};
+
+class PlatformAscendCManager {
+ public:
+  static PlatformAscendC* GetInstance(const char* = nullptr) {
+    static PlatformAscendC platform(&fe::standin::Platform());
+    return &platform;
+  }
 };
 
 }  // namespace platform_ascendc

@@ -1,0 +1,57 @@
+// The tiling structs of the high-level API, listed once for the host and the kernel.
+#ifndef MSOPGEN_STANDIN_KERNEL_TILING_LIBRARY_STRUCTS_H_
+#define MSOPGEN_STANDIN_KERNEL_TILING_LIBRARY_STRUCTS_H_
+
+#include <cstdint>
+
+#define MSOPGEN_SOFTMAX_FIELDS(F) \
+  F(uint32_t, srcM) F(uint32_t, srcK) F(uint32_t, srcSize) F(uint32_t, outMaxM) F(uint32_t, outMaxK) \
+  F(uint32_t, outMaxSize) F(uint32_t, splitM) F(uint32_t, splitK) F(uint32_t, splitSize) F(uint32_t, reduceM) \
+  F(uint32_t, reduceK) F(uint32_t, reduceSize) F(uint32_t, rangeM) F(uint32_t, tailM) F(uint32_t, tailSplitSize) \
+  F(uint32_t, tailReduceSize)
+
+#define MSOPGEN_TOPK_FIELDS(F) \
+  F(int32_t, tmpLocalSize) F(int32_t, allDataSize) F(int32_t, innerDataSize) F(uint32_t, sortRepeat) \
+  F(int32_t, mrgSortRepeat) F(int32_t, kAlignFourBytes) F(int32_t, kAlignTwoBytes) F(int32_t, maskOffset) \
+  F(int32_t, maskVreducev2FourBytes) F(int32_t, maskVreducev2TwoBytes) F(int32_t, mrgSortSrc1offset) \
+  F(int32_t, mrgSortSrc2offset) F(int32_t, mrgSortSrc3offset) F(int32_t, mrgSortTwoQueueSrc1Offset) \
+  F(int32_t, mrgFourQueueTailPara1) F(int32_t, mrgFourQueueTailPara2) F(int32_t, srcIndexOffset) \
+  F(uint32_t, copyUbToUbBlockCount)
+
+#define MSOPGEN_LAYER_NORM_FIELDS(F) \
+  F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength) \
+  F(uint32_t, inputXSize) F(uint32_t, meanVarSize) F(uint32_t, tmpBufSize) F(float, lastDimValueBack)
+
+#define MSOPGEN_RMS_NORM_FIELDS(F) \
+  F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength) \
+  F(float, reciprocalOfHLength)
+
+#define MSOPGEN_PAD_FIELDS(F) \
+  F(uint32_t, srcHeight) F(uint32_t, srcWidth) F(uint32_t, srcOriWidth)
+
+#define MSOPGEN_CUBE_FIELDS(F) \
+  F(int32_t, usedCoreNum) F(int32_t, M) F(int32_t, N) F(int32_t, Ka) F(int32_t, Kb) F(int32_t, singleCoreM) \
+  F(int32_t, singleCoreN) F(int32_t, singleCoreK) F(int32_t, baseM) F(int32_t, baseN) F(int32_t, baseK) \
+  F(int32_t, depthA1) F(int32_t, depthB1) F(int32_t, stepM) F(int32_t, stepN) F(int32_t, isBias) \
+  F(int32_t, transLength) F(int32_t, iterateOrder) F(int32_t, shareMode) F(int32_t, shareL1Size) \
+  F(int32_t, shareL0CSize) F(int32_t, shareUbSize) F(int32_t, batchM) F(int32_t, batchN) F(int32_t, singleBatchM) \
+  F(int32_t, singleBatchN) F(int32_t, stepKa) F(int32_t, stepKb) F(int32_t, depthAL1CacheUB) \
+  F(int32_t, depthBL1CacheUB) F(int32_t, dbL0A) F(int32_t, dbL0B) F(int32_t, dbL0C) F(int32_t, BatchNum)
+
+#define MSOPGEN_LIBRARY_TILINGS(S)                                                         \
+  S(SoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS) S(LogSoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS)     \
+  S(LayerNormTiling, MSOPGEN_LAYER_NORM_FIELDS) S(RmsNormTiling, MSOPGEN_RMS_NORM_FIELDS)  \
+  S(PadTiling, MSOPGEN_PAD_FIELDS) S(UnPadTiling, MSOPGEN_PAD_FIELDS)                      \
+  S(TopkTiling, MSOPGEN_TOPK_FIELDS) S(TCubeTiling, MSOPGEN_CUBE_FIELDS)
+
+namespace AscendC {
+namespace tiling {
+
+#define MSOPGEN_PLAIN_FIELD(type, name) type name = 0;
+#define MSOPGEN_PLAIN_STRUCT(name, FIELDS) struct alignas(8) name { FIELDS(MSOPGEN_PLAIN_FIELD) };
+MSOPGEN_LIBRARY_TILINGS(MSOPGEN_PLAIN_STRUCT)
+
+}  // namespace tiling
+}  // namespace AscendC
+
+#endif  // MSOPGEN_STANDIN_KERNEL_TILING_LIBRARY_STRUCTS_H_

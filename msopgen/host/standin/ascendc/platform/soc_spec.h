@@ -1,0 +1,9 @@
+// A stand-in for CANN's header of this name, for machines with no toolkit.
+#ifndef MSOPGEN_STANDIN_PLATFORM_SOC_SPEC_H_
+#define MSOPGEN_STANDIN_PLATFORM_SOC_SPEC_H_
+
+#include <cstdint>
+
+enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510 };
+
+#endif  // MSOPGEN_STANDIN_PLATFORM_SOC_SPEC_H_
