@@ -2,6 +2,8 @@
 #ifndef MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TENSOR_H_
 #define MSOPGEN_STANDIN_EXE_GRAPH_RUNTIME_TENSOR_H_
 
+#include <cstdio>
+
 #include "exe_graph/runtime/storage_shape.h"
 #include "graph/types.h"
 
@@ -46,16 +48,14 @@ class Tensor : public CompileTimeTensorDesc {
   size_t GetSize() const { return static_cast<size_t>(GetShapeSize() * ge::GetSizeByDataType(GetDataType())); }
 
   const void* GetAddr() const {
-    contents_missed = contents == nullptr;
+    if (contents == nullptr) std::fputs("GetData() is null on the host unless the input declares ValueDepend\n", stderr);
     return contents;
   }
 
   template <typename T>
   const T* GetData() const { return static_cast<const T*>(GetAddr()); }
 
-  // Only in the stand-in.
-  const void* contents = nullptr;
-  mutable bool contents_missed = false;
+  const void* contents = nullptr;  // only in the stand-in
 
  private:
   StorageShape shape_;

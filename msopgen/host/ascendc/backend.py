@@ -1,0 +1,173 @@
+"""Ascend C operators, run on this machine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msopgen.diagnostics import Diagnostic, MsopgenError, Report
+from msopgen.host.ascendc import chips as chip_table
+from msopgen.host.ascendc import glue
+from msopgen.host.ascendc.calls import Caller
+from msopgen.host.ascendc.chips import Chip
+from msopgen.host.ascendc.codes import EmulatorCode
+from msopgen.host.ascendc.host import HostProgram
+from msopgen.host.ascendc.launches import Launcher
+from msopgen.host.ascendc.opdef import OpDef
+from msopgen.host.ascendc.outputs import Inference
+from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs, host_flags, kernel_flags
+from msopgen.host.ascendc.sources import KernelSource, SourceFolder, same_name
+from msopgen.host.backend import Conditions
+from msopgen.host.build import Progress, Source
+from msopgen.host.errors import HostCode, host_error
+from msopgen.host.functions import DefinedFunction
+from msopgen.host.request import Expected, Request
+from msopgen.model.chips import series_of
+from msopgen.model.operator import Operator
+
+
+class _Declared(NamedTuple):
+    host: HostProgram
+    op_def: OpDef
+    chip: Chip
+
+
+class Emulator:
+    """A `Backend`. `chips` are the project's, where its settings name them; the sources tell otherwise."""
+
+    def __init__(
+        self,
+        root: Path,
+        conditions: Conditions | None = None,
+        progress: Progress | None = None,
+        chips: Sequence[str] = (),
+        left_out: Collection[Path] = (),
+    ) -> None:
+        self._folder = SourceFolder(root, left_out)
+        self._conditions = conditions = conditions or Conditions()
+        self._progress = progress
+        self._project_chips = chips
+        self._chosen = None if conditions.chip is None else chip_table.named(conditions.chip, conditions.cores)
+        self._declared: dict[str, _Declared | MsopgenError] = {}
+
+    @property
+    def operators(self) -> Collection[str]:
+        return self._folder.operators
+
+    def prepare(self, op_types: Sequence[str], progress: Progress | None) -> None:
+        """The kernels wait until a call says which dtypes and key it needs."""
+        chip = self._chosen
+        with suppress(MsopgenError):
+            if not chip and (names := self._project_chips or self._folder.options.chips):
+                chip = chip_table.first_emulated(names)
+        Programs(self._folder, self._conditions.variant, progress).compile_shared(op_types, chip)
+
+    def definition(self, op_type: str) -> Operator:
+        """The signature that the OpDef declares."""
+        if op_type not in self._declared:
+            self.prepare([op_type], self._progress)
+        return self._declare(op_type).op_def.operator
+
+    def function(self, op_type: str, op: Operator | None) -> Callable[..., Any]:
+        op = op or self.definition(op_type)
+        return DefinedFunction(op, partial(self._caller, op))
+
+    def compile(self, op_type: str) -> list[Diagnostic]:
+        """Compile the host's sources, and the kernel for each combination of dtypes. Returns the warnings."""
+        _, op_def, chip = self._declare(op_type)
+        kernel = self._kernel(op_def)
+        columns, key = list(op_def.columns({})), min(kernel.keys or [0])
+        instances = op_def.instances or [None]
+        # The branches of every key are compiled in any build. A template's combinations go with the first dtypes.
+        builds = [*((column, instances[0]) for column in columns), *((columns[0], each) for each in instances)]
+        texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}
+        self._programs.kernel_objects(op_type, chip, [(name, text) for text, name in texts.items()])
+        return self._cautions(op_def, kernel, chip)
+
+    def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:
+        """What to allocate for a call, from inference alone."""
+        op = op or self.definition(op_type)
+        host, op_def, chip = self._declare(op_type)
+        node = Inference(op_def, op, host, chip).node(request, Report())
+        slots = node.column[len(op.inputs) :]
+        return [
+            Expected(port, slots[port].dtype, shape) for port, shapes in enumerate(node.outputs) for shape in shapes
+        ]
+
+    def reports_shapes(self, op_type: str) -> bool:
+        """Whether the kernel gives some output its shape."""
+        return any(facts.shaped_by_kernel for facts in self._declare(op_type).op_def.facts)
+
+    @property
+    def host_flags(self) -> tuple[str, ...]:
+        return host_flags(self._folder)
+
+    def kernel_commands(self, op_type: str) -> list[Source]:
+        """The operator's kernel, once for each combination of dtypes, with flags that are enough to compile it.
+
+        The host's sources are built and run for this, since they define the dtypes and the tiling struct.
+        """
+        _, op_def, chip = self._declare(op_type)
+        kernel, instance = self._kernel(op_def), next(iter(op_def.instances or ()), None)
+        flags = (*kernel_flags(chip, self._folder, op_type), "-include", str(KERNEL_PRELUDE), "-include")
+        texts = (
+            glue.preamble(op_def, kernel, column, min(kernel.keys or [0]), instance) for column in op_def.columns({})
+        )
+        return [
+            Source(kernel.path, (*flags, str(self._programs.text("build.h", text)))) for text in dict.fromkeys(texts)
+        ]
+
+    @cached_property
+    def _programs(self) -> Programs:
+        return Programs(self._folder, self._conditions.variant, self._progress)
+
+    def _declare(self, op_type: str) -> _Declared:
+        if op_type not in self._declared:
+            try:
+                host = HostProgram(self._programs.host(op_type), op_type, self._folder, self._conditions.timeout)
+                described = host.describe()
+                chip = self._chosen or self._first_chip([config["chip"] for config in described["configs"]])
+                op_def = OpDef(op_type, described, chip.series, self._folder.operators[op_type])
+                self._declared[op_type] = _Declared(host, op_def, chip)
+            except MsopgenError as error:
+                self._declared[op_type] = error
+        if isinstance(declared := self._declared[op_type], MsopgenError):
+            raise declared.with_traceback(None)
+        return declared
+
+    def _first_chip(self, added: list[str]) -> Chip:
+        """The first that the project builds for, among those of the operator's AddConfig."""
+        built = self._project_chips or self._folder.options.chips
+        both = [name for name in built if series_of(name) in map(series_of, added)]
+        return chip_table.first_emulated([*both, *added, *built], self._conditions.cores)
+
+    def _kernel(self, op_def: OpDef) -> KernelSource:
+        return self._folder.kernel(op_def.operator.name, op_def.stem, op_def.entry)
+
+    def _cautions(self, op_def: OpDef, kernel: KernelSource, chip: Chip) -> list[Diagnostic]:
+        report, op = Report(), op_def.operator
+        if not op_def.has_chip:
+            message = f"{op.name} runs as {chip.series}, for which the toolkit would build no kernel"
+            report.warning(EmulatorCode.CHIP_NOT_ADDED, message, op.place, f'add `AICore().AddConfig("{chip.series}")`')
+        if not (same_name(kernel.path.stem, op_def.stem) and same_name(kernel.entry, op_def.entry)):
+            message = f"{op.name}: the toolkit looks for `{op_def.entry}` in op_kernel/{op_def.stem}.cpp"
+            report.warning(EmulatorCode.MISNAMED_KERNEL, message, kernel.place, "rename the file and the entry")
+        return report.diagnostics
+
+    def _caller(self, op: Operator) -> Caller:
+        declared = self.definition(op.name)
+        if _layout(declared) != _layout(op):
+            message = f"{op.name}: the OpDef has the ports {_layout(declared)}, but the definition has {_layout(op)}"
+            remedy = "change the definition in ops/, not the OpDef, and run `msopgen update`"
+            raise host_error(HostCode.STALE_PROJECT, message, remedy, declared.place)
+        host, op_def, chip = self._declare(op.name)
+        kernel = self._kernel(op_def)
+        launcher = Launcher(op.name, kernel, chip, self._folder, self._conditions)
+        return Caller(Inference(op_def, op, host, chip), launcher, self._programs, self._cautions(op_def, kernel, chip))
+
+
+def _layout(op: Operator) -> str:
+    return " -> ".join(f"({', '.join(tensor.name for tensor in side)})" for side in (op.inputs, op.outputs))

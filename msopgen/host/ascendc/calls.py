@@ -1,0 +1,145 @@
+"""One call of an operator: inference, tiling, the build that they select, and the launch."""
+
+from __future__ import annotations
+
+import warnings
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report, Severity
+from msopgen.host.arrays import numpy_dtype
+from msopgen.host.ascendc import glue
+from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
+from msopgen.host.ascendc.host import Node, Shape, Tiling
+from msopgen.host.ascendc.launches import Argument, Counts, Launcher, Role, closing_arguments
+from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
+from msopgen.host.ascendc.programs import Programs
+from msopgen.host.errors import HostCode, HostError, KernelUnwrittenError, host_error
+from msopgen.host.request import Array, Output, Request, trimmed
+
+_MOST_BLOCKS = 65535
+_MOST_BYTES = 64 << 30  # more than any of the chips has
+_GARBAGE = 0xCD
+
+
+class Caller:
+    """An `Executor`. `counts` and `findings` are those of the last call; the findings include the notes."""
+
+    def __init__(
+        self, inference: Inference, launcher: Launcher, programs: Programs, cautions: list[Diagnostic]
+    ) -> None:
+        self._inference = inference
+        self._launcher = launcher
+        self._programs = programs
+        self._cautions = cautions
+        self._op = inference.op_def.operator
+        self._built: dict[str, Path | MsopgenError] = {}
+        self.counts: Counts | None = None
+        self.findings: tuple[Diagnostic, ...] = ()
+
+    def __call__(self, request: Request) -> list[Output]:
+        self.counts, self.findings = None, ()
+        report = Report(list(self._cautions))
+        node = self._inference.node(request, report)
+        rooms = [self._rooms(node, port) for port in range(len(node.outputs))]
+        shapes = node.outputs
+        # As in CANN, nothing runs for outputs that are all empty.
+        if not rooms or node.op_def.launches_empty or any(room.size for arrays in rooms for room in arrays):
+            shapes = self._launch(node, rooms, report)
+        self._conclude(report)
+        if doubts := [item for item in report.diagnostics if item.severity is Severity.WARNING]:
+            warnings.warn(KernelWarning(doubts), stacklevel=4)
+        return [
+            Output(port, trimmed(room, shape))
+            for port, arrays in enumerate(rooms)
+            for room, shape in zip(arrays, shapes[port], strict=True)
+        ]
+
+    def _rooms(self, node: Node, port: int) -> list[Array]:
+        tensor, slot = self._op.outputs[port], node.column[len(node.inputs) + port]
+        if source := self._op.input(tensor.name):
+            return node.inputs[self._op.inputs.index(source)]
+        dtype = numpy_dtype(slot.dtype)
+        if (size := sum(map(prod, node.outputs[port])) * dtype.itemsize) > _MOST_BYTES:
+            message = (
+                f"{self._op.name}: `{tensor.name}` would take {size} bytes, with shape {list(node.outputs[port][0])}"
+            )
+            raise host_error(HostCode.BAD_SHAPE, message, "check InferShape and the attributes")
+        if slot.initial is None:
+            return [
+                np.full(prod(shape) * dtype.itemsize, _GARBAGE, np.uint8).view(dtype).reshape(shape)
+                for shape in node.outputs[port]
+            ]
+        return [np.full(shape, slot.initial, dtype) for shape in node.outputs[port]]
+
+    def _launch(self, node: Node, rooms: list[list[Array]], report: Report) -> list[list[Shape]]:
+        tiling = self._tile(node, report)
+        arguments = []
+        for index, (tensor, arrays) in enumerate(zip(self._op.ports, node.inputs + rooms, strict=True)):
+            arguments.append(Argument(tensor.name, self._role(node, index), arrays, tensor.dynamic))
+        words = np.full(SHAPE_WORDS * sum(map(len, rooms)), 2**64 - 1, np.uint64)
+        is_shaped = any(facts.shaped_by_kernel for facts in node.op_def.facts)
+        if is_shaped:
+            arguments.append(Argument("shape_out", Role.IN_OUT, [words]))
+        arguments += closing_arguments(tiling)
+        findings, self.counts = self._launcher.launch(self._program(node, tiling), tiling, arguments)
+        report.extend(findings)
+        self._conclude(report)
+        return reported_shapes(node, words, report) if is_shaped else node.outputs
+
+    def _role(self, node: Node, index: int) -> Role:
+        defined = self._inference.definition
+        if index < len(node.inputs):
+            return Role.IN_OUT if defined.writes(defined.inputs[index]) else Role.INPUT
+        in_place = self._op.input(self._op.ports[index].name) is not None
+        may_stay = in_place or node.column[index].initial is not None or node.op_def.facts[index].shaped_by_kernel
+        return Role.IN_OUT if may_stay else Role.OUTPUT
+
+    def _conclude(self, report: Report) -> None:
+        self.findings = tuple(report.diagnostics)
+        if errors := report.errors:
+            doubts = [item for item in report.diagnostics if item.severity is Severity.WARNING]
+            is_skeleton = errors[0].code is KernelCode["NOT_IMPLEMENTED"]
+            raise KernelUnwrittenError(errors[:1]) if is_skeleton else HostError(errors + doubts)
+
+    def _tile(self, node: Node, report: Report) -> Tiling:
+        name, place, chip, kernel = self._op.name, self._op.place, self._launcher.chip, self._launcher.kernel
+        if "tiling" not in node.op_def.functions:
+            remedy = "register one with `AICore().SetTiling(…)` or `IMPL_OP_OPTILING`"
+            raise host_error(EmulatorCode.UNUSABLE_TILING, f"{name} has no tiling function", remedy, place)
+        tiling = self._inference.host.tile(chip, node)
+        if not 1 <= tiling.blocks <= _MOST_BLOCKS:
+            remedy = f"call `context->SetBlockDim(…)` with 1 to {_MOST_BLOCKS}"
+            raise host_error(
+                EmulatorCode.UNUSABLE_TILING, f"{name}: tiling asks for {tiling.blocks} blocks", remedy, place
+            )
+        if tiling.workspace > _MOST_BYTES:
+            message = f"{name}: tiling asks for a workspace of {tiling.workspace} bytes"
+            raise host_error(EmulatorCode.UNUSABLE_TILING, message, "look for a negative size", place)
+        if tiling.instance and not tiling.instance["selected"]:
+            message = f"{name}: no ASCENDC_TPL_ARGS_SEL allows the template arguments that tiling chose"
+            raise host_error(EmulatorCode.NO_KERNEL_FOR_KEY, message, "add the combination to ASCENDC_TPL_SEL", place)
+        if kernel.keys and tiling.key not in kernel.keys and not tiling.instance:
+            message = f"{name}: tiling chose the key {tiling.key}, but the kernel is built for {sorted(kernel.keys)}"
+            remedy = f"add a branch with `TILING_KEY_IS({tiling.key})`; the toolkit builds nothing for a bare `else`"
+            raise host_error(EmulatorCode.NO_KERNEL_FOR_KEY, message, remedy, kernel.place)
+        if not tiling.data and node.op_def.tiling_classes.get(name, {}).get("fields"):
+            remedy = "end with `SaveToBuffer(…)` and `GetRawTilingData()->SetDataSize(…)`"
+            report.warning(EmulatorCode.UNUSABLE_TILING, f"{name}: tiling saves no data for the kernel", place, remedy)
+        return tiling
+
+    def _program(self, node: Node, tiling: Tiling) -> Path:
+        """A failure is kept too, or every case of a test would compile the same broken source."""
+        kernel = self._launcher.kernel
+        text = glue.source(node.op_def, kernel, node.column, tiling.key, tiling.instance)
+        if text not in self._built:
+            try:
+                name = glue.name(kernel, node.column)
+                self._built[text] = self._programs.kernel(self._op.name, self._launcher.chip, name, text)
+            except MsopgenError as error:
+                self._built[text] = error
+        if isinstance(built := self._built[text], MsopgenError):
+            raise built.with_traceback(None)
+        return built

@@ -1,0 +1,69 @@
+"""What a project's build files say about compiling its sources. They are read as text and never run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msopgen.syntax.text import decode
+
+_COMMENT = re.compile(r"#.*")
+_COMMAND = re.compile(r"^\s*(\w+)\s*\(([^()]*)\)", re.MULTILINE)
+_KERNEL_OPTIONS = ("add_ops_compile_options", "npu_op_kernel_options")
+_PRESET_CHIPS = re.compile(r'"ASCEND_COMPUTE_UNIT"\s*:\s*(?:\{[^{}]*?"value"\s*:\s*)?"([^"]*)"')
+
+
+@dataclass
+class BuildOptions:
+    chips: list[str] = field(default_factory=list)
+    host_sources: list[Path] = field(default_factory=list)
+    host_includes: list[Path] = field(default_factory=list)
+    kernel_includes: list[Path] = field(default_factory=list)
+    # Each with the OpType that it is for, or "ALL".
+    kernel_options: list[tuple[str, str]] = field(default_factory=list)
+
+    def for_kernel(self, op_type: str) -> list[str]:
+        return [option for owner, option in self.kernel_options if owner in (op_type, "ALL")]
+
+
+def read_options(root: Path) -> BuildOptions:
+    options = BuildOptions()
+    if chips := _PRESET_CHIPS.search(_text(root / "CMakePresets.json")):
+        options.chips = [chip.strip() for chip in chips[1].split(";") if chip.strip()]
+    for folder in (root, root / "op_host", root / "op_kernel"):
+        for command, words in _commands(folder):
+            if command in _KERNEL_OPTIONS and "OPTIONS" in words:
+                start = words.index("OPTIONS")
+                owner = next((word for word in words[:start] if word[:1].isupper() and word != "OP_NAME"), "ALL")
+                options.kernel_options += [(owner, word) for word in words[start + 1 :] if "$" not in word]
+                options.kernel_includes += _paths([word[2:] for word in words if word.startswith("-I")], folder, root)
+            elif command == "target_sources" and words[:1] == ["optiling"]:
+                options.host_sources += filter(Path.is_file, _paths(words, folder, root))
+            elif command == "target_include_directories":
+                options.host_includes += filter(Path.is_dir, _paths(words, folder, root))
+    return options
+
+
+def _commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    text = _COMMENT.sub("", _text(folder / "CMakeLists.txt"))
+    for command in _COMMAND.finditer(text):
+        # What is indented under an `if` belongs to another kind of build, such as Debug.
+        before = text[: command.start(1)]
+        if len(re.findall(r"\bif\s*\(", before, re.I)) == len(re.findall(r"\bendif\s*\(", before, re.I)):
+            yield command[1].lower(), [word.strip('"') for word in command[2].split()]
+
+
+def _paths(words: list[str], folder: Path, root: Path) -> Iterator[Path]:
+    """An operator of cann-ops shares code through `src/common`, two or three folders up."""
+    common = next((parent / "common" for parent in root.parents[:3] if (parent / "common").is_dir()), None)
+    variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_SOURCE_DIR": root, "OP_COMMON_DIR": common}
+    for word in words:
+        variable, _, rest = word[2:].partition("}") if word.startswith("${") else ("CMAKE_CURRENT_SOURCE_DIR", "", word)
+        if (base := variables.get(variable)) and (path := base / rest.lstrip("/")).exists():
+            yield path.resolve()
+
+
+def _text(path: Path) -> str:
+    return decode(path.read_bytes())[0] if path.is_file() else ""

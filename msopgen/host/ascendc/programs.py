@@ -1,0 +1,144 @@
+"""Build an operator's host program, and a kernel program for each combination of dtypes and tiling key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place
+from msopgen.host.ascendc.chips import Chip
+from msopgen.host.ascendc.codes import KERNEL_SIDE
+from msopgen.host.ascendc.sources import SourceFolder
+from msopgen.host.build import Builder, Progress, Source
+from msopgen.host.compiler import Variant, find_compiler, user_flags
+from msopgen.host.errors import NameClashError
+from msopgen.host.process import NATIVE
+from msopgen.locations import STANDIN
+
+RUNTIME = Path(__file__).with_name("runtime")
+HOST_PRELUDE, KERNEL_PRELUDE = RUNTIME / "host_prelude.h", RUNTIME / "kernel_prelude.h"
+# Plain char is unsigned on the device and on an Arm host.
+_COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char", f"-I{STANDIN / 'ascendc'}")
+# A finding is placed by return address. Kernels count on lenient aliasing and overflow.
+_KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{KERNEL_SIDE / 'include'}")
+_LIBRARIES = ("-pthread", "-ldl")
+_REMEDIES = {
+    "MSOPGEN_TILING_STRUCT": (
+        "GET_TILING_DATA has no struct to read: name one in op_host with `REGISTER_TILING_DATA_CLASS(<OpType>, …)`, "
+        "or in the kernel with `REGISTER_TILING_DEFAULT(…)`"
+    ),
+    r"'(?:ORIG_)?DTYPE_\w+' (?:was not declared|does not name)": "write a port's name after DTYPE_, in capitals",
+    r"fatal error: .*: No such file": (
+        "if this header is CANN's, the emulator has no stand-in for it; if it is yours, add its folder with "
+        "MSOPGEN_CXXFLAGS=-I<folder>"
+    ),
+}
+
+
+def host_flags(folder: SourceFolder | None = None) -> tuple[str, ...]:
+    includes = _includes(folder.host_includes) if folder else ()
+    return (*_COMMON, f"-I{STANDIN / 'graph'}", *includes, *user_flags())
+
+
+def kernel_flags(chip: Chip, folder: SourceFolder | None = None, op_type: str = "") -> tuple[str, ...]:
+    flags = [*_COMMON, *_KERNEL, f"-D__CCE_AICORE__={chip.architecture}", *user_flags()]
+    if folder:
+        flags += [option for option in folder.options.for_kernel(op_type) if option.startswith("-D")]
+        flags += _includes(folder.kernel_includes)
+    return tuple(flags)
+
+
+def _includes(folders: Sequence[Path]) -> list[str]:
+    """A project's header comes before a stand-in of its name, but never before a standard header."""
+    return [f"{option}{folder}" for option in ("-iquote", "-idirafter") for folder in folders]
+
+
+class Programs:
+    def __init__(self, folder: SourceFolder, variant: Variant, progress: Progress | None = None) -> None:
+        self._folder = folder
+        self._variant = variant
+        self._builder = Builder(find_compiler(), progress)
+
+    def compile_shared(self, op_types: Sequence[str], chip: Chip | None) -> None:
+        """Everything that needs no answer from the host program, side by side. A project's own errors can wait."""
+        hosts = [self._host_source(path) for op_type in op_types for path in self._folder.host_sources(op_type)]
+        preludes = [self._host_prelude, *([self._kernel_prelude(chip)] if chip else [])]
+        try:
+            self._builder.compile([*preludes, *self._kernel_runtime, self._host_main, *dict.fromkeys(hosts)])
+        except MsopgenError:
+            self._builder.compile([*preludes, self._host_main])
+
+    def host(self, op_type: str) -> Path:
+        try:
+            own, everything = self._folder.host_sources(op_type), self._folder.all_host_sources
+            objects = self._host_objects(own)
+            try:
+                return self._link("host", objects)
+            except MsopgenError as error:
+                if own == everything or isinstance(error, NameClashError):
+                    raise
+            # It calls a function that a source without a registration defines.
+            return self._link("host", self._host_objects(everything))
+        except MsopgenError as error:
+            raise self._explained(error) from None
+
+    def kernel_objects(self, op_type: str, chip: Chip, builds: Sequence[tuple[str, str]]) -> list[Path]:
+        """Each build is a name to show and the text from `glue.source`."""
+        flags = (*kernel_flags(chip, self._folder, op_type), *self._level("-O1"))
+        sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip)) for build in builds]
+        try:
+            return self._builder.compile(sources)
+        except MsopgenError as error:
+            raise self._explained(error) from None
+
+    def kernel(self, op_type: str, chip: Chip, name: str, text: str) -> Path:
+        objects = self.kernel_objects(op_type, chip, [(name, text)])
+        return self._link("kernel", objects + self._builder.compile(self._kernel_runtime))
+
+    def text(self, name: str, text: str) -> Path:
+        return self._builder.text(name, text)
+
+    def _link(self, name: str, objects: Sequence[Path]) -> Path:
+        return self._builder.link(name, objects, [*self._variant.flags, *_LIBRARIES])
+
+    def _level(self, optimisation: str) -> tuple[str, ...]:
+        level = ("-O0", "-g") if self._variant.debug else (optimisation, "-g" if self._variant.sanitize else "-g1")
+        return ("-w", *self._variant.flags, *level)
+
+    def _host_objects(self, paths: Sequence[Path]) -> list[Path]:
+        return self._builder.compile([self._host_main, *map(self._host_source, paths)])
+
+    def _host_source(self, path: Path) -> Source:
+        # Only the rare source that takes a ge::Operator pays for its header.
+        graph = ("-include", "graph/operator_reg.h") if self._folder.host_mentions(path, rb"Operator\s*&") else ()
+        flags = (*host_flags(self._folder), "-DNO_OPERATOR_IMPL", *self._level("-O0"), *graph)
+        return Source(path, flags, self._host_prelude)
+
+    @property
+    def _host_prelude(self) -> Source:
+        return Source(HOST_PRELUDE, (*host_flags(), "-DNO_OPERATOR_IMPL", *self._level("-O0")))
+
+    @property
+    def _host_main(self) -> Source:
+        return Source(RUNTIME / "host_main.cc", (*self._host_prelude.flags, f"-I{NATIVE}"), self._host_prelude)
+
+    def _kernel_prelude(self, chip: Chip) -> Source:
+        return Source(KERNEL_PRELUDE, (*kernel_flags(chip), *self._level("-O1")))
+
+    @property
+    def _kernel_runtime(self) -> list[Source]:
+        flags = ("-std=c++17", "-pthread", f"-I{KERNEL_SIDE}", f"-I{KERNEL_SIDE / 'include'}")
+        core = [Source(path, (*flags, "-O2")) for path in sorted((KERNEL_SIDE / "core").glob("*.cc"))]
+        return [*core, Source(RUNTIME / "kernel_main.cc", (*flags, f"-I{NATIVE}", *self._variant.flags))]
+
+    def _explained(self, error: MsopgenError) -> MsopgenError:
+        return type(error)(map(self._placed, error.diagnostics))
+
+    def _placed(self, diagnostic: Diagnostic) -> Diagnostic:
+        """An error inside one of our templates belongs to the line that used it."""
+        remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
+        places = (Place(file, int(line)) for file, line in re.findall(r"^(/[^:\n]+):(\d+):", diagnostic.message, re.M))
+        own = (place for place in (diagnostic.place, *places) if place and self._folder.owns(place.file))
+        return replace(diagnostic, place=next(own, diagnostic.place), help=diagnostic.help or remedy)

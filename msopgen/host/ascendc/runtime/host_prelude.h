@@ -1,0 +1,11 @@
+// Precompiled, and included before every source of op_host.
+#ifndef MSOPGEN_EMULATOR_HOST_PRELUDE_H_
+#define MSOPGEN_EMULATOR_HOST_PRELUDE_H_
+
+#include <cmath>
+
+#include "register/op_def_registry.h"
+#include "register/tilingdata_base.h"
+#include "tiling/platform/platform_ascendc.h"
+
+#endif
