@@ -1,0 +1,95 @@
+"""What is learned about a folder without a compiler."""
+
+import pytest
+
+from msopgen.diagnostics import MsopgenError
+from msopgen.host.ascendc import chips
+from msopgen.host.ascendc.sources import SourceFolder
+
+ENTRY = 'extern "C" __global__ __aicore__ void {}(GM_ADDR x) {{ {} }}\n'
+
+
+def folder(root, files, left_out=()):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return SourceFolder(root, left_out)
+
+
+def test_only_live_registrations_are_operators(tmp_path):
+    files = {
+        "op_host/a.cpp": "// 注册算子\r\nOP_ADD(Kept, Info);\r\n// OP_ADD(Comment);\r\n".encode("gbk"),
+        "op_host/b.cpp": "#if 0\nOP_ADD(Disabled);\n#endif\n",
+        "op_host/old.cpp": "OP_ADD(LeftOut);",
+        "op_host/.ipynb_checkpoints/a-checkpoint.cpp": "OP_ADD(Copy);",
+        "op_host/tiling/a.cc": "IMPL_OP_OPTILING(Kept).Tiling(f);",
+        "op_host/aclnn_a.cpp": '#include "opdev/op_def.h"\nOP_TYPE_REGISTER(Kept);',
+    }
+    found = folder(tmp_path, files, [tmp_path / "op_host/old.cpp"])
+    assert {name: place.line for name, place in found.operators.items()} == {"Kept": 2}
+    assert found.host_sources("Kept") == [tmp_path / "op_host/a.cpp", tmp_path / "op_host/tiling/a.cc"]
+
+
+def test_a_hidden_op_add_is_known_by_its_kernel(tmp_path):
+    files = {"op_host/a.cpp": "DEFINE(Abs)", "op_kernel/a.cpp": ENTRY.format("foreach_log1p", "")}
+    assert list(folder(tmp_path, files).operators) == ["ForeachLog1p"]
+
+
+def test_a_renamed_kernel_is_found_only_if_no_other_can_be_meant(tmp_path):
+    files = {"op_host/a.cpp": "OP_ADD(Pad2D);", "op_kernel/mine.cpp": ENTRY.format("anything", "")}
+    assert folder(tmp_path, files).kernel("Pad2D", "pad2_d", "pad2_d").entry == "anything"
+    with pytest.raises(MsopgenError, match="no-kernel-entry"):
+        folder(tmp_path, {"op_host/b.cpp": "OP_ADD(Other);"}).kernel("Pad2D", "pad2_d", "pad2_d")
+    found = folder(tmp_path, {"op_kernel/z.cpp": ENTRY.format("pad2d", "")}).kernel("Pad2D", "pad2_d", "pad2_d")
+    assert (found.path.name, found.entry) == ("z.cpp", "pad2d")
+
+
+@pytest.mark.parametrize(
+    ("body", "keys"),
+    [
+        ("if (TILING_KEY_IS(0x10u)) f(); else if (TILING_KEY_IS(FROM_HEADER)) g();", {16, 3}),
+        ("if (TILING_KEY_IS(1)) f(); else if (TILING_KEY_IS(kUnknown)) g();", None),
+        ("if (TILING_KEY_IS(1) || TILING_KEY_VAR > 5) f();", None),
+        ("f();", None),
+    ],
+)
+def test_tiling_keys_are_listed_only_when_all_are_known(tmp_path, body, keys):
+    files = {
+        "op_host/a.cpp": "OP_ADD(A);",
+        "op_kernel/a.cpp": '#include "keys.h"\n' + ENTRY.format("a", body),
+        "op_kernel/inner/keys.h": "#define FROM_HEADER (3)\n",
+    }
+    assert folder(tmp_path, files).kernel("A", "a", "a").keys == keys
+
+
+def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
+    files = {
+        "common/inc/kernel/base.h": "",
+        "common/src/tiling.cpp": "",
+        "math/a/CMakeLists.txt": """
+            add_ops_compile_options(OP_NAME A OPTIONS -I${OP_COMMON_DIR}/inc/kernel --cce-auto-sync=off) # -DNO
+            add_ops_compile_options(OP_NAME B OPTIONS -DOTHER)
+            target_sources(optiling PRIVATE ${OP_COMMON_DIR}/src/tiling.cpp missing.cpp)
+            target_include_directories(optiling PRIVATE ${OP_COMMON_DIR}/inc ${UNKNOWN}/inc)
+        """,
+        "math/a/CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b"}}',
+    }
+    folder(tmp_path, files)
+    options = SourceFolder(tmp_path / "math/a").options
+    assert options.for_kernel("A") == ["--cce-auto-sync=off"]
+    assert options.kernel_includes == [tmp_path / "common/inc/kernel"]
+    assert options.host_sources == [tmp_path / "common/src/tiling.cpp"]
+    assert options.host_includes == [tmp_path / "common/inc"]
+    assert chips.first_emulated(options.chips).series == "ascend310b"
+
+
+def test_chips_go_by_series_or_model():
+    assert [chips.named(name).cores for name in ("ascend910b", "Ascend910B4", "310B4")] == [48, 40, 1]
+    assert chips.named("ascend310p", cores=3).cores == 3
+    for name, words in [("ascend950", "choose from"), ("acsend310b", "did you mean `ascend310b`")]:
+        with pytest.raises(MsopgenError, match=words):
+            chips.named(name)
+    with pytest.raises(MsopgenError, match="0 cores"):
+        chips.named("ascend910b", cores=0)
+    with pytest.raises(MsopgenError, match="--chip"):
+        chips.first_emulated(["ascend910"])
