@@ -1,4 +1,6 @@
 // Linked with a project's op_host sources. Each run does one job for host.py, so that a crash has one suspect.
+#include <array>
+
 #include "crash.h"
 #include "describe.h"
 #include "tiling/matmul_tiling.h"
@@ -14,6 +16,10 @@ Functions Merged(ops::OpDef& op, Functions functions) {
   if (op.GetInferShapeRange() != nullptr) functions.range = op.GetInferShapeRange();
   if (op.GetInferDataType() != nullptr) functions.dtype = op.GetInferDataType();
   if (op.AICore().GetTiling() != nullptr) functions.tiling = op.AICore().GetTiling();
+  if (op.AICore().parse != nullptr) {
+    functions.parse = op.AICore().parse;
+    functions.compile_info = std::make_shared<std::array<uint64_t, 1024>>();  // room for OP_ADD's plain struct
+  }
   for (size_t port : functions.read_inputs) {
     if (port < op.inputs.size()) op.inputs[port].ValueDepend(ops::OPTIONAL);
   }

@@ -197,6 +197,8 @@ class OpAICoreConfig {
   OpAICoreConfig& ExtendCfgInfo(const char* key, const char* text) {
     return standin::Set(this, info[key], std::string(text));
   }
+  OpAICoreConfig& AsyncFlag(bool) { return *this; }
+  OpAICoreConfig& RangeLimitValue(const char*) { return *this; }
   OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
   OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
   OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }
@@ -223,6 +225,9 @@ class OpAICoreDef {
     if (configs.count(soc) == 0) chips.push_back(soc);
     return standin::Set(this, configs[soc], config);
   }
+  OpAICoreDef& SetTilingParse(gert::OpImplRegisterV2::TilingParseFunc function) {
+    return standin::Set(this, parse, function);
+  }
   OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
@@ -232,6 +237,7 @@ class OpAICoreDef {
 
   std::map<std::string, OpAICoreConfig> configs;
   std::vector<std::string> chips;  // in the order of the calls
+  gert::OpImplRegisterV2::TilingParseFunc parse = nullptr;  // of the older toolkits
   bool launches_empty = false;
 
  private:
