@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msopgen.syntax import cmake
 from msopgen.syntax.text import decode
 
-_COMMENT = re.compile(r"#.*")
-_COMMAND = re.compile(r"^\s*(\w+)\s*\(([^()]*)\)", re.MULTILINE)
 _KERNEL_OPTIONS = ("add_ops_compile_options", "npu_op_kernel_options")
 _PRESET_CHIPS = re.compile(r'"ASCEND_COMPUTE_UNIT"\s*:\s*(?:\{[^{}]*?"value"\s*:\s*)?"([^"]*)"')
 
@@ -33,7 +32,9 @@ def read_options(root: Path) -> BuildOptions:
     if chips := _PRESET_CHIPS.search(_text(root / "CMakePresets.json")):
         options.chips = [chip.strip() for chip in chips[1].split(";") if chip.strip()]
     for folder in (root, root / "op_host", root / "op_kernel"):
-        for command, words in _commands(folder):
+        for command, words, _, is_conditional in cmake.commands(_text(folder / "CMakeLists.txt")):
+            if is_conditional:  # for another kind of build, such as Debug
+                continue
             if command in _KERNEL_OPTIONS and "OPTIONS" in words:
                 start = words.index("OPTIONS")
                 owner = next((word for word in words[:start] if word[:1].isupper() and word != "OP_NAME"), "ALL")
@@ -44,15 +45,6 @@ def read_options(root: Path) -> BuildOptions:
             elif command == "target_include_directories":
                 options.host_includes += filter(Path.is_dir, _paths(words, folder, root))
     return options
-
-
-def _commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
-    text = _COMMENT.sub("", _text(folder / "CMakeLists.txt"))
-    for command in _COMMAND.finditer(text):
-        # What is indented under an `if` belongs to another kind of build, such as Debug.
-        before = text[: command.start(1)]
-        if len(re.findall(r"\bif\s*\(", before, re.I)) == len(re.findall(r"\bendif\s*\(", before, re.I)):
-            yield command[1].lower(), [word.strip('"') for word in command[2].split()]
 
 
 def _paths(words: list[str], folder: Path, root: Path) -> Iterator[Path]:

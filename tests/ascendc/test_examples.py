@@ -1,0 +1,86 @@
+"""The examples and the manual's page, through `load` and `msopgen test`."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import msopgen
+from msopgen.host.ascendc.chips import CHIPS
+from tests.support.kernels import msopgen_test, replace
+from tests.support.projects import snapshot
+from tests.test_manual import ROOT, blocks
+
+EXAMPLES = ROOT / "examples/ascendc"
+PAGE = "docs/emulator.md"
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return Path(shutil.copytree(EXAMPLES, tmp_path / "my ops", ignore=shutil.ignore_patterns("__pycache__")))
+
+
+def test_a_bare_folder_is_loaded_and_left_as_it_is(copy):
+    before = snapshot(copy)
+    x, y = np.random.default_rng(0).standard_normal((2, 37, 101), np.float32)
+    assert np.array_equal(msopgen.load(copy)["AddCustom"](x, y), x + y)
+    assert snapshot(copy) == before
+
+
+def test_the_table_of_chips_is_the_code_s():
+    rows = re.findall(r"^\| `(ascend\w+)` \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$", (ROOT / PAGE).read_text(), re.M)
+    assert [(name, *map(int, numbers)) for name, *numbers in rows] == [
+        (chip.series, chip.architecture, chip.cores, chip.buffer >> 10, chip.system_workspace >> 20)
+        for chip in CHIPS.values()
+    ]
+
+
+@pytest.mark.slow
+def test_the_examples_pass_without_a_warning():
+    done = msopgen_test(EXAMPLES)
+    assert done.returncode == 0 and "warning" not in done.stdout and "skipped" not in done.stdout, done.stdout
+
+
+@pytest.mark.slow
+def test_the_page_from_top_to_bottom(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    make, test_file, command, fault, call = (text for _, text in blocks(PAGE))
+    subprocess.run(make, shell=True, check=True)
+    Path("my_ops/tests/test_add_custom.py").write_text(test_file)
+    arguments = [*shlex.split(command)[2:], "-k", "float16"]
+    assert (done := msopgen_test(*arguments)).returncode == 0, done.stdout
+    assert subprocess.check_output([sys.executable, "-c", call], text=True) == call.rpartition("# ")[2]
+
+    replace(Path("my_ops/op_kernel/add_custom.cpp"), "Add(z, x, y, count)", "Add(z, x, y, count + 64)")
+    printed = " ".join(msopgen_test(*arguments).stdout.split())
+    assert all(" ".join(line.split()).removeprefix("my_ops/") in printed for line in fault.splitlines()), printed
+
+
+@pytest.mark.slow
+def test_the_sanitizer_names_a_bad_access_to_a_plain_array(copy):
+    kernel = copy / "op_kernel/total_sum.cpp"
+    replace(
+        kernel,
+        "  TotalSumKernel kernel;\n",
+        "  TotalSumKernel kernel;\n  volatile int few[2];\n  few[tiling_data.length] = 1;\n",
+    )
+    line = kernel.read_text().splitlines().index("  few[tiling_data.length] = 1;") + 1
+    done = msopgen_test(copy, "-op", "TotalSum", "--sanitize")
+    assert done.returncode == 1 and f"total_sum.cpp:{line}: error[kernel-crashed]" in done.stdout, done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+def test_the_debugger_stops_in_the_kernel():
+    command = [sys.executable, "-m", "msopgen", "test", EXAMPLES, "-k", "TotalSum and 4099", "--debug"]
+    done = subprocess.run(
+        command, input="next\nnext\nprint tiling_data\ncontinue\nquit\n", capture_output=True, text=True
+    )
+    assert "total_sum_entry (x=" in done.stdout and "length = 12297" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0
