@@ -1,0 +1,152 @@
+"""The type that each step of a formula is computed in, for each combination of the ports' dtypes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
+
+from msopgen.expr.formula.functions import FUNCTIONS, Typing
+from msopgen.expr.formula.graph import Result, Shaped, Step, steps_of
+from msopgen.expr.parser import ExprError
+from msopgen.model.dtypes import COMPLEX, DType
+from msopgen.model.operator import Operator
+
+MAX_VARIANTS = 64
+
+INTEGERS = (DType.INT32, DType.INT64, DType.UINT64)
+REALS = (DType.FLOAT32, DType.FLOAT64)
+COMPUTED_IN = {
+    **{dtype: dtype for dtype in (DType.BOOL, *INTEGERS, *REALS, *COMPLEX, DType.STRING)},
+    **dict.fromkeys((DType.FLOAT16, DType.BFLOAT16), DType.FLOAT32),
+    **dict.fromkeys((DType.INT8, DType.UINT8, DType.INT16), DType.INT32),
+    **dict.fromkeys((DType.UINT16, DType.UINT32), DType.INT64),
+}
+_DOUBLE = (DType.FLOAT64, DType.COMPLEX128)
+# By the name of a Python type, an attribute's kind or a sort.
+_SCALARS = {"bool": DType.BOOL, "int": DType.INT64, "float": DType.FLOAT64, "str": DType.STRING, "string": DType.STRING}
+
+
+class Variant:
+    """The formula for all dtype combinations that are computed alike. `ports` has each used port's type."""
+
+    def __init__(self, op: Operator, results: Sequence[Result], ports: Mapping[int, DType]) -> None:
+        self.ports = ports
+        self.types: dict[Step, DType] = {}
+        self.operands: dict[Step, tuple[DType, ...]] = {}  # what its arguments are converted to
+        self._op = op
+        self._from_integers: set[Step] = set()
+        held = set(ports.values())
+        single = held.isdisjoint(_DOUBLE) and not held.isdisjoint((DType.FLOAT32, DType.COMPLEX64))
+        # For values made of conditions and plain numbers alone.
+        self._float = DType.FLOAT32 if single else DType.FLOAT64
+        self._integer = DType.INT32 if held.isdisjoint(INTEGERS[1:]) else DType.INT64
+        self._exact = {step for port, step in results if step.function == "quotient" and ports[port] in INTEGERS}
+        for step in steps_of(result.step for result in results):
+            self.types[step] = self._call(step) if step.args else self._leaf(step)
+            is_data = step.function == "input" or not self._from_integers.isdisjoint(step.args)
+            if is_data and self.types[step] in INTEGERS:
+                self._from_integers.add(step)
+        for port, step in results:
+            if (ports[port] is DType.STRING) != (self.types[step] is DType.STRING):
+                message = f"`{op.ports[port].name}` cannot hold this value: strings and numbers do not convert"
+                raise ExprError(message, step.offset, "change the dtypes of the output")
+
+    def _leaf(self, step: Step) -> DType:
+        if step.function == "input":
+            return self.ports[[tensor.name for tensor in self._op.inputs].index(str(step.detail))]
+        if isinstance(step.detail, Shaped) and step.detail.typed.sort:
+            return _SCALARS[step.detail.typed.sort.name.lower()]
+        if step.function == "attribute" and (attr := self._op.attr(str(step.detail))):
+            return _SCALARS[attr.kind.value]
+        return DType.BOOL if step.function == "present" else _SCALARS[type(step.detail).__name__]
+
+    def _call(self, step: Step) -> DType:
+        typing = FUNCTIONS[step.function].typing
+        conditions = {Typing.LOGIC: len(step.args), Typing.CHOICE: 1}.get(typing, 0)
+        self._check(step, conditions)
+        dtype = self._common(step, step.args[conditions:])
+        exact = step in self._exact and dtype in INTEGERS
+        if typing in (Typing.FLOAT, Typing.TEST) and dtype in (DType.BOOL, *INTEGERS) and not exact:
+            dtype = self._float_for(step, step.args)
+        elif dtype is DType.BOOL and typing not in (Typing.CHOICE, Typing.LOGIC):
+            dtype = self._integer if step.varies else DType.INT64
+        if typing is Typing.TOTAL and dtype is DType.INT32:
+            dtype = DType.INT64
+        self.operands[step] = (DType.BOOL,) * conditions + (dtype,) * (len(step.args) - conditions)
+        if typing is Typing.MAGNITUDE and dtype in COMPLEX:
+            return REALS[COMPLEX.index(dtype)]
+        return DType.BOOL if typing in (Typing.COMPARISON, Typing.TEST) else dtype
+
+    def _common(self, step: Step, args: Sequence[Step]) -> DType:
+        """As in NumPy, a plain number or an attribute takes the precision of the tensor beside it."""
+        kinds = {self.types[arg] for arg in args}
+        tensors = {self.types[arg] for arg in args if arg.varies}
+        if kinds <= {DType.BOOL} or DType.STRING in kinds:
+            return DType.STRING if DType.STRING in kinds else DType.BOOL
+        if not kinds.isdisjoint((*REALS, *COMPLEX)):
+            double = not tensors.isdisjoint(_DOUBLE) or not self._from_integers.isdisjoint(args)
+            if not tensors.isdisjoint(COMPLEX):
+                return DType.COMPLEX128 if double else DType.COMPLEX64
+            return (
+                DType.FLOAT64 if double else DType.FLOAT32 if DType.FLOAT32 in tensors else self._float_for(step, args)
+            )
+        numbers = [arg.detail for arg in args if arg.function == "constant" and isinstance(arg.detail, int)]
+        if DType.UINT64 in tensors:
+            signed = any(arg in self._from_integers and self.types[arg] is not DType.UINT64 for arg in args)
+            return DType.FLOAT64 if signed or min(numbers, default=0) < 0 else DType.UINT64
+        if DType.INT64 in tensors or not step.varies or any(not -(2**31) <= number < 2**31 for number in numbers):
+            return DType.INT64
+        return DType.INT32 if DType.INT32 in tensors else self._integer
+
+    def _float_for(self, step: Step, args: Sequence[Step]) -> DType:
+        return self._float if step.varies and self._from_integers.isdisjoint(args) else DType.FLOAT64
+
+    def _check(self, step: Step, conditions: int) -> None:
+        function = FUNCTIONS[step.function]
+        name = {"neg": "-", "square": "**", "quotient": "/", "branch": "if"}.get(step.function, step.function)
+        strings = [self.types[arg] is DType.STRING for arg in step.args]
+        for position, arg in enumerate(step.args):
+            if strings[position] and (position < conditions or not function.takes_strings):
+                raise ExprError(f"`{name}` cannot take a string", arg.offset, self._remedy(arg))
+            if strings[position] and not all(strings[conditions:]):
+                raise ExprError(f"`{name}` cannot combine a string with a number", arg.offset, self._remedy(arg))
+            if self.types[arg] in COMPLEX and not function.takes_complex:
+                raise ExprError(f"`{name}` cannot take a complex number", step.offset, self._remedy(arg))
+
+    def _remedy(self, arg: Step) -> str:
+        kinds = COMPLEX if self.types[arg] in COMPLEX else (DType.STRING,)
+        sources = [step for step in steps_of([arg]) if step.function == "input" and self.types[step] in kinds]
+        if not sources:
+            return 'compare a string with another, as in `mode == "mean"`'
+        return f"remove {self.types[sources[0]].value} from the dtypes of `{sources[0].detail}`"
+
+
+def used_ports(op: Operator, results: Sequence[Result]) -> dict[int, Step]:
+    """Each port that the formula reads or writes, with a step that does."""
+    inputs = {step.detail: step for step in steps_of(result.step for result in results) if step.function == "input"}
+    read = {port: inputs[tensor.name] for port, tensor in enumerate(op.inputs) if tensor.name in inputs}
+    return dict(sorted((dict(results) | read).items()))
+
+
+def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
+    used = used_ports(op, results)
+    for port, step in used.items():
+        for dtype in op.ports[port].dtype_set:
+            if dtype not in COMPUTED_IN:
+                name = op.ports[port].name
+                help = f"remove it from the dtypes of `{name}`, or write the kernel by hand"
+                raise ExprError(
+                    f"`{name}` may be {dtype.value}, which a formula cannot compute with", step.offset, help
+                )
+    tables = [
+        dict.fromkeys(
+            tuple((port, COMPUTED_IN[dtype]) for port, dtype in zip(group.ports, row, strict=True) if port in used)
+            for row in group.rows
+        )
+        for group in op.groups
+    ]
+    choices = list(islice(product(*tables), MAX_VARIANTS + 1))
+    if len(choices) > MAX_VARIANTS:
+        message = f"its ports' dtypes combine into more than {MAX_VARIANTS} ways of computing it"
+        raise ExprError(message, 0, "let the ports' dtypes vary together, or list fewer")
+    return (Variant(op, results, dict(sorted(cell for row in rows for cell in row))) for rows in choices)

@@ -1,0 +1,196 @@
+"""A formula's steps as C++11 on single values, over `templates/formula/formula_math.h`.
+
+AI CPU computes every step so, and Ascend C's tiling function those that are the same for all elements.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from msopgen.expr.formula.functions import FUNCTIONS
+from msopgen.expr.formula.graph import Over, Shaped, Step
+from msopgen.model.dtypes import COMPLEX, DType
+from msopgen.model.rules import Call, Literal, Name, Node, Sort, Symbol
+from msopgen.spelling import aicpu, cpp, cpp_rules
+from msopgen.targets.formula.passes import Pass, Path, Program
+
+WIDTH = 120
+# What generated code mentions, and a variable must therefore not hide.
+TAKEN = frozenset({
+    *(function.body for function in FUNCTIONS.values()), "To", "Known", "Dims", "Tensor", "Status", "Program",
+    "Planner", "Arguments", "args", "attrs", "context", "core", "formula", "host", "node", "pass", "plan", "planner",
+    "program", "rules", "std", "workspace", "int32_t", "int64_t", "uint8_t", "uint64_t", "T",
+    *(f"{letter}{number}" for letter in "Ttim" for number in range(64)),
+})  # fmt: skip
+_ORDERS = ("<", "<=", ">", ">=")
+_LEVELS = {"?": 1, "||": 2, "&&": 3, "==": 4, "!=": 4, **dict.fromkeys(_ORDERS, 4), "+": 5, "-": 5, "*": 6, "/": 6}
+_UNARY, _ATOM = 7, 8
+
+
+def float_literal(value: float, single: bool) -> str:
+    """Without the sign or the spelling of a value that is not finite, for which it gives `inf` or `nan`."""
+    try:
+        rounded = struct.unpack("f", struct.pack("f", value))[0] if single else value
+    except OverflowError:
+        rounded = math.copysign(math.inf, value)
+    if not math.isfinite(rounded):
+        return repr(rounded)
+    return cpp.float32(value) if single else repr(value)
+
+
+class ScalarCode:
+    """`owner` is the variable that takes failures. `access` reads the node, and its attributes."""
+
+    def __init__(self, program: Program, owner: str, access: cpp_rules.Access) -> None:
+        self.program, self.owner, self._access = program, owner, access
+        self.parameters: dict[tuple[DType, ...], str] = {}  # the types that differ between the variants
+        for step in program.inputs:
+            self.type(step.types)
+        details = [step.detail for step in program.leaves]
+        parts = [part for detail in details for part in (detail if isinstance(detail, Over) else [detail])]
+        trees = [part.typed for part in parts if isinstance(part, Shaped) and self._plain(part.typed) is None]
+        taken = {*TAKEN, *program.written.values(), *program.names.values()}
+        self._rules = cpp_rules.Variables(program.op, access, trees, (), partial(cpp.identifiers, taken=taken))
+        self.uses_rules = bool(trees)
+
+    def type(self, types: tuple[DType, ...]) -> str:
+        if len(set(types)) == 1:
+            return type_name(types[0])
+        return self.parameters.setdefault(types, f"T{len(self.parameters) or ''}")
+
+    def scalars(self) -> list[str]:
+        named = [step for step in self.program.names if not step.varies]
+        return [*self._rules.declarations(), *map(self.declaration, named)]
+
+    def declaration(self, step: Step) -> str:
+        return f"const {self.type(step.types)} {self.program.names[step]} = {self._spelled(step)[0]};"
+
+    def value(self, step: Step, least: int = 0) -> str:
+        """In parentheses unless it binds at that level."""
+        code, level = (self.program.names[step], _ATOM) if step in self.program.names else self._spelled(step)
+        return code if level >= least else f"({code})"
+
+    def over(self, reduction: Step) -> list[str]:
+        """The first arguments of `Reduce`."""
+        assert isinstance(reduction.detail, Over)
+        axes, keep_dims = (self._shaped(part.typed) for part in reduction.detail)
+        return [cpp.string(self.program.text(reduction, 60)), axes, keep_dims]
+
+    def _spelled(self, step: Step) -> tuple[str, int]:
+        name, args = step.function, step.args
+        if not args:
+            return self._leaf(step)
+        if name == "fit":
+            label = cpp.string(self.program.text(args[0]))
+            return f"{self.owner}.Fit<{self.type(step.types)}>({label}, {self.value(args[0])})", _ATOM
+        if name == "convert":
+            attr = self.program.op.attr(str(args[0].detail)) if args[0].function == "attribute" else None
+            source = self._access.attribute(attr) if attr else self.value(args[0])
+            return f"To<{self.type(step.types)}>({source})", _ATOM
+        if name == "where" and not args[0].varies:
+            return "{} ? {} : {}".format(*(self.value(arg, _LEVELS["||"]) for arg in args)), _LEVELS["?"]
+        types = set(args[0].types)
+        wraps = name in ("+", "-", "*", "neg", "quotient") and not types.isdisjoint(
+            (DType.INT32, DType.INT64, DType.UINT64)
+        )
+        sign = {"quotient": "/", **({} if step.varies else {"and": "&&", "or": "||"})}.get(name, name)
+        if name in _ORDERS and not types.isdisjoint(COMPLEX):
+            name, args = name.replace(">", "<"), args[::-1] if ">" in name else args
+        elif name in ("neg", "not") and not wraps:
+            return ("-" if name == "neg" else "!") + self.value(args[0], _ATOM), _UNARY
+        elif sign in _LEVELS and not wraps:
+            level = _LEVELS[sign]
+            least = _LEVELS["=="] if sign in ("&&", "||") else level
+            return f"{self.value(args[0], least)} {sign} {self.value(args[1], max(least, level + 1))}", level
+        return f"{FUNCTIONS[name].body}({', '.join(map(self.value, args))})", _ATOM
+
+    def _leaf(self, step: Step) -> tuple[str, int]:
+        op, detail = self.program.op, step.detail
+        if isinstance(detail, Shaped):
+            return f"To<{self.type(step.types)}>({self._shaped(detail.typed)})", _ATOM
+        if step.function == "present" and (tensor := op.input(str(detail))):
+            return self._access.input(tensor, Symbol.PRESENT, False), _ATOM
+        if step.function == "attribute" and (attr := op.attr(str(detail))):
+            code = self._access.attribute(attr)
+            return f"double{{{code}}}" if DType.FLOAT64 in step.types else code, _ATOM
+        assert isinstance(detail, (int, float, str))
+        code = self._constant(detail, step.types)
+        return code, _UNARY if code.startswith("-") else _ATOM
+
+    def _constant(self, value: float | str, types: tuple[DType, ...]) -> str:
+        name = self.type(types)
+        if isinstance(value, str):
+            return f"std::string({cpp.string(value)})"
+        if name == "bool":
+            return "true" if value else "false"
+        if isinstance(value, int) and name not in ("float", "double"):
+            return str(int(value)) if name == "int32_t" else f"{name}({int(value)})"
+        text = float_literal(float(value), single=name == "float")
+        limits = f"std::numeric_limits<{'float' if name == 'float' else 'double'}>::"
+        text = text.replace("inf", f"{limits}infinity()").replace("nan", f"{limits}quiet_NaN()")
+        return text if name in ("float", "double") else f"{name}({text})"
+
+    def _shaped(self, tree: Node) -> str:
+        return self._plain(tree) or f"Known({self.owner}, {self._rules.spell(tree)})"
+
+    def _plain(self, tree: Node) -> str | None:
+        """Whole numbers, attributes and lists of these need none of the rules' machinery."""
+        if isinstance(tree, Literal):
+            return aicpu.literal(tree.value) if isinstance(tree.value, int) else None
+        if isinstance(tree, Name):
+            attr = self.program.op.attr(tree.name) if tree.symbol is Symbol.ATTRIBUTE else None
+            return self._access.attribute(attr) if attr and tree.sort in (Sort.INT, Sort.BOOL, Sort.INTS) else None
+        items = [self._plain(arg) for arg in tree.args]
+        is_list = isinstance(tree, Call) and tree.function == "list" and None not in items
+        return "{" + ", ".join(map(str, items)) + "}" if is_list else None
+
+
+def type_name(dtype: DType) -> str:
+    return "std::string" if dtype is DType.STRING else aicpu.element(dtype)
+
+
+def along_paths(
+    paths: list[Path], value: Callable[[Step], str], lines: Callable[[Pass], Iterable[str]]
+) -> Iterator[str]:
+    """The lines of each path's passes, under its conditions."""
+    for number, path in enumerate(paths):
+        passes = [line for item in path.passes for line in ("", *lines(item))]
+        if len(paths) == 1:
+            yield from passes
+            return
+        test = f"if ({' && '.join(map(value, path.conditions))}) " if path.conditions else ""
+        yield from (f"}} else {test}{{",) if number else ("", f"{test}{{")
+        yield from indented(passes[1:])
+    yield "}"
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" if line else "" for line in lines]
+
+
+def folded(lines: Iterable[str]) -> str:
+    """A function's body, with long lines broken after a comma or an operator outside strings and comments."""
+    result = []
+    for line in indented(lines):
+        margin = " " * (len(line) - len(line.lstrip()) + 4)
+        while len(line) > WIDTH and (cut := _break_in(line, len(margin))):
+            result.append(line[:cut])
+            line = margin + line[cut + 1 :]
+        result.append(line)
+    return "\n".join(result)
+
+
+def _break_in(line: str, margin: int) -> int:
+    """The best space to break at: a shallow one, late in the line."""
+    depth, quoted, places = 0, False, []
+    for index, char in enumerate(line[: WIDTH + 1]):
+        if line.startswith("//", index) and not quoted:
+            return 0
+        quoted ^= char == '"' and line[index - 1] != "\\"
+        depth += 0 if quoted else {"(": 1, ")": -1}.get(char, 0)
+        if char == " " and not quoted and index > margin + 20 and line[index - 1] in ",+-*/?:=&|":
+            places.append((index - 12 * depth, index))
+    return max(places, default=(0, 0))[1]

@@ -1,0 +1,216 @@
+// The passes of a formula over tensors of given shapes. Each reduction is a pass, and so is each group of outputs.
+#ifndef MSOPGEN_FORMULA_SCHEDULE_H_
+#define MSOPGEN_FORMULA_SCHEDULE_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace msopgen {
+namespace formula {
+
+using Dims = std::vector<int64_t>;
+
+inline int64_t Count(const Dims& dims) {
+  // Wrapping, since the other sizes of an empty tensor can be anything.
+  uint64_t count = 1;
+  for (int64_t size : dims) count *= static_cast<uint64_t>(size);
+  return static_cast<int64_t>(count);
+}
+
+inline int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+struct Operand {
+  const char* name;
+  Dims dims;
+  bool is_reduction;
+};
+
+// Neighbouring axes that every tensor treats alike are joined into one.
+struct Axis {
+  int64_t size;
+  Dims strides;  // of each operand, and last of the result: 0 where an operand is broadcast or the result reduced
+
+  bool reduced() const { return strides.back() == 0; }
+};
+
+// A tile has one index of each axis before `axis`, up to `chunk` indices of that one, and all of those after it.
+// So it is one run of elements in every operand.
+struct Cut {
+  size_t axis;
+  int64_t chunk;
+  int64_t inner;  // elements for each index of `axis`
+};
+
+struct Pass {
+  Cut CutFor(int64_t capacity) const {
+    Cut cut = {axes.size() - 1, 0, 1};
+    while (cut.axis > 0 && axes[cut.axis].size > 0 && axes[cut.axis].size <= capacity / cut.inner) {
+      cut.inner *= axes[cut.axis--].size;
+    }
+    cut.chunk = std::max<int64_t>(std::min(capacity / cut.inner, axes[cut.axis].size), 1);
+    return cut;
+  }
+
+  std::vector<size_t> operands;
+  std::vector<Axis> axes;  // at least one
+  int64_t results;         // elements of the result
+  int64_t terms;           // elements that go into each of them
+};
+
+// The first error is remembered, and later calls stay safe.
+class Schedule {
+ public:
+  size_t Input(const char* name, const Dims& dims) {
+    operands.push_back(Operand{name, dims, false});
+    return operands.size() - 1;
+  }
+
+  // No axes means all. The result is an operand of later passes.
+  size_t Reduce(const char* name, const std::vector<size_t>& from, const Dims& axes, bool keep, bool may_be_empty) {
+    const Dims whole = Broadcast(from);
+    const int64_t rank = static_cast<int64_t>(whole.size());
+    std::vector<bool> reduced(whole.size(), axes.empty());
+    for (int64_t axis : axes) {
+      if (rank == 0 && (axis == 0 || axis == -1)) continue;  // as NumPy and PyTorch allow
+      if (axis < -rank || axis >= rank) {
+        Fail(name + (" reduces axis " + std::to_string(axis)) + ", which shape " + Text(whole) + " does not have");
+      } else {
+        reduced[static_cast<size_t>(axis < 0 ? axis + rank : axis)] = true;
+      }
+    }
+    Dims kept, dims, terms;
+    for (size_t axis = 0; axis < whole.size(); ++axis) {
+      kept.push_back(reduced[axis] ? 1 : whole[axis]);
+      if (keep || !reduced[axis]) dims.push_back(kept.back());
+      if (reduced[axis]) terms.push_back(whole[axis]);
+    }
+    if (Count(terms) == 0 && !may_be_empty) Fail(name + (" has no elements to choose from in shape " + Text(whole)));
+    AddPass(from, whole, kept, Count(terms));
+    operands.push_back(Operand{name, dims, true});
+    return operands.size() - 1;
+  }
+
+  // An output has as many elements as the values have, or they are broadcast to it.
+  void Map(const std::vector<size_t>& from, const std::vector<Operand>& outputs) {
+    const Dims own = Broadcast(from);
+    Dims whole = outputs.empty() ? Dims{0} : own;
+    if (!outputs.empty() && Count(outputs[0].dims) != Count(own)) Join(outputs[0].dims, &whole);
+    for (const Operand& output : outputs) {
+      if (Count(output.dims) == Count(whole)) continue;
+      Fail(output.name + (" has shape " + Text(output.dims)) + ", but the formula gives " + Text(own));
+    }
+    AddPass(from, whole, whole, 1);
+  }
+
+  // The number of equal parts into which the first axis of every pass divides, so that no part reads another's results.
+  int64_t Batches() const {
+    int64_t batches = 0;
+    for (const Pass& pass : passes) {
+      const Axis& first = pass.axes[0];
+      if (first.reduced()) return 1;
+      for (size_t i = 0; i < pass.operands.size(); ++i) {
+        if (operands[pass.operands[i]].is_reduction && first.strides[i] == 0) return 1;
+      }
+      for (int64_t rest = first.size; rest != 0; std::swap(batches, rest)) batches %= rest;
+    }
+    return std::max<int64_t>(batches, 1);
+  }
+
+  bool Reduces() const { return !operands.empty() && operands.back().is_reduction; }
+
+  // An integer that is to be combined with elements of type T.
+  template <typename T>
+  T Fit(const char* name, int64_t value) {
+    if (!Holds<T>(value, std::is_integral<T>())) {
+      Fail(name + (" is " + std::to_string(value)) + ", which does not fit the integers that it is combined with");
+    }
+    return T(value);
+  }
+
+  void Fail(const std::string& problem) {
+    if (error.empty()) error = problem;
+  }
+
+  std::vector<Operand> operands;  // inputs first
+  std::vector<Pass> passes;
+  std::string error;
+
+ private:
+  template <typename T>
+  static bool Holds(int64_t value, std::true_type) {
+    return std::is_signed<T>::value ? static_cast<int64_t>(T(value)) == value : value >= 0;
+  }
+
+  template <typename T>
+  static bool Holds(int64_t, std::false_type) { return true; }
+
+  static std::string Text(const Dims& dims) {
+    std::string text;
+    for (int64_t size : dims) text += (text.empty() ? "" : ", ") + std::to_string(size);
+    return "[" + text + "]";
+  }
+
+  static bool Join(const Dims& dims, Dims* whole) {
+    if (dims.size() > whole->size()) whole->insert(whole->begin(), dims.size() - whole->size(), 1);
+    auto full = whole->rbegin();
+    for (auto size = dims.rbegin(); size != dims.rend(); ++size, ++full) {
+      if (*full == 1) *full = *size;
+      if (*size != 1 && *size != *full) {
+        *whole = Dims{-1};  // no output has that many elements
+        return false;
+      }
+    }
+    return true;
+  }
+
+  Dims Broadcast(const std::vector<size_t>& from) {
+    Dims whole;
+    for (size_t index : from) {
+      const Operand& operand = operands[index];
+      const Dims before = whole;
+      if (Join(operand.dims, &whole)) continue;
+      Fail(operand.name + (" has shape " + Text(operand.dims)) + ", which does not broadcast with " + Text(before));
+    }
+    return whole;
+  }
+
+  void AddPass(const std::vector<size_t>& from, const Dims& whole, const Dims& result, int64_t terms) {
+    Pass pass = {from, {}, Count(result), terms};
+    Dims steps(from.size() + 1, 1);
+    const bool empty = !error.empty() || Count(whole) == 0;
+    for (size_t back = 1; !empty && back <= whole.size(); ++back) {
+      Axis axis = {whole[whole.size() - back], Dims(steps.size())};
+      if (axis.size == 1) continue;
+      bool joins = !pass.axes.empty();
+      for (size_t i = 0; i < steps.size(); ++i) {
+        const Dims& dims = i < from.size() ? operands[from[i]].dims : result;
+        if (back <= dims.size() && dims[dims.size() - back] != 1) {
+          axis.strides[i] = steps[i];
+          steps[i] *= axis.size;
+        }
+        joins = joins && (axis.strides[i] == 0) == (pass.axes[0].strides[i] == 0);
+      }
+      if (joins) {
+        pass.axes[0].size *= axis.size;
+      } else {
+        pass.axes.insert(pass.axes.begin(), axis);
+      }
+    }
+    if (empty) {
+      // The results are still there to be filled when only a reduced axis is empty.
+      pass.axes = {Axis{pass.results, Dims(steps.size())}, Axis{0, Dims(steps.size())}};
+      pass.axes[0].strides.back() = 1;
+    }
+    if (pass.axes.empty()) pass.axes.push_back(Axis{1, steps});
+    passes.push_back(std::move(pass));
+  }
+};
+
+}  // namespace formula
+}  // namespace msopgen
+
+#endif  // MSOPGEN_FORMULA_SCHEDULE_H_
