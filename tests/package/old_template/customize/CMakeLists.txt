@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(opp CXX)
+include(cmake/config.cmake)
+foreach(folder framework op_host op_kernel)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,2 @@
+aux_source_directory(. ops_srcs)
+opbuild(${ops_srcs})

@@ -1,0 +1,1 @@
+#error a sample operator, which must not be copied

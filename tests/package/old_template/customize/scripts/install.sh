@@ -1,0 +1,1 @@
+vendor_name=customize
