@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from msopgen.diagnostics import Code, Report
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator
 
 MAX_COLUMNS = 1024
+Column = tuple[tuple[DType, str], ...]  # a dtype and a format for each port
 
 
 class AiCoreCode(Code):
@@ -20,6 +21,7 @@ class AiCoreCode(Code):
     ASCENDC_NAME = "A name clashes with one in the code that the Ascend C build generates."
     ASCENDC_DTYPE = "The Ascend C build has no C++ type for a dtype."
     ASCENDC_PORT = "The Ascend C build or runtime cannot handle a port of this kind."
+    ASCENDC_ADDED_DTYPE = "The aclnn API passes the values of an integer input as int64, so that dtype is added."
     ASCENDC_OPEN_DTYPE = "The same input dtypes go with several output dtypes, so inference cannot decide."
 
 
@@ -44,11 +46,11 @@ def check_signature(op: Operator, toolchain: str, kinds: Collection[AttrKind], r
             report.error(AiCoreCode.AI_CORE_MIXED_PORT, message, tensor.place, "use one port per dtype, or `-c aicpu`")
 
 
-def aligned_columns(op: Operator) -> list[tuple[tuple[DType, ...], tuple[str, ...]]]:
+def aligned_columns(columns: Iterable[Column]) -> list[tuple[tuple[DType, ...], tuple[str, ...]]]:
     """Each port's dtypes and formats, where position k across all ports is one combination."""
     return [
         (tuple(dtype for dtype, _ in cells), tuple(layout for _, layout in cells))
-        for cells in zip(*op.columns(), strict=True)
+        for cells in zip(*columns, strict=True)
     ]
 
 

@@ -73,7 +73,7 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
     keys = [f"input{index}" for index in range(len(op.inputs))] + [f"output{i}" for i in range(len(op.outputs))]
     ports = [
         (key, tensor, ",".join(map(tbe.dtype, dtypes)), ",".join(formats))
-        for key, tensor, (dtypes, formats) in zip(keys, op.ports, aligned_columns(op), strict=True)
+        for key, tensor, (dtypes, formats) in zip(keys, op.ports, aligned_columns(op.columns()), strict=True)
     ]
     attrs = [
         (attr, tbe.INI_TYPES[attr.kind], None if attr.required else tbe.ini_value(attr.default)) for attr in op.attrs

@@ -16,6 +16,10 @@ def optional(name):
     return port(name, param_type="optional")
 
 
+def sized_by(tensor, size="value(n)"):
+    return operator(inputs=[port("x", ["float16", "float32"]), tensor], outputs=[port("y", infer_shape=f"[{size}]")])
+
+
 def generate(tmp_path, definition, language, *flags):
     flags = flags if "-c" in flags else ("-c", "ai_core-ascend910b4", *flags)
     return run_cli(
@@ -56,6 +60,7 @@ def generate(tmp_path, definition, language, *flags):
             ("cpp", operator(inputs=[port(name)]), "ascendc-name", f"rename `{name}`")
             for name in ("executor", "out", "workspace_size", "Class", "time_stamp")
         ),
+        ("cpp", sized_by(port("n", ["float16"]), "int(value(n))"), "ascendc-port", "one read-only array"),
         ("cpp", operator(inputs=[port("a_b"), port("aB")]), "ascendc-name", "both `a_b` and `aB`"),
         ("cpp", operator(attrs=[attr("x", "int")]), "ascendc-name", "both `x` and `x`"),
         ("cpp", operator(attrs=[attr("tmp0", "float")]), "ascendc-name", "`tmp0`"),
@@ -114,6 +119,16 @@ def test_an_empty_default_list_is_flagged_where_the_build_is_not_ours(tmp_path):
     definition = operator(attrs=[attr("axes", "list_int", [])])
     assert "ai-core-default" not in generate(tmp_path, definition, "cpp").err
     assert "one stray item" in generate(tmp_path / "old", definition, "cpp", "--layout", "opbuild").err
+
+
+def test_an_input_that_is_read_by_value_is_declared_and_gets_the_dtype_that_aclnn_passes(tmp_path):
+    run = generate(tmp_path, sized_by(port("n", ["int32"])), "cpp")
+    assert (run.code, "note[ascendc-added-dtype]" in run.err) == (0, True)
+    declared = re.search(r'Input\("n"\).*?;', (tmp_path / "out/op_host/foo.cpp").read_text(), re.DOTALL)[0]
+    assert re.findall(r"DT_(\w+)", declared) == ["INT32", "INT32", "INT64", "INT64"]
+    assert ".ValueDepend(OPTIONAL)" in declared
+    assert run_cli("check", tmp_path / "out").code == 0
+    assert "added-dtype" not in generate(tmp_path / "wide", sized_by(port("n", ["int64"])), "cpp").err
 
 
 def test_independent_type_attributes_are_expanded(tmp_path):

@@ -7,6 +7,7 @@ from functools import partial
 
 from msopgen.model.files import File
 from msopgen.model.naming import Naming
+from msopgen.model.rules import Symbol
 from msopgen.model.settings import Entry
 from msopgen.spelling import ascendc, cpp
 from msopgen.targets.ascendc import build, definition, inference
@@ -31,6 +32,8 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
         "ascendc/host.cpp.j2",
         ports=definition.ports(op, tiling.ports),
         attributes=definition.attributes(op),
+        requirements=inference.requirements(op, tiling.ports),
+        reads_attributes=any(name.symbol is Symbol.ATTRIBUTE for rule in op.requires for name in rule.names),
         shapes=inference.shapes(op, tiling.ports),
         ranges=inference.ranges(op, tiling.ports),
         dtypes=inference.dtypes(op, tiling.ports),

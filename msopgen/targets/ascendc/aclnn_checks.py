@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from msopgen.diagnostics import Report
-from msopgen.model.dtypes import DType
+from msopgen.model.dtypes import SIGNED, UNSIGNED, DType
 from msopgen.model.operator import Attribute, Operator, Tensor
 from msopgen.model.settings import Settings
 from msopgen.spelling import aclnn, ascendc
-from msopgen.targets.ai_core import AiCoreCode
+from msopgen.targets.ai_core import MAX_COLUMNS, AiCoreCode
+from msopgen.targets.ascendc.definition import added_columns
 
 
 def check_aclnn(op: Operator, settings: Settings, report: Report) -> None:
     _check_names(op, report)
     _check_ports(op, report)
+    _check_value_inputs(op, report)
     for attr in op.attrs:
         if not attr.required and attr.kind in ascendc.ATTR_KINDS:
             _check_default(attr, settings, report)
@@ -46,6 +48,21 @@ def _check_ports(op: Operator, report: Report) -> None:
         if DType.HIFLOAT4 in tensor.dtypes:
             message = f"`{tensor.name}` can be `hifloat4`, at which the build of the aclnn API stops"
             report.error(AiCoreCode.ASCENDC_PORT, message, tensor.place, "take that dtype out of the definition")
+
+
+def _check_value_inputs(op: Operator, report: Report) -> None:
+    for tensor in op.value_inputs:
+        kinds = ({DType.FLOAT32}, {DType.BOOL}, {*SIGNED, *UNSIGNED})
+        if tensor.dynamic or op.writes(tensor) or not any(kind.issuperset(tensor.dtypes) for kind in kinds):
+            message = (
+                f"the values of `{tensor.name}` are read, and the aclnn API passes such an input as one read-only "
+                "array of integers, of float32 or of bools"
+            )
+            report.error(AiCoreCode.ASCENDC_PORT, message, tensor.place, "make it such an input, or use `-c aicpu`")
+    if op.column_count <= MAX_COLUMNS and added_columns(op):
+        names = ", ".join(f"`{tensor.name}`" for tensor in op.value_inputs if tensor.dtypes[0] in (*SIGNED, *UNSIGNED))
+        message = f"the aclnn API passes {names} as int64, so the kernel of `{op.name}` is built for that dtype too"
+        report.note(AiCoreCode.ASCENDC_ADDED_DTYPE, message, op.place, "list it in the definition to have it tested")
 
 
 def _check_default(attr: Attribute, settings: Settings, report: Report) -> None:

@@ -90,6 +90,9 @@ def tiled_ports(op: Operator, ports: list[Port], lead: Port | None) -> tuple[lis
         return inputs, [lead] if lead.tensor.mutable and lead in inputs else []
     rule = op.rule_of(lead.tensor)
     outputs = [port for port in candidates if not port.is_input and op.rule_of(port.tensor) == rule]
+    # An input that is there only for its values, such as an axis, need not broadcast to the output.
+    operands = {name.name for name in rule.names}
+    inputs = [port for port in inputs if port.name in operands or port.tensor not in op.value_inputs]
     return inputs if _is_elementwise(op, rule.tree) else [], outputs
 
 
