@@ -15,7 +15,7 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.spelling import host
 from msopgen.testing.compare import widened
-from msopgen.testing.setups import Setup, example
+from msopgen.testing.setups import Setup, attribute_values
 
 _INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
 _WITH_ZERO = 100
@@ -33,7 +33,7 @@ def make_arguments(
 ) -> dict[str, Any]:
     """By the names of the operator's Python parameters."""
     inputs, attrs = host.parameters(op)
-    chosen = {attr.name: example(op, attr) for attr in op.attrs}
+    chosen = attribute_values(op, setup)
     for tensor, dtype in zip(op.ports, dtypes, strict=True):
         if selector := op.selector(tensor):
             chosen[selector.name] = (dtype,) * (len(chosen[selector.name]) or 2) if selector.kind.is_list else dtype
@@ -41,12 +41,16 @@ def make_arguments(
     arguments: dict[str, Any] = {}
     for (name, tensor), dtype in zip(inputs.items(), dtypes, strict=False):
         spec, make = setup.inputs[tensor.name], values.get(tensor.name)
-        if tensor.dynamic:
-            specs = spec if isinstance(spec, list) else [] if spec is None else [spec] * _count(op, tensor, chosen)
-            arguments[name] = [_array(item, dtype, make, rng) for item in specs]
-        else:
-            arguments[name] = None if spec is None else _array(spec, dtype, make, rng)
+        arrays = [_array(item, dtype, make, rng) for item in tensor_specs(op, tensor, spec, chosen)]
+        arguments[name] = arrays if tensor.dynamic else next(iter(arrays), None)
     return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
+
+
+def tensor_specs(op: Operator, tensor: Tensor, spec: Any, attrs: Mapping[str, Any]) -> list[Any]:
+    """A shape or an array for each tensor of an input."""
+    if spec is None or isinstance(spec, list):
+        return spec or []
+    return [spec] * (_count(op, tensor, attrs) if tensor.dynamic else 1)
 
 
 def for_reference(op: Operator, arguments: Mapping[str, Any], widen: bool = True) -> Arguments:

@@ -26,6 +26,7 @@ Reference = Callable[[Any], Any]
 
 # How NumPy, or a check at the head of a reference, says that there is no answer.
 _NO_ANSWER = (ValueError, IndexError, ArithmeticError, TypeError, AssertionError)
+_VALUES_SHOWN = 8
 _CHOOSE = "if these arguments do not suit the operator, give `shapes=`, `attrs=` or `values=` to `cases`"
 
 
@@ -36,6 +37,7 @@ class Options:
     values: Mapping[str, Any] = field(default_factory=dict)
     rtol: float | None = None
     atol: float | None = None
+    states_shapes: bool = False
 
 
 class Case:
@@ -73,8 +75,12 @@ class Case:
         self._compare(actual, expected)
 
     def _setup_label(self) -> str:
-        shapes = _joined([_shape_label(value) for value in self._setup.inputs.values()])
-        return "-".join(filter(None, [shapes, *(f"{name}={value}" for name, value in self._setup.attrs.items())]))
+        inputs = self._setup.inputs
+        read = {t.name: array for t in self._op.value_inputs if isinstance(array := inputs[t.name], np.ndarray)}
+        shown = {name: array.tolist() for name, array in read.items() if array.size <= _VALUES_SHOWN}
+        shapes = _joined([_shape_label(value) for name, value in inputs.items() if name not in shown])
+        settings = (f"{name}={value}" for name, value in (*shown.items(), *self._setup.attrs.items()))
+        return "-".join(filter(None, [shapes, *settings]))
 
     def _skip(self, who: str) -> NoReturn:
         untested.RECORD.refused(self._op, who, self._setup_label())
@@ -82,7 +88,10 @@ class Case:
 
     def _arguments(self) -> dict[str, Any]:
         rng = np.random.default_rng(zlib.crc32(f"{self._op.name} {self}".encode()))
-        return make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
+        try:
+            return make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
+        except MemoryError:
+            fail(f"the inputs of {self._op.name} {self} do not fit this machine's memory: choose smaller shapes")
 
     def _needs_shapes(self) -> bool:
         """Whether the reference must say how large the outputs are, as the caller of such an operator does."""
@@ -97,13 +106,16 @@ class Case:
         tensors = (want if t.dynamic else [want] for t, want in zip(self._op.outputs, expected, strict=False))
         return [np.shape(array) for arrays in tensors for array in arrays]
 
+    def _extras(self, out_shapes: Sequence[tuple[int, ...] | None] | None) -> dict[str, Any]:
+        extras: dict[str, Any] = {} if out_shapes is None else {"out_shapes": out_shapes}
+        if not any(tensor.dynamic for tensor in self._op.outputs):
+            extras["out_dtypes"] = self._dtypes[len(self._op.inputs) :]
+        return extras
+
     def _run(self, arguments: Mapping[str, Any], out_shapes: Sequence[tuple[int, ...] | None] | None) -> list[Any]:
         """A value for each of the subject's results."""
         op = self._op
-        extras: dict[str, Any] = {} if out_shapes is None else {"out_shapes": out_shapes}
-        if not any(tensor.dynamic for tensor in op.outputs):
-            extras["out_dtypes"] = self._dtypes[len(op.inputs) :]
-        outputs = self._subject.function(**arguments, **extras)
+        outputs = self._subject.function(**arguments, **self._extras(out_shapes))
         names = {tensor.name: name for name, tensor in host.parameters(op)[0].items()}
         changed = [arguments[names[tensor.name]] for tensor in self._subject.results[len(op.outputs) :]]
         return [*([outputs] if len(op.outputs) == 1 else outputs or ()), *changed]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 from msopgen.diagnostics import did_you_mean
 from msopgen.host.arrays import named_dtype
 from msopgen.model.dtypes import DType
-from msopgen.testing import setups
+from msopgen.model.operator import Operator
+from msopgen.testing import setups, untested
 from msopgen.testing.setups import Setup
 from msopgen.testing.subject import Subject, fail
 
@@ -55,11 +56,11 @@ def _dtype(value: object) -> DType:
     return found or fail(f"{value!r:.80} is not a dtype: {did_you_mean(str(value), (dtype.value for dtype in DType))}")
 
 
-def stated_setup(subject: Subject, item: Any) -> Setup:
+def stated_setup(subject: Subject, item: Any, values: Mapping[str, Any]) -> Setup:
     """An item of `shapes`. A required input that a dict leaves out gets its first shape, so adding one is safe."""
     op = subject.op
     if not isinstance(item, Mapping):
-        return Setup(dict.fromkeys((tensor.name for tensor in op.inputs), _shape_or_array(item)), {})
+        return with_values(op, Setup(dict.fromkeys((t.name for t in op.inputs), _shape_or_array(item)), {}), values)
     subject.check_names("input", item)
     given: dict[str, Any] = {}
     for tensor in op.inputs:
@@ -69,7 +70,38 @@ def stated_setup(subject: Subject, item: Any) -> Setup:
         elif tensor.name in item:
             given[tensor.name] = None if value is None else _shape_or_array(value)
     first = next((given[name] for name in item if isinstance(given[name], tuple)), ())
-    return Setup({t.name: given.get(t.name, None if t.optional else first) for t in op.inputs}, {})
+    setup = Setup({t.name: given.get(t.name, None if t.optional else first) for t in op.inputs}, {})
+    return with_values(op, setup, values, shaped=given)
+
+
+def with_values(op: Operator, setup: Setup, values: Mapping[str, Any], shaped: Collection[str] = ()) -> Setup:
+    """An input that a rule reads gets the array that `values` has for it, and never random numbers.
+
+    That keeps its own shape, unless the test has stated one for this very input.
+    """
+    inputs = dict(setup.inputs)
+    for tensor in op.value_inputs:
+        name, spec = tensor.name, inputs[tensor.name]
+        if not isinstance(spec, tuple):
+            continue
+        if name in values:
+            make, shape = values[name], spec if name in shaped else ()
+            array = np.asarray(make(np.random.default_rng(0), shape) if callable(make) else make)
+            try:
+                inputs[name] = np.broadcast_to(array, spec) if name in shaped else array
+            except ValueError:
+                fail(f"the values of `{name}` have shape {array.shape}, and `shapes` gives it {spec}")
+        elif tensor.optional and name not in shaped:
+            untested.RECORD.gap(f'{op.name} with `{name}`, whose values it reads: give `values={{"{name}": ...}}`')
+            inputs[name] = None
+        else:
+            first = next((other.name for other in op.inputs if other not in op.value_inputs), None)
+            in_shapes = ", ".join([*([f'"{first}": (2, 3)'] if first else ()), f'"{name}": np.array(...)'])
+            fail(
+                f"{op.name} reads the values of `{name}`, and random ones would make no sense\n"
+                f'  help: give them to `cases`, as `values={{"{name}": ...}}` or as `shapes=[{{{in_shapes}}}]`'
+            )
+    return setup._replace(inputs=inputs)
 
 
 def _is_shape(value: object) -> bool:

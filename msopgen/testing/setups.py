@@ -93,6 +93,10 @@ def example(op: Operator, attr: Attribute) -> Any:
     return least if attr.minimum is None else max(least, attr.minimum)
 
 
+def attribute_values(op: Operator, setup: Setup) -> dict[str, Any]:
+    return {attr.name: example(op, attr) for attr in op.attrs} | dict(setup.attrs)
+
+
 def default_shapes(op: Operator, tiled: bool) -> Iterator[Setup]:
     names = [tensor.name for tensor in op.inputs]
     yield Setup(dict.fromkeys(names, _ORDINARY), {})

@@ -62,6 +62,8 @@ def subject_of(test_file: str | os.PathLike[str], op_type: str, repeatable: bool
 @cache
 def find_subject(root: Path, conditions: Conditions, op_type: str) -> Subject:
     kernels = _project_kernels(root, conditions)
+    if op_type not in kernels.backend.operators and op_type in kernels.device_only():
+        pytest.skip(f"{op_type} is a TBE operator, which runs only with `--device`", allow_module_level=True)
     return Subject(kernels, kernels.signature(op_type))
 
 

@@ -64,5 +64,7 @@ def _dtype_lines(op: Operator, tried: Collection[tuple[int, DType]]) -> Iterator
 
 def _shape_lines(op: Operator) -> Iterator[str]:
     for tensor in op.outputs:
-        if tensor.rule and tensor.rule.unknown:
+        if tensor.guessed:
+            yield f"Not tested: the shape of `{tensor.name}` in {op.name} is a guess; write its `infer_shape`"
+        elif tensor.rule and tensor.rule.unknown:
             yield f"Not tested: the shape of `{tensor.name}` in {op.name}, which has no rule; write its `infer_shape`"

@@ -1,0 +1,153 @@
+"""Time an AI CPU kernel beside its reference, or count an Ascend C kernel's work, on the cases of its test file."""
+
+from __future__ import annotations
+
+import runpy
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pytest
+
+from msopgen.diagnostics import Code, MsopgenError, Place, failure
+from msopgen.running.kernels import Kernels
+from msopgen.testing.arguments import for_reference
+from msopgen.testing.case import Case, Options, Reference
+from msopgen.testing.choices import chosen_dtypes, stated_setup
+from msopgen.testing.fitting import enlarged
+from msopgen.testing.subject import Subject
+from msopgen.testing.suite import cases_of
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.launches import Counts
+
+_ROUND_SECONDS, _ROUNDS = 0.02, 7
+
+
+class BenchCode(Code):
+    NO_CASE = "`bench` cannot make a call from its options and the operator's test file."
+
+
+class Request(NamedTuple):
+    shapes: Sequence[Any]  # as `cases` takes them
+    attrs: Mapping[str, Any]
+    dtypes: Sequence[str]
+
+
+class Timing(NamedTuple):
+    operator: str
+    case: str
+    kernel_seconds: float
+    reference_seconds: float | None
+
+
+class Work(NamedTuple):
+    operator: str
+    case: str
+    counts: Counts | None  # None if there was nothing to launch
+
+
+def measure(kernels: Kernels, op_type: str, request: Request) -> Iterator[Timing | Work]:
+    subject = Subject(kernels, kernels.signature(op_type))
+    try:
+        found, reference = _from_test_file(subject, request)
+        for case in _chosen(subject, found, request):
+            yield (_count if kernels.is_ascendc else _time)(case, reference)
+    except pytest.fail.Exception as error:
+        raise failure(BenchCode.NO_CASE, str(error)) from None
+
+
+def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Reference | None]:
+    """The test knows which attributes and values suit the operator."""
+    project, name = subject.kernels.project, subject.op.name
+    path = project.root.absolute() / "tests" / f"test_{project.settings.naming.stem(name)}.py"
+    module: dict[str, Any] = {}
+    if path.is_file():
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "dont_write_bytecode", True)
+            patch.syspath_prepend(path.parent)
+            try:
+                module = runpy.run_path(str(path))
+            except MsopgenError:
+                raise
+            except Exception as error:
+                message = f"this file fails with {type(error).__name__}: {error}"
+                raise failure(BenchCode.NO_CASE, message, Place(str(path)), "`msopgen test` shows where") from None
+    values = (item for value in module.values() for item in (value if isinstance(value, list) else [value]))
+    found = [item for item in values if isinstance(item, Case) and item._op.name == name]
+    own = found or cases_of(subject, Options(), request.shapes or None, request.attrs or None, None)
+    return own, module.get("reference")
+
+
+def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterator[Case]:
+    """For each dtype combination, the largest case with the first attributes. Default shapes are too small to time."""
+    subject.check_names("attribute", request.attrs)
+    stated = chosen_dtypes(subject, request.dtypes) if request.dtypes else None
+    for dtypes in stated or dict.fromkeys(case._dtypes for case in found):
+        fitting = [case for case in found if case._dtypes == dtypes] or found
+        model = fitting[0]
+        if model._options.states_shapes:
+            model = max((case for case in fitting if case._setup.attrs == model._setup.attrs), key=_elements)
+        setup = model._setup._replace(attrs={**model._setup.attrs, **request.attrs})
+        if request.shapes:
+            given = [{**setup.inputs, **item} if isinstance(item, Mapping) else item for item in request.shapes]
+            setups = [stated_setup(subject, item, model._options.values)._replace(attrs=setup.attrs) for item in given]
+        else:
+            setups = [setup if model._options.states_shapes else enlarged(subject.op, setup)]
+        yield from (Case(subject, model._options, dtypes, each) for each in setups)
+
+
+def _elements(case: Case) -> int:
+    specs = (item for spec in case._setup.inputs.values() for item in (spec if isinstance(spec, list) else [spec]))
+    return sum(prod(getattr(spec, "shape", spec)) for spec in specs if spec is not None)
+
+
+def _call(case: Case, arguments: Mapping[str, Any], reference: Reference | None) -> Callable[[], object]:
+    shapes = None
+    if case._needs_shapes() and reference is not None:
+        shapes = case._shapes(case._expected(reference, for_reference(case._op, arguments)))
+    keywords = {**arguments, **case._extras(shapes)}
+    function = case._subject.function
+    return lambda: function(**keywords)
+
+
+def _count(case: Case, reference: Reference | None) -> Work:
+    _call(case, case._arguments(), reference)()
+    return Work(case._op.name, str(case), case._subject.function.executor.counts)  # type: ignore[attr-defined]
+
+
+def _time(case: Case, reference: Reference | None) -> Timing:
+    """The reference gets the kernel's own dtypes here, not float64, and the two take turns."""
+    arguments = case._arguments()
+    calls = [_call(case, arguments, reference)]
+    given = for_reference(case._op, arguments, widen=False)
+    with np.errstate(all="ignore"):
+        if other := _reference_call(case, reference, given):
+            calls.append(other)
+        numbers = [max(1, round(_ROUND_SECONDS / min(_seconds(call, 1), _seconds(call, 1)))) for call in calls]
+        rounds = [list(map(_seconds, calls, numbers)) for _ in range(_ROUNDS)]
+    kernel, *rest = map(statistics.median, zip(*rounds, strict=True))
+    return Timing(case._op.name, str(case), kernel, rest[0] if rest else None)
+
+
+def _reference_call(case: Case, reference: Reference | None, given: Any) -> Callable[[], object] | None:
+    if reference is not None:
+        try:
+            reference(given)
+            return lambda: reference(given)
+        except NotImplementedError:
+            pass
+        except Exception:  # it was written for float64, and need not take every dtype
+            return None
+    return None
+
+
+def _seconds(call: Callable[[], object], number: int) -> float:
+    start = time.perf_counter()
+    for _ in range(number):
+        call()
+    return (time.perf_counter() - start) / number
