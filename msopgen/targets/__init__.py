@@ -26,14 +26,19 @@ def _binding(binding: Binding) -> _Applies:
     return lambda entry, settings: entry.on_aicpu and binding in settings.bindings
 
 
+def _formula(name: str) -> _Applies:
+    return lambda entry, settings: bool(entry.op.compute) and TARGETS[name](entry, settings)
+
+
 TARGETS: dict[str, _Applies] = {
     "readme": lambda entry, settings: not settings.adopted,
     "build": _classic,
     "proto": _classic,
     "aicpu": lambda entry, settings: entry.on_aicpu,
-    "kernel_tests": lambda entry, settings: entry.on_aicpu or settings.layout is Layout.ASCENDC,
+    "kernel_tests": lambda entry, settings: True,
     "tbe": lambda entry, settings: _classic(entry, settings) and bool(entry.core_units),
     "ascendc": lambda entry, settings: settings.layout is Layout.ASCENDC,
+    **{f"formula.{name}": _formula(name) for name in ("aicpu", "tbe", "ascendc")},
     "tf_plugin": _plugin(Framework.TF),
     "onnx_plugin": _plugin(Framework.ONNX),
     "caffe_plugin": _plugin(Framework.CAFFE),
