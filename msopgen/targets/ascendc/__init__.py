@@ -25,7 +25,12 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
     stem = settings.stem(op)
     function = ascendc.entry_name(stem)
     tiling = Tiling(op, in_host=settings.host_tiling or settings.opbuild)
-    file = partial(context.file, op=op, stem=stem, tiling=tiling, function=function)
+    formula = None
+    if op.compute:
+        from msopgen.targets.formula.ascendc import hooks
+
+        formula = hooks(op, stem)
+    file = partial(context.file, op=op, stem=stem, tiling=tiling, function=function, formula=formula)
     derived = Naming.TOOLKIT.stem(op.name)
     yield file(
         f"op_host/{stem}.cpp",
@@ -46,7 +51,7 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
     parameters = [f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling")]
     yield file(
         f"op_kernel/{stem}.cpp",
-        "ascendc/kernel.cpp.j2",
+        "formula/ascendc/kernel.cpp.j2" if formula else "ascendc/kernel.cpp.j2",
         entry_parameters=_filled(parameters, f'extern "C" __global__ __aicore__ void {function}'),
         init_parameters=_filled(parameters[:-2], "  __aicore__ inline void Init"),
         init_arguments=_filled(addresses, "  kernel.Init"),

@@ -48,7 +48,7 @@ class Tiling:
         self.checked = [port for port in self.loaded + self.stored if port != self.lead]
         self.sized = [port for port in self.ports if not port.bounded]
         self.bounded = [port for port in self.ports if port.bounded]
-        self._taken = {*_SPLIT_FIELDS, self.struct, *(_MACRO_NAMES if in_host else ())}
+        self._taken = {*(("plan",) if op.compute else _SPLIT_FIELDS), self.struct, *(_MACRO_NAMES if in_host else ())}
         self._extents: dict[str, str] = {}
         self.sections = [self._port(port) for port in self.sized]
         self.sections += [
