@@ -1,22 +1,20 @@
-"""Compile and link through a cache keyed by content, which any number of processes can share."""
+"""Compile and link through the cache."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
+from msopgen.host.cache import Cache
 from msopgen.host.compiler import in_parallel, run_compiler
+from msopgen.host.dependencies import Dependencies, Disk, Header, absolute, prerequisites, search_path
 from msopgen.host.errors import HostCode, NameClashError, host_error
-from msopgen.locations import cache_dir
 
 Progress = Callable[[int, int, str], None]  # files done, files to do, and the one that has just begun
 
@@ -31,6 +29,9 @@ _SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 class Source(NamedTuple):
     path: Path
     flags: tuple[str, ...]
+    # A header that is compiled once, with flags of its own, and read before the source. Where the compiler finds the
+    # two sets of flags too different, it reads the header's text.
+    prelude: Source | None = None
 
 
 class Builder:
@@ -39,9 +40,10 @@ class Builder:
     def __init__(self, compiler: Sequence[str], progress: Progress | None = None) -> None:
         self._compiler = list(compiler)
         self._progress = progress
-        self._folder = cache_dir() / "host"
+        self._cache = Cache()
         programs = [Path(word).stat() for word in compiler if Path(word).is_file()]
         self._identity = [*compiler, *((s.st_size, s.st_mtime_ns) for s in programs), *map(os.getenv, _SEARCH_PATHS)]
+        self._read: dict[Source, Dependencies] = {}
 
     def text(self, name: str, text: str) -> Path:
         """A generated source, as a file whose path follows from its content."""
@@ -49,65 +51,108 @@ class Builder:
 
     def tree(self, texts: Mapping[str, str]) -> Path:
         """Generated files by their relative paths, in a folder whose path follows from their content."""
-        folder = self._folder / _digest(sorted(texts.items()))
+        folder = self._cache.entry(sorted(texts.items()))
         for name, text in texts.items():
-            if not (folder / name).is_file():
-                with self._scratch() as scratch:
-                    (scratch / "file").write_text(text, encoding="utf-8")
-                    _publish(scratch / "file", folder / name)
+            self._cache.write(folder / name, text.encode("utf-8", "surrogateescape"))
         return folder
 
     def compile(self, sources: Sequence[Source]) -> list[Path]:
         """The objects, in order. Those that are missing are compiled side by side."""
-        objects = {source: self._cached(source) for source in sources}
+        disk = Disk()
+        objects = {source: self._cached(source, disk) for source in sources}
         if missing := [source for source, path in objects.items() if path is None]:
 
             def build(index: int) -> Path:
                 if self._progress:
                     self._progress(index, len(missing), missing[index].path.name)
-                return self._compile(missing[index])
+                return self._compile(missing[index], disk)
 
             objects.update(zip(missing, in_parallel(build, range(len(missing))), strict=True))
+            self._cache.prune()
         return [path for source in sources if (path := objects[source])]
+
+    def headers(self, source: Source) -> Mapping[str, Header]:
+        """The files from which `compile` made the source's object."""
+        return self._read[source].files
 
     def link(self, name: str, objects: Sequence[Path], flags: Sequence[str]) -> Path:
         """A library or program. Its path changes with its content, so a process can load a newer one."""
-        path = self._folder / _digest(self._identity, name, list(map(str, objects)), list(flags)) / name
-        if not path.is_file():
-            with self._scratch() as scratch:
+        path = self._cache.entry(self._identity, name, list(map(str, objects)), list(flags)) / name
+        if self._cache.read(path) is None or not os.access(path, os.X_OK):
+            with self._cache.scratch() as scratch:
                 self._run([*map(str, objects), *flags, "-o", str(scratch / name)], f"{name} does not link")
-                _publish(scratch / name, path)
+                self._cache.publish(scratch / name, path)
         return path
 
     def _manifest(self, source: Source) -> Path:
-        return self._folder / _digest(self._identity, str(source.path), source.flags) / "inputs.json"
+        return self._cache.entry(self._identity, str(source)) / "read.json"
 
-    def _cached(self, source: Source) -> Path | None:
-        manifest = self._manifest(source)
+    def _product(self, source: Source, read: Dependencies) -> Path:
+        contents = [(path, header.checksum) for path, header in read.files.items()]
+        name = "prelude.h.gch" if _is_header(source) else "object.o"
+        return self._cache.entry(self._identity, str(source), contents, read.probed) / name
+
+    def _cached(self, source: Source, disk: Disk) -> Path | None:
         try:
-            path = manifest.with_name(_content_digest(json.loads(manifest.read_bytes())) + ".o")
-        except (OSError, ValueError, TypeError):
+            folder, files, *others = json.loads(self._cache.read(self._manifest(source)) or b"")
+            read = Dependencies({path: disk.header(path, Header(*known)) for path, known in files.items()}, *others)
+        except (OSError, ValueError):
             return None
-        return path if path.is_file() else None
+        path = self._product(source, read)
+        if self._cache.read(path) is None:
+            return None
+        if folder not in (None, absolute("")) or any(disk.listing(at) != was for at, was in read.listings.items()):
+            # A new file may hide one that was read. Only the preprocessor can tell.
+            with self._cache.scratch() as scratch:
+                listing = ["-M", "-MT", "out", "-MF", str(scratch / "out.d"), "-xc++", str(source.path)]
+                prelude = ["-include", str(source.prelude.path)] if source.prelude else []
+                if run_compiler([*self._compiler, *source.flags, *prelude, *listing])[0]:
+                    return None
+                read = self._record(source, prerequisites((scratch / "out.d").read_bytes()), disk)
+            path = self._product(source, read)
+            if self._cache.read(path) is None:
+                return None
+        self._read[source] = read
+        return path
 
-    def _compile(self, source: Source) -> Path:
+    def _record(self, source: Source, paths: set[str], disk: Disk) -> Dependencies:
+        searched = search_path([*self._compiler, *source.flags])
+        read = self._read[source] = disk.survey(paths, list(map(absolute, searched)))
+        # A relative folder means something else from another one.
+        folder = None if searched == read.searched else absolute("")
+        self._cache.write(self._manifest(source), json.dumps([folder, *read]).encode())
+        return read
+
+    def _compile(self, source: Source, disk: Disk) -> Path:
         manifest = self._manifest(source)
-        with self._scratch() as scratch, _locked(manifest.with_name("lock")):
-            if path := self._cached(source):
+        with self._cache.scratch() as scratch, self._cache.locked(manifest.parent):
+            if path := self._cached(source, disk):
                 return path
-            output, listing = scratch / "out.o", scratch / "out.d"
             started = time.time_ns()
-            arguments = [*source.flags, "-MMD", "-MT", "out", "-MF", str(listing), "-c", str(source.path)]
-            self._run([*arguments, "-o", str(output)], f"{source.path.name} does not compile")
-            inputs = _prerequisites(os.fsdecode(listing.read_bytes()))
-            name = _content_digest(inputs)
+            arguments = [*source.flags, "-MD", "-MT", "out", "-MF", str(scratch / "out.d")]
+            paths: set[str] = set()
+            if source.prelude:
+                wrapper = self._precompiled(source.prelude, disk)
+                arguments += ["-include", str(wrapper)]
+                paths |= self._read[source.prelude].files.keys()
+            arguments += ["-xc++-header" if _is_header(source) else "-c", str(source.path), "-o", str(scratch / "out")]
+            self._run(arguments, f"{source.path.name} does not compile")
+            paths |= prerequisites((scratch / "out.d").read_bytes())
+            if source.prelude:
+                paths -= {str(wrapper), f"{wrapper}.gch"}
+            read = self._record(source, paths, disk)
+            path = self._product(source, read)
             # A file saved during the compilation may not be the one that the compiler read.
-            if any(started <= Path(path).stat().st_ctime_ns <= time.time_ns() for path in inputs):
-                name = _digest(name, started)
-            _publish(output, manifest.with_name(f"{name}.o"))
-            listing.write_text(json.dumps(inputs), encoding="ascii")
-            _publish(listing, manifest)
-            return manifest.with_name(f"{name}.o")
+            if any(started <= os.stat(file).st_ctime_ns <= time.time_ns() for file in paths):  # noqa: PTH116 - speed
+                path = self._cache.entry(str(path), started) / path.name
+            self._cache.publish(scratch / "out", path)
+            return path
+
+    def _precompiled(self, header: Source, disk: Disk) -> Path:
+        """The file to include: the compiler takes the `.gch` beside it, if it can."""
+        wrapper = (self._cached(header, disk) or self._compile(header, disk)).with_suffix("")
+        self._cache.write(wrapper, os.fsencode(f'#include "{header.path}"\n'))
+        return wrapper
 
     def _run(self, arguments: list[str], problem: str) -> None:
         failed, output = run_compiler([*self._compiler, *arguments])
@@ -120,16 +165,9 @@ class Builder:
             exception = NameClashError if re.search(NAME_CLASH, output) else None
             raise host_error(HostCode.COMPILE_FAILED, "\n".join([f"{problem}:", *lines]), None, place, exception)
 
-    @contextmanager
-    def _scratch(self) -> Iterator[Path]:
-        """A private folder beside the cache's files, so that a rename publishes what is made there."""
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix="tmp-", dir=self._folder) as folder:
-                yield Path(folder)
-        except OSError as error:
-            message = f"cannot build in {self._folder}: {error}"
-            raise host_error(HostCode.CACHE_UNUSABLE, message, "set MSOPGEN_CACHE to a folder you can write") from None
+
+def _is_header(source: Source) -> bool:
+    return source.path.suffix in (".h", ".hpp")
 
 
 def _without_repeats(output: str) -> str:
@@ -145,33 +183,3 @@ def _without_repeats(output: str) -> str:
         seen |= places
     shown = "".join(kept).rstrip()
     return f"{shown}\n… and errors at the same places in {repeats} more of the instantiations" if repeats else shown
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
-
-
-def _content_digest(paths: list[str]) -> str:
-    return _digest([(path, hashlib.sha256(Path(path).read_bytes()).hexdigest()) for path in paths])
-
-
-def _publish(made: Path, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    made.replace(path)
-
-
-def _prerequisites(rule: str) -> list[str]:
-    """The files in a Makefile rule, as the compiler escapes them."""
-    words = re.findall(r"(?:\\[ \t#]|[^ \t\n])+", rule.replace("\\\n", " ").partition(":")[2])
-    return [str(Path(re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$")).absolute()) for word in words]
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """Saves a second process the same work. Safety comes from the renames, so the lock may be unavailable."""
-    from filelock import FileLock
-
-    with ExitStack() as stack:
-        with suppress(OSError, NotImplementedError):
-            stack.enter_context(FileLock(path))
-        yield

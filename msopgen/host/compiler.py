@@ -19,6 +19,9 @@ from msopgen.host.errors import HostCode, host_error
 ARCHITECTURES = ("x86_64", "aarch64")
 # A float that does not fit the integer it is cast to gives one value on x86 and another on Arm.
 _SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
+# None of them changes a result. Without the two -fno, a loop with `?:` or `sqrt` is not vectorised; without the last,
+# only a loop over Broadcast() with a very short body is.
+VECTORISING = ("-O3", "-fno-math-errno", "-fno-trapping-math", "--param=max-unswitch-insns=300")
 _ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -37,6 +40,8 @@ class Variant:
     sanitize: bool = False
     arch: str | None = None  # a machine other than this one
     tuned: bool = False  # for this very processor, so the result must not be copied elsewhere
+    debug: bool = False  # for gdb: nothing is optimised away
+    lines: bool = False  # the same code, with a table of its lines
 
     @staticmethod
     def for_tests(sanitize: bool, arch: str | None) -> Variant:
@@ -54,12 +59,16 @@ class Variant:
     def kernel_flags(self) -> tuple[str, ...]:
         # Plain char is unsigned on the device's Arm core.
         flags = ["-funsigned-char", "-Werror=return-type"]
-        if self.checked:
+        if self.debug:
+            flags += ["-O0", "-g", "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
+        elif self.checked:
             # Like the device's build, and unlike -O1, -O2 fuses multiply and add on Arm.
             level = "-O2" if (self.arch or native_arch()) == "aarch64" and not self.sanitize else "-O1"
             flags += [level, "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
         else:
-            flags += ["-O3", *(_tuning() if self.tuned else ())]
+            flags += [*VECTORISING, *(_tuning() if self.tuned else ())]
+        if self.lines and not (self.sanitize or self.debug):
+            flags.append("-g1")
         if self.sanitize:
             flags += ["-fno-omit-frame-pointer", "-DMSOPGEN_ABORT_ON_FAULT"]
         return (*flags, *user_flags())
@@ -106,7 +115,8 @@ def find_emulator(arch: str) -> list[str]:
 
 def run_compiler(command: Sequence[str]) -> tuple[bool, str]:
     """Whether it failed, and all that it printed, in English."""
-    environment = os.environ | {"LC_ALL": "C"}
+    # In its direct mode, ccache misses a new header that hides another.
+    environment = os.environ | {"LC_ALL": "C", "CCACHE_NODIRECT": "1"}
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
     except OSError as error:
