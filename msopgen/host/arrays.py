@@ -15,6 +15,7 @@ _NUMPY = {
     **{dtype: dtype.value for dtype in (DType.FLOAT16, DType.FLOAT32, DType.FLOAT64, DType.BOOL)},
     **{dtype: dtype.value for dtype in (*SIGNED, *UNSIGNED, *COMPLEX)},
     **{dtype: dtype.value.removeprefix("q") for dtype in QUANTIZED},
+    DType.STRING: "object",
 }
 _ML_DTYPES = {
     DType.BFLOAT16: "bfloat16",
@@ -24,6 +25,7 @@ _ML_DTYPES = {
 }
 _NAMES = _NUMPY | _ML_DTYPES
 _MARK = "cann"
+_TEXT_KINDS = "SUT"  # bytes, str, and NumPy 2's strings of any length
 
 
 def has_numpy_dtype(dtype: DType) -> bool:
@@ -42,6 +44,8 @@ def numpy_dtype(dtype: DType) -> np.dtype[Any]:
 
 @cache
 def _meanings(dtype: np.dtype[Any]) -> tuple[DType, ...]:
+    if dtype.kind in _TEXT_KINDS:
+        return (DType.STRING,)
     return tuple(ours for ours, name in _NAMES.items() if name == dtype.name)
 
 
@@ -65,3 +69,13 @@ def named_dtype(value: object) -> DType | None:
         return None if value is None else cann_dtype(np.dtype(value))  # type: ignore[call-overload]
     except (TypeError, ValueError):
         return None
+
+
+def overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
+    """Whether two elements may be at one address, as in a sliding window. Slices and transposes never are."""
+    reach = array.itemsize
+    for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and stride < reach:
+            return array.size > 0
+        reach += stride * (size - 1)
+    return False

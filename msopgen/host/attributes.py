@@ -9,24 +9,33 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host.aicpu.client import Attr, encode_attr
+from msopgen.host.aicpu.client import encode_attr
 from msopgen.host.arrays import named_dtype
 from msopgen.host.errors import HostCode, host_error
+from msopgen.host.request import Request
+from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind
 from msopgen.spelling import aicpu
 
 _SEQUENCES = (list, tuple, range, np.ndarray)
 
 
-def attribute(op_type: str, name: str, kind: AttrKind | None, value: object) -> Attr:
+def add_attribute(request: Request, name: str, kind: AttrKind | None, value: object) -> None:
     """Without a definition to state the `kind`, the value's type decides it."""
     try:
         kind = kind or _kind_of(value)
-        return encode_attr(name, kind.value, _convert(kind, value))
+        request.values[name] = converted = _convert(kind, value)
+        request.attrs.append(encode_attr(name, kind.value, _numbered(converted)))
     except (TypeError, ValueError, KeyError, OverflowError, struct.error):
         wanted = f"of kind {kind.value}" if kind else "a number, bool, string, dtype, or a list of one of these"
-        message = f"{op_type}: attribute `{name}` must be {wanted}, not {value!r:.80}"
+        message = f"{request.op_type}: attribute `{name}` must be {wanted}, not {value!r:.80}"
         raise host_error(HostCode.BAD_ARGUMENT, message) from None
+
+
+def _numbered(value: object) -> object:
+    if isinstance(value, list):
+        return [_numbered(item) for item in value]
+    return aicpu.CODES[value] if isinstance(value, DType) else value
 
 
 def _convert(kind: AttrKind, value: Any) -> object:
@@ -43,7 +52,7 @@ def _convert(kind: AttrKind, value: Any) -> object:
     if kind is AttrKind.STRING and isinstance(value, str):
         return value
     if kind is AttrKind.TYPE and (dtype := named_dtype(value)):
-        return aicpu.CODES[dtype]
+        return dtype
     raise TypeError
 
 

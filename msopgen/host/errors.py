@@ -13,6 +13,7 @@ class HostCode(Code):
     MISSING_TOOL = "A compiler or emulator that this job needs is not installed."
     CACHE_UNUSABLE = "The build cache cannot be written."
     COMPILE_FAILED = "A kernel or binding does not compile or link."
+    UNREADABLE_KERNEL = "A kernel's source or `.ini` cannot be read."
     NO_KERNEL = "The project has no AI CPU kernel of that name."
     NO_TESTS = "The project has no test file to run."
     STALE_PROJECT = "A definition has changed since its files were generated."
@@ -20,6 +21,8 @@ class HostCode(Code):
     BAD_DTYPE = "An operator was called with dtypes that its definition does not list."
     BAD_SHAPE = "An operator was called with shapes that its shape rule refuses."
     KERNEL_FAILED = "A kernel returned an error."
+    KERNEL_KEEPS_STATE = "A kernel gives other results when it has run before in the same process."
+    FAILS_ON_DEVICE = "CANN would refuse this call, or hand the kernel something else."
     KERNEL_CRASHED = "A kernel crashed, hung, or wrote outside its outputs."
 
 
@@ -29,6 +32,10 @@ class ArgumentError(MsopgenError, TypeError):
 
 class ShapeError(MsopgenError, ValueError):
     pass
+
+
+class DeviceLimitError(ShapeError):
+    """The operator takes these shapes, but CANN cannot run it on them."""
 
 
 class HostError(MsopgenError, RuntimeError):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import index
 from typing import Any
@@ -11,24 +11,25 @@ from typing import Any
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.aicpu.sources import KernelInfo
-from msopgen.host.arrays import cann_dtype, has_numpy_dtype, named_dtype, numpy_dtype
-from msopgen.host.attributes import attribute
+from msopgen.host import strings
+from msopgen.host.arrays import cann_dtype, has_numpy_dtype, named_dtype, numpy_dtype, overlaps_itself
+from msopgen.host.attributes import add_attribute
 from msopgen.host.errors import HostCode, host_error
+from msopgen.host.repeats import Preparing, Repeat, call_key
 from msopgen.host.request import Array, Executor, Expected, Input, Output, Request
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator, Tensor
 from msopgen.spelling import host
 
-_KIND_ORDER = {"b": 0, "i": 1, "u": 1, "f": 2, "V": 2, "c": 3}  # ml_dtypes' floats are of kind V
+_KIND_ORDER = {"b": 0, "i": 1, "u": 1, "f": 2, "V": 2, "c": 3, "O": 4}  # ml_dtypes' floats are of kind V
+_KEPT_CALLS = 64
 
 
 class _Function:
     """The kernel is built on the first call."""
 
-    def __init__(self, op_type: str, info: KernelInfo, build: Callable[[], Executor]) -> None:
+    def __init__(self, op_type: str, build: Callable[[], Executor]) -> None:
         self._op_type = op_type
-        self._info = info
         self._build = build
 
     @cached_property
@@ -39,16 +40,24 @@ class _Function:
         except MsopgenError as error:
             return error
 
-    def _execute(self, request: Request) -> list[Output]:
+    @property
+    def executor(self) -> Executor:
         if isinstance(self._built, MsopgenError):
             raise self._built.with_traceback(None)
-        return self._built(request)
+        return self._built
+
+    def _execute(self, request: Request, originals: Iterable[Array]) -> list[Output]:
+        """Strings come back as `str`, unless those of the caller's arrays were `bytes`."""
+        try:
+            outputs = self.executor(request)
+        except MemoryError:
+            raise self._refuse("its tensors do not fit in memory", code=HostCode.BAD_SHAPE) from None
+        if any(output.array.dtype.hasobject for output in outputs) and not any(map(strings.holds_bytes, originals)):
+            return [Output(port, strings.decoded(array) if array.dtype.hasobject else array) for port, array in outputs]
+        return outputs
 
     def __repr__(self) -> str:
         return f"<operator {self._op_type}>"
-
-    def _request(self) -> Request:
-        return Request(self._op_type, self._info.placeholders, self._info.parallel)
 
     def _refuse(self, message: str, help: str | None = None, code: HostCode = HostCode.BAD_ARGUMENT) -> MsopgenError:
         return host_error(code, f"{self._op_type}: {message}", help)
@@ -57,7 +66,7 @@ class _Function:
         try:
             array = np.asarray(value)
             converted = array if dtype is None else array.astype(numpy_dtype(dtype))
-        except (ValueError, OverflowError, TypeError, RuntimeError) as error:
+        except (ValueError, OverflowError, TypeError, RuntimeError, MemoryError) as error:
             raise self._refuse(f"`{name}` is not an array: {error}") from None
         if converted is not array and converted.dtype.kind in "iu" and not np.array_equal(converted, array):
             raise self._refuse(f"`{name}` holds a number that does not fit {converted.dtype}")
@@ -65,11 +74,16 @@ class _Function:
 
     def _input(self, port: int, name: str, array: Array, among: Sequence[DType] = (), writable: bool = False) -> Input:
         dtype = cann_dtype(array.dtype, among)
-        if dtype is None:
+        if dtype is None or (dtype is DType.STRING and not strings.holds_text(array)):
             remedy = f"convert it to {' or '.join(choice.value for choice in among)}" if among else None
             raise self._refuse(f"`{name}` has dtype {array.dtype}, which CANN lacks", remedy, HostCode.BAD_DTYPE)
-        if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
-            array = array.astype(numpy_dtype(dtype), order="C")
+        try:
+            if dtype is DType.STRING:
+                array = strings.encoded(array)
+            elif not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
+                array = array.astype(numpy_dtype(dtype), order="C")
+        except (MemoryError, ValueError) as error:
+            raise self._refuse(f"`{name}` cannot be copied for the kernel: {error}", code=HostCode.BAD_SHAPE) from None
         return Input(port, dtype, array, writable)
 
     def _expected(self, shapes: Any, dtypes: Any) -> list[tuple[DType | None, tuple[int, ...] | None]]:
@@ -88,8 +102,9 @@ class _Function:
 class DefinedFunction(_Function):
     """Takes the inputs and then the attributes, by position or by name."""
 
-    def __init__(self, op: Operator, info: KernelInfo, build: Callable[[], Executor]) -> None:
-        super().__init__(op.name, info, build)
+    def __init__(self, op: Operator, build: Callable[[], Executor]) -> None:
+        super().__init__(op.name, build)
+        self._repeats: dict[object, tuple[Repeat, list[int]]] = {}  # with where its inputs are among the arguments
         self._op = op
         self._inputs, self._attrs = host.parameters(op)
         self.__doc__ = op.doc or None
@@ -113,32 +128,77 @@ class DefinedFunction(_Function):
         return inspect.Signature([*parameters, *extras])
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
+        values: tuple[Any, ...] = (*args, *kwargs.values())
+        key = call_key(values, kwargs)
+        # While it is out of the table, no other thread has it.
+        if known := self._repeats.pop(key, None):
+            outputs = known[0]([values[position] for position in known[1]])
+            self._repeats[key] = known
+            return _unpacked(outputs)
         try:
             given = self.__signature__.bind(*args, **kwargs).arguments
         except TypeError as error:
             raise self._refuse(str(error), f"call it as {self.__signature__}") from None
-        request = self._request()
         originals = list(self._arrays(given))
+        request = self._request(given, originals)
+        outputs = self._execute(request, (array for _, array in originals))
+        if key is not None:
+            self._remember(key, request, [*list(self.__signature__.parameters)[: len(args)], *kwargs], given)
+        return _unpacked(self._results(request, originals, outputs))
+
+    def _request(self, given: Mapping[str, object], originals: Sequence[tuple[int, Array]]) -> Request:
+        request = Request(self._op_type)
+        written = [(port, array) for port, array in originals if self._op.writes(self._op.inputs[port])]
+        self._refuse_shared(written)
         for port, array in originals:
             tensor = self._op.inputs[port]
-            request.inputs.append(self._input(port, tensor.name, array, tensor.dtype_set, self._op.writes(tensor)))
+            passed = self._input(port, tensor.name, array, tensor.dtype_set, self._op.writes(tensor))
+            # As in NumPy, an input keeps its values while an array that overlaps it is changed.
+            if passed.array is array and not passed.writable and any(np.may_share_memory(array, w) for _, w in written):
+                passed = passed._replace(array=array.copy())
+            request.inputs.append(passed)
         for name, attr in self._attrs.items():
             if given.get(name) is not None:
-                request.attrs.append(attribute(self._op_type, attr.name, attr.kind, given[name]))
+                add_attribute(request, attr.name, attr.kind, given[name])
         request.expected = self._by_port(self._expected(given.get("out_shapes"), given.get("out_dtypes")))
+        return request
 
-        outputs = self._execute(request)
+    def _refuse_shared(self, written: Sequence[tuple[int, Array]]) -> None:
+        """Which of two writes to one element lasts would depend on whether the kernel was given a copy."""
+        for number, (port, array) in enumerate(written):
+            sharers = [other for other, earlier in written[:number] if np.shares_memory(array, earlier)]
+            if sharers or overlaps_itself(array):
+                name = self._op.inputs[port].name
+                other = f"`{self._op.inputs[sharers[0]].name}`" if sharers else "itself"
+                raise self._refuse(f"`{name}` is changed in place, but shares memory with {other}", "pass a copy")
+
+    def _results(self, request: Request, originals: Sequence[tuple[int, Array]], outputs: list[Output]) -> list[Any]:
         # The kernel wrote to a dense copy of a strided array.
         copies = {}
         for (_, original), passed in zip(originals, request.inputs, strict=True):
-            if passed.writable and passed.array is not original:
+            if passed.writable and passed.array is not original and passed.dtype is not DType.STRING:
                 original[...] = passed.array
                 copies[id(passed.array)] = original
         results: list[Any] = []
         for port, tensor in enumerate(self._op.outputs):
             arrays = [copies.get(id(output.array), output.array) for output in outputs if output.port == port]
             results.append(arrays if tensor.dynamic else arrays[0])
-        return _unpacked(results)
+        return results
+
+    def _remember(self, key: object, request: Request, names: list[str], given: Mapping[str, object]) -> None:
+        """Keep the checked call, if the next one with this key differs from it only in the memory of its arrays."""
+        op, passed = self._op, [name for name in self._inputs if given.get(name) is not None]
+        is_plain = not op.value_inputs and not any(map(op.writes, op.inputs)) and not any(t.dynamic for t in op.ports)
+        if not is_plain or any(
+            item.array is not given[name] for name, item in zip(passed, request.inputs, strict=True)
+        ):
+            return
+        if any(isinstance(value, np.ndarray) for name, value in given.items() if name not in self._inputs):
+            return
+        if isinstance(self.executor, Preparing) and (repeat := self.executor.prepare(request)):
+            if len(self._repeats) >= _KEPT_CALLS:
+                self._repeats.clear()
+            self._repeats[key] = repeat, [names.index(name) for name in passed]
 
     def _arrays(self, given: Mapping[str, object]) -> Iterator[tuple[int, Array]]:
         values = [self._items(tensor, given.get(name)) for name, tensor in self._inputs.items()]
@@ -167,7 +227,11 @@ class DefinedFunction(_Function):
             for array in values[other] if other < len(values) and not self._op.inputs[port].mixed else ():
                 if isinstance(array, np.ndarray | np.generic):
                     rows = [row for row in rows if numpy_dtype(row[column]) == array.dtype]
-        rank = _KIND_ORDER.get(natural.dtype.kind, len(_KIND_ORDER)) if natural.size else 0
+        if natural.dtype.kind not in "biufVc":
+            return None
+        if natural.size:
+            rows = [row for row in rows if row[group.ports.index(port)] is not DType.STRING]
+        rank = _KIND_ORDER[natural.dtype.kind] if natural.size else 0
         choices = {numpy_dtype(dtype): dtype for dtype in (row[group.ports.index(port)] for row in rows)}
         fitting = [dtype for dtype in choices if _KIND_ORDER[dtype.kind] >= rank]
         best = min(fitting, key=lambda dtype: (_KIND_ORDER[dtype.kind], -dtype.itemsize, dtype.kind), default=None)
@@ -187,22 +251,28 @@ class DefinedFunction(_Function):
 class PlainFunction(_Function):
     """A kernel that has no definition: the caller gives the shapes of the outputs."""
 
+    def __init__(self, op_type: str, output_dtypes: Mapping[int, DType], build: Callable[[], Executor]) -> None:
+        super().__init__(op_type, build)
+        self._output_dtypes = output_dtypes  # of the outputs that have only one
+
     def __call__(self, /, *inputs: object, out_shapes: Any = None, out_dtypes: Any = None, **attrs: object) -> Any:
         if out_shapes is None:
             remedy = "pass them, as in `out_shapes=[(2, 3)]`, with `out_dtypes` if they differ from the first input's"
             raise self._refuse("there is no definition to give the shapes of the outputs", remedy)
-        request = self._request()
+        request, arrays = Request(self._op_type), []
         for port, value in enumerate(inputs):
             if value is None:
                 request.inputs.append(Input(port, DType.FLOAT32, None))
             else:
                 array = self._array(f"input {port}", value)
+                arrays.append(array)
                 request.inputs.append(self._input(port, f"input {port}", array, writable=array.flags.writeable))
-        request.attrs = [attribute(self._op_type, name, None, value) for name, value in attrs.items()]
+        for name, value in attrs.items():
+            add_attribute(request, name, None, value)
         first = next((item.dtype for item in request.inputs if item.array is not None), DType.FLOAT32)
         for port, (dtype, shape) in enumerate(self._expected(out_shapes, out_dtypes)):
-            request.expected.append(Expected(port, dtype or self._info.output_dtypes.get(port, first), shape))
-        return _unpacked([output.array for output in self._execute(request)])
+            request.expected.append(Expected(port, dtype or self._output_dtypes.get(port, first), shape))
+        return _unpacked([output.array for output in self._execute(request, arrays)])
 
 
 def _unpacked(results: list[Any]) -> Any:

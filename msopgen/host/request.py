@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msopgen.diagnostics import MsopgenError
+from msopgen.diagnostics import MsopgenError, Place
 from msopgen.host.aicpu.client import UNKNOWN, Attr, CallError, Cause
 from msopgen.host.errors import HostCode, KernelRefusedError, KernelUnwrittenError, host_error
 from msopgen.model.dtypes import DType
@@ -21,6 +21,7 @@ _REMEDIES = {
     Cause.NOT_IMPLEMENTED: "write the arithmetic in the kernel's Run()",
     Cause.UNKNOWN_SIZE: "give the output an `infer_shape` rule, or pass its shape in `out_shapes`",
     Cause.UNCOUNTED: "pass one shape for each in `out_shapes`, or give the port a `count`",
+    Cause.STALE: "delete the operator's `_args.h` and run `msopgen update --restore`; then call `load` again",
 }
 _EXCEPTIONS = {Cause.REFUSED: KernelRefusedError, Cause.NOT_IMPLEMENTED: KernelUnwrittenError}
 
@@ -28,7 +29,9 @@ _EXCEPTIONS = {Cause.REFUSED: KernelRefusedError, Cause.NOT_IMPLEMENTED: KernelU
 class Input(NamedTuple):
     port: int
     dtype: DType
-    array: Array | None  # dense and aligned; None is an absent input of a kernel that has no definition
+    array: (
+        Array | None
+    )  # dense and aligned, or of `bytes` objects; None is an absent input of a kernel that has no definition
     writable: bool = False
 
 
@@ -46,11 +49,10 @@ class Output(NamedTuple):
 @dataclass
 class Request:
     op_type: str
-    placeholders: bool
-    parallel: bool
     inputs: list[Input] = field(default_factory=list)
     attrs: list[Attr] = field(default_factory=list)
     expected: list[Expected] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)  # of `attrs`, by name
 
 
 # Runs the kernel. Writable inputs change in place, and an output that overwrites one is that very array.
@@ -61,9 +63,9 @@ def code_of(dtype: DType | None) -> int:
     return UNKNOWN if dtype is None else aicpu.CODES[dtype]
 
 
-def refusal(error: CallError) -> MsopgenError:
-    code, remedy = HostCode[error.status.name], _REMEDIES.get(error.cause)
-    return host_error(code, str(error), remedy, exception=_EXCEPTIONS.get(error.cause))
+def refusal(error: CallError, place: Place | None = None) -> MsopgenError:
+    code = HostCode.STALE_PROJECT if error.cause is Cause.STALE else HostCode[error.status.name]
+    return host_error(code, str(error), _REMEDIES.get(error.cause), place, _EXCEPTIONS.get(error.cause))
 
 
 def trimmed(room: Array, shape: tuple[int, ...]) -> Array:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 
 from msopgen.model.dtypes import COMPLEX, FLOATS, DType
-from msopgen.model.operator import AttrKind, Value
+from msopgen.model.operator import AttrKind, Operator, Presence, Tensor, Value
 from msopgen.spelling import cpp, ge
 
 # The two that are left out cannot reach a kernel.
-CODES = {dtype: dtype.code for dtype in DType if dtype not in (DType.VARIANT, DType.HIFLOAT4)}
+CODES: dict[DType, int] = {dtype: dtype.code for dtype in DType if dtype not in (DType.VARIANT, DType.HIFLOAT4)}
 
 RAW = "msopgen::Raw"
+STRING = "std::string"
 _ELEMENTS = {
     DType.FLOAT16: "msopgen::Half",
     DType.BFLOAT16: "msopgen::BFloat16",
     DType.FLOAT32: "float",
     DType.FLOAT64: "double",
+    DType.STRING: STRING,
     DType.BOOL: "bool",
     DType.COMPLEX64: "std::complex<float>",
     DType.COMPLEX128: "std::complex<double>",
@@ -30,6 +32,8 @@ _ATTR_TYPES = {
     AttrKind.STRING: "std::string",
     AttrKind.TYPE: "DataType",
 }
+ATTR_KINDS = (*_ATTR_TYPES, *(AttrKind(f"list_{kind.value}") for kind in _ATTR_TYPES), AttrKind.LIST_LIST_INT)
+_MARKS = {Presence.REQUIRED: "", Presence.OPTIONAL: "?", Presence.DYNAMIC: "*"}
 
 
 def dtype(value: DType) -> str:
@@ -55,7 +59,7 @@ def element(value: DType) -> str:
 
 def wide_element(dtypes: Collection[DType]) -> str:
     """A type that holds every value of these dtypes exactly. `long double` has 64 bits of precision or more."""
-    elements = {element(value) for value in dtypes} - {RAW}
+    elements = {element(value) for value in dtypes} - {RAW, STRING}
     is_complex = any(value in COMPLEX for value in dtypes)
     if is_complex or any(value in FLOATS for value in dtypes):
         real = "long double" if elements & {"int64_t", "uint64_t"} else "double"
@@ -63,3 +67,25 @@ def wide_element(dtypes: Collection[DType]) -> str:
     if "uint64_t" not in elements:
         return "int64_t"
     return "long double" if any(name.startswith("int") for name in elements) else "uint64_t"
+
+
+def signature(op: Operator) -> str:
+    """What a kernel takes on trust from its caller. Dtypes are not part of it, since the kernel checks those."""
+
+    def ports(tensors: Iterable[Tensor]) -> list[str]:
+        return [tensor.name + _MARKS[tensor.presence] for tensor in tensors]
+
+    attrs = {attr.name: attr.kind.value for attr in op.attrs if not op.is_implied(attr)}
+    return signature_text(op.parallel, ports(op.inputs), attrs, ports(op.outputs))
+
+
+def signature_text(parallel: bool, inputs: Iterable[str], attrs: Mapping[str, str], outputs: Iterable[str]) -> str:
+    kinds = ", ".join(f"{name}: {kind}" for name, kind in attrs.items())
+    text = f"({', '.join(inputs)}{'; ' if kinds else ''}{kinds}) -> ({', '.join(outputs)})"
+    return f"parallel {text}" if parallel else text
+
+
+def runs_in_blocks(op: Operator) -> bool:
+    """CANN counts blocks by the size of the first input, and takes the shapes of the outputs from any one of them."""
+    bounded = any(op.rule_of(output).bounded for output in op.outputs)
+    return op.parallel and not bounded and bool(op.inputs) and not op.inputs[0].optional

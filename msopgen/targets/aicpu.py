@@ -11,23 +11,23 @@ from msopgen.model.naming import Naming
 from msopgen.model.operator import Attribute, AttrKind, Operator, Presence, Tensor
 from msopgen.model.settings import Entry, Settings
 from msopgen.spelling import aicpu, cpp, ge
+from msopgen.targets import aicpu_info
 from msopgen.targets.aicpu_args import Args, Member, match
 from msopgen.targets.base import Context, Target
 
-_SUPPORT = ("any_views", "attrs", "call", "convert", "half", "kernel", "loops", "ports", "status", "tensor", "views")
+_SUPPORT = (
+    *("any_views", "attrs", "broadcast", "call", "convert", "dispatch", "half", "kernel", "loops", "ports", "status"),
+    *("string_ports", "tensor", "views", "walk"),
+)
 _EMPTY_KINDS = {
     AttrKind.TENSOR: ("only its dtype and shape, without the data", "make it an input"),
     AttrKind.LIST_TENSOR: ("an empty list", "make it a dynamic input"),
     AttrKind.LIST_BOOL: ("an empty list", "declare it as `list_int` and use 0 and 1"),
 }
 _COMPILER_ATTRS = {"kernelSo", "funcName", "workspaceSize", "opKernelLib", ge.PORT_COUNTS}
+_OWN_ATTRS = ("msopgen_signature", "msopgen_flat_")
 _BLOCK_ATTRS = {"block_id", "block_num"}
-# The loader of the `.ini` drops these names without a word, and would then reject the dtype.
-NOT_IN_INI = {
-    DType(name)
-    for name in ("dual", "dual_sub_int8", "dual_sub_uint8", "int2", "int4", "uint2", "float6_e3m2", "float6_e2m3")
-}
-_INI_FORMATS = ("NCHW", "NHWC")
+NOT_IN_INI = aicpu_info.NOT_IN_INI
 # A kernel's own header would hide CANN's, and its class would clash with CANN's.
 _CANN_HEADERS = {"cpu_kernel", "async_cpu_kernel", "device_cpu_kernel"}
 _CANN_NAMES = {"AsyncCpuKernel", "RegistCpuKernel"}
@@ -39,7 +39,10 @@ class AicpuCode(Code):
     RESERVED_KERNEL_ATTR = "CANN sets an attribute of this name itself."
     FORMAT_NOT_ENFORCED = "An AI CPU `.ini` can ask for one format per port, and only NCHW or NHWC."
     UNBOUNDED_OUTPUT = "The rule does not give the output's size, and an AI CPU kernel cannot allocate it."
-    PARALLEL_DYNAMIC_SIZE = "CANN runs an operator whose size depends on the data as a single block."
+    PARALLEL_DYNAMIC_SIZE = "An operator whose size depends on the data runs as a single block."
+    PARALLEL_FIRST_INPUT = "CANN counts the blocks of a parallel operator by the size of its first input."
+    FORMAT_BY_POSITION = "CANN finds a format by a tensor's position, which optional and dynamic ports shift."
+    STRINGS_CANNOT_LEAVE_KERNEL = "CANN gives a custom AI CPU kernel no memory for the characters of a string output."
 
 
 def _check(entry: Entry, context: Context, report: Report) -> None:
@@ -48,7 +51,7 @@ def _check(entry: Entry, context: Context, report: Report) -> None:
         _check_attr(op, attr, report)
     for tensor in op.ports:
         _check_dtypes(tensor.name, tensor.dtype_set, tensor, report)
-    if loose := [t for t in op.ports if set(t.formats) != {DEFAULT_FORMAT} and _ini_format(t) is None]:
+    if loose := [t for t in op.ports if set(t.formats) != {DEFAULT_FORMAT} and not aicpu_info.wanted_format(t)]:
         names = ", ".join(f"`{name}`" for name in dict.fromkeys(tensor.name for tensor in loose))
         report.note(
             AicpuCode.FORMAT_NOT_ENFORCED,
@@ -65,6 +68,39 @@ def _check(entry: Entry, context: Context, report: Report) -> None:
         if rule.bounded and op.parallel:
             message = f"`{op.name}` runs as a single block, since the size of `{output.name}` depends on the data"
             report.warning(AicpuCode.PARALLEL_DYNAMIC_SIZE, message, output.place, "remove `parallel`")
+    _check_places(op, report)
+    _check_blocks(op, report)
+    _check_strings(op, report)
+
+
+def _check_places(op: Operator, report: Report) -> None:
+    for tensor in (op.ports[index] for index in aicpu_info.loose_formats(op)):
+        message = (
+            f"CANN cannot convert `{tensor.name}` of `{op.name}` to {tensor.formats[0]}, since its position among the "
+            "tensors varies; the kernel fails if it gets another format"
+        )
+        remedy = "put the port before those that are optional or dynamic"
+        report.warning(AicpuCode.FORMAT_BY_POSITION, message, tensor.place, remedy)
+
+
+def _check_blocks(op: Operator, report: Report) -> None:
+    if op.parallel and (not op.inputs or op.inputs[0].optional):
+        message = f"`{op.name}` runs as a single block, since it may have no first input to count the blocks by"
+        report.warning(AicpuCode.PARALLEL_FIRST_INPUT, message, op.place, "put a required input first")
+    elif aicpu.runs_in_blocks(op):
+        first = op.inputs[0]
+        message = f"on a device, `{first.name}` of the parallel `{op.name}` cannot be a scalar or empty"
+        report.note(AicpuCode.PARALLEL_FIRST_INPUT, message, first.place, "if it can be, remove `parallel`")
+
+
+def _check_strings(op: Operator, report: Report) -> None:
+    for tensor in op.ports:
+        is_output = any(tensor is output for output in op.outputs)
+        if DType.STRING in tensor.dtypes and (is_output or (tensor.mutable and not op.output(tensor.name))):
+            where = "they work on this machine, and fail on a device" if is_output else "the kernel's changes are lost"
+            message = f"CANN gives `{op.name}` no memory for new strings in `{tensor.name}`: {where}"
+            remedy = "on a device, give the characters as uint8 and the lengths as a second output"
+            report.warning(AicpuCode.STRINGS_CANNOT_LEAVE_KERNEL, message, tensor.place, remedy)
 
 
 def _check_attr(op: Operator, attr: Attribute, report: Report) -> None:
@@ -72,7 +108,7 @@ def _check_attr(op: Operator, attr: Attribute, report: Report) -> None:
         arrives, remedy = _EMPTY_KINDS[attr.kind]
         message = f"attribute `{attr.name}` is a {attr.kind.value}, of which CANN hands an AI CPU kernel {arrives}"
         report.error(AicpuCode.ATTR_CANNOT_REACH_KERNEL, message, attr.place, remedy)
-    if attr.name in _COMPILER_ATTRS or (op.parallel and attr.name in _BLOCK_ATTRS):
+    if attr.name in _COMPILER_ATTRS or attr.name.startswith(_OWN_ATTRS) or (op.parallel and attr.name in _BLOCK_ATTRS):
         message = f"attribute `{attr.name}` would be overwritten before it reaches the kernel"
         report.error(AicpuCode.RESERVED_KERNEL_ATTR, message, attr.place, "rename the attribute")
     values = (*attr.allowed, *(attr.default if isinstance(attr.default, tuple) else (attr.default,)))
@@ -110,10 +146,10 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
     yield context.file(
         f"cpukernel/op_info_cfg/aicpu_kernel/{stem}.ini",
         "aicpu/info.ini.j2",
+        executable=False,
         op=op,
-        bounded=any(op.rule_of(output).bounded for output in op.outputs),
-        placeholders=any(tensor.optional for tensor in op.inputs),
-        ports=[*_ini_ports("input", op.inputs), *_ini_ports("output", op.outputs)],
+        library=context.kernel_library,
+        **aicpu_info.variables(op),
     )
 
 
@@ -122,6 +158,10 @@ def _args(op: Operator) -> dict[str, object]:
     ports, attrs = args.members()
     members = ports + [member for _, member in attrs]
     cases = args.cases
+    formats = [
+        f"msopgen::RequireFormat(call, {index}, FORMAT_{op.ports[index].formats[0]});"
+        for index in aicpu_info.loose_formats(op)
+    ]
     types = " ".join([*(member.type for member in ports), *(name for case in cases for name in case.types)])
     return {
         "args": args,
@@ -130,7 +170,9 @@ def _args(op: Operator) -> dict[str, object]:
         "attr_checks": [check for attr, member in attrs for check in _attr_checks(attr, member)],
         "inputs": [_port(tensor, "") for tensor in op.inputs],
         "outputs": [_port(tensor, _sizing(op, tensor)) for tensor in op.outputs],
-        "checks": [_dtype_check(op, group.ports[0]) for group in op.groups if group is not args.group],
+        "checks": [_dtype_check(op, group.ports[0]) for group in op.groups if group is not args.group] + formats,
+        "signature": cpp.string(aicpu.signature(op)),
+        "in_place": aicpu.literal(tuple(args.in_place.items())),
         "match": args.group and match(args.group, 2),
         "cases": cases,
         "converts": "::Any" in types or "std::complex" in types,
@@ -162,23 +204,6 @@ def _port(tensor: Tensor, sizing: str) -> str:
     plain = tensor.presence is Presence.REQUIRED and not sizing
     presence = "" if plain else f"msopgen::k{tensor.presence.value.title()}"
     return "{" + ", ".join(filter(None, (cpp.string(tensor.name), presence, sizing))) + "}"
-
-
-def _ini_format(tensor: Tensor) -> str | None:
-    first = tensor.formats[0]
-    return first if first in _INI_FORMATS and set(tensor.formats) == {first} else None
-
-
-def _ini_ports(side: str, tensors: tuple[Tensor, ...]) -> Iterator[dict[str, str | None]]:
-    """A port that is left out is not checked by the graph compiler, and still is by the kernel."""
-    for index, tensor in enumerate(tensors):
-        if NOT_IN_INI.isdisjoint(tensor.dtypes):
-            yield {
-                "key": f"dynamic_{side}{index}" if tensor.dynamic else f"{side}{index}",
-                "name": tensor.name,
-                "type": ",".join(map(ge.dtype, tensor.dtype_set)),
-                "format": _ini_format(tensor),
-            }
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:

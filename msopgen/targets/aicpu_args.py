@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Group, Operator, Tensor
 from msopgen.model.rules import same_as
 from msopgen.spelling import aicpu, cpp
@@ -15,6 +16,7 @@ _TAKEN = frozenset(
 )
 # Template parameters, enumerators and include guards.
 _TAKEN_FAMILIES = re.compile(r"T\d*|DT_\w+|\w+_H_?|MSOPGEN_\w+")
+_NUMBERLESS = {aicpu.RAW, aicpu.STRING}
 
 
 class Member(NamedTuple):
@@ -52,6 +54,7 @@ class Args:
         self.leader = self._find_leader()
         self.group = None if self.leader is None else self._groups[self.leader]
         self._parameters = self._find_parameters()
+        self.has_strings = any(DType.STRING in tensor.dtypes for tensor in op.ports)
 
     @property
     def parameters(self) -> list[str]:
@@ -64,8 +67,16 @@ class Args:
         cases: dict[tuple[str, ...], Case] = {}
         for row, element in enumerate(self._elements(self.leader)):
             types = tuple(column[row] for column in self._parameters)
-            cases.setdefault(types, Case([], element, types, aicpu.RAW in types)).rows.append(row)
+            cases.setdefault(types, Case([], element, types, not _NUMBERLESS.isdisjoint(types))).rows.append(row)
         return list(cases.values())
+
+    def entry(self, case: Case) -> str:
+        """The function that a case's arguments go to."""
+        if aicpu.RAW in case.types:
+            return "Kernel::RunRaw"
+        if case.is_raw and not self.op.compute:
+            return "msopgen::RunStrings<Kernel>"
+        return f"msopgen::RunKernel<Kernel, {case.element}>"
 
     def members(self) -> tuple[list[Member], list[tuple[Attribute, Member]]]:
         """Those of the ports, and those of the attributes."""
@@ -106,7 +117,7 @@ class Args:
             elements = set(self._elements(index))
             is_input = index < first_output
             like_output = is_input and bool(self.op.outputs) and self._same_dtypes(index, first_output)
-            return len(elements) > 1, elements != {aicpu.RAW}, like_output, is_input
+            return len(elements) > 1, not elements <= _NUMBERLESS, like_output, is_input
 
         return max((index for index, tensor in enumerate(self._ports) if not tensor.mixed), key=merit, default=None)
 
@@ -149,6 +160,8 @@ class Args:
         counted = next((index for index, tensor in enumerate(self.op.inputs) if tensor.count == attr.name), None)
         if counted is not None and attr.kind in (AttrKind.INT, AttrKind.LIST_TYPE):
             value = f"call.{'Count' if attr.kind is AttrKind.INT else 'DTypes'}({counted})"
+        elif attr.kind is AttrKind.LIST_LIST_INT:
+            value = f"msopgen::IntLists(context, {cpp.string(attr.name)})"
         else:
             fallback = "" if attr.required or attr.default is None else f", {aicpu.literal(attr.default)}"
             value = f"msopgen::Attr<{type_name}>(context, {cpp.string(attr.name)}{fallback})"

@@ -158,7 +158,8 @@ def test_python_numbers_take_the_dtype_beside_them(ops):
 def test_wrong_calls_name_the_cause(ops):
     x = np.ones(3, f32)
     refused(TypeError, "x is float32, y is int32, but (x, y, z) must be one of (bfloat16,", ops.add, x, np.int32(x))
-    refused(TypeError, "`x` has dtype <U1", ops.add, np.array(["a"]), x)
+    refused(TypeError, "x is string", ops.add, np.array(["a"]), x)
+    refused(TypeError, "`x` has dtype object", ops.add, np.array([None]), x)
     refused(ValueError, "cannot be broadcast together: x is [3], y is [2]", ops.add, x, x[:2])
     refused(TypeError, "missing a required argument: 'y'", ops.add, x)
     refused(TypeError, "input y is missing", ops.add, x, None)

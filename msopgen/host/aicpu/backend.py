@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.aicpu.kernels import KernelBuild, Signatures
-from msopgen.host.aicpu.sources import KernelFolder
+from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
 from msopgen.host.backend import Conditions
 from msopgen.host.build import Progress
-from msopgen.host.errors import NameClashError
+from msopgen.host.compiler import Variant
+from msopgen.host.errors import HostCode, NameClashError, host_error
 from msopgen.model.operator import Operator
 
 if TYPE_CHECKING:
-    from msopgen.host.request import Executor
+    from msopgen.host.aicpu.library import Library
+    from msopgen.host.request import Executor, Expected, Request
 
 
 class AiCpu:
@@ -33,7 +36,8 @@ class AiCpu:
         self._signatures = signatures
         self._conditions = conditions
         self._progress = progress
-        self._programs: dict[str, Path] = {}
+        self._programs: dict[str, tuple[Path, Callable[[], Path]]] = {}
+        self._inferences: dict[str, Library] = {}
 
     @property
     def operators(self) -> Collection[str]:
@@ -41,9 +45,8 @@ class AiCpu:
 
     def prepare(self, op_types: Sequence[str], progress: Progress | None) -> None:
         """They go into one program, as they share one library on the device."""
-        build = KernelBuild(self._folder, self._conditions.variant, progress)
         try:
-            self._programs |= dict.fromkeys(op_types, build.program(self._signatures(op_types)))
+            self._programs |= dict.fromkeys(op_types, self._program(op_types, progress))
         except NameClashError:
             raise
         except MsopgenError:
@@ -52,16 +55,40 @@ class AiCpu:
     def function(self, op_type: str, op: Operator | None) -> Callable[..., Any]:
         from msopgen.host.functions import DefinedFunction, PlainFunction
 
-        info, build = self._folder.operators[op_type], partial(self._executor, op_type)
-        return DefinedFunction(op, info, build) if op else PlainFunction(op_type, info, build)
+        build = partial(self._executor, op_type, op)
+        if op:
+            return DefinedFunction(op, build)
+        return PlainFunction(op_type, self._folder.operators[op_type].output_dtypes, build)
 
-    def _executor(self, op_type: str) -> Executor:
+    def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:
+        """What to allocate for a call, from inference alone. The operator need not have a kernel."""
         from msopgen.host.aicpu.library import Library
+
+        if op_type not in self._inferences:
+            build = KernelBuild(self._folder, Variant(), self._progress)
+            self._inferences[op_type] = Library(build.inference(self._signatures([op_type])), KernelInfo())
+        return self._inferences[op_type].outputs(request)
+
+    def _executor(self, op_type: str, op: Operator | None) -> Executor:
+        if self._conditions.timeout is None and not self._conditions.debug:
+            from msopgen.host.aicpu.library import Library
+
+            build = KernelBuild(self._folder, replace(self._conditions.variant, tuned=True), self._progress)
+            return Library(build.library(self._signatures([op_type])), self._folder.operators[op_type])
         from msopgen.host.aicpu.program import Program
 
-        variant, timeout = self._conditions.variant, self._conditions.timeout
-        build = KernelBuild(self._folder, variant, self._progress)
-        if timeout is None:
-            return Library(build.library(self._signatures([op_type])))
-        program = self._programs.get(op_type) or build.program(self._signatures([op_type]))
-        return Program(program, variant, self._folder.impl, timeout)
+        path, with_lines = self._programs.get(op_type) or self._program([op_type], self._progress)
+        return Program(path, with_lines, op, self._folder, self._conditions)
+
+    def _program(self, op_types: Sequence[str], progress: Progress | None) -> tuple[Path, Callable[[], Path]]:
+        """The runner, and a way to build the same code with a table of its lines."""
+        variant = replace(self._conditions.variant, debug=self._conditions.debug)
+        if variant.debug and variant.arch:
+            raise host_error(
+                HostCode.BAD_ARGUMENT, "gdb cannot run a kernel of another architecture", "remove `--arch`"
+            )
+        signatures = self._signatures(op_types)
+        lined = KernelBuild(self._folder, replace(variant, lines=True))
+        return KernelBuild(self._folder, variant, progress).program(signatures), cache(
+            partial(lined.program, signatures)
+        )

@@ -37,6 +37,7 @@ class Cause(IntEnum):
     NOT_IMPLEMENTED = 2
     UNKNOWN_SIZE = 3
     UNCOUNTED = 4
+    STALE = 5
 
 
 class CallError(Exception):
@@ -84,10 +85,13 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "set_attr": (None, c_void_p, c_char_p, c_int32, c_int64, c_char_p, c_char_p),
     "expect_output": (None, c_void_p, c_int32, c_int32, c_int32, c_char_p),
     "configure": (None, c_void_p, c_int32, c_int32),
+    "expect_signature": (None, c_void_p, c_char_p),
     "infer": (c_int32, c_void_p),
     "output_count": (c_int32, c_void_p),
     "output": (POINTER(Output), c_void_p, c_int32),
     "run": (c_int32, c_void_p, c_int32),
+    "run_on": (c_int32, c_void_p, c_char_p),
+    "status": (c_int32, c_void_p),
     "cause": (c_int32, c_void_p),
     "error": (c_char_p, c_void_p),
     "log": (c_char_p, c_void_p),
@@ -114,7 +118,11 @@ class Call:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._c.msopgen_delete(self.handle)
+        self.handle = None
 
     def configure(self, placeholders: bool, parallel: bool) -> None:
         self._c.msopgen_configure(self.handle, placeholders, parallel)
@@ -127,6 +135,9 @@ class Call:
 
     def expect_output(self, port: int, dtype: int, shape: Sequence[int] | None) -> None:
         self._c.msopgen_expect_output(self.handle, port, dtype, *rank_and_dims(shape))
+
+    def expect_signature(self, signature: str) -> None:
+        self._c.msopgen_expect_signature(self.handle, signature.encode())
 
     def infer(self) -> list[Output]:
         self.check(self._c.msopgen_infer(self.handle))

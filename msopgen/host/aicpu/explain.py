@@ -24,16 +24,22 @@ def explained(error: MsopgenError, impl: Path) -> MsopgenError:
     return type(error)(_explained(diagnostic, impl) for diagnostic in error.diagnostics)
 
 
-def own_place(text: str, impl: Path) -> Place | None:
-    """The first line that a compiler or sanitizer names in the user's files, which excludes the generated ones."""
-    found = re.finditer(rf"(?<!included from )(?<!  from )({re.escape(str(impl))}/(?!msopgen/)[^:\n]+):(\d+)", text)
-    return next((Place(match[1], int(match[2])) for match in found if not match[1].endswith("_args.h")), None)
+def is_own(path: str, impl: Path) -> bool:
+    """Whether it is one of the user's files, which excludes the generated ones."""
+    generated = path.startswith(f"{impl}/msopgen/") or path.endswith(("_args.h", "_formula.h"))
+    return path.startswith(f"{impl}/") and not generated
+
+
+def _own_place(text: str, impl: Path) -> Place | None:
+    """The first line that a compiler names in the user's files."""
+    found = re.finditer(rf"(?<!included from )(?<!  from )({re.escape(str(impl))}/[^:\n]+):(\d+)", text)
+    return next((Place(match[1], int(match[2])) for match in found if is_own(match[1], impl)), None)
 
 
 def _explained(diagnostic: Diagnostic, impl: Path) -> Diagnostic:
     remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
     place = diagnostic.place
     # An error inside a template of the library belongs to the line that used it.
-    if place and not own_place(str(place), impl):
-        place = own_place(diagnostic.message, impl) or place
+    if place and not is_own(place.file, impl):
+        place = _own_place(diagnostic.message, impl) or place
     return replace(diagnostic, place=place, help=diagnostic.help or remedy)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError
+from msopgen.diagnostics import MsopgenError, Place
 from msopgen.host.aicpu.explain import explained
+from msopgen.host.aicpu.proof import declarations
 from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.host.build import Builder, Progress, Source
+from msopgen.host.cache import checksum
 from msopgen.host.compiler import Variant, find_compiler
-from msopgen.host.errors import NameClashError
+from msopgen.host.dependencies import Header
+from msopgen.host.errors import HostCode, NameClashError, host_error
+from msopgen.host.process import NATIVE
 from msopgen.locations import RUNTIME, TEMPLATES
 
 API_HEADERS = RUNTIME / "include"
@@ -38,7 +43,17 @@ class KernelBuild:
     def program(self, signatures: Signatures) -> Path:
         """The runner. Under qemu a static one starts sooner, but the sanitizers cannot be linked that way."""
         static = _STATIC if self.variant.arch and not self.variant.sanitize else ()
-        return self.link("runner", signatures, [self._runtime(RUNTIME / "runner.cc")], static)
+        runner = self._runtime(RUNTIME / "runner.cc", f"-I{NATIVE}")
+        return self.link("runner", signatures, [runner], (*static, "-Wl,--wrap=__cxa_throw"))
+
+    def inference(self, signatures: Signatures) -> Path:
+        """A library that can only work out the outputs of a call, since it has no kernel."""
+        objects = self.builder.compile(self._runtime_sources(signatures))
+        return self.builder.link("libinference.so", objects, [*self.variant.flags, *SHARED])
+
+    def sources(self) -> list[Source]:
+        """Every kernel's source, with flags that are enough to compile it."""
+        return [Source(path, self._kernel(path).flags) for path in self.folder.all_sources]
 
     def link(self, name: str, signatures: Signatures, extra: Sequence[Source], flags: Sequence[str]) -> Path:
         """The kernels, the runtime, and the `extra` sources of a binding, in one file."""
@@ -50,26 +65,44 @@ class KernelBuild:
 
     def _link(self, name: str, signatures: Signatures, extra: Sequence[Source], flags: Sequence[str]) -> Path:
         own = self.folder.sources(signatures)
-        objects = self.builder.compile([*self._sources(signatures, own), *extra])
+        objects = self._objects(signatures, own, extra)
         try:
             return self.builder.link(name, objects, flags)
         except MsopgenError as error:
             if own == self.folder.all_sources or isinstance(error, NameClashError):
                 raise
         # A kernel may call a function that another operator's source defines.
-        objects = self.builder.compile([*self._sources(signatures, self.folder.all_sources), *extra])
-        return self.builder.link(name, objects, flags)
+        return self.builder.link(name, self._objects(signatures, self.folder.all_sources, extra), flags)
 
-    def _sources(self, signatures: Signatures, kernels: Sequence[Path]) -> list[Source]:
-        flags = (*_COMMON, f"-I{self.folder.impl}", *self.variant.flags, *self.variant.kernel_flags)
+    def _objects(self, signatures: Signatures, paths: Sequence[Path], extra: Sequence[Source]) -> list[Path]:
+        kernels = [self._kernel(path) for path in paths]
+        objects = self.builder.compile([*kernels, *self._runtime_sources(signatures), *extra])
+        read = {path: header for source in kernels for path, header in self.builder.headers(source).items()}
+        if text := declarations(_as_read(path, header) for path, header in read.items() if path.endswith("_args.h")):
+            objects += self.builder.compile([self._runtime(self.builder.text("built_for.cc", text))])
+        return objects
+
+    def _kernel(self, path: Path) -> Source:
+        flags = (*_COMMON, *self.variant.flags, *self.variant.kernel_flags)
+        prelude = None
+        if self.folder.begins_with_support(path):
+            complex_too = ["-DMSOPGEN_WITH_COMPLEX"] if self.folder.includes_complex(path) else []
+            flags = (*flags, *complex_too)
+            prelude = Source(NATIVE / "aicpu_prelude.h", flags)
+        return Source(path, (*_COMMON, f"-I{self.folder.impl}", *flags[len(_COMMON) :]), prelude)
+
+    def _runtime_sources(self, signatures: Signatures) -> list[Source]:
         described = [self.builder.text(f"{name}_signature.cc", text) for name, text in signatures.items() if text]
-        return [
-            *(Source(path, flags) for path in kernels),
-            self._runtime(RUNTIME / "runtime.cc"),
-            *map(self._runtime, described),
-        ]
+        return [self._runtime(path) for path in (RUNTIME / "runtime.cc", *described)]
 
-    def _runtime(self, path: Path) -> Source:
+    def _runtime(self, path: Path, *flags: str) -> Source:
         # Tests wait for the compiler, and a caller for the call.
         level = "-O0" if self.variant.checked else "-O2"
-        return Source(path, (*_COMMON, *_RUNTIME_INCLUDES, *self.variant.flags, level))
+        return Source(path, (*_COMMON, *_RUNTIME_INCLUDES, *self.variant.flags, level, *flags))
+
+
+def _as_read(path: str, header: Header) -> str:
+    with suppress(OSError):
+        if checksum(data := Path(path).read_bytes()) == header.checksum:
+            return data.decode("latin-1")
+    raise host_error(HostCode.STALE_PROJECT, "the file changed while the kernel was built", "try again", Place(path))

@@ -1,141 +1,149 @@
-"""Run each call in a process of its own (`runtime/runner.cc`), so that a crash is an error like any other.
-
-A message is a sequence of 64-bit integers and blobs; a blob is its length and its bytes.
-"""
+"""Run each call in a process of its own (`runtime/runner.cc`), so that a crash is an error like any other."""
 
 from __future__ import annotations
 
-import io
-import os
-import signal
-import subprocess
 import sys
 import tempfile
-from math import prod
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from msopgen.diagnostics import MsopgenError
-from msopgen.host.aicpu.client import CallError, int64s, rank_and_dims
-from msopgen.host.aicpu.explain import own_place
-from msopgen.host.arrays import numpy_dtype
-from msopgen.host.compiler import Variant, find_emulator
+from msopgen.diagnostics import MsopgenError, Place
+from msopgen.host import process
+from msopgen.host.aicpu import messages
+from msopgen.host.aicpu.client import Cause, int64s
+from msopgen.host.aicpu.explain import is_own
+from msopgen.host.aicpu.graph_checks import check_as_graph
+from msopgen.host.aicpu.messages import Reply
+from msopgen.host.aicpu.sources import KernelFolder
+from msopgen.host.backend import Conditions
+from msopgen.host.compiler import find_emulator
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import DTYPES, Output, Request, code_of, refusal
+from msopgen.host.request import Output, Request, refusal
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Operator
 
 UNWRITTEN = 0xCD  # the byte that outputs are filled with before the kernel runs
-# Not a power of two and not the machine's own number, so that uneven shares are tested everywhere.
-_BLOCKS = 3
-_ELEMENT_SIZES = int64s([(DTYPES[code].size or 0) if code in DTYPES else 0 for code in range(max(DTYPES) + 1)])
-_SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:print_legend=0",
-    "UBSAN_OPTIONS": "print_stacktrace=1",
-}
-_REPORT_LINES = 25
+_REPLAYED_BYTES = 2**20
+_GDB_VIEWS = Path(__file__).with_name("views.gdb")
 _FIND_THE_LINE = "`msopgen test --sanitize` points at the line"
+_NO_STATE = (
+    "keep nothing in static or global variables, and read no memory that was not written; "
+    "for a kernel that is random by design, pass `repeatable=False` to `cases`"
+)
 
 
 class Program:
-    """An `Executor`. `impl` is the folder of the user's sources, where the place of a crash is looked for."""
+    """An `Executor`. `with_lines` builds the same program with a table of its lines, which only a fault needs."""
 
-    def __init__(self, path: Path, variant: Variant, impl: Path, timeout: float) -> None:
-        self._command = [*(find_emulator(variant.arch) if variant.arch else ()), str(path)]
-        self._remedy = None if variant.sanitize else _FIND_THE_LINE
-        self._impl = impl
-        self._timeout = timeout
+    def __init__(
+        self,
+        path: Path,
+        with_lines: Callable[[], Path],
+        op: Operator | None,
+        folder: KernelFolder,
+        conditions: Conditions,
+    ) -> None:
+        self._path, self._with_lines = path, with_lines
+        self._op, self._folder, self._conditions = op, folder, conditions
+        arch = conditions.variant.arch
+        self._command = [*(find_emulator(arch) if arch else ()), str(path)]
+        self._earlier: dict[tuple[DType, ...], tuple[bytes, Reply]] = {}  # the last call for each set of dtypes
 
     def __call__(self, request: Request) -> list[Output]:
-        reply = _Reply(self._run(request))
-        intact, status, cause, message, log = reply.int(), reply.int(), reply.int(), reply.text(), reply.text()
-        if not intact:
-            raise self._crash(request, "wrote outside the memory of a tensor", self._remedy)
-        if status != 0:
-            raise refusal(CallError(status, cause, message, log))
-        print(log, end="", file=sys.stderr)
-        for number, (_, _, array, writable) in enumerate(request.inputs):
-            after = reply.blob()
-            if array is not None and writable:
-                array[...] = np.frombuffer(after, array.dtype).reshape(array.shape)
-            elif array is not None and after != array.tobytes():
+        info = self._folder.operators[request.op_type]
+        check_as_graph(request, self._op, info)
+        message = messages.encode(request, info)
+        reply = self._debug(request, message) if self._conditions.debug else self._run(request, message)
+        print(reply.log, end="", file=sys.stderr)
+        for number, (item, after) in enumerate(zip(request.inputs, reply.inputs, strict=True)):
+            if item.array is not None and item.writable and item.dtype is not DType.STRING:
+                item.array[...] = np.frombuffer(after, item.array.dtype).reshape(item.array.shape)
+            elif after != messages.input_bytes(item):
                 remedy = "write only to outputs, or mark the input `mutable: true`"
-                raise self._crash(request, f"changed input tensor {number}", remedy)
-        return [self._output(reply, request) for _ in range(reply.int())]
+                raise _fault(request, f"changed input tensor {number}", remedy)
+        outputs = []
+        for result in reply.outputs:
+            in_place = result.source >= 0 and result.dtype is not DType.STRING
+            array = request.inputs[result.source].array if in_place else None
+            outputs.append(Output(result.port, result.array() if array is None else array))
+        return outputs
 
-    def _output(self, reply: _Reply, request: Request) -> Output:
-        port, dtype, source, _rank = reply.int(), DTYPES[reply.int()], reply.int(), reply.int()
-        shape, data = np.frombuffer(reply.blob(), np.int64).tolist(), reply.blob()
-        overwritten = request.inputs[source].array if source >= 0 else None
-        if overwritten is not None:
-            return Output(port, overwritten)
-        return Output(port, np.frombuffer(data, numpy_dtype(dtype))[: prod(shape)].reshape(shape).copy())
+    def _run(self, request: Request, message: bytes) -> Reply:
+        """After this call, the process makes an earlier one and then this one again. Neither result may change."""
+        dtypes = tuple(item.dtype for item in request.inputs)
+        earlier = [self._earlier[dtypes]] if dtypes in self._earlier else []
+        later = [*(sent for sent, _ in earlier), message] if self._conditions.repeat else []
+        run = partial(process.run, timeout=self._conditions.timeout)
+        replies, ending = self._exchange([message, *later], run)
+        if not replies:
+            raise self._crash(request, ending, "the kernel")
+        first = self._checked(request, replies[0], ending)
+        # The time limit is for one call, so a slow kernel is tried again only as far as it gets.
+        if ending.status != 0 and ending.timeout is None:
+            raise self._crash(request, ending, "after a first call that went well, the kernel")
+        for expected, again in zip([*(reply for _, reply in earlier), first], replies[1:], strict=False):
+            if difference := self._difference(expected, again):
+                text = f"{request.op_type}: the kernel {difference} when it has run before in the same process"
+                raise host_error(HostCode.KERNEL_KEEPS_STATE, text, _NO_STATE)
+        print(ending.printed, end="")
+        if len(message) <= _REPLAYED_BYTES:
+            self._earlier[dtypes] = message, first
+        return first
 
-    def _run(self, request: Request) -> bytes:
-        options = {name: f"{ours}:{os.environ.get(name, '')}" for name, ours in _SANITIZER_OPTIONS.items()}
-        with tempfile.TemporaryFile() as reply:
-            try:
-                done = subprocess.run(
-                    [*self._command, str(reply.fileno())],
-                    input=_encode(request),
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    pass_fds=[reply.fileno()],
-                    env=os.environ | options,
-                    timeout=self._timeout,
-                    check=False,
-                )
-            except subprocess.TimeoutExpired as expired:
-                printed = (expired.stdout or b"").decode(errors="replace")
-                remedy = "look for a loop that never ends, or raise `--timeout`"
-                raise self._crash(request, f"did not finish in {self._timeout:g} s", remedy, printed) from None
-            except OSError as error:
-                remedy = "set MSOPGEN_CACHE to another folder, on a file system that allows programs"
-                raise host_error(HostCode.CACHE_UNUSABLE, f"the kernels cannot be run: {error}", remedy) from None
-            reply.seek(0)
-            answer, printed = reply.read(), done.stdout.decode(errors="replace")
-        if done.returncode != 0 or not answer:
-            raise self._crash(request, _ending(done.returncode, printed), self._remedy, printed)
-        print(printed, end="")
-        return answer
+    def _debug(self, request: Request, message: bytes) -> Reply:
+        def debug(command: Sequence[str]) -> process.Ending:
+            process.debug(command, self._folder.entries(request.op_type), [f"source {_GDB_VIEWS}"], ["show-arguments"])
+            return process.Ending(0, "", [])
 
-    def _crash(self, request: Request, what: str, remedy: str | None, printed: str = "") -> MsopgenError:
-        lines = printed.strip().partition("\nShadow bytes")[0].splitlines()
-        if "Sanitizer" not in printed:
-            lines = lines[-_REPORT_LINES:]
-        message = "\n".join([f"{request.op_type}: the kernel {what}", *(f"  {line[:240]}" for line in lines)])
-        return host_error(HostCode.KERNEL_CRASHED, message, remedy, own_place(printed, self._impl))
+        replies, ending = self._exchange([message], debug)
+        if not replies:
+            raise _fault(request, "did not finish under the debugger", None)
+        return self._checked(request, replies[0], ending)
 
+    def _exchange(
+        self, sent: Sequence[bytes], run: Callable[[Sequence[str]], process.Ending]
+    ) -> tuple[list[Reply], process.Ending]:
+        with tempfile.TemporaryDirectory(prefix="msopgen-") as folder:
+            requests, replies = Path(folder, "requests"), Path(folder, "replies")
+            requests.write_bytes(b"".join([int64s([len(sent)]), *sent]))
+            replies.touch()
+            ending = run([*self._command, str(requests), str(replies)])
+            return messages.decode(replies.read_bytes()), ending
 
-def _ending(status: int, printed: str) -> str:
-    if "Sanitizer" in printed or "runtime error:" in printed:
-        return "was stopped by the sanitizer"
-    if status == -signal.SIGFPE:
-        return "crashed: it divided an integer by zero, perhaps by the size of an empty tensor"
-    return f"crashed: {signal.strsignal(-status)}" if status < 0 else f"ended the process with status {status}"
+    def _checked(self, request: Request, reply: Reply, ending: process.Ending) -> Reply:
+        if not reply.intact:
+            raise _fault(request, "wrote outside the memory of a tensor", self._remedy)
+        if reply.error:
+            # Cases that the kernel refuses are common, and are not worth a second build.
+            raise refusal(reply.error, self._place(ending) if reply.error.cause is Cause.OTHER else None)
+        return reply
 
+    def _difference(self, expected: Reply, again: Reply) -> str | None:
+        if again.error or not again.intact:
+            return f"fails ({again.error or 'it writes outside a tensor'})"
+        for before, after in zip(expected.outputs, again.outputs, strict=True):
+            if before != after:
+                return f"gives another `{self._op.outputs[before.port].name}`" if self._op else "gives other outputs"
+        return "leaves other values in its inputs" if expected.inputs != again.inputs else None
 
-def _encode(request: Request) -> bytes:
-    parts: list[int | bytes] = [request.op_type.encode(), request.placeholders, request.parallel, _BLOCKS]
-    parts += [_ELEMENT_SIZES, len(request.attrs), *(part for attr in request.attrs for part in attr)]
-    parts.append(len(request.expected))
-    for expected in request.expected:
-        parts += [expected.port, code_of(expected.dtype), *rank_and_dims(expected.shape)]
-    parts.append(len(request.inputs))
-    for port, dtype, array, _ in request.inputs:
-        shape, data = (None, b"") if array is None else (array.shape, array.tobytes())
-        parts += [port, code_of(dtype), *rank_and_dims(shape), data]
-    return b"".join(int64s([len(part)]) + part if isinstance(part, bytes) else int64s([part]) for part in parts)
+    @property
+    def _remedy(self) -> str | None:
+        return None if self._conditions.variant.sanitize else _FIND_THE_LINE
+
+    def _crash(self, request: Request, ending: process.Ending, subject: str) -> MsopgenError:
+        place = self._place(ending)
+        return ending.error(f"{request.op_type}: {subject}", place, None if place else self._remedy)
+
+    def _place(self, ending: process.Ending) -> Place | None:
+        try:
+            program = self._with_lines() if ending.frames else self._path
+        except MsopgenError:
+            return None  # the sources have changed since
+        return ending.place(program, lambda path: is_own(path, self._folder.impl))
 
 
-class _Reply:
-    def __init__(self, data: bytes) -> None:
-        self._stream = io.BytesIO(data)
-
-    def blob(self) -> bytes:
-        return self._stream.read(self.int())
-
-    def text(self) -> str:
-        return self.blob().decode(errors="replace")
-
-    def int(self) -> int:
-        return int.from_bytes(self._stream.read(8), sys.byteorder, signed=True)
+def _fault(request: Request, what: str, remedy: str | None) -> MsopgenError:
+    return host_error(HostCode.KERNEL_CRASHED, f"{request.op_type}: the kernel {what}", remedy)

@@ -2,28 +2,40 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from msopgen.diagnostics import Place
+from msopgen.host.errors import HostCode, host_error
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu, ge
 from msopgen.syntax import ini
-from msopgen.syntax.text import decode
+from msopgen.syntax.text import SAVE_AS_UTF8, decode
 
 # The files that the device's build takes, which does not look into subfolders either.
 _SUFFIXES = (".cc", ".cpp")
 _INI_DTYPES = {ge.dtype(dtype): dtype for dtype in aicpu.CODES}
+_REGISTRATION = re.compile(r"REGISTER_CPU_KERNEL\s*\(\s*\w+\s*,\s*(\w+)")
+# Only comments and an include guard may come before it.
+_FIRST_INCLUDE = re.compile(
+    rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/|#pragma once|#ifndef \w+_H_?\s+#define \w+_H_?\s)*"
+    rb'#include "([^"\n]+)"'
+)
 
 
 class KernelInfo(NamedTuple):
     """What an operator's `.ini` tells the device about calling it."""
 
-    placeholders: bool
-    parallel: bool
-    output_dtypes: dict[int, DType]  # of the outputs that have only one
+    placeholders: bool = False
+    parallel: bool = False
+    shape_type: int = 1  # `subTypeOfInferShape`
+    output_dtypes: Mapping[int, DType] = {}  # of the outputs that have only one
+    input_dtypes: Mapping[str, Collection[DType]] = {}  # by name
+    input_formats: Mapping[int, str] = {}
 
 
 class KernelFolder:
@@ -35,7 +47,7 @@ class KernelFolder:
     @cached_property
     def _texts(self) -> dict[Path, bytes]:
         found = (path for path in sorted(self.impl.glob("*")) if path.suffix in _SUFFIXES and path.is_file())
-        return {path: path.read_bytes() for path in found if path.name[0] != "." and path not in self._left_out}
+        return {path: _read(path) for path in found if path.name[0] != "." and path not in self._left_out}
 
     @property
     def all_sources(self) -> list[Path]:
@@ -48,11 +60,34 @@ class KernelFolder:
         wanted = set().union(*owned) if all(owned) else kernels
         return [path for path in self._texts if path in wanted or path not in kernels]
 
+    def entries(self, op_type: str) -> list[str]:
+        """The functions in which the user's code for the operator begins."""
+        found: list[str] = []
+        for path in self.sources([op_type]):
+            text = self._texts[path].decode("latin-1")
+            for name in _REGISTRATION.findall(text):
+                found += dict.fromkeys(re.findall(rf"\b{name}::Run(?:Strings|Raw)?\b", text)) or [f"{name}::Compute"]
+        return found
+
+    def includes_complex(self, path: Path) -> bool:
+        """Whether the arguments of a generated source bring in <complex>, the heaviest of its headers."""
+        headers = (
+            self.impl / os.fsdecode(name) for name in re.findall(rb'#include "(\w+_args\.h)"', self._texts[path])
+        )
+        return any(header.is_file() and b"msopgen/any_views.h" in _read(header) for header in headers)
+
+    def begins_with_support(self, path: Path) -> bool:
+        """Whether the source reads msopgen/kernel.h before anything else, as a generated one does."""
+        first = _FIRST_INCLUDE.match(self._texts[path])
+        header = self.impl / os.fsdecode(first[1]) if first else None
+        second = _FIRST_INCLUDE.match(_read(header)) if header and header.is_file() else None
+        return bool(second and second[1] == b"msopgen/kernel.h")
+
     @cached_property
     def operators(self) -> dict[str, KernelInfo]:
         sections: dict[str, dict[str, str]] = {}
         for path in sorted(set(self._info.glob("*.ini")).difference(self._left_out)):
-            for name, keys in ini.sections(decode(path.read_bytes())[0]).items():
+            for name, keys in ini.sections(_ini_text(path)).items():
                 sections.setdefault(name, {}).update(keys)
         return {name: _info(keys) for name, keys in sections.items()}
 
@@ -61,9 +96,37 @@ def _info(keys: dict[str, str]) -> KernelInfo:
     def flag(key: str) -> bool:
         return keys.get(f"opInfo.{key}", "").lower() == "true"
 
-    outputs = ((re.fullmatch(r"output(\d+)\.type", key), value) for key, value in keys.items())
+    def of_ports(side: str, key: str) -> dict[int, str]:
+        matches = ((re.fullmatch(rf"{side}([0-9]{{1,9}})\.{key}", name), value) for name, value in keys.items())
+        return {int(match[1]): value for match, value in matches if match}
+
+    types = {port: value.split(",") for port, value in of_ports("input", "type").items()}
     return KernelInfo(
         flag("optionalInputPlaceholder"),
         flag("flagSupportBlockDim") and keys.get("opInfo.functionName") == "RunCpuKernelWithBlock",
-        {int(match[1]): _INI_DTYPES[value] for match, value in outputs if match and value in _INI_DTYPES},
+        {"2": 2, "3": 3, "4": 4}.get(keys.get("opInfo.subTypeOfInferShape", ""), 1),
+        {port: _INI_DTYPES[value] for port, value in of_ports("output", "type").items() if value in _INI_DTYPES},
+        {
+            name: [_INI_DTYPES[item] for item in types.get(port, ()) if item in _INI_DTYPES]
+            for port, name in of_ports("input", "name").items()
+        },
+        of_ports("input", "format"),
     )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        message, remedy = f"the file cannot be read: {error.strerror}", "correct its permissions, or remove it"
+        raise host_error(HostCode.UNREADABLE_KERNEL, message, remedy, Place(str(path))) from None
+
+
+def _ini_text(path: Path) -> str:
+    text, style = decode(_read(path))
+    if style.encoding.startswith(("utf_16", "utf_32")):
+        message = (
+            f"the file is in {style.encoding[:6].upper().replace('_', '-')}, which the package's build cannot read"
+        )
+        raise host_error(HostCode.UNREADABLE_KERNEL, message, SAVE_AS_UTF8, Place(str(path)))
+    return text

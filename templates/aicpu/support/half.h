@@ -14,6 +14,10 @@ namespace msopgen {
 
 template <int kExponentBits>
 class Float16 {
+  // What a number is rounded from. Floats have a way of their own, which loops can vectorise.
+  template <typename Number>
+  using Exact = typename std::conditional<std::is_same<Number, float>::value, float, double>::type;
+
  public:
   static const int kFractionBits = 15 - kExponentBits;
   static const int kBias = (1 << (kExponentBits - 1)) - 1;
@@ -23,24 +27,20 @@ class Float16 {
   Float16() = default;
 
   template <typename Number, typename = typename std::enable_if<std::is_convertible<Number, double>::value>::type>
-  Float16(const Number& value) : bits_(Round(static_cast<double>(value))) {}
+  Float16(const Number& value) : bits_(Round(static_cast<Exact<Number>>(value))) {}
 
   static constexpr Float16 FromBits(int bits) { return Float16(bits, FromBitsTag()); }
 
   constexpr uint16_t bits() const { return bits_; }
 
   operator float() const {
-    const uint32_t magnitude = bits_ & 0x7fffu;
-    uint32_t wide = magnitude << (23 - kFractionBits);
-    if (magnitude >= static_cast<uint32_t>(kInfinity)) {
-      wide |= 0x7f800000u;
-    } else if (magnitude >> kFractionBits != 0) {
-      wide += static_cast<uint32_t>(127 - kBias) << 23;
-    } else if (kExponentBits == 5) {
-      // A subnormal half is a normal float.
-      wide = Bits<uint32_t>(static_cast<float>(magnitude) / 16777216.0f);
-    }
-    return Bits<float>(wide | (bits_ & 0x8000u) << 16);
+    const uint32_t bits = bits_;
+    if (kExponentBits == 8) return Bits<float>(bits << 16);
+    const int32_t magnitude = static_cast<int32_t>(bits & 0x7fff);
+    const uint32_t normal = ((bits & 0x7fff) << 13) + Select(magnitude >= kInfinity, 224u << 23, 112u << 23);
+    // A subnormal half is a normal float.
+    const uint32_t subnormal = Bits<uint32_t>(static_cast<float>(magnitude) * (1.0f / 16777216.0f));
+    return Bits<float>(Select(magnitude < 0x400, subnormal, normal) | (bits & 0x8000) << 16);
   }
 
   // Exact, so it can keep the type, as `x < 0 ? -x : x` needs.
@@ -75,6 +75,25 @@ class Float16 {
     To to;
     std::memcpy(&to, &from, sizeof to);
     return to;
+  }
+
+  // Without a branch.
+  static uint32_t Select(bool condition, uint32_t chosen, uint32_t otherwise) {
+    return otherwise ^ ((otherwise ^ chosen) & -static_cast<uint32_t>(condition));
+  }
+
+  static uint16_t Round(float value) {
+    const uint32_t wide = Bits<uint32_t>(value), magnitude = wide & 0x7fffffff;
+    const int32_t ordered = static_cast<int32_t>(magnitude);  // vector units compare signed numbers
+    const int shift = 23 - kFractionBits;
+    // A carry out of the fraction adds itself to the exponent.
+    uint32_t bits = (magnitude - ((127u - kBias) << 23) + (1u << (shift - 1)) - 1 + (magnitude >> shift & 1)) >> shift;
+    if (kExponentBits == 5) {
+      // The last bit of 0.5 is worth the smallest half, so the addition does the rounding.
+      const uint32_t subnormal = Bits<uint32_t>(Bits<float>(magnitude) + 0.5f) - Bits<uint32_t>(0.5f);
+      bits = Select(ordered < 113 << 23, subnormal, Select(ordered >= 143 << 23, kInfinity, bits));
+    }
+    return static_cast<uint16_t>(Select(ordered > 0x7f800000, kQuietNaN, bits) | (wide >> 16 & 0x8000));
   }
 
   // Straight from a double: going through a float would round twice.

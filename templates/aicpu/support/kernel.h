@@ -14,10 +14,12 @@ namespace msopgen {
 
 class Kernel : public aicpu::CpuKernel {
  public:
-  // Takes the dtypes that Run() cannot be compiled for, such as string. To support them, declare your own RunRaw().
+  // Takes the dtypes that Run() is not compiled for. To support them, declare your own RunRaw() or RunStrings().
   template <typename Args>
   static Status RunRaw(const Args&) {
-    return Failed("not implemented for this dtype, which has no C++ type: add a RunRaw() to the kernel");
+    return detail::Failure(NotImplemented().code, "not implemented for this dtype. In the kernel's class, declare ",
+                           "RunRaw() for one that has no C++ type, or for strings:  template <typename Args> static ",
+                           "msopgen::Status RunStrings(const Args& args) { return Run<std::string>(args); }");
   }
 };
 

@@ -2,6 +2,8 @@
 #ifndef MSOPGEN_HOST_CALL_STATE_H_
 #define MSOPGEN_HOST_CALL_STATE_H_
 
+#include <memory>
+
 #include "signature.h"
 
 namespace msopgen {
@@ -62,8 +64,10 @@ struct MsopgenCall {
 
   std::string op_type;
   const msopgen::host::Signature* signature;  // null for a kernel that has no definition
+  std::string signature_text;
   bool placeholders;
   bool parallel;
+  bool as_device;
   bool inferred;
   int32_t status;
   int32_t cause;
@@ -71,6 +75,7 @@ struct MsopgenCall {
   std::vector<msopgen::host::Argument> expected;
   std::vector<std::pair<std::string, msopgen::host::Value>> attrs;
   std::vector<msopgen::host::Result> outputs;
+  std::vector<std::shared_ptr<std::vector<char>>> strings;  // the memory of string outputs
   std::string error;
   std::string log;
 };

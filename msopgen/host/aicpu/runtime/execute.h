@@ -1,4 +1,4 @@
-// What the device does around a kernel: build its context, quirks included, run its blocks, and collect the shapes.
+// What the device does around a kernel: run its blocks, and collect the outputs.
 #ifndef MSOPGEN_HOST_EXECUTE_H_
 #define MSOPGEN_HOST_EXECUTE_H_
 
@@ -9,81 +9,9 @@
 #include <sched.h>
 #endif
 
-#include "call_state.h"
-#include "cpu_kernel.h"
+#include "context.h"
+#include "proof.h"
 #include "workers.h"
-
-namespace aicpu {
-
-struct HostAccess {
-  static Tensor NewTensor(int32_t dtype, const std::vector<int64_t>& dims, void* data) {
-    // The graph compiler sets "unknown rank" on every tensor, whatever its shape.
-    const TensorShape shape(TensorShape::State{dims, FORMAT_ND, true});
-    Tensor tensor(Tensor::State{shape, static_cast<DataType>(dtype), nullptr, 0});
-    tensor.SetDataSize(static_cast<uint64_t>(tensor.CalcDataSizeByShape()));
-    // An empty tensor may have no address on the device.
-    if (tensor.NumElements() != 0) tensor.SetData(data);
-    return tensor;
-  }
-
-  static Tensor Placeholder() {
-    Tensor tensor = NewTensor(DT_FLOAT, {}, nullptr);
-    tensor.SetDataSize(0);
-    return tensor;
-  }
-
-  static void AddAttr(CpuKernelContext& ctx, const std::string& name, const msopgen::host::Value& value) {
-    ctx.attrs_.emplace_back(name, std::shared_ptr<AttrValue>(new AttrValue(nullptr)));
-    AttrValue& attr = *ctx.attrs_.back().second;
-    switch (value.kind) {
-      case MSOPGEN_INT: return attr.SetInt(value.ints[0]);
-      case MSOPGEN_FLOAT: return attr.SetFloat(value.floats[0]);
-      case MSOPGEN_BOOL: return attr.SetBool(value.ints[0] != 0);
-      case MSOPGEN_STRING: return attr.SetString(value.strings[0]);
-      case MSOPGEN_TYPE: return attr.SetDataType(static_cast<DataType>(value.ints[0]));
-      case MSOPGEN_LIST_INT: return attr.SetListInt(value.ints);
-      case MSOPGEN_LIST_FLOAT: return attr.SetListFloat(value.floats);
-      case MSOPGEN_LIST_STRING: return attr.SetListString(value.strings);
-      case MSOPGEN_LIST_TYPE:
-        for (int64_t dtype : value.ints) attr.AddListDataType(static_cast<DataType>(dtype));
-        return;
-      case MSOPGEN_LIST_LIST_INT:  // arrives as shapes
-        for (const std::vector<int64_t>& list : value.lists) attr.AddListTensorShape()->SetDimSizes(list);
-        return;
-      default:  // a list of bools arrives empty
-        return;
-    }
-  }
-
-  static void Fill(CpuKernelContext& ctx, const MsopgenCall& call) {
-    ctx.op_type_ = call.op_type;
-    const msopgen::host::Signature* op = call.signature;
-    size_t next = 0;
-    // Without placeholders an absent input is dropped, and the later ones move down.
-    const auto skip_to = [&](size_t port) {
-      for (; op != nullptr && call.placeholders && next < port; ++next) {
-        if (op->inputs[next].presence == msopgen::host::kOptional) ctx.inputs_.push_back(Placeholder());
-      }
-    };
-    ctx.inputs_.reserve(call.inputs.size());
-    for (const msopgen::host::Argument& input : call.inputs) {
-      skip_to(static_cast<size_t>(input.port));
-      next = static_cast<size_t>(input.port) + 1;
-      if (input.ranked) ctx.inputs_.push_back(NewTensor(input.dtype, input.dims, input.data));
-      if (!input.ranked && call.placeholders) ctx.inputs_.push_back(Placeholder());
-    }
-    if (op != nullptr) skip_to(op->inputs.size());
-    for (const msopgen::host::Result& output : call.outputs) {
-      ctx.outputs_.push_back(NewTensor(output.view.dtype, output.dims, output.view.data));
-    }
-    for (const auto& attr : call.attrs) AddAttr(ctx, attr.first, attr.second);
-  }
-
-  static const std::vector<int64_t>& Dims(const Tensor& tensor) { return tensor.state_->shape.state_->dims; }
-  static const std::string& Log(const CpuKernelContext& ctx) { return ctx.log_; }
-};
-
-}  // namespace aicpu
 
 namespace msopgen {
 namespace host {
@@ -101,10 +29,16 @@ struct BlockRun {
     } catch (...) {
       error = "the kernel threw an exception";
     }
+    const std::string& missed = aicpu::HostAccess::Missed(ctx);
+    if (missed.empty()) return;
+    status = 2;
+    error = "CANN would drop attribute " + missed + ", since it holds a negative number; a kernel that " +
+            "`msopgen update` has brought up to date reads the prototype's flat copy";
   }
 
-  // By the codes of status.h.
+  // By the codes of status.h and dispatch.h.
   MsopgenCause Cause() const {
+    if (status == 116) return MSOPGEN_STALE;
     return status == 1 ? MSOPGEN_REFUSED : status == 38 ? MSOPGEN_NOT_IMPLEMENTED : MSOPGEN_OTHER;
   }
 
@@ -123,11 +57,11 @@ inline int64_t DefaultThreads() {
   return std::thread::hardware_concurrency();
 }
 
-// As on the device, the size of the first input limits the blocks, and a data-dependent shape rules them out.
+// The size of the first input limits the blocks. A device splits even a kernel that sizes its own output.
 inline size_t BlockCount(const MsopgenCall& call, int64_t threads) {
   if (!call.parallel || call.inputs.empty()) return 1;
   for (const Result& output : call.outputs) {
-    if (output.view.resizable && call.signature != nullptr) return 1;
+    if (output.view.resizable && call.signature != nullptr && !call.as_device) return 1;
   }
   const int64_t size = rules::Numel(call.inputs[0].shape()).value;
   const int64_t wanted = threads > 0 ? threads : DefaultThreads();
@@ -164,6 +98,30 @@ inline void CheckMemory(const MsopgenCall& call) {
   }
 }
 
+// Like a graph, it gives a string output room for its heads. A generated kernel then asks for more.
+inline void ReserveHeads(MsopgenCall& call) {
+  for (Result& output : call.outputs) {
+    if (output.view.dtype != aicpu::DT_STRING || output.view.data != nullptr || output.view.rank < 0) continue;
+    const rules::Dim count = rules::Numel(rules::Shape::Of(output.dims));
+    if (!count.known || count.value > INT64_MAX / 16) continue;
+    call.strings.push_back(std::make_shared<std::vector<char>>(static_cast<size_t>(count.value) * 16));
+    output.view.data = call.strings.back()->data();
+  }
+}
+
+inline void TakeStrings(MsopgenCall& call, const aicpu::Tensor& tensor, Result* output) {
+  if (const std::shared_ptr<std::vector<char>> owned = aicpu::HostAccess::Owned(tensor)) {
+    call.strings.push_back(owned);
+    output->view.data = owned->data();
+  } else if (output->view.input < 0) {
+    const int64_t* heads = static_cast<const int64_t*>(output->view.data);
+    for (int64_t i = 0; i < tensor.NumElements(); ++i) {
+      if (heads[2 * i] == 0 && heads[2 * i + 1] == 0) continue;
+      throw Failure{MSOPGEN_KERNEL_FAILED, "the strings of " + OutputName(call, *output) + " lie outside its memory"};
+    }
+  }
+}
+
 inline void TakeShape(const MsopgenCall& call, const aicpu::Tensor& tensor, Result* output) {
   const std::vector<int64_t>& stated = aicpu::HostAccess::Dims(tensor);
   if (stated == output->dims) return;
@@ -183,7 +141,17 @@ inline void TakeShape(const MsopgenCall& call, const aicpu::Tensor& tensor, Resu
   for (size_t axis = 0; axis < dims.size(); ++axis) output->dims[axis] = dims[axis];
 }
 
+// A kernel with the first release's headers has no strings, and no code of its own to say so.
+inline bool LacksStrings(const MsopgenCall& call) {
+  bool is_old = false, has_strings = false;
+  for (const auto& kernel : BuiltFor()) is_old = is_old || call.op_type == kernel.first;
+  for (const Argument& input : call.inputs) has_strings = has_strings || input.dtype == aicpu::DT_STRING;
+  for (const Result& output : call.outputs) has_strings = has_strings || output.view.dtype == aicpu::DT_STRING;
+  return is_old && has_strings;
+}
+
 inline void Execute(MsopgenCall& call, int64_t threads) {
+  ReserveHeads(call);
   CheckMemory(call);
   const aicpu::KERNEL_CREATOR_FUN* create = nullptr;
   for (const auto& kernel : aicpu::HostKernels()) {
@@ -195,9 +163,8 @@ inline void Execute(MsopgenCall& call, int64_t threads) {
   for (size_t id = 0; id < blocks.size(); ++id) {
     aicpu::HostAccess::Fill(blocks[id].ctx, call);
     if (blocks.size() == 1) break;  // a single block gets neither attribute
-    const auto number = [](size_t value) { return Value{MSOPGEN_INT, {static_cast<int64_t>(value)}, {}, {}, {}}; };
-    aicpu::HostAccess::AddAttr(blocks[id].ctx, "block_id", number(id));
-    aicpu::HostAccess::AddAttr(blocks[id].ctx, "block_num", number(blocks.size()));
+    aicpu::HostAccess::NewAttr(blocks[id].ctx, "block_id").SetInt(static_cast<int64_t>(id));
+    aicpu::HostAccess::NewAttr(blocks[id].ctx, "block_num").SetInt(static_cast<int64_t>(blocks.size()));
   }
   Workers::Run(blocks.size(), [&](size_t id) { blocks[id].Run(create); });
 
@@ -208,10 +175,14 @@ inline void Execute(MsopgenCall& call, int64_t threads) {
     if (log != call.log) call.log += log;
   }
   for (const BlockRun& block : blocks) {
-    if (!block.error.empty()) throw Failure{MSOPGEN_KERNEL_FAILED, block.error, block.Cause()};
+    if (block.error.empty()) continue;
+    const bool is_unwritten = block.status == 2 && LacksStrings(call);
+    throw Failure{MSOPGEN_KERNEL_FAILED, block.error, is_unwritten ? MSOPGEN_NOT_IMPLEMENTED : block.Cause()};
   }
   for (size_t i = 0; i < call.outputs.size(); ++i) {
-    TakeShape(call, *blocks[0].ctx.Output(static_cast<uint32_t>(i)), &call.outputs[i]);
+    const aicpu::Tensor& tensor = *blocks[0].ctx.Output(static_cast<uint32_t>(i));
+    TakeShape(call, tensor, &call.outputs[i]);
+    if (call.outputs[i].view.dtype == aicpu::DT_STRING) TakeStrings(call, tensor, &call.outputs[i]);
   }
 }
 

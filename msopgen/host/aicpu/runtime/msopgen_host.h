@@ -4,6 +4,8 @@
  *   Point the `data` of each msopgen_output at memory of its shape, then msopgen_run, then msopgen_delete.
  *
  * Data is dense and row-major, and is never copied. Dtypes are the values of CANN's aicpu::DataType.
+ * A string tensor is a pair of int64_t for each element, its offset from the tensor's start and its length, and then
+ * the characters. The runtime gives a string output its memory, which lives as long as the call.
  * One call belongs to one thread; any number of calls may run at once.
  */
 #ifndef MSOPGEN_HOST_H_
@@ -27,7 +29,8 @@ enum MsopgenCause {
   MSOPGEN_REFUSED,         /* the kernel returned Invalid(), which is CANN's status 1 */
   MSOPGEN_NOT_IMPLEMENTED, /* the kernel returned NotImplemented() */
   MSOPGEN_UNKNOWN_SIZE,    /* an output has no known size, so the caller must state its shape */
-  MSOPGEN_UNCOUNTED        /* nothing tells how many tensors a dynamic output has */
+  MSOPGEN_UNCOUNTED,       /* nothing tells how many tensors a dynamic output has */
+  MSOPGEN_STALE            /* the kernel, or the caller, was made for another signature of the operator */
 };
 
 /* A list's kind is its element's plus MSOPGEN_LIST. */
@@ -74,6 +77,12 @@ MSOPGEN_API void msopgen_expect_output(MsopgenCall* call, int32_t port, int32_t 
 /* Overrides the definition with what an .ini says: opInfo.optionalInputPlaceholder and opInfo.flagSupportBlockDim. */
 MSOPGEN_API void msopgen_configure(MsopgenCall* call, int32_t placeholders, int32_t parallel);
 
+/* Fails the call unless the operator has this signature, as in "(x, bias?, rest*; alpha: float) -> (y)". */
+MSOPGEN_API void msopgen_expect_signature(MsopgenCall* call, const char* signature);
+
+/* For tests: also go wrong where a device would, though this machine need not. */
+MSOPGEN_API void msopgen_act_as_device(MsopgenCall* call);
+
 /* Checks the arguments and works out the outputs. Returns a MsopgenStatus. */
 MSOPGEN_API int32_t msopgen_infer(MsopgenCall* call);
 MSOPGEN_API int32_t msopgen_output_count(const MsopgenCall* call);
@@ -81,6 +90,11 @@ MSOPGEN_API MsopgenOutput* msopgen_output(MsopgenCall* call, int32_t index);
 
 /* A parallel kernel runs as `threads` blocks. 0 takes MSOPGEN_THREADS from the environment, or else one per core. */
 MSOPGEN_API int32_t msopgen_run(MsopgenCall* call, int32_t threads);
+
+/* Runs a call again, on other memory of the same shapes: that of each input, and then of each output.
+ * Returns 0 if it went well and nothing was logged. Otherwise msopgen_status and msopgen_log tell more. */
+MSOPGEN_API int32_t msopgen_run_on(MsopgenCall* call, void* const* memory);
+MSOPGEN_API int32_t msopgen_status(const MsopgenCall* call);
 
 /* Why the last step failed, and what the kernel logged. The texts live as long as the call. */
 MSOPGEN_API int32_t msopgen_cause(const MsopgenCall* call);

@@ -1,15 +1,18 @@
-// Makes one call in a process of its own, where a crash harms nobody and sanitizers or qemu can watch.
-// The request comes on standard input and the reply goes to the descriptor in argv[1]; see program.py for both.
+// Makes calls in a process of its own, where a crash harms nobody and sanitizers, qemu or gdb can watch.
+// It takes a file of requests and one for the replies; see messages.py for both.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <typeinfo>
 
+#include "crash.h"
 #include "msopgen_host.h"
 
 namespace {
 
 // Outputs start full of this, so that an element that was never written shows.
 const int kUnwritten = 0xcd;
+const int32_t kString = 13;  // CANN's number
 // Margins catch a write just outside a buffer. The address sanitizer does that better, and needs exact sizes.
 #ifdef MSOPGEN_SANITIZE
 const size_t kMargin = 0;
@@ -41,8 +44,10 @@ bool IsIntact(const Buffer& buffer) {
   return true;
 }
 
+std::FILE* requests;
+
 void ReadBytes(void* data, size_t size) {
-  if (std::fread(data, 1, size, stdin) != size) std::exit(2);
+  if (std::fread(data, 1, size, requests) != size) std::exit(2);
 }
 
 int32_t ReadInt() {
@@ -87,17 +92,21 @@ size_t Bytes(const MsopgenOutput& output, const int64_t* element_sizes) {
   return static_cast<size_t>(bytes);
 }
 
-}  // namespace
+// The heads and characters of a string output, which the runtime holds.
+Buffer Strings(const MsopgenOutput& output) {
+  int64_t count = 1;
+  for (int32_t axis = 0; axis < output.rank; ++axis) count *= output.dims[axis];
+  const int64_t* heads = static_cast<const int64_t*>(output.data);
+  int64_t size = 16 * count;
+  for (int64_t i = 0; i < 2 * count; i += 2) size = heads[i] + heads[i + 1] > size ? heads[i] + heads[i + 1] : size;
+  return Buffer{static_cast<char*>(output.data), static_cast<size_t>(size)};
+}
 
-int main(int argc, char** argv) {
-  reply = argc == 2 ? fdopen(std::atoi(argv[1]), "wb") : nullptr;
-  if (reply == nullptr) return 2;
-  // What the kernel prints must survive its crash.
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
-
+bool Serve() {
   MsopgenCall* call = msopgen_new(ReadText());
   const int32_t placeholders = ReadInt(), parallel = ReadInt(), threads = ReadInt();
   const int64_t* element_sizes = ReadInts();
+  msopgen_act_as_device(call);
   msopgen_configure(call, placeholders, parallel);
   for (int32_t left = ReadInt(); left > 0; --left) {
     const char* name = ReadText();
@@ -136,6 +145,7 @@ int main(int argc, char** argv) {
   WriteInt(msopgen_cause(call));
   WriteBlob(msopgen_error(call), std::strlen(msopgen_error(call)));
   WriteBlob(msopgen_log(call), std::strlen(msopgen_log(call)));
+  WriteInt(input_count);
   for (int32_t i = 0; i < input_count; ++i) WriteBlob(inputs[i].data, inputs[i].size);
   WriteInt(output_count);
   for (int32_t i = 0; i < output_count; ++i) {
@@ -143,9 +153,38 @@ int main(int argc, char** argv) {
     WriteInt(output.port);
     WriteInt(output.dtype);
     WriteInt(output.input);
-    WriteInt(output.rank);
     WriteBlob(output.dims, sizeof(int64_t) * static_cast<size_t>(output.rank < 0 ? 0 : output.rank));
-    WriteBlob(outputs[i].data, outputs[i].size);
+    const Buffer data = output.dtype == kString && status == MSOPGEN_OK ? Strings(output) : outputs[i];
+    WriteBlob(data.data, data.size);
   }
-  return std::fclose(reply) == 0 ? 0 : 2;
+  if (std::fflush(reply) != 0) std::exit(2);
+  return intact && status == MSOPGEN_OK;
+}
+
+// Before the kernels' own static objects, which can crash too.
+__attribute__((constructor(101))) void Start() {
+  msopgen::crash::Watch();
+  // What the kernel prints must survive its crash.
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+}
+
+}  // namespace
+
+// The link sends every throw here. A bad index throws a Status, and only the stack knows the user's line.
+extern "C" [[noreturn]] void __real___cxa_throw(void* thrown, std::type_info* type, void (*destroy)(void*));
+extern "C" [[noreturn]] void __wrap___cxa_throw(void* thrown, std::type_info* type, void (*destroy)(void*)) {
+  const bool is_status = std::strcmp(type->name(), "N7msopgen6StatusE") == 0;
+  if (is_status && std::getenv("MSOPGEN_PARENT") != nullptr) msopgen::crash::PrintStack();
+  __real___cxa_throw(thrown, type, destroy);
+}
+
+int main(int argc, char** argv) {
+  requests = argc == 3 ? std::fopen(argv[1], "rb") : nullptr;
+  reply = requests != nullptr ? std::fopen(argv[2], "wb") : nullptr;
+  if (reply == nullptr) return 2;
+  const int32_t count = ReadInt();
+  bool went_well = Serve();
+  // The later calls only look for state. What they print has been seen.
+  if (count > 1 && std::freopen("/dev/null", "w", stdout) == nullptr) return 2;
+  for (int32_t i = 1; i < count && went_well; ++i) went_well = Serve();
 }

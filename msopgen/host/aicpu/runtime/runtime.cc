@@ -1,13 +1,15 @@
 // The C interface. No exception crosses it.
 #include "execute.h"
 #include "infer.h"
+#include "proof.h"
 
 namespace msopgen {
 namespace host {
 namespace {
 
-std::vector<const Signature*>& Signatures() {
-  static std::vector<const Signature*> signatures;
+// Each with its text.
+std::vector<std::pair<const Signature*, std::string>>& Signatures() {
+  static std::vector<std::pair<const Signature*, std::string>> signatures;
   return signatures;
 }
 
@@ -67,7 +69,12 @@ Value Decode(int32_t kind, int64_t count, const void* values, const int64_t* len
 }  // namespace
 
 bool Register(const Signature* signature) {
-  Signatures().push_back(signature);
+  Signatures().emplace_back(signature, SignatureText(*signature));
+  return true;
+}
+
+bool DeclareBuilt(const char* op_type, const char* signature) {
+  BuiltFor().emplace_back(op_type, signature);
   return true;
 }
 
@@ -80,11 +87,15 @@ MsopgenCall* msopgen_new(const char* op_type) {
   MsopgenCall* call = new (std::nothrow) MsopgenCall();
   Guard(call, [&] {
     call->op_type = op_type;
-    for (const Signature* signature : Signatures()) {
-      if (call->op_type != signature->name) continue;
-      call->signature = signature;
+    for (const auto& known : Signatures()) {
+      if (call->op_type != known.first->name) continue;
+      call->signature = known.first;
+      call->signature_text = known.second;
       call->placeholders = true;
-      call->parallel = signature->parallel;
+      call->parallel = known.first->parallel;
+    }
+    for (const auto& kernel : BuiltFor()) {
+      if (call->op_type == kernel.first) RequireSignature(*call, "the kernel", kernel.second);
     }
   });
   return call;
@@ -116,6 +127,14 @@ void msopgen_configure(MsopgenCall* call, int32_t placeholders, int32_t parallel
   });
 }
 
+void msopgen_expect_signature(MsopgenCall* call, const char* signature) {
+  Guard(call, [&] { RequireSignature(*call, "the binding", signature); });
+}
+
+void msopgen_act_as_device(MsopgenCall* call) {
+  Guard(call, [&] { call->as_device = true; });
+}
+
 int32_t msopgen_infer(MsopgenCall* call) {
   return Guard(call, [&] { Infer(*call); });
 }
@@ -132,6 +151,16 @@ int32_t msopgen_run(MsopgenCall* call, int32_t threads) {
   return Guard(call, [&] { Execute(*call, threads); });
 }
 
+int32_t msopgen_run_on(MsopgenCall* call, void* const* memory) {
+  const int32_t status = Guard(call, [&] {
+    for (Argument& input : call->inputs) input.data = *memory++;
+    for (Result& output : call->outputs) output.view.data = *memory++;
+    Execute(*call, 0);
+  });
+  return status != MSOPGEN_OK || !call->log.empty();
+}
+
+int32_t msopgen_status(const MsopgenCall* call) { return call != nullptr ? call->status : +MSOPGEN_BAD_ARGUMENT; }
 int32_t msopgen_cause(const MsopgenCall* call) { return call != nullptr ? call->cause : +MSOPGEN_OTHER; }
 const char* msopgen_error(const MsopgenCall* call) { return call != nullptr ? call->error.c_str() : "out of memory"; }
 const char* msopgen_log(const MsopgenCall* call) { return call != nullptr ? call->log.c_str() : ""; }

@@ -75,7 +75,7 @@ class AttrValue {
   }
 
   static TensorShape NewShape() { return TensorShape(TensorShape::State()); }
-  static Tensor NewTensor() { return Tensor(Tensor::State{NewShape(), DT_FLOAT, nullptr, 0}); }
+  static Tensor NewTensor() { return Tensor(Tensor::State{NewShape(), DT_FLOAT, nullptr, 0, nullptr}); }
   static TensorShape Copy(const TensorShape& shape) { return TensorShape(*shape.state_); }
 
   static Tensor Copy(const Tensor& tensor) {

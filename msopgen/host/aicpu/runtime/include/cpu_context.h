@@ -31,7 +31,9 @@ class CpuKernelContext {
 
   AttrValue* GetAttr(std::string name) const {
     for (const auto& attr : attrs_) {
-      if (attr.first == name) return attr.second.get();
+      if (attr.first != name) continue;
+      if (attr.second == nullptr) missed_ = name;
+      return attr.second.get();
     }
     return nullptr;
   }
@@ -43,7 +45,8 @@ class CpuKernelContext {
   std::string op_type_;
   mutable std::vector<Tensor> inputs_;
   mutable std::vector<Tensor> outputs_;
-  std::vector<std::pair<std::string, std::shared_ptr<AttrValue>>> attrs_;
+  std::vector<std::pair<std::string, std::shared_ptr<AttrValue>>> attrs_;  // null for one that was dropped
+  mutable std::string missed_;  // a dropped attribute that the kernel asked for
   std::string log_;
 };
 

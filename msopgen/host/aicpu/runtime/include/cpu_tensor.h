@@ -5,7 +5,7 @@
 
 namespace aicpu {
 
-// A handle, like TensorShape. It never owns its data.
+// A handle, like TensorShape. As on the device, it does not own the data that it is given.
 class Tensor {
  public:
   Tensor() = delete;
@@ -31,6 +31,13 @@ class Tensor {
     return count < 0 || size < 0 || __builtin_mul_overflow(count, size, &bytes) ? -1 : bytes;
   }
 
+  // Not part of CANN's API, which has no way to give a string output the room that it needs.
+  void HostAllocate(uint64_t bytes) {
+    state_->owned = std::make_shared<std::vector<char>>(bytes);
+    state_->data = state_->owned->data();
+    state_->bytes = bytes;
+  }
+
  private:
   friend class AttrValue;
   friend struct HostAccess;
@@ -40,6 +47,7 @@ class Tensor {
     DataType dtype;
     void* data;
     uint64_t bytes;
+    std::shared_ptr<std::vector<char>> owned;
   };
 
   explicit Tensor(State state) : state_(std::make_shared<State>(std::move(state))) {}
