@@ -21,7 +21,6 @@ from msopgen.host.request import Array, Output, Request, trimmed
 
 _MOST_BLOCKS = 65535
 _MOST_BYTES = 64 << 30  # more than any of the chips has
-_GARBAGE = 0xCD
 
 
 class Caller:
@@ -67,18 +66,14 @@ class Caller:
                 f"{self._op.name}: `{tensor.name}` would take {size} bytes, with shape {list(node.outputs[port][0])}"
             )
             raise host_error(HostCode.BAD_SHAPE, message, "check InferShape and the attributes")
-        if slot.initial is None:
-            return [
-                np.full(prod(shape) * dtype.itemsize, _GARBAGE, np.uint8).view(dtype).reshape(shape)
-                for shape in node.outputs[port]
-            ]
-        return [np.full(shape, slot.initial, dtype) for shape in node.outputs[port]]
+        return [np.full(shape, slot.initial or 0, dtype) for shape in node.outputs[port]]
 
     def _launch(self, node: Node, rooms: list[list[Array]], report: Report) -> list[list[Shape]]:
         tiling = self._tile(node, report)
         arguments = []
         for index, (tensor, arrays) in enumerate(zip(self._op.ports, node.inputs + rooms, strict=True)):
-            arguments.append(Argument(tensor.name, self._role(node, index), arrays, tensor.dynamic))
+            is_bound = node.op_def.facts[index].shaped_by_kernel
+            arguments.append(Argument(tensor.name, self._role(node, index), arrays, tensor.dynamic, is_bound))
         words = np.full(SHAPE_WORDS * sum(map(len, rooms)), 2**64 - 1, np.uint64)
         is_shaped = any(facts.shaped_by_kernel for facts in node.op_def.facts)
         if is_shaped:
@@ -94,14 +89,13 @@ class Caller:
         if index < len(node.inputs):
             return Role.IN_OUT if defined.writes(defined.inputs[index]) else Role.INPUT
         in_place = self._op.input(self._op.ports[index].name) is not None
-        may_stay = in_place or node.column[index].initial is not None or node.op_def.facts[index].shaped_by_kernel
-        return Role.IN_OUT if may_stay else Role.OUTPUT
+        return Role.IN_OUT if in_place or node.column[index].initial is not None else Role.OUTPUT
 
     def _conclude(self, report: Report) -> None:
         self.findings = tuple(report.diagnostics)
         if errors := report.errors:
             doubts = [item for item in report.diagnostics if item.severity is Severity.WARNING]
-            is_skeleton = errors[0].code is KernelCode["NOT_IMPLEMENTED"]
+            is_skeleton = errors[0].code is KernelCode["KERNEL_UNWRITTEN"]
             raise KernelUnwrittenError(errors[:1]) if is_skeleton else HostError(errors + doubts)
 
     def _tile(self, node: Node, report: Report) -> Tiling:

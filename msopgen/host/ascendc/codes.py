@@ -25,7 +25,7 @@ class EmulatorCode(Code):
 
 def _kernel_codes() -> dict[str, str]:
     table = (KERNEL_SIDE / "core" / "checks.inc").read_text("utf-8")
-    rows = re.findall(r'^\w+\([^"]*"([\w-]+)",[^"]*"(.*)"\)', table, re.MULTILINE)
+    rows = re.findall(r'^CHECK\(\w+,\s*"([\w-]+)",\s*"([^"]*)"', table, re.MULTILINE)
     return {slug.upper().replace("-", "_"): meaning for slug, meaning in rows}
 
 

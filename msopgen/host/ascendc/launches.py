@@ -44,6 +44,7 @@ class Argument(NamedTuple):
     role: Role
     arrays: Sequence[Array]
     is_list: bool = False
+    is_bound: bool = False  # the kernel may write only a part
 
 
 @dataclass(frozen=True)
@@ -132,11 +133,11 @@ def _add_arguments(call: Exchange, arguments: Sequence[Argument], workspace: int
     offsets = {identity: call.add_array(array) for identity, array in memories.items()}
     numbers = {identity: number for number, identity in enumerate(memories)}
     call.add(len(arguments))
-    for name, role, arrays, is_list in arguments:
+    for name, role, arrays, is_list, is_bound in arguments:
         call.add(role, is_list, len(arrays))
         for index, array in enumerate(arrays):
             size = workspace if role is Role.WORKSPACE else array.nbytes
-            call.add(f"{name}[{index}]" if is_list else name, numbers[id(array)], size, array.itemsize)
+            call.add(f"{name}[{index}]" if is_list else name, numbers[id(array)], size, array.itemsize, is_bound)
             call.add_ints(array.shape)
     return [(offsets[identity], memories[identity]) for identity in writable]
 

@@ -33,6 +33,7 @@ Launch ReadLaunch(Request& request) {
       tensor.data = memories[request.Int()].data;
       tensor.bytes = request.Int();
       tensor.element_bytes = request.Int();
+      tensor.partly_written = request.Int() != 0;
       tensor.shape = request.Ints();
     }
   }
