@@ -18,6 +18,7 @@ from msopgen.testing.compare import widened
 from msopgen.testing.setups import Setup, attribute_values
 
 _INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
+_WORDS = ("", "a", "Ab", "a b", "7", "é", "算子", "longer than a small string")
 _WITH_ZERO = 100
 
 
@@ -96,6 +97,8 @@ def _array(spec: Any, dtype: DType, make: Any, rng: np.random.Generator) -> Arra
         return spec.astype(wanted, order="C")
     if make is not None:
         data = np.broadcast_to(make(rng, spec) if callable(make) else make, spec)
+    elif dtype is DType.STRING:
+        data = np.array(_WORDS, object)[rng.integers(len(_WORDS), size=spec)]
     elif wanted.kind in _INTEGER_RANGES:
         data = rng.integers(*_INTEGER_RANGES[wanted.kind], size=spec)
     else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from msopgen.host import strings
 from msopgen.host.aicpu.program import UNWRITTEN
 from msopgen.host.request import Array
 
@@ -24,7 +25,7 @@ _GROSS = 0.1
 
 def widened(array: Array) -> Array:
     """Floats in double precision, so that the reference adds no rounding of its own."""
-    if array.dtype.kind in "biu":
+    if array.dtype.kind in "biuO":
         return array.copy()
     return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
 
@@ -46,7 +47,25 @@ def _scale(want: Array) -> float:
     return min(max(float(f"{largest:.1g}"), 1e-4), 1) if want.size >= _MANY and largest > 1e-12 else 1
 
 
+def _string_mismatch(name: str, actual: Array, expected: Any) -> str | None:
+    want = np.asarray(expected, object)
+    if not strings.holds_text(want):
+        return f"the reference's `{name}` is not an array of strings: {expected!r:.80}"
+    if actual.shape != want.shape:
+        return f"`{name}` has shape {actual.shape}, but the reference's has {want.shape}"
+    wrong = np.flatnonzero(strings.encoded(actual) != strings.encoded(want))
+    if not wrong.size:
+        return None
+    index = ", ".join(str(at) for at in np.unravel_index(wrong[0], actual.shape)) or "()"
+    return (
+        f"`{name}` differs from the reference in {wrong.size} of {actual.size} elements\n"
+        f"  first: {name}[{index}] is {actual.flat[wrong[0]]!r:.80}, expected {want.flat[wrong[0]]!r:.80}"
+    )
+
+
 def mismatch(name: str, actual: Array, expected: Any, rtol: float | None, atol: float | None) -> str | None:
+    if actual.dtype.hasobject:
+        return _string_mismatch(name, actual, expected)
     numbers = _numbers(expected)
     if numbers is None:
         return f"the reference's `{name}` is not an array of numbers: {expected!r:.80}"
