@@ -3,33 +3,48 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 from msopgen.diagnostics import did_you_mean
+from msopgen.host.backend import Conditions
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.settings import Binding
 from msopgen.running.isolation import isolation_from_environment
 from msopgen.running.kernels import Kernels
 
 _BACKENDS = ("numpy", *(binding.value for binding in Binding))
+_OPTIONS = ("chip", "cores")
 
 
 def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **options: Any) -> Any:
-    """Give the project's AI CPU operators as attributes, as in `load("my_ops").add(x, y)`.
+    """Give the project's operators as attributes, as in `load("my_ops").add(x, y)`.
 
-    `backend` is `numpy`, `torch`, `onnxruntime` or `jittor`. Kernels are compiled when first needed, and cached by
-    content. The result keeps the code that it has loaded: after an edit, call `load` again.
+    `backend` is `numpy`, or for AI CPU also `torch`, `onnxruntime` or `jittor`. Ascend C runs on the emulator, as the
+    project's first chip unless `chip=` names another; `cores=` sets its number of cores. Kernels are compiled when
+    first needed, and cached by content. The result keeps the code that it has loaded: after an edit, load again.
     """
     name = str(backend).lower()
     if name not in _BACKENDS:
         raise host_error(HostCode.BAD_ARGUMENT, f"there is no backend `{backend}`", did_you_mean(name, _BACKENDS))
     if name != "numpy":
-        return import_module(f"msopgen.bindings.{name}.loader").load(Kernels(project), **options)
-    if options:
-        raise host_error(HostCode.BAD_ARGUMENT, f"the numpy backend has no option `{next(iter(options))}`")
+        kernels = Kernels(project)
+        if kernels.is_ascendc:
+            message = f"the {name} backend runs AI CPU kernels, and this project is Ascend C"
+            raise host_error(HostCode.NO_KERNEL, message, "use the numpy backend, or generate it with `-c aicpu` too")
+        return import_module(f"msopgen.bindings.{name}.loader").load(kernels, **options)
+    if unknown := next((option for option in options if option not in _OPTIONS), None):
+        message = f"the numpy backend has no option `{unknown}`"
+        raise host_error(HostCode.BAD_ARGUMENT, message, did_you_mean(unknown, _OPTIONS))
+    stated = {option: value for option, value in options.items() if value is not None}
+    if not isinstance(stated.get("chip", ""), str) or not isinstance(cores := stated.get("cores", 1), int) or cores < 1:
+        message = "`chip` is a name, and `cores` a positive integer"
+        raise host_error(HostCode.BAD_ARGUMENT, message, 'write them as in `chip="ascend310b", cores=1`')
     require("numpy", "host")
-    return NumpyOperators(Kernels(project, isolation_from_environment()))
+    # A user's own test may call a kernel that is random by design.
+    conditions = replace(isolation_from_environment() or Conditions(), repeat=False, **stated)
+    return NumpyOperators(Kernels(project, conditions))
 
 
 class NumpyOperators:

@@ -31,6 +31,9 @@ class Backend(Protocol):
     def operators(self) -> Collection[str]:
         """The OpTypes that have a kernel. Finding them builds nothing."""
 
+    def definition(self, op_type: str) -> Operator | None:
+        """The signature that the sources themselves declare, if they do."""
+
     def prepare(self, op_types: Sequence[str], progress: Progress | None) -> None:
         """Build for several operators at once. An error that is one operator's waits until that one is called."""
 

@@ -41,7 +41,13 @@ class Kernels:
 
     @cached_property
     def backend(self) -> Backend:
-        return AiCpu(self.folder, self.signatures, self.conditions, _progress_on_a_terminal)
+        if not self.is_ascendc:
+            return AiCpu(self.folder, self.signatures, self.conditions, _progress_on_a_terminal)
+        from msopgen.host.ascendc.backend import Emulator
+
+        project = self.project
+        chips = [] if project.settings.adopted else [unit.series for unit in project.settings.units]
+        return Emulator(project.root.absolute(), self.conditions, _progress_on_a_terminal, chips, project.left_behind)
 
     @cached_property
     def op_types(self) -> dict[str, str]:
@@ -56,7 +62,14 @@ class Kernels:
 
     def signature(self, op_type: str) -> Operator:
         """The definition, or else what the sources declare."""
-        return self.definition(op_type) or self.project.entry(op_type).op
+        if op := self.definition(op_type):
+            return op
+        self._require_kernel(op_type)
+        if declared := self.backend.definition(op_type):
+            return declared
+        message = f"`{op_type}` has no definition in ops/, from which its cases could be made"
+        remedy = "test it through `msopgen.load`, which takes `out_shapes`"
+        raise host_error(HostCode.NO_KERNEL, message, remedy, self.project.tree.place(""))
 
     def definition(self, op_type: str) -> Operator | None:
         """None for a kernel that msopgen did not generate."""
@@ -73,13 +86,17 @@ class Kernels:
         return [op for name in self.op_types.values() if (op := self.definition(name))]
 
     def info(self, op_type: str) -> KernelInfo:
-        if op_type not in self.folder.operators:
-            message = f"the project has no AI CPU kernel `{op_type}`"
-            remedy = did_you_mean(op_type, self.op_types)
-            if op_type in self._defined or not self.op_types:
-                remedy = "only AI CPU operators run on this machine: generate with `-c aicpu`, or run `msopgen update`"
-            raise host_error(HostCode.NO_KERNEL, message, remedy, Place(str(self.project.root)))
+        self._require_kernel(op_type)
         return self.folder.operators[op_type]
+
+    def _require_kernel(self, op_type: str) -> None:
+        if op_type in self.backend.operators:
+            return
+        remedy = did_you_mean(op_type, self.op_types)
+        if op_type in self._defined or not self.op_types:
+            remedy = "a TBE kernel needs a device: generate with `-c aicpu` or `-lan cpp`, or run `msopgen update`"
+        message = f"the project has no {'Ascend C' if self.is_ascendc else 'AI CPU'} kernel `{op_type}`"
+        raise host_error(HostCode.NO_KERNEL, message, remedy, Place(str(self.project.root)))
 
     def signatures(self, op_types: Iterable[str]) -> dict[str, str | None]:
         definitions = {name: self.definition(name) for name in op_types}
@@ -92,7 +109,7 @@ class Kernels:
     def function(self, op_type: str) -> Callable[..., Any]:
         """The operator on NumPy arrays."""
         require("numpy", "host")
-        self.info(op_type)
+        self._require_kernel(op_type)
         CALLED.add(op_type)
         return self.backend.function(op_type, self.definition(op_type))
 

@@ -94,8 +94,8 @@ def _count(op: Operator, tensor: Tensor, attrs: Mapping[str, Any]) -> int:
 def _array(spec: Any, dtype: DType, make: Any, rng: np.random.Generator) -> Array:
     wanted = numpy_dtype(dtype)
     if isinstance(spec, np.ndarray):
-        return spec.astype(wanted, order="C")
-    if make is not None:
+        data = spec
+    elif make is not None:
         data = np.broadcast_to(make(rng, spec) if callable(make) else make, spec)
     elif dtype is DType.STRING:
         data = np.array(_WORDS, object)[rng.integers(len(_WORDS), size=spec)]
@@ -106,4 +106,7 @@ def _array(spec: Any, dtype: DType, make: Any, rng: np.random.Generator) -> Arra
         # One zero, at the same place in every input, tries `x == 0` and `x == y` and makes no tie within a tensor.
         if np.size(data) >= _WITH_ZERO:
             data.flat[1] = 0
-    return np.asarray(data).astype(wanted)
+    array = np.asarray(data)
+    if dtype is DType.STRING and array.dtype.kind in "biufc":
+        array = array.astype(str)  # values that were stated with the other dtypes in mind
+    return array.astype(wanted, order="C")

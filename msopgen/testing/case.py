@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.errors import HostCode, KernelRefusedError, has_code
+from msopgen.host.errors import DeviceLimitError, HostCode, KernelRefusedError, KernelUnwrittenError, has_code
 from msopgen.model.dtypes import DType
 from msopgen.running.kernels import Kernels
 from msopgen.spelling import host
-from msopgen.testing import untested
-from msopgen.testing.arguments import for_reference, make_arguments
+from msopgen.testing import formula, untested
+from msopgen.testing.arguments import Arguments, for_reference, make_arguments
 from msopgen.testing.compare import mismatch
 from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail
@@ -45,6 +45,7 @@ class Case:
 
     def __init__(self, subject: Subject, options: Options, dtypes: tuple[DType, ...], setup: Setup) -> None:
         self._subject, self._op, self._options, self._dtypes, self._setup = subject, subject.op, options, dtypes, setup
+        self._slack: dict[str, Any] = {}  # by output: what the formula's own rounding can do to each element
         untested.RECORD.planned(self._op, dtypes)
 
     def __str__(self) -> str:
@@ -55,6 +56,7 @@ class Case:
     def check(self, reference: Reference | None = None) -> None:
         """Run the kernel, and fail unless it agrees with `reference(args)`, or else with the operator's formula."""
         __tracebackhide__ = True
+        self._slack = {}
         arguments = self._arguments()
         given = for_reference(self._op, arguments)
         expected = self._expected(reference, given) if self._needs_shapes() else None
@@ -62,8 +64,11 @@ class Case:
         try:
             actual = self._run(arguments, self._shapes(expected))
         except MsopgenError as error:
+            if isinstance(error, KernelUnwrittenError) and self._is_only_strings_that_lack_code():
+                untested.RECORD.gap(f"{self._op.name} with strings: {error}")
+                raise pytest.skip.Exception(f"{self._op.name} has no code for strings") from None
             if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
-                self._skip("the shape rule")
+                self._skip("CANN" if isinstance(error, DeviceLimitError) else "the shape rule")
             if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
                 self._skip("the kernel")
             if standing is Standing.EDGE and isinstance(error, KernelRefusedError) and expected is None:
@@ -73,6 +78,11 @@ class Case:
         expected = self._expected(reference, given) if expected is None else expected
         untested.RECORD.ran(self._op, self._dtypes)
         self._compare(actual, expected)
+
+    def _is_only_strings_that_lack_code(self) -> bool:
+        """Strings have a function of their own. If the other dtypes lack code too, their cases fail."""
+        ports = zip(self._op.ports, self._dtypes, strict=True)
+        return any(dtype is DType.STRING and len(tensor.dtype_set) > 1 for tensor, dtype in ports)
 
     def _setup_label(self) -> str:
         inputs = self._setup.inputs
@@ -89,9 +99,13 @@ class Case:
     def _arguments(self) -> dict[str, Any]:
         rng = np.random.default_rng(zlib.crc32(f"{self._op.name} {self}".encode()))
         try:
-            return make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
+            arguments = make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
         except MemoryError:
             fail(f"the inputs of {self._op.name} {self} do not fit this machine's memory: choose smaller shapes")
+        if not self._op.compute:
+            return arguments
+        drawn = [name for name, spec in self._setup.inputs.items() if isinstance(spec, tuple)]
+        return formula.within_domain(self._op, self._dtypes, arguments, set(drawn).difference(self._options.values))
 
     def _needs_shapes(self) -> bool:
         """Whether the reference must say how large the outputs are, as the caller of such an operator does."""
@@ -120,7 +134,7 @@ class Case:
         changed = [arguments[names[tensor.name]] for tensor in self._subject.results[len(op.outputs) :]]
         return [*([outputs] if len(op.outputs) == 1 else outputs or ()), *changed]
 
-    def _expected(self, reference: Reference | None, given: object) -> list[Any]:
+    def _expected(self, reference: Reference | None, given: Arguments) -> list[Any]:
         __tracebackhide__ = True
         tensors = self._subject.results
         names = ", ".join(tensor.name for tensor in tensors)
@@ -139,7 +153,7 @@ class Case:
                 fail(f"`{tensor.name}` is dynamic, so the reference must give a list of arrays for it")
         return list(results)
 
-    def _answer(self, reference: Reference | None, given: object, names: str) -> Any:
+    def _answer(self, reference: Reference | None, given: Arguments, names: str) -> Any:
         __tracebackhide__ = True
         problem = f"{self._op.name} has no `compute` formula, so `check` needs a reference that returns {names}"
         if reference is not None:
@@ -149,7 +163,12 @@ class Case:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
                 place = f"{frame.filename}:{frame.lineno}"
                 problem = f"{place}: the reference of {self._op.name} is not written: make it return {names}"
-        fail(problem)
+        if not self._op.compute:
+            fail(problem)
+        found = formula.expected(self._op, self._dtypes, given)
+        self._slack = {t.name: item.slack for t, item in zip(self._subject.results, found, strict=True) if item}
+        values = [item and item.value for item in found]
+        return values[0] if len(values) == 1 else values
 
     def _compare(self, actual: Sequence[Any], expected: Sequence[Any]) -> None:
         pairs: dict[str, tuple[Any, Any]] = {}
@@ -165,7 +184,7 @@ class Case:
             fail("\n".join(filter(None, problems)))
 
     def _mismatch(self, name: str, actual: Any, expected: Any) -> str | None:
-        return mismatch(name, actual, expected, self._options.rtol, self._options.atol)
+        return mismatch(name, actual, expected, self._options.rtol, self._options.atol, self._slack.get(name))
 
     def _advice(self, error: MsopgenError) -> str:
         refused = isinstance(error, KernelRefusedError)

@@ -63,7 +63,10 @@ def _string_mismatch(name: str, actual: Array, expected: Any) -> str | None:
     )
 
 
-def mismatch(name: str, actual: Array, expected: Any, rtol: float | None, atol: float | None) -> str | None:
+def mismatch(
+    name: str, actual: Array, expected: Any, rtol: float | None, atol: float | None, slack: Array | None = None
+) -> str | None:
+    """`slack` widens the tolerance element by element, and lets anything pass where it is infinite."""
     if actual.dtype.hasobject:
         return _string_mismatch(name, actual, expected)
     numbers = _numbers(expected)
@@ -84,6 +87,9 @@ def mismatch(name: str, actual: Array, expected: Any, rtol: float | None, atol: 
             same |= got == widened(want.astype(actual.dtype))  # a float16 rightly overflows to infinity
         error = np.abs(got.astype(np.clongdouble) - want)
         allowed = np.where(np.isfinite(want), atol + rtol * np.abs(want.astype(np.clongdouble)), 0)
+        if slack is not None:
+            allowed = allowed + slack.reshape(-1)
+            same |= np.isinf(allowed)
         wrong = ~same & ~(error <= allowed)
         badness = np.where(wrong, np.nan_to_num(error - allowed, nan=np.inf), -1)
     if not wrong.any():

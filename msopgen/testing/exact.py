@@ -13,6 +13,7 @@ from msopgen.host.arrays import cann_dtype, numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Tensor
 from msopgen.testing import data_files, setups
+from msopgen.testing.arguments import Arguments
 from msopgen.testing.case import Case, Options, Reference
 from msopgen.testing.choices import chosen_dtypes
 from msopgen.testing.setups import Setup
@@ -89,7 +90,7 @@ class ExactCase(Case):
         super().__init__(subject, options, dtypes, setup)
         self._given, self._flat = expected, flat
 
-    def _expected(self, reference: Reference | None, given: object) -> list[Any]:
+    def _expected(self, reference: Reference | None, given: Arguments) -> list[Any]:
         __tracebackhide__ = True
         if reference is not None or not self._given:
             self._flat = set()

@@ -43,6 +43,9 @@ class AiCpu:
     def operators(self) -> Collection[str]:
         return self._folder.operators
 
+    def definition(self, op_type: str) -> None:
+        """An AI CPU kernel declares no signature."""
+
     def prepare(self, op_types: Sequence[str], progress: Progress | None) -> None:
         """They go into one program, as they share one library on the device."""
         try:
