@@ -30,13 +30,14 @@ enum class Role {
   kTiling,
 };
 
-// The emulator works on guarded copies, and copies outputs back.
+// The emulator works on guarded copies, and copies back the outputs, and any input that the kernel wrote.
 struct Tensor {
   std::string name;
   void* data = nullptr;
   uint64_t bytes = 0;
   uint32_t element_bytes = 1;
   std::vector<int64_t> shape;  // only a list's members need one
+  bool partly_written = false;  // an output whose size is only an upper bound
 };
 
 // One GM_ADDR parameter of the entry. With no tensor, and not a list, it is an absent one: a null pointer.
@@ -51,6 +52,7 @@ struct Launch {
   Chip chip;
   uint32_t blocks = 1;
   uint64_t tiling_key = 0;  // what AscendC::emu::TilingKey() answers
+  bool auto_sync = true;    // false for --cce-auto-sync=off: GetValue and SetValue then need events too
   std::vector<Argument> arguments;
   void (*entry)(uint8_t* const* arguments) = nullptr;  // called once per block
 };

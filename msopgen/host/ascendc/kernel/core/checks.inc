@@ -1,0 +1,57 @@
+// Everything that the emulator reports: CHECK(name, code, what it means, remedy).
+CHECK(BufferOverflow, "buffer-overflow", "The buffers need more than the Unified Buffer, or their pool, holds.",
+      "make the tiles smaller; size them from GetCoreMemSize(CoreMemType::UB) and count every buffer of every queue")
+CHECK(TooManyBuffers, "too-many-buffers", "A kernel has over 64 buffers, or over 8 queue buffers in use at one position.",
+      "cut several tensors from one buffer, or call FreeAllEvent on a queue that is finished")
+CHECK(ReservedBuffer, "reserved-buffer", "A call needs free room in the Unified Buffer, and the kernel's buffers leave none.",
+      "leave the last 8 KiB of the Unified Buffer out of the tiling, or pass the call a scratch tensor")
+CHECK(LocalOverrun, "local-overrun", "An access lies outside the buffer of its LocalTensor.",
+      "give InitBuffer the size in bytes, not elements, and check the offset, count and strides of this call")
+CHECK(GlobalOverrun, "global-overrun", "An access lies outside an input or output.",
+      "shorten the last tile of the last core, with DataCopyPad where the chip has it, and check each core's offset")
+CHECK(WorkspaceOverrun, "workspace-overrun", "An access lies outside the workspace.",
+      "in the tiling function, set GetWorkspaceSizes(1)[0] to GetLibApiWorkSpaceSize() plus the bytes that the kernel uses")
+CHECK(InputWritten, "input-written", "The kernel writes to an input.",
+      "write to an output or the workspace; a graph may still need the input")
+CHECK(NoMemory, "no-memory", "A tensor, queue or buffer is used before it has memory.",
+      "call InitBuffer, AllocTensor or SetGlobalBuffer first, and test an optional input for nullptr")
+CHECK(Misaligned, "misaligned", "An operand does not start on the boundary that the call needs.",
+      "keep offsets into a LocalTensor to multiples of 32 bytes, by padding each row")
+CHECK(Overlap, "overlap", "A source and the destination overlap in a way that the call does not allow.",
+      "write to another buffer, or make the two coincide exactly")
+CHECK(OutOfRange, "out-of-range", "A count, mask, length or index is outside the range that the call takes.",
+      "keep it within the range, splitting the work into several calls if need be")
+CHECK(RoundedDown, "rounded-down", "A count does not fill whole blocks or repeats, so the call leaves out its tail.",
+      "round the count up: to 32 bytes for DataCopy (or use DataCopyPad), to 256 bytes for Compare")
+CHECK(QueueMisuse, "queue-misuse", "A queue's calls are not in the order AllocTensor, EnQue, DeQue, FreeTensor.",
+      "pair each AllocTensor with one FreeTensor, and each EnQue with one DeQue, on the same queue")
+CHECK(UseAfterFree, "use-after-free", "A tensor is used after FreeTensor.", "move FreeTensor after the last use")
+CHECK(Leak, "leak", "A tensor is never freed, or a flag is set and never waited for.",
+      "end each AllocTensor with FreeTensor, and each SetFlag with WaitFlag")
+CHECK(Hang, "hang", "A wait or barrier would never return.",
+      "give each WaitFlag one SetFlag with the same event and ID, and make every core reach each barrier")
+CHECK(UnsupportedCall, "unsupported-call", "The chip lacks this call, or the manual does not list it for the chip.",
+      "use a call that the chip has, behind a test of __CCE_AICORE__ if the kernel serves several")
+CHECK(UnsupportedType, "unsupported-dtype", "The chip lacks this dtype or rounding mode for the call.",
+      "Cast to a dtype that the call takes, by way of half or float if there is no direct Cast")
+CHECK(UnsetState, "unset-state", "A call depends on a register or flags that the kernel has not set.",
+      "set them first: SetDeqScale before a Cast from int32 to half, zeros in the flags of a software barrier")
+CHECK(Uninitialised, "uninitialised", "Uninitialised data reaches an output.",
+      "fill the memory before it is read, or keep the padding out of the result with a count or mask")
+CHECK(NeverWritten, "never-written", "Part of an output is never written.",
+      "check that the cores' shares and their tails cover the output; DataCopy rounds its count down to 32 bytes")
+CHECK(WriteRace, "write-race", "Two cores write the same bytes with no barrier between them.",
+      "give each core its own range, in multiples of 32 bytes, or accumulate with SetAtomicAdd")
+CHECK(ReadRace, "read-race", "A core reads what another wrote, with no barrier between them.",
+      "call SyncAll between the write and the read")
+CHECK(CacheLineRace, "cache-line-race", "Two cores write one 64-byte cache line with SetValue, so one can undo the other.",
+      "give each core a range that starts on 64 bytes, or write through a LocalTensor with DataCopyPad")
+CHECK(MissingSync, "missing-sync", "Two pipes use one buffer with no queue or event between them.",
+      "pass the tensor through EnQue and DeQue, or put SetFlag and WaitFlag with that event between the two calls")
+CHECK(Assertion, "assertion", "An assertion fails, or the kernel calls Trap.", "see why the condition fails for these inputs")
+CHECK(Crash, "crash", "The kernel follows a wild pointer, divides by zero or overflows its stack.",
+      "run the test with --sanitize or --debug")
+CHECK(NotEmulated, "not-emulated", "The kernel uses Matmul, the cube or a raw intrinsic.",
+      "test this path on a device, with `msopgen test --device`")
+CHECK(Unwritten, "kernel-unwritten", "The generated skeleton has not been filled in.",
+      "replace MSOPGEN_NOT_IMPLEMENTED with the operator's arithmetic")

@@ -1,0 +1,12 @@
+// What each call computes. The parts are compiled as one unit, since each would spend longer on its headers.
+#include "instructions/copies.cc"
+#include "instructions/elements.cc"
+#include "instructions/elementwise.cc"
+#include "instructions/functions.cc"
+#include "instructions/lanes.cc"
+#include "instructions/printing.cc"
+#include "instructions/rearrange.cc"
+#include "instructions/reductions.cc"
+#include "instructions/rows.cc"
+#include "instructions/selection.cc"
+#include "instructions/sorting.cc"

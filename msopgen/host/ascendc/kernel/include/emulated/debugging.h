@@ -1,0 +1,70 @@
+// printf, assertions and DumpTensor.
+#ifndef MSOPGEN_EMULATED_DEBUGGING_H_
+#define MSOPGEN_EMULATED_DEBUGGING_H_
+
+#include "tensors.h"
+
+namespace AscendC {
+
+namespace emu {
+template <typename... Arguments>
+MSOPGEN_API void Failed(bool stops, const char* condition, const char* format = "", Arguments... arguments) {
+  const Operand list[] = {Scalar(arguments)..., {}};
+  FailAssertion(MSOPGEN_HERE, stops, condition, format, list, sizeof...(arguments));
+}
+inline MSOPGEN_API void Unwritten() { StopUnwritten(MSOPGEN_HERE); }
+}  // namespace emu
+
+template <typename... Arguments>
+void printf(const char* format, Arguments... arguments) {
+  const emu::Operand list[] = {emu::Scalar(arguments)..., {}};
+  emu::Print(format, list, sizeof...(arguments));
+}
+template <typename... Arguments>
+void PRINTF(const char* format, Arguments... arguments) { AscendC::printf<Arguments...>(format, arguments...); }
+
+inline MSOPGEN_API void Trap() { emu::FailAssertion(MSOPGEN_HERE, true, "", "", nullptr, 0); }
+
+template <typename T>
+MSOPGEN_API void DumpTensor(const LocalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
+  emu::Dump(MSOPGEN_OP(DumpTensor), tensor.Use(), nullptr, label, count, shape);
+}
+template <typename T>
+MSOPGEN_API void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
+  emu::Dump(MSOPGEN_OP(DumpTensor), LocalTensor<T>().Use(), &tensor.global_, label, count, shape);
+}
+template <typename T>
+MSOPGEN_API void DumpAccChkPoint(const LocalTensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count) {
+  emu::Dump(MSOPGEN_OP(DumpTensor), tensor[offset].Use(), nullptr, label, count, {});
+}
+template <typename T>
+MSOPGEN_API void DumpAccChkPoint(const GlobalTensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count) {
+  const emu::Global start = tensor[offset].global_;
+  emu::Dump(MSOPGEN_OP(DumpTensor), LocalTensor<T>().Use(), &start, label, count, {});
+}
+
+}  // namespace AscendC
+
+using AscendC::printf;
+using AscendC::PRINTF;
+
+// Where a generated skeleton leaves the arithmetic to its user.
+#define MSOPGEN_NOT_IMPLEMENTED(...) ::AscendC::emu::Unwritten()
+
+#undef assert
+#define assert(condition, ...) ((condition) ? void() : ::AscendC::emu::Failed(true, #condition, ##__VA_ARGS__))
+#define ascendc_assert(condition, ...) assert(condition, ##__VA_ARGS__)
+
+// The device's build drops these unread, so a failure does not stop the kernel, and a condition that does not compile
+// can be left out with -DMSOPGEN_DROP_ASSERT.
+#ifdef MSOPGEN_DROP_ASSERT
+#define ASSERT(...)
+#define ASCENDC_ASSERT(...)
+#else
+#define ASSERT(...) do { if (!(__VA_ARGS__)) ::AscendC::emu::Failed(false, #__VA_ARGS__); } while (false);
+#define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
+#endif
+#define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)
+#define KERNEL_LOG(level, ...)
+
+#endif

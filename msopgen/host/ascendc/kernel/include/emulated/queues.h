@@ -1,0 +1,219 @@
+// TPipe, and the queues, buffers and pools that it gives memory to.
+#ifndef MSOPGEN_EMULATED_QUEUES_H_
+#define MSOPGEN_EMULATED_QUEUES_H_
+
+#include "tensors.h"
+
+namespace AscendC {
+
+struct TQueConfig {
+  bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+  uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+  TPosition consumer[8] = {};
+  bool enableStaticEvtId = false, enableLoopQueue = false;
+};
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+ public:
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> AllocTensor() {
+    return LocalTensor<T>(emu::AllocateFrom(MSOPGEN_OP(AllocTensor), queue_));
+  }
+  template <typename T>
+  MSOPGEN_API void AllocTensor(LocalTensor<T>& tensor) {
+    tensor = LocalTensor<T>(emu::AllocateFrom(MSOPGEN_OP(AllocTensor), queue_));
+  }
+  template <typename T>
+  MSOPGEN_API bool EnQue(const LocalTensor<T>& tensor) {
+    emu::Enqueue(MSOPGEN_OP(EnQue), queue_, tensor.local_, src, dst);
+    return true;
+  }
+  template <TPosition srcUserPos, TPosition dstUserPos, typename T>
+  MSOPGEN_API bool EnQue(const LocalTensor<T>& tensor) {
+    emu::Enqueue(MSOPGEN_OP(EnQue), queue_, tensor.local_, srcUserPos, dstUserPos);
+    return true;
+  }
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> DeQue() {
+    return LocalTensor<T>(emu::Dequeue(MSOPGEN_OP(DeQue), queue_));
+  }
+  template <TPosition srcUserPos, TPosition dstUserPos, typename T>
+  MSOPGEN_API LocalTensor<T> DeQue() {
+    return LocalTensor<T>(emu::Dequeue(MSOPGEN_OP(DeQue), queue_));
+  }
+  template <typename T>
+  MSOPGEN_API void DeQue(LocalTensor<T>& tensor) {
+    tensor = LocalTensor<T>(emu::Dequeue(MSOPGEN_OP(DeQue), queue_));
+  }
+  template <typename T>
+  MSOPGEN_API void FreeTensor(const LocalTensor<T>& tensor) {
+    emu::Release(MSOPGEN_OP(FreeTensor), queue_, tensor.local_);
+  }
+  void FreeAllEvent() { emu::ReleaseEvents(queue_); }
+  int32_t GetTensorCountInQue() const { return emu::QueuedTensors(queue_); }
+  bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
+  bool VacantInQue() const { return GetTensorCountInQue() < depth; }
+  bool HasIdleBuffer() const { return emu::IdleBuffers(queue_) > 0; }
+
+  // For the emulator.
+  void Open(emu::Op op, int32_t pool, uint32_t buffers, uint32_t bytes) {
+    queue_ = emu::NewQueue(op, pool, src, dst, depth, buffers, bytes);
+  }
+
+ private:
+  int32_t queue_ = emu::kNowhere;
+};
+
+namespace emu {
+constexpr TPosition SourceOf(TPosition position) { return position == TPosition::VECIN ? TPosition::GM : position; }
+constexpr TPosition TargetOf(TPosition position) { return position == TPosition::VECOUT ? TPosition::GM : position; }
+}  // namespace emu
+
+template <TPosition pos, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<emu::SourceOf(pos), emu::TargetOf(pos), depth, mask> {};
+
+template <TPosition pos = TPosition::LCM>
+class TBuf {
+ public:
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> Get() const {
+    return LocalTensor<T>(emu::PartOfBuffer(MSOPGEN_OP(Get), buffer_, 0, 0));
+  }
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> Get(uint32_t size) const {
+    return Part<T>(MSOPGEN_OP(Get), size, 0);
+  }
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> GetWithOffset(uint32_t size, uint32_t offset) const {
+    return Part<T>(MSOPGEN_OP(Get), size, offset);
+  }
+  // The device's TBuf answers to a queue's calls too, and orders nothing.
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> AllocTensor() const {
+    return LocalTensor<T>(emu::PartOfBuffer(MSOPGEN_OP(AllocTensor), buffer_, 0, 0));
+  }
+  template <typename T>
+  MSOPGEN_API LocalTensor<T> DeQue() const {
+    return LocalTensor<T>(emu::PartOfBuffer(MSOPGEN_OP(DeQue), buffer_, 0, 0));
+  }
+  template <typename T>
+  void EnQue(const LocalTensor<T>&) const {}
+  template <typename T>
+  void FreeTensor(const LocalTensor<T>&) const {}
+
+  emu::Local buffer_;  // for the emulator
+
+ private:
+  template <typename T>
+  LocalTensor<T> Part(emu::Op op, uint32_t size, uint32_t offset) const {
+    LocalTensor<T> part(emu::PartOfBuffer(op, buffer_, offset, uint64_t{size} * emu::kBitsOf<T> / 8));
+    part.SetSize(size);
+    return part;
+  }
+};
+
+namespace emu {
+// What TPipe and TBufPool have in common.
+class Pool {
+ public:
+  explicit Pool(int32_t pool) : pool_(pool) {}
+  template <class Queue>
+  MSOPGEN_API bool InitBuffer(Queue& queue, uint8_t buffers, uint32_t bytes) {
+    queue.Open(MSOPGEN_OP(InitBuffer), pool_, buffers, bytes);
+    return true;
+  }
+  template <TPosition pos>
+  MSOPGEN_API bool InitBuffer(TBuf<pos>& buffer, uint32_t bytes) {
+    buffer.buffer_ = NewBuffer(MSOPGEN_OP(InitBuffer), pool_, pos, bytes);
+    return true;
+  }
+  MSOPGEN_API bool InitBufPool(Pool& part, uint32_t bytes) {
+    part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, bytes, kNowhere);
+    return true;
+  }
+  MSOPGEN_API bool InitBufPool(Pool& part, uint32_t bytes, Pool& shared) {
+    part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, bytes, shared.pool_);
+    return true;
+  }
+  MSOPGEN_API void Reset() { ResetPool(MSOPGEN_HERE, pool_); }
+
+ private:
+  int32_t pool_;
+};
+}  // namespace emu
+
+template <TPosition pos, uint32_t bufIDSize = 4>
+class TBufPool : public emu::Pool {
+ public:
+  TBufPool() : Pool(emu::kNowhere) {}
+};
+
+class TPipe : public emu::Pool {
+ public:
+  MSOPGEN_API TPipe() : Pool(0) { Start(MSOPGEN_HERE); }
+  MSOPGEN_API void Init() { Start(MSOPGEN_HERE); }
+  MSOPGEN_API void Destroy() { emu::ResetPool(MSOPGEN_HERE, 0); }
+  MSOPGEN_API void DestroyWithoutPipeAll() { emu::ResetPool(MSOPGEN_HERE, 0); }
+
+  MSOPGEN_API TEventID FetchEventID(HardEvent event) { return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, false); }
+  template <HardEvent event>
+  MSOPGEN_API TEventID FetchEventID() {
+    return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, false);
+  }
+  template <HardEvent event>
+  MSOPGEN_API TEventID AllocEventID() {
+    return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, true);
+  }
+  template <HardEvent event>
+  void ReleaseEventID(TEventID id) {
+    emu::ReturnEventId(event, id);
+  }
+
+ private:
+  void Start(emu::Site site) {
+    emu::ResetPool(site, 0);
+    emu::CurrentPipe() = this;
+  }
+};
+
+template <Hardware hard = Hardware::UB>
+class LocalMemAllocator {
+ public:
+  template <TPosition pos, class T, uint32_t size>
+  MSOPGEN_API LocalTensor<T> Alloc() { return Take<T>(MSOPGEN_OP(LocalTensor), pos, size); }
+  template <class T, uint32_t size>
+  MSOPGEN_API LocalTensor<T> Alloc() { return Take<T>(MSOPGEN_OP(LocalTensor), kPosition, size); }
+  template <TPosition pos, class T>
+  MSOPGEN_API LocalTensor<T> Alloc(uint32_t size) { return Take<T>(MSOPGEN_OP(LocalTensor), pos, size); }
+  template <class T>
+  MSOPGEN_API LocalTensor<T> Alloc(uint32_t size) { return Take<T>(MSOPGEN_OP(LocalTensor), kPosition, size); }
+  uint32_t GetCurAddr() const { return next_; }
+
+ private:
+  static constexpr TPosition kPosition = hard == Hardware::UB ? TPosition::VECCALC : TPosition::A1;
+  template <class T>
+  LocalTensor<T> Take(emu::Op op, TPosition position, uint32_t size) {
+    LocalTensor<T> tensor(emu::PlaceBuffer(op, position, next_, uint64_t{size} * emu::kBitsOf<T> / 8));
+    next_ += tensor.GetLength();
+    tensor.SetSize(size);
+    return tensor;
+  }
+  uint32_t next_ = 0;
+};
+
+template <typename T, TPosition pos>
+MSOPGEN_API bool PopStackBuffer(LocalTensor<T>& tensor) {
+  tensor = LocalTensor<T>(emu::RestOfUnifiedBuffer(MSOPGEN_OP(PopStackBuffer)));
+  return true;
+}
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(AscendC::emu::CurrentPipe()); }
+
+namespace AscendC {
+using ::GetTPipePtr;
+}
+
+#endif

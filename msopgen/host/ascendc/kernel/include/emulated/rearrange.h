@@ -1,0 +1,94 @@
+// Calls that move elements within the Unified Buffer without changing them, and the one that counts.
+#ifndef MSOPGEN_EMULATED_REARRANGE_H_
+#define MSOPGEN_EMULATED_REARRANGE_H_
+
+#include "tensors.h"
+
+namespace AscendC {
+
+template <typename T>
+MSOPGEN_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint8_t repeats, const BrcbRepeatParams& p) {
+  emu::SpreadToBlocks(MSOPGEN_OP(Brcb), dst.Use(p.dstBlkStride, p.dstRepStride), src.Use(), repeats);
+}
+
+template <typename T>
+MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, uint32_t count) {
+  emu::CountFrom(MSOPGEN_OP(CreateVecIndex), dst.Use(), emu::Scalar(first), emu::Scalar(1), emu::First(count));
+}
+template <typename T>
+MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, emu::Mask mask, uint8_t repeats, uint16_t dstBlkStride,
+                                uint8_t dstRepStride) {
+  emu::CountFrom(MSOPGEN_OP(CreateVecIndex), dst.Use(dstBlkStride, dstRepStride), emu::Scalar(first), emu::Scalar(1),
+                 emu::Repeats(mask, repeats));
+}
+
+// The stride is that of whichever tensor the offsets do not address.
+#define MSOPGEN_BY_OFFSETS(name)                                                                                     \
+  template <typename T>                                                                                              \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,  \
+                        const uint32_t base, const uint32_t count) {                                                 \
+    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(), src.Use(), offsets.Use(), base, emu::First(count));              \
+  }                                                                                                                  \
+  template <typename T>                                                                                              \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,  \
+                        const uint32_t base, emu::Mask mask, const uint8_t repeats, const uint16_t stride) {         \
+    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(1, stride), src.Use(1, stride), offsets.Use(), base,                \
+                       emu::Repeats(mask, repeats));                                                                 \
+  }
+MSOPGEN_BY_OFFSETS(Gather)
+MSOPGEN_BY_OFFSETS(Scatter)
+#undef MSOPGEN_BY_OFFSETS
+
+template <typename T>
+MSOPGEN_API void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+                         const uint8_t repeats, const GatherRepeatParams& p) {
+  emu::GatherBlocks(MSOPGEN_OP(Gatherb), dst.Use(p.dstBlkStride ? p.dstBlkStride : 1, p.dstRepStride), src.Use(),
+                    offsets.Use(), repeats);
+}
+
+template <typename T>
+MSOPGEN_API void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
+  emu::TransposeMatrices(MSOPGEN_OP(Transpose), dst.Use(), src.Use(), {});
+}
+template <typename T>
+MSOPGEN_API void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+                           const TransposeParamsExt& params) {
+  emu::TransposeMatrices(MSOPGEN_OP(Transpose), dst.Use(), src.Use(), params);
+}
+
+template <typename T>
+MSOPGEN_API void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16],
+                                const TransDataTo5HDParams& params) {
+  emu::Operand to[16], from[16];
+  for (int i = 0; i < 16; ++i) to[i] = dst[i].Use(), from[i] = src[i].Use();
+  emu::TransposeBlocks(MSOPGEN_OP(TransDataTo5HD), to, from, params);
+}
+
+namespace emu {
+template <typename T>
+void TransposeAddresses(Op op, const uint64_t* dst, const uint64_t* src, const TransDataTo5HDParams& params) {
+  Operand to[16], from[16];
+  for (int i = 0; i < 16; ++i) {
+    to[i] = AtAddress(op, dst[i], kTypeOf<T>, kBitsOf<T>);
+    from[i] = AtAddress(op, src[i], kTypeOf<T>, kBitsOf<T>);
+  }
+  TransposeBlocks(op, to, from, params);
+}
+}  // namespace emu
+
+template <typename T>
+MSOPGEN_API void TransDataTo5HD(uint64_t dst[16], uint64_t src[16], const TransDataTo5HDParams& params) {
+  emu::TransposeAddresses<T>(MSOPGEN_OP(TransDataTo5HD), dst, src, params);
+}
+template <typename T>
+MSOPGEN_API void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
+                                const TransDataTo5HDParams& params) {
+  uint64_t to[16], from[16];
+  emu::ReadScalar(MSOPGEN_HERE, dst.local_, 0, sizeof to, to);
+  emu::ReadScalar(MSOPGEN_HERE, src.local_, 0, sizeof from, from);
+  emu::TransposeAddresses<T>(MSOPGEN_OP(TransDataTo5HD), to, from, params);
+}
+
+}  // namespace AscendC
+
+#endif

@@ -1,0 +1,132 @@
+// The core's place in the launch, and ordering: between its pipes, and between cores.
+#ifndef MSOPGEN_EMULATED_SYSTEM_H_
+#define MSOPGEN_EMULATED_SYSTEM_H_
+
+#include "elementwise.h"
+#include "queues.h"
+
+enum KernelMetaType {
+  KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE, KERNEL_TYPE_MIX_VECTOR_CORE,
+};
+
+namespace AscendC {
+
+namespace emu {
+inline MSOPGEN_API void UseKernelType(KernelMetaType type) {
+  const bool cube = type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2);
+  if (cube && __CCE_AICORE__ == 220) NotEmulated(MSOPGEN_HERE, "a kernel type that starts cube cores");
+}
+}  // namespace emu
+
+inline int64_t GetBlockIdx() { return emu::BlockIndex(); }
+inline int64_t GetBlockNum() { return emu::BlockCount(); }
+inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetSubBlockNum() { return 1; }
+inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetSystemCycle() { return emu::Ticks(); }
+inline void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t TOTAL_UB_SIZE = (__CCE_AICORE__ == 220 ? 192 : __CCE_AICORE__ == 300 ? 248 : 256) * 1024;
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+inline uint32_t GetRuntimeUBSize() { return emu::UnifiedBufferBytes(); }
+
+// As on the device, the argument is ignored: the entry has already received the user's part.
+inline uint8_t* GetUserWorkspace(uint8_t*) { return emu::UserWorkspace(); }
+inline uint8_t* GetSysWorkSpacePtr() { return emu::SystemWorkspace(); }
+inline void SetSysWorkspace(uint8_t*) {}  // the launch has set it, and the first setting holds
+inline void SetSysWorkSpacePtr(uint8_t*) {}
+inline void SetSysWorkspaceForce(uint8_t*) {}
+inline void InitSocState() {
+  emu::StopAtomic();
+  SetMaskNorm();
+  ResetMask();
+}
+
+template <HardEvent event>
+MSOPGEN_API void SetFlag(int32_t id) { emu::Signal(MSOPGEN_OP(SetFlag), event, id); }
+template <HardEvent event>
+MSOPGEN_API void WaitFlag(int32_t id) { emu::Await(MSOPGEN_OP(WaitFlag), event, id); }
+template <pipe_t pipe>
+MSOPGEN_API void PipeBarrier() { emu::Barrier(MSOPGEN_OP(PipeBarrier), pipe); }
+template <MemDsbT what>
+MSOPGEN_API void DataSyncBarrier() { emu::Barrier(MSOPGEN_OP(PipeBarrier), PIPE_ALL); }
+
+template <pipe_t src, pipe_t dst>
+class TQueSync {
+ public:
+  MSOPGEN_API void SetFlag(TEventID id) { emu::Signal(MSOPGEN_OP(SetFlag), HardEvent(src * 16 + dst), id); }
+  MSOPGEN_API void WaitFlag(TEventID id) { emu::Await(MSOPGEN_OP(WaitFlag), HardEvent(src * 16 + dst), id); }
+};
+
+template <bool isAIVOnly = true>
+MSOPGEN_API void SyncAll() { emu::MeetAllCores(MSOPGEN_OP(SyncAll), nullptr, 0); }
+template <bool isAIVOnly = true>
+MSOPGEN_API void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, const int32_t cores = 0) {
+  emu::MeetAllCores(MSOPGEN_OP(SyncAll), &flags.global_, cores);
+}
+template <bool isAIVOnly = true>
+MSOPGEN_API void IBSet(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t block, int32_t event) {
+  emu::SignalCore(MSOPGEN_OP(IBSet), flags.global_, block, event);
+}
+template <bool isAIVOnly = true>
+MSOPGEN_API void IBWait(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t block, int32_t event) {
+  emu::AwaitCore(MSOPGEN_OP(IBWait), flags.global_, block, event);
+}
+inline MSOPGEN_API void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& flags, LocalTensor<int32_t>&) {
+  if (GetBlockIdx() == 0) emu::FillGlobal(MSOPGEN_OP(InitOutput), flags.global_, GetBlockNum() * 8, emu::Scalar(0));
+}
+inline MSOPGEN_API void WaitPreBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) { emu::AwaitTurn(MSOPGEN_OP(WaitPreBlock)); }
+inline MSOPGEN_API void NotifyNextBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) { emu::PassTurn(MSOPGEN_OP(NotifyNextBlock)); }
+
+// Memory is coherent here, so cache control and profiling have nothing to act on.
+template <typename T, CacheLine lines, DcciDst where = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>&) {}
+template <typename T, CacheLine lines, DcciDst where = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, const T) {}
+inline void ICachePreLoad(int64_t) {}
+inline int64_t GetICachePreloadStatus() { return 0; }
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
+inline void PrintTimeStamp(uint32_t) {}
+
+template <typename T>
+MSOPGEN_API T ReadGmByPassDCache(T* address) {
+  T value;
+  emu::ReadScalar(MSOPGEN_HERE, emu::Locate(address), 0, sizeof(T), &value);
+  return value;
+}
+template <typename T>
+MSOPGEN_API void WriteGmByPassDCache(T* address, T value) {
+  emu::WriteScalar(MSOPGEN_HERE, emu::Locate(address), 0, sizeof(T), &value, false);
+}
+
+}  // namespace AscendC
+
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::AscendC::emu::UseKernelType(type)
+#define KERNEL_TASK_TYPE(key, type) (::AscendC::emu::TilingKey() == (key) ? ::AscendC::emu::UseKernelType(type) : void())
+
+// The compiler's own names for the calls above.
+using AscendC::GetSysWorkSpacePtr;
+inline MSOPGEN_API void pipe_barrier(pipe_t pipe) { AscendC::emu::Barrier(MSOPGEN_OP(PipeBarrier), pipe); }
+inline MSOPGEN_API void set_flag(pipe_t from, pipe_t to, int32_t id) {
+  AscendC::emu::Signal(MSOPGEN_OP(SetFlag), AscendC::HardEvent(from * 16 + to), id);
+}
+inline MSOPGEN_API void wait_flag(pipe_t from, pipe_t to, int32_t id) {
+  AscendC::emu::Await(MSOPGEN_OP(WaitFlag), AscendC::HardEvent(from * 16 + to), id);
+}
+inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
+inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
+inline int64_t get_subblockid() { return 0; }
+inline int64_t get_subblockdim() { return 1; }
+inline void set_mask_count() { AscendC::SetMaskCount(); }
+inline void set_mask_norm() { AscendC::SetMaskNorm(); }
+inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<half>(high, low); }
+inline void set_atomic_none() { AscendC::emu::StopAtomic(); }
+inline thread_local const int64_t block_idx = get_block_idx();
+inline thread_local const int64_t block_num = get_block_num();
+
+#endif
