@@ -7,13 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from msopgen.model.operator import Attribute, AttrKind, Group, Operator, Tensor
-from msopgen.model.rules import Symbol
+from msopgen.model.rules import Rule, Symbol
 from msopgen.spelling import cpp, cpp_rules, ge
 
 _WIDTH = 120
 # What the statements themselves mention, and a variable must therefore not hide.
 _TAKEN = frozenset({"op", "node", "rules", "std", "int64_t", "Input", "OptionalInput", "DynamicInput", "Output",
-                    "DynamicOutput", "GraphNode", "Member", "member"})  # fmt: skip
+                    "DynamicOutput", "GraphNode", "Member", "member", "inputs", "InputValues", "GiveRanges", "Flatten",
+                    "RequireBlocks"})  # fmt: skip
 _identifiers = partial(cpp.identifiers, taken=_TAKEN)
 
 
@@ -23,12 +24,18 @@ class OutputStatement(NamedTuple):
     assumed: str  # what stands in for a missing rule, or empty
 
 
-class _Graph:
+class _Graph(NamedTuple):
+    op: Operator
+
     def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
         port = _port(tensor, is_input=True)
         if symbol is Symbol.PRESENT:
             return f"node.Count({port}) > 0"
-        method = {Symbol.TENSORS: "ShapesOf", Symbol.VALUES: "ContentsOf"}.get(symbol or Symbol.INPUT, "ShapeOf")
+        if symbol is Symbol.VALUES:
+            before = range(self.op.inputs.index(tensor))
+            listed = f", {{{', '.join(_ports(self.op, before))}}}"
+            return f"inputs.Of({port}{listed if any(self.op.inputs[i].optional for i in before) else ''})"
+        method = "ShapesOf" if symbol is Symbol.TENSORS else "ShapeOf"
         return f"node.{method}({port}{', member' if paired else ''})"
 
     def attribute(self, attr: Attribute) -> str:
@@ -37,21 +44,44 @@ class _Graph:
 
 def checks(op: Operator) -> list[str]:
     """In this order, since the later ones read the attributes that the counts derive."""
-    limits = (line for attr in op.attrs for line in cpp_rules.limits(attr, _Graph().attribute(attr)))
+    limits = (line for attr in op.attrs for line in cpp_rules.limits(attr, _Graph(op).attribute(attr)))
     dtypes = (_dtypes(op, group) for group in op.groups)
-    return [*_counts(op), *limits, *dtypes, *cpp_rules.requirements(op, _Graph(), set(Symbol), _identifiers)]
+    requirements = cpp_rules.requirements(op, _Graph(op), set(Symbol), _identifiers)
+    return [*_counts(op), *limits, *dtypes, *_input_values(op, op.requires), *requirements]
 
 
-def shapes(op: Operator) -> tuple[list[str], list[OutputStatement]]:
+def _input_values(op: Operator, rules: Iterable[Rule]) -> list[str]:
+    names = cpp.braced((cpp.string(tensor.name) for tensor in op.value_inputs), 0)
+    return [f"InputValues inputs(op, node, {names});"] if any(rule.reads_values for rule in rules) else []
+
+
+def shapes(op: Operator, on_aicpu: bool) -> tuple[list[str], list[OutputStatement]]:
     """The variables that the rules read, and then a statement for each output."""
-    declarations, outputs = cpp_rules.outputs(op, _Graph(), set(Symbol), _identifiers)
+    declarations, outputs = cpp_rules.outputs(op, _Graph(op), set(Symbol), _identifiers)
     statements = []
     for output in outputs:
         port, shape = _port(output.tensor, is_input=False), output.expression
         whole, each = cpp_rules.call("node.SetOutput", port, shape), f"node.SetOutput(member, {shape});"
         code = output.statement(whole, f"const Member& member : node.Members({port})", each)
         statements.append(OutputStatement(output.tensor.name, code, output.assumed))
-    return declarations, statements
+    statements += [OutputStatement("", code, "") for code in _for_the_engine(op, on_aicpu)]
+    return [*_input_values(op, map(op.rule_of, op.outputs)), *declarations], statements
+
+
+def _for_the_engine(op: Operator, on_aicpu: bool) -> Iterator[str]:
+    bounded = any(op.rule_of(output).bounded for output in op.outputs)
+    if bounded:
+        outputs = _ports(op, range(len(op.inputs), len(op.ports)))
+        yield f"GiveRanges(op, node, {cpp.braced(outputs, len('  GiveRanges(op, node, '))});"
+    if any(tensor.mutable and not op.output(tensor.name) for tensor in op.inputs):
+        yield 'op.SetAttr("_input_mutable", true);  // so that no other node shares what the kernel changes'
+    if not on_aicpu:
+        return
+    for attr in op.attrs:
+        if attr.kind is AttrKind.LIST_LIST_INT:
+            yield f"Flatten(op, node, {cpp.string(attr.name)}, {cpp.string(f'msopgen_flat_{attr.name}')});"
+    if op.parallel and not bounded and op.inputs and not op.inputs[0].optional:
+        yield f"RequireBlocks(node, {_port(op.inputs[0], is_input=True)});"
 
 
 def port_counts(op: Operator) -> str:

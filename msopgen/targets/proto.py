@@ -12,13 +12,14 @@ from msopgen.model.operator import AttrKind, Operator
 from msopgen.model.settings import Entry
 from msopgen.spelling import cpp, ge, inference
 from msopgen.targets.base import Context, Target
-from msopgen.targets.rule_headers import rule_headers
+from msopgen.targets.rule_headers import including, rule_headers
 
 
 class ProtoCode(Code):
     MACRO_ATTRIBUTE = "A string attribute is named like a C macro, which CANN's REG_OP would expand."
     DYNAMIC_PORT_NAME = "CANN numbers a dynamic port's tensors, and one of them could get another port's name."
     AMBIGUOUS_DTYPE = "The same input dtypes go with several output dtypes, and no attribute chooses between them."
+    VALUE_AFTER_OPTIONAL = "CANN may not find an input's values at run time, if an optional input before it is absent."
 
 
 class _Line(NamedTuple):
@@ -35,6 +36,12 @@ def check(entry: Entry, context: Context, report: Report) -> None:
             report.error(ProtoCode.MACRO_ATTRIBUTE, message, attr.place, "rename the attribute")
     _check_dynamic_names(op, report)
     _check_dtype_choice(op, report)
+    for tensor in op.shape_value_inputs:
+        # `InputValues` in engine.h copes with an optional input that is directly before it.
+        if skipped := next((other for other in op.inputs[: op.inputs.index(tensor)][:-1] if other.optional), None):
+            message = f"CANN may not find the values of `{tensor.name}` at run time when `{skipped.name}` is absent"
+            remedy = f"put `{tensor.name}` before the optional inputs"
+            report.warning(ProtoCode.VALUE_AFTER_OPTIONAL, message, tensor.place, remedy)
 
 
 def _check_dynamic_names(op: Operator, report: Report) -> None:
@@ -77,7 +84,7 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
         entries=entries,
         needs_limits=any("std::numeric_limits" in line.code for line in entries),
     )
-    variables, outputs = inference.shapes(op)
+    variables, outputs = inference.shapes(op, entry.on_aicpu)
     yield context.file(
         f"op_proto/{stem}.cc",
         "proto/op.cc.j2",
@@ -101,7 +108,8 @@ def _entries(op: Operator) -> Iterator[_Line]:
 
 
 def shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
-    yield context.file("op_proto/msopgen/inference.h", "proto/inference.h")
+    yield including(context.file("op_proto/msopgen/inference.h", "proto/inference.h"), "engine.h")
+    yield context.file("op_proto/msopgen/engine.h", "proto/engine.h")
     yield from rule_headers("op_proto/msopgen", context)
 
 

@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from msopgen.model.files import File
 from msopgen.targets.base import Context
 
-_INCLUDE = '#include "rule_functions.h"\n'
 _OTHERS = ("rule_functions.h", "rule_values.h", "checks.h", "dtype_names.h")
 
 
+def including(file: File, header: str) -> File:
+    """An override of a header may be older than another one, which it must now bring in."""
+    line = f'#include "{header}"\n'
+    return file if line in file.text else File(file.path, file.text + line)
+
+
 def rule_headers(folder: str, context: Context) -> Iterator[File]:
-    """Sources include only `shape_rules.h`. An override of it may be older than the headers that it must bring in."""
-    main = context.file(f"{folder}/shape_rules.h", "common/shape_rules.h")
-    yield main if _INCLUDE in main.text else File(main.path, main.text + _INCLUDE)
+    """Sources include only `shape_rules.h`."""
+    yield including(context.file(f"{folder}/shape_rules.h", "common/shape_rules.h"), "rule_functions.h")
     yield from (context.file(f"{folder}/{name}", f"common/{name}") for name in _OTHERS)

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <limits>
 #include <map>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -178,25 +177,6 @@ class GraphNode {
     return shapes;
   }
 
-  // The values of a constant input, or at run time of one that DependOnValues has named. Otherwise only its shape.
-  rules::Contents ContentsOf(const Port& input) {
-    const ge::DataType dtype = Desc(input, 0).GetDataType();
-    rules::Contents contents = {dtype, nullptr, ShapeOf(input)};
-    ge::Tensor tensor;
-    if (Count(input) == 0 || op_.GetInputConstData(input.name, tensor) != ge::GRAPH_SUCCESS) return contents;
-    const rules::Shape shape = rules::Shape::Of(tensor.GetTensorDesc().GetShape().GetDims());
-    const rules::Dim count = rules::Numel(shape), declared = rules::Numel(contents.shape);
-    const rules::Dim bytes = count * ge::GetSizeByDataType(dtype);
-    // At run time, CANN hands over another input's tensor if an optional input before this one is absent.
-    const bool is_own = tensor.GetTensorDesc().GetDataType() == dtype && (!declared.known || declared.value == count.value);
-    if (!is_own || !bytes.known || bytes.value < 0 || tensor.GetSize() < static_cast<size_t>(bytes.value)) return contents;
-    constants_.push_back(std::make_shared<ge::Tensor>(tensor));
-    return {dtype, constants_.back()->GetData(), shape};
-  }
-
-  // Makes CANN copy these inputs to the host, and infer again, when they are not constants.
-  void DependOnValues(const std::vector<ge::AscendString>& inputs) { op_.SetAttr("_op_infer_depends", inputs); }
-
   // Sets the shape, and the dtype chosen above, of every tensor of an output.
   void SetOutput(const Port& port, const rules::Shape& shape) {
     for (uint32_t i = 0; i < Count(port); ++i) Write(port, i, shape);
@@ -275,10 +255,11 @@ class GraphNode {
   ge::Operator& op_;
   std::string fault_;
   std::map<std::string, DTypes> chosen_;  // by output
-  std::vector<std::shared_ptr<ge::Tensor>> constants_;  // what the Contents point into
 };
 
 }  // namespace inference
 }  // namespace msopgen
+
+#include "engine.h"
 
 #endif  // MSOPGEN_INFERENCE_H_

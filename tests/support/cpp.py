@@ -6,25 +6,21 @@ graph.parse_onnx_node(model.graph.node[0], opset=1).attrs == {"alpha": 2.0}
 """
 
 import json
-import re
 import struct
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 import msopgen.host
+from msopgen.host.graph import script
+from msopgen.host.graph.script import Desc as Desc
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind
-from msopgen.spelling import ge
 
 GRAPH_INCLUDE = Path(msopgen.host.__file__).parent / "standin" / "graph"
 STRICT = ("-std=c++11", "-Wall", "-Wextra", "-Werror")
 
-_ENUM = {
-    name: int(number) for name, number in re.findall(r"(DT_\w+) = (\d+)", (GRAPH_INCLUDE / "graph/types.h").read_text())
-}
-DTYPE_NUMBERS = {dtype: _ENUM[ge.dtype(dtype)] for dtype in DType}
-_DTYPES = {number: dtype for dtype, number in DTYPE_NUMBERS.items()}
+DTYPE_NUMBERS = {dtype: dtype.code for dtype in DType}
 _FRAMEWORKS = {"caffe": 0, "tf": 3, "onnx": 5}
 
 
@@ -47,27 +43,10 @@ def graph_sources(project):
     return [*sorted(project.glob("op_proto/*.cc")), *sorted(project.glob("framework/*_plugin/*.cc"))]
 
 
-class Desc(NamedTuple):
-    dims: tuple = ()
-    dtype: DType | None = DType.FLOAT32  # None: an unconnected optional input
-    ranges: tuple = ()
-
-
 class Empty(NamedTuple):
     """An empty list attribute, whose kind its items cannot show."""
 
     kind: AttrKind
-
-
-class Node(NamedTuple):
-    """An operator after parsing or inference. A dynamic port is a list of Desc."""
-
-    ok: bool
-    type: str
-    inputs: dict
-    outputs: dict
-    attrs: dict
-    log: str
 
 
 class Graph:
@@ -79,12 +58,12 @@ class Graph:
 
     def infer(self, op_type, inputs, attrs=None, outputs=None):
         """Verify and infer. `outputs` sizes dynamic outputs, or declares dtypes."""
-        ports = _ports("input", inputs) + _ports("output", outputs or {})
+        ports = script.ports("input", inputs) + script.ports("output", outputs or {})
         return self._run(["create", op_type], *_attrs(attrs or {}), *ports, ["infer", ""])
 
     def parse(self, framework, origin, attrs, inputs=None):
         """Map a source operator with these attributes. Given `inputs`, go on to inference."""
-        inference = [] if inputs is None else [*_ports("input", inputs), ["infer", ""]]
+        inference = [] if inputs is None else [*script.ports("input", inputs), ["infer", ""]]
         return self._run(*_attrs(attrs), ["parse", origin, _FRAMEWORKS[framework]], *inference)
 
     def parse_onnx(self, origin, input_names, output_names, attrs=None, inputs=None):
@@ -103,17 +82,12 @@ class Graph:
         return self.parse_onnx(origin, node.input, node.output, attrs, inputs)
 
     def _run(self, *commands):
-        script = "\n".join(" ".join([command[0], *map(_word, command[1:])]) for command in commands)
-        result = subprocess.run([self.program], input=script, capture_output=True, text=True, errors="replace")
-        assert result.returncode == 0, result.stderr
-        (ok, op_type, inputs, outputs), *attrs = (
-            json.loads(line, object_hook=_value) for line in result.stdout.splitlines() if line
-        )
-        return Node(ok, op_type, _descs(inputs), _descs(outputs), dict(attrs), result.stderr)
-
-
-def _ports(side, ports):
-    return [[side, name, descs if isinstance(descs, list) else [descs]] for name, descs in ports.items()]
+        text = script.encode([*commands, ["print", ""]])
+        done = subprocess.run([self.program], input=text, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        assert done.returncode == 0, done.stdout
+        (node,) = script.decode(done.stdout.decode(errors="replace"))
+        # These only repeat other attributes.
+        return node._replace(attrs={k: v for k, v in node.attrs.items() if not k.startswith("msopgen_flat_")})
 
 
 def _attrs(attrs):
@@ -126,31 +100,6 @@ def _kind(value):
     if isinstance(value, list):
         return "list_" + _kind(value[0])
     return {bool: "bool", int: "int", float: "float", str: "string", DType: "type"}[type(value)]
-
-
-def _word(value):
-    if isinstance(value, Desc):
-        return " ".join(map(_word, (value.dtype or _ENUM["DT_UNDEFINED"], value.dims, value.ranges)))
-    if isinstance(value, list | tuple):
-        return " ".join([str(len(value)), *map(_word, value)])
-    if isinstance(value, str | float):
-        return "x" + str(value).encode().hex()
-    return str(DTYPE_NUMBERS[value] if isinstance(value, DType) else int(value))
-
-
-def _value(tagged):
-    ((tag, value),) = tagged.items()
-    if tag == "dtype":
-        return _DTYPES.get(value)
-    return float.fromhex(value) if tag == "float" else bytes.fromhex(value).decode(errors="surrogateescape")
-
-
-def _descs(ports):
-    found = {}
-    for name, dynamic, tensors in ports:
-        descs = [Desc(tuple(dims), dtype, tuple(map(tuple, ranges))) for dims, dtype, ranges in tensors]
-        found[name] = descs if dynamic else descs[0]
-    return found
 
 
 def _onnx_attr(name, value):

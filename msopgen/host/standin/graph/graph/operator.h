@@ -13,6 +13,10 @@
 
 namespace ge {
 
+using std::function;
+using std::shared_ptr;
+using std::string;
+
 // Not part of CANN: what an Operator holds, open to the other stand-ins and to tests.
 namespace standin {
 
@@ -37,6 +41,7 @@ struct Node {
   std::vector<Port> inputs, outputs;
   std::map<std::string, Attr> attrs;
   std::vector<std::string> required_attrs;
+  std::map<std::string, Tensor> constants;  // by input tensor
 };
 
 inline Port* Find(std::vector<Port>& ports, const std::string& name) {
@@ -71,6 +76,7 @@ class Operator {
   using OpFloat = float;
   using OpBool = bool;
   using OpString = std::string;
+  using OpAscendString = AscendString;
   using OpType = DataType;
   using OpTensor = Tensor;
   using OpBytes = std::vector<uint8_t>;
@@ -78,6 +84,7 @@ class Operator {
   using OpListFloat = std::vector<float>;
   using OpListBool = std::vector<bool>;
   using OpListString = std::vector<std::string>;
+  using OpListAscendString = std::vector<AscendString>;
   using OpListType = std::vector<DataType>;
   using OpListTensor = std::vector<Tensor>;
   using OpListListInt = std::vector<std::vector<int64_t>>;
@@ -111,6 +118,8 @@ class Operator {
   graphStatus UpdateOutputDesc(const std::string& name, const TensorDesc& desc) {
     return Put(node_->outputs, name, desc);
   }
+  graphStatus UpdateInputDesc(uint32_t index, const TensorDesc& desc) { return PutAt(node_->inputs, index, desc); }
+  graphStatus UpdateOutputDesc(uint32_t index, const TensorDesc& desc) { return PutAt(node_->outputs, index, desc); }
 
   // Like CANN's, this fails for a connected scalar too.
   graphStatus TryGetInputDesc(const std::string& name, TensorDesc& desc) const {
@@ -118,8 +127,10 @@ class Operator {
     return found.GetShape().GetDims().empty() ? GRAPH_FAILED : Assign(desc, found);
   }
 
-  // No input here is ever a constant.
-  graphStatus GetInputConstData(const std::string&, Tensor&) const { return GRAPH_FAILED; }
+  graphStatus GetInputConstData(const std::string& name, Tensor& data) const {
+    const auto found = node_->constants.find(name);
+    return found == node_->constants.end() ? GRAPH_FAILED : Assign(data, found->second);
+  }
 
   int32_t GetDynamicInputNum(const std::string& name) const { return Count(node_->inputs, name); }
   int32_t GetDynamicOutputNum(const std::string& name) const { return Count(node_->outputs, name); }
@@ -157,6 +168,9 @@ class Operator {
 #undef MSOPGEN_STANDIN_ATTR
 
   // Other spellings of those kinds.
+  Operator& SetAttr(const std::string& name, std::initializer_list<int64_t> values) {
+    return Store(name, OpListInt(values));
+  }
   Operator& SetAttr(const std::string& name, int32_t value) { return Store<OpInt>(name, value); }
   Operator& SetAttr(const std::string& name, uint32_t value) { return Store<OpInt>(name, value); }
   Operator& SetAttr(const std::string& name, const char* value) { return Store<OpString>(name, value); }
@@ -216,6 +230,14 @@ class Operator {
   static graphStatus Put(Ports& ports, const std::string& name, const TensorDesc& desc) {
     TensorDesc* found = standin::FindTensor(ports, name);
     return found == nullptr ? GRAPH_FAILED : Assign(*found, desc);
+  }
+
+  static graphStatus PutAt(Ports& ports, size_t index, const TensorDesc& desc) {
+    for (standin::Port& port : ports) {
+      if (index < port.tensors.size()) return Assign(port.tensors[index], desc);
+      index -= port.tensors.size();
+    }
+    return GRAPH_FAILED;
   }
 
   static int32_t Count(Ports& ports, const std::string& name) {

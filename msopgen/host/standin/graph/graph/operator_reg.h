@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "graph/graph.h"
 #include "graph/operator.h"
 #include "graph/operator_factory.h"
 
@@ -33,6 +34,32 @@ inline bool Declare(std::vector<Port>& ports, const char* name, bool dynamic, co
 inline bool Require(Node& node, const char* attr) {
   node.required_attrs.push_back(attr);
   return true;
+}
+
+// With NumPy's rule, in which an unknown size yields to any but 1.
+inline graphStatus Broadcast(Operator& op, const char* first, const char* second, const char* output) {
+  std::vector<int64_t> a = op.GetInputDesc(first).GetShape().GetDims(), b = op.GetInputDesc(second).GetShape().GetDims();
+  if (b == UNKNOWN_RANK || (a != UNKNOWN_RANK && a.size() < b.size())) a.swap(b);
+  for (size_t i = 1; a != UNKNOWN_RANK && i <= b.size(); ++i) {
+    int64_t &mine = a[a.size() - i], theirs = b[b.size() - i];
+    if (mine > 1 && theirs > 1 && mine != theirs) return GRAPH_FAILED;
+    if (mine == 1 || (mine == UNKNOWN_DIM && theirs != 1)) mine = theirs;
+  }
+  TensorDesc desc = op.GetOutputDesc(output);
+  desc.SetShape(Shape(a));
+  return op.UpdateOutputDesc(output, desc);
+}
+
+inline graphStatus Follow(Operator& op, const char* input, const char* output) {
+  const TensorDesc source = op.GetInputDesc(input);
+  TensorDesc desc = op.GetOutputDesc(output);
+  std::vector<std::pair<int64_t, int64_t>> ranges;
+  source.GetShapeRange(ranges);
+  if (!ranges.empty()) desc.SetShapeRange(ranges);
+  desc.SetShape(source.GetShape());
+  desc.SetOriginShape(source.GetShape());
+  desc.SetDataType(source.GetDataType());
+  return op.UpdateOutputDesc(output, desc);
 }
 
 }  // namespace standin
@@ -143,5 +170,15 @@ inline bool Require(Node& node, const char* attr) {
 #define COMMON_INFER_FUNC_REG(Type, function) MSOPGEN_STANDIN_REGISTER(Type, infer, function)
 #define INFER_FUNC_REG(Type, function) MSOPGEN_STANDIN_REGISTER(Type, infer, MSOPGEN_STANDIN_TYPED(Type, function))
 #define VERIFY_FUNC_REG(Type, function) MSOPGEN_STANDIN_REGISTER(Type, verify, MSOPGEN_STANDIN_TYPED(Type, function))
+
+#define ELMTWISE_INFER_SHAPEANDTYPE(input, output) [](Operator node) { return standin::Follow(node, input, output); }
+#define BROADCAST_INFER(a, b, output) [](Operator node) { return standin::Broadcast(node, a, b, output); }
+
+// These are compiled, and never run.
+#define IMPLEMT_INFERFORMAT_FUNC(Type, function) static graphStatus function(op::Type& op)
+#define IMPL_INFER_VALUE_RANGE_FUNC(Type, function) static graphStatus function(op::Type& op)
+#define INFER_FORMAT_FUNC_REG(Type, function) static const standin::Step format_##Type##_(&function)
+#define INFER_VALUE_RANGE_DEFAULT_REG(Type) static const standin::Step value_range_##Type##_
+#define INFER_VALUE_RANGE_CUSTOM_FUNC_REG(Type, when, function) static const standin::Step value_range_##Type##_(&function)
 
 #endif  // MSOPGEN_STANDIN_GRAPH_OPERATOR_REG_H_

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -51,6 +52,23 @@ class TensorDesc {
   explicit TensorDesc(Shape shape, Format format = FORMAT_ND, DataType dtype = DT_FLOAT)
       : shape_(std::move(shape)), format_(format), dtype_(dtype) {}
 
+  void Update(const Shape& shape, Format format = FORMAT_ND, DataType dtype = DT_FLOAT) {
+    shape_ = shape;
+    format_ = format;
+    dtype_ = dtype;
+  }
+
+  graphStatus SetUnknownDimNumShape() {
+    shape_ = Shape(UNKNOWN_RANK);
+    return GRAPH_SUCCESS;
+  }
+
+  std::string GetName() const { return name_; }
+  void SetName(const std::string& name) { name_ = name; }
+  int64_t GetSize() const { return size_; }
+  void SetSize(int64_t bytes) { size_ = bytes; }
+  int64_t GetRealDimCnt() const { return real_rank_; }
+  void SetRealDimCnt(int64_t rank) { real_rank_ = rank; }
   Shape GetShape() const { return shape_; }
   void SetShape(const Shape& shape) { shape_ = shape; }
   Shape GetOriginShape() const { return origin_shape_; }
@@ -77,6 +95,8 @@ class TensorDesc {
   Format format_ = FORMAT_ND, origin_format_ = FORMAT_ND;
   DataType dtype_ = DT_FLOAT;
   Ranges ranges_;
+  std::string name_;
+  int64_t size_ = 0, real_rank_ = 0;
 };
 
 class Tensor {
@@ -90,6 +110,20 @@ class Tensor {
   const uint8_t* GetData() const { return data_.data(); }
   uint8_t* GetData() { return data_.data(); }
   size_t GetSize() const { return data_.size(); }
+  DataType GetDataType() const { return desc_.GetDataType(); }
+  size_t GetShapeDimNum() const { return desc_.GetShape().GetDimNum(); }
+  int64_t GetShapeDim(size_t axis) const { return desc_.GetShape().GetDim(axis); }
+
+  graphStatus SetTensorDesc(const TensorDesc& desc) {
+    desc_ = desc;
+    return GRAPH_SUCCESS;
+  }
+
+  graphStatus SetData(const std::vector<uint8_t>& data) { return SetData(data.data(), data.size()); }
+  graphStatus SetData(const uint8_t* data, size_t size) {
+    data_.assign(data, data + size);
+    return GRAPH_SUCCESS;
+  }
 
  private:
   TensorDesc desc_;
