@@ -63,8 +63,8 @@ class OpDef:
         inputs, outputs = (_merged(described[side], config.get(side, [])) for side in ("inputs", "outputs"))
         self._inputs = {port["name"]: port for port in inputs}
         self.facts = tuple(map(_facts, inputs + outputs))
-        # With no output, an operator can only work in place.
-        tensors = [self._tensor(port, mutable=not outputs) for port in inputs], list(map(self._tensor, outputs))
+        # With no output, an operator can only work in place, and by custom on its first input.
+        tensors = [self._tensor(port, mutable=not outputs and port is inputs[0]) for port in inputs], list(map(self._tensor, outputs))
         attrs = tuple(map(self._attribute, described["attrs"]))
         self.operator = Operator(op_type, tuple(tensors[0]), tuple(tensors[1]), attrs, language="cpp", place=place)
         in_step = [port for port in self.operator.ports if port.group == _IN_STEP and len(port.dtypes) > 1]
