@@ -16,7 +16,7 @@ from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host import HostProgram
 from msopgen.host.ascendc.launches import Launcher
-from msopgen.host.ascendc.opdef import OpDef
+from msopgen.host.ascendc.opdef import Json, OpDef
 from msopgen.host.ascendc.outputs import Inference
 from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs, host_flags, kernel_flags
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder, same_name
@@ -80,7 +80,7 @@ class Emulator:
         _, op_def, chip = self._declare(op_type)
         kernel = self._kernel(op_def)
         columns, key = list(op_def.columns({})), min(kernel.keys or [0])
-        instances = op_def.instances or [None]
+        instances: list[Json | None] = [*(op_def.instances or ())] or [None]
         # The branches of every key are compiled in any build. A template's combinations go with the first dtypes.
         builds = [*((column, instances[0]) for column in columns), *((columns[0], each) for each in instances)]
         texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}

@@ -22,7 +22,7 @@ Json = dict[str, Any]
 _PRESENCE = {1: Presence.OPTIONAL, 3: Presence.DYNAMIC}
 _IN_STEP = "columns"  # the group of the ports whose DataType lists go together
 _ROWS_SHOWN = 12
-_ZEROS = {AttrKind.INT: 0, AttrKind.FLOAT: 0.0, AttrKind.BOOL: False, AttrKind.STRING: ""}
+_ZEROS: dict[AttrKind, Value] = {AttrKind.INT: 0, AttrKind.FLOAT: 0.0, AttrKind.BOOL: False, AttrKind.STRING: ""}
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,10 @@ class OpDef:
         self._inputs = {port["name"]: port for port in inputs}
         self.facts = tuple(map(_facts, inputs + outputs))
         # With no output, an operator can only work in place, and by custom on its first input.
-        tensors = [self._tensor(port, mutable=not outputs and port is inputs[0]) for port in inputs], list(map(self._tensor, outputs))
+        given = tuple(self._tensor(port, mutable=not outputs and port is inputs[0]) for port in inputs)
+        made = tuple(map(self._tensor, outputs))
         attrs = tuple(map(self._attribute, described["attrs"]))
-        self.operator = Operator(op_type, tuple(tensors[0]), tuple(tensors[1]), attrs, language="cpp", place=place)
+        self.operator = Operator(op_type, given, made, attrs, language="cpp", place=place)
         in_step = [port for port in self.operator.ports if port.group == _IN_STEP and len(port.dtypes) > 1]
         if len({len(port.dtypes) for port in in_step}) > 1:
             counts = ", ".join(f"`{port.name}` has {len(port.dtypes)}" for port in in_step)

@@ -86,7 +86,7 @@ class Inference:
     def _count(self, counter: str | None, request: Request, inputs: list[list[Array]]) -> int:
         op = self.definition
         if (attr := op.attr(counter)) and (value := request.values.get(attr.name, attr.default)) is not None:
-            return len(value) if isinstance(value, Sequence) else int(value)  # type: ignore[call-overload]
+            return len(value) if isinstance(value, Sequence) else int(value)
         lists = (arrays for tensor, arrays in zip(op.inputs, inputs, strict=True) if tensor.dynamic)
         if (paired := next(lists, None)) is None:
             raise host_error(
