@@ -8,7 +8,7 @@ include(../cmake/aicpu.cmake)
 project(aicpu_kernels CXX)
 include(../cmake/flags.cmake)
 # At -O2 GCC vectorises few loops. None of these changes a result.
-set(CMAKE_CXX_FLAGS_RELEASE "-O3 -fno-math-errno -fno-trapping-math -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O3 -fno-math-errno -fno-trapping-math --param=max-unswitch-insns=300 -DNDEBUG")
 
 list_sources(sources impl)
 if(NOT sources)

@@ -1,0 +1,1 @@
+"""Run installed operators on an NPU."""
