@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msopgen.diagnostics import Place, Report, did_you_mean
 from msopgen.host.aicpu.backend import AiCpu
@@ -17,9 +18,14 @@ from msopgen.host.compiler import Variant
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Layout
+from msopgen.project.build_files import BuildFiles
 from msopgen.project.reading import open_project
+from msopgen.project.vendor import stated_vendor
 from msopgen.spelling import host
 from msopgen.targets.host_binding import signature
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.backend import Emulator
 
 # The operators whose functions this process has asked for, so that a test run can name the others.
 CALLED: set[str] = set()
@@ -41,13 +47,30 @@ class Kernels:
 
     @cached_property
     def backend(self) -> Backend:
+        on_host, project = self._host_backend(), self.project
+        if not self.conditions.device:
+            return on_host
+        from msopgen.host.device.backend import Device
+
+        # The build files say where the package goes, even if a script has edited them.
+        vendor = stated_vendor(BuildFiles(project.tree))
+        if vendor is None and not project.settings.adopted:
+            vendor = project.settings.vendor
+        op_types = sorted({*on_host.operators, *self._defined, *project.vendor_operators})
+        return Device(project.root.absolute(), vendor, op_types, self.conditions, _progress_on_a_terminal, on_host)
+
+    def _host_backend(self) -> AiCpu | Emulator:
         if not self.is_ascendc:
             return AiCpu(self.folder, self.signatures, self.conditions, _progress_on_a_terminal)
         from msopgen.host.ascendc.backend import Emulator
 
         project = self.project
         chips = [] if project.settings.adopted else [unit.series for unit in project.settings.units]
-        return Emulator(project.root.absolute(), self.conditions, _progress_on_a_terminal, chips, project.left_behind)
+        conditions = self.conditions
+        if conditions.device:
+            # It only infers the outputs, which a chip that is not emulated must not prevent.
+            conditions, chips = replace(conditions, chip=None), [*chips, "ascend910b"]
+        return Emulator(project.root.absolute(), conditions, _progress_on_a_terminal, chips, project.left_behind)
 
     @cached_property
     def op_types(self) -> dict[str, str]:
