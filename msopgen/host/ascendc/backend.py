@@ -18,7 +18,7 @@ from msopgen.host.ascendc.host import HostProgram
 from msopgen.host.ascendc.launches import Launcher
 from msopgen.host.ascendc.opdef import Json, OpDef
 from msopgen.host.ascendc.outputs import Inference
-from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs, host_flags, kernel_flags
+from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs, host_flags
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder, same_name
 from msopgen.host.backend import Conditions
 from msopgen.host.build import Progress, Source
@@ -112,7 +112,7 @@ class Emulator:
         """
         _, op_def, chip = self._declare(op_type)
         kernel, instance = self._kernel(op_def), next(iter(op_def.instances or ()), None)
-        flags = (*kernel_flags(chip, self._folder, op_type), "-include", str(KERNEL_PRELUDE), "-include")
+        flags = (*self._programs.kernel_flags(chip, op_type), "-include", str(KERNEL_PRELUDE), "-include")
         texts = (
             glue.preamble(op_def, kernel, column, min(kernel.keys or [0]), instance) for column in op_def.columns({})
         )

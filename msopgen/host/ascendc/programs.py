@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +24,8 @@ HOST_PRELUDE, KERNEL_PRELUDE = RUNTIME / "host_prelude.h", RUNTIME / "kernel_pre
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char", f"-I{STANDIN / 'ascendc'}")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{KERNEL_SIDE / 'include'}")
+_ALIASES = KERNEL_SIDE / "include" / "aliases.txt"
+_NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
     "MSOPGEN_TILING_STRUCT": (
@@ -42,12 +45,8 @@ def host_flags(folder: SourceFolder | None = None) -> tuple[str, ...]:
     return (*_COMMON, f"-I{STANDIN / 'graph'}", *includes, *user_flags())
 
 
-def kernel_flags(chip: Chip, folder: SourceFolder | None = None, op_type: str = "") -> tuple[str, ...]:
-    flags = [*_COMMON, *_KERNEL, f"-D__CCE_AICORE__={chip.architecture}", *user_flags()]
-    if folder:
-        flags += [option for option in folder.options.for_kernel(op_type) if option.startswith("-D")]
-        flags += _includes(folder.kernel_includes)
-    return tuple(flags)
+def _chip_flags(chip: Chip) -> tuple[str, ...]:
+    return (*_COMMON, *_KERNEL, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
 
 
 def _includes(folders: Sequence[Path]) -> list[str]:
@@ -71,27 +70,40 @@ class Programs:
             self._builder.compile([*preludes, self._host_main])
 
     def host(self, op_type: str) -> Path:
+        # cann-ops puts the OpDef and the tiling in different libraries, which may define the same names.
+        lenient = ["-Wl,--allow-multiple-definition"] if self._folder.options.host_sources else []
         try:
             own, everything = self._folder.host_sources(op_type), self._folder.all_host_sources
             objects = self._host_objects(own)
             try:
-                return self._link("host", objects)
+                return self._link("host", objects, *lenient)
             except MsopgenError as error:
                 if own == everything or isinstance(error, NameClashError):
                     raise
             # It calls a function that a source without a registration defines.
-            return self._link("host", self._host_objects(everything))
+            return self._link("host", self._host_objects(everything), *lenient)
         except MsopgenError as error:
             raise self._explained(error) from None
 
     def kernel_objects(self, op_type: str, chip: Chip, builds: Sequence[tuple[str, str]]) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`."""
-        flags = (*kernel_flags(chip, self._folder, op_type), *self._level("-O1"))
+        flags = (*self.kernel_flags(chip, op_type), *self._level("-O1"))
         sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip)) for build in builds]
         try:
             return self._builder.compile(sources)
         except MsopgenError as error:
+            # The device's compiler never sees what is inside ASSERT, so that may be anything.
+            if re.search(r"in expansion of macro '(ASCENDC_)?ASSERT'", str(error)):
+                with suppress(MsopgenError):
+                    return self._builder.compile([Source(source.path, (*flags, *_NO_ASSERT)) for source in sources])
             raise self._explained(error) from None
+
+    def kernel_flags(self, chip: Chip, op_type: str) -> tuple[str, ...]:
+        """The toolkit's other headers are empty here, since kernel_operator.h has the whole API."""
+        names = [line for line in _ALIASES.read_text("utf-8").splitlines() if line and not line.startswith("#")]
+        macros = [option for option in self._folder.options.for_kernel(op_type) if option.startswith("-D")]
+        folders = _includes(self._folder.kernel_includes)
+        return (*_chip_flags(chip), *macros, *folders, f"-idirafter{self._builder.tree(dict.fromkeys(names, ''))}")
 
     def kernel(self, op_type: str, chip: Chip, name: str, text: str) -> Path:
         objects = self.kernel_objects(op_type, chip, [(name, text)])
@@ -100,8 +112,8 @@ class Programs:
     def text(self, name: str, text: str) -> Path:
         return self._builder.text(name, text)
 
-    def _link(self, name: str, objects: Sequence[Path]) -> Path:
-        return self._builder.link(name, objects, [*self._variant.flags, *_LIBRARIES])
+    def _link(self, name: str, objects: Sequence[Path], *flags: str) -> Path:
+        return self._builder.link(name, objects, [*self._variant.flags, *_LIBRARIES, *flags])
 
     def _level(self, optimisation: str) -> tuple[str, ...]:
         level = ("-O0", "-g") if self._variant.debug else (optimisation, "-g" if self._variant.sanitize else "-g1")
@@ -125,7 +137,7 @@ class Programs:
         return Source(RUNTIME / "host_main.cc", (*self._host_prelude.flags, f"-I{NATIVE}"), self._host_prelude)
 
     def _kernel_prelude(self, chip: Chip) -> Source:
-        return Source(KERNEL_PRELUDE, (*kernel_flags(chip), *self._level("-O1")))
+        return Source(KERNEL_PRELUDE, (*_chip_flags(chip), *self._level("-O1")))
 
     @property
     def _kernel_runtime(self) -> list[Source]:

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "platform/platform_info.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"

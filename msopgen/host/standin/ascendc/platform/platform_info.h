@@ -4,4 +4,9 @@
 
 #include "platform/platform_infos_def.h"
 
+// CANN's headers leak these, and operators count on it.
+using std::map;
+using std::string;
+using std::vector;
+
 #endif  // MSOPGEN_STANDIN_PLATFORM_PLATFORM_INFO_H_
