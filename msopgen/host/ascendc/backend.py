@@ -80,7 +80,7 @@ class Emulator:
         _, op_def, chip = self._declare(op_type)
         kernel = self._kernel(op_def)
         columns, key = list(op_def.columns({})), min(kernel.keys or [0])
-        instances: list[Json | None] = [*(op_def.instances or ())] or [None]
+        instances = _instances(op_def, kernel)
         # The branches of every key are compiled in any build. A template's combinations go with the first dtypes.
         builds = [*((column, instances[0]) for column in columns), *((columns[0], each) for each in instances)]
         texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}
@@ -111,7 +111,8 @@ class Emulator:
         The host's sources are built and run for this, since they define the dtypes and the tiling struct.
         """
         _, op_def, chip = self._declare(op_type)
-        kernel, instance = self._kernel(op_def), next(iter(op_def.instances or ()), None)
+        kernel = self._kernel(op_def)
+        instance = _instances(op_def, kernel)[0]
         flags = (*self._programs.kernel_flags(chip, op_type), "-include", str(KERNEL_PRELUDE), "-include")
         texts = (
             glue.preamble(op_def, kernel, column, min(kernel.keys or [0]), instance) for column in op_def.columns({})
@@ -167,6 +168,12 @@ class Emulator:
         kernel = self._kernel(op_def)
         launcher = Launcher(op.name, kernel, chip, self._folder, self._conditions)
         return Caller(Inference(op_def, op, host, chip), launcher, self._programs, self._cautions(op_def, kernel, chip))
+
+
+def _instances(op_def: OpDef, kernel: KernelSource) -> Sequence[Json | None]:
+    if kernel.is_template and op_def.instances:
+        return op_def.instances
+    return [None]
 
 
 def _layout(op: Operator) -> str:

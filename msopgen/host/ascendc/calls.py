@@ -104,6 +104,8 @@ class Caller:
             remedy = "register one with `AICore().SetTiling(…)` or `IMPL_OP_OPTILING`"
             raise host_error(EmulatorCode.UNUSABLE_TILING, f"{name} has no tiling function", remedy, place)
         tiling = self._inference.host.tile(chip, node)
+        if not kernel.is_template:  # then a template that the host knows is another operator's
+            tiling = tiling._replace(instance=None)
         if not 1 <= tiling.blocks <= _MOST_BLOCKS:
             remedy = f"call `context->SetBlockDim(…)` with 1 to {_MOST_BLOCKS}"
             raise host_error(

@@ -29,6 +29,7 @@ class KernelSource:
     place: Place
     tiling_struct: str | None  # the plain struct that it registers
     keys: frozenset[int] | None  # None if it lists no tiling keys, or they cannot be read
+    is_template: bool  # whose arguments the tiling key encodes
 
 
 def has_sources(root: Path) -> bool:
@@ -108,7 +109,8 @@ class SourceFolder:
         files = self._with_headers(path)
         registered = (call for file in files for call in file.calls("REGISTER_TILING_DEFAULT"))
         struct = next((", ".join(map(_spelled, call.arguments)) for call in registered), None)
-        return KernelSource(path, entry, place, struct, _tiling_keys(files))
+        is_template = any("ASCENDC_TPL_ARGS_DECL" in file.source.text for file in files)
+        return KernelSource(path, entry, place, struct, _tiling_keys(files), is_template)
 
     @cached_property
     def _host_texts(self) -> dict[Path, bytes]:
