@@ -14,6 +14,7 @@ from msopgen.checking.paths import sort_paths
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, UsageError
 from msopgen.project.codes import ProjectCode
 from msopgen.project.options import Options, Words
+from msopgen.project.reading import open_project
 from msopgen.project.result import Result
 from msopgen.workspace.lock import read_lock
 from msopgen.workspace.tree import Tree, os_errors
@@ -28,6 +29,7 @@ def check(
     compute_unit: Words = None,
     framework: Words = None,
     language: str | None = None,
+    layout: str | None = None,
     operator: Words = None,
     naming: str | None = None,
     bind: Words = None,
@@ -40,7 +42,9 @@ def check(
     """
     from msopgen.project.generation import generate
 
-    Options.parse(framework=framework, compute_unit=compute_unit, language=language, naming=naming, bind=bind)
+    Options.parse(
+        framework=framework, compute_unit=compute_unit, language=language, layout=layout, naming=naming, bind=bind
+    )
     report = Report()
     subjects = sort_paths(
         [*map(Path, paths)] or ([] if templates else [Path()]), report, folders_are_overrides=templates is True
@@ -53,6 +57,7 @@ def check(
         compute_unit=compute_unit or "aicpu",
         framework=framework,
         language=language,
+        layout=layout,
         operator=operator,
         all_operators=not operator,
         keep_going=True,
@@ -67,7 +72,7 @@ def check(
         with _collecting(Tree(root).shown(), report) as own:
             folder = _check_project(Tree(root), own, compile=compile)
             overrides += [folder] if templates is True and folder else []
-    if not subjects.definitions and any((compute_unit, framework, language, operator, naming, bind, defines)):
+    if not subjects.definitions and any((compute_unit, framework, language, layout, operator, naming, bind, defines)):
         remedy = "a project has its options in msopgen.yaml"
         report.warning(ProjectCode.NO_EFFECT, "the options of `gen` apply only to definition files", help=remedy)
     if templates is True and not overrides and not subjects.missing:
@@ -99,10 +104,11 @@ def _check_definitions(path: Path, gen: Callable[..., Result], report: Report, *
         tree = Tree(Path(scratch, "project"))
         report.extend(gen(path, tree.root, dry_run=not compile).diagnostics)
         if compile:
-            from msopgen.checking.compiling import compile_project
+            from msopgen.checking.compiling import compile_kernels, compile_project
             from msopgen.checking.files import Files
 
-            compile_project(Files(tree, compiled := Report()), compiled)
+            compile_project(files := Files(tree, compiled := Report()), compiled)
+            compile_kernels(open_project(tree.root), files, compiled)
             for item in compiled.diagnostics:
                 generated = str(item.place).removeprefix(str(tree.shown())).lstrip("/") if item.place else ""
                 message = f"{item.message}, in the generated {generated}" if generated else item.message
@@ -116,9 +122,10 @@ def _check_project(tree: Tree, report: Report, *, compile: bool) -> Path | None:
     with read_lock(tree):
         project, files = check_project(tree, report)
         if compile:
-            from msopgen.checking.compiling import compile_project
+            from msopgen.checking.compiling import compile_kernels, compile_project
 
             left = () if project.settings.adopted else project.left_behind
             compile_project(files, report, wanted=lambda each: [p for p in each.sources if tree.full(p) not in left])
+            compile_kernels(project, files, report)
     folder = project.settings.templates and Tree(tree.root / project.settings.templates).shown()
     return folder if folder and folder.is_dir() else None

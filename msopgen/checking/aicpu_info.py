@@ -13,7 +13,7 @@ from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Presence
 from msopgen.spelling import aicpu, ge
-from msopgen.targets.aicpu import NOT_IN_INI
+from msopgen.targets.aicpu_info import NOT_IN_INI
 
 INI_DTYPES = {ge.dtype(dtype): dtype for dtype in (*aicpu.CODES, DType.VARIANT) if dtype not in NOT_IN_INI}
 

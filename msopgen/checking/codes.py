@@ -23,4 +23,5 @@ class CheckCode(Code):
     DOES_NOT_COMPILE = "The C++ compiler rejects a file, or warns about a rendered template."
     UNKNOWN_OVERRIDE = "A file among the template overrides has the name of no built-in template."
     CHECKED_WITH = "Says which headers or templates a check used."
+    IGNORED_IN_GIT = "`editor` has added its file to `.gitignore`."
     NOT_CHECKED = "Something could not be checked here: a tool or a header is missing, or a macro hides it."

@@ -5,17 +5,19 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.foreign_names import is_cann_header, is_mistyped_header, lacking_name, missing_header
-from msopgen.checking.libraries import Library, libraries
-from msopgen.diagnostics import Diagnostic, Place, Report, Severity
+from msopgen.checking.libraries import Headers, Library, emulator_of, libraries
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity
 from msopgen.host.compiler import find_compiler, in_parallel, run_compiler, user_flags
+from msopgen.host.errors import HostCode
 from msopgen.host.toolkit import find_toolkit
+from msopgen.project.reading import Project
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
 _CONTEXT = re.compile(r"^(?:In file included from | +from )?(.+?):(\d+)[:,](?:(\d+)[:,])?")
@@ -66,12 +68,32 @@ def compile_project(
         report.extend(found)
 
 
+def compile_kernels(project: Project, files: Files, report: Report, op_types: Collection[str] | None = None) -> None:
+    """Ascend C kernels, against the emulator. Their `OpDef` is built and run for this, since it gives their dtypes."""
+    if not files.below("op_kernel", SOURCES) or any(path.startswith("op_") for path in files.unreadable):
+        return
+    emulator, kernels = emulator_of(project), Library("op_kernel", [], Headers((), "", stand_in=True), ("-std=c++17",))
+    report.note(CheckCode.CHECKED_WITH, "Ascend C kernels were compiled against msopgen's emulator", files.place(""))
+    for op_type in (name for name in emulator.operators if op_types is None or name in op_types):
+        try:
+            emulator.compile(op_type)
+        except MsopgenError as error:
+            problem = error.diagnostics[0]
+            source = os.path.relpath(problem.place.file, files.tree.root) if problem.place else ""
+            in_kernel = problem.code is HostCode.COMPILE_FAILED and source.startswith("op_kernel/")
+            found = list(_findings(kernels, source, problem.message, files, strict=False)) if in_kernel else []
+            report.extend(found[:_SHOWN_PER_FILE])
+            if not found:  # what is wrong with the host's sources has been reported with them
+                cause = (
+                    "its host code does not build here" if problem.code is HostCode.COMPILE_FAILED else problem.message
+                )
+                message = f"the kernel of `{op_type}` was not compiled: {cause}"
+                report.note(CheckCode.NOT_CHECKED, message, problem.place or files.place(""), problem.help)
+
+
 def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> None:
     for description in dict.fromkeys(filter(None, (library.headers.description for library in chosen))):
         report.note(CheckCode.CHECKED_WITH, f"C++ was compiled against {description}", files.place(""))
-    if files.below("op_kernel", SOURCES):
-        message = "the Ascend C kernels in op_kernel were not compiled: only the toolkit's own compiler reads them"
-        report.note(CheckCode.NOT_CHECKED, message, files.place(""), "`msopgen compile` builds them")
 
 
 def _flags(library: Library, strict: bool) -> list[str]:

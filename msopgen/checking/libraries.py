@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from posixpath import dirname
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msopgen.checking.files import SOURCES, Files
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.toolkit import Toolkit
 from msopgen.locations import RUNTIME, STANDIN
+from msopgen.project.reading import Project
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.backend import Emulator
 
 _HOST = "bindings/host"
 _OLD_ABI = "-D_GLIBCXX_USE_CXX11_ABI=0"
@@ -46,6 +50,14 @@ def libraries(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
     yield from _bindings(files)
 
 
+def emulator_of(project: Project) -> Emulator:
+    from msopgen.host.ascendc.backend import Emulator
+
+    # A project for a chip that is not emulated is compiled for one that is.
+    chips = [*(unit.series for unit in project.settings.units), "ascend910b"]
+    return Emulator(project.root, chips=chips, left_out=project.left_behind)
+
+
 def _library(files: Files, folder: str, headers: Headers, *flags: str, standard: int = 11) -> Library:
     sources = [path for path in files.below(folder, SOURCES) if dirname(path) == folder or files.build.compiles(path)]
     own = (f"-iquote{files.tree.full(each)}" for each in files.build.include_folders(f"{folder}/"))
@@ -73,7 +85,16 @@ def _package(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
 
     ascendc = cann("Ascend C", _op_def_includes, STANDIN / "ascendc", STANDIN / "graph")
     # The toolkit's CMake package sets the standard here, and users' sources count on C++17.
-    yield _library(files, "op_host", ascendc, _OLD_ABI, standard=17)._replace(borrows_from=("op_kernel",))
+    host = _library(files, "op_host", ascendc, _OLD_ABI, standard=17)._replace(borrows_from=("op_kernel",))
+    if host.sources and ascendc.stand_in:
+        from msopgen.host.ascendc.programs import host_flags
+        from msopgen.host.ascendc.sources import SourceFolder
+
+        folder = SourceFolder(files.tree.root)
+        # A hand-written aclnn interface needs a toolkit, and is no part of the operator.
+        sources = [path for path in host.sources if files.tree.full(path).resolve() in folder.all_host_sources]
+        host = host._replace(sources=sources, flags=(*host.flags, *host_flags(folder)))
+    yield host
 
 
 def _bindings(files: Files) -> Iterator[Library]:

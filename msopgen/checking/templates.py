@@ -10,13 +10,14 @@ from pathlib import Path
 
 from msopgen.checking.agreement import check_agreement
 from msopgen.checking.codes import CheckCode
-from msopgen.checking.compiling import compile_project
-from msopgen.checking.files import CPP, Files
+from msopgen.checking.compiling import compile_kernels, compile_project
+from msopgen.checking.files import CPP, SOURCES, Files
 from msopgen.checking.libraries import Library
 from msopgen.checking.matrix import Recorder, Rendering, operators, render_matrix
 from msopgen.checking.parsers import parse_all
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, counted, did_you_mean
 from msopgen.locations import TEMPLATES
+from msopgen.project.reading import Project
 from msopgen.syntax.text import Style, decode
 from msopgen.workspace.tree import Tree
 
@@ -85,7 +86,7 @@ class _Examination:
             on_disk = Files(tree, report)
             check_agreement(on_disk, rendering.generated, report, adopted=rendering.settings.adopted)
             parse_all(on_disk, self._new((path for path in touched if not path.endswith(CPP)), on_disk), report)
-            self._compile(on_disk, [path for path in touched if path.endswith(CPP)], report)
+            self._compile(on_disk, [path for path in touched if path.endswith(CPP)], rendering, report)
             for diagnostic in report.diagnostics:
                 yield from self._blame(diagnostic, rendering, tree)
 
@@ -99,7 +100,7 @@ class _Examination:
         self._done.update(keys.values())
         return new
 
-    def _compile(self, files: Files, touched: list[str], report: Report) -> None:
+    def _compile(self, files: Files, touched: list[str], rendering: Rendering, report: Report) -> None:
         def wanted(library: Library) -> list[str]:
             affected = any(path.startswith((library.folder, *library.borrows_from)) for path in touched)
             return self._new(library.sources, files) if affected else []
@@ -107,6 +108,10 @@ class _Examination:
         try:
             if touched:
                 compile_project(files, report, strict=True, wanted=wanted)
+            if any(path.startswith("op_kernel/") for path in touched):
+                new = self._new(files.below("op_kernel", SOURCES), files)
+                op_types = [name for name, paths in rendering.generated.items() if not paths.keys().isdisjoint(new)]
+                compile_kernels(Project(files.tree, rendering.settings), files, report, op_types)
         except MsopgenError as error:  # no compiler, or no toolkit where one is named: the other checks still count
             report.extend(error.diagnostics)
 

@@ -19,7 +19,7 @@ def check_shapes(entry: Entry, report: Report) -> None:
     op, remedy = entry.op, "write an `infer_shape` rule for it"
     for output in op.outputs:
         label = f"the shape of output `{output.name}` of `{op.name}`"
-        if getattr(output, "guessed", False):
+        if output.guessed:
             message = f"{label} is a guess: the shape function in its source was not translated"
             report.warning(CheckCode.UNSTATED_SHAPE, message, output.place, remedy)
         elif op.rule_of(output).unknown:

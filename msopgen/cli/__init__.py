@@ -28,6 +28,8 @@ def main(arguments: list[str] | None = None) -> None:
                 sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
+    except MemoryError:
+        sys.exit("msopgen: error: the memory ran out")
     except OSError as error:
         _abandon_output(error)
         sys.exit(1)

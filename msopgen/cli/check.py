@@ -30,7 +30,7 @@ def command(
     compile_: Annotated[
         bool,
         typer.Option(
-            "--compile", help="Also check the C++ syntax, against the toolkit's headers or else bundled stand-ins."
+            "--compile", help="Also compile the C++, against the toolkit's headers or else bundled stand-ins."
         ),
     ] = False,
     templates: Annotated[
@@ -61,6 +61,10 @@ def command(
     language: Annotated[
         str | None,
         typer.Option("-lan", "--language", metavar="py|cpp", autocompletion=completing("py", "cpp"), help="As in gen."),
+    ] = None,
+    layout: Annotated[
+        str | None,
+        typer.Option("--layout", metavar="asc|opbuild", autocompletion=completing("asc", "opbuild"), help="As in gen."),
     ] = None,
     operator: Annotated[
         str | None, typer.Option("-op", "--operator", metavar="TYPE", help="As in gen. The default is every operator.")
@@ -97,6 +101,7 @@ def command(
         compute_unit=compute_unit,
         framework=framework,
         language=language,
+        layout=layout,
         operator=operator,
         naming=naming,
         bind=bind,

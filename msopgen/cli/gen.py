@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from msopgen.project.result import Result
 
 _ATTEMPTS = 10
+_KERNELS = {"cpukernel/impl": ".cc", "tbe/impl": ".py", "op_kernel": ".cpp"}
 
 
 def _complete_units(incomplete: str) -> list[str]:
@@ -171,21 +172,27 @@ def _ask(source: Path, names: Sequence[str]) -> str | None:
 
 
 def _next_steps(result: "Result", folder: Path) -> list[str]:
-    created = [change.path for change in result.changes if change.action.value == "created"]
-    where = as_argument(folder)
-    references = [path for path in created if path.startswith("tests/test_")]
-    steps = []
-    for start, suffix, then in (
-        ("cpukernel/impl", ".cc", f"test {where}"),
-        ("tbe/impl", ".py", f"compile -i {where}"),
-        ("op_kernel", ".cpp", f"compile -i {where}"),
-    ):
+    from msopgen.project.kernel_files import calls_formula
+
+    created = {change.path: change.after or b"" for change in result.changes if change.action.value == "created"}
+    where, name = as_argument(folder), program()
+    steps, has_cpp = [], False
+    for start, suffix in _KERNELS.items():
         kernels = [path for path in created if path.rpartition("/")[0] == start and path.endswith(suffix)]
-        if kernels:
-            what = _listed("kernel", kernels, folder)
-            if start == "cpukernel/impl" and references:
+        unwritten = [path for path in kernels if not calls_formula(created[path].decode())]
+        if unwritten and start == "tbe/impl":
+            steps.append(f"Next: fill in {_listed('kernel', unwritten, folder)}, then run `{name} compile -i {where}`.")
+        elif unwritten:
+            what = _listed("kernel", unwritten, folder)
+            stems = {Path(path).stem.removesuffix("_kernels").removesuffix("_kernel") for path in unwritten}
+            if references := [path for stem in sorted(stems) if (path := f"tests/test_{stem}.py") in created]:
                 what += f" and {_listed('reference', references, folder)}"
-            steps.append(f"Next: fill in {what}, then run `{program()} {then}`.")
+            steps.append(f"Next: fill in {what}, then run `{name} test {where}`.")
+        elif kernels:
+            steps.append(f"Next: run `{name} test {where}`.")
+        has_cpp |= bool(kernels) and suffix != ".py"
+    if has_cpp:
+        steps.append(f"`{name} editor {where}` lets your editor find the headers.")
     if not any(change.writes for change in result.changes):
         steps.append("The project already has these definitions; no file changed.")
     return steps

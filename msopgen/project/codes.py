@@ -22,6 +22,7 @@ class ProjectCode(Code):
     POSITIONS_CHANGED = "Ports or attributes have moved, and something still refers to them by their old positions."
     BUILT_IN_NAME = "CANN has an operator of the same OpType, and may take parts of either."
     ASSUMED = "Neither an option nor the project's files settle a choice, so msopgen has made it."
+    OWN_KERNEL = "An operator with a written kernel has got a formula, which serves only as its reference."
     TBE_PREFERRED = "AI CPU and TBE both implement one OpType, and CANN picks the TBE kernel where it can."
     LEFT_BEHIND = "An edited file is no longer generated. It stays, and msopgen's package build and tests leave it out."
     STEP_LEFT = "A build file of the vendor's tool needs a change, and msopgen never overwrites one."

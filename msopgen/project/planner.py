@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
+from msopgen.project.kernel_files import is_for_another_signature, written_kernel
 from msopgen.project.pairing import check_gradient_order, check_look_ups
 from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
@@ -87,6 +89,14 @@ class Planner:
         if record.applied != applied and (was := self._applied(record)):
             check_look_ups(entry.op, was, record.bases, trial)
         files = {} if trial.report.failed else self._render(entry, trial.report)
+        if entry.op.compute and (kernel := written_kernel(record.bases, self.project.tree)) and files:
+            # The files that go with a written kernel stay those of an operator without a formula.
+            plain = self._render(replace(entry, op=replace(entry.op, compute=None)), Report())
+            files |= {path: file for path, file in plain.items() if not path.startswith("tests/")}
+            if record.applied != applied:
+                message = f"your kernel stays, and the formula of `{name}` is the reference of its tests"
+                remedy = "for the formula's own kernel, move this file away and run `msopgen update --restore`"
+                trial.report.note(ProjectCode.OWN_KERNEL, message, self.project.tree.place(kernel), remedy)
         moved = [] if trial.report.failed else self._place(files, record.bases, trial, name)
         self.plan.report.extend(trial.report.diagnostics)
         if trial.report.failed:
@@ -216,6 +226,8 @@ class Planner:
         if other:
             message = f"this file of {other} is also needed by {owner if owner == _SHARED else f'`{owner}`'}"
             plan.report.error(ProjectCode.SHARED_FILE_NAME, message, tree.place(path), "rename one of the operators")
+        elif base and is_for_another_signature(file, base, tree):
+            plan.displace(file, "this file was generated for other ports or attributes than the definition has")
         else:
             plan.generate(file, base)
 

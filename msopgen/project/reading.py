@@ -13,6 +13,7 @@ from msopgen.model.settings import Entry, Settings
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.readers import entry_from_text, read_entry, read_settings
+from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.lock import read_lock
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree, is_safe
@@ -90,6 +91,11 @@ class Project:
         found: dict[str, Definition] = {}
         for path in self.definition_paths() if paths is None else paths:
             own = Report()
+            if self.tree.full(path).is_fifo():  # the reader would wait on it
+                report.error(
+                    WorkspaceCode.IN_THE_WAY, "this has to be a plain file", self.tree.place(path), "delete it"
+                )
+                continue
             entry = read_entry(self.tree.shown(path), self.settings, own)
             report.extend(own.diagnostics)
             if entry and (first := found.setdefault(entry.op.name, Definition(entry, path))).path != path:
@@ -153,6 +159,7 @@ def require_project(tree: Tree, report: Report) -> Project:
 
 def find_project(tree: Tree, report: Report) -> Project | None:
     if tree.exists(SETTINGS_FILE):
+        tree.read(SETTINGS_FILE)  # refuses a pipe, which the reader would wait on
         own = Report()
         settings = read_settings(tree.shown(SETTINGS_FILE), own)
         if settings is None:

@@ -8,6 +8,7 @@ class WorkspaceCode(Code):
     IN_THE_WAY = "A folder stands where a file belongs, or a file where a folder belongs."
     READ_ONLY = "A file or folder that has to change is not writable."
     FILE_SYSTEM = "The operating system refused a read or a write."
+    OUT_OF_MEMORY = "The command needed more memory than the system allows it."
     INTERRUPTED = "An earlier command was stopped while it wrote. The next writing command finishes it."
     EDITED_MEANWHILE = "A file changed between the planning of a write and its end. The edit is kept."
     NEWER_STATE = "`.msopgen/` was written by a newer msopgen."

@@ -88,6 +88,15 @@ class Plan:
             reason = f"yours is in {self.back_up(path, before or b'')}" if action is Action.REPLACED else ""
             self.changes.append(Change(path, action, reason, before, style.encode(text, self.tree.place(path))))
 
+    def displace(self, file: File, problem: str) -> None:
+        """For a file that is wrong as it is, so that no merge can serve."""
+        if self.on_conflict is OnConflict.TAKE:
+            self.rewrite(file.path, file.text, Action.REPLACED)
+        else:
+            remedy = "run again with `--on-conflict take`, which replaces it and keeps a backup"
+            self.report.error(WorkspaceCode.CONFLICT, problem, self.tree.place(file.path), remedy)
+            self.leave(file.path, Action.CONFLICT, problem)
+
     def back_up(self, path: str, data: bytes) -> str:
         names = (f"{path}.orig{number or ''}" for number in count())
         backup = next(name for name in names if not self.tree.exists(name))

@@ -27,7 +27,11 @@ class Tree:
     """Paths are relative to the root, with `/`."""
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
-        self.root = Path(os.path.realpath(root))
+        try:
+            self.root = Path(os.path.realpath(root))
+        except (OSError, ValueError) as error:  # the current folder is gone, or the name has a NUL
+            message = f"this cannot be a folder: {getattr(error, 'strerror', error)}"
+            raise failure(WorkspaceCode.FILE_SYSTEM, message, Place(os.fspath(root)), "name another") from None
         self._prefix = f"{self.root}/".replace("//", "/")
         self._real_folders = {"": self._prefix[:-1]}
 
@@ -109,6 +113,8 @@ def os_errors(
         yield
     except BrokenPipeError:
         raise  # from showing progress, and no fault of the project
+    except MemoryError:
+        raise failure(WorkspaceCode.OUT_OF_MEMORY, "the memory ran out", tree.place(""), remedy) from None
     except OSError as error:
         name = error.filename2 or error.filename
         place = tree.place(name if isinstance(name, str) else "")

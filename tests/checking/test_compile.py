@@ -4,7 +4,20 @@ import pytest
 
 import msopgen
 from tests.checking import vendor_style as vendor
-from tests.checking.helpers import ADD, HOST, KERNEL, TF, append, both, checked, line_of, needs_compiler, sub, write
+from tests.checking.helpers import (
+    ADD,
+    HOST,
+    KERNEL,
+    TF,
+    append,
+    both,
+    checked,
+    line_of,
+    needs_compiler,
+    sub,
+    summary,
+    write,
+)
 from tests.support.projects import make_project, run_cli, write_definition
 
 pytestmark = needs_compiler
@@ -128,8 +141,13 @@ def test_each_kind_of_source_is_compiled(project, kind, path):
 
 
 @pytest.mark.slow
-def test_ascendc_kernels_are_said_to_be_left_out(project):
-    assert "op_kernel were not compiled" in notes(project("ascendc"))
+@pytest.mark.parametrize(
+    ("code", "finding"),
+    [("x = nowhere;", "error does-not-compile"), ("AscendC::SomeNewerCall(x);", "warning not-checked"), ("", None)],
+)
+def test_ascendc_kernels_are_compiled(project, code, finding):
+    root = project("vendor-ascendc", sub(vendor.CORE, "{}", f"{{ {code} }}"))
+    assert summary(root, checked(root, compile=True)) == ([f"{finding} {vendor.CORE}"] if finding else [])
 
 
 @pytest.mark.slow

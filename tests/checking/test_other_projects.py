@@ -67,6 +67,16 @@ def test_an_operator_without_a_test_is_named(project):
     assert "nothing tests `Sub`\n" in run_cli("check", root).err
 
 
+def test_a_guessed_shape_is_warned_of_until_a_rule_is_written(tmp_path):
+    source = tmp_path / "op.cc"
+    source.write_text('REGISTER_OP("Odd").Input("x: float").Output("y: float").SetShapeFn(Elsewhere);')
+    root = make_project(tmp_path, source)
+    assert summary(root, checked(root)) == ["warning unstated-shape ops/odd.yaml"]
+    sub("ops/odd.yaml", "shape_guessed: true", "infer_shape: x")(root)
+    msopgen.update(root)
+    assert checked(root) == []
+
+
 @pytest.mark.parametrize("kind", ["aicpu", "tbe", "ascendc"])
 def test_an_unknown_shape_is_warned_of_once(project, kind):
     root = project(kind, sub("ops/add.yaml", "broadcast(x, y)", "unknown()"))

@@ -97,3 +97,16 @@ def test_reordered_dtypes_do_not_pair_a_port_of_the_other_side_anew(tmp_path, us
         swap(root / "ops/add.yaml", "float32", "int32")
     update(root)
     assert "`bias`" in refused(root, "definition-conflict", lambda: gen(root, source, "-m", "1")).err
+
+
+def test_arguments_from_before_the_ports_moved_are_no_edit(project):
+    header = project / "cpukernel/impl/add_args.h"
+    old = header.read_text()
+    swap(project / "ops/add.yaml", "name: x\n", "name: y\n")
+    update(project)
+    new = header.read_text()
+    header.write_text(old + "// mine\n")
+    assert "other ports" in refused(project, "conflict", lambda: run_cli("update", project)).err
+    assert run_cli("check", project).code == 1
+    update(project, "--on-conflict", "take")
+    assert header.read_text() == new

@@ -268,3 +268,37 @@ def test_what_an_earlier_release_generated_is_only_warned_of(project, monkeypatc
     refused(project, "not-offered", lambda: gen(project, operator("Mul"), "-m", "1"))
     edit(project / "ops/add.yaml", "name: y", "name: w")
     assert "error[not-offered]: `w`" in refused(project, "not-offered", lambda: run_cli("update", project)).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "kernel", "stub"),
+    [
+        (("-c", "aicpu"), KERNEL, "return NotImplemented("),
+        (("-c", "ai_core-ascend910b4", "-lan", "cpp"), "op_kernel/add.cpp", "MSOPGEN_NOT_IMPLEMENTED("),
+    ],
+)
+def test_a_formula_becomes_the_reference_of_a_written_kernel(tmp_path, flags, kernel, stub):
+    root = make_project(tmp_path, operator(), *flags)
+    edit(root / kernel, stub, "Mine(")
+    assert "note[own-kernel]" in append(root, operator(compute="z = x + y")).err
+    append(root, operator(compute="z = x - y", attr=[ALPHA]))
+    assert "Mine(" in (root / kernel).read_text() and "_formula.h" not in (root / kernel).read_text()
+    assert "up to date" in update(root).out
+    (root / kernel).unlink()
+    update(root, "--restore")
+    assert "_formula.h" in (root / kernel).read_text()
+
+
+@pytest.mark.parametrize("flags", [("-c", "aicpu"), ("-c", "ai_core-ascend910b4", "-lan", "cpp")])
+@pytest.mark.parametrize("keys", [{}, {"compute": "z = x + y"}])
+def test_the_next_step_fits_the_operator(root, flags, keys):
+    shown = gen(root, operator(**keys), *flags).out
+    assert ("fill in the kernel" in shown, "the reference in" in shown) == (not keys, not keys)
+    assert f"run `msopgen test {root}`" in shown and f"msopgen editor {root}" in shown
+
+
+@pytest.mark.parametrize("path", ["msopgen.yaml", "ops/add.yaml"])
+def test_a_pipe_in_place_of_a_file_is_not_waited_on(project, path):
+    (project / path).unlink()
+    os.mkfifo(project / path)
+    assert "error[in-the-way]" in run_cli("update", project).err
