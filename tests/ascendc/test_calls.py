@@ -95,8 +95,11 @@ def test_refusals_have_their_own_types_and_show_what_was_printed():
         function("Div")(X.copy())
 
 
-def test_reading_an_input_without_value_depend_crashes_at_its_line():
-    found = failure(function("Probe"), X, None, SIZE, "peek")
+def test_reading_an_input_without_value_depend_crashes_unless_memory_is_shared(capsys):
+    with pytest.warns(KernelWarning, match="value-depend-missing.*`x`"):
+        function("Probe")(X * 3, None, SIZE, "peek")
+    assert capsys.readouterr().out == "3.000000"
+    found = failure(function("Probe", chip="ascend910b", cores=5), X, None, SIZE, "peek")
     assert "// peeks" in line_of(found.place)
     assert "tiling function crashed" in found.message and "ValueDepend" in found.message
 

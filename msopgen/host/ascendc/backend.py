@@ -105,6 +105,12 @@ class Emulator:
     def host_flags(self) -> tuple[str, ...]:
         return host_flags(self._folder)
 
+    @property
+    def plain_kernel_flags(self) -> tuple[str, ...]:
+        """For an editor, while the host's sources do not build: the API, without dtypes and tiling data."""
+        flags = self._programs.kernel_flags(self._chosen or self._first_chip([]), "")
+        return (*flags, "-include", str(KERNEL_PRELUDE))
+
     def kernel_commands(self, op_type: str) -> list[Source]:
         """The operator's kernel, once for each combination of dtypes, with flags that are enough to compile it.
 

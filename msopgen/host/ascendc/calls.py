@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from itertools import compress
 from math import prod
 from pathlib import Path
 
@@ -121,6 +122,14 @@ class Caller:
             message = f"{name}: tiling chose the key {tiling.key}, but the kernel is built for {sorted(kernel.keys)}"
             remedy = f"add a branch with `TILING_KEY_IS({tiling.key})`; the toolkit builds nothing for a bare `else`"
             raise host_error(EmulatorCode.NO_KERNEL_FOR_KEY, message, remedy, kernel.place)
+        ports = [port for port, arrays in enumerate(node.inputs) for _ in arrays]
+        for port in dict.fromkeys(compress(ports, tiling.inputs_read)):
+            if not node.op_def.facts[port].read_by_tiling:
+                message = f"{name}: tiling reads `{self._op.inputs[port].name}`, which lies in the device's memory"
+                remedy = (
+                    "only a host that shares that memory can: add `.ValueDepend(OPTIONAL)`, or read it in the kernel"
+                )
+                report.warning(EmulatorCode.VALUE_DEPEND_MISSING, message, place, remedy)
         if not tiling.data and node.op_def.tiling_classes.get(name, {}).get("fields"):
             remedy = "end with `SaveToBuffer(…)` and `GetRawTilingData()->SetDataSize(…)`"
             report.warning(EmulatorCode.UNUSABLE_TILING, f"{name}: tiling saves no data for the kernel", place, remedy)

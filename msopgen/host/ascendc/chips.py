@@ -27,6 +27,7 @@ class Chip:
     withheld: int = 0  # of the buffer, by GetCoreMemSize
     cores_per_cube: int = 1
     separate_vector_cores: int = 0
+    shares_memory: bool = False  # with its host, on the boards where it is the main processor
 
 
 _910B = Chip("ascend910b", 220, 48, 192 * _KIB, 16 * _MIB, 512 * _KIB, 192 * _MIB, withheld=256, cores_per_cube=2)
@@ -35,7 +36,7 @@ CHIPS = {
     for chip in (
         _910B,
         replace(_910B, series="ascend910_93"),
-        Chip("ascend310b", 300, 1, 248 * _KIB, 2 * _MIB, _MIB, 4 * _MIB),
+        Chip("ascend310b", 300, 1, 248 * _KIB, 2 * _MIB, _MIB, 4 * _MIB, shares_memory=True),
         Chip("ascend310p", 200, 8, 256 * _KIB, 2 * _MIB, _MIB, 16 * _MIB, 256 * _KIB, separate_vector_cores=7),
     )
 }

@@ -19,6 +19,7 @@ class EmulatorCode(Code):
     UNUSABLE_TILING = "A tiling function left out something that a launch needs."
     NO_KERNEL_FOR_KEY = "Tiling chose a key for which no kernel is built."
     NO_OUTPUT_SHAPE = "Neither the operator's own inference nor the caller gives an output's shape."
+    VALUE_DEPEND_MISSING = "Tiling reads the contents of an input that does not declare ValueDepend."
     WRONG_IN_GRAPH = "An operator is right through aclnn, and would go wrong in a graph."
     BAD_REPORTED_SHAPE = "A kernel reported an output shape that is invalid or larger than the output's room."
 

@@ -42,6 +42,7 @@ class Tiling(NamedTuple):
     workspace: int
     data: bytes
     instance: Json | None  # of a kernel that is a template
+    inputs_read: Sequence[bool] = ()  # for each input tensor, whether tiling looked at its contents
 
 
 class HostProgram:
@@ -89,7 +90,7 @@ class HostProgram:
             call.add(function, self._op_type)
             _add_platform(call, chip)
             if node:
-                _add_node(call, node, function)
+                _add_node(call, node, function, chip)
             ending = process.run(call.command(self._path), self._timeout)
             reply = call.reply()
         if ending.status != 0 or reply is None:
@@ -107,7 +108,7 @@ def _add_platform(call: Exchange, chip: Chip) -> None:
     call.add(chip.system_workspace, chip.buffer - chip.withheld, chip.l0_c, chip.l1, chip.l2)
 
 
-def _add_node(call: Exchange, node: Node, function: str) -> None:
+def _add_node(call: Exchange, node: Node, function: str, chip: Chip) -> None:
     def add_tensor(port: int, shape: Sequence[int], contents: Array | None) -> None:
         call.add(code_of(node.column[port].dtype), FORMATS.index(node.column[port].format))
         call.add_ints(shape)
@@ -117,7 +118,7 @@ def _add_node(call: Exchange, node: Node, function: str) -> None:
 
     call.add_ints(map(len, node.inputs))
     for port, (arrays, facts) in enumerate(zip(node.inputs, node.op_def.facts, strict=False)):
-        is_read = facts.read_by_tiling if function == "tiling" else facts.read_by_inference
+        is_read = (facts.read_by_tiling or chip.shares_memory) if function == "tiling" else facts.read_by_inference
         for array in arrays:
             add_tensor(port, array.shape, array if is_read else None)
     call.add_ints(map(len, node.outputs))

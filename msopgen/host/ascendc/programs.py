@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +24,7 @@ _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char", f"-I{STANDIN / 'ascend
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{KERNEL_SIDE / 'include'}")
 _ALIASES = KERNEL_SIDE / "include" / "aliases.txt"
+_ASSERT_EXPANDED = re.compile(r"ASSERT\(")  # in a line that the compiler quotes
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
@@ -90,12 +90,14 @@ class Programs:
         flags = (*self.kernel_flags(chip, op_type), *self._level("-O1"))
         sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip)) for build in builds]
         try:
-            return self._builder.compile(sources)
+            try:
+                return self._builder.compile(sources)
+            except MsopgenError as error:
+                if not _ASSERT_EXPANDED.search(str(error)):
+                    raise
+            # The device's compiler drops ASSERT unread, so it may stand anywhere and hold anything.
+            return self._builder.compile([Source(source.path, (*flags, *_NO_ASSERT)) for source in sources])
         except MsopgenError as error:
-            # The device's compiler never sees what is inside ASSERT, so that may be anything.
-            if re.search(r"in expansion of macro '(ASCENDC_)?ASSERT'", str(error)):
-                with suppress(MsopgenError):
-                    return self._builder.compile([Source(source.path, (*flags, *_NO_ASSERT)) for source in sources])
             raise self._explained(error) from None
 
     def kernel_flags(self, chip: Chip, op_type: str) -> tuple[str, ...]:

@@ -117,6 +117,7 @@ Json Tile(const Functions& functions, gert::ComputeNodeInfo& node) {
       {"key", key},
       {"workspace", context.GetWorkspaceNum() == 0 ? uint64_t(0) : *context.GetWorkspaceSizes(1)},
       {"data", Array(std::vector<int>(bytes, bytes + std::min(raw.GetDataSize(), raw.GetCapacity())))},
+      {"inputs_read", Array(node.inputs, [](const gert::Tensor& input) { return input.was_read; })},
       {"instance", declared == nullptr ? Json() : DescribeInstance(*declared, declared->Decode(key))},
   });
 }

@@ -49,13 +49,16 @@ class Tensor : public CompileTimeTensorDesc {
 
   const void* GetAddr() const {
     if (contents == nullptr) std::fputs("GetData() is null on the host unless the input declares ValueDepend\n", stderr);
+    was_read = true;
     return contents;
   }
 
   template <typename T>
   const T* GetData() const { return static_cast<const T*>(GetAddr()); }
 
-  const void* contents = nullptr;  // only in the stand-in
+  // Only in the stand-in.
+  const void* contents = nullptr;
+  mutable bool was_read = false;
 
  private:
   StorageShape shape_;
