@@ -12,6 +12,7 @@ from msopgen.model.files import File
 from msopgen.model.settings import Layout
 from msopgen.project import toolkit_build
 from msopgen.project.build_files import PRESETS, BuildFiles
+from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import Project, find_project
 from msopgen.targets import build
 from msopgen.targets.ascendc import build as ascendc_build
@@ -36,7 +37,7 @@ def add_build_files(tree: Tree, toolkit: Toolkit, report: Report) -> None:
             remedy = "`msopgen update --restore` brings it back" if project else "give `-i` the project's own folder"
             raise failure(BareSourcesCode.NO_BUILD_SCRIPT, "there is no build.sh here", tree.place(""), remedy)
         classic = project.settings.layout is Layout.CLASSIC
-        changes = _classic(project) if classic else _ascendc(project, toolkit)
+        changes = _classic(project, report) if classic else _ascendc(project, toolkit)
         journal.commit(tree, changes, "add build files", report)
     names = dict.fromkeys(re.sub("^(cmake|scripts)/.*", r"\1/", change.path) for change in changes)
     message = f"added build files for vendor `{project.settings.vendor}`: {', '.join(names)}"
@@ -48,7 +49,12 @@ def _lacks_toolkit_files(tree: Tree) -> bool:
     return bool(BuildFiles(tree).calls("opbuild")) and not (tree.exists("cmake") and tree.exists("scripts"))
 
 
-def _classic(project: Project) -> list[Change]:
+def _classic(project: Project, report: Report) -> list[Change]:
+    for folder in ("op_proto", "cpukernel/impl"):
+        for path in project.tree.walk(folder):
+            if path.endswith((".cc", ".cpp")) and path.rpartition("/")[0] != folder:
+                message = "the added build files compile only the sources that stand directly in their folder"
+                report.warning(ProjectCode.STEP_LEFT, message, project.tree.place(path), f"move it into {folder}")
     context = replace(project.context, settings=replace(project.settings, adopted=False))
     files = list(build.project_files(context, aicpu=bool(project.tree.names("cpukernel/impl"))))
     return _own_files(project.tree, files, needed=[file.path for file in files])

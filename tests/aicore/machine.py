@@ -1,6 +1,5 @@
-"""Build a project's Ascend C sources against stand-in headers, and run them."""
+"""Build a project's op_host sources into one program, which also answers for unknown sizes and made-up chips."""
 
-import ctypes
 import json
 import re
 import subprocess
@@ -78,53 +77,8 @@ class Host:
         return SimpleNamespace(**{name: record[name].tolist() for name, _, _ in fields})
 
 
-class _Region(ctypes.Structure):
-    _fields_ = (("start", ctypes.c_void_p), ("bytes", ctypes.c_uint64), ("writes", ctypes.c_void_p))
-
-
-def kernel_flags(source, core=220, **types):
-    """What the toolkit's build defines. `types` maps a macro's suffix to a C++ type."""
-    macros = [f"-DDTYPE_{name}={kind}" for name, kind in types.items()]
-    return [
-        "-Wno-unused-parameter",
-        f"-I{source.parent}",
-        f"-I{STANDIN / 'kernel'}",
-        f"-D__CCE_AICORE__={core}",
-        *macros,
-    ]
-
-
-class Kernel:
-    """A kernel with `body` in place of its stub, built for one combination of dtypes."""
-
-    def __init__(self, source, body, folder, core=220, **types):
-        text, stubs = STUB.subn(lambda _: body, source.read_text())
-        assert stubs == 1
-        (folder / source.name).write_text(text)
-        flags = kernel_flags(source, core, **types)
-        compile_cpp(folder / source.name, "-shared", "-fPIC", "-o", folder / "kernel.so", *flags, includes=())
-        self.library = ctypes.CDLL(str(folder / "kernel.so"))
-        self.entry = getattr(self.library, source.stem)
-        self.padding = 32 if core < 220 else 1
-
-    def launch(self, result, *arrays, buffer_bytes=BUFFER_BYTES):
-        """Run each block of a `Host.run`, on arrays or None. Returns how often each byte of each array was written."""
-        regions = (_Region * 32).in_dll(self.library, "regions")
-        memory, writes = [], []
-        for index, array in enumerate(arrays):
-            data = b"" if array is None else array.tobytes()
-            memory.append(np.frombuffer(data + bytes(-len(data) % self.padding), np.uint8).copy())
-            writes.append(np.zeros(memory[-1].size, np.uint8))
-            regions[index] = _Region(memory[-1].ctypes.data, memory[-1].size, writes[-1].ctypes.data)
-        addresses = [None if a is None else ctypes.c_void_p(m.ctypes.data) for a, m in zip(arrays, memory, strict=True)]
-        ctypes.c_uint64.in_dll(self.library, "buffer_bytes").value = buffer_bytes
-        fault = ctypes.c_char_p.in_dll(self.library, "fault")
-        fault.value = None
-        for block in range(result.blocks):
-            ctypes.c_int64.in_dll(self.library, "block_index").value = block
-            self.entry(*addresses, None, bytes(result.raw))
-        assert fault.value is None, fault.value
-        for array, data in zip(arrays, memory, strict=True):
-            if array is not None:
-                array[...] = data[: array.nbytes].view(array.dtype).reshape(array.shape)
-        return [None if a is None else w[: a.nbytes] for a, w in zip(arrays, writes, strict=True)]
+def write_calculate(project, stem, body):
+    kernel = project / f"op_kernel/{stem}.cpp"
+    text, stubs = STUB.subn(lambda _: f"{body}\n", kernel.read_text())
+    assert stubs == 1
+    kernel.write_text(text)

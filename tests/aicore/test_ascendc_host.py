@@ -106,6 +106,11 @@ def test_a_data_dependent_size_is_unknown_below_its_bound(host):
     assert result.tiling.size == 15
 
 
+def test_every_output_is_marked_when_the_kernel_shapes_one(host):
+    """A graph reads a shape for each output, and aclnn only for the marked ones."""
+    assert [port[-1] for port in host.run("Keep").output_defs] == [1, 1]
+
+
 def test_awkward_names_reach_cann_unchanged(host):
     result = host.run("Switch", [tensor(4, 2)] * 9, 2, default=9, data=5)
     assert [port[0] for port in result.input_defs][:4] == ["class", "lambda", "workspace", "tiling"]

@@ -1,55 +1,79 @@
-"""The kernel skeleton on a CPU stand-in, fed by the generated tiling function."""
+"""The kernel skeleton on the emulator, which also refuses an output that is unwritten, or written by two cores."""
 
 import re
 
 import numpy as np
 import pytest
 
-from tests.aicore.machine import STUB, Kernel, kernel_flags, tensor
-from tests.support.cpp import compile_cpp
+import msopgen
+from msopgen.host.ascendc.backend import Emulator
+from msopgen.host.errors import KernelUnwrittenError
+from tests.aicore.definitions import ADD, IN_PLACE, KEEP, operator, port
+from tests.aicore.machine import write_calculate
+from tests.support.projects import make_project
 
-ADD = """
+# A doubtful kernel, such as one whose shapes a graph would misread, must not pass.
+pytestmark = pytest.mark.filterwarnings("error::msopgen.diagnostics.KernelWarning")
+slow = pytest.mark.slow
+
+CPP = ("-c", "ai_core-ascend910b4,ai_core-ascend310p3,ai_core-ascend310b1", "-lan", "cpp", "-f", "aclnn")
+SUM = """
+    AscendC::PipeBarrier<PIPE_ALL>();
     for (uint32_t i = 0; i < tile.count; ++i) {
       const auto sum = (in.x.GetValue(i) + in.y.GetValue(i) + (tiling_.has_bias ? in.bias.GetValue(i) : 0));
       out.z.SetValue(i, sum * tiling_.scale);
       out.positive.SetValue(i, sum > 0);
     }
+    AscendC::PipeBarrier<PIPE_ALL>();
 """
-SMALL_BUFFER = 8 * 1024
+FIRST = """
+    AscendC::Adds(out.mask, in.x, 0.0f, tile.count);
+    if (tile.offset == 0) {
+      kept_gm_.SetValue(0, x_gm_.GetValue(0));
+      msopgen::ReportShape(shape_out_gm_, 0, 1, 1);
+    }
+"""
+HEAD = operator("Head", [port("x"), port("k", ["int32"])], [port("y", infer_shape="[value(k)]")])
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    definitions = [ADD, IN_PLACE, KEEP, operator(), HEAD | {"requires": ["value(k) <= x[0]"]}]
+    project = make_project(tmp_path_factory.mktemp("written"), definitions, *CPP)
+    write_calculate(project, "add_custom", SUM)
+    write_calculate(project, "increment", "AscendC::Adds(out.x, in.x, 1.0f, tile.count);")
+    write_calculate(project, "keep", FIRST)
+    write_calculate(project, "head", "AscendC::Duplicate(out.y, 1.0f, tile.count);")
+    return project
 
 
 @pytest.fixture(
-    scope="module", params=[("float32", "float", 220), ("int8", "int8_t", 200), ("int64", "int64_t", 220)], ids=str
+    scope="module",
+    params=[
+        ("float32", "ascend910b"),
+        pytest.param(("int8", "ascend310p"), marks=slow),
+        pytest.param(("int64", "ascend310b"), marks=slow),
+    ],
+    ids=str,
 )
-def add(request, project, host, tmp_path_factory):
-    dtype, kind, core = request.param
-    types = dict.fromkeys(("X", "BIAS", "Y", "Z"), kind)
-    kernel = Kernel(
-        project / "op_kernel/add_custom.cpp", ADD, tmp_path_factory.mktemp("add"), core, POSITIVE="bool", **types
-    )
+def add(request, written):
+    dtype, chip = request.param
+    function = msopgen.load(written, chip=chip).add_custom
 
-    def check(*shapes, **chip):
+    def check(*shapes):
         random = np.random.default_rng(0)
         x, bias, y = (None if dims is None else np.array(random.integers(-9, 9, dims), dtype) for dims in shapes)
-        ports = [None if dims is None else tensor(*dims, dtype=dtype) for dims in shapes]
-        result = host.run("AddCustom", ports, 2, scale=3, **chip)
-        z, positive = (np.zeros(*output) for output in result.outputs)
-        chip.pop("cores", None)
-        *read, z_writes, positive_writes = kernel.launch(result, x, bias, y, z, positive, **chip)
+        z, positive = function(x, bias, y, scale=3)
         total = x + y + (0 if bias is None else bias)
         np.testing.assert_array_equal(z, total * 3)
         np.testing.assert_array_equal(positive, total > 0)
-        assert (z_writes == 1).all()
-        assert (positive_writes == 1).all()
-        assert not any(writes.any() for writes in read if writes is not None)
 
     return check
 
 
-@pytest.mark.parametrize("size", [0, 1, 31, 32, 256, 257, 7919, 104729])
-def test_each_element_is_written_exactly_once(add, size):
-    add((size,), None, (size,))
-    add((size,), (size,), (size,), cores=3, buffer_bytes=SMALL_BUFFER)
+@pytest.mark.parametrize("size", [0, 1, 31, 32, 256, 257, 7919, 204803])
+def test_each_element_is_written_once(add, size):
+    add((size,), (size,), (size,))
 
 
 @pytest.mark.parametrize(
@@ -64,47 +88,56 @@ def test_each_element_is_written_exactly_once(add, size):
     ids=str,
 )
 def test_inputs_are_broadcast(add, shapes):
-    add(*shapes, cores=2, buffer_bytes=SMALL_BUFFER)
+    add(*shapes)
 
 
-def test_an_operator_without_outputs_writes_its_input(project, host, tmp_path):
-    body = "for (uint32_t i = 0; i < tile.count; ++i) out.x.SetValue(i, in.x.GetValue(i) + tile.offset + i);\n"
-    kernel = Kernel(project / "op_kernel/increment.cpp", body, tmp_path, X="float")
-    x = np.ones(7919, np.float32)
-    kernel.launch(host.run("Increment", [tensor(7919)], 0), x)
+def test_an_unwritten_kernel_builds_and_fails_loudly(written):
+    with pytest.raises(KernelUnwrittenError, match=r"op_kernel/foo\.cpp:\d+"):
+        msopgen.load(written).foo(np.ones(7, np.float32))
+
+
+@slow
+def test_where_a_core_cannot_be_stopped_an_unwritten_kernel_gives_nan(tmp_path):
+    project = make_project(tmp_path, operator(), *CPP)
+    kernel = project / "op_kernel/foo.cpp"
+    # Without the emulator's own definition, the kernel is as the toolkit sees it.
+    kernel.write_text(
+        kernel.read_text().replace('#include "msopgen_', '#undef MSOPGEN_NOT_IMPLEMENTED\n#include "msopgen_')
+    )
+    assert np.isnan(msopgen.load(project, chip="ascend310b").foo(np.ones(7, np.float32))).all()
+    with pytest.raises(msopgen.MsopgenError, match="Trap"):
+        msopgen.load(project, chip="ascend910b").foo(np.ones(7, np.float32))
+
+
+@slow
+def test_an_operator_without_outputs_writes_its_input(written):
+    x = np.arange(7919, dtype=np.float32)
+    msopgen.load(written).increment(x)
     np.testing.assert_array_equal(x, np.arange(7919) + 1)
 
 
-def test_an_unwritten_kernel_builds_and_fails_loudly(project, host, tmp_path):
-    source, x = project / "op_kernel/increment.cpp", np.ones(7, np.float32)
-    stub = STUB.search(source.read_text())[0]
-    for core in (220, 300):
-        (tmp_path / str(core)).mkdir()
-    with pytest.raises(AssertionError, match="trap"):
-        Kernel(source, stub, tmp_path / "220", 220, X="float").launch(host.run("Increment", [tensor(7)], 0), x)
-    Kernel(source, stub, tmp_path / "300", 300, X="float").launch(host.run("Increment", [tensor(7)], 0), x)
-    assert np.isnan(x).all()
+@slow
+def test_a_graph_and_aclnn_read_the_same_shapes(written):
+    x = np.arange(2, 3002, dtype=np.float32).reshape(3, 1000)
+    mask, kept = msopgen.load(written).keep(x)
+    np.testing.assert_array_equal(mask, x)
+    assert kept.tolist() == [[2]]
 
 
-def test_a_graph_and_aclnn_read_the_same_shapes(project, host, tmp_path):
-    body = "if (tile.offset == 0) msopgen::ReportShape(shape_out_gm_, 0, 4, 1);\n"
-    kernel = Kernel(project / "op_kernel/keep.cpp", body, tmp_path, X="float", MASK="float", KEPT="float")
-    result, words = host.run("Keep", [tensor(2, 3)], 2), np.zeros((2, 9), np.uint64)
-    kernel.launch(result, *(np.zeros(6, np.float32) for _ in range(3)), words)
-    # aclnn has a slot for each marked output. A graph has one for each output, of 32-bit words unless bit 31 is set.
-    assert [port[-1] for port in result.output_defs] == [1, 1]
-    assert int(words[0, 0]) >> 31 == 1
-    assert [row[1 : 1 + (row[0] & 0x7F)] for row in words.tolist()] == [[2, 3], [4, 1]]
+@slow
+def test_tiling_checks_a_requirement_on_values_without_inference(written):
+    head, x = msopgen.load(written).head, np.zeros(4, np.float32)
+    assert head(x, np.int32(3)).tolist() == [1, 1, 1]
+    with pytest.raises(msopgen.MsopgenError, match=r"value\(k\) <= x\[0\]"):
+        head(x, np.int32(5), out_shapes=[(5,)], out_dtypes=[np.float32])
 
 
-def test_every_skeleton_compiles(project, tmp_path):
-    sources = sorted(project.glob("op_kernel/*.cpp"))
-    joined = "".join(source.read_text() for source in sources)
-    (tmp_path / "joined.cpp").write_text(joined)
-    # As in the real build, an absent input has no macro.
-    types = {name: "float" for name in re.findall(r"\bDTYPE_(\w+)", joined) if name != "BIAS"}
-    assert "DATA_REF" in types
-    compile_cpp(tmp_path / "joined.cpp", "-fsyntax-only", *kernel_flags(sources[0], **types))
+@slow
+def test_every_skeleton_compiles(project):
+    emulator = Emulator(project)
+    assert len(emulator.operators) == len(list(project.glob("op_kernel/*.cpp")))
+    for op_type in emulator.operators:
+        assert emulator.compile(op_type) == []
 
 
 @pytest.mark.parametrize(

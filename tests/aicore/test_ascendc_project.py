@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
+from msopgen.host.ascendc.backend import Emulator
 from tests.aicore.definitions import ADD, EVERY, KINDS, NAMES, NUMBERS, as_released, attr, operator, port
-from tests.aicore.machine import INCLUDES, STANDIN, STUB, Host, kernel_flags, tensor
+from tests.aicore.machine import INCLUDES, STANDIN, STUB, Host, tensor
 from tests.support.cpp import compile_cpp
 from tests.support.projects import make_project, run_cli
 
@@ -211,7 +212,8 @@ def test_the_manuals_names_are_passed_on_to_the_build(tmp_path):
     ],
     ids=["attribute", "inputs", "dtypes and an output"],
 )
-def test_a_new_signature_merges_with_what_the_user_wrote(tmp_path, changed):
+@pytest.mark.parametrize("compiled", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_new_signature_merges_with_what_the_user_wrote(tmp_path, changed, compiled):
     project = make_project(tmp_path, operator(), *CPP)
     edits = {
         "op_kernel/foo.cpp": [
@@ -226,8 +228,8 @@ def test_a_new_signature_merges_with_what_the_user_wrote(tmp_path, changed):
             (project / path).write_text((project / path).read_text().replace(old, new))
     make_project(tmp_path, changed, "-m", "1")
     assert all(new in (project / path).read_text() for path, pairs in edits.items() for _, new in pairs)
-    kernel = project / "op_kernel/foo.cpp"
-    compile_cpp(kernel, "-fsyntax-only", *kernel_flags(kernel, X="float", Y="float", COUNT="int32_t"))
+    if compiled:
+        assert Emulator(project).compile("Foo") == []
 
 
 def test_an_older_project_gets_tiling_in_its_own_style(tmp_path):

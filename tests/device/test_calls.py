@@ -10,7 +10,7 @@ from msopgen.diagnostics import MsopgenError
 from msopgen.host.backend import Conditions
 from msopgen.host.errors import KernelRefusedError
 from msopgen.running.kernels import Kernels
-from tests.aicore.machine import STUB
+from tests.aicore.machine import write_calculate
 from tests.device.machine import MOCK, install, install_aclnn, load_in_order
 from tests.support.cpp import compile_cpp
 from tests.support.kernels import ADD, attr, msopgen_test, operator, port, replace, write_kernel, write_reference
@@ -102,8 +102,7 @@ def test_ascend_c_operators_go_through_aclnn(acl, device, tmp_path):
         "ramp": "AscendC::Duplicate(out.y, 2.0f, tile.count);",
     }
     for stem, body in bodies.items():
-        kernel = project / f"op_kernel/{stem}.cpp"
-        kernel.write_text(STUB.sub(f"{body}\n", kernel.read_text()))
+        write_calculate(project, stem, body)
     opp = device(project)
     load_in_order(opp, "customize")
     signatures = {

@@ -149,7 +149,10 @@ def test_bare_tbe_sources_build(tmp_path):
     assert run.code == 1 and "error[no-build-script]" in run.err and not (bare / "build.sh").exists()
 
     (bare / "CMakeLists.txt").unlink()
-    assert run_cli("compile", "-i", bare, "-c", toolkit, "-q").code == 0
+    (bare / "op_proto/util").mkdir()
+    (bare / "op_proto/util/util.cc").touch()
+    run = run_cli("compile", "-i", bare, "-c", toolkit, "-q")
+    assert run.code == 0 and "util.cc: warning[step-left]" in run.err
     assert "vendors/customize/op_impl/ai_core/tbe/customize_impl/add.py" in succeed(package_of(bare), "--list").stdout
 
     succeed("sed", "-i", "s/vendor_name=customize/vendor_name=acme/", bare / "build.sh")

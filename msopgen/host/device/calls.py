@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from math import prod
 from pathlib import Path
@@ -23,6 +24,7 @@ from msopgen.model.operator import AttrKind, Operator
 
 _TILING_FAILED = 561002
 _NOT_FOUND = (100024, 561003, 561107, 561112)  # the operator, its kernel, the toolkit's `opp`, the kernels' package
+_LINES_SHOWN = 25
 _LOG_HELP = "CANN's log is under ~/ascend/log"
 
 
@@ -71,7 +73,8 @@ class Caller:
             if reply is None:
                 raise ending.error(f"{request.op_type}: the call on the device", None, _LOG_HELP)
             if "step" in reply:
-                raise _failure(request.op_type, reply)
+                raise _failure(request.op_type, reply, ending.printed)
+            sys.stdout.write(ending.printed)
             for operand, offset in zip((*inputs, *outputs), offsets, strict=True):
                 if operand.written:
                     message.read_back(offset, operand.array)
@@ -163,8 +166,9 @@ def _result(op_type: str, room: _Operand, shape: list[int]) -> Output:
     return Output(room.port, trimmed(room.array, tuple(shape)))
 
 
-def _failure(op_type: str, reply: dict[str, Any]) -> MsopgenError:
-    message = f"{op_type}: {failed_step(reply)}"
+def _failure(op_type: str, reply: dict[str, Any], printed: str) -> MsopgenError:
+    # A tiling function gives its reason only by printing it.
+    message = "\n  ".join([f"{op_type}: {failed_step(reply)}", *printed.strip().splitlines()[-_LINES_SHOWN:]])
     if reply["code"] == _TILING_FAILED:
         return host_error(HostCode.KERNEL_FAILED, message, "tiling refused the call", exception=KernelRefusedError)
     if reply["code"] in _NOT_FOUND:

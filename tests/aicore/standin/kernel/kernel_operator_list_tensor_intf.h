@@ -1,9 +1,0 @@
-#pragma once
-
-namespace AscendC {
-
-struct ListTensorDesc {
-  ListTensorDesc(void* = nullptr) {}
-};
-
-}  // namespace AscendC
