@@ -54,6 +54,14 @@ def tensor_specs(op: Operator, tensor: Tensor, spec: Any, attrs: Mapping[str, An
     return [spec] * (_count(op, tensor, attrs) if tensor.dynamic else 1)
 
 
+def by_definition_name(op: Operator, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    inputs, attrs = host.parameters(op)
+    return (
+        {tensor.name: arguments[name] for name, tensor in inputs.items()},
+        {attr.name: arguments[name] for name, attr in attrs.items()},
+    )
+
+
 def for_reference(op: Operator, arguments: Mapping[str, Any], widen: bool = True) -> Arguments:
     """Copies of the arrays, and the attributes as the kernel sees them."""
     inputs, attrs = host.parameters(op)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import traceback
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,12 +14,14 @@ import pytest
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.errors import DeviceLimitError, HostCode, KernelRefusedError, KernelUnwrittenError, has_code
+from msopgen.host.graph.prototypes import Answers
 from msopgen.model.dtypes import DType
-from msopgen.running.kernels import Kernels
 from msopgen.spelling import host
 from msopgen.testing import formula, untested
-from msopgen.testing.arguments import Arguments, for_reference, make_arguments
+from msopgen.testing.arguments import Arguments, by_definition_name, for_reference, make_arguments
 from msopgen.testing.compare import mismatch
+from msopgen.testing.fitting import evaluation
+from msopgen.testing.prototype import known_shapes
 from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail
 
@@ -59,25 +62,53 @@ class Case:
         self._slack = {}
         arguments = self._arguments()
         given = for_reference(self._op, arguments)
+        before = copy.deepcopy(arguments) if any(map(self._op.writes, self._op.inputs)) else arguments
         expected = self._expected(reference, given) if self._needs_shapes() else None
-        standing = self._setup.standing
         try:
-            actual = self._run(arguments, self._shapes(expected))
+            shapes = self._shapes(expected)
+            if shapes is not None and self._subject.graph and not self._subject.graph.problem:
+                # With no rule, a graph has only the prototype's answer, which its author may have written by hand.
+                shapes = known_shapes(self._op, self._inferred(arguments, expected or ())) or shapes
+            actual = self._run(arguments, shapes)
         except MsopgenError as error:
-            if isinstance(error, KernelUnwrittenError) and self._is_only_strings_that_lack_code():
-                untested.RECORD.gap(f"{self._op.name} with strings: {error}")
-                raise pytest.skip.Exception(f"{self._op.name} has no code for strings") from None
-            if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
-                self._skip("CANN" if isinstance(error, DeviceLimitError) else "the shape rule")
-            if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
-                self._skip("the kernel")
-            if standing is Standing.EDGE and isinstance(error, KernelRefusedError) and expected is None:
-                self._expected(reference, given)  # skips the case, if the reference refuses it too
-            untested.RECORD.ran(self._op, self._dtypes)
-            fail(f"{error}{self._advice(error)}")
+            self._refused(error, reference, given)
         expected = self._expected(reference, given) if expected is None else expected
         untested.RECORD.ran(self._op, self._dtypes)
         self._compare(actual, expected)
+        self._check_prototype(before, actual)
+
+    def _refused(self, error: MsopgenError, reference: Reference | None, given: Arguments) -> NoReturn:
+        __tracebackhide__ = True
+        standing = self._setup.standing
+        if isinstance(error, KernelUnwrittenError) and self._is_only_strings_that_lack_code():
+            untested.RECORD.gap(f"{self._op.name} with strings: {error}")
+            raise pytest.skip.Exception(f"{self._op.name} has no code for strings") from None
+        if isinstance(error, DeviceLimitError):
+            self._skip("CANN")
+        if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
+            self._skip("the shape rule")
+        if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
+            self._skip("the kernel")
+        if standing is Standing.EDGE and isinstance(error, KernelRefusedError):
+            self._expected(reference, given)  # skips the case, if the reference refuses it too
+        untested.RECORD.ran(self._op, self._dtypes)
+        fail(f"{error}{self._advice(error)}")
+
+    def _inferred(self, arguments: Mapping[str, Any], results: Sequence[Any]) -> Answers | None:
+        assert self._subject.graph is not None
+        counts = {t.name: len(result) for t, result in zip(self._op.outputs, results, strict=False) if t.dynamic}
+        return self._subject.graph.infer(*by_definition_name(self._op, arguments), self._dtypes, counts)
+
+    def _check_prototype(self, arguments: Mapping[str, Any], actual: Sequence[Any]) -> None:
+        if (graph := self._subject.graph) is None:
+            return
+        try:
+            answers = None if graph.problem else self._inferred(arguments, actual)
+        except MsopgenError as error:
+            fail(str(error))
+        rules = evaluation(self._op, Setup(*by_definition_name(self._op, arguments)))
+        if problem := graph.problem or (answers and graph.disagreement(answers, actual, rules)):
+            fail(problem)
 
     def _is_only_strings_that_lack_code(self) -> bool:
         """Strings have a function of their own. If the other dtypes lack code too, their cases fail."""
@@ -193,13 +224,9 @@ class Case:
         return f"\n  help: {_CHOOSE}" if refused or has_code(error, HostCode.BAD_SHAPE) else ""
 
 
-def operators_of(values: Iterable[object]) -> dict[Kernels, set[str]]:
-    """The operators that the cases among these values run, by project."""
-    found: dict[Kernels, set[str]] = {}
-    for value in values:
-        if isinstance(value, Case):
-            found.setdefault(value._subject.kernels, set()).add(value._op.name)
-    return found
+def subjects_of(values: Iterable[object]) -> list[Subject]:
+    """The operators that the cases among these values run."""
+    return list(dict.fromkeys(value._subject for value in values if isinstance(value, Case)))
 
 
 def _joined(labels: list[str]) -> str:

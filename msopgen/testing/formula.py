@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 from msopgen.spelling import host
-from msopgen.testing.arguments import Arguments
+from msopgen.testing.arguments import Arguments, by_definition_name
 
 if TYPE_CHECKING:
     from msopgen.expr.formula.reference import Expected
@@ -31,11 +31,3 @@ def within_domain(
     except ValueError:  # there is no answer for these shapes, which the case itself reports
         return dict(arguments)
     return {**arguments, **{name: moved.get(tensor.name) for name, tensor in host.parameters(op)[0].items()}}
-
-
-def by_definition_name(op: Operator, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    inputs, attrs = host.parameters(op)
-    return (
-        {tensor.name: arguments[name] for name, tensor in inputs.items()},
-        {attr.name: arguments[name] for name, attr in attrs.items()},
-    )

@@ -6,6 +6,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError
 from msopgen.running.discovery import is_case_file
 from msopgen.running.kernels import CALLED, Kernels
 from msopgen.testing import untested
-from msopgen.testing.case import operators_of
+from msopgen.testing.case import subjects_of
 
 _SHOWN_PER_FILE = 3
 
@@ -60,17 +61,23 @@ class Plugin:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """One build for all operators keeps every core busy."""
         calls = (item.callspec for item in session.items if hasattr(item, "callspec"))
-        wanted = operators_of(value for call in calls for value in call.params.values())
+        values = (value for call in calls for value in call.params.values())
+        subjects = [] if session.config.option.collectonly else subjects_of(values)
         terminal: Any = session.config.pluginmanager.get_plugin("terminalreporter")
 
         def show(done: int, total: int, name: str) -> None:
             terminal.write(f"[{done + 1}/{total}] Compiling {name}\n", flush=True)
 
-        for kernels, op_types in wanted.items() if not session.config.option.collectonly else ():
-            try:
-                kernels.backend.prepare(sorted(op_types), show if terminal else None)
-            except MsopgenError as error:
-                pytest.exit(f"\n{error}", pytest.ExitCode.TESTS_FAILED)
+        with ThreadPoolExecutor(1) as pool:
+            for subject in subjects:
+                pool.submit(getattr, subject, "graph")  # the prototypes are built meanwhile
+            for kernels in dict.fromkeys(subject.kernels for subject in subjects):
+                op_types = sorted(subject.op.name for subject in subjects if subject.kernels is kernels)
+                try:
+                    kernels.backend.prepare(op_types, show if terminal else None)
+                except MsopgenError as error:
+                    pool.shutdown(cancel_futures=True)
+                    pytest.exit(f"\n{error}", pytest.ExitCode.TESTS_FAILED)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Iterator[None]:

@@ -17,6 +17,7 @@ from msopgen.model.operator import Operator, Tensor
 from msopgen.running.discovery import project_of
 from msopgen.running.isolation import chosen_isolation
 from msopgen.running.kernels import Kernels
+from msopgen.testing.prototype import GraphTrial
 
 
 def fail(message: str) -> NoReturn:
@@ -36,6 +37,15 @@ class Subject:
     def has_definition(self) -> bool:
         """Otherwise the signature is the `OpDef`'s, and there is no shape rule."""
         return self.kernels.definition(self.op.name) is not None
+
+    @cached_property
+    def graph(self) -> GraphTrial | None:
+        """Ascend C's inference runs with each call, and a device or a debugger is about the kernel alone."""
+        kernels = self.kernels
+        if kernels.is_ascendc or kernels.conditions.device or kernels.conditions.debug:
+            return None
+        stem = kernels.project.settings.stem(self.op)
+        return GraphTrial(self.op, kernels.project.root.absolute() / "op_proto" / f"{stem}.cc")
 
     @cached_property
     def results(self) -> list[Tensor]:

@@ -104,7 +104,7 @@ def test_cases_are_seeded_and_follow_the_options(tmp_path):
 
 
 def test_an_operator_that_cannot_run_here_does_not_pass(tmp_path):
-    root = make_project(tmp_path, operator("Text", [port("x", "string")], [port("y")]))
+    root = make_project(tmp_path, operator("Text", [port("x", "resource")], [port("y")]))
     with pytest.raises(pytest.fail.Exception, match="NumPy cannot hold its dtypes"):
         cases(root / "tests/test_text.py", "Text")
 

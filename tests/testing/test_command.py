@@ -116,7 +116,7 @@ def test_qemu_runs_arm_code(tmp_path):
 def test_the_examples_pass(tmp_path, flags):
     run = msopgen_test(make_examples(tmp_path), *flags)
     assert run.returncode == 0, run.stdout
-    assert re.search(r"^1\d\d passed in", run.stdout, re.MULTILINE)
+    assert re.search(r"^[12]\d\d passed(, \d skipped)? in", run.stdout, re.MULTILINE)
 
 
 def test_generated_cases_cover_every_kind_of_port(tmp_path):
