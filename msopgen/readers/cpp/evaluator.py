@@ -179,7 +179,10 @@ class Evaluator(ABC):
     def method(self, receiver: Any, slot: Slot | None, name: Tree, arguments: Sequence[Tree], scope: Scope) -> Any:
         if self.is_list(receiver) or isinstance(receiver, str):
             return standard.method(self, receiver, slot, name.text, [self.value(item, scope) for item in arguments])
-        return self.unknown_call(arguments, scope)
+        result = self.unknown_call(arguments, scope)
+        if slot:
+            self.store(slot, OPAQUE)
+        return result
 
     # The operations on values, which a subclass extends to values of its own.
 

@@ -59,7 +59,6 @@ class Definition:
 class Index:
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.tokens = tokens
-        self.classes: set[str] = set()
         self._definitions: dict[str, list[Definition]] = {}
         self._read(0, len(tokens), ())
 
@@ -68,6 +67,10 @@ class Index:
         *qualifiers, name = written.split("::")
         found = self._definitions.get(name, [])
         return [item for item in found if all(not word or word in item.owners for word in qualifiers[-1:])]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {token.text for token in self.tokens}
 
     def _read(self, position: int, end: int, owners: tuple[str, ...]) -> None:
         tokens = self.tokens
@@ -84,7 +87,6 @@ class Index:
             keyword = next((at for at, text in enumerate(head) if text in ("namespace", "class", "struct")), None)
             if has_block and keyword is not None and "(" not in head[keyword:] and "enum" not in head:
                 names = head[keyword + 1 :] if head[keyword] == "namespace" else head[keyword + 1 : keyword + 2]
-                self.classes.update(names if head[keyword] != "namespace" else ())
                 self._read(opening + 1, position - 1, (*owners, *names) if names else (*owners, ""))
             elif has_block and head[:1] == ["extern"] and len(head) == 2:
                 self._read(opening + 1, position - 1, (*owners, ""))

@@ -11,10 +11,10 @@ from itertools import pairwise
 from msopgen.diagnostics import Report, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.cpp.index import Index
 from msopgen.readers.cpp.macros import REGISTRATIONS
 from msopgen.readers.cpp.preprocessor import LeftOut, preprocess
 from msopgen.readers.names import op_type_for
-from msopgen.readers.tf.shape_functions import redefined_names
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
 from msopgen.readers.tf.strings import DEFINE_IT, Strings
@@ -81,7 +81,7 @@ class _Code:
         self.source, self.tokens, self.left_out = source, tokens, left_out
         strings = Strings(source, tokens)
         self.text, self.invalid = strings.text, strings.invalid
-        self.redefined = redefined_names(tokens)
+        self.index = Index(tokens)
 
     def draft(self, start: int, end: int) -> Draft:
         try:
@@ -108,7 +108,7 @@ class _Code:
         return found
 
     def build(self, name: Node, alias: str | None, index: int, end: int, report: Report) -> Node | None:
-        found, tokens, start = Registration(self.redefined), self.tokens, index
+        found, tokens, start = Registration(self.index), self.tokens, index
         while index < end and tokens[index].text != "}":
             if tokens[index].text == ";":
                 if index + 1 == end or tokens[index + 1].text != ".":

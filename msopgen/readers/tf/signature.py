@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Set
 from dataclasses import dataclass, field
 
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
-from msopgen.model.rules import UNKNOWN
 from msopgen.readers import type_names
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.tf.shape_functions import IntAttribute, shape_rules
+from msopgen.readers.cpp.index import Index
+from msopgen.readers.tf.shape_functions import translate
 from msopgen.readers.tf.specs import CLASSES, DTYPE_WORDS, Arg, Attr, dtype_named
 from msopgen.readers.tree import Invalid, Node, quoted
 from msopgen.readers.typos import typo_help
@@ -24,7 +23,7 @@ _Port = dict[str, object]
 
 @dataclass
 class Registration:
-    redefined: Set[str]  # names that are not TensorFlow's shape functions in this file
+    index: Index  # of the file
     inputs: list[Arg] = field(default_factory=list)
     outputs: list[Arg] = field(default_factory=list)
     attrs: list[Attr] = field(default_factory=list)
@@ -45,7 +44,9 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
     if report.failed:
         return None
     inputs, outputs = ports[: len(found.inputs)], ports[len(found.inputs) :]
-    _add_rules(found, inputs, outputs)
+    shapes = translate(found.shape_function, found.index, inputs, outputs, found.attrs)
+    for port, rule in zip(outputs, shapes.rules, strict=False):
+        port["infer_shape"] = rule
     # An input's dtype already says what its type attribute would.
     implied = {arg.type for arg in found.inputs if arg.type in attrs and not attrs[arg.type].is_list}
     counts = {port["count"] for port in ports}
@@ -58,31 +59,10 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
             "input_desc": [arg.spec.holding(port) for arg, port in zip(found.inputs, inputs, strict=True)],
             "output_desc": [arg.spec.holding(port) for arg, port in zip(found.outputs, outputs, strict=True)],
             "attr": [_attribute(attr, attr.name in counts, docs.get(attr.name)) for attr in kept],
+            "let": shapes.let,
+            "requires": shapes.requires,
         }
     )
-
-
-def _add_rules(found: Registration, inputs: list[_Port], outputs: list[_Port]) -> None:
-    """TensorFlow numbers tensors, not ports, so nothing after the first tensor of a dynamic port has a fixed number."""
-
-    def fixed(ports: list[_Port]) -> int:
-        return next((index for index, port in enumerate(ports) if port["param_type"] == "dynamic"), len(ports))
-
-    count = fixed(inputs)
-    # Where the port is empty, that number goes to the next port's tensor.
-    may_be_empty = {attr.name for attr in found.attrs if attr.minimum is not None and attr.minimum < 1}
-    if count + 1 >= len(inputs) or inputs[count]["count"] not in may_be_empty:
-        count += 1
-    numbered = [arg.name for arg in found.inputs[:count]]
-    numbers = {attr.name: _int_attribute(attr) for attr in found.attrs if attr.base == "int" and not attr.is_list}
-    rules = shape_rules(found.shape_function, numbered, len(outputs), numbers, found.redefined)
-    all_unknown = list(rules.values()) == [UNKNOWN.text] * len(outputs)
-    for index, port in enumerate(outputs if all_unknown else outputs[: fixed(outputs)]):
-        port["infer_shape"] = rules.get(index)
-
-
-def _int_attribute(attr: Attr) -> IntAttribute:
-    return IntAttribute(attr.minimum, attr.default is not None and str(attr.default).startswith("-"))
 
 
 def _check_names(found: Registration, report: Report) -> None:
@@ -175,7 +155,7 @@ def _attribute(attr: Attr, counts_a_port: bool, doc: str | None) -> Node:
     return attr.spec.holding(
         {
             "name": attr.name,
-            "type": "list_" * attr.is_list + ("list_int" if attr.base == "shape" else attr.base),
+            "type": attr.kind,
             "param_type": "required" if attr.default is None else "optional",
             "default_value": attr.default,
             "allowed": allowed or None,

@@ -69,6 +69,12 @@ class Attr:
     default: object
     spec: Node
 
+    @property
+    def kind(self) -> str:
+        """As a definition spells it."""
+        item = "list_int" if self.base == "shape" else self.base
+        return f"list_{item}" if self.is_list else item
+
 
 def dtype_named(word: str, spec: Node, report: Report) -> DType:
     if word in _ONLY_IN_TF:
