@@ -117,9 +117,35 @@ def test_a_standard_type_can_be_picked(tmp_path):
     assert (alpha.name, alpha.required, alpha.default) == ("alpha", False, 0.01)
 
 
-def test_what_a_standard_type_is_defined_without_is_named(tmp_path):
-    reading = read(tmp_path, "m.onnx", model([helper.make_node("Clip", ["a"], ["b"])], [value("a")], []), wanted="Clip")
-    assert "without `min`, `max`" in reading.diagnostics[0].message
+def test_a_standard_type_takes_its_whole_schema(tmp_path):
+    graph = helper.make_graph([helper.make_node("DeformConv", ["a"] * 3, ["b"])], "g", [value("a", T.DOUBLE)], [])
+    data = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)]).SerializeToString()
+    op = only(read(tmp_path, "m.onnx", data, wanted="DeformConv"))
+    assert [port.name for port in op.inputs if port.optional] == ["B", "mask"]
+    assert {(*dtypes(port), port.group) for port in op.ports} == {("float64", "float16", "float32", "T")}
+    lists = dict.fromkeys(("dilations", "kernel_shape", "pads", "strides"), ())
+    assert {attr.name: attr.default for attr in op.attrs} == {"group": 1, "offset_group": 1, **lists}
+
+
+def test_type_parameters_vary_on_their_own(tmp_path):
+    data = model([helper.make_node("Gather", ["a", "i"], ["b"])], [value("a"), value("i", T.INT64)], [])
+    op = only(read(tmp_path, "m.onnx", data, wanted="Gather"))
+    assert [group.ports for group in op.groups] == [(0, 2), (1,)] and dtypes(op.inputs[1]) == ["int64", "int32"]
+
+
+@pytest.mark.parametrize(
+    ("between", "dtype"),
+    [
+        ([helper.make_node("Identity", ["t"], ["u"])], "float16"),
+        ([helper.make_node("Add", ["t", "i"], ["u"])], "int32"),
+        ([], "float16"),
+    ],
+)
+def test_a_tensor_between_two_custom_nodes_gets_one_dtype(tmp_path, between, dtype):
+    nodes = [custom(["h"], ["t"], "First"), *between, custom(["f", "u" if between else "t"], ["out"], "Second")]
+    inputs = [value("h", T.FLOAT16), value("f"), value("i", T.INT32)]
+    first, second = read(tmp_path, "m.onnx", model(nodes, inputs, [value("out")])).operators
+    assert dtypes(first.outputs[0]) == dtypes(second.inputs[1]) == [dtype]
 
 
 def test_a_type_that_onnx_defines_only_in_a_later_opset_is_custom(tmp_path):

@@ -1,4 +1,4 @@
-"""The attributes that the nodes of one type show."""
+"""The attributes of a node type: as ONNX's schema has them, or else as the nodes show them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 import onnx
 from onnx.defs import OpSchema
 
+from msopgen.diagnostics import Report
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.onnx.graph import Use, text
 from msopgen.readers.tree import Invalid, Node, quoted
@@ -25,31 +26,49 @@ _KINDS = {
 }
 
 
-def attributes(uses: list[Use], schema: OpSchema | None, name: Node) -> list[dict[str, object]]:
+def _seen(uses: list[Use]) -> dict[str, list[onnx.AttributeProto]]:
     seen: dict[str, list[onnx.AttributeProto]] = {}
     for use in uses:
         for attribute in use.attributes:
             seen.setdefault(text(attribute.name), []).append(attribute)
     seen.pop(ge.PORT_COUNTS, None)  # this tool's own exporter adds it
-    declared = schema.attributes if schema else {}
-    members = []
-    for key in dict.fromkeys([*seen, *sorted(declared)]):
-        found, formal = seen.get(key, []), declared.get(key)
-        default = formal.default_value if formal and formal.default_value.type else None
-        if not found and not default:
+    return seen
+
+
+def observed_attributes(uses: list[Use], name: Node) -> list[dict[str, object]]:
+    return [
+        _member(key, _kind(key, {item.type for item in found}, name), len(found) >= len(uses), found)
+        for key, found in _seen(uses).items()
+    ]
+
+
+def schema_attributes(uses: list[Use], schema: OpSchema, name: Node, report: Report) -> list[dict[str, object]]:
+    seen, members = _seen(uses), []
+    for key, formal in sorted(schema.attributes.items()):
+        is_plain = int(formal.type) in _KINDS and "tensor" not in _KINDS[int(formal.type)]
+        if not is_plain and key not in seen and not formal.required:
+            message = f"`{name.value}` is defined without attribute `{key}`, which CANN cannot hand to a kernel"
+            report.warning(ReadCode.MODEL_GAP, message, name.place, "use the operator only for nodes that lack it")
             continue
-        kind = _kind(key, found or [default], name)
-        required = not default and len(found) >= len(uses)
-        # A required attribute keeps a value from the model as its example.
-        example = next((item for item in found if not item.ref_attr_name), None) if required else default
-        value = _plain(onnx.helper.get_attribute_value(example)) if example and "tensor" not in kind else None
-        presence = "required" if required else "optional"
-        members.append({"name": key, "type": kind, "param_type": presence, "default_value": value})
-    return members
+        member = _member(key, kind := _kind(key, {int(formal.type)}, name), formal.required, seen.get(key, []))
+        if formal.default_value.type and is_plain:
+            member["default_value"] = _plain(onnx.helper.get_attribute_value(formal.default_value))
+        elif not formal.required and kind.startswith("list") and is_plain:
+            member["default_value"] = []
+            member["doc"] = "Empty where the node leaves it out; ONNX's page on the operator says what that means."
+        members.append(member)
+    # A runtime may give a standard node more than the schema has.
+    return members + [item for item in observed_attributes(uses, name) if item["name"] not in schema.attributes]
 
 
-def _kind(key: str, found: Sequence[Any], name: Node) -> str:
-    kinds = {attribute.type for attribute in found}
+def _member(key: str, kind: str, required: bool, found: Sequence[onnx.AttributeProto]) -> dict[str, object]:
+    """A required attribute keeps a value from the model as its example."""
+    example = next((item for item in found if required and not item.ref_attr_name and "tensor" not in kind), None)
+    value = _plain(onnx.helper.get_attribute_value(example)) if example else None
+    return {"name": key, "type": kind, "param_type": "required" if required else "optional", "default_value": value}
+
+
+def _kind(key: str, kinds: set[Any], name: Node) -> str:
     subject = f"attribute {quoted(key)} of `{name.value}`"
     if not (key.isascii() and key.isidentifier()):
         help = "export the model with a name of ASCII letters, digits and `_`"

@@ -9,6 +9,7 @@ from pathlib import Path
 from msopgen.diagnostics import Place, did_you_mean, failure
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.names import op_type_for
+from msopgen.readers.onnx.dtypes import completed
 from msopgen.readers.onnx.graph import Use, read_uses
 from msopgen.readers.onnx.signature import definition
 from msopgen.readers.tree import Draft, node_at, quoted
@@ -18,7 +19,7 @@ def onnx_drafts(path: Path, wanted: str | None) -> list[Draft]:
     """The types that ONNX does not define, and the `wanted` one whatever it is."""
     place = Place(str(path))
     by_type: dict[tuple[str, str], list[Use]] = {}
-    for use in read_uses(path):
+    for use in completed(read_uses(path)):
         by_type.setdefault((use.domain, use.op_type), []).append(use)
     names = {key: op_type_for(key[1]) for key in by_type}
     custom = {key for key, uses in by_type.items() if not uses[0].is_function and not uses[0].schema}
@@ -39,5 +40,5 @@ def onnx_drafts(path: Path, wanted: str | None) -> list[Draft]:
         alias = "::".join(key) if counts[names[key]] > 1 or "::".join(key).lower() == word else key[1]
         name = op_type_for(alias) if counts[names[key]] > 1 else names[key]
         build = partial(definition, node_at(place, name), by_type[key])
-        drafts.append(Draft(name, place, build, alias if alias != name else None))
+        drafts.append(Draft(name, place, build, alias if alias != name else None, has_shape_function=key not in custom))
     return drafts

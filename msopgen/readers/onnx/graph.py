@@ -19,9 +19,10 @@ _NEWEST = 2**31 - 1
 class Value(NamedTuple):
     """`dtype` is ONNX's name in lower case, or the kind of a value that is no tensor. None means unknown."""
 
-    name: str
+    key: object  # the same wherever the tensor appears
     dtype: str | None = None
     shape: tuple[int | str | None, ...] | None = None
+    assumed: bool = False  # its dtype
 
 
 class Use(NamedTuple):
@@ -34,6 +35,10 @@ class Use(NamedTuple):
     outputs: tuple[Value | None, ...]
     attributes: tuple[onnx.AttributeProto, ...]
     is_function: bool  # the model itself holds its body
+
+    @property
+    def values(self) -> tuple[Value | None, ...]:
+        return self.inputs + self.outputs
 
     @property
     def schema(self) -> onnx.defs.OpSchema | None:
@@ -71,19 +76,19 @@ def _opsets(owner: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
     return {text(item.domain) or _DEFAULT_DOMAIN: item.version for item in owner.opset_import}
 
 
-def _dtype(number: int) -> str | None:
+def dtype_name(number: int) -> str | None:
     if number not in onnx.TensorProto.DataType.values():
         return f"number {number}"
     return onnx.TensorProto.DataType.Name(number).lower() if number else None
 
 
 def _value(info: onnx.ValueInfoProto) -> Value:
-    name, kind = text(info.name), info.type.WhichOneof("value")
+    kind = info.type.WhichOneof("value")
     if kind != "tensor_type":
-        return Value(name, kind and kind.removesuffix("_type"))
+        return Value(object(), kind and kind.removesuffix("_type"))
     tensor = info.type.tensor_type
     dims = (dim.dim_value if dim.HasField("dim_value") else text(dim.dim_param) or None for dim in tensor.shape.dim)
-    return Value(name, _dtype(tensor.elem_type), tuple(dims) if tensor.HasField("shape") else None)
+    return Value(object(), dtype_name(tensor.elem_type), tuple(dims) if tensor.HasField("shape") else None)
 
 
 def _uses(
@@ -94,13 +99,13 @@ def _uses(
     infos = [*graph.value_info]
     if isinstance(graph, onnx.GraphProto):
         infos += [*graph.input, *graph.output]
-        known.update({t.name: Value(text(t.name), _dtype(t.data_type), tuple(t.dims)) for t in graph.initializer})
+        known.update({t.name: Value(object(), dtype_name(t.data_type), tuple(t.dims)) for t in graph.initializer})
     known.update({info.name: value for info in infos if (value := _value(info)).dtype})
     for node in graph.node:
         domain, op_type = text(node.domain) or _DEFAULT_DOMAIN, text(node.op_type)
+        known.update({name: Value(object()) for name in (*node.input, *node.output) if name not in known})
         inputs, outputs = (
-            tuple(known.get(name, Value(text(name))) if name else None for name in names)
-            for names in (node.input, node.output)
+            tuple(known[name] if name else None for name in names) for names in (node.input, node.output)
         )
         attributes = tuple(node.attribute)
         yield Use(domain, op_type, opsets.get(domain), inputs, outputs, attributes, (domain, op_type) in functions)

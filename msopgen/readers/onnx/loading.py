@@ -64,7 +64,7 @@ class _Filter:
             tag, after_tag = self.varint(position, end)
             if tag & 7 in (_VARINT, _LENGTH_DELIMITED):
                 size, body = self.varint(after_tag, end)
-                size *= tag & 7 == _LENGTH_DELIMITED
+                size = size if tag & 7 == _LENGTH_DELIMITED else 0
             else:
                 size, body = _FIXED_WIDTHS.get(tag & 7, end), after_tag
             position, self.fields = body + size, self.fields + 1

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from msopgen.diagnostics import Report
-from msopgen.model.dtypes import DType
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.onnx.attributes import attributes
-from msopgen.readers.onnx.graph import Use, Value
+from msopgen.readers.onnx.attributes import observed_attributes, schema_attributes
+from msopgen.readers.onnx.graph import Use
+from msopgen.readers.onnx.ports import Port, observed_ports, schema_ports
 from msopgen.readers.tree import Invalid, Node, quoted
-
-_DTYPES = {dtype.value.replace("_", ""): dtype.value for dtype in DType} | {"float": "float32", "double": "float64"}
-
-
-@dataclass
-class _Port:
-    name: str
-    presence: str
-    values: list[Value | None]  # in each node; of a dynamic port, the first
 
 
 def definition(name: Node, uses: list[Use], report: Report) -> Node:
@@ -29,17 +18,23 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
     if any(max(len(use.inputs), len(use.outputs)) > limits.MEMBERS for use in uses) and not schema:
         message = f"a node has more than {limits.MEMBERS:,} inputs or outputs"
         raise Invalid(ReadCode.INPUT_LIMIT, message, name.place, "write its definition by hand, with a dynamic port")
-    inputs = _ports([use.inputs for use in uses], "x", schema.inputs if schema else None)
-    outputs = _ports([use.outputs for use in uses], "y", schema.outputs if schema else None)
-    columns = _columns(inputs + outputs, name, report)
+    inputs, outputs = schema_ports(uses, schema, name, report) if schema else observed_ports(uses, name, report)
     members = [
-        {"name": port.name, "param_type": port.presence, "type": dtypes, "mutable": False}
-        for port, dtypes in zip(inputs + outputs, columns, strict=True)
+        {
+            "name": port.name,
+            "param_type": port.presence,
+            "type": [dtype.value for dtype in port.dtypes],
+            "group": port.group,
+            "mixed": port.mixed,
+            "mutable": False,
+        }
+        for port in inputs + outputs
     ]
     for port, member in zip(outputs, members[len(inputs) :], strict=True):
         member["infer_shape"] = _observed_rule(port, inputs, name, report)
-    attrs = attributes(uses, schema, name)
-    _note_gaps(name, uses, inputs + outputs, attrs, report)
+    attrs = schema_attributes(uses, schema, name, report) if schema else observed_attributes(uses, name)
+    if not schema:
+        _note_gaps(name, len(uses), bool(attrs), report)
     versions = [use.opset for use in uses if use.opset]
     if not versions:
         message = f"the model imports no opset for the domain {quoted(first.domain)}"
@@ -60,64 +55,15 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
     )
 
 
-def _note_gaps(name: Node, uses: list[Use], ports: list[_Port], attrs: list[dict[str, object]], report: Report) -> None:
-    gaps = "which other dtypes it supports"
-    if schema := uses[0].schema:
-        taken = {port.name for port in ports} | {attr["name"] for attr in attrs}
-        declared = [*(formal.name for formal in (*schema.inputs, *schema.outputs)), *sorted(schema.attributes)]
-        if unused := ", ".join(f"`{member}`" for member in declared if member not in taken):
-            message = f"`{name.value}` is defined without {unused}, which ONNX allows but no node here has"
-            report.warning(ReadCode.MODEL_GAP, message, name.place, "add what other models need to the definition")
-    else:
-        gaps = f"the names of its ports, {gaps}, or whether any port is dynamic"
-        gaps += "; nor its attributes' defaults, or which ints are bools" * bool(attrs)
-    nodes = f"{len(uses)} node{'s' * (len(uses) > 1)}"
-    message = f"`{name.value}` is derived from {nodes}: a graph does not tell {gaps}"
+def _note_gaps(name: Node, nodes: int, has_attributes: bool, report: Report) -> None:
+    gaps = "the names of its ports, which other dtypes it supports, or whether any port is dynamic"
+    if has_attributes:
+        gaps += "; nor its attributes' defaults, or which ints are bools"
+    message = f"`{name.value}` is derived from {nodes} {'nodes' if nodes > 1 else 'node'}: a graph does not tell {gaps}"
     report.note(ReadCode.MODEL_GAP, message, name.place, "review the definition that is written")
 
 
-def _ports(nodes: list[tuple[Value | None, ...]], letter: str, formal: Sequence[Any] | None) -> list[_Port]:
-    ports = []
-    width = max(map(len, nodes))
-    for index in range(width if formal is None else min(width, len(formal))):
-        values = [node[index] if index < len(node) else None for node in nodes]
-        presence = "required" if all(values) else "optional"
-        if formal is None:
-            ports.append(_Port(f"{letter}{index + 1}" if width > 1 else letter, presence, values))
-        else:
-            options = {"Optional": "optional", "Variadic": "dynamic"}
-            ports.append(_Port(formal[index].name, options.get(formal[index].option.name, presence), values))
-    return ports
-
-
-def _columns(ports: list[_Port], name: Node, report: Report) -> list[list[str]]:
-    """Each port's dtype in every combination that the nodes show."""
-    seen = [[_dtype(value, port, name) for value in port.values] for port in ports]
-    fallback = [next(filter(None, node), None) for node in zip(*seen, strict=True)]
-    usual = next(filter(None, fallback), "float32")
-    for port, dtypes in zip(ports, seen, strict=True):
-        known = set(filter(None, dtypes))
-        # A port that is left out or untyped follows the node's first, unless it was seen not to.
-        follows = all(dtype in (None, lead) for dtype, lead in zip(dtypes, fallback, strict=True))
-        dtypes[:] = [d or (lead or usual if follows else min(known)) for d, lead in zip(dtypes, fallback, strict=True)]
-        if not known:
-            assumed = ", ".join(dict.fromkeys(map(str, dtypes)))
-            message = f"the graph does not give the dtype of `{port.name}` of `{name.value}`; {assumed} is assumed"
-            report.warning(ReadCode.MODEL_GAP, message, name.place, "correct its `type` in the definition")
-    combinations = dict.fromkeys(zip(*seen, strict=True))
-    return [[str(dtype) for dtype in column] for column in zip(*combinations, strict=True)]
-
-
-def _dtype(value: Value | None, port: _Port, name: Node) -> str | None:
-    if value is None or value.dtype is None:
-        return None
-    if value.dtype not in _DTYPES:
-        message = f"`{port.name}` of `{name.value}` is of type `{value.dtype}`, which CANN cannot hand to a kernel"
-        raise Invalid(ReadCode.NOT_IN_CANN, message, name.place, "export the model with plain tensors there")
-    return _DTYPES[value.dtype]
-
-
-def _observed_rule(output: _Port, inputs: list[_Port], name: Node, report: Report) -> str | None:
+def _observed_rule(output: Port, inputs: list[Port], name: Node, report: Report) -> str | None:
     """The input whose shape the output has in every node, or `unknown()` where the graph shows that none does."""
     shapes = {index: value.shape for index, value in enumerate(output.values) if value and value.shape is not None}
     candidates = [port for port in inputs if port.presence != "optional"]
