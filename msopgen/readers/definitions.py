@@ -14,7 +14,7 @@ from msopgen.model.operator import Operator
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.documents import json_drafts, yaml_drafts
-from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator
+from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator, with_guesses
 from msopgen.readers.source import read_bytes, read_source, refuse_other_kinds
 from msopgen.readers.tree import Draft, Invalid, printable, quoted
 
@@ -196,6 +196,7 @@ def _build(draft: Draft, report: limits.BoundedReport) -> Operator | None:
         if draft.alias:
             message = f"{quoted(draft.alias)} gets the OpType `{op.name}`, and keeps its own name in the plugin"
             own.note(ReadCode.RENAMED_OPERATOR, message, draft.place)
-        note_missing_rules(op, own, draft.has_shape_function)
+        op = with_guesses(op) if draft.has_shape_function else op
+        note_missing_rules(op, own)
     report.extend(own.diagnostics)
     return op

@@ -35,8 +35,9 @@ class Style(NamedTuple):
 
     def warn_if_guessed(self, place: Place, report: Report) -> None:
         if name := _LEGACY.get(self.encoding):
-            message = f"the file is not Unicode, and is read as {name}"
-            report.warning(SyntaxCode.GUESSED_ENCODING, message, place, SAVE_AS_UTF8)
+            message = f"the file does not look like Unicode, and is read as {name}"
+            help = f"{SAVE_AS_UTF8}; a short file of many symbols may also need a byte-order mark"
+            report.warning(SyntaxCode.GUESSED_ENCODING, message, place, help)
 
 
 def decode(data: bytes) -> tuple[str, Style]:

@@ -133,7 +133,39 @@ def test_a_generated_op_def_reads_back(tmp_path):
     source.write_text(op_def(PLAIN + 'Attr("axes").AttrType(OPTIONAL).ListInt({1, -2});'))
     project = make_project(tmp_path, source, "-c", "ai_core-ascend910b4", "-lan", "cpp")
     op = only(read_definitions(source))
-    assert only(read_definitions(project / "op_host")) == only(read_definitions(project)) == op
+    from_source = only(read_definitions(project / "op_host"))
+    assert (list(from_source.columns()), from_source.attrs) == (list(op.columns()), op.attrs)
+    assert only(read_definitions(project)) == op
+
+
+INFER = "graphStatus Infer(gert::InferShapeContext* c) {{ auto x = c->GetInputShape(0);\n{} return GRAPH_SUCCESS; }}"
+
+
+@pytest.mark.parametrize(
+    ("body", "rule"),
+    [
+        ("*y = *x;", "x"),
+        ("if (!x) return GRAPH_FAILED; *y = *x; y->SetDim(0, *c->GetAttrs()->GetInt(0));", "with_dim(x, 0, k)"),
+        ("y->SetDimNum(2); y->SetDim(0, x->GetShapeSize()); y->SetDim(1, 3);", "[numel(x), 3]"),
+        ("for (size_t i = 1; i < x->GetDimNum(); i++) y->AppendDim(x->GetDim(i));", "x[1:]"),
+        ("*y = gert::Shape({1});", "[1]"),
+        ("", None),
+        ("*y = *x; Adjust(y);", None),
+        ("*y = *x; ADJUST_OUTPUT();", None),
+    ],
+)
+def test_infer_shape_becomes_a_rule_or_a_warning(tmp_path, body, rule):
+    infer = INFER.format(f"gert::Shape* y = c->GetOutputShape(0); {body}")
+    reading = read(tmp_path, "a.cpp", op_def(f'{PLAIN} Attr("k").Int(); SetInferShape(Infer);', infer))
+    (y,) = only(reading).outputs
+    assert (y.rule and y.rule.text, y.guessed) == (rule, not rule)
+
+
+def test_infer_shape_may_be_registered_in_another_file(tmp_path):
+    (tmp_path / "def.cpp").write_text(op_def(PLAIN))
+    infer = INFER.format("c->GetOutputShape(0)->SetScalar();")
+    (tmp_path / "infer.cpp").write_text(f"{infer}\nIMPL_OP_INFERSHAPE(Foo).InferDataType(Other).InferShape(Infer);")
+    assert only(read_definitions(tmp_path)).outputs[0].rule.text == "[]"
 
 
 def test_several_files_and_cuda_sources(tmp_path):

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from msopgen.diagnostics import Place
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Presence
+from msopgen.readers.cpp.grammar import Tree
+from msopgen.readers.cpp.index import Index
 
 
 class Gap(NamedTuple):
@@ -16,6 +18,11 @@ class Gap(NamedTuple):
 
     message: str
     place: Place
+
+
+class Function(NamedTuple):
+    name: Tree
+    file: Index
 
 
 class Listing(NamedTuple):
@@ -80,7 +87,7 @@ class Declared(Ports):
     end_name: str | None = None  # in `OP_END_FACTORY_REG`
     end_place: Place | None = None
     graphs: list[Place] = field(default_factory=list)  # its subgraphs
-    has_inference: bool = False
+    infer_shape: Function | None = None
     doc: str = ""
 
     @property

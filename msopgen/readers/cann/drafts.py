@@ -8,10 +8,12 @@ from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.readers.cann.columns import FOLLOW_IT, Column, merged, op_def_columns, prototype_columns
-from msopgen.readers.cann.declared import Attr, Declared, Port
+from msopgen.readers.cann.declared import Attr, Declared, Function, Port
 from msopgen.readers.cann.dtypes import MISSPELT, remedy
-from msopgen.readers.cann.sources import declared_in, has_inference, may_declare, project_sources
+from msopgen.readers.cann.inference import translate
+from msopgen.readers.cann.sources import declared_in, has_inference, may_declare, project_sources, shape_functions
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.shapes.writing import Translation
 from msopgen.readers.source import read_source
 from msopgen.readers.tree import Draft, Invalid, Node, node_at
 from msopgen.syntax.text import Source
@@ -24,16 +26,19 @@ _ZEROS = {"Int": 0, "Float": 0.0, "Bool": False, "String": ""}
 def file_drafts(source: Source, defines: Mapping[str, str]) -> list[Draft]:
     found = declared_in(source, defines)
     # A prototype's inference is mostly in another file.
-    return _drafts(found, has_inference(source) or not all(item.is_op_def for item in found))
+    inferred = has_inference(source) or not all(item.is_op_def for item in found)
+    return _drafts(found, shape_functions(source, defines) if found else {}, inferred)
 
 
 def folder_drafts(folder: Path, defines: Mapping[str, str], report: Report) -> list[Draft]:
     found, inferred = [], False
+    functions: dict[str, Function] = {}
     for path in project_sources(folder):
         own, source = Report(), Source("", "")
         try:
             source = read_source(path, own)
             declared = declared_in(source, defines)
+            functions |= shape_functions(source, defines)
         except MsopgenError as error:
             if may_declare(source):
                 for item in error.diagnostics:
@@ -45,17 +50,18 @@ def folder_drafts(folder: Path, defines: Mapping[str, str], report: Report) -> l
     if not found:
         help = "name a project that has `OP_ADD` or `REG_OP` in its sources, or one definition file"
         report.error(ReadCode.NO_DEFINITIONS, "no source in this folder declares an operator", Place(str(folder)), help)
-    return _drafts(found, inferred)
+    return _drafts(found, functions, inferred)
 
 
-def _drafts(found: list[Declared], inferred: bool) -> list[Draft]:
+def _drafts(found: list[Declared], functions: Mapping[str, Function], inferred: bool) -> list[Draft]:
     """An `OpDef` says more than the prototype that goes with it."""
     defined = {item.op_type for item in found if item.is_op_def}
-    return [
-        Draft(item.op_type, item.place, partial(_build, item), None, item.has_inference or inferred, tuple(item.chips))
-        for item in found
-        if item.is_op_def or item.op_type not in defined
-    ]
+    drafts = []
+    for item in (item for item in found if item.is_op_def or item.op_type not in defined):
+        item.infer_shape = item.infer_shape or functions.get(item.op_type)
+        has_function = bool(item.infer_shape) or inferred
+        drafts.append(Draft(item.op_type, item.place, partial(_build, item), None, has_function, tuple(item.chips)))
+    return drafts
 
 
 def _build(declared: Declared, report: Report) -> Node | None:
@@ -74,16 +80,18 @@ def _build(declared: Declared, report: Report) -> Node | None:
         return None
     columns = op_def_columns(inputs, outputs) if declared.is_op_def else prototype_columns(ports)
     _note_losses(declared, ports, columns, report)
-    nodes = [
-        _port(port, column, index >= len(inputs))
-        for index, (port, column) in enumerate(zip(ports, columns, strict=True))
-    ]
+    shapes = translate(declared, declared.infer_shape) if declared.infer_shape else Translation()
+    translated = dict(zip((port.name for port in declared.outputs), shapes.rules, strict=False))
+    rules = [*(None for _ in inputs), *(translated.get(port.name) or port.follows.get("SHAPE") for port in outputs)]
+    nodes = list(map(_port, ports, columns, rules))
     definition = {
         "op": declared.op_type,
         "doc": declared.doc or None,
         "input_desc": nodes[: len(inputs)],
         "output_desc": nodes[len(inputs) :],
         "attr": [_attribute(attr) for attr in declared.attrs],
+        "let": shapes.let,
+        "requires": shapes.requires,
     }
     return node_at(declared.place, definition)
 
@@ -124,14 +132,14 @@ def _note_losses(declared: Declared, ports: list[Port], columns: list[Column], r
         report.note(ReadCode.NOT_CARRIED, message, declared.place, "to let one vary alone, give it its own `group`")
 
 
-def _port(port: Port, column: Column, is_output: bool) -> Node:
+def _port(port: Port, column: Column, rule: str | None) -> Node:
     fields = {
         "name": port.name,
         "param_type": port.presence.value,
         "type": node_at(port.dtypes_place, column.dtypes),
         "format": column.formats,
         "group": column.group or None,
-        "infer_shape": port.follows.get("SHAPE") if is_output else None,
+        "infer_shape": rule,
         "doc": port.doc or None,
     }
     return node_at(port.place, fields)

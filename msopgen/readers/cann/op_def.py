@@ -9,7 +9,7 @@ from typing import Any
 from msopgen.diagnostics import Place
 from msopgen.model.operator import Presence
 from msopgen.readers.cann.constants import Constants, Symbol
-from msopgen.readers.cann.declared import Attr, Chip, Declared, Gap, Listing, Port, Ports
+from msopgen.readers.cann.declared import Attr, Chip, Declared, Function, Gap, Listing, Port, Ports
 from msopgen.readers.cann.dtypes import set_dtypes
 from msopgen.readers.cpp.grammar import Tree
 from msopgen.readers.cpp.index import Index
@@ -101,8 +101,8 @@ class _OpDef(Constants):
                 return _member(receiver.attrs, Attr(attr, place))
             case Declared(), "AICore" | "AICPU" | "HostCPU" | "MC2", []:
                 return _Engine()
-            case Declared(), "SetInferShape", _:
-                receiver.has_inference = True
+            case Declared(), "SetInferShape", [_]:
+                receiver.infer_shape = Function(arguments[0], self.index)
             case _Engine(), "AddConfig", [str(chip), *config] if all(isinstance(item, Ports) for item in config):
                 own = deepcopy(config[0]) if config else Ports()
                 self.declared.chips[chip] = Chip(own.inputs, own.outputs, own.settings, place=place)

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msopgen.diagnostics import Report
-from msopgen.readers.cann.declared import Declared
+from msopgen.readers.cann.declared import Declared, Function
 from msopgen.readers.cann.op_def import read_op_def
 from msopgen.readers.cann.reg_op import read_reg_op
+from msopgen.readers.cpp.grammar import Tree
 from msopgen.readers.cpp.includes import Unit
 from msopgen.readers.cpp.index import Index
 from msopgen.readers.cpp.preprocessor import preprocess
@@ -60,6 +61,20 @@ def declared_in(source: Source, defines: Mapping[str, str] | None = None) -> lis
 
 def has_inference(source: Source) -> bool:
     return bool(_REGISTERS_INFERENCE.search(source.text))
+
+
+def shape_functions(source: Source, defines: Mapping[str, str]) -> dict[str, Function]:
+    """Those that the file registers apart from an `OpDef`, as in `IMPL_OP_INFERSHAPE(Add).InferShape(f)`."""
+    if "IMPL_OP" not in source.text or "InferShape" not in source.text:
+        return {}
+    tokens, _ = preprocess(Unit(source), defines)
+    index, found, op_type = Index(tokens), {}, ""
+    for position, token in enumerate(tokens[:-3]):
+        if token.text in ("IMPL_OP", "IMPL_OP_INFERSHAPE", ";"):
+            op_type = "" if token.text == ";" else tokens[position + 2].text
+        elif op_type and token.text == "InferShape" and (end := closing(tokens, position + 1, len(tokens))):
+            found[op_type] = Function(Tree("name", "".join(item.text for item in tokens[position + 2 : end])), index)
+    return found
 
 
 def project_sources(folder: Path) -> Iterator[Path]:

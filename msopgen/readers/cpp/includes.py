@@ -1,12 +1,14 @@
-"""A file together with the project's own headers that it includes."""
+"""The other files of a project that a source needs: its headers, and its neighbours."""
 
 from __future__ import annotations
 
 import os
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from msopgen.diagnostics import Place, Report
+from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.readers.source import read_source
 from msopgen.syntax.text import Source
 
@@ -14,7 +16,17 @@ from msopgen.syntax.text import Source
 _FOLDERS = ("", "op_host", "inc", "include", "common", "common/inc", "common/include")
 _LEVELS_UP = 6
 _TOOLKIT_FOLDERS = ("register/", "graph/", "exe_graph/", "tiling/", "platform/", "msopgen/")
-_MOST_HEADERS = 200
+_MOST_FILES = 200
+
+
+def neighbours(source: Source, word: str) -> Iterator[Source]:
+    """The other C++ files of its folder that have this word."""
+    path = Path(source.name)
+    for other in sorted(path.parent.glob("*"))[:_MOST_FILES]:
+        if other.suffix in (".cc", ".cpp", ".cxx", ".cu") and other.name != path.name and other.is_file():
+            with suppress(MsopgenError):
+                if word in (found := read_source(other, Report())).text:
+                    yield found
 
 
 class Unit(Source):
@@ -31,7 +43,7 @@ class Unit(Source):
 
     def include(self, name: str, offset: int) -> tuple[Source, int] | None:
         """The header that the directive at `offset` names, with its first offset. None if it is absent or was read."""
-        if name.startswith(_TOOLKIT_FOLDERS) or len(self._sources) > _MOST_HEADERS:
+        if name.startswith(_TOOLKIT_FOLDERS) or len(self._sources) > _MOST_FILES:
             return None
         folder = Path(self.place(offset).file).parent
         for _ in range(_LEVELS_UP):

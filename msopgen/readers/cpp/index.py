@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from msopgen.readers import limits
@@ -26,6 +26,7 @@ class Definition:
     tokens: Sequence[Token]  # of a function from its name on, and all of a variable's
     is_function: bool
     template: tuple[str, ...] = ()  # the names of its template parameters
+    is_private: bool = False  # to its file
 
     @property
     def is_constant(self) -> bool:
@@ -57,8 +58,10 @@ class Definition:
 
 
 class Index:
-    def __init__(self, tokens: Sequence[Token]) -> None:
-        self.tokens = tokens
+    """`elsewhere` finds the definitions of a function that the file only declares."""
+
+    def __init__(self, tokens: Sequence[Token], elsewhere: Callable[[str], list[Definition]] = lambda _: []) -> None:
+        self.tokens, self._elsewhere = tokens, cache(elsewhere)
         self._definitions: dict[str, list[Definition]] = {}
         self._read(0, len(tokens), ())
 
@@ -66,6 +69,8 @@ class Index:
         """All that a name, as in `a::b`, may mean. Those of several namespaces are not told apart without one."""
         *qualifiers, name = written.split("::")
         found = self._definitions.get(name, [])
+        if found and all(item.is_function and item.tokens[-1].text == ";" for item in found):
+            found = [*found, *self._elsewhere(name)]
         return [item for item in found if all(not word or word in item.owners for word in qualifiers[-1:])]
 
     @cached_property
@@ -89,7 +94,7 @@ class Index:
                 names = head[keyword + 1 :] if head[keyword] == "namespace" else head[keyword + 1 : keyword + 2]
                 self._read(opening + 1, position - 1, (*owners, *names) if names else (*owners, ""))
             elif has_block and head[:1] == ["extern"] and len(head) == 2:
-                self._read(opening + 1, position - 1, (*owners, ""))
+                self._read(opening + 1, position - 1, (*owners, "extern"))
             elif head and head[0] not in ("using", "typedef", "enum", "class", "struct"):
                 self._add(head, tokens[start:position], owners, template, has_block)
 
@@ -116,5 +121,6 @@ class Index:
             owners = (*owners, head[at - 2])
         # `T name(3, x);` is a variable, and `T name(U x);` declares a function.
         is_function = head[mark : mark + 1] == ["("] and (block or "vector" not in head[:at])
-        definition = Definition(head[at], owners, tokens[at:] if is_function else tokens, is_function, template)
+        own, is_private = tokens[at:] if is_function else tokens, "static" in head[:at] or "" in owners
+        definition = Definition(head[at], owners, own, is_function, template, is_private)
         self._definitions.setdefault(head[at], []).append(definition)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Those that hold any size, and those that would round or wrap one.
 WHOLE_TYPES = frozenset(
-    {"int", "long", "long long", "long int", "unsigned", "unsigned int", "unsigned long", "size_t", "ssize_t"}
+    {"int", "long", "long long", "long int", "unsigned", "unsigned int", "unsigned long", "size_t", "ssize_t", "uint"}
     | {f"{sign}int{bits}{end}" for sign in ("", "u") for bits in (32, 64) for end in ("", "_t")}
 )
 NARROW_TYPES = frozenset(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import onnx
 from onnx.defs import OpSchema
@@ -45,12 +45,13 @@ def observed_attributes(uses: list[Use], name: Node) -> list[dict[str, object]]:
 def schema_attributes(uses: list[Use], schema: OpSchema, name: Node, report: Report) -> list[dict[str, object]]:
     seen, members = _seen(uses), []
     for key, formal in sorted(schema.attributes.items()):
-        is_plain = int(formal.type) in _KINDS and "tensor" not in _KINDS[int(formal.type)]
+        number = cast(Any, formal.type).value
+        is_plain = number in _KINDS and "tensor" not in _KINDS[number]
         if not is_plain and key not in seen and not formal.required:
             message = f"`{name.value}` is defined without attribute `{key}`, which CANN cannot hand to a kernel"
             report.warning(ReadCode.MODEL_GAP, message, name.place, "use the operator only for nodes that lack it")
             continue
-        member = _member(key, kind := _kind(key, {int(formal.type)}, name), formal.required, seen.get(key, []))
+        member = _member(key, kind := _kind(key, {number}, name), formal.required, seen.get(key, []))
         if formal.default_value.type and is_plain:
             member["default_value"] = _plain(onnx.helper.get_attribute_value(formal.default_value))
         elif not formal.required and kind.startswith("list") and is_plain:

@@ -64,9 +64,9 @@ def completed(uses: list[Use]) -> list[Use]:
             if dtype and dtype != next(filter(None, dtypes)):
                 own.setdefault(port, dtype)
     for use in uses:
-        for port, value in zip(_ports(use), use.values, strict=True):
-            if value:
-                tensors.give(value, own.get(port), assumed=True)
+        for port, given in zip(_ports(use), use.values, strict=True):
+            if given:
+                tensors.give(given, own.get(port), assumed=True)
     for use in uses:
         for value in filter(None, use.values):
             tensors.give(value, next(filter(None, tensors.of(use)), "float"), assumed=True)

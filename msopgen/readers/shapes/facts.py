@@ -68,7 +68,7 @@ class Facts:
         return max(bounds[0], low, -most), min(bounds[1], high, -least)
 
     def _own_bounds(self, part: Any) -> Bounds:
-        if is_op(part, "len", "numel") or (is_op(part, "index", "prod", "sum") and _is_shape(part.args[0])):
+        if is_op(part, "len", "abs") or (is_op(part, "index", "numel", "prod", "sum") and _is_shape(part.args[0])):
             return 0, math.inf
         if not is_op(part, "if", "min", "max", "*", "//", "%"):
             return _ANY

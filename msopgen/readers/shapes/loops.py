@@ -112,8 +112,6 @@ class Loops(Symbolic):
                 for cell in new:
                     sort = sort_of(cell.value)
                     carried[cell] = Term("carried", sort=sort, name=str(cell.serial)) if sort else OPAQUE
-                    if cell is self.outputs:
-                        raise Unsure
         finally:
             self.nesting -= 1
         breaks = any(each.breaks for each in turns)
@@ -140,14 +138,12 @@ class Loops(Symbolic):
             return make("*", cell.value, make("prod", self._comprehension(loop, factor)))
         if before.sort != "list":
             return OPAQUE
-        appended = of_turns(lambda after: _appended(after, before))
-        if is_vector(appended) and len(appended) == 1:
-            return make("join", cell.value, self._comprehension(loop, appended[0]))
-        if is_op(appended, "if") and all(map(is_vector, appended.args[1:])):
-            condition, first, second = appended.args
-            if len(first + second) == 1:
-                kept = condition if first else make("not", condition)
-                return make("join", cell.value, self._comprehension(loop, (first + second)[0], kept))
+        appended = [_appended(turn.changes.get(cell, before), before) for turn in paths.outcomes(found)]
+        if all(is_vector(items) and len(items) <= 1 for items in appended):
+            kept = of_turns(lambda after: after != before)
+            adding = paths.only(found, lambda turn: cell in turn.changes)
+            item = paths.joined(adding, lambda turn: turn.changes[cell].args[1][0])
+            return self.joined(cell.value, self._comprehension(loop, item, kept))
         own = make("index", before, loop.variable)
         item = of_turns(lambda after: _assigned(after, before, loop.variable))
         return self._overwritten(loop, cell.value, replaced(item, {own: make("index", cell.value, loop.variable)}.get))

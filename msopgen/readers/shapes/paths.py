@@ -8,7 +8,7 @@ from typing import Any
 
 from msopgen.readers.cpp.memory import OPAQUE
 from msopgen.readers.cpp.standard import is_vector
-from msopgen.readers.shapes.terms import OPPOSITES, Term, is_op, make, size_of, sort_of
+from msopgen.readers.shapes.terms import OPPOSITES, UNKNOWN, Term, is_op, make, size_of, sort_of
 
 _FACTORED = (*OPPOSITES, "join", "slice", "with_dim", "index", "+", "-", "*", "//")
 
@@ -32,13 +32,25 @@ def outcomes(paths: Any) -> list[Any]:
     return [] if paths is None else [paths]
 
 
+def only(paths: Any, is_wanted: Callable[[Any], bool]) -> Any:
+    if isinstance(paths, Fork):
+        return fork(paths.condition, only(paths.taken, is_wanted), only(paths.other, is_wanted))
+    return paths if paths is not None and is_wanted(paths) else None
+
+
 def joined(paths: Any, part: Callable[[Any], Any]) -> Any:
     """One part of the outcome, for all the paths that succeed."""
     if not isinstance(paths, Fork):
         return OPAQUE if paths is None else part(paths)
     if paths.taken is None or paths.other is None:
         return joined(paths.other if paths.taken is None else paths.taken, part)
-    return either(paths.condition, joined(paths.taken, part), joined(paths.other, part))
+    taken, other = joined(paths.taken, part), joined(paths.other, part)
+    # `rank > 0` is a common way to ask whether the rank is known, and a rule needs no such branch.
+    if is_op(paths.condition, ">") and is_op(paths.condition.args[0], "len") and other == UNKNOWN:
+        measured, least = paths.condition.args
+        if is_op(measured.args[0], "input") and least in (0, 1):
+            return taken
+    return either(paths.condition, taken, other)
 
 
 def either(condition: Any, first: Any, second: Any) -> Any:
@@ -64,7 +76,26 @@ def requirements(paths: Any) -> list[Term]:
         paths = paths.other if paths.taken is None else paths.taken
     if isinstance(paths, Fork):
         found += _of_branches(paths.condition, requirements(paths.taken), requirements(paths.other))
-    return list(dict.fromkeys(item for item in found if isinstance(item, Term)))
+    return _whole_shapes(list(dict.fromkeys(item for item in found if isinstance(item, Term))))
+
+
+def _whole_shapes(conditions: list[Term]) -> list[Term]:
+    """The rank and each size of an input become one comparison, as in `x == [n, 3]`."""
+    equal = {item.args[0]: item for item in conditions if item.op == "=="}
+    ranks = {left.args[0]: item.args[1] for left, item in equal.items() if is_op(left, "len")}
+    ranks = {shape: rank for shape, rank in ranks.items() if is_op(shape, "input") and rank in range(1, 10)}
+    sizes = {shape: tuple(make("index", shape, axis) for axis in range(rank)) for shape, rank in ranks.items()}
+    for shape, own in sizes.items():
+        if all(size in equal for size in own):
+            parts = [equal[make("len", shape)], *(equal[size] for size in own)]
+            wanted = tuple(part.args[1] for part in parts[1:])
+            whole = make("==", shape, next((other for other in sizes if sizes[other] == wanted), wanted))
+            if isinstance(whole, Term):
+                last = max(parts, key=conditions.index)
+                conditions = [
+                    whole if item == last else item for item in conditions if item == last or item not in parts
+                ]
+    return conditions
 
 
 def _of_branches(condition: Any, taken: list[Term], other: list[Term]) -> list[Any]:

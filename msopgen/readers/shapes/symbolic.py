@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from msopgen.readers.cpp import standard
 from msopgen.readers.cpp.grammar import Tree
 from msopgen.readers.cpp.index import Index
 from msopgen.readers.cpp.interpreter import Interpreter
-from msopgen.readers.cpp.memory import OPAQUE, Closure, Cursor, Scope, Slot, Unsure
+from msopgen.readers.cpp.memory import OPAQUE, Cell, Closure, Cursor, Scope, Slot, Unsure
 from msopgen.readers.shapes import terms
 from msopgen.readers.shapes.facts import Facts
 from msopgen.readers.shapes.paths import either, fork
@@ -31,6 +32,14 @@ class Context:
     """The argument of a shape function."""
 
 
+@dataclass(frozen=True)
+class _Search:
+    """What `std::find` returns."""
+
+    found: Any
+    end: Cursor
+
+
 class _NeedsFork(Exception):
     pass
 
@@ -39,7 +48,7 @@ class Symbolic(Interpreter):
     def __init__(self, index: Index, facts: Facts) -> None:
         super().__init__(index, _STEPS)
         self.knowledge = self.memory.new(facts)
-        self.outputs = self.memory.new(())  # a shape for each tensor
+        self.outputs: list[Cell] = []  # the shape of each tensor
         self.names: dict[Any, str] = {}  # what the code calls each value
         self._script: list[bool] = []  # the way to go at each fork; past its end, into the branch
         self._forks: list[Any] = []
@@ -69,6 +78,23 @@ class Symbolic(Interpreter):
             return paths([])
         finally:
             self._script, self._forks, self._trying = outer
+
+    def all_paths(self, function: Tree) -> Any:
+        """The shapes that a shape function gives, down each path."""
+
+        def outcome() -> Any:
+            try:
+                status = self.apply(self.value(function, ChainMap()), Context())
+                return tuple(cell.value for cell in self.outputs) if self.succeeds(status) else None
+            except Unsure:
+                if self.steps_left < 0:
+                    raise
+                return (OPAQUE,) * len(self.outputs)
+
+        return self.explore(outcome)
+
+    def succeeds(self, status: Any) -> bool:
+        return self.decide(status.ok if isinstance(status, Status) else OPAQUE)
 
     def decide(self, condition: Any) -> bool:
         condition = self.facts.resolve(self.truth(condition))
@@ -120,6 +146,10 @@ class Symbolic(Interpreter):
         return value if sort_of(value) == "int" else OPAQUE
 
     def binary(self, sign: str, left: Any, right: Any) -> Any:
+        if sign in ("==", "!=") and isinstance(left, Status) and right == OK:
+            return self.binary(sign, left.ok, True)
+        if sign in ("==", "!=") and isinstance(left, _Search) and right == left.end:
+            return self.binary(sign, left.found, False)
         if not (isinstance(left, Term) or isinstance(right, Term)) or None in (left, right):
             return super().binary(sign, left, right)
         if sign in ("==", "!=") and sort_of(left) == sort_of(right):
@@ -152,13 +182,17 @@ class Symbolic(Interpreter):
             if isinstance(value, (Closure, Cursor)):  # either may change variables that it does not name
                 raise Unsure
             if isinstance(value, Context):
-                self.spoil_outputs()
+                self.set_outputs(OPAQUE)
             elif slot := value if isinstance(value, Slot) else self.slot(argument, scope):
                 self.store(slot, OPAQUE)
         return OPAQUE
 
-    def spoil_outputs(self) -> None:
-        self.memory.write(self.outputs, (OPAQUE,) * len(self.outputs.value))
+    def search(self, begin: Cursor, end: Cursor, item: Any) -> _Search:
+        return _Search(make("in", item, self.part(begin.items, begin.position, end.position)), end)
+
+    def set_outputs(self, shape: Any) -> None:
+        for cell in self.outputs:
+            self.memory.write(cell, shape)
 
     def is_list(self, value: Any) -> bool:
         return super().is_list(value) or sort_of(value) == "list"
@@ -198,12 +232,28 @@ class Symbolic(Interpreter):
             return super().part(items, begin, end)
         return make("slice", items, begin, None if end == self.length(items) else end)
 
+    def _axis(self, items: Any, position: Any) -> Any:
+        """A rule counts a negative axis from the end by itself."""
+        if not isinstance(position := self.number(position), Term) or not isinstance(items, Term):
+            return position
+        rank = terms.length(items)
+        if is_op(position, "%") and position.args[1] == rank:
+            inside = make("and", make("<", position.args[0], rank), make(">=", position.args[0], make("-", 0, rank)))
+            return position.args[0] if self.facts.resolve(inside) is True else position
+        from_end = make("-", position, rank)
+        is_simpler = terms.size_of(from_end) < terms.size_of(position)
+        return from_end if is_simpler and self.facts.resolve(make("<", from_end, 0)) is True else position
+
     def item(self, items: Any, position: Any) -> Any:
         if standard.has_item(items, position):
             return items[position]
-        return make("index", items, self.number(position)) if self.is_list(items) else OPAQUE
+        return make("index", items, self._axis(items, position)) if self.is_list(items) else OPAQUE
 
     def with_item(self, items: Any, position: Any, item: Any) -> Any:
         if standard.has_item(items, position):
             return super().with_item(items, position, item)
-        return make("with_dim", items, self.number(position), self.number(item)) if self.is_list(items) else OPAQUE
+        if self.facts.resolve(make("==", self.item(items, position), item)) is True:
+            return items
+        return (
+            make("with_dim", items, self._axis(items, position), self.number(item)) if self.is_list(items) else OPAQUE
+        )

@@ -16,9 +16,10 @@ OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _SORTS = {
     **dict.fromkeys((*OPPOSITES, "not", "and", "or", "all", "in"), "bool"),
-    **dict.fromkeys(("join", "slice", "with_dim", "for", "range", "values", "broadcast", "reduce", "concat"), "list"),
+    **dict.fromkeys(("join", "slice", "with_dim", "for", "range", "values", "broadcast", "reduce"), "list"),
+    **dict.fromkeys(("concat", "reshape"), "list"),
 }
-_LARGEST = 600  # parts; each statement could double a term
+_LARGEST = 1000  # parts; each statement could double a term
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def _sum(parts: dict[Any, int]) -> Any:
         count = abs(parts[part])
         item = count if part is None else part if count == 1 else _plain("*", count, part)
         if total is None and parts[part] < 0:
-            total = -item if part is None else _plain("-", 0, item)
+            total = -count if part is None else _plain("-", 0, item)
         else:
             total = item if total is None else _plain("+" if parts[part] > 0 else "-", total, item)
     return 0 if total is None else total
@@ -137,6 +138,15 @@ def _product(left: Any, right: Any) -> Any:
     if isinstance(right, int):
         left, right = right, left
     return _sum(_added({}, linear(right), left)) if isinstance(left, int) else None
+
+
+def _quotient(left: Any, right: Any) -> Any:
+    if not isinstance(right, int) or right == 0:
+        return OPAQUE if right == 0 else None
+    parts = linear(left)
+    if all(part is None or count % right == 0 for part, count in parts.items()):
+        return _sum({part: count // right for part, count in parts.items()})
+    return None
 
 
 def _compared(sign: str, left: Any, right: Any) -> Any:
@@ -211,7 +221,11 @@ def length(items: Any) -> Any:
 
 
 def _from_end(items: Any, position: Any) -> Any:
-    """`rank(x) - 1` as -1."""
+    """`rank(x) - 1` as -1, and `axis + rank(x) if axis < 0 else axis` as `axis`."""
+    if is_op(position, "if"):
+        axis = position.args[2]
+        if position.args[0] == make("<", axis, 0) and make("-", position.args[1], axis) == length(items):
+            return axis
     offset = make("-", position, length(items)) if isinstance(position, Term) else None
     return offset if isinstance(offset, int) and offset < 0 else position
 
@@ -246,10 +260,10 @@ def _slice(items: Any, begin: Any, end: Any) -> Any:
         return items
     if end == 0 or begin == end:
         return ()
-    if isinstance(begin, Term) or isinstance(end, Term):
-        return None
-    if is_vector(items):
+    if is_vector(items) and not (isinstance(begin, Term) or isinstance(end, Term)):
         return items[begin:end]
+    if is_op(items, "join") and begin is None and is_vector(last := items.args[1]) and end in range(-len(last), 0):
+        return make("join", items.args[0], last[:end])
     if is_op(items, "with_dim") and (items.args[1], begin, end) in ((0, 1, None), (-1, None, -1)):
         return make("slice", items.args[0], begin, end)
     return _plain("slice", items, begin, end)
@@ -284,10 +298,10 @@ _SIMPLIFIERS: dict[str, Callable[..., Any]] = {
     "+": lambda left, right: _sum(_added(linear(left), linear(right), 1)),
     "-": lambda left, right: _sum(_added(linear(left), linear(right), -1)),
     "*": _product,
-    "//": lambda left, right: left if right == 1 else _constant(lambda a, b: a // b if b else OPAQUE)(left, right),
+    "//": _quotient,
     "%": lambda left, right: 0 if right == 1 else _constant(lambda a, b: a % b if b else OPAQUE)(left, right),
     "min": _constant(min),
-    "max": _constant(max),
+    "max": lambda a, b: _plain("abs", a) if isinstance(a, Term) and make("+", a, b) == 0 else _constant(max)(a, b),
     "not": _negated,
     "and": lambda left, right: _logical(True, left, right),
     "or": lambda left, right: _logical(False, left, right),

@@ -84,7 +84,7 @@ def _simple(outputs: str, *requirements: str) -> Callable[..., None]:
 
 
 def _unknown(rules: Rules) -> None:
-    rules.context.memory.write(rules.context.outputs, (UNKNOWN,) * len(rules.context.outputs.value))
+    rules.context.set_outputs(UNKNOWN)
 
 
 def _broadcast(rules: Rules, output: Any = 0) -> None:
@@ -92,9 +92,8 @@ def _broadcast(rules: Rules, output: Any = 0) -> None:
 
 
 def _broadcast_into(rules: Rules, first: Any, second: Any, strict: Any, out: Slot) -> None:
-    if is_open(first) or is_open(second):
-        return rules.context.store(out, UNKNOWN)
-    return rules.context.store(out, make("broadcast", first, second) if strict is True else OPAQUE)
+    is_known = not is_open(first) and not is_open(second) and rules.context.decide(strict)
+    rules.context.store(out, make("broadcast", first, second) if is_known else UNKNOWN)
 
 
 def _matmul(rules: Rules) -> None:
@@ -122,7 +121,7 @@ def _bias_add(rules: Rules, is_gradient: bool) -> None:
 def _concat(rules: Rules, count: Any = None, axis_first: bool = False) -> None:
     context, ports = rules.context, rules.context.signature.inputs
     tensors, axis = ports[1::-1] if axis_first else ports[:2]
-    if not tensors.count or axis.count or (len(ports) > 2 if count is None else count != tensors.count):
+    if not tensors.counter or axis.counter or (len(ports) > 2 if count is None else count != tensors.counter):
         raise Unsure
     number = 0 if axis_first else context.count_of(tensors)
     rules.require(f"rank(x{number}) == 0")
@@ -218,7 +217,7 @@ def _quantized(inner: Callable[[Rules], None], *scalars: int) -> Callable[[Rules
 
 
 def _scatter(rules: Rules, indices: Any, updates: Any, target: Any) -> None:
-    if rules.context.outputs.value:
+    if rules.context.outputs:
         rules.context.set_output(0, target)
 
 
@@ -253,6 +252,7 @@ FUNCTIONS: dict[str, Callable[..., None]] = {
     "ConcatV2Shape": _concat,
     "QuantizedConcatV2Shape": _concat,
     "RandomShape": _simple("values(x0)", "rank(x0) == 1"),
+    "SetOutputShapeForReshape": _simple("reshape(x0, values(x1))", "rank(x1) == 1"),
     "SliceShape": _slice,
     "GatherNdShape": _simple("x1[:-1] + x0[x1[-1]:]", "rank(x1) >= 1", "x1[-1] <= rank(x0)"),
     "ScatterNdShapeHelper": _scatter,

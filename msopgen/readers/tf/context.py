@@ -22,7 +22,7 @@ Result = tuple[Any, Any]  # what must hold, and the value if it does
 
 class Port(NamedTuple):
     name: str
-    count: Term | None  # of a list of tensors
+    counter: Term | None  # of a list of tensors
     has_numbers: bool  # whether a rule can read its values
 
 
@@ -47,14 +47,17 @@ class InferenceContext(Loops):
         super().__init__(index, signature.facts)
         self.signature, self.counts = signature, counts
         self.inputs = [
-            (port, Term("member", (number,), "list", port.name) if port.count else Term("input", (), "list", port.name))
+            (
+                port,
+                Term("member", (number,), "list", port.name) if port.counter else Term("input", (), "list", port.name),
+            )
             for port in signature.inputs
             for number in range(self.count_of(port))
         ]
-        self.outputs.value = (UNKNOWN,) * sum(map(self.count_of, signature.outputs))
+        self.outputs = [self.memory.new(OPAQUE) for port in signature.outputs for _ in range(self.count_of(port))]
 
     def count_of(self, port: Port) -> int:
-        return self.counts[port.count] if port.count else 1
+        return self.counts[port.counter] if port.counter else 1
 
     def counted(self, value: Any) -> Any:
         return replaced(value, self.counts.get) if self.counts else value
@@ -74,9 +77,9 @@ class InferenceContext(Loops):
         return make(function, tensor.shape) if isinstance(tensor, Tensor) and tensor.has_numbers else OPAQUE
 
     def set_output(self, number: Any, shape: Any) -> None:
-        if (at := self.position(number, len(self.outputs.value))) is None:
+        if (at := self.position(number, len(self.outputs))) is None:
             raise Unsure
-        self.store(Slot(self.outputs, (at,)), OPAQUE if isinstance(shape, Braces) else shape)
+        self.store(Slot(self.outputs[at]), OPAQUE if isinstance(shape, Braces) else shape)
 
     def size(self, value: Any) -> Any:
         """A number that is taken for a size."""
@@ -92,10 +95,16 @@ class InferenceContext(Loops):
             return tuple(map(self.size, sizes))
         return sizes if sort_of(sizes) == "list" else OPAQUE
 
+    def is_known(self, value: Any) -> Any:
+        """Sizes that come from an input's values may be -1, and code that asks has a use for that."""
+        if is_open(value) or not any(is_op(part, "values") for part in walk(value)):
+            return not is_open(value)
+        return self.decide(make(">=", value, 0)) if sort_of(value) == "int" else self.open_shape(value) != UNKNOWN
+
     def numel(self, shape: Any) -> Any:
-        if is_open(shape) or not is_vector(shape):
-            return -1 if is_open(shape) else make("numel", shape)
-        return reduce(partial(make, "*"), shape, 1)
+        if not self.is_known(shape):
+            return -1
+        return reduce(partial(make, "*"), shape, 1) if is_vector(shape) else make("numel", shape)
 
     def query(self, name: str, values: list[Any]) -> Any:
         """Any method. Those that give their result through a last argument return a status."""
@@ -108,10 +117,10 @@ class InferenceContext(Loops):
             case "input_tensor", [number]:
                 return self.tensor(number)
             case "output", [number]:
-                return self.item(self.outputs.value, self.counted(number))
+                return OPAQUE if (at := self.position(number, len(self.outputs))) is None else self.outputs[at].value
             case "num_inputs" | "num_outputs", []:
                 ports = self.signature.inputs if name == "num_inputs" else self.signature.outputs
-                return reduce(lambda total, port: make("+", total, port.count or 1), ports, 0)
+                return reduce(lambda total, port: make("+", total, port.counter or 1), ports, 0)
             case "set_output", [str(port), shapes] if is_vector(shapes):
                 owners = [own.name for own in self.signature.outputs for _ in range(self.count_of(own))]
                 if owners.count(port) != len(shapes) or not shapes:
@@ -154,7 +163,7 @@ class InferenceContext(Loops):
                 if not (self.is_list(value) or sort_of(value)):
                     return OPAQUE
                 known = self.size(value) if name == "ValueKnown" else value
-                return value != UNKNOWN if name == "RankKnown" else not is_open(known)
+                return value != UNKNOWN if name == "RankKnown" else self.is_known(known)
             case "UnknownDim" | "UnknownShape", []:
                 return -1 if name == "UnknownDim" else UNKNOWN
             case "UnknownShapeOfRank", [rank]:
@@ -220,7 +229,7 @@ class InferenceContext(Loops):
 
     def open_shape(self, sizes: Any) -> Any:
         """A list in which a negative number stands for an unknown size or rank."""
-        if not isinstance(sizes, Term) or sizes.sort != "list":
+        if sort_of(sizes) != "list":
             return OPAQUE
         size = Term("variable", name="d")
         return sizes if self.decide(make("all", make("for", make(">=", size, 0), size, sizes, True))) else UNKNOWN

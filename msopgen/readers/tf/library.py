@@ -10,9 +10,9 @@ from typing import Any
 
 from msopgen.readers.cpp.grammar import Tree
 from msopgen.readers.cpp.interpreter import Return
-from msopgen.readers.cpp.memory import OPAQUE, Braces, Scope, Slot, Unsure
+from msopgen.readers.cpp.memory import OPAQUE, Braces, Cursor, Scope, Slot, Unsure
 from msopgen.readers.shapes.symbolic import FAILED, OK, Context, Status
-from msopgen.readers.shapes.terms import UNKNOWN, Term, make
+from msopgen.readers.shapes.terms import UNKNOWN, UNSET, Term, make, sort_of
 from msopgen.readers.tf import common, open3d
 from msopgen.readers.tf.context import InferenceContext, Tensor
 
@@ -26,7 +26,13 @@ _SUCCESS = ("OkStatus", "Status::OK", "TFOkStatus", "TF_STATUS_OK", "TFRAOkStatu
 _FAILURE = re.compile(
     r"(?:errors::)?(?:InvalidArgument|Internal|Unimplemented|FailedPrecondition|OutOfRange|NotFound|Unknown)(?:Error)?"
 )
-_HARMLESS = re.compile(r"(?:strings::)?Str(?:Cat|Format|Join)|(?:TF_)?D?CHECK\w*|V?LOG|DataTypeString|printf|assert")
+_HARMLESS = re.compile(
+    r"(?:strings::)?Str(?:Cat|Format|Join)|(?:TF_)?D?CHECK(?:_[A-Z]{2})?|V?LOG|DataTypeString|printf|assert"
+)
+MACROS = {
+    "TF_ASSIGN_OR_RETURN(target, call)": "auto result_ = call; TF_RETURN_IF_ERROR(StatusOf(result_)); target = result_",
+    **dict.fromkeys(("TF_ATTRIBUTE_UNUSED", "TF_FALLTHROUGH_INTENDED", "TF_MUST_USE_RESULT"), ""),
+}
 _STATIC = ("Rank", "RankKnown", "Value", "ValueKnown", "DimKnownRank")
 
 
@@ -43,6 +49,10 @@ class _Common:
 
 
 class Library(InferenceContext):
+    def named(self, name: Tree, scope: Scope) -> Any:
+        # TensorFlow keeps this one beside its operator, and others copy it. Its search for the -1 cannot be followed.
+        return _Common(name.text) if name.text == "SetOutputShapeForReshape" else super().named(name, scope)
+
     def outer_name(self, name: Tree) -> Any:
         word = _NAMESPACES.sub("", name.text, 1)
         if word in _SUCCESS:
@@ -57,10 +67,10 @@ class Library(InferenceContext):
             return None
         if word in _SUCCESS or word == "Status" or _FAILURE.fullmatch(word):
             return FAILED if _FAILURE.fullmatch(word) or arguments else OK
-        if _HARMLESS.fullmatch(word):
-            return OPAQUE
         if word in open3d.NAMES and "open3d" in self.index.words:
             return open3d.call(self, word, arguments, scope)
+        if _HARMLESS.fullmatch(word):
+            return OPAQUE
         if word in common.FUNCTIONS:
             return self.invoke(_Common(word), arguments, scope)
         if word in _STATIC and name.text.endswith(f"InferenceContext::{word}"):
@@ -75,6 +85,10 @@ class Library(InferenceContext):
         match word, values:
             case "TF_PREDICT_TRUE" | "TF_PREDICT_FALSE" | "DimensionOrConstant" | "internal::SubtleMustCopy", [value]:
                 return value
+            case "std::find", [Cursor() as begin, Cursor() as end, item]:
+                return self.search(begin, end, item)
+            case "StatusOf", [result]:
+                return OK if sort_of(result) else result
             case "FastBoundsCheck", [value, limit]:
                 return make("and", make(">=", value, 0), make("<", value, limit))
             case "errors::IsNotFound" | "IsNotFound", [Status(bool(ok))]:
@@ -115,9 +129,6 @@ class Library(InferenceContext):
         valid = make("+", make("//", make("-", size, window), stride), 1)
         return make("if", self.facts.resolve(make("==", padding, "SAME")), make("ceil", make("/", size, stride)), valid)
 
-    def succeeds(self, status: Any) -> bool:
-        return self.decide(status.ok if isinstance(status, Status) else OPAQUE)
-
     def discard(self, value: Any) -> None:
         """Code that ignores a check goes on as if it had passed, and is right only then."""
         if isinstance(value, Status) and isinstance(value.ok, Term) and not self.succeeds(value):
@@ -152,6 +163,8 @@ class Library(InferenceContext):
         return OPAQUE
 
     def method(self, receiver: Any, slot: Slot | None, name: Tree, arguments: Sequence[Tree], scope: Scope) -> Any:
+        if name.text == "value" and sort_of(receiver) == "int":  # of an optional, or of Open3D's `Dim`
+            return OPAQUE if receiver == UNSET else receiver
         is_shape = self.is_list(receiver) and name.text in ("dims", "dim_size", "num_elements", "SameHandle")
         if not is_shape and not isinstance(receiver, (Context, Status, Tensor, _View)):
             return super().method(receiver, slot, name, arguments, scope)

@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 
-from msopgen.diagnostics import Report, failure
+from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.cpp.index import Index
+from msopgen.readers.cpp.includes import neighbours
+from msopgen.readers.cpp.index import Definition, Index
 from msopgen.readers.cpp.macros import REGISTRATIONS
 from msopgen.readers.cpp.preprocessor import LeftOut, preprocess
 from msopgen.readers.names import op_type_for
+from msopgen.readers.tf.library import MACROS
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
 from msopgen.readers.tf.strings import DEFINE_IT, Strings
@@ -46,7 +49,7 @@ _LOOK_ALIKES = (
 def tf_drafts(source: Source, defines: Mapping[str, str], report: Report) -> list[Draft]:
     if not any(name in source.text for name in REGISTRATIONS):
         _refuse_look_alike(source)
-    tokens, left_out = preprocess(source, defines)
+    tokens, left_out = preprocess(source, {**MACROS, **defines})
     starts = [i for i, token in enumerate(tokens[:-1]) if token.text in REGISTRATIONS and tokens[i + 1].text == "("]
     if len(starts) > limits.OPERATORS:
         raise limits.too_many_operators(source.place(0))
@@ -68,6 +71,16 @@ def tf_drafts(source: Source, defines: Mapping[str, str], report: Report) -> lis
     return [code.draft(start, end) for start, end in pairwise([*starts, len(tokens)])]
 
 
+def _defined_beside(source: Source, name: str) -> list[Definition]:
+    """A function that the file only declares is often in another of its folder."""
+    found: list[Definition] = []
+    for neighbour in neighbours(source, name):
+        with suppress(MsopgenError):
+            index = Index(preprocess(neighbour, MACROS)[0])
+            found += (item for item in index.find(name) if item.is_function and item.code and not item.is_private)
+    return found
+
+
 def _refuse_look_alike(source: Source) -> None:
     for pattern, kind, help in _LOOK_ALIKES:
         if re.match(pattern, source.text):
@@ -81,7 +94,7 @@ class _Code:
         self.source, self.tokens, self.left_out = source, tokens, left_out
         strings = Strings(source, tokens)
         self.text, self.invalid = strings.text, strings.invalid
-        self.index = Index(tokens)
+        self.index = Index(tokens, partial(_defined_beside, source))
 
     def draft(self, start: int, end: int) -> Draft:
         try:

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from msopgen.expr.typer import scope_of
 from msopgen.model.dtypes import SIGNED, UNSIGNED
-from msopgen.model.operator import Attribute, AttrKind, Tensor
+from msopgen.model.operator import Attribute, AttrKind, Presence, Tensor
 from msopgen.readers.cpp.grammar import Parser, Tree, Unparsed
 from msopgen.readers.cpp.index import Index
 from msopgen.readers.cpp.memory import OPAQUE, Unsure
 from msopgen.readers.shapes import paths
 from msopgen.readers.shapes.facts import Facts
-from msopgen.readers.shapes.symbolic import Context
 from msopgen.readers.shapes.terms import Term, length, make, replaced
-from msopgen.readers.shapes.writing import Translation, as_rule, written
+from msopgen.readers.shapes.writing import Translation, output_rule, written
 from msopgen.readers.tf.context import Port, Signature
 from msopgen.readers.tf.library import Library
 from msopgen.readers.tf.specs import Attr
@@ -33,10 +32,9 @@ Fields = Mapping[str, Any]  # of a port, as in a definition
 def translate(
     function: Sequence[Token], index: Index, inputs: Sequence[Fields], outputs: Sequence[Fields], attrs: Sequence[Attr]
 ) -> Translation:
-    port_names = {port["name"] for port in inputs}
     kinds = {attr.name: kind for attr in attrs for kind in _SORTS if kind.value == attr.kind}
     signature = _signature(inputs, outputs, attrs, kinds)
-    counts = list(dict.fromkeys(port.count for port in (*signature.inputs, *signature.outputs) if port.count))
+    counts = list(dict.fromkeys(port.counter for port in (*signature.inputs, *signature.outputs) if port.counter))
     try:
         tree = Parser(function).expression()
         trials = [
@@ -53,7 +51,8 @@ def translate(
     first = trials[0]
     shapes = [found[0] if len(set(found)) == 1 else OPAQUE for found in zip(*(t.shapes for t in trials), strict=True)]
     conditions = [item for item in first.conditions if all(item in trial.conditions for trial in trials)]
-    scope = scope_of([Tensor(name, (), ()) for name in port_names], [Attribute(*item) for item in kinds.items()])
+    ports = [Tensor(port["name"], (), (), Presence(port["param_type"])) for port in inputs]
+    scope = scope_of(ports, [Attribute(attr.name, kinds.get(attr.name, AttrKind.TYPE)) for attr in attrs])
     return written(shapes, conditions, first.names, scope)
 
 
@@ -91,24 +90,14 @@ class _Trial:
     def __init__(self, tree: Tree, index: Index, signature: Signature, counts: Mapping[Term, int]) -> None:
         self.signature = signature
         machine = Library(index, signature, counts)
-
-        def outcome() -> Any:
-            try:
-                function = machine.value(tree, ChainMap())
-                return machine.outputs.value if machine.succeeds(machine.apply(function, Context())) else None
-            except Unsure:
-                if machine.steps_left < 0:
-                    raise
-                return (OPAQUE,) * len(machine.outputs.value)
-
-        found = machine.explore(outcome)
+        found = machine.all_paths(tree)
         self.names = machine.names
         self.conditions = [self.named(item, None, 0) for item in paths.requirements(found)]
         starts = accumulate(map(machine.count_of, signature.outputs), initial=0)
         self.shapes = []
         for port, start in zip(signature.outputs, starts, strict=False):
             members = {
-                self.named(paths.joined(found, lambda shapes, at=start + number: as_rule(shapes[at])), port, number)
+                self.named(paths.joined(found, partial(output_rule, start + number)), port, number)
                 for number in range(machine.count_of(port))
             }
             self.shapes.append(members.pop() if len(members) == 1 else OPAQUE)
@@ -119,8 +108,8 @@ class _Trial:
         def name(term: Term) -> Term | None:
             if term.op != "member":
                 return None
-            count = next(port.count for port in self.signature.inputs if port.name == term.name)
-            paired = output and output.count
+            count = next(port.counter for port in self.signature.inputs if port.name == term.name)
+            paired = output and output.counter
             fits = count == paired and term.args == (number,) if paired else term.args == (0,)
             is_there = paired or self.signature.facts.least(count) > 0
             return Term("input", (), "list", term.name) if fits and is_there else term
