@@ -14,7 +14,7 @@ from typer.core import TyperCommand
 import msopgen
 from msopgen.diagnostics import failure
 
-COMMANDS = ("gen", "update", "remove", "check", "convert", "new", "compile", "test", "bench")
+COMMANDS = ("gen", "update", "remove", "check", "convert", "new", "compile", "test", "bench", "editor")
 
 
 class _Command(TyperCommand):
