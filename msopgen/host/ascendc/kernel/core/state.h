@@ -150,6 +150,7 @@ struct Core {
   bool atomic = false;
   Call atomic_call = Call::kSetAtomicAdd;
   Type atomic_type = Type::kFloat;
+  Type reduced_type = Type::kFloat;
   double reduced = 0;
   uint32_t reduced_index = 0;
   Taint reduced_taint = 0;

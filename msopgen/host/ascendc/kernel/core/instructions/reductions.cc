@@ -58,7 +58,8 @@ void StoreIndex(View& to, uint64_t offset, uint32_t size, const Partial& result)
   FillWords(slot.taints, size, result.number.taint);
 }
 
-void Remember(const Partial& result) {
+void Remember(const Partial& result, Type dtype) {
+  core->reduced_type = dtype;
   core->reduced = result.number.value, core->reduced_index = result.index, core->reduced_taint = result.number.taint;
 }
 
@@ -108,7 +109,7 @@ void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const
       overall = Combine(type, src.type, overall, result);
     }
   }
-  if (group == Group::kRepeat) Remember(overall);
+  if (group == Group::kRepeat) Remember(overall, src.type);
 }
 
 void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src, const Operand& work, const Lanes& lanes,
@@ -137,10 +138,11 @@ void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src,
   to.Store(0, &result.number, 1);
   if (with_index) StoreIndex(to, size, size, result);
   if (with_index && size == 2) RequireWithin(op, "index, which half holds in 16 bits,", result.index, 0, UINT16_MAX);
-  Remember(result);
+  Remember(result, src.type);
 }
 
 void LastReduction(Op op, Type type, void* value, void* index) {
+  if (type == Type::kOther) type = core->reduced_type;
   Require(op, type);
   Finish(kScalarPipe, core->clocks[kVectorPipe]);
   StoreReals(type, static_cast<uint8_t*>(value), 1, &core->reduced);

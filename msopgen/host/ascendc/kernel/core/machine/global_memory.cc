@@ -4,7 +4,7 @@
 namespace AscendC::emu {
 namespace {
 
-// The device's allocator hands out multiples of this, so a read that stays within it finds memory.
+// The device's allocator adds a spare block to each tensor, and hands out multiples of this.
 constexpr uint64_t kAllocationUnit = 512;
 constexpr uint64_t kReadsPerTurn = 4096;
 constexpr uint64_t kMostIdleReads = 5000000;
@@ -19,7 +19,9 @@ __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t b
   const int64_t end = begin + bytes, size = region.bytes;
   const bool is_copy = op.call == Call::kDataCopy || op.call == Call::kDataCopyPad || op.call == Call::kInitOutput;
   Severity severity = Severity::kError;
-  if (begin >= 0 && !writes && end <= static_cast<int64_t>(RoundUp(size, kAllocationUnit)) && is_copy) severity = Severity::kWarning;
+  const bool is_spare = writes ? end <= static_cast<int64_t>(RoundUp(size, kBlock) + kBlock)
+                               : begin < static_cast<int64_t>(RoundUp(size + kBlock, kAllocationUnit));
+  if (begin >= 0 && is_spare && is_copy) severity = Severity::kWarning;
   if (begin >= 0 && begin < size && end < size + kBlock && is_copy) severity = Severity::kNote;
   const char* verb = writes ? "writes" : "reads";
   if (region.role == Role::kWorkspace) {

@@ -65,6 +65,7 @@ using AscendC::PRINTF;
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #endif
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)
+#define ASSERT_MSG(condition, ...) ASSERT(condition)
 #define KERNEL_LOG(level, ...)
 
 #endif

@@ -42,16 +42,20 @@ bool GetSaturationFlag() { return emu::Saturates(mode); }
 #define MSOPGEN_BINARY_STRIDES(p) \
   dst.Use(p.dstBlkStride, p.dstRepStride), src0.Use(p.src0BlkStride, p.src0RepStride), src1.Use(p.src1BlkStride, p.src1RepStride)
 
-#define MSOPGEN_UNARY(name)                                                                                         \
-  template <typename T>                                                                                             \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {               \
-    emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), {}, emu::First(count));                                \
-  }                                                                                                                 \
-  template <typename T, bool isSetMask = true>                                                                      \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, emu::Mask mask, const uint8_t repeats, \
-                        const UnaryRepeatParams& p) {                                                               \
-    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), {}, emu::Repeats(mask, repeats, isSetMask));       \
+// Kernels pass these calls as template arguments, so a leading mask has an overload with its exact type.
+#define MSOPGEN_UNARY_REPEATS(name, MaskType) \
+  template <typename T, bool isSetMask = true> \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, MaskType mask, const uint8_t repeats, \
+                        const UnaryRepeatParams& p) { \
+    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), {}, emu::Repeats(mask, repeats, isSetMask)); \
   }
+#define MSOPGEN_UNARY(name) \
+  template <typename T> \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) { \
+    emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), {}, emu::First(count)); \
+  } \
+  MSOPGEN_UNARY_REPEATS(name, uint64_t) \
+  MSOPGEN_UNARY_REPEATS(name, emu::Mask)
 MSOPGEN_UNARY(Exp)
 MSOPGEN_UNARY(Ln)
 MSOPGEN_UNARY(Abs)
@@ -61,19 +65,23 @@ MSOPGEN_UNARY(Rsqrt)
 MSOPGEN_UNARY(Relu)
 MSOPGEN_UNARY(Not)
 #undef MSOPGEN_UNARY
+#undef MSOPGEN_UNARY_REPEATS
 
 // The sources have the type `Source`, and the variable arguments are the template's type parameters.
-#define MSOPGEN_BINARY_AS(name, call, Source, Count, ...)                                                            \
-  template <__VA_ARGS__>                                                                                             \
+#define MSOPGEN_BINARY_REPEATS(name, call, Source, MaskType, ...) \
+  template <__VA_ARGS__, bool isSetMask = true> \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                        Count count) {                                                                               \
-    emu::Elementwise(MSOPGEN_OP(call), dst.Use(), src0.Use(), src1.Use(), emu::First(count));                        \
-  }                                                                                                                  \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                      \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                        emu::Mask mask, const uint8_t repeats, const BinaryRepeatParams& p) {                        \
-    emu::Elementwise(MSOPGEN_OP(call), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask));           \
+                        MaskType mask, const uint8_t repeats, const BinaryRepeatParams& p) { \
+    emu::Elementwise(MSOPGEN_OP(call), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask)); \
   }
+#define MSOPGEN_BINARY_AS(name, call, Source, Count, ...) \
+  template <__VA_ARGS__> \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
+                        Count count) { \
+    emu::Elementwise(MSOPGEN_OP(call), dst.Use(), src0.Use(), src1.Use(), emu::First(count)); \
+  } \
+  MSOPGEN_BINARY_REPEATS(name, call, Source, uint64_t, __VA_ARGS__) \
+  MSOPGEN_BINARY_REPEATS(name, call, Source, emu::Mask, __VA_ARGS__)
 #define MSOPGEN_BINARY(name) MSOPGEN_BINARY_AS(name, name, T, const int32_t&, typename T)
 #define MSOPGEN_MIXED(name, Count) MSOPGEN_BINARY_AS(name, name, U, Count, typename T, typename U)
 MSOPGEN_BINARY(Add)
@@ -97,19 +105,23 @@ MSOPGEN_MIXED(MulCast, const uint32_t)
 #undef MSOPGEN_MIXED
 #undef MSOPGEN_BINARY
 #undef MSOPGEN_BINARY_AS
+#undef MSOPGEN_BINARY_REPEATS
 
-#define MSOPGEN_WITH_SCALAR_AS(name, Source, ...)                                                                   \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                     \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar,            \
-                        const int32_t& count) {                                                                     \
-    emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), emu::Scalar(scalar), emu::First(count, isSetMask));    \
-  }                                                                                                                 \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                     \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar,            \
-                        emu::Mask mask, const uint8_t repeats, const UnaryRepeatParams& p) {                        \
-    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), emu::Scalar(scalar),                               \
-                     emu::Repeats(mask, repeats, isSetMask));                                                       \
+#define MSOPGEN_SCALAR_REPEATS(name, Source, MaskType, ...) \
+  template <__VA_ARGS__, bool isSetMask = true> \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, MaskType mask, \
+                        const uint8_t repeats, const UnaryRepeatParams& p) { \
+    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), emu::Scalar(scalar), \
+                     emu::Repeats(mask, repeats, isSetMask)); \
   }
+#define MSOPGEN_WITH_SCALAR_AS(name, Source, ...) \
+  template <__VA_ARGS__, bool isSetMask = true> \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, \
+                        const int32_t& count) { \
+    emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), emu::Scalar(scalar), emu::First(count, isSetMask)); \
+  } \
+  MSOPGEN_SCALAR_REPEATS(name, Source, uint64_t, __VA_ARGS__) \
+  MSOPGEN_SCALAR_REPEATS(name, Source, emu::Mask, __VA_ARGS__)
 #define MSOPGEN_WITH_SCALAR(name) MSOPGEN_WITH_SCALAR_AS(name, T, typename T)
 MSOPGEN_WITH_SCALAR(Adds)
 MSOPGEN_WITH_SCALAR(Muls)
@@ -121,6 +133,7 @@ MSOPGEN_WITH_SCALAR(ShiftRight)
 MSOPGEN_WITH_SCALAR_AS(Axpy, U, typename T, typename U)
 #undef MSOPGEN_WITH_SCALAR
 #undef MSOPGEN_WITH_SCALAR_AS
+#undef MSOPGEN_SCALAR_REPEATS
 
 template <typename T, bool isSetMask = true>
 MSOPGEN_API void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, emu::Mask mask,

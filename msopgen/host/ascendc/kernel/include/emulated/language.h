@@ -2,8 +2,6 @@
 #ifndef MSOPGEN_EMULATED_LANGUAGE_H_
 #define MSOPGEN_EMULATED_LANGUAGE_H_
 
-#include <cfloat>
-#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>

@@ -46,6 +46,7 @@ class TQueBind {
   MSOPGEN_API void DeQue(LocalTensor<T>& tensor) {
     tensor = LocalTensor<T>(emu::Dequeue(MSOPGEN_OP(DeQue), queue_));
   }
+  MSOPGEN_API void DeQue() { emu::Dequeue(MSOPGEN_OP(DeQue), queue_); }
   template <typename T>
   MSOPGEN_API void FreeTensor(const LocalTensor<T>& tensor) {
     emu::Release(MSOPGEN_OP(FreeTensor), queue_, tensor.local_);
@@ -126,6 +127,13 @@ class Pool {
   template <TPosition pos>
   MSOPGEN_API bool InitBuffer(TBuf<pos>& buffer, uint32_t bytes) {
     buffer.buffer_ = NewBuffer(MSOPGEN_OP(InitBuffer), pool_, pos, bytes);
+    return true;
+  }
+  // The device takes a TBuf for a queue here, and Get then gives the first of its buffers.
+  template <TPosition pos>
+  MSOPGEN_API bool InitBuffer(TBuf<pos>& buffer, uint8_t buffers, uint32_t bytes) {
+    buffer.buffer_ = NewBuffer(MSOPGEN_OP(InitBuffer), pool_, pos, bytes);
+    for (int i = 1; i < buffers; ++i) NewBuffer(MSOPGEN_OP(InitBuffer), pool_, pos, bytes);
     return true;
   }
   MSOPGEN_API bool InitBufPool(Pool& part, uint32_t bytes) {

@@ -110,6 +110,13 @@ MSOPGEN_LAST_REDUCTION(GetAccVal, GetReduceMaxMinCount)
 MSOPGEN_LAST_REDUCTION(GetReduceRepeatSumSpr, GetReduceRepeatMaxMinSpr)
 #undef MSOPGEN_LAST_REDUCTION
 
+// The older form gives the register's bits.
+inline MSOPGEN_API int64_t GetAccVal() {
+  int64_t bits = 0;
+  emu::LastReduction(MSOPGEN_OP(GetAccVal), emu::Type::kOther, &bits, nullptr);
+  return bits;
+}
+
 }  // namespace AscendC
 
 #endif
