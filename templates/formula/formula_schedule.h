@@ -9,6 +9,9 @@
 #include <utility>
 #include <vector>
 
+// For what runs once in a call, where optimising would only slow the build.
+#define MSOPGEN_ONCE __attribute__((cold, noinline))
+
 namespace msopgen {
 namespace formula {
 
@@ -55,7 +58,7 @@ struct Pass {
     return cut;
   }
 
-  std::vector<size_t> operands;
+  Dims operands;
   std::vector<Axis> axes;  // at least one
   int64_t results;         // elements of the result
   int64_t terms;           // elements that go into each of them
@@ -64,20 +67,20 @@ struct Pass {
 // The first error is remembered, and later calls stay safe.
 class Schedule {
  public:
-  size_t Input(const char* name, const Dims& dims) {
+  MSOPGEN_ONCE int64_t Input(const char* name, const Dims& dims) {
     operands.push_back(Operand{name, dims, false});
-    return operands.size() - 1;
+    return static_cast<int64_t>(operands.size()) - 1;
   }
 
   // No axes means all. The result is an operand of later passes.
-  size_t Reduce(const char* name, const std::vector<size_t>& from, const Dims& axes, bool keep, bool may_be_empty) {
+  MSOPGEN_ONCE int64_t Reduce(const char* name, const Dims& from, const Dims& axes, bool keep, bool may_be_empty) {
     const Dims whole = Broadcast(from);
     const int64_t rank = static_cast<int64_t>(whole.size());
-    std::vector<bool> reduced(whole.size(), axes.empty());
+    Dims reduced(whole.size(), axes.empty());
     for (int64_t axis : axes) {
       if (rank == 0 && (axis == 0 || axis == -1)) continue;  // as NumPy and PyTorch allow
       if (axis < -rank || axis >= rank) {
-        Fail(name + (" reduces axis " + std::to_string(axis)) + ", which shape " + Text(whole) + " does not have");
+        Fail(name, " reduces axes ", axes, ", which do not fit shape ", whole);
       } else {
         reduced[static_cast<size_t>(axis < 0 ? axis + rank : axis)] = true;
       }
@@ -88,26 +91,26 @@ class Schedule {
       if (keep || !reduced[axis]) dims.push_back(kept.back());
       if (reduced[axis]) terms.push_back(whole[axis]);
     }
-    if (Count(terms) == 0 && !may_be_empty) Fail(name + (" has no elements to choose from in shape " + Text(whole)));
+    if (Count(terms) == 0 && !may_be_empty) Fail(name, " has no elements to choose from along ", axes, " in ", whole);
     AddPass(from, whole, kept, Count(terms));
     operands.push_back(Operand{name, dims, true});
-    return operands.size() - 1;
+    return static_cast<int64_t>(operands.size()) - 1;
   }
 
   // An output has as many elements as the values have, or they are broadcast to it.
-  void Map(const std::vector<size_t>& from, const std::vector<Operand>& outputs) {
+  MSOPGEN_ONCE void Map(const Dims& from, const std::vector<Operand>& outputs) {
     const Dims own = Broadcast(from);
     Dims whole = outputs.empty() ? Dims{0} : own;
     if (!outputs.empty() && Count(outputs[0].dims) != Count(own)) Join(outputs[0].dims, &whole);
     for (const Operand& output : outputs) {
       if (Count(output.dims) == Count(whole)) continue;
-      Fail(output.name + (" has shape " + Text(output.dims)) + ", but the formula gives " + Text(own));
+      Fail(output.name, " has shape ", output.dims, ", but the formula gives ", own);
     }
     AddPass(from, whole, whole, 1);
   }
 
   // The number of equal parts into which the first axis of every pass divides, so that no part reads another's results.
-  int64_t Batches() const {
+  MSOPGEN_ONCE int64_t Batches() const {
     int64_t batches = 0;
     for (const Pass& pass : passes) {
       const Axis& first = pass.axes[0];
@@ -125,9 +128,7 @@ class Schedule {
   // An integer that is to be combined with elements of type T.
   template <typename T>
   T Fit(const char* name, int64_t value) {
-    if (!Holds<T>(value, std::is_integral<T>())) {
-      Fail(name + (" is " + std::to_string(value)) + ", which does not fit the integers that it is combined with");
-    }
+    if (!Holds<T>(value, std::is_integral<T>())) Fail(name + (" is " + std::to_string(value)) + ", out of the dtype's range");
     return T(value);
   }
 
@@ -148,13 +149,17 @@ class Schedule {
   template <typename T>
   static bool Holds(int64_t, std::false_type) { return true; }
 
-  static std::string Text(const Dims& dims) {
-    std::string text;
-    for (int64_t size : dims) text += (text.empty() ? "" : ", ") + std::to_string(size);
-    return "[" + text + "]";
+  MSOPGEN_ONCE void Fail(const char* name, const char* first, const Dims& a, const char* second, const Dims& b) {
+    std::string text = name;
+    for (const Dims* dims : {&a, &b}) {
+      text.append(dims == &a ? first : second).append("[");
+      for (const int64_t& size : *dims) text.append(&size == dims->data() ? "" : ", ").append(std::to_string(size));
+      text.append("]");
+    }
+    Fail(text);
   }
 
-  static bool Join(const Dims& dims, Dims* whole) {
+  MSOPGEN_ONCE static bool Join(const Dims& dims, Dims* whole) {
     if (dims.size() > whole->size()) whole->insert(whole->begin(), dims.size() - whole->size(), 1);
     auto full = whole->rbegin();
     for (auto size = dims.rbegin(); size != dims.rend(); ++size, ++full) {
@@ -167,18 +172,18 @@ class Schedule {
     return true;
   }
 
-  Dims Broadcast(const std::vector<size_t>& from) {
+  MSOPGEN_ONCE Dims Broadcast(const Dims& from) {
     Dims whole;
-    for (size_t index : from) {
+    for (int64_t index : from) {
       const Operand& operand = operands[index];
       const Dims before = whole;
       if (Join(operand.dims, &whole)) continue;
-      Fail(operand.name + (" has shape " + Text(operand.dims)) + ", which does not broadcast with " + Text(before));
+      Fail(operand.name, " has shape ", operand.dims, ", which does not broadcast with ", before);
     }
     return whole;
   }
 
-  void AddPass(const std::vector<size_t>& from, const Dims& whole, const Dims& result, int64_t terms) {
+  MSOPGEN_ONCE void AddPass(const Dims& from, const Dims& whole, const Dims& result, int64_t terms) {
     Pass pass = {from, {}, Count(result), terms};
     Dims steps(from.size() + 1, 1);
     const bool empty = !error.empty() || Count(whole) == 0;

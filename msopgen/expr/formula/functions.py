@@ -30,7 +30,7 @@ class Function(NamedTuple):
 
 
 def _elementary(name: str) -> Function:
-    return Function(Typing.FLOAT, 1, name.title(), name, 4)
+    return Function(Typing.FLOAT, 1, name.capitalize(), name, 4)
 
 
 def _comparison(body: str, numpy: str) -> Function:

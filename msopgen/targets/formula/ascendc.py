@@ -90,7 +90,7 @@ class _Code:
         yield from self.scalar.scalars()
         yield from (f"planner.Send({program.names[step]});" for step in program.scalars)
         for step in program.inputs:
-            yield f"const size_t {program.names[step]} = planner.Input(tensors.{self._fields[program.port_of(step)]});"
+            yield f"const auto {program.names[step]} = planner.Input(tensors.{self._fields[program.port_of(step)]});"
         yield from filter(None, along_paths(program.paths, self._condition, self._host_pass))
         work, scratch = max(code.work for code in self.passes), max(code.scratch for code in self.passes)
         yield f"planner.Hold({work}, {scratch});"
@@ -100,7 +100,7 @@ class _Code:
         if step := item.reduction:
             may_be_empty = "false" if step.function in ("amax", "amin") else "true"
             arguments = ", ".join([*self.scalar.over(step), may_be_empty, operands])
-            yield f"const size_t {self.program.names[step]} = planner.Reduce({arguments});"
+            yield f"const auto {self.program.names[step]} = planner.Reduce({arguments});"
         else:
             yield f"planner.Map({operands}, {{{', '.join(f'&tensors.{self._fields[p]}' for p, _ in item.stores)}}});"
 

@@ -61,9 +61,10 @@ struct Amin : Reduction<T, T, false> {
 
 // Takes the terms of a reduction, tile by tile.
 template <typename Op>
-class Totals {
+class Totals : public Channel {
  public:
   using T = typename Op::Value;
+  using Item = T;
   using Total = typename Op::Total;
 
   explicit Totals(const Pass& pass) : terms_(pass.terms) {
@@ -73,17 +74,27 @@ class Totals {
 
   const T* results() const { return results_.data(); }
 
-  void Start(int64_t first, int64_t last) { std::fill(totals_.data() + first, totals_.data() + last, Op::Start()); }
+  void Start(const Pass& pass, Range rows) override {
+    for (int64_t i : Results(pass, rows)) totals_.data()[i] = Op::Start();
+  }
 
-  T* Open(const Tile& tile) { return tile_.Reserve(tile.count()); }
-  void Close(const Tile& tile) { Take(tile, tile.cut.axis, tile_.data(), totals_.data() + tile.offsets.back()); }
+  void* Open(const Tile& tile) override { return tile_.Reserve(tile.count()); }
 
-  void Finish(int64_t first, int64_t last) {
-    for (int64_t i = first; i < last; ++i) results_.data()[i] = Op::Finish(totals_.data()[i], terms_);
+  void Close(const Tile& tile) override {
+    Take(tile, tile.cut.axis, tile_.data(), totals_.data() + tile.offsets.back());
+  }
+
+  void Finish(const Pass& pass, Range rows) override {
+    for (int64_t i : Results(pass, rows)) results_.data()[i] = Op::Finish(totals_.data()[i], terms_);
   }
 
  private:
-  static const T* Take(const Tile& tile, size_t axis, const T* terms, Total* totals) {
+  static Range Results(const Pass& pass, Range rows) {
+    const int64_t stride = pass.axes[0].strides.back();
+    return stride == 0 ? Range{0, pass.results} : Range{rows.first * stride, rows.last * stride};
+  }
+
+  __attribute__((noinline)) static const T* Take(const Tile& tile, size_t axis, const T* terms, Total* totals) {
     const int64_t size = tile.Size(axis);
     const int64_t stride = tile.pass->axes[axis].strides.back();
     if (axis + 1 < tile.pass->axes.size()) {

@@ -15,8 +15,10 @@ const int64_t kTileLength = 2048;  // so that the tiles of a pass stay in the ne
 
 // Part of a pass: `rows` indices of the axis that is cut.
 struct Tile {
-  size_t PositionOf(size_t operand) const {
-    return static_cast<size_t>(std::find(pass->operands.begin(), pass->operands.end(), operand) - pass->operands.begin());
+  size_t PositionOf(int64_t operand) const {
+    size_t position = 0;
+    while (pass->operands[position] != operand) ++position;
+    return position;
   }
 
   int64_t Size(size_t axis) const { return axis == cut.axis ? rows : pass->axes[axis].size; }
@@ -42,7 +44,7 @@ template <typename T>
 class Buffer {
  public:
   // What it held is lost if it has to grow.
-  T* Reserve(int64_t count) {
+  __attribute__((noinline)) T* Reserve(int64_t count) {
     if (count > capacity_) items_.reset(new T[static_cast<size_t>(capacity_ = count)]);
     return items_.get();
   }
@@ -73,7 +75,10 @@ struct Tensor {
 
   // Whether its dtype is one of these. An absent tensor fits any.
   bool Is(std::initializer_list<aicpu::DataType> dtypes) const {
-    return !view || std::find(dtypes.begin(), dtypes.end(), view.dtype()) != dtypes.end();
+    for (aicpu::DataType dtype : dtypes) {
+      if (view.dtype() == dtype) return true;
+    }
+    return !view;
   }
 
   TensorView view;
@@ -123,16 +128,31 @@ inline Converter<int64_t> ConverterFor(aicpu::DataType dtype) {
   return dtype == aicpu::DT_UINT32 ? Converter<int64_t>::Of<uint32_t>() : Converter<int64_t>::Of<uint16_t>();
 }
 
+// What a pass reads or writes.
+class Channel {
+ public:
+  virtual ~Channel() {}
+  virtual void List(Dims* /* operands */, std::vector<Operand>* /* outputs */) const {}
+  // Before and after a run of rows of the pass's first axis.
+  virtual void Start(const Pass&, Range) {}
+  virtual void Finish(const Pass&, Range) {}
+  // Before and after each tile. Open gives its elements.
+  virtual void* Open(const Tile& tile) = 0;
+  virtual void Close(const Tile&) {}
+};
+
 // An input, or the result of a reduction.
 template <typename T>
-class Source {
+class Source : public Channel {
  public:
-  Source(size_t operand, const void* data, Converter<T> converter)
+  using Item = const T;
+
+  Source(int64_t operand, const void* data, Converter<T> converter)
       : operand_(operand), data_(data), converter_(converter) {}
 
-  void List(std::vector<size_t>* operands, std::vector<Operand>*) const { operands->push_back(operand_); }
+  void List(Dims* operands, std::vector<Operand>*) const override { operands->push_back(operand_); }
 
-  const T* Open(const Tile& tile) {
+  void* Open(const Tile& tile) override {
     const size_t position = tile.PositionOf(operand_);
     const int64_t offset = tile.offsets[position];
     const int64_t extent = tile.Extent(position);
@@ -140,7 +160,7 @@ class Source {
     if (tile.pass == spread_pass_ && offset == spread_offset_ && tile.rows == spread_rows_) return spread_.data();
     if (converter_.load != nullptr) converter_.load(data_, offset, converted_.Reserve(extent), extent);
     const T* items = converter_.load != nullptr ? converted_.data() : static_cast<const T*>(data_) + offset;
-    if (extent == tile.count()) return items;
+    if (extent == tile.count()) return const_cast<T*>(items);
     Spread(tile, position, tile.cut.axis, items, spread_.Reserve(tile.count()));
     spread_pass_ = tile.pass;
     spread_offset_ = offset;
@@ -148,18 +168,18 @@ class Source {
     return spread_.data();
   }
 
-  void Close(const Tile&) {}
-
  private:
-  static T* Spread(const Tile& tile, size_t position, size_t axis, const T* from, T* to) {
+  __attribute__((noinline)) static T* Spread(const Tile& tile, size_t position, size_t axis, const T* from, T* to) {
     const int64_t size = tile.Size(axis);
     const int64_t stride = tile.pass->axes[axis].strides[position];
-    if (axis + 1 == tile.pass->axes.size()) return stride == 0 ? std::fill_n(to, size, *from) : std::copy_n(from, size, to);
+    if (axis + 1 == tile.pass->axes.size()) {
+      return stride == 0 ? std::fill_n(to, size, *from) : std::copy_n(from, size, to);
+    }
     for (int64_t i = 0; i < size; ++i) to = Spread(tile, position, axis + 1, from + i * stride, to);
     return to;
   }
 
-  size_t operand_;
+  int64_t operand_;
   const void* data_;
   Converter<T> converter_;
   Buffer<T> converted_;
@@ -171,21 +191,23 @@ class Source {
 
 // An output. What is written to an absent one is dropped.
 template <typename T>
-class Sink {
+class Sink : public Channel {
  public:
+  using Item = T;
+
   Sink(const char* name, const Tensor& tensor)
       : name_(name), tensor_(tensor), converter_(tensor ? ConverterFor<T>(tensor.view.dtype()) : Converter<T>()) {}
 
-  void List(std::vector<size_t>*, std::vector<Operand>* outputs) const {
+  void List(Dims*, std::vector<Operand>* outputs) const override {
     if (tensor_) outputs->push_back(Operand{name_, tensor_.view.shape(), false});
   }
 
-  T* Open(const Tile& tile) {
+  void* Open(const Tile& tile) override {
     if (!tensor_ || converter_.store != nullptr) return buffer_.Reserve(tile.count());
     return static_cast<T*>(tensor_.data) + tile.offsets.back();
   }
 
-  void Close(const Tile& tile) {
+  void Close(const Tile& tile) override {
     if (converter_.store != nullptr) converter_.store(tensor_.data, tile.offsets.back(), buffer_.data(), tile.count());
   }
 

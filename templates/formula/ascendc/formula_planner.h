@@ -52,22 +52,23 @@ class Planner {
   void Send(bool value) { scalars_.push_back(value ? 1 : 0); }
   void Send(float value) { Send(detail::BitsAs<int32_t>(value)); }
 
-  size_t Input(const Tensor& tensor) {
+  int64_t Input(const Tensor& tensor) {
     element_bytes_.push_back(Note(tensor));
     return schedule_.Input(tensor.extent.name.c_str(), tensor.extent.dims);
   }
 
-  size_t Reduce(const char* name, const Dims& axes, bool keep_dims, bool may_be_empty, const std::vector<size_t>& from) {
+  int64_t Reduce(const char* name, const Dims& axes, bool keep_dims, bool may_be_empty, const Dims& from) {
     element_bytes_.push_back(4);
     outputs_.emplace_back();
     return schedule_.Reduce(name, from, axes, keep_dims, may_be_empty);
   }
 
-  void Map(const std::vector<size_t>& from, std::initializer_list<const Tensor*> outputs) {
+  void Map(const Dims& from, std::initializer_list<const Tensor*> outputs) {
     std::vector<Operand> present;
     outputs_.emplace_back();
     for (const Tensor* output : outputs) {
       outputs_.back().push_back(Note(*output));
+      if (output->Is({ge::DT_FLOAT16})) scratch_tensors_ = std::max<int64_t>(scratch_tensors_, 1);
       if (*output) present.push_back(Operand{output->extent.name.c_str(), output->extent.dims, false});
     }
     schedule_.Map(from, present);
@@ -169,7 +170,7 @@ class Planner {
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const Pass& pass = schedule_.passes[i];
       Dims bytes;
-      for (size_t operand : pass.operands) bytes.push_back(element_bytes_[operand]);
+      for (int64_t operand : pass.operands) bytes.push_back(element_bytes_[operand]);
       const int64_t parts = LayPass(pass, bytes, outputs_[i], batches_ == 0, pass.terms);
       if (!outputs_[i].empty()) continue;
       if (parts == 1) {

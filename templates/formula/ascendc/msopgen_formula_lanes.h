@@ -213,8 +213,14 @@ __aicore__ inline void Widen(const LocalTensor<T>& y, const LocalTensor<Stored>&
 
 template <typename Stored>
 __aicore__ inline void Narrow(const LocalTensor<Stored>& y, const Floats& x, const Lanes& lanes) {
-  // Both round to the nearest, but no one mode does so for both types on every chip.
-  AscendC::Cast(y, x, kSame<Stored, half> ? RoundMode::CAST_NONE : RoundMode::CAST_RINT, lanes.n);
+  if constexpr (kSame<Stored, half>) {
+    // The cast would cap a finite value at 65504. Scaling by 2^112 and back makes it infinite, and changes no other.
+    AscendC::Muls(lanes.Scratch(0), x, 5.192296858534828e33f, lanes.n);
+    AscendC::Muls(lanes.Scratch(0), lanes.Scratch(0), 1.925929944387236e-34f, lanes.n);
+    AscendC::Cast(y, lanes.Scratch(0), RoundMode::CAST_NONE, lanes.n);
+  } else {
+    AscendC::Cast(y, x, RoundMode::CAST_RINT, lanes.n);
+  }
 }
 
 // A cast saturates, so the integer is wrapped around first.

@@ -182,7 +182,7 @@ class Pass : public Lanes {
     if constexpr (kSame<T, Stored>) {
       own = As<T>(PartOf(in_, 0, port));
     } else {
-      Lanes lanes = gathers ? After(1) : *this;
+      Lanes lanes = After(gathers ? 1 : 0);
       lanes.n = RoundUp(extent, kLanes);
       Widen(own, As<Stored>(PartOf(in_, 0, port)), lanes);
     }

@@ -1,0 +1,58 @@
+"""Define operators by their formulas, and run them on AI CPU and on the emulated chips."""
+
+import numpy as np
+
+import msopgen
+from tests.readers import helpers
+from tests.support.kernels import operator, port
+from tests.support.projects import make_project
+
+CHIPS = ("ascend910b", "ascend310b", "ascend310p")
+TARGETS = ("aicpu", *CHIPS)
+
+
+def define(name, compute, inputs="x", outputs="y", dtypes="float32", attrs=(), **keys):
+    """A port is `name`, `name?` if it is optional, or `name:dtype` if that is its only one."""
+
+    def ports(text):
+        for word in text.split():
+            name, _, own = word.partition(":")
+            presence = {"param_type": "optional"} if name.endswith("?") else {}
+            yield port(name.rstrip("?"), " ".join([own] * len(dtypes.split())) if own else dtypes, **presence)
+
+    return operator(name, list(ports(inputs)), list(ports(outputs)), attrs, compute=compute, **keys)
+
+
+def read(folder, definition):
+    return helpers.only(helpers.read(folder, "op.json", definition))
+
+
+def generate(folder, definitions, target, *flags):
+    if target != "aicpu":
+        flags += ("-lan", "cpp", "-c", ",".join(f"ai_core-{chip}" for chip in CHIPS))
+    return make_project(folder, definitions, *flags)
+
+
+class Loader:
+    """Generates the definitions once for AI CPU and once for all the chips."""
+
+    def __init__(self, folder, definitions):
+        self.folder, self.definitions, self.roots, self.loaded = folder, definitions, {}, {}
+
+    def __call__(self, target):
+        kind = "aicpu" if target == "aicpu" else "ascendc"
+        if kind not in self.roots:
+            self.roots[kind] = generate(self.folder / kind, self.definitions, target)
+        if target not in self.loaded:
+            self.loaded[target] = msopgen.load(self.roots[kind], **({} if target == "aicpu" else {"chip": target}))
+        return self.loaded[target]
+
+
+def assert_close(got, want, rtol=2e-6, atol=0.0, label=""):
+    want = np.asarray(want)
+    assert got.shape == want.shape, label
+    with np.errstate(all="ignore"):
+        if got.dtype.kind in "biu":
+            np.testing.assert_array_equal(got, want.astype(got.dtype), err_msg=label)
+        else:
+            np.testing.assert_allclose(got, want.astype(got.dtype), rtol=rtol, atol=atol, err_msg=label)
