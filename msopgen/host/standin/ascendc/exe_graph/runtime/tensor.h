@@ -9,6 +9,8 @@
 
 namespace gert {
 
+enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
+
 struct StorageFormat {
   ge::Format GetOriginFormat() const { return origin_; }
   ge::Format GetStorageFormat() const { return storage_; }
@@ -46,6 +48,7 @@ class Tensor : public CompileTimeTensorDesc {
   Shape& MutableStorageShape() { return shape_.MutableStorageShape(); }
   int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
   size_t GetSize() const { return static_cast<size_t>(GetShapeSize() * ge::GetSizeByDataType(GetDataType())); }
+  TensorPlacement GetPlacement() const { return contents == nullptr ? kOnDeviceHbm : kOnHost; }
 
   const void* GetAddr() const {
     if (contents == nullptr) std::fputs("GetData() is null on the host unless the input declares ValueDepend\n", stderr);
