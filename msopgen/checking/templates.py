@@ -21,6 +21,8 @@ from msopgen.project.reading import Project
 from msopgen.syntax.text import Style, decode
 from msopgen.workspace.tree import Tree
 
+_MOST_KERNEL_BUILDS = 3  # an Ascend C kernel is compiled once for each combination of its dtypes
+
 
 def check_templates(overrides: Path | None, report: Report) -> None:
     """With overrides, only what they can affect is parsed and compiled."""
@@ -110,7 +112,8 @@ class _Examination:
                 compile_project(files, report, strict=True, wanted=wanted)
             if any(path.startswith("op_kernel/") for path in touched):
                 new = self._new(files.below("op_kernel", SOURCES), files)
-                op_types = [name for name, paths in rendering.generated.items() if not paths.keys().isdisjoint(new)]
+                cheap = (op.name for op in operators() if op.column_count <= _MOST_KERNEL_BUILDS)
+                op_types = [name for name in cheap if not set(new).isdisjoint(rendering.generated.get(name, ()))]
                 compile_kernels(Project(files.tree, rendering.settings), files, report, op_types)
         except MsopgenError as error:  # no compiler, or no toolkit where one is named: the other checks still count
             report.extend(error.diagnostics)

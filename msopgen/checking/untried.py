@@ -31,7 +31,9 @@ def check_shapes(entry: Entry, report: Report) -> None:
 
 def note_untested(declarations: Iterable[Declaration], files: Files, report: Report) -> None:
     """A test names its operator by OpType, or calls it by its function's name."""
-    words = {word for path in files.below("tests", ".py") for word in re.findall(r"\w+", files.texts[path])}
+    texts = [files.texts[path] for path in files.below("tests", ".py")]
+    texts += (files.tree.text(path) for path in files.tree.walk("tests") if path.endswith(".json"))  # msopst's cases
+    words = {word for text in texts for word in re.findall(r"\w+", text)}
     kernels = {item.op_type for item in declarations if item.slot.part in KERNEL_PARTS}
     names = sorted(name for name in kernels if words.isdisjoint({name, *(naming.stem(name) for naming in Naming)}))
     if names:
