@@ -93,6 +93,7 @@ class Declaration:
     kernel_file: str | None = None
     kernel_function: str | None = None
     declared: Declared | None = None  # a prototype or an `OpDef`, as it was read
+    chips: frozenset[str] = frozenset()  # the series of an `OpDef`; none if they are not known
 
     @classmethod
     def of(cls, declared: Declared, slot: Slot, path: str) -> Declaration:
@@ -108,10 +109,5 @@ class Declaration:
         attrs = {attr.name: Attr(attr.kind, attr.place) for attr in declared.attrs}
         signature = None if declared.gap else Signature(inputs, outputs, attrs)
         file, function = (declared.settings.get(f"{key}.value") for key in ("opFile", "opInterface"))
-        return cls(slot, path, declared.op_type, declared.place, signature, file, function, declared)
-
-    @property
-    def chips(self) -> set[str]:
-        """The series of an `OpDef`. Empty if they are not known."""
-        stated = self.declared.chips if self.declared and not self.declared.gap else ()
-        return {series_of(chip) or chip for chip in stated}
+        chips = frozenset(series_of(chip) or chip for chip in declared.chips if not declared.gap)
+        return cls(slot, path, declared.op_type, declared.place, signature, file, function, declared, chips)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from msopgen.diagnostics import MsopgenError, Place, Report, Severity
 from msopgen.project.build_files import BuildFiles
 from msopgen.project.reading import DEFINITIONS, SETTINGS_FILE
 from msopgen.syntax.cpp_file import Call, CppFile
-from msopgen.syntax.text import SAVE_AS_UTF8, Source, decode
+from msopgen.syntax.text import SAVE_AS_UTF8, Source, Style, decode
 from msopgen.workspace.merge import MARKER
 from msopgen.workspace.tree import Tree
 
@@ -62,7 +62,9 @@ def is_build_file(path: str) -> bool:
 class Files:
     """A file that cannot be understood is reported once, and is then among the `unreadable`."""
 
-    def __init__(self, tree: Tree, report: Report) -> None:
+    def __init__(self, tree: Tree, report: Report, bases: Mapping[str, str] | None = None) -> None:
+        """`bases` are the texts that were generated."""
+        self._bases = bases or {}
         self.tree = tree
         self.unreadable: set[str] = set()
         self._report = report
@@ -72,6 +74,9 @@ class Files:
         self._cpp: dict[str, CppFile] = {}
         for path in self.texts:
             self._find_markers(path)
+
+    def is_as_generated(self, *paths: str) -> bool:
+        return all(path in self._bases and self.texts.get(path) == self._bases[path] for path in paths)
 
     def below(self, folder: str, endings: str | tuple[str, ...]) -> list[str]:
         return [path for path in self.texts if path.startswith(f"{folder}/") and path.endswith(endings)]
@@ -134,7 +139,10 @@ class Files:
         return paths
 
     def _read(self, path: str) -> str:
-        text, style = decode(self.tree.full(path).read_bytes())
+        data = self.tree.full(path).read_bytes()
+        if path in self._bases and data == Style().encode(self._bases[path]):
+            return self._bases[path]
+        text, style = decode(data)
         if style.encoding.startswith(("utf_16", "utf_32")) and (path.endswith((*CPP, ".ini")) or is_build_file(path)):
             message = f"the build cannot read a file saved as {style.encoding[:6].upper().replace('_', '-')}"
             self._report.error(CheckCode.BAD_ENCODING, message, self.place(path), SAVE_AS_UTF8)

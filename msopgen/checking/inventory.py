@@ -77,6 +77,8 @@ def _followed(files: Files, slot: Slot, path: str, report: Report) -> list[Decla
     """The declarations that a build without special macros sees, with their signatures."""
     if slot.part not in (Part.PROTOTYPE, Part.OP_DEF) or path in files.unreadable:
         return []
+    if slot == OP_DEFS and files.is_as_generated(path, path.replace("op_host", "op_kernel", 1)):
+        return []  # there is nothing to compare, and reading it is most of a large project's check
     found = [each for each in declared_in_text(files, path, files.texts[path]) if each.is_op_def == (slot == OP_DEFS)]
     for declared in found:
         if declared.is_op_def:
@@ -103,7 +105,8 @@ def _add_registrations(
 def _registration(files: Files, slot: Slot, path: str, call: Call, report: Report) -> Declaration | None:
     file = files.cpp(path)
     if slot.part in (Part.PROTOTYPE, Part.OP_DEF):
-        return Declaration(slot, path, call.word(), call.place)
+        chips = (string_of(each, [file]) for each in file.calls("AddConfig") if files.is_as_generated(path))
+        return Declaration(slot, path, call.word(), call.place, chips=frozenset(filter(None, chips)))
     if slot.part is Part.PLUGIN:
         graph.check_plugin(call, file, slot.folder, report)
     elif call.name == "REGISTER_CPU_KERNEL" and call.word().endswith('"'):

@@ -15,6 +15,7 @@ from msopgen.checking.files import CPP, Files, is_build_file
 from msopgen.checking.parsers import parse_json
 from msopgen.checking.untried import check_shapes, note_untested
 from msopgen.diagnostics import MsopgenError, Report
+from msopgen.model.settings import Entry
 from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
 from msopgen.project.updating import pending
@@ -37,18 +38,20 @@ def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
         if tree.exists(SETTINGS_FILE) and SETTINGS_FILE in Files(tree, markers := Report()).unreadable:
             raise MsopgenError(markers.diagnostics) from None
         raise
-    files, state = Files(tree, report), State(tree)
-    absent = _check_pending(project, files, report)
+    state = State(tree)
+    generated = {name: bases for name in state.operators if (bases := state.record(name).bases)}
+    files = Files(
+        tree, report, {path: text for bases in (state.shared, *generated.values()) for path, text in bases.items()}
+    )
+    absent, entries = _check_pending(project, files, report)
     left = [path for path in state.kept if path in files.texts]
     for path in left:
         project.warn_left_behind(path, report)
-    generated = {name: bases for name in state.operators if (bases := state.record(name).bases)}
     declarations = check_agreement(files, generated, report, adopted=project.settings.adopted, ignored=left)
     _check_includes(files, absent, left, report)
     _check_build_files(files, absent, report)
     if not any(map(is_build_file, absent)):
         check_layout(files.build, report, generated=project.settings.generates_build)
-    entries = [definition.entry for definition in project.definitions(Report()).values()]
     for entry in entries:
         check_shapes(entry, report)
     note_untested(declarations, files, report)
@@ -57,13 +60,13 @@ def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
     return project, files
 
 
-def _check_pending(project: Project, files: Files, report: Report) -> set[str]:
-    """Returns the generated files that the user has deleted."""
+def _check_pending(project: Project, files: Files, report: Report) -> tuple[set[str], list[Entry]]:
+    """Returns the generated files that the user has deleted, and the operators that can be generated."""
     try:
-        result = pending(project)
+        result, entries = pending(project)
         changes, diagnostics = result.changes, result.diagnostics
     except MsopgenError as error:
-        changes, diagnostics = (), error.diagnostics
+        changes, diagnostics, entries = (), error.diagnostics, []
     conflicted = {files.place(path).file for path in files.unreadable}
     for item in diagnostics:
         if item.code in (WorkspaceCode.CONFLICT, WorkspaceCode.WOULD_OVERWRITE) and item.help:
@@ -74,7 +77,7 @@ def _check_pending(project: Project, files: Files, report: Report) -> set[str]:
         message = f"`msopgen update` would {_VERBS.get(change.action, 'change')} this file"
         remedy = "run `msopgen update`; with `--dry-run` it shows the change"
         report.error(CheckCode.OUT_OF_DATE, message, files.place(change.path, _first_difference(change)), remedy)
-    return {change.path for change in changes if change.action is Action.ABSENT}
+    return {change.path for change in changes if change.action is Action.ABSENT}, entries
 
 
 def _first_difference(change: Change) -> int | None:

@@ -46,7 +46,7 @@ class Planner:
         # Whether the operators on the disk were generated with other settings.
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         self.done: set[str] = set()
-        self._entries: list[Entry] = []
+        self.entries: list[Entry] = []  # those that have been planned
         self._paths: list[str] = []  # of the files of those entries
         self._withheld: list[File] = []  # shared files that are not written, since the project has its own
         self._stems = {project.settings.naming.stem(name): name for name in (*project.vendor_operators, *facts)}
@@ -91,7 +91,7 @@ class Planner:
         files = {} if trial.report.failed else self._render(entry, trial.report)
         if entry.op.compute and (kernel := written_kernel(record.bases, self.project.tree)) and files:
             # The files that go with a written kernel stay those of an operator without a formula.
-            plain = self._render(replace(entry, op=replace(entry.op, compute=None)), Report())
+            plain = self._render(replace(entry, op=replace(entry.op, compute="")), Report())
             files |= {path: file for path, file in plain.items() if not path.startswith("tests/")}
             if record.applied != applied:
                 message = f"your kernel stays, and the formula of `{name}` is the reference of its tests"
@@ -108,7 +108,7 @@ class Planner:
         self._retiring |= record.bases
         self._claims.update((path.lower(), f"`{name}`") for path in (*files, *moved))
         self._stems[self.project.settings.stem(entry.op)] = name
-        self._entries.append(entry)
+        self.entries.append(entry)
         self._paths += files
         self.summarise(entry)
         bases = {path: file.text for path, file in files.items()}
@@ -148,7 +148,7 @@ class Planner:
         if self.project.settings.adopted:
             from msopgen.project.steps_left import report_steps_left
 
-            report_steps_left(self.project, self._entries, self._paths, self._withheld, self.plan.report)
+            report_steps_left(self.project, self.entries, self._paths, self._withheld, self.plan.report)
 
     def commit(self, intent: str, *, dry_run: bool) -> None:
         tree = self.project.tree

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from msopgen.diagnostics import Report
+from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
 from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.options import conflict_choice
@@ -37,12 +38,12 @@ def update(
     return planner.result(sorted(planner.facts))
 
 
-def pending(project: Project) -> Result:
-    """What `update` would do. Conflicts and the errors of single operators are in the result, and not raised."""
+def pending(project: Project) -> tuple[Result, list[Entry]]:
+    """What `update` would do, and to which operators. Conflicts and errors of single operators are not raised."""
     plan = Plan(project.tree, Report())
     with read_lock(project.tree):
         planner = _plan_update(project, plan, None)
-    return planner.result(sorted(planner.facts))
+    return planner.result(sorted(planner.facts)), planner.entries
 
 
 def remove(

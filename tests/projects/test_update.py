@@ -49,14 +49,14 @@ def test_a_dry_run_and_the_pending_plan_write_nothing(project):
     add_attribute(project)
     before = snapshot(project)
     assert "+    .ATTR(alpha, Float, 1.5" in update(project, "--dry-run").out
-    assert PROTO in [change.path for change in pending(open_project(project)).changes if change.writes]
+    assert PROTO in [change.path for change in pending(open_project(project))[0].changes if change.writes]
     assert snapshot(project) == before
 
 
 def test_a_conflict_shows_the_hunk_and_writes_nothing(conflicted):
     run = refused(conflicted, "conflict", lambda: run_cli("update", conflicted))
     assert all(part in run.err for part in ("add.h:", ".ATTR(mine", ".ATTR(alpha", "--on-conflict"))
-    assert [c.path for c in pending(open_project(conflicted)).changes if c.action is Action.CONFLICT] == [PROTO]
+    assert [c.path for c in pending(open_project(conflicted))[0].changes if c.action is Action.CONFLICT] == [PROTO]
 
 
 @pytest.mark.parametrize(
