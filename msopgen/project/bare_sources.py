@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from msopgen.diagnostics import Code, Report, failure
@@ -27,7 +27,7 @@ class BareSourcesCode(Code):
     BUILD_FILES_ADDED = "The folder had only sources, and now has build files."
 
 
-def add_build_files(tree: Tree, toolkit: Toolkit, report: Report) -> None:
+def add_build_files(tree: Tree, require_toolkit: Callable[[], Toolkit], report: Report) -> None:
     """Nothing that the folder has is changed."""
     if tree.exists("build.sh") and not _lacks_toolkit_files(tree):
         return
@@ -36,7 +36,7 @@ def add_build_files(tree: Tree, toolkit: Toolkit, report: Report) -> None:
         if project is None or project.settings.generates_build:
             remedy = "`msopgen update --restore` brings it back" if project else "give `-i` the project's own folder"
             raise failure(BareSourcesCode.NO_BUILD_SCRIPT, "there is no build.sh here", tree.place(""), remedy)
-        classic = project.settings.layout is Layout.CLASSIC
+        toolkit, classic = require_toolkit(), project.settings.layout is Layout.CLASSIC
         changes = _classic(project, report) if classic else _ascendc(project, toolkit)
         journal.commit(tree, changes, "add build files", report)
     names = dict.fromkeys(re.sub("^(cmake|scripts)/.*", r"\1/", change.path) for change in changes)

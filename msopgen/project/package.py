@@ -32,8 +32,8 @@ def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
     if ";" in str(tree.root):
         message = "CMake splits a path at `;`, and would write outside the project"
         raise failure(PackageCode.BUILD_FAILED, message, tree.place(""), "rename that folder")
+    add_build_files(tree, lambda: _require_toolkit(toolkit), report)
     found = _require_toolkit(toolkit)
-    add_build_files(tree, found, report)
     named = BuildFiles(tree).value("ASCEND_CANN_PACKAGE_PATH")
     if named and named.place.file.endswith(PRESETS) and Path(named.text).resolve() != found.root.resolve():
         message, remedy = f"this names the toolkit at {named.text}", f"set ASCEND_CANN_PACKAGE_PATH to {found.root}"

@@ -50,7 +50,7 @@ def written(tmp_path_factory):
 @pytest.fixture(
     scope="module",
     params=[
-        ("float32", "ascend910b"),
+        pytest.param(("float32", "ascend910b"), marks=slow),
         pytest.param(("int8", "ascend310p"), marks=slow),
         pytest.param(("int64", "ascend310b"), marks=slow),
     ],

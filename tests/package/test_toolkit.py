@@ -108,8 +108,9 @@ def test_the_warnings_of_compile_list_no_folder_again_for_each_operator(tmp_path
 
 
 def test_compile_needs_a_project(tmp_path):
-    result = run_cli("compile", "-i", tmp_path / "nowhere")
-    assert result.code == 1 and "error[no-build-script]" in result.err
+    for folder in (tmp_path / "nowhere", tmp_path):
+        result = run_cli("compile", "-i", folder)
+        assert result.code == 1 and "error[no-build-script]" in result.err
 
 
 def test_a_path_that_cmake_would_misread_is_refused_before_anything_is_written(tmp_path):
