@@ -31,12 +31,20 @@ MAXFLOAT MAX_CANON MAX_INPUT NAN NDEBUG NFDBITS NULL NZERO PIPE_BUF P_tmpdir TIM
 WEXITED WNOHANG WNOWAIT WORD_BIT WSTOPPED WUNTRACED errno google i386 linux math_errhandling sched_priority stderr stdin
 stdout unix ENXIO EPROTO
 """
-_RESERVED = frozenset((_KEYWORDS + _MACROS).split())
+# Function-like ones, which break a name that a parenthesis follows: `y(i, j)`, or a member's initialiser.
+_FUNCTION_MACROS = """
+FD_CLR FD_ISSET FD_SET FD_ZERO REGISTER_CPU_KERNEL REGISTER_CPU_KERNELV2 TEMP_FAILURE_RETRY TIMESPEC_TO_TIMEVAL
+TIMEVAL_TO_TIMESPEC WEXITSTATUS WIFCONTINUED WIFEXITED WIFSIGNALED WIFSTOPPED WSTOPSIG WTERMSIG alloca iscanonical
+issubnormal offsetof strdupa strndupa va_arg va_copy va_end va_start
+"""
+_RESERVED = frozenset((_KEYWORDS + _MACROS + _FUNCTION_MACROS).split())
 _MACRO_FAMILIES = re.compile(
     r"_[A-Z_]\w*|SYS_\w+|L_(ctermid|cuserid|tmpnam|INCR|SET|XTND)|[FRWX]_(OK|[TU]?LOCK|TEST)|(PRI|SCN)[diouxX]\w+"
     r"|M_([12]_)?(E|PI|LN|LOG|SQRT)\w*|E(NO|NET|CONN|HOST|KEY|LIB|PROTO|REM)[A-Z]+|SNAN\w*|HUGE_VAL\w*"
     r"|(PTHREAD|CLONE|CLOCK|CLOSE_RANGE|ADJ|MOD|STA|LC|FP|ATOMIC|SCHED|L?DBL|FLT|SEEK|NL|XATTR|RENAME|ITIMER)_[A-Z0-9_]+"
     r"|[A-Z][A-Z0-9_]+_(MAX|MIN|WIDTH|ENDIAN|FILENO)"
+    r"|U?INT(8|16|32|64|MAX)_C|CPU_(ALLOC|ALLOC_SIZE|FREE|(AND|CLR|COUNT|EQUAL|ISSET|OR|SET|XOR|ZERO)(_S)?)"
+    r"|[bl]e(16|32|64)toh|hto[bl]e(16|32|64)|pthread_cleanup_(pop|push)(_[a-z]+_np)?|CUST_KERNEL_LOG_[A-Z]+"
 )
 _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\", ord("\n"): "\\n", ord("\t"): "\\t", ord("\r"): "\\r"}
 

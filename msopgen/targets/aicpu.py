@@ -12,13 +12,16 @@ from msopgen.model.operator import Attribute, AttrKind, Operator, Presence, Tens
 from msopgen.model.settings import Entry, Settings
 from msopgen.spelling import aicpu, cpp, ge
 from msopgen.targets import aicpu_info
-from msopgen.targets.aicpu_args import Args, Member, match
+from msopgen.targets.aicpu_args import Args, Member, match, requirements
 from msopgen.targets.base import Context, Target
+from msopgen.targets.rule_headers import rule_headers
 
 _SUPPORT = (
     *("any_views", "attrs", "broadcast", "call", "convert", "dispatch", "half", "kernel", "loops", "ports", "status"),
     *("string_ports", "tensor", "views", "walk"),
 )
+_SUPPORT_FOLDER = "cpukernel/impl/msopgen"
+_REQUIRES = "requires"
 _EMPTY_KINDS = {
     AttrKind.TENSOR: ("only its dtype and shape, without the data", "make it an input"),
     AttrKind.LIST_TENSOR: ("an empty list", "make it a dynamic input"),
@@ -174,6 +177,7 @@ def _args(op: Operator) -> dict[str, object]:
         "signature": cpp.string(aicpu.signature(op)),
         "in_place": aicpu.literal(tuple(args.in_place.items())),
         "match": args.group and match(args.group, 2),
+        "requirements": requirements(op),
         "cases": cases,
         "converts": "::Any" in types or "std::complex" in types,
     }
@@ -206,11 +210,19 @@ def _port(tensor: Tensor, sizing: str) -> str:
     return "{" + ", ".join(filter(None, (cpp.string(tensor.name), presence, sizing))) + "}"
 
 
+def _summary(entry: Entry, context: Context) -> str:
+    return _REQUIRES if entry.op.requires else ""
+
+
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     for name in _SUPPORT:
-        yield context.file(f"cpukernel/impl/msopgen/{name}.h", f"aicpu/support/{name}.h")
-    for name in ("checks", "dtype_names"):
-        yield context.file(f"cpukernel/impl/msopgen/{name}.h", f"common/{name}.h")
+        yield context.file(f"{_SUPPORT_FOLDER}/{name}.h", f"aicpu/support/{name}.h")
+    if _REQUIRES in summaries.values():
+        yield context.file(f"{_SUPPORT_FOLDER}/requirements.h", "aicpu/support/requirements.h")
+        yield from rule_headers(_SUPPORT_FOLDER, context)
+    else:
+        for name in ("checks", "dtype_names"):
+            yield context.file(f"{_SUPPORT_FOLDER}/{name}.h", f"common/{name}.h")
 
 
-TARGET = Target(check=_check, files=_files, shared=_shared)
+TARGET = Target(check=_check, files=_files, summary=_summary, shared=_shared)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Group, Operator, Tensor
-from msopgen.model.rules import same_as
-from msopgen.spelling import aicpu, cpp
+from msopgen.model.rules import Symbol, same_as
+from msopgen.spelling import aicpu, cpp, cpp_rules
 
 _TAKEN = frozenset(
     "block call context DataType int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t "  # noqa: SIM905
@@ -83,8 +84,7 @@ class Args:
         op = self.op
         shown = [index for index in range(len(self._ports)) if index not in self.in_place]
         wanted = [self._ports[index].name for index in shown] + [attr.name for attr in op.attrs]
-        taken = _TAKEN | {self.name} | {name for name in wanted if _TAKEN_FAMILIES.fullmatch(name)}
-        names = iter(cpp.identifiers(wanted, taken))
+        names = iter(_identifiers(wanted, {self.name}))
         ports = [self._port_member(index, next(names)) for index in shown]
         return ports, [(attr, self._attr_member(attr, next(names))) for attr in op.attrs]
 
@@ -156,16 +156,44 @@ class Args:
         return Member(name, view, f"call.One({index})", comment)
 
     def _attr_member(self, attr: Attribute, name: str) -> Member:
-        type_name = aicpu.attr_type(attr.kind)
-        counted = next((index for index, tensor in enumerate(self.op.inputs) if tensor.count == attr.name), None)
-        if counted is not None and attr.kind in (AttrKind.INT, AttrKind.LIST_TYPE):
-            value = f"call.{'Count' if attr.kind is AttrKind.INT else 'DTypes'}({counted})"
-        elif attr.kind is AttrKind.LIST_LIST_INT:
-            value = f"msopgen::IntLists(context, {cpp.string(attr.name)})"
-        else:
-            fallback = "" if attr.required or attr.default is None else f", {aicpu.literal(attr.default)}"
-            value = f"msopgen::Attr<{type_name}>(context, {cpp.string(attr.name)}{fallback})"
-        return Member(name, type_name, value, _comment(attr, []))
+        return Member(name, aicpu.attr_type(attr.kind), _read(self.op, attr, "context"), _comment(attr, []))
+
+
+class _Inputs(NamedTuple):
+    """An `Access`, through `msopgen::Inputs`."""
+
+    op: Operator
+
+    def input(self, tensor: Tensor, symbol: Symbol | None, paired: bool) -> str:
+        methods = {Symbol.TENSORS: "ShapesOf", Symbol.VALUES: "ContentsOf", Symbol.PRESENT: "Has"}
+        return f"inputs.{methods.get(symbol or Symbol.INPUT, 'ShapeOf')}({self.op.inputs.index(tensor)})"
+
+    def attribute(self, attr: Attribute) -> str:
+        return _read(self.op, attr, "call.context")
+
+
+def requirements(op: Operator) -> list[str]:
+    """The statements that check `requires`."""
+
+    def identifiers(names: Iterable[str]) -> list[str]:
+        return _identifiers(list(names), {"inputs", "rules"})
+
+    return cpp_rules.requirements(op, _Inputs(op), set(Symbol), identifiers, "inputs")
+
+
+def _identifiers(wanted: list[str], taken: set[str]) -> list[str]:
+    return cpp.identifiers(wanted, _TAKEN | taken | {name for name in wanted if _TAKEN_FAMILIES.fullmatch(name)})
+
+
+def _read(op: Operator, attr: Attribute, context: str) -> str:
+    """The expression for an attribute's value."""
+    counted = next((index for index, tensor in enumerate(op.inputs) if tensor.count == attr.name), None)
+    if counted is not None and attr.kind in (AttrKind.INT, AttrKind.LIST_TYPE):
+        return f"call.{'Count' if attr.kind is AttrKind.INT else 'DTypes'}({counted})"
+    if attr.kind is AttrKind.LIST_LIST_INT:
+        return f"msopgen::IntLists({context}, {cpp.string(attr.name)})"
+    fallback = "" if attr.required or attr.default is None else f", {aicpu.literal(attr.default)}"
+    return f"msopgen::Attr<{aicpu.attr_type(attr.kind)}>({context}, {cpp.string(attr.name)}{fallback})"
 
 
 def _comment(item: Tensor | Attribute, notes: list[str]) -> str:
