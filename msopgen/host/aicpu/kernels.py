@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Place
 from msopgen.host.aicpu.explain import explained
 from msopgen.host.aicpu.proof import declarations
-from msopgen.host.aicpu.sources import KernelFolder
+from msopgen.host.aicpu.sources import KernelFolder, original_support
 from msopgen.host.build import Builder, Progress, Source
 from msopgen.host.cache import checksum
 from msopgen.host.compiler import Variant, find_compiler
@@ -53,7 +54,7 @@ class KernelBuild:
 
     def sources(self) -> list[Source]:
         """Every kernel's source, with flags that are enough to compile it."""
-        return [Source(path, self._kernel(path).flags) for path in self.folder.all_sources]
+        return [self._plain(path) for path in self.folder.all_sources]
 
     def link(self, name: str, signatures: Signatures, extra: Sequence[Source], flags: Sequence[str]) -> Path:
         """The kernels, the runtime, and the `extra` sources of a binding, in one file."""
@@ -76,20 +77,36 @@ class KernelBuild:
 
     def _objects(self, signatures: Signatures, paths: Sequence[Path], extra: Sequence[Source]) -> list[Path]:
         kernels = [self._kernel(path) for path in paths]
-        objects = self.builder.compile([*kernels, *self._runtime_sources(signatures), *extra])
+        preludes = {kernel.prelude.path.parent for kernel in kernels if kernel.prelude}
+        shared = [Source(folder / "aicpu_support.cc", self._kernel_flags) for folder in preludes]
+        objects = self.builder.compile([*kernels, *shared, *self._runtime_sources(signatures), *extra])
         read = {path: header for source in kernels for path, header in self.builder.headers(source).items()}
         if text := declarations(_as_read(path, header) for path, header in read.items() if path.endswith("_args.h")):
             objects += self.builder.compile([self._runtime(self.builder.text("built_for.cc", text))])
         return objects
 
+    @property
+    def _kernel_flags(self) -> tuple[str, ...]:
+        return (*_COMMON, *self.variant.flags, *self.variant.kernel_flags)
+
+    def _plain(self, path: Path) -> Source:
+        return Source(path, (*_COMMON, f"-I{self.folder.impl}", *self._kernel_flags[len(_COMMON) :]))
+
+    @cached_property
+    def _support(self) -> Path | None:
+        """Most of a generated kernel is its support headers. Unless they were changed, all projects share one build."""
+        originals = original_support()
+        if not self.folder.has_support(originals):
+            return None
+        own = {path.name: path.read_bytes() for path in NATIVE.glob("aicpu_*")}
+        return self.builder.tree({name: data.decode() for name, data in (originals | own).items()})
+
     def _kernel(self, path: Path) -> Source:
-        flags = (*_COMMON, *self.variant.flags, *self.variant.kernel_flags)
-        prelude = None
-        if self.folder.begins_with_support(path):
-            complex_too = ["-DMSOPGEN_WITH_COMPLEX"] if self.folder.includes_complex(path) else []
-            flags = (*flags, *complex_too)
-            prelude = Source(NATIVE / "aicpu_prelude.h", flags)
-        return Source(path, (*_COMMON, f"-I{self.folder.impl}", *flags[len(_COMMON) :]), prelude)
+        if not (self._support and self.folder.begins_with_support(path)):
+            return self._plain(path)
+        any_views = ["-DMSOPGEN_ANY_VIEWS"] if self.folder.includes_any_views(path) else []
+        prelude = Source(self._support / "aicpu_prelude.h", (*self._kernel_flags, *any_views))
+        return Source(path, (*self._plain(path).flags, *any_views), prelude)
 
     def _runtime_sources(self, signatures: Signatures) -> list[Source]:
         described = [self.builder.text(f"{name}_signature.cc", text) for name, text in signatures.items() if text]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.host.errors import HostCode, host_error
+from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu, ge
 from msopgen.syntax import ini
@@ -18,6 +19,7 @@ from msopgen.syntax.text import SAVE_AS_UTF8, decode
 
 # The files that the device's build takes, which does not look into subfolders either.
 _SUFFIXES = (".cc", ".cpp")
+_COMMON = ("checks.h", "dtype_names.h")
 _INI_DTYPES = {ge.dtype(dtype): dtype for dtype in aicpu.CODES}
 _REGISTRATION = re.compile(r"REGISTER_CPU_KERNEL\s*\(\s*\w+\s*,\s*(\w+)")
 # Only comments and an include guard may come before it.
@@ -69,12 +71,15 @@ class KernelFolder:
                 found += dict.fromkeys(re.findall(rf"\b{name}::Run(?:Strings|Raw)?\b", text)) or [f"{name}::Compute"]
         return found
 
-    def includes_complex(self, path: Path) -> bool:
-        """Whether the arguments of a generated source bring in <complex>, the heaviest of its headers."""
+    def includes_any_views(self, path: Path) -> bool:
+        """Whether a generated source's arguments do. It brings in <complex>, which is slow to compile."""
         headers = (
             self.impl / os.fsdecode(name) for name in re.findall(rb'#include "(\w+_args\.h)"', self._texts[path])
         )
         return any(header.is_file() and b"msopgen/any_views.h" in _read(header) for header in headers)
+
+    def has_support(self, headers: Mapping[str, bytes]) -> bool:
+        return all((self.impl / name).is_file() and _read(self.impl / name) == data for name, data in headers.items())
 
     def begins_with_support(self, path: Path) -> bool:
         """Whether the source reads msopgen/kernel.h before anything else, as a generated one does."""
@@ -90,6 +95,12 @@ class KernelFolder:
             for name, keys in ini.sections(_ini_text(path)).items():
                 sections.setdefault(name, {}).update(keys)
         return {name: _info(keys) for name, keys in sections.items()}
+
+
+def original_support() -> dict[str, bytes]:
+    """The support headers that every project gets, by their paths in cpukernel/impl."""
+    paths = [*(TEMPLATES / "aicpu" / "support").glob("*.h"), *(TEMPLATES / "common" / name for name in _COMMON)]
+    return {f"msopgen/{path.name}": path.read_bytes() for path in paths if path.name != "requirements.h"}
 
 
 def _info(keys: dict[str, str]) -> KernelInfo:

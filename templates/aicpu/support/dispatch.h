@@ -8,7 +8,8 @@ namespace msopgen {
 
 // Tensors arrive by position, so a kernel that was built for other ports would mix them up. A caller that knows the
 // operator's signature states it. The code is ESTALE, to which CANN gives no meaning of its own.
-inline void RequireSignature(const aicpu::CpuKernelContext& ctx, const char* own) {
+template <typename = void>
+void RequireSignature(const aicpu::CpuKernelContext& ctx, const char* own) {
   const aicpu::AttrValue* stated = ctx.GetAttr("msopgen_signature");
   if (stated == nullptr || stated->GetString() == own) return;
   detail::Raise(detail::Failure(116, "the kernel was built for ", own, ", but is called as ", stated->GetString()));

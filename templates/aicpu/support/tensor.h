@@ -101,9 +101,7 @@ class TensorView {
 
   // A negative axis counts from the end.
   int64_t dim(int64_t axis) const {
-    if (axis < -rank() || axis >= rank()) {
-      detail::Fault(Invalid(slot_->name, " has shape ", shape(), ", and so no axis ", axis));
-    }
+    if (axis < -rank() || axis >= rank()) NoAxis(axis);
     return slot_->shape[static_cast<size_t>(axis < 0 ? axis + rank() : axis)];
   }
 
@@ -111,23 +109,7 @@ class TensorView {
   aicpu::Tensor* tensor() const { return slot_->tensor; }
 
   // States the shape of an output whose rule has `at_most`. Elements stay where they are in memory.
-  void Resize(const Shape& shape) const {
-    detail::Slot& slot = *slot_;
-    if (slot.tensor == nullptr) return;
-    const int64_t size = detail::Count(shape);
-    if (!slot.resizable && shape != slot.shape) {
-      detail::Fault(Failed("cannot resize ", slot.name, " to ", shape, ": its infer_shape rule has no at_most"));
-    }
-    // The device would keep the old trailing sizes of a shorter shape.
-    if (shape.size() != slot.shape.size() || size < 0 || size > slot.capacity) {
-      detail::Fault(Failed("cannot resize ", slot.name, " to ", shape, ": it has rank ", rank(), " and room for ",
-                           slot.capacity, " elements"));
-    }
-    slot.tensor->GetTensorShape()->SetDimSizes(shape);
-    slot.shape = shape;
-    slot.size = size;
-    slot.resized = true;
-  }
+  void Resize(const Shape& shape) const { SetShape(shape); }
 
   void Resize(std::initializer_list<detail::Size> sizes) const {
     Shape shape;
@@ -180,20 +162,59 @@ class TensorView {
     return offset;
   }
 
-  [[noreturn]] __attribute__((cold, noinline)) void OutOfRange(const int64_t* at, size_t count) const {
-    RequirePresent();
-    detail::Fault(Failed("index ", Shape(at, at + count), " does not fit ", slot_->name, ", of shape ", shape()));
-  }
+  // These are templates only so that a build can compile them once, with `extern template`.
+  template <typename = void>
+  [[noreturn]] __attribute__((cold, noinline)) void OutOfRange(const int64_t* at, size_t count) const;
 
-  [[noreturn]] __attribute__((cold, noinline)) void Mismatch(const Position& position) const {
-    RequirePresent();
-    detail::Fault(Invalid(slot_->name, " has shape ", shape(), ", which does not broadcast to ", position.shape_));
-  }
+  template <typename = void>
+  [[noreturn]] __attribute__((cold, noinline)) void Mismatch(const Position& position) const;
+
+  template <typename = void>
+  [[noreturn]] __attribute__((cold, noinline)) void NoAxis(int64_t axis) const;
+
+  template <typename = void>
+  void SetShape(const Shape& shape) const;
 
   void RequirePresent() const {
     if (!*this) detail::Fault(Failed(slot_->name, " is absent: test it with `if (args.", slot_->name, ")` first"));
   }
 };
+
+template <typename>
+void TensorView::SetShape(const Shape& shape) const {
+  detail::Slot& slot = *slot_;
+  if (slot.tensor == nullptr) return;
+  const int64_t size = detail::Count(shape);
+  if (!slot.resizable && shape != slot.shape) {
+    detail::Fault(Failed("cannot resize ", slot.name, " to ", shape, ": its infer_shape rule has no at_most"));
+  }
+  // The device would keep the old trailing sizes of a shorter shape.
+  if (shape.size() != slot.shape.size() || size < 0 || size > slot.capacity) {
+    detail::Fault(Failed("cannot resize ", slot.name, " to ", shape, ": it has rank ", rank(), " and room for ",
+                         slot.capacity, " elements"));
+  }
+  slot.tensor->GetTensorShape()->SetDimSizes(shape);
+  slot.shape = shape;
+  slot.size = size;
+  slot.resized = true;
+}
+
+template <typename>
+void TensorView::OutOfRange(const int64_t* at, size_t count) const {
+  RequirePresent();
+  detail::Fault(Failed("index ", Shape(at, at + count), " does not fit ", slot_->name, ", of shape ", shape()));
+}
+
+template <typename>
+void TensorView::Mismatch(const Position& position) const {
+  RequirePresent();
+  detail::Fault(Invalid(slot_->name, " has shape ", shape(), ", which does not broadcast to ", position.shape_));
+}
+
+template <typename>
+void TensorView::NoAxis(int64_t axis) const {
+  detail::Fault(Invalid(slot_->name, " has shape ", shape(), ", and so no axis ", axis));
+}
 
 }  // namespace msopgen
 

@@ -74,17 +74,9 @@ struct Opened : TensorView {
 struct Walk {
   using Slots = std::initializer_list<const Slot*>;
 
-  __attribute__((noinline)) static std::shared_ptr<Walk> Of(Slots slots) {
-    const Shape shape = Together(slots);
-    const std::shared_ptr<Walk> walk(new Walk{Positions(shape), Count(shape), true, Shape()});
-    if (walk->size > 0) walk->AddAxes(slots);
-    // A single element is a row too, and one more axis ends the counting.
-    const size_t width = slots.size() + 2;
-    if (walk->axes.empty()) walk->AddAxis(1, Shape(slots.size()));
-    walk->AddAxis(2, Shape(slots.size()));
-    for (size_t k = 2; k < width; ++k) walk->dense &= walk->axes[k] == 1 || slots.begin()[k - 2]->tensor == nullptr;
-    return walk;
-  }
+  // A template only so that a build can compile it once, with `extern template`.
+  template <typename = void>
+  __attribute__((noinline)) static std::shared_ptr<Walk> Of(Slots slots);
 
   Positions positions;
   int64_t size;
@@ -141,6 +133,19 @@ struct Walk {
     }
   }
 };
+
+template <typename>
+std::shared_ptr<Walk> Walk::Of(Slots slots) {
+  const Shape shape = Together(slots);
+  const std::shared_ptr<Walk> walk(new Walk{Positions(shape), Count(shape), true, Shape()});
+  if (walk->size > 0) walk->AddAxes(slots);
+  // A single element is a row too, and one more axis ends the counting.
+  const size_t width = slots.size() + 2;
+  if (walk->axes.empty()) walk->AddAxis(1, Shape(slots.size()));
+  walk->AddAxis(2, Shape(slots.size()));
+  for (size_t k = 2; k < width; ++k) walk->dense &= walk->axes[k] == 1 || slots.begin()[k - 2]->tensor == nullptr;
+  return walk;
+}
 
 // For a tensor that is not among those walked. -1 if it does not broadcast to their shape.
 __attribute__((pure, noinline)) inline int64_t OffsetIn(const Slot* slot, const Walk* walk, int64_t flat) noexcept {

@@ -22,7 +22,8 @@ inline std::vector<std::pair<std::string, KERNEL_CREATOR_FUN>>& HostKernels() {
   return kernels;
 }
 
-inline bool RegistCpuKernel(const std::string& type, const KERNEL_CREATOR_FUN& create) {
+template <typename = void>
+bool RegistCpuKernel(const std::string& type, const KERNEL_CREATOR_FUN& create) {
   HostKernels().emplace_back(type, create);
   return true;
 }

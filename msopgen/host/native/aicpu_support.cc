@@ -1,0 +1,3 @@
+// Defines what aicpu_prelude.h declares.
+#define MSOPGEN_EXTERN
+#include "aicpu_prelude.h"
