@@ -41,7 +41,6 @@ class Variant:
     arch: str | None = None  # a machine other than this one
     tuned: bool = False  # for this very processor, so the result must not be copied elsewhere
     debug: bool = False  # for gdb: nothing is optimised away
-    lines: bool = False  # the same code, with a table of its lines
 
     @staticmethod
     def for_tests(sanitize: bool, arch: str | None) -> Variant:
@@ -65,10 +64,9 @@ class Variant:
             # Like the device's build, and unlike -O1, -O2 fuses multiply and add on Arm.
             level = "-O2" if (self.arch or native_arch()) == "aarch64" and not self.sanitize else "-O1"
             flags += [level, "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
+            flags += [] if self.sanitize else ["-g1"]  # for the line of a crash
         else:
             flags += [*VECTORISING, *(_tuning() if self.tuned else ())]
-        if self.lines and not (self.sanitize or self.debug):
-            flags.append("-g1")
         if self.sanitize:
             flags += ["-fno-omit-frame-pointer", "-DMSOPGEN_ABORT_ON_FAULT"]
         return (*flags, *user_flags())

@@ -13,6 +13,7 @@ SOURCE = """
 #include "half.h"
 template <typename T> void Widen(const T* in, float* out, int n) { for (int i = 0; i < n; ++i) out[i] = in[i]; }
 template <typename T> void Narrow(const double* in, T* out, int n) { for (int i = 0; i < n; ++i) out[i] = in[i]; }
+template <typename T> void Round(const float* in, T* out, int n) { for (int i = 0; i < n; ++i) out[i] = in[i]; }
 template <typename T> void Limits(double* out) {
   using L = std::numeric_limits<T>;
   for (T value : {L::max(), L::lowest(), L::min(), L::epsilon(), L::denorm_min(), L::infinity()}) *out++ = value;
@@ -20,6 +21,7 @@ template <typename T> void Limits(double* out) {
 #define EXPORT(name, T) \\
   extern "C" void widen_##name(const T* in, float* out, int n) { Widen(in, out, n); } \\
   extern "C" void narrow_##name(const double* in, T* out, int n) { Narrow(in, out, n); } \\
+  extern "C" void round_##name(const float* in, T* out, int n) { Round(in, out, n); } \\
   extern "C" void limits_##name(double* out) { Limits<T>(out); }
 EXPORT(float16, msopgen::Half)
 EXPORT(bfloat16, msopgen::BFloat16)
@@ -32,7 +34,7 @@ def library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("half")
     (folder / "half.cc").write_text("#include <initializer_list>\n" + SOURCE)
     compile_cpp(
-        "-O2", "-shared", "-fPIC", folder / "half.cc", "-o", folder / "half.so", includes=[TEMPLATES / "aicpu/support"]
+        "-O3", "-shared", "-fPIC", folder / "half.cc", "-o", folder / "half.so", includes=[TEMPLATES / "aicpu/support"]
     )
     return ctypes.CDLL(str(folder / "half.so"))
 
@@ -63,6 +65,31 @@ def test_every_tie_rounds_to_even_and_its_neighbours_away(library, dtype):
     np.testing.assert_array_equal(convert(narrow, -values, np.uint16), expected | 0x8000)
     special = convert(narrow, np.array([np.nan, np.inf, 1e300, 1e-300, 5e-324]), dtype).astype(np.float64)
     np.testing.assert_array_equal(special, [np.nan, np.inf, np.inf, 0, 0])
+
+
+def test_a_float_rounds_as_its_double_does(library, dtype):
+    # Every sign, exponent and leading fraction, with trailing bits at and around each tie.
+    tails = [
+        0,
+        1,
+        0xFFF,
+        0x1000,
+        0x1001,
+        0x2000,
+        0x3000,
+        0x4000,
+        0x6000,
+        0x7FFF,
+        0x8000,
+        0x8001,
+        0xC000,
+        0xF000,
+        0xFFFF,
+    ]
+    values = (np.arange(2**16, dtype=np.uint32)[:, None] << 16 | np.uint32(tails)).view(np.float32)
+    with np.errstate(invalid="ignore"):
+        expected = convert(library[f"narrow_{dtype}"], values.astype(np.float64), np.uint16)
+    np.testing.assert_array_equal(convert(library[f"round_{dtype}"], values, np.uint16), expected)
 
 
 def test_limits(library, dtype):

@@ -7,6 +7,7 @@ import pytest
 from msopgen.host.aicpu.kernels import API_HEADERS
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu
+from msopgen.targets.aicpu_args import _identifiers
 from tests.support.cpp import build_program, compile_cpp
 from tests.support.kernels import EXAMPLES, attr, operator, port
 from tests.support.projects import make_project, run_cli, snapshot, write_definition
@@ -70,6 +71,9 @@ def test_ini_states_ports_and_mechanisms(tmp_path):
         ({"input_desc": [port("x", format=["FRACTAL_NZ"])]}, "note[format-not-enforced]", 0),
         ({"output_desc": [port("y", infer_shape="unknown()")]}, "warning[unbounded-output]", 0),
         ({"output_desc": [port("y", infer_shape="[at_most(2)]")], "parallel": True}, "[parallel-dynamic-size]", 0),
+        ({"parallel": True}, "note[parallel-first-input]", 0),
+        ({"input_desc": [port("x", param_type="dynamic", format=["NHWC"])]}, "warning[format-by-position]", 0),
+        ({"output_desc": [port("y", "string")]}, "warning[strings-cannot-leave-kernel]", 0),
     ],
 )
 def test_what_the_device_cannot_do_is_said(tmp_path, changes, code, status):
@@ -99,6 +103,24 @@ def test_awkward_names_compile(tmp_path):
     (tmp_path / "main.cc").write_text("int main() {}\n")
     impl = root / "cpukernel/impl"
     build_program([*sorted(impl.glob("*.cc")), tmp_path / "main.cc"], tmp_path, includes=[impl, API_HEADERS])
+
+
+def test_no_macro_of_the_headers_stays_a_members_name(tmp_path):
+    impl = make_project(tmp_path, EXAMPLES / "add.json") / "cpukernel/impl"
+    command = [
+        "g++",
+        "-std=c++11",
+        "-O2",
+        "-dM",
+        "-E",
+        f"-I{API_HEADERS}",
+        "-include",
+        "complex",
+        impl / "add_kernel.cc",
+    ]
+    macros = re.findall(r"#define (\w+)", subprocess.check_output(command, text=True))
+    assert "offsetof" in macros
+    assert set(macros) & set(_identifiers(macros, set())) == set()
 
 
 def test_dtype_numbers_and_names_agree_everywhere(tmp_path):

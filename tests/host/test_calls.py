@@ -254,6 +254,33 @@ def test_in_place(ops):
     refused(TypeError, "`y` is changed in place", ops.axpy, y, y, steps)
 
 
+@pytest.mark.parametrize("step", [1, 2])
+def test_an_input_keeps_its_values_while_an_overlapping_one_changes(ops, step):
+    a, steps = np.ones(5 * step, f32)[::step], np.zeros(1, np.int32)
+    ops.axpy(a[1:], a[:-1], steps)
+    assert a.tolist() == [1, 2, 2, 2, 2]
+    refused(TypeError, "`steps` is changed in place, but shares memory with `y`", ops.axpy, a, a, a[:1].view(np.int32))
+    window = np.lib.stride_tricks.as_strided(a, (2, 2), (4, 4))
+    refused(TypeError, "shares memory with itself", ops.axpy, window, np.ones(4, f32), steps)
+
+
+def test_an_input_too_large_to_copy_is_refused(ops):
+    refused(ValueError, "`x` cannot be copied", ops.add, np.broadcast_to(f32(1), (2**30, 2**30)), f32(1))
+
+
+def test_a_repeated_call_is_told_from_one_that_only_looks_alike(ops):
+    x, y = np.arange(4, dtype=f32).reshape(2, 2), np.ones((2, 2), f32)
+    for _ in range(2):
+        for left, right in [(x, x), (x, y), (y * 3, x), (x.T, y), (x.astype(">f4"), y), (x, y[0]), (x[:0], y[0])]:
+            assert_array_equal(ops.add(left, right), left + right)
+            assert_array_equal(ops.add(y=right, x=left), left + right)
+        assert ops.add(x, y) is not ops.add(x, y)
+        indices, table = np.int32([1]), np.arange(4.0).reshape(2, 2)
+        for out_type in ("int32", "float16"):
+            picked, count = ops.gather(x=table, indices=indices, out_type=out_type)
+            assert (picked.tolist(), count.dtype) == ([[2, 3]], out_type)
+
+
 def test_data_dependent_sizes(ops, caplog):
     x, shapes = np.ones(3, f32), {"out_shapes": [None, (4,)]}
     with caplog.at_level(logging.INFO, "msopgen.kernel"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,7 @@ class AiCpu:
         self._signatures = signatures
         self._conditions = conditions
         self._progress = progress
-        self._programs: dict[str, tuple[Path, Callable[[], Path]]] = {}
+        self._programs: dict[str, Path] = {}
         self._inferences: dict[str, Library] = {}
 
     @property
@@ -80,18 +80,12 @@ class AiCpu:
             return Library(build.library(self._signatures([op_type])), self._folder.operators[op_type])
         from msopgen.host.aicpu.program import Program
 
-        path, with_lines = self._programs.get(op_type) or self._program([op_type], self._progress)
-        return Program(path, with_lines, op, self._folder, self._conditions)
+        path = self._programs.get(op_type) or self._program([op_type], self._progress)
+        return Program(path, op, self._folder, self._conditions)
 
-    def _program(self, op_types: Sequence[str], progress: Progress | None) -> tuple[Path, Callable[[], Path]]:
-        """The runner, and a way to build the same code with a table of its lines."""
+    def _program(self, op_types: Sequence[str], progress: Progress | None) -> Path:
         variant = replace(self._conditions.variant, debug=self._conditions.debug)
         if variant.debug and variant.arch:
-            raise host_error(
-                HostCode.BAD_ARGUMENT, "gdb cannot run a kernel of another architecture", "remove `--arch`"
-            )
-        signatures = self._signatures(op_types)
-        lined = KernelBuild(self._folder, replace(variant, lines=True))
-        return KernelBuild(self._folder, variant, progress).program(signatures), cache(
-            partial(lined.program, signatures)
-        )
+            message = "gdb cannot run a kernel of another architecture"
+            raise host_error(HostCode.BAD_ARGUMENT, message, "remove `--arch`")
+        return KernelBuild(self._folder, variant, progress).program(self._signatures(op_types))

@@ -36,18 +36,10 @@ _NO_STATE = (
 
 
 class Program:
-    """An `Executor`. `with_lines` builds the same program with a table of its lines, which only a fault needs."""
+    """An `Executor`."""
 
-    def __init__(
-        self,
-        path: Path,
-        with_lines: Callable[[], Path],
-        op: Operator | None,
-        folder: KernelFolder,
-        conditions: Conditions,
-    ) -> None:
-        self._path, self._with_lines = path, with_lines
-        self._op, self._folder, self._conditions = op, folder, conditions
+    def __init__(self, path: Path, op: Operator | None, folder: KernelFolder, conditions: Conditions) -> None:
+        self._path, self._op, self._folder, self._conditions = path, op, folder, conditions
         arch = conditions.variant.arch
         self._command = [*(find_emulator(arch) if arch else ()), str(path)]
         self._earlier: dict[tuple[DType, ...], tuple[bytes, Reply]] = {}  # the last call for each set of dtypes
@@ -117,7 +109,7 @@ class Program:
         if not reply.intact:
             raise _fault(request, "wrote outside the memory of a tensor", self._remedy)
         if reply.error:
-            # Cases that the kernel refuses are common, and are not worth a second build.
+            # Cases that the kernel refuses are common, and their line is of no interest.
             raise refusal(reply.error, self._place(ending) if reply.error.cause is Cause.OTHER else None)
         return reply
 
@@ -138,11 +130,7 @@ class Program:
         return ending.error(f"{request.op_type}: {subject}", place, None if place else self._remedy)
 
     def _place(self, ending: process.Ending) -> Place | None:
-        try:
-            program = self._with_lines() if ending.frames else self._path
-        except MsopgenError:
-            return None  # the sources have changed since
-        return ending.place(program, lambda path: is_own(path, self._folder.impl))
+        return ending.place(self._path, lambda path: is_own(path, self._folder.impl))
 
 
 def _fault(request: Request, what: str, remedy: str | None) -> MsopgenError:
