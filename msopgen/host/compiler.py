@@ -59,7 +59,8 @@ class Variant:
         # Plain char is unsigned on the device's Arm core.
         flags = ["-funsigned-char", "-Werror=return-type"]
         if self.debug:
-            flags += ["-O0", "-g", "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
+            # gdb cannot show the arguments of a function that was inlined.
+            flags += ["-O0", "-g", "-Dalways_inline=unused", "-DMSOPGEN_CHECK_INDICES", "-D_GLIBCXX_ASSERTIONS"]
         elif self.checked:
             # Like the device's build, and unlike -O1, -O2 fuses multiply and add on Arm.
             level = "-O2" if (self.arch or native_arch()) == "aarch64" and not self.sanitize else "-O1"

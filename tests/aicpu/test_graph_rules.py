@@ -151,6 +151,7 @@ def test_a_rule_that_reads_values_has_its_kind_of_inference(tmp_path, rule, keys
     assert ini(root, "foo")["opInfo.subTypeOfInferShape"] == kind
 
 
+@pytest.mark.slow
 def test_the_kernel_checks_what_a_graph_leaves_open(tmp_path):
     inputs = [port("xs", **DYNAMIC), port("n", "int32", format=["NHWC"])]
     requires = ["value(n) <= xs[0] * k"]

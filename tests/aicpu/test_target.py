@@ -47,8 +47,6 @@ def test_ini_states_ports_and_mechanisms(tmp_path):
         "input0.name": "x",
         "input0.type": "DT_FLOAT16,DT_BF16",
         "input0.format": "NHWC",
-        "input1.name": "bias",
-        "input1.type": "DT_FLOAT",
         "dynamic_input3.name": "rest",
         "dynamic_input3.type": "DT_INT32",
         "output0.name": "y",

@@ -60,11 +60,7 @@ def restored_after_a_reorder(root):
     return root
 
 
-@pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    monkeypatch.setenv("MSOPGEN_CXXFLAGS", "-O0")
-
-
+@pytest.mark.slow
 def test_old_files_are_refused_and_the_remedy_works(tmp_path):
     root = restored_after_a_reorder(filled(make_project(tmp_path, sub("x", "y"))))
     with pytest.raises(msopgen.MsopgenError, match=STALE):

@@ -78,7 +78,7 @@ class KernelBuild:
     def _objects(self, signatures: Signatures, paths: Sequence[Path], extra: Sequence[Source]) -> list[Path]:
         kernels = [self._kernel(path) for path in paths]
         preludes = {kernel.prelude.path.parent for kernel in kernels if kernel.prelude}
-        shared = [Source(folder / "aicpu_support.cc", self._kernel_flags) for folder in preludes]
+        shared = [Source(folder / "aicpu_support.cc", (*self._kernel_flags, self._level)) for folder in preludes]
         objects = self.builder.compile([*kernels, *shared, *self._runtime_sources(signatures), *extra])
         read = {path: header for source in kernels for path, header in self.builder.headers(source).items()}
         if text := declarations(_as_read(path, header) for path, header in read.items() if path.endswith("_args.h")):
@@ -88,6 +88,11 @@ class KernelBuild:
     @property
     def _kernel_flags(self) -> tuple[str, ...]:
         return (*_COMMON, *self.variant.flags, *self.variant.kernel_flags)
+
+    @property
+    def _level(self) -> str:
+        """For the code around a kernel. Tests wait for the compiler, and a caller for the call."""
+        return "-O0" if self.variant.checked else "-O2"
 
     def _plain(self, path: Path) -> Source:
         return Source(path, (*_COMMON, f"-I{self.folder.impl}", *self._kernel_flags[len(_COMMON) :]))
@@ -113,9 +118,7 @@ class KernelBuild:
         return [self._runtime(path) for path in (RUNTIME / "runtime.cc", *described)]
 
     def _runtime(self, path: Path, *flags: str) -> Source:
-        # Tests wait for the compiler, and a caller for the call.
-        level = "-O0" if self.variant.checked else "-O2"
-        return Source(path, (*_COMMON, *_RUNTIME_INCLUDES, *self.variant.flags, level, *flags))
+        return Source(path, (*_COMMON, *_RUNTIME_INCLUDES, *self.variant.flags, self._level, *flags))
 
 
 def _as_read(path: str, header: Header) -> str:
