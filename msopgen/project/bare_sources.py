@@ -70,12 +70,26 @@ def _ascendc(project: Project, toolkit: Toolkit) -> list[Change]:
     wants_opbuild = bool(BuildFiles(tree).calls("opbuild")) or not toolkit.has_asc
     # The ASC package also builds tiling data of the older style.
     opbuild = wants_opbuild or (settings.opbuild and toolkit.project_template is not None)
+    _require_fitting_files(tree, opbuild=opbuild)
     context = replace(project.context, settings=replace(settings, opbuild=opbuild))
     plugins = [each for each in ascendc_build.PLUGINS if tree.names(f"framework/{each.value}_plugin")]
     files = list(ascendc_build.plugin_files(plugins, context))
     if opbuild:
         return _own_files(tree, files) + toolkit_build.missing_files(tree, toolkit, context, series)
     return _own_files(tree, [*files, *ascendc_build.project_files(series, context)])
+
+
+def _require_fitting_files(tree: Tree, *, opbuild: bool) -> None:
+    """An operator from a larger repository has CMake files that work only there."""
+    build = BuildFiles(tree)
+    for path, call in (
+        ("CMakeLists.txt", "project"),
+        ("op_host/CMakeLists.txt", "opbuild" if opbuild else "npu_op_code_gen"),
+    ):
+        if tree.exists(path) and not any(command.path == path for command in build.calls(call)):
+            message = f"there is no build.sh, and this does not call `{call}`, as the build for this toolkit needs"
+            remedy = "move the folder's CMakeLists.txt files away to get a whole build, or build it where it belongs"
+            raise failure(BareSourcesCode.NO_BUILD_SCRIPT, message, tree.place(path), remedy)
 
 
 def _own_files(tree: Tree, files: list[File], needed: Sequence[str] = ()) -> list[Change]:

@@ -126,6 +126,9 @@ def test_a_toolkit_with_neither_says_so_and_nothing_is_written(tmp_path, monkeyp
 def test_bare_ascend_c_sources_get_the_build_that_the_toolkit_has(tmp_path, active):
     bare = only_sources(make_project(tmp_path, operator(), *CPP), "op_host", "op_kernel")
     newer, sources = shutil.copytree(bare, tmp_path / "newer"), snapshot(bare)
+    (bare / "op_host/CMakeLists.txt").write_text("target_sources(op_host_aclnn PRIVATE foo.cpp)\n")
+    assert "does not call `opbuild`" in run_cli("compile", "-i", bare).err and not (bare / "build.sh").exists()
+    (bare / "op_host/CMakeLists.txt").unlink()
     assert compiled(bare)[0] == "customize ascend310b plugin foo.cpp"
     assert sources.items() <= snapshot(bare).items() and not (bare / ".msopgen").exists()
 
