@@ -15,7 +15,7 @@ import pytest
 
 from msopgen.diagnostics import Code, MsopgenError, Place, failure
 from msopgen.running.kernels import Kernels
-from msopgen.testing.arguments import for_reference
+from msopgen.testing.arguments import by_definition_name, for_reference
 from msopgen.testing.case import Case, Options, Reference
 from msopgen.testing.choices import chosen_dtypes, stated_setup
 from msopgen.testing.fitting import enlarged
@@ -143,7 +143,11 @@ def _reference_call(case: Case, reference: Reference | None, given: Any) -> Call
             pass
         except Exception:  # it was written for float64, and need not take every dtype
             return None
-    return None
+    if not case._op.compute:
+        return None
+    from msopgen.expr.formula.reference import plain
+
+    return plain(case._op, case._dtypes, *by_definition_name(case._op, vars(given)))
 
 
 def _seconds(call: Callable[[], object], number: int) -> float:
