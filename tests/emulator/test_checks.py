@@ -1,5 +1,6 @@
 """Each check catches a planted fault, at its line, and allows the nearest correct kernel."""
 
+import platform
 import re
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ import pytest
 from msopgen.host.ascendc.codes import KERNEL_SIDE
 from tests.emulator.harness import HERE, SANITIZERS, launch, program, request
 
+pytestmark = pytest.mark.slow
+
 SOURCE = HERE / "kernels" / "faults.cc"
 LINES = {line.rpartition("// ")[2]: number for number, line in enumerate(SOURCE.read_text().splitlines(), 1)}
 X = np.arange(64, dtype=np.float32)
@@ -17,6 +20,7 @@ X = np.arange(64, dtype=np.float32)
 # kernel: the code, and words of the message.
 ERRORS = {
     "unified_buffer": ("buffer-overflow", "195104 bytes with 1536 in use: 32 more than the 196608"),
+    "second_pipe": ("buffer-overflow", "with 0 in use"),
     "pool": ("buffer-overflow", "the 64 of its TBufPool"),
     "buffer_count": ("too-many-buffers", "65 buffers"),
     "event_ids": ("too-many-buffers", "9 queue buffers"),
@@ -68,6 +72,7 @@ ERRORS = {
     "old_assertion": ("assertion", "planted"),
     "trap": ("assertion", "Trap"),
     "wild_pointer": ("crash", "no memory at the address"),
+    "stack": ("crash", "no memory at the address"),
     "cube": ("not-emulated", "Mmad is not emulated"),
     "intrinsic": ("not-emulated", "the intrinsic vadd is not emulated"),
     "matmul": ("not-emulated", "Matmul::IterateAll is not emulated"),
@@ -155,6 +160,17 @@ def test_rounded_tails_and_redundant_work_are_only_notes():
     ]
 
 
+def test_a_scalar_in_the_last_block_is_only_a_warning():
+    [finding] = run("scalar_tail", out=np.zeros(61, np.float32)).findings
+    assert (finding.severity, finding.code) == ("warning", "global-overrun")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="Arm does not trap")
+def test_a_division_by_zero_has_its_line():
+    [finding] = run("division", 1).findings
+    assert (finding.message, finding.line) == ("the kernel crashes: an integer is divided by zero", LINES["division"])
+
+
 def test_blocks_that_share_one_core_do_not_race():
     assert run("same_bytes", 1, cores=1).findings == []
 
@@ -172,7 +188,6 @@ def test_cores_take_turns_and_keep_their_own_globals():
     assert list(run("own_state", blocks=4, fresh=False).out[::16]) == [1, 2, 3, 4]
 
 
-@pytest.mark.slow
 def test_each_chip_has_its_own_calls_and_buffer():
     def alarms(kernel, fault, chip):
         return [(finding.severity, finding.code) for finding in run(kernel, fault, chip=chip).alarms]
@@ -208,15 +223,13 @@ def test_counters():
     assert list(counters.values()) == [1536, 2, 256, 256, 1, 64, 1, 2]
 
 
-@pytest.mark.slow
 def test_sanitizers_find_nothing_in_the_emulator():
     build = (SANITIZERS, ("-O1", *SANITIZERS))
-    for kernel in sorted(FAULTS.keys() - {"wild_pointer", "polling"}):
+    for kernel in sorted(FAULTS.keys() - {"wild_pointer", "stack", "polling"}):
         assert run(kernel, 1, build=build).alarms[0].code == FAULTS[kernel][0]
         assert run(kernel, build=build).alarms == []
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 def test_a_debugger_stops_at_the_fault_with_the_kernel_on_the_stack(tmp_path):
     (tmp_path / "request").write_bytes(request(X, out=X, p=[1]))

@@ -8,6 +8,8 @@ import pytest
 
 from tests.emulator.harness import launch
 
+pytestmark = pytest.mark.slow
+
 BYTES = 8192
 COUNT, LEADING, BITS, COUNTER = range(4)
 NONE, RINT, FLOOR, CEIL, ROUND, TRUNC, ODD = range(7)
@@ -328,7 +330,6 @@ def test_rearranging(rng):
     np.testing.assert_array_equal(call("TransDataTo5HD", a)[:384].reshape(24, 16), a[:384].reshape(16, 24).T)
 
 
-@pytest.mark.slow
 def test_what_the_310p_does_otherwise(rng):
     a, order = data(rng, f32), filled(rng.permutation(600), np.uint32)
     np.testing.assert_array_equal(call("Scatter", a, order * 4, p=[600], chip="310p")[order[:600]], a[:600])

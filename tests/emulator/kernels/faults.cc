@@ -44,6 +44,7 @@ struct Tile {
 constexpr uint32_t kRest = TOTAL_UB_SIZE - 1536;
 
 ON_TILE(unified_buffer, BUFFER(kRest + p[0]))  // unified_buffer
+ON_TILE(second_pipe, TPipe other; TBuf<> whole; other.InitBuffer(whole, TOTAL_UB_SIZE + p[0]))  // second_pipe
 ON_TILE(pool, TBufPool<TPosition::VECCALC> pool; t.pipe.InitBufPool(pool, 64); TBuf<> b; pool.InitBuffer(b, 64 + p[0]))  // pool
 ON_TILE(buffer_count, for (int i = 0; i < 61 + p[0]; ++i) { BUFFER(32); })  // buffer_count
 ON_TILE(event_ids, for (int i = 0; i < 7 + 2 * p[0]; ++i) { TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 32); q.FreeTensor(q.AllocTensor<float>()); })  // event_ids
@@ -101,6 +102,9 @@ ON_TILE(assertion, ascendc_assert(!FAULTY, "p is %d", p[0]))  // assertion
 ON_TILE(old_assertion, ASSERT(!FAULTY && "planted"))  // old_assertion
 ON_TILE(trap, if (FAULTY) Trap())  // trap
 ON_TILE(wild_pointer, *reinterpret_cast<volatile float*>(FAULTY ? nullptr : out) = 1)  // wild_pointer
+ON_TILE(division, t.to.SetValue(0, p[1] / (1 - p[0])))  // division
+static int Deeper(volatile char* above) { volatile char frame[4096] = {*above}; return Deeper(frame) + frame[1]; }  // stack
+ON_TILE(stack, char top = 0; if (FAULTY) Deeper(&top))
 ON_TILE(cube, if (FAULTY) Mmad(a, a, a, 0))  // cube
 ON_TILE(intrinsic, if (FAULTY) vadd(a.GetPhyAddr(), 1, 2))  // intrinsic
 using Matrix = matmul::MatmulType<TPosition::GM, CubeFormat::ND, float>;
@@ -166,6 +170,7 @@ STORING(polling, const auto flag = Gm<int32_t>(workspace); if (core == 0) { flag
 
 // No fault in these.
 STORING(tails, DataCopy(t.spare.Get<float>(), t.from[63], 8); t.Store(a))
+STORING(scalar_tail, for (int i = 0; i < 64; ++i) t.to.SetValue(i, 0))
 STORING(redundant_cores, t.Store(a))
 STORING(atomic_sum, if (core == 0) InitOutput(t.to, 64, 0.0f); SyncAll(); SetAtomicAdd<float>(); t.Store(a))
 STORING(in_turn, auto flags = Gm<int32_t>(workspace); LocalTensor<int32_t> none; WaitPreBlock(flags, none); Adds(a, a, float(core), 64); t.Store(a); NotifyNextBlock(flags, none))

@@ -17,8 +17,8 @@ enum class Series { k910B, k310B, k310P };  // the 910_93 is a 910B to a kernel
 struct Chip {
   Series series = Series::k910B;
   std::string name = "ascend910b";
-  uint32_t cores = 48;                        // blocks that can be alive together
-  uint32_t unified_buffer = 192 * 1024;       // bytes that InitBuffer may hand out
+  uint32_t cores = 48;                           // blocks that can be alive together
+  uint32_t unified_buffer = 192 * 1024;          // bytes that InitBuffer may hand out
   uint64_t system_workspace = 16 * 1024 * 1024;  // what GetLibApiWorkSpaceSize() answers
 };
 
@@ -36,7 +36,7 @@ struct Tensor {
   void* data = nullptr;
   uint64_t bytes = 0;
   uint32_t element_bytes = 1;
-  std::vector<int64_t> shape;  // only a list's members need one
+  std::vector<int64_t> shape;   // only a list's members need one
   bool partly_written = false;  // an output whose size is only an upper bound
 };
 
@@ -86,7 +86,7 @@ struct CoreCounters {
 };
 
 struct Result {
-  bool completed = false;  // false if an error stopped the kernel; outputs then hold what was written so far
+  bool completed = false;         // false if an error stopped the kernel; outputs then hold what was written so far
   std::vector<Finding> findings;  // in the order in which they happened
   std::string log;                // printf and DumpTensor
   std::vector<CoreCounters> cores;

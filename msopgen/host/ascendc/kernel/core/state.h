@@ -25,16 +25,31 @@ constexpr uint32_t kArena = 1 << 20;
 
 constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 template <typename T>
-constexpr T Least(T a, std::common_type_t<T> b) { return b < a ? b : a; }
+constexpr T Least(T a, std::common_type_t<T> b) {
+  return b < a ? b : a;
+}
 template <typename T>
-constexpr T Most(T a, std::common_type_t<T> b) { return a < b ? b : a; }
+constexpr T Most(T a, std::common_type_t<T> b) {
+  return a < b ? b : a;
+}
 
 // Each byte has a taint: zero, or the number of an Origin above the bits of the byte that are uninitialised.
 using Taint = uint16_t;
 constexpr Taint Whole(Taint taint) { return taint ? taint | 0xFF : 0; }
 
 struct Origin {
-  enum Kind : uint8_t { kUnknown, kBuffer, kPastBuffer, kPastTensor, kUnwritten, kUncleared, kPadding, kTail, kScratch, kRace };
+  enum Kind : uint8_t {
+    kUnknown,
+    kBuffer,
+    kPastBuffer,
+    kPastTensor,
+    kUnwritten,
+    kUncleared,
+    kPadding,
+    kTail,
+    kScratch,
+    kRace
+  };
   Kind kind;
   Site site;
   int32_t region;
@@ -126,11 +141,13 @@ struct Core {
 
   struct Extent {
     uint32_t begin, next, end;
+    bool is_pipe = false;
+    uint32_t buffers = 0;
   };
   std::vector<Extent> pools;
   std::vector<Buffer> buffers;
   std::vector<Queue> queues;
-  uint32_t live_buffers = 0;
+  uint32_t top = 0;  // where the buffers of the latest TPipe end
   void* pipe = nullptr;
 
   Clock clocks[kPipes];  // a pipe's entry for itself counts the instructions that it was given

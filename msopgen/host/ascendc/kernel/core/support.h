@@ -6,12 +6,15 @@
 
 namespace AscendC::emu::support {
 
-inline constexpr const char* kTypeNames[] = {"int4", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
-                                             "uint64", "half", "bfloat16", "float", "double", "bool", "this type"};
+inline constexpr const char* kTypeNames[] = {"int4",     "int8",   "uint8",  "int16",  "uint16",
+                                             "int32",    "uint32", "int64",  "uint64", "half",
+                                             "bfloat16", "float",  "double", "bool",   "this type"};
 inline constexpr const char* kModeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
 
 template <typename Enum>
-constexpr uint32_t Bit(Enum value) { return 1u << static_cast<int>(value); }
+constexpr uint32_t Bit(Enum value) {
+  return 1u << static_cast<int>(value);
+}
 
 constexpr uint32_t NO = 0, ANY = Bit(Type::kOther) * 2 - 1, UNLISTED = 1u << 31;
 constexpr uint32_t I8 = Bit(Type::kInt8), U8 = Bit(Type::kUint8), I16 = Bit(Type::kInt16), U16 = Bit(Type::kUint16),

@@ -17,15 +17,16 @@ void IssueCopy(Op op, Type type, Pipe pipe) {
 Bursts InBytes(Op op, const Operand& local, Bursts bursts, bool from_global, bool to_global) {
   RequireWithin(op, "blockCount", bursts.count, 0, kMostBursts);
   if (bursts.form == Bursts::kCount && bursts.length % kBlock) {
-    Report(Check::kRoundedDown, Severity::kWarning, op.site, "DataCopy is asked for %lu bytes, and copies only %lu", bursts.length,
-           bursts.length / kBlock * kBlock);
+    Report(Check::kRoundedDown, Severity::kWarning, op.site, "DataCopy is asked for %lu bytes, and copies only %lu",
+           bursts.length, bursts.length / kBlock * kBlock);
     bursts.length -= bursts.length % kBlock;
   }
   if (bursts.form == Bursts::kBlocks) bursts.length *= kBlock;
   if (bursts.form == Bursts::kBytes) RequireWithin(op, "blockLen", bursts.length, 0, kLongestBurst);
   if (bursts.form == Bursts::kBytes && bursts.length * 8 % local.bits) {
-    Report(Check::kOutOfRange, Severity::kWarning, op.site, "DataCopyPad's blockLen is in bytes, and %lu is no whole number of %s elements",
-           bursts.length, NameOf(local.type));
+    Report(Check::kOutOfRange, Severity::kWarning, op.site,
+           "DataCopyPad's blockLen is in bytes, and %lu is no whole number of %s elements", bursts.length,
+           NameOf(local.type));
   }
   if (bursts.form != Bursts::kBytes || !from_global) bursts.source_gap *= kBlock;
   if (bursts.form != Bursts::kBytes || !to_global) bursts.destination_gap *= kBlock;
@@ -34,8 +35,10 @@ Bursts InBytes(Op op, const Operand& local, Bursts bursts, bool from_global, boo
 }
 
 void CheckElementAligned(Op op, const Operand& local, const Global& global) {
-  if (op.call == Call::kDataCopy && local.type != Type::kOther && reinterpret_cast<uintptr_t>(global.at) * 8 % local.bits) {
-    Report(Check::kMisaligned, Severity::kWarning, op.site, "DataCopy's GlobalTensor starts inside a %s element", NameOf(local.type));
+  if (op.call == Call::kDataCopy && local.type != Type::kOther &&
+      reinterpret_cast<uintptr_t>(global.at) * 8 % local.bits) {
+    Report(Check::kMisaligned, Severity::kWarning, op.site, "DataCopy's GlobalTensor starts inside a %s element",
+           NameOf(local.type));
   }
 }
 
@@ -56,9 +59,12 @@ void Deliver(Op op, const Global& to, uint64_t offset, Bytes from, uint64_t byte
     double a, b;
     LoadReals(type, old.data + at, 1, &a);
     LoadReals(type, from.data + at, 1, &b);
-    const double result = core->atomic_call == Call::kSetAtomicAdd ? a + b : core->atomic_call == Call::kSetAtomicMax ? Larger(a, b) : Smaller(a, b);
+    const double result = core->atomic_call == Call::kSetAtomicAdd   ? a + b
+                          : core->atomic_call == Call::kSetAtomicMax ? Larger(a, b)
+                                                                     : Smaller(a, b);
     const int64_t whole = IsInteger(type) ? static_cast<int64_t>(result) : 0;
-    IsInteger(type) ? StoreIntegers(type, old.data + at, 1, &whole, false) : StoreReals(type, old.data + at, 1, &result);
+    IsInteger(type) ? StoreIntegers(type, old.data + at, 1, &whole, false)
+                    : StoreReals(type, old.data + at, 1, &result);
     Taint taint = 0;
     GatherTaints(old.taints + at, size * 8, 1, &taint);
     GatherTaints(from.taints + at, size * 8, 1, &taint);
@@ -89,7 +95,8 @@ std::vector<uint64_t> SliceBlocks(Op op, Slices slices, uint32_t rank, uint32_t 
     RequireWithin(op, "number of blocks", pieces * inner.size(), 0, kArena / kBlock);
     blocks.clear();
     for (uint64_t piece = 0; piece < pieces; ++piece) {
-      for (uint64_t offset : inner) blocks.push_back((slice.startIndex + piece * (length + slice.stride)) * step + offset);
+      for (uint64_t offset : inner)
+        blocks.push_back((slice.startIndex + piece * (length + slice.stride)) * step + offset);
     }
     step *= slice.shapeValue ? slice.shapeValue : shape.shape[dim];
   }
@@ -115,7 +122,8 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, c
     uint64_t value = padding.given ? padding.value : core->has_pad_value ? core->pad_value : kPoison * 0x1000100010001u;
     Taint taint = padding.given || core->has_pad_value ? 0 : NewTaint(Origin::kPadding, op.site);
     // With no padding asked for, the rest of the block repeats the first element.
-    if (left + right == 0 && (padding.given || !core->has_pad_value)) std::memcpy(&value, burst.data, size), taint = burst.taints[0];
+    if (left + right == 0 && (padding.given || !core->has_pad_value))
+      std::memcpy(&value, burst.data, size), taint = burst.taints[0];
     Pad(burst, left, reinterpret_cast<const uint8_t*>(&value), size, taint);
     Pad(burst + filled, span - filled, reinterpret_cast<const uint8_t*>(&value), size, taint);
   }
@@ -147,19 +155,21 @@ void CopyWithin(Op op, const Operand& dst, const Operand& src, const Bursts& giv
   }
 }
 
-void CopySlices(Op op, bool inward, const Operand& local, const Global& global, Slices local_slices, Slices global_slices,
-                uint32_t rank) {
+void CopySlices(Op op, bool inward, const Operand& local, const Global& global, Slices local_slices,
+                Slices global_slices, uint32_t rank) {
   IssueCopy(op, local.type, inward ? kInPipe : kOutPipe);
   RequireWithin(op, "dimValue", rank, 1, ShapeInfo::kMostDims);
   View view(op, local, inward ? "destination" : "source", kBlock, inward ? kInPipe : kOutPipe);
   const std::vector<uint64_t> near = SliceBlocks(op, local_slices, rank, Most(local.bits / 8, 1));
   const std::vector<uint64_t> far = SliceBlocks(op, global_slices, rank, Most(local.bits / 8, 1));
   if (near.size() != far.size()) {
-    Report(Check::kOutOfRange, Severity::kError, op.site, "DataCopy's slices select %zu blocks of the LocalTensor and %zu of the GlobalTensor",
-           near.size(), far.size());
+    Report(Check::kOutOfRange, Severity::kError, op.site,
+           "DataCopy's slices select %zu blocks of the LocalTensor and %zu of the GlobalTensor", near.size(),
+           far.size());
   }
   for (size_t i = 0; i < Least(near.size(), far.size()); ++i) {
-    inward ? Fetch(op, view.Write(near[i], kBlock), global, far[i], kBlock) : Deliver(op, global, far[i], view.Read(near[i], kBlock), kBlock);
+    inward ? Fetch(op, view.Write(near[i], kBlock), global, far[i], kBlock)
+           : Deliver(op, global, far[i], view.Read(near[i], kBlock), kBlock);
   }
 }
 
@@ -171,9 +181,11 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& p) 
   for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
     for (uint64_t row = 0; row < p.nValue; ++row) {
       for (uint64_t done = 0; done < row_bytes; done += kBlock) {
-        const Bytes block = to.Write(matrix * p.dstNzMatrixStride * size + row * p.dstNzNStride * kBlock + done * p.dstNzC0Stride, kBlock);
+        const Bytes block = to.Write(
+            matrix * p.dstNzMatrixStride * size + row * p.dstNzNStride * kBlock + done * p.dstNzC0Stride, kBlock);
         Pad(block, kBlock, &zero, 1, 0);
-        Fetch(op, block, src, (matrix * p.srcNdMatrixStride + row * p.srcDValue) * size + done, Least(row_bytes - done, kBlock));
+        Fetch(op, block, src, (matrix * p.srcNdMatrixStride + row * p.srcDValue) * size + done,
+              Least(row_bytes - done, kBlock));
       }
     }
   }
@@ -183,12 +195,14 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull
   IssueCopy(op, src.type, kOutPipe);
   View from(op, src, "source", kBlock, kOutPipe);
   const uint64_t size = src.bits / 8, width = BLOCK_CUBE;
-  if (p.dValue % width) Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %u, and must be a multiple of 16", p.dValue);
+  if (p.dValue % width)
+    Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %u, and must be a multiple of 16", p.dValue);
   for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
     for (uint64_t row = 0; row < p.nValue; ++row) {
       for (uint64_t column = 0; column < p.dValue; column += width) {
         const uint64_t first = matrix * p.srcNdMatrixStride * width * width + column * p.srcNStride + row * width;
-        Deliver(op, dst, (matrix * p.dstNdMatrixStride + row * p.dstDStride + column) * size, from.Read(first * size, width * size), width * size);
+        Deliver(op, dst, (matrix * p.dstNdMatrixStride + row * p.dstDStride + column) * size,
+                from.Read(first * size, width * size), width * size);
       }
     }
   }

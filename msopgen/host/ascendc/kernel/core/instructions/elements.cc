@@ -12,7 +12,9 @@ T Fetch(const uint8_t* data, uint64_t index) {
 }
 
 template <typename T>
-void Put(uint8_t* data, uint64_t index, T value) { std::memcpy(data + index * sizeof(T), &value, sizeof(T)); }
+void Put(uint8_t* data, uint64_t index, T value) {
+  std::memcpy(data + index * sizeof(T), &value, sizeof(T));
+}
 
 int64_t FetchInteger(Type type, const uint8_t* data, uint64_t i) {
   switch (type) {
@@ -22,13 +24,15 @@ int64_t FetchInteger(Type type, const uint8_t* data, uint64_t i) {
     case Type::kUint16: return Fetch<uint16_t>(data, i);
     case Type::kInt32: return Fetch<int32_t>(data, i);
     case Type::kUint32: return Fetch<uint32_t>(data, i);
-    case Type::kInt64: case Type::kUint64: return Fetch<int64_t>(data, i);
+    case Type::kInt64:
+    case Type::kUint64: return Fetch<int64_t>(data, i);
     default: return data[i];
   }
 }
 
 bool IsUnsigned(Type type) {
-  return type == Type::kUint8 || type == Type::kUint16 || type == Type::kUint32 || type == Type::kUint64 || type >= Type::kBool;
+  return type == Type::kUint8 || type == Type::kUint16 || type == Type::kUint32 || type == Type::kUint64 ||
+         type >= Type::kBool;
 }
 
 // Rounded to odd, so that a second rounding, to a float, is still right.
@@ -126,7 +130,10 @@ void StoreReals(Type type, uint8_t* data, uint64_t count, const double* values, 
       part = Least(count - done, kLongestRun);
       for (uint64_t i = 0; i < part; ++i) {
         const double value = RoundToInteger(values[done + i], mode);
-        integers[i] = value != value ? 0 : value >= 0x1p63 ? INT64_MAX : value < -0x1p63 ? INT64_MIN : static_cast<int64_t>(value);
+        integers[i] = value != value    ? 0
+                      : value >= 0x1p63 ? INT64_MAX
+                      : value < -0x1p63 ? INT64_MIN
+                                        : static_cast<int64_t>(value);
       }
       StoreIntegers(type, data + done * BitsOf(type) / 8, part, integers, Saturates(SaturationMode::CAST));
     }

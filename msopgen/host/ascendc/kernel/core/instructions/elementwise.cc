@@ -52,28 +52,37 @@ struct Batch {
 };
 
 Operand AsBits(Operand operand) {
-  operand.type = operand.bits == 8 ? Type::kUint8 : operand.bits == 16 ? Type::kUint16 : operand.bits == 32 ? Type::kUint32 : Type::kUint64;
+  operand.type = operand.bits == 8    ? Type::kUint8
+                 : operand.bits == 16 ? Type::kUint16
+                 : operand.bits == 32 ? Type::kUint32
+                                      : Type::kUint64;
   return operand;
 }
 
 // Comparisons are combined with these, so an uninitialised bit must not spoil its neighbours.
-bool IsBitwise(Call call) { return call == Call::kAnd || call == Call::kOr || call == Call::kNot || call == Call::kCopy; }
+bool IsBitwise(Call call) {
+  return call == Call::kAnd || call == Call::kOr || call == Call::kNot || call == Call::kCopy;
+}
 
 Taint BitwiseTaint(Call call, Bytes a, Bytes b, uint32_t at) {
   if (!b.data) return a.taints[at];
-  const auto decides = [&](Bytes side) { return (call == Call::kAnd ? ~side.data[at] : side.data[at]) & ~side.taints[at]; };
+  const auto decides = [&](Bytes side) {
+    return (call == Call::kAnd ? ~side.data[at] : side.data[at]) & ~side.taints[at];
+  };
   const uint8_t unknown = (a.taints[at] | b.taints[at]) & ~(decides(a) | decides(b));
   return unknown ? (Most(a.taints[at], b.taints[at]) & 0xFF00) | unknown : 0;
 }
 
 bool ForbidsOverlap(Call call) {
-  const bool allowed = (call >= Call::kLog && call <= Call::kLog10) || (call >= Call::kGelu && call <= Call::kFasterGeluV2);
+  const bool allowed =
+      (call >= Call::kLog && call <= Call::kLog10) || (call >= Call::kGelu && call <= Call::kFasterGeluV2);
   return call >= Call::kSin && call <= Call::kReGlu && !allowed;
 }
 
 double DeqScale(Op op) {
   if (!core->has_deq_scale) {
-    Report(Check::kUnsetState, Severity::kError, op.site, "%s multiplies by the scale of SetDeqScale, which was never called", NameOf(op));
+    Report(Check::kUnsetState, Severity::kError, op.site,
+           "%s multiplies by the scale of SetDeqScale, which was never called", NameOf(op));
   }
   return core->has_deq_scale ? core->deq_scale.vdeqScale[0] : 1;
 }
@@ -88,11 +97,12 @@ void RequireCast(Op op, Type from, Type to, RoundMode mode) {
   RequireWithin(op, "rounding mode", static_cast<int>(mode), 0, static_cast<int>(RoundMode::CAST_ODD));
   if (modes & support::Bit(mode)) return;
   if (modes) {
-    Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, Cast from %s to %s has no CAST_%s, only %s", ChipName(),
-           NameOf(from), NameOf(to), support::kModeNames[static_cast<int>(mode)], Names(modes, support::kModeNames).c_str());
+    Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, Cast from %s to %s has no CAST_%s, only %s",
+           ChipName(), NameOf(from), NameOf(to), support::kModeNames[static_cast<int>(mode)],
+           Names(modes, support::kModeNames).c_str());
   } else {
-    Report(Check::kUnsupportedType, Severity::kError, op.site, "the %s has no Cast from %s to %s%s%s", ChipName(), NameOf(from),
-           NameOf(to), targets ? ", only to " : "", Names(targets, support::kTypeNames).c_str());
+    Report(Check::kUnsupportedType, Severity::kError, op.site, "the %s has no Cast from %s to %s%s%s", ChipName(),
+           NameOf(from), NameOf(to), targets ? ", only to " : "", Names(targets, support::kTypeNames).c_str());
   }
 }
 
@@ -134,7 +144,8 @@ void Elementwise(Op op, const Operand& dst, const Operand& a, const Operand& b, 
     const Bytes target = batch.Target(to, walk.Offset(dst, run));
     std::memcpy(target.taints, exact, bytes * sizeof(Taint));
     if (batch.integers) {
-      for (uint32_t i = 0; i < run.count; ++i) x.integers[i] = function.integer(x.integers[i], y.integers[i], z.integers[i]);
+      for (uint32_t i = 0; i < run.count; ++i)
+        x.integers[i] = function.integer(x.integers[i], y.integers[i], z.integers[i]);
       StoreIntegers(to.operand.type, target.data, run.count, x.integers, false);
     } else {
       for (uint32_t i = 0; i < run.count; ++i) x.reals[i] = function.real(x.reals[i], y.reals[i], z.reals[i]);

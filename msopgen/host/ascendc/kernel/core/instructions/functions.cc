@@ -34,29 +34,42 @@ int64_t IntegerPower(int64_t base, int64_t exponent) {
 
 // Integers wrap around when they are stored, so unsigned arithmetic serves for both kinds.
 Function FunctionOf(Call call) {
-#define REAL(formula) []([[maybe_unused]] double a, [[maybe_unused]] double b, [[maybe_unused]] double c) -> double { return formula; }
+#define REAL(formula) \
+  []([[maybe_unused]] double a, [[maybe_unused]] double b, [[maybe_unused]] double c) -> double { return formula; }
 #define INTEGER(formula) \
   []([[maybe_unused]] int64_t a, [[maybe_unused]] int64_t b, [[maybe_unused]] int64_t c) -> int64_t { return formula; }
   switch (call) {
-    case Call::kCopy: case Call::kDuplicate: return {nullptr, INTEGER(a)};
-    case Call::kAdd: case Call::kAdds: return {REAL(a + b), INTEGER(uint64_t(a) + b)};
+    case Call::kCopy:
+    case Call::kDuplicate: return {nullptr, INTEGER(a)};
+    case Call::kAdd:
+    case Call::kAdds: return {REAL(a + b), INTEGER(uint64_t(a) + b)};
     case Call::kSub: return {REAL(a - b), INTEGER(uint64_t(a) - b)};
-    case Call::kMul: case Call::kMuls: case Call::kMulCast: return {REAL(a * b), INTEGER(uint64_t(a) * b)};
+    case Call::kMul:
+    case Call::kMuls:
+    case Call::kMulCast: return {REAL(a * b), INTEGER(uint64_t(a) * b)};
     case Call::kDiv: return {REAL(a / b)};
-    case Call::kMax: case Call::kMaxs: case Call::kClampMin: return {REAL(Larger(a, b)), INTEGER(Most(a, b))};
-    case Call::kMin: case Call::kMins: case Call::kClampMax: return {REAL(Smaller(a, b)), INTEGER(Least(a, b))};
+    case Call::kMax:
+    case Call::kMaxs:
+    case Call::kClampMin: return {REAL(Larger(a, b)), INTEGER(Most(a, b))};
+    case Call::kMin:
+    case Call::kMins:
+    case Call::kClampMax: return {REAL(Smaller(a, b)), INTEGER(Least(a, b))};
     case Call::kExp: return {REAL(__builtin_exp(a))};
-    case Call::kLn: case Call::kLog: return {REAL(__builtin_log(a))};
+    case Call::kLn:
+    case Call::kLog: return {REAL(__builtin_log(a))};
     case Call::kSqrt: return {REAL(__builtin_sqrt(a))};
     case Call::kRsqrt: return {REAL(1 / __builtin_sqrt(a))};
     case Call::kReciprocal: return {REAL(1 / a)};
     case Call::kAbs: return {REAL(__builtin_fabs(a)), INTEGER(a < 0 ? -uint64_t(a) : a)};
     case Call::kRelu: return {REAL(Relu(a)), INTEGER(Most(a, 0))};
     case Call::kLeakyRelu: return {REAL(a < 0 ? a * b : a)};
-    case Call::kAddRelu: case Call::kAddReluCast: return {REAL(Relu(a + b))};
-    case Call::kSubRelu: case Call::kSubReluCast: return {REAL(Relu(a - b))};
+    case Call::kAddRelu:
+    case Call::kAddReluCast: return {REAL(Relu(a + b))};
+    case Call::kSubRelu:
+    case Call::kSubReluCast: return {REAL(Relu(a - b))};
     case Call::kAddDeqRelu: return {REAL(Relu((a + b) * c))};
-    case Call::kAxpy: case Call::kMulAddDst: return {REAL(a * b + c), INTEGER(uint64_t(a) * b + c), true};
+    case Call::kAxpy:
+    case Call::kMulAddDst: return {REAL(a * b + c), INTEGER(uint64_t(a) * b + c), true};
     case Call::kFusedMulAdd: return {REAL(a * c + b), nullptr, true};
     case Call::kFusedMulAddRelu: return {REAL(Relu(a * c + b)), nullptr, true};
     case Call::kAnd: return {nullptr, INTEGER(a & b)};

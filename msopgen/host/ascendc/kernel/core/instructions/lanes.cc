@@ -17,8 +17,9 @@ void SetMaskRegister(Op op, Mask mask, uint32_t lanes) {
     return;
   }
   if (mask.count > lanes) {
-    Report(Check::kOutOfRange, Severity::kError, op.site, "%s's mask is %ld, and a repeat has only %u elements of this dtype",
-           NameOf(op), static_cast<int64_t>(mask.count), lanes);
+    Report(Check::kOutOfRange, Severity::kError, op.site,
+           "%s's mask is %ld, and a repeat has only %u elements of this dtype", NameOf(op),
+           static_cast<int64_t>(mask.count), lanes);
   }
   const auto leading = [](uint64_t count) { return count >= 64 ? FULL_MASK : (uint64_t{1} << count) - 1; };
   core->mask[0] = leading(mask.count);
@@ -70,7 +71,8 @@ bool Walk::IsOn(uint64_t repeat, uint32_t lane) const {
 std::vector<Run> Walk::Runs(std::initializer_list<const Operand*> operands) const {
   std::vector<Run> runs;
   if (dense) {
-    for (uint64_t lane = 0; lane < total; lane += kLongestRun) runs.push_back({0, lane, Least<uint32_t>(total - lane, kLongestRun)});
+    for (uint64_t lane = 0; lane < total; lane += kLongestRun)
+      runs.push_back({0, lane, Least<uint32_t>(total - lane, kLongestRun)});
     return runs;
   }
   uint32_t longest = kLongestRun;
@@ -138,7 +140,8 @@ void Walk::CheckOverlap(const Operand& dst, const Operand& src) const {
           if (operand == &dst) *mark = {repeat + 1, lane};
           const bool earlier = mark->repeat_after <= repeat;
           if (!mark->repeat_after || (!earlier && (mark->lane == lane || dst.bits != src.bits))) continue;
-          Report(Check::kOverlap, Severity::kError, op_.site, "%s's destination starts %ld bytes from its source, and %s", NameOf(op_),
+          Report(Check::kOverlap, Severity::kError, op_.site,
+                 "%s's destination starts %ld bytes from its source, and %s", NameOf(op_),
                  int64_t{dst.local.at} - src.local.at,
                  earlier ? "one repeat overwrites what a later one reads" : "the two overlap in part within a repeat");
           return;
@@ -148,11 +151,13 @@ void Walk::CheckOverlap(const Operand& dst, const Operand& src) const {
   }
 }
 
-void CheckApart(Op op, const Operand& dst, uint64_t dst_bytes, const Operand& src, uint64_t src_bytes, Severity severity) {
+void CheckApart(Op op, const Operand& dst, uint64_t dst_bytes, const Operand& src, uint64_t src_bytes,
+                Severity severity) {
   if (dst.kind != Operand::kTensor || src.kind != Operand::kTensor || !dst_bytes || !src_bytes) return;
   if (dst.local.at >= src.local.at + src_bytes || src.local.at >= dst.local.at + dst_bytes) return;
   Report(Check::kOverlap, severity, op.site,
-         "%s's destination of %lu bytes starts %ld bytes from its source of %lu, and the manual allows this call no overlap",
+         "%s's destination of %lu bytes starts %ld bytes from its source of %lu, and the manual allows this call no "
+         "overlap",
          NameOf(op), dst_bytes, int64_t{dst.local.at} - src.local.at, src_bytes);
 }
 

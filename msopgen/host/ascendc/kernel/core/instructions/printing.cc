@@ -14,7 +14,8 @@ void Log(const std::string& text) {
 
 int64_t IntegerOf(const Operand& scalar) {
   int64_t value = scalar.value;
-  if (scalar.type != Type::kOther) LoadIntegers(scalar.type, reinterpret_cast<const uint8_t*>(&scalar.value), 1, &value);
+  if (scalar.type != Type::kOther)
+    LoadIntegers(scalar.type, reinterpret_cast<const uint8_t*>(&scalar.value), 1, &value);
   return value;
 }
 
@@ -44,7 +45,8 @@ std::string Expand(const char* format, const Operand* arguments, uint32_t count)
     } else if (*at == 'c') {
       text += static_cast<char>(argument.value);
     } else {
-      text += Format(*at == 'p' ? "0x%lx" : (flags + 'l' + (std::strchr("uxXo", *at) ? *at : 'd')).c_str(), IntegerOf(argument));
+      text += Format(*at == 'p' ? "0x%lx" : (flags + 'l' + (std::strchr("uxXo", *at) ? *at : 'd')).c_str(),
+                     IntegerOf(argument));
     }
   }
   return text;
@@ -52,18 +54,24 @@ std::string Expand(const char* format, const Operand* arguments, uint32_t count)
 
 }  // namespace
 
-__attribute__((cold)) void Print(const char* format, const Operand* arguments, uint32_t count) { Log(Expand(format, arguments, count)); }
+__attribute__((cold)) void Print(const char* format, const Operand* arguments, uint32_t count) {
+  Log(Expand(format, arguments, count));
+}
 
-__attribute__((cold)) void FailAssertion(Site site, bool stops, const char* condition, const char* format, const Operand* arguments,
-                                         uint32_t count) {
+__attribute__((cold)) void FailAssertion(Site site, bool stops, const char* condition, const char* format,
+                                         const Operand* arguments, uint32_t count) {
   std::string detail = Expand(format, arguments, count);
   while (!detail.empty() && detail.back() == '\n') detail.pop_back();
   if (!*condition) Stop(Check::kAssertion, site, "the kernel calls Trap");
-  if (stops) Stop(Check::kAssertion, site, "the assertion `%s` fails%s%s", condition, detail.empty() ? "" : ": ", detail.c_str());
-  Report(Check::kAssertion, Severity::kError, site, "the assertion `%s` fails; the device's build would leave it out and go on", condition);
+  if (stops)
+    Stop(Check::kAssertion, site, "the assertion `%s` fails%s%s", condition, detail.empty() ? "" : ": ",
+         detail.c_str());
+  Report(Check::kAssertion, Severity::kError, site,
+         "the assertion `%s` fails; the device's build would leave it out and go on", condition);
 }
 
-__attribute__((cold)) void Dump(Op op, const Operand& tensor, const Global* global, uint32_t label, uint32_t count, const ShapeInfo& shape) {
+__attribute__((cold)) void Dump(Op op, const Operand& tensor, const Global* global, uint32_t label, uint32_t count,
+                                const ShapeInfo& shape) {
   RequireWithin(op, "dumpSize", count, 0, kArena);
   FinishAll();
   const uint64_t bytes = (uint64_t{count} * tensor.bits + 7) / 8;
@@ -78,8 +86,8 @@ __attribute__((cold)) void Dump(Op op, const Operand& tensor, const Global* glob
   std::vector<Taint> taints(count);
   LoadReals(tensor.type, contents.data, count, values.data());
   GatherTaints(contents.taints, tensor.bits, count, taints.data());
-  std::string text = Format("DumpTensor: desc=%u, core=%d, data_type=%s, position=%s, dump_size=%u\n[", label, core->index, NameOf(tensor.type),
-                            global ? "GM" : "UB", count);
+  std::string text = Format("DumpTensor: desc=%u, core=%d, data_type=%s, position=%s, dump_size=%u\n[", label,
+                            core->index, NameOf(tensor.type), global ? "GM" : "UB", count);
   const uint32_t row = shape.shapeDim ? shape.shape[shape.shapeDim - 1] : 0;
   for (uint32_t i = 0; i < count; ++i) {
     text += i == 0 ? "" : row && i % row == 0 ? ",\n " : ", ";

@@ -6,8 +6,9 @@ namespace {
 
 void RequireOffset(Op op, uint64_t offset, uint64_t index, uint32_t unit) {
   if (offset % unit == 0) return;
-  Report(Check::kMisaligned, Severity::kError, op.site, "%s's offsets are in bytes, and number %lu is %lu, which is no multiple of %u",
-         NameOf(op), index, offset, unit);
+  Report(Check::kMisaligned, Severity::kError, op.site,
+         "%s's offsets are in bytes, and number %lu is %lu, which is no multiple of %u", NameOf(op), index, offset,
+         unit);
 }
 
 }  // namespace
@@ -30,7 +31,9 @@ void SpreadToBlocks(Op op, const Operand& dst, const Operand& src, uint32_t repe
   if (machine->series == Series::k310P) RequireReserve(op);
   View to(op, dst, "destination"), from(op, src, "source");
   const uint32_t size = src.bits / 8;
-  if (dst.local.at == src.local.at) CheckApart(op, dst, repeats * kRepeat, src, repeats * 8 * size, repeats > 1 ? Severity::kError : Severity::kWarning);
+  if (dst.local.at == src.local.at)
+    CheckApart(op, dst, repeats * kRepeat, src, repeats * 8 * size,
+               repeats > 1 ? Severity::kError : Severity::kWarning);
   core->counters.vector_elements += repeats * kRepeat / size;
   Staging staging;
   const Bytes eight = staging.Resize(8 * size);
@@ -43,13 +46,16 @@ void SpreadToBlocks(Op op, const Operand& dst, const Operand& src, uint32_t repe
   }
 }
 
-void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand& offsets, uint32_t base, const Lanes& lanes) {
+void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand& offsets, uint32_t base,
+                   const Lanes& lanes) {
   IssueVector(op, src.type);
   const Walk walk(op, lanes, src.bits);
   if (walk.total == 0) return;
   View to(op, dst, "destination"), from(op, src, "source"), table(op, offsets, "offsets");
   const uint32_t size = src.bits / 8;
-  if (dst.local.at == src.local.at) CheckApart(op, dst, walk.total * size, src, walk.total * size, walk.repeats > 1 ? Severity::kError : Severity::kWarning);
+  if (dst.local.at == src.local.at)
+    CheckApart(op, dst, walk.total * size, src, walk.total * size,
+               walk.repeats > 1 ? Severity::kError : Severity::kWarning);
   Staging staging;
   for (const Run& run : walk.Runs({})) {
     const Numbers places = table.Load(walk.Index(run), run.count);
@@ -66,7 +72,8 @@ void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand&
         continue;
       }
       RequireOffset(op, offset, walk.Index(run) + i, size);
-      op.call == Call::kScatter ? MoveElement(to.Write(offset, size), line + i * size, size) : MoveElement(line + i * size, from.Read(offset, size), size);
+      op.call == Call::kScatter ? MoveElement(to.Write(offset, size), line + i * size, size)
+                                : MoveElement(line + i * size, from.Read(offset, size), size);
     }
     if (op.call == Call::kGather) MoveBytes(to.Write(walk.Offset(dst, run), bytes), line, bytes);
   }
@@ -98,7 +105,9 @@ void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const Tran
     case TransposeType::TRANSPOSE_NHWC2NCHW: std::swap(rows, columns); break;
     case TransposeType::TRANSPOSE_ND2ND_B16:
       matrices = 1, rows = columns = 16;
-      if (size != 2) Report(Check::kUnsupportedType, Severity::kError, op.site, "the 16 by 16 Transpose takes only 16-bit dtypes, not %s", NameOf(src.type));
+      if (size != 2)
+        Report(Check::kUnsupportedType, Severity::kError, op.site,
+               "the 16 by 16 Transpose takes only 16-bit dtypes, not %s", NameOf(src.type));
       break;
     default: NotEmulated(op.site, "Transpose with this TransposeType");
   }
@@ -107,15 +116,18 @@ void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const Tran
   core->counters.vector_elements += matrices * rows * columns;
   Staging staging;
   for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
-    const Bytes source = from.Read(matrix * bytes, bytes), copy = staging.Resize(bytes), target = to.Write(matrix * bytes, bytes);
+    const Bytes source = from.Read(matrix * bytes, bytes), copy = staging.Resize(bytes),
+                target = to.Write(matrix * bytes, bytes);
     MoveBytes(copy, source, bytes);
-    for (uint64_t i = 0; i < rows * columns; ++i) MoveElement(target + (i % columns * rows + i / columns) * size, copy + i * size, size);
+    for (uint64_t i = 0; i < rows * columns; ++i)
+      MoveElement(target + (i % columns * rows + i / columns) * size, copy + i * size, size);
   }
 }
 
 void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransDataTo5HDParams& p) {
   IssueVector(op, src[0].type);
-  const uint32_t size = src[0].bits / 8, columns = size == 1 ? 16 : kBlock / size, piece = size == 1 ? kBlock / 2 : kBlock;
+  const uint32_t size = src[0].bits / 8, columns = size == 1 ? 16 : kBlock / size,
+                 piece = size == 1 ? kBlock / 2 : kBlock;
   const uint32_t read_at = size == 1 && p.srcHighHalf ? piece : 0, written_at = size == 1 && p.dstHighHalf ? piece : 0;
   core->counters.vector_elements += p.repeatTimes * 16 * columns;
   Staging staging;
@@ -126,7 +138,8 @@ void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransD
     for (uint32_t row = 0; row < 16; ++row) {
       View from(op, src[row], "source");
       const Bytes block = from.Read(step * p.srcRepStride * kBlock + read_at, piece);
-      for (uint32_t column = 0; column < columns; ++column) MoveElement(turned + (column * 16 + row) * size, block + column * size, size);
+      for (uint32_t column = 0; column < columns; ++column)
+        MoveElement(turned + (column * 16 + row) * size, block + column * size, size);
     }
     for (uint32_t row = 0; row < 16; ++row) {
       View to(op, dst[row], "destination");

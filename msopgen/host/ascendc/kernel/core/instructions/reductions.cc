@@ -70,10 +70,12 @@ Number Identity(ReduceType type, Type dtype) {
 }
 
 void RequireOrder(Op op, ReduceOrder order) {
-  const ReduceOrder second = machine->series == Series::k310B ? ReduceOrder::ORDER_ONLY_VALUE : ReduceOrder::ORDER_INDEX_VALUE;
+  const ReduceOrder second =
+      machine->series == Series::k310B ? ReduceOrder::ORDER_ONLY_VALUE : ReduceOrder::ORDER_INDEX_VALUE;
   if (machine->series == Series::k910B || order == ReduceOrder::ORDER_VALUE_INDEX || order == second) return;
   constexpr const char* kNames[] = {"VALUE_INDEX", "INDEX_VALUE", "ONLY_VALUE", "ONLY_INDEX"};
-  Report(Check::kUnsupportedCall, Severity::kError, op.site, "on the %s, %s has no ORDER_%s", ChipName(), NameOf(op), kNames[static_cast<int>(order)]);
+  Report(Check::kUnsupportedCall, Severity::kError, op.site, "on the %s, %s has no ORDER_%s", ChipName(), NameOf(op),
+         kNames[static_cast<int>(order)]);
 }
 
 }  // namespace
@@ -88,9 +90,13 @@ void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const
   }
   if (type == ReduceType::SUM) order = ReduceOrder::ORDER_ONLY_VALUE;
   if (type != ReduceType::SUM && group == Group::kRepeat) RequireOrder(op, order);
-  const uint32_t size = src.bits / 8, width = group == Group::kPair ? 2 : group == Group::kBlock ? kBlock / size : walk.per_repeat;
+  const uint32_t size = src.bits / 8, width = group == Group::kPair    ? 2
+                                              : group == Group::kBlock ? kBlock / size
+                                                                       : walk.per_repeat;
   const uint32_t groups = walk.per_repeat / width;
-  const uint32_t slot = order == ReduceOrder::ORDER_ONLY_VALUE ? size : order == ReduceOrder::ORDER_ONLY_INDEX ? 4 : 2 * size;
+  const uint32_t slot = order == ReduceOrder::ORDER_ONLY_VALUE   ? size
+                        : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
+                                                                 : 2 * size;
   View to(op, dst, "destination", Least(groups * slot, kBlock));
   RepeatReader reader(op, src, walk);
   Partial overall = {};
@@ -101,7 +107,8 @@ void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const
       if (!result.present && machine->series != Series::k310B) continue;
       if (!result.present) result.number = Identity(type, src.type);
       const uint64_t at = (repeat * dst.repeat_stride * groups + i) * slot;
-      if (order != ReduceOrder::ORDER_ONLY_INDEX) to.Store(at / size + (order == ReduceOrder::ORDER_INDEX_VALUE ? 1 : 0), &result.number, 1);
+      if (order != ReduceOrder::ORDER_ONLY_INDEX)
+        to.Store(at / size + (order == ReduceOrder::ORDER_INDEX_VALUE ? 1 : 0), &result.number, 1);
       if (order == ReduceOrder::ORDER_VALUE_INDEX) StoreIndex(to, at + size, size, result);
       if (order == ReduceOrder::ORDER_INDEX_VALUE) StoreIndex(to, at, size, result);
       if (order == ReduceOrder::ORDER_ONLY_INDEX) StoreIndex(to, at, slot, result);
@@ -112,8 +119,8 @@ void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const
   if (group == Group::kRepeat) Remember(overall, src.type);
 }
 
-void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src, const Operand& work, const Lanes& lanes,
-                 bool with_index) {
+void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src, const Operand& work,
+                 const Lanes& lanes, bool with_index) {
   IssueVector(op, src.type);
   const Walk walk(op, lanes, src.bits);
   if (walk.total == 0) return;
@@ -127,7 +134,8 @@ void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src,
   }
   // The 910B's count form adds its repeats in order, and needs no room for them.
   const bool in_order = type == ReduceType::SUM && walk.dense && machine->series == Series::k910B;
-  for (uint64_t repeat = 1; in_order && repeat < walk.repeats; ++repeat) parts[0] = Combine(type, src.type, parts[0], parts[repeat]);
+  for (uint64_t repeat = 1; in_order && repeat < walk.repeats; ++repeat)
+    parts[0] = Combine(type, src.type, parts[0], parts[repeat]);
   const Partial result = in_order ? parts[0] : Tree(type, src.type, parts.data(), parts.size());
   if (!in_order && walk.repeats > 1) {
     const uint64_t bytes = walk.repeats * size * (type == ReduceType::SUM ? 1 : 2);

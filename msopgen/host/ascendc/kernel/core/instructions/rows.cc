@@ -25,8 +25,10 @@ void StoreRow(Op op, View& view, Rows rows, uint64_t row, Numbers& line) {
 Number Fold(Call call, Number a, Number b) {
   const Taint taint = Most(a.taint, b.taint);
   switch (call) {
-    case Call::kReduceMax: case Call::kReduceAny: return Max(a, b);
-    case Call::kReduceMin: case Call::kReduceAll: return {Smaller(a.value, b.value), taint};
+    case Call::kReduceMax:
+    case Call::kReduceAny: return Max(a, b);
+    case Call::kReduceMin:
+    case Call::kReduceAll: return {Smaller(a.value, b.value), taint};
     case Call::kReduceProd: return a * b;
     default: return a + b;
   }
@@ -38,9 +40,10 @@ Number Fold(Call call, Number a, Number b) {
 void NeedScratch(Op op, const Operand& scratch) {
   if (scratch.kind == Operand::kTensor) return void(View(op, scratch, "scratch tensor"));
   const bool needs_none = op.call == Call::kLog || op.call == Call::kLog10 || op.call == Call::kSilu;
-  if (needs_none || core->pools[0].next + kBlock <= RoundUp(UnifiedBufferBytes(), 1024)) return;
-  Report(Check::kReservedBuffer, Severity::kError, op.site, "%s takes its scratch from the free part of the Unified Buffer, and all %u bytes are in use",
-         NameOf(op), UnifiedBufferBytes());
+  if (needs_none || core->top + kBlock <= RoundUp(UnifiedBufferBytes(), 1024)) return;
+  Report(Check::kReservedBuffer, Severity::kError, op.site,
+         "%s takes its scratch from the free part of the Unified Buffer, and all %u bytes are in use", NameOf(op),
+         UnifiedBufferBytes());
 }
 
 void IssueRows(Op op, const Operand& src, Rows rows, bool padded) {
@@ -48,7 +51,8 @@ void IssueRows(Op op, const Operand& src, Rows rows, bool padded) {
   RequireWithin(op, "number of elements", uint64_t{rows.count} * rows.stride, 0, kArena);
   RequireWithin(op, "row length", rows.length, rows.count ? 1 : 0, rows.stride);
   if (padded && rows.stride * src.bits / 8 % kBlock) {
-    Report(Check::kMisaligned, Severity::kError, op.site, "%s's rows are %u bytes apart, which is no multiple of 32", NameOf(op), rows.stride * src.bits / 8);
+    Report(Check::kMisaligned, Severity::kError, op.site, "%s's rows are %u bytes apart, which is no multiple of 32",
+           NameOf(op), rows.stride * src.bits / 8);
   }
   core->counters.vector_elements += uint64_t{rows.count} * rows.length;
   core->counts_elements = false, core->mask[0] = core->mask[1] = FULL_MASK;
@@ -110,7 +114,8 @@ void ReduceRows(Op op, const Operand& dst, const Operand& src, Rows rows, bool a
   to.Store(0, results);
 }
 
-void AccumulateRows(Op op, const Operand& dst, const Operand& last_row, const Operand& src, Rows rows, bool along_rows) {
+void AccumulateRows(Op op, const Operand& dst, const Operand& last_row, const Operand& src, Rows rows,
+                    bool along_rows) {
   IssueRows(op, src, rows);
   View to(op, dst, "destination"), last(op, last_row, "last row"), from(op, src, "source");
   Numbers above(rows.length);
@@ -147,13 +152,15 @@ void NormalizeRows(Op op, const Operand& dst, const Operand& mean, const Operand
   }
 }
 
-void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t* dst_shape, const uint32_t* src_shape, int32_t rank) {
+void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t* dst_shape, const uint32_t* src_shape,
+                   int32_t rank) {
   RequireWithin(op, "rank", rank, 1, 2);
   const uint32_t rows = rank == 2 ? dst_shape[0] : 1, columns = dst_shape[rank - 1];
   const uint32_t src_rows = rank == 2 ? src_shape[0] : 1, src_columns = src_shape[rank - 1], size = src.bits / 8;
   if (rows == 0 || columns == 0) return;
   if ((src_rows != rows && src_rows != 1) || (src_columns != columns && src_columns != 1)) {
-    Stop(Check::kOutOfRange, op.site, "BroadCast cannot make %u by %u from %u by %u", rows, columns, src_rows, src_columns);
+    Stop(Check::kOutOfRange, op.site, "BroadCast cannot make %u by %u from %u by %u", rows, columns, src_rows,
+         src_columns);
   }
   IssueRows(op, src, {rows, columns, columns}, src_rows < rows && src_columns > 1);
   View to(op, dst, "destination"), from(op, src, "source");
@@ -164,17 +171,20 @@ void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t
   MoveBytes(source, from.Read(0, bytes), bytes);
   const Bytes target = to.Write(0, rows * columns * size);
   for (uint32_t i = 0; i < rows * columns; ++i) {
-    MoveElement(target + i * size, source + (i / columns % src_rows * src_columns + i % columns % src_columns) * size, size);
+    MoveElement(target + i * size, source + (i / columns % src_rows * src_columns + i % columns % src_columns) * size,
+                size);
   }
 }
 
-void SelectByBytes(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& mask, Rows rows, uint32_t mask_stride) {
+void SelectByBytes(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& mask, Rows rows,
+                   uint32_t mask_stride) {
   IssueRows(op, dst, rows);
   RequireWithin(op, "maskLastAxis", mask_stride, rows.length, kArena);
   View to(op, dst, "destination"), first(op, a, "source"), second(op, b, "source"), flags(op, mask, "mask");
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = first.Load(row * rows.stride, rows.length);
-    const Numbers others = second.Load(row * rows.stride, rows.length), chosen = flags.Load(row * mask_stride, rows.length);
+    const Numbers others = second.Load(row * rows.stride, rows.length),
+                  chosen = flags.Load(row * mask_stride, rows.length);
     for (size_t i = 0; i < line.size(); ++i) {
       if (chosen[i].value != 0) line[i] = others[i];
       line[i].taint = Most(line[i].taint, chosen[i].taint);
@@ -184,14 +194,16 @@ void SelectByBytes(Op op, const Operand& dst, const Operand& a, const Operand& b
 }
 
 // The chip does this in half.
-void Quantize(Op op, const Operand& dst, const Operand& src, const Operand& scale, const Operand& offset, uint32_t period, uint32_t count) {
+void Quantize(Op op, const Operand& dst, const Operand& src, const Operand& scale, const Operand& offset,
+              uint32_t period, uint32_t count) {
   if (count == 0) return;
   IssueRows(op, src, {1, count, count}, false);
   RequireWithin(op, "scaleCount", period, 1, count);
   Numbers line = View(op, src, "source").Load(0, count);
   const Numbers scales = View(op, scale, "scale").Load(0, period), offsets = View(op, offset, "offset").Load(0, period);
   const auto in_half = [](Number x) { return Number{RoundToType(x.value, Type::kHalf, true), x.taint}; };
-  for (size_t i = 0; i < count; ++i) line[i] = in_half(in_half(in_half(line[i]) * in_half(scales[i % period])) + in_half(offsets[i % period]));
+  for (size_t i = 0; i < count; ++i)
+    line[i] = in_half(in_half(in_half(line[i]) * in_half(scales[i % period])) + in_half(offsets[i % period]));
   View(op, dst, "destination").Store(0, line);
 }
 

@@ -41,7 +41,8 @@ void SortGroups(Op op, const Operand& dst, const Operand& scores, const Operand&
   IssueVector(op, dst.type);
   RequireWithin(op, "repeat count", repeats, 0, MAX_REPEAT_TIMES);
   const RecordLayout layout = LayoutOf(dst);
-  const uint64_t count = repeats * layout.per_repeat, size = dst.bits / 8, stride = layout.score_at ? layout.bytes : size;
+  const uint64_t count = repeats * layout.per_repeat, size = dst.bits / 8,
+                 stride = layout.score_at ? layout.bytes : size;
   if (count == 0) return;
   core->counters.vector_elements += count;
   View to(op, dst, "destination"), from(op, scores, "source"), numbered(op, indices, "indices");
@@ -58,7 +59,8 @@ void SortGroups(Op op, const Operand& dst, const Operand& scores, const Operand&
   const uint64_t group = whole ? count : layout.per_repeat;
   for (uint64_t first = 0; first < count; first += group) std::qsort(&order[first], group, sizeof(Ranked), Precedence);
   const Bytes target = to.Write(0, count * layout.bytes);
-  for (uint64_t i = 0; i < count; ++i) MoveBytes(target + i * layout.bytes, records + order[i].position * layout.bytes, layout.bytes);
+  for (uint64_t i = 0; i < count; ++i)
+    MoveBytes(target + i * layout.bytes, records + order[i].position * layout.bytes, layout.bytes);
 }
 
 void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4Info& info) {
@@ -81,7 +83,8 @@ void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4I
       const uint64_t bytes = info.elementLengths[list] * layout.bytes;
       CheckApart(op, dst, total * layout.bytes, lists[list], bytes);
       records[list] = staging[list].Resize(bytes);
-      if (bytes) MoveBytes(records[list], View(op, lists[list], "list", 8).Read(repeat * total * layout.bytes, bytes), bytes);
+      if (bytes)
+        MoveBytes(records[list], View(op, lists[list], "list", 8).Read(repeat * total * layout.bytes, bytes), bytes);
     }
     uint16_t* taken = core->merged;
     FillWords(taken, 4, 0);
@@ -89,11 +92,13 @@ void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4I
       Ranked best = {0, 4};
       for (int list = 0; list < count; ++list) {
         if (taken[list] == info.elementLengths[list]) continue;
-        const Ranked head = {ScoreOf(dst.type, layout, records[list] + taken[list] * layout.bytes), static_cast<uint64_t>(list)};
+        const Ranked head = {ScoreOf(dst.type, layout, records[list] + taken[list] * layout.bytes),
+                             static_cast<uint64_t>(list)};
         if (best.position == 4 || Precedence(&head, &best) < 0) best = head;
       }
       const uint64_t list = best.position;
-      MoveBytes(to.Write((repeat * total + done) * layout.bytes, layout.bytes), records[list] + taken[list]++ * layout.bytes, layout.bytes);
+      MoveBytes(to.Write((repeat * total + done) * layout.bytes, layout.bytes),
+                records[list] + taken[list]++ * layout.bytes, layout.bytes);
       ++core->counters.vector_elements;
       if (info.ifExhaustedSuspension && taken[list] == info.elementLengths[list]) break;
     }
@@ -137,16 +142,21 @@ void SplitRecords(Op op, const Operand& values, const Operand& indices, const Op
 void SelectTop(Op op, const TopOperands& operands, Rows rows, int32_t k, bool largest, bool packed) {
   IssueRows(op, operands.src, rows);
   RequireWithin(op, "k", k, 1, rows.length);
-  View values(op, operands.values, "values"), indices(op, operands.indices, "indices"), from(op, operands.src, "source");
+  View values(op, operands.values, "values"), indices(op, operands.indices, "indices"),
+      from(op, operands.src, "source");
   View given(op, operands.src_indices, "source indices"), finished(op, operands.finished, "finish flags");
-  const uint64_t value_stride = packed ? k : RoundUp(k, kBlock * 8 / operands.values.bits), index_stride = packed ? k : RoundUp(k, 8);
+  const uint64_t value_stride = packed ? k : RoundUp(k, kBlock * 8 / operands.values.bits),
+                 index_stride = packed ? k : RoundUp(k, 8);
   for (uint64_t row = 0; row < rows.count; ++row) {
     const Numbers line = from.Load(row * rows.stride, rows.length);
-    const Numbers names = operands.src_indices.kind == Operand::kTensor ? given.Load(packed ? row * rows.stride : 0, rows.length) : Numbers();
+    const Numbers names = operands.src_indices.kind == Operand::kTensor
+                              ? given.Load(packed ? row * rows.stride : 0, rows.length)
+                              : Numbers();
     const bool is_void = operands.finished.kind == Operand::kTensor && finished.Load(row, 1)[0].value != 0;
     std::vector<Ranked> order(rows.length);
     Taint taint = 0;
-    for (uint64_t i = 0; i < rows.length; ++i) order[i] = {largest ? line[i].value : -line[i].value, i}, taint = Most(taint, line[i].taint);
+    for (uint64_t i = 0; i < rows.length; ++i)
+      order[i] = {largest ? line[i].value : -line[i].value, i}, taint = Most(taint, line[i].taint);
     std::qsort(order.data(), order.size(), sizeof(Ranked), Precedence);
     for (int32_t i = 0; i < k; ++i) {
       const uint64_t position = order[i].position;

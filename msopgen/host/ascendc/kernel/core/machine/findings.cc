@@ -97,7 +97,8 @@ void Require(Op op, Type type) {
 
 void RequireWithin(Op op, const char* what, int64_t value, int64_t least, int64_t most) {
   if (value >= least && value <= most) return;
-  Stop(Check::kOutOfRange, op.site, "%s's %s is %ld, and must be from %ld to %ld", NameOf(op), what, value, least, most);
+  Stop(Check::kOutOfRange, op.site, "%s's %s is %ld, and must be from %ld to %ld", NameOf(op), what, value, least,
+       most);
 }
 
 Taint NewTaint(Origin::Kind kind, Site site, int32_t region) {

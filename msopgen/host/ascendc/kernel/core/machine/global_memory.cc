@@ -21,17 +21,19 @@ __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t b
   Severity severity = Severity::kError;
   const bool is_spare = writes ? end <= static_cast<int64_t>(RoundUp(size, kBlock) + kBlock)
                                : begin < static_cast<int64_t>(RoundUp(size + kBlock, kAllocationUnit));
-  if (begin >= 0 && is_spare && is_copy) severity = Severity::kWarning;
+  const bool in_last_block = end <= static_cast<int64_t>(RoundUp(size, kBlock));
+  if (begin >= 0 && (is_copy ? is_spare : in_last_block)) severity = Severity::kWarning;
   if (begin >= 0 && begin < size && end < size + kBlock && is_copy) severity = Severity::kNote;
   const char* verb = writes ? "writes" : "reads";
   if (region.role == Role::kWorkspace) {
     Report(Check::kWorkspaceOverrun, severity, op.site,
-           "%s %s bytes %ld to %ld of %s, which has %ld: tiling asked for %lu, and the system's part is %lu", NameOf(op), verb, begin,
-           end, region.name.c_str(), size, machine->asked_workspace, machine->launch->chip.system_workspace);
+           "%s %s bytes %ld to %ld of %s, which has %ld: tiling asked for %lu, and the system's part is %lu",
+           NameOf(op), verb, begin, end, region.name.c_str(), size, machine->asked_workspace,
+           machine->launch->chip.system_workspace);
   } else {
     const int64_t element = region.element_bytes;
-    Report(Check::kGlobalOverrun, severity, op.site, "%s %s bytes %ld to %ld of %s, which has %ld (%ld elements)%s", NameOf(op), verb,
-           begin, end, region.name.c_str(), size, size / element,
+    Report(Check::kGlobalOverrun, severity, op.site, "%s %s bytes %ld to %ld of %s, which has %ld (%ld elements)%s",
+           NameOf(op), verb, begin, end, region.name.c_str(), size, size / element,
            severity == Severity::kNote ? ": a tail rounded up to 32 bytes" : "");
   }
   const int64_t first = Most(begin, 0), last = Least(end, size + static_cast<int64_t>(kSlack) - 2);
@@ -49,9 +51,10 @@ Reach ReachOf(Op op, const Region& region, const Global& tensor, uint64_t offset
   const int64_t begin = OffsetIn(region, tensor, offset);
   if (begin < 0 || begin + bytes > region.bytes) return ReportOverrun(op, region, begin, bytes, writes);
   if (region.lacks_system_part) {
-    Report(Check::kWorkspaceOverrun, Severity::kWarning, op.site,
-           "tiling asked for a workspace of %lu bytes, but on the device the kernel's part starts after the system's %lu",
-           machine->asked_workspace, machine->launch->chip.system_workspace);
+    Report(
+        Check::kWorkspaceOverrun, Severity::kWarning, op.site,
+        "tiling asked for a workspace of %lu bytes, but on the device the kernel's part starts after the system's %lu",
+        machine->asked_workspace, machine->launch->chip.system_workspace);
   }
   return {begin, 0, bytes};
 }
@@ -102,10 +105,15 @@ void CheckRaces(Op op, const Region& region, uint64_t begin, uint64_t bytes, con
     const int atomics = (other.kind == Writer::kAtomic ? 1 : 0) + (kind == Writer::kAtomic ? 1 : 0);
     if (!IsConcurrent(other) || atomics == 2) continue;
     const bool same = atomics == 0 && std::memcmp(region.base + begin + done, data + done, count) == 0;
-    Report(Check::kWriteRace, same ? Severity::kNote : atomics ? Severity::kWarning : Severity::kError, op.site,
-           "%s writes bytes %lu to %lu of %s, and so does core %d at " MSOPGEN_AT ", %s", NameOf(op), begin + done,
-           begin + done + count, region.name.c_str(), other.core, other.site,
-           same ? "with the same values" : atomics ? "only one of them atomically" : "with other values");
+    Report(Check::kWriteRace,
+           same      ? Severity::kNote
+           : atomics ? Severity::kWarning
+                     : Severity::kError,
+           op.site, "%s writes bytes %lu to %lu of %s, and so does core %d at " MSOPGEN_AT ", %s", NameOf(op),
+           begin + done, begin + done + count, region.name.c_str(), other.core, other.site,
+           same      ? "with the same values"
+           : atomics ? "only one of them atomically"
+                     : "with other values");
   }
 }
 
@@ -116,8 +124,9 @@ void CheckCacheLine(Op op, Region& region, uint64_t at, uint64_t bytes, const ui
     if (region.writers[at] && std::memcmp(region.base + at, data, bytes) == 0) return;
     if (!region.writers[at] || !IsConcurrent(machine->writers[region.writers[at]])) {
       Report(Check::kCacheLineRace, Severity::kError, op.site,
-             "SetValue writes byte %lu of %s, and core %d writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT, at,
-             region.name.c_str(), other.core, at / kCacheLine * kCacheLine, (at / kCacheLine + 1) * kCacheLine, other.site);
+             "SetValue writes byte %lu of %s, and core %d writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
+             at, region.name.c_str(), other.core, at / kCacheLine * kCacheLine, (at / kCacheLine + 1) * kCacheLine,
+             other.site);
     }
   }
   last = writer;

@@ -24,7 +24,8 @@ void NoticeRawWrites(uint32_t begin, uint32_t end) {
 bool IsPlainAccess(Local tensor, uint64_t at, uint32_t size) {
   if (!HasMemory(tensor)) return false;
   const Buffer& buffer = core->buffers[tensor.buffer];
-  if (buffer.state == Buffer::kFree || buffer.exposed || at < buffer.begin || at + size > buffer.end || at % size) return false;
+  if (buffer.state == Buffer::kFree || buffer.exposed || at < buffer.begin || at + size > buffer.end || at % size)
+    return false;
   const uint32_t* last = core->arena->history[at / kBlock].last;
   const uint32_t* finished = core->clocks[kScalarPipe].finished;
   bool idle = size <= kBlock;
@@ -35,7 +36,8 @@ bool IsPlainAccess(Local tensor, uint64_t at, uint32_t size) {
 Bytes ReachScalar(Op op, Local tensor, uint32_t index, uint32_t size, Staging& staging) {
   const uint32_t at = tensor.at + index * size;  // wraps as the device's addresses do
   if (IsPlainAccess(tensor, at, size)) return {core->arena->data + at, core->arena->taints + at};
-  View view(op, {Operand::kTensor, Type::kOther, 8, {at, tensor.buffer}}, "element", Least(size & -size, 8), kScalarPipe);
+  View view(op, {Operand::kTensor, Type::kOther, 8, {at, tensor.buffer}}, "tensor", Least(size & -size, 8),
+            kScalarPipe);
   if (op.call == Call::kSetValue) return view.Write(0, size);
   const Bytes copy = staging.Resize(size);
   MoveBytes(copy, view.Read(0, size), size);
@@ -63,14 +65,17 @@ void Prepare(uint32_t end) {
 View::View(Op op, const Operand& operand, const char* role, uint32_t alignment, Pipe pipe)
     : operand(operand), op_(op), role_(role), pipe_(pipe) {
   if (operand.kind != Operand::kTensor) return;
-  if (!HasMemory(operand.local)) Stop(Check::kNoMemory, op.site, "%s's %s is a LocalTensor that has no memory", NameOf(op), role);
+  if (!HasMemory(operand.local))
+    Stop(Check::kNoMemory, op.site, "%s's %s is a LocalTensor that has no memory", NameOf(op), role);
   const Buffer& buffer = core->buffers[operand.local.buffer];
   if (buffer.state == Buffer::kFree) {
-    Report(Check::kUseAfterFree, Severity::kError, op.site, "%s's %s was freed at " MSOPGEN_AT, NameOf(op), role, buffer.changed);
+    Report(Check::kUseAfterFree, Severity::kError, op.site, "%s's %s was freed at " MSOPGEN_AT, NameOf(op), role,
+           buffer.changed);
   }
   if (operand.local.at % alignment) {
-    Report(Check::kMisaligned, Severity::kError, op.site, "%s's %s starts at byte %d of its buffer, which is no multiple of %u",
-           NameOf(op), role, static_cast<int32_t>(operand.local.at - buffer.begin), alignment);
+    Report(Check::kMisaligned, Severity::kError, op.site,
+           "%s's %s starts at byte %d of its buffer, which is no multiple of %u", NameOf(op), role,
+           static_cast<int32_t>(operand.local.at - buffer.begin), alignment);
   }
 }
 
@@ -83,8 +88,8 @@ uint64_t View::Inside(uint64_t offset, uint64_t bytes, bool writes) {
   const bool is_tail = !writes && pipe_ == kVectorPipe && begin >= buffer.begin && end < buffer.end + kRepeat;
   const int64_t first = static_cast<int32_t>(operand.local.at - buffer.begin) + offset;
   Report(Check::kLocalOverrun, is_tail ? Severity::kWarning : Severity::kError, op_.site,
-         "%s %s bytes %ld to %ld of its %s, whose buffer from " MSOPGEN_AT " has %u", NameOf(op_), writes ? "writes" : "reads",
-         first, first + bytes, role_, buffer.site, buffer.end - buffer.begin);
+         "%s %s bytes %ld to %ld of its %s, whose buffer from " MSOPGEN_AT " has %u", NameOf(op_),
+         writes ? "writes" : "reads", first, first + bytes, role_, buffer.site, buffer.end - buffer.begin);
   if (end > kArena) LeaveKernel();
   Prepare(end);
   return begin < buffer.begin || begin > buffer.end ? 0 : buffer.end - begin;
@@ -95,8 +100,10 @@ void View::Order(uint32_t begin, uint32_t end, bool writes) {
   BlockHistory* const first = core->arena->history + begin / kBlock;
   BlockHistory* const last = core->arena->history + (end - 1) / kBlock;
   const Clock& clock = core->clocks[pipe_];
-  const int own_use = pipe_ == kInPipe ? BlockHistory::kInWrite : pipe_ == kOutPipe ? BlockHistory::kOutRead
-                      : writes ? BlockHistory::kVectorWrite : BlockHistory::kVectorRead;
+  const int own_use = pipe_ == kInPipe    ? BlockHistory::kInWrite
+                      : pipe_ == kOutPipe ? BlockHistory::kOutRead
+                      : writes            ? BlockHistory::kVectorWrite
+                                          : BlockHistory::kVectorRead;
   for (int use = 0; use < (writes ? BlockHistory::kUses : BlockHistory::kVectorRead); ++use) {
     const Pipe other = kPipeOfUse[use];
     const uint32_t issued = core->clocks[other].finished[other];
@@ -112,9 +119,10 @@ void View::Order(uint32_t begin, uint32_t end, bool writes) {
     const Op earlier = instructions[latest % std::size(instructions)];
     const bool known = issued - latest < std::size(instructions);
     Report(Check::kMissingSync, Severity::kError, op_.site,
-           "%s %s its %s while %s at " MSOPGEN_AT " may still be %s it: no %s_%s event or queue orders them", NameOf(op_),
-           writes ? "writes" : "reads", role_, known ? NameOf(earlier) : "a call", known ? earlier.site : nullptr,
-           use < BlockHistory::kVectorRead ? "writing" : "reading", kPipeNames[other], kPipeNames[pipe_]);
+           "%s %s its %s while %s at " MSOPGEN_AT " may still be %s it: no %s_%s event or queue orders them",
+           NameOf(op_), writes ? "writes" : "reads", role_, known ? NameOf(earlier) : "a call",
+           known ? earlier.site : nullptr, use < BlockHistory::kVectorRead ? "writing" : "reading", kPipeNames[other],
+           kPipeNames[pipe_]);
   }
   if (pipe_ == kScalarPipe) return;
   for (BlockHistory* block = first; block <= last; ++block) block->last[own_use] = clock.finished[pipe_];
@@ -146,7 +154,7 @@ Taint ScalarTaint(const void* value, uint32_t size) {
   uint64_t bits = 0;
   std::memcpy(&bits, value, size);
   const uint32_t upper = bits >> (size * 8 - 16) & 0x7FFF, payload = bits & 0x7FFFE000;
-  const bool poisoned = size == 2 ? upper == kPoison || upper == 0x7FDB
+  const bool poisoned = size == 2   ? upper == kPoison || upper == 0x7FDB
                         : size == 4 ? payload == 0x7FFB6000 || payload == 0x7FFF6000 || payload == 0x7FFB0000
                                     : bits == kPoison * 0x1000100010001u;
   return poisoned ? core->scalar_taint : 0;
@@ -191,7 +199,8 @@ void* Reference(Site site, Local tensor, uint32_t index, uint32_t size) {
   ++core->counters.scalar_reads;
   const uint32_t at = tensor.at + index * size;
   // It may be read or written, so it is taken as whichever raises no alarm.
-  View view({Call::kGetValue, site}, {Operand::kTensor, Type::kOther, 8, {at, tensor.buffer}}, "element", 1, kScalarPipe);
+  View view({Call::kGetValue, site}, {Operand::kTensor, Type::kOther, 8, {at, tensor.buffer}}, "tensor", 1,
+            kScalarPipe);
   view.Read(0, size);
   FinishAll();
   FillWords(core->arena->taints + at, size, 0);
@@ -211,10 +220,13 @@ Operand AtAddress(Op op, uint64_t address, Type type, uint16_t bits) {
       return {Operand::kTensor, type, bits, {at, static_cast<int32_t>(i)}};
     }
   }
-  Stop(Check::kLocalOverrun, op.site, "%s is given an address that is in no buffer: byte %d of the Unified Buffer", NameOf(op), at);
+  Stop(Check::kLocalOverrun, op.site, "%s is given an address that is in no buffer: byte %d of the Unified Buffer",
+       NameOf(op), at);
 }
 
-TPosition PositionOf(Local tensor) { return HasMemory(tensor) ? core->buffers[tensor.buffer].position : TPosition::MAX; }
+TPosition PositionOf(Local tensor) {
+  return HasMemory(tensor) ? core->buffers[tensor.buffer].position : TPosition::MAX;
+}
 
 TTagType& TagOf(Local tensor) {
   static TTagType of_nothing = 0;

@@ -10,13 +10,17 @@ constexpr int32_t kEventIds = 8;
 
 // The cube's pipes order nothing here.
 Pipe PipeOf(int device_pipe) {
-  return device_pipe == PIPE_V ? kVectorPipe : device_pipe == PIPE_MTE2 ? kInPipe : device_pipe == PIPE_MTE3 ? kOutPipe : kScalarPipe;
+  return device_pipe == PIPE_V      ? kVectorPipe
+         : device_pipe == PIPE_MTE2 ? kInPipe
+         : device_pipe == PIPE_MTE3 ? kOutPipe
+                                    : kScalarPipe;
 }
 Pipe SourcePipe(HardEvent event) { return PipeOf(static_cast<int>(event) / 16); }
 Pipe TargetPipe(HardEvent event) { return PipeOf(static_cast<int>(event) % 16); }
 
 std::string NameOf(HardEvent event) {
-  constexpr const char* kNames[16] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "", "", "", "FIX", "", "", "", "", ""};
+  constexpr const char* kNames[16] = {"S", "V", "M",   "MTE1", "MTE2", "MTE3", "ALL", "",
+                                      "",  "",  "FIX", "",     "",     "",     "",    ""};
   return Format("%s_%s", kNames[static_cast<int>(event) / 16], kNames[static_cast<int>(event) % 16]);
 }
 
@@ -41,8 +45,9 @@ void CheckBarrierFlags(Op op, const Global& flags, uint64_t offset, uint64_t byt
   ReadGlobal(op, flags, offset, bytes, contents.data, contents.taints);
   for (uint64_t i = 0; i < bytes; i += kBlock) {
     if (AllEqual(contents.data + i, sizeof(int32_t), 0)) continue;
-    Report(Check::kUnsetState, Severity::kError, op.site, "%s needs 32 zeroed bytes for each core, and those at byte %lu are %s",
-           NameOf(op), offset + i, contents.taints[i] ? "uninitialised" : "not zero");
+    Report(Check::kUnsetState, Severity::kError, op.site,
+           "%s needs 32 zeroed bytes for each core, and those at byte %lu are %s", NameOf(op), offset + i,
+           contents.taints[i] ? "uninitialised" : "not zero");
     return;
   }
 }
@@ -114,13 +119,15 @@ void CheckFlagsAtEnd() {
   StopAtUnansweredWait();
   for (const PendingFlag& flag : core->flags) {
     Report(Check::kLeak, Severity::kWarning, flag.site,
-           "SetFlag<%s>(%d) is never waited for, so the next kernel finds the flag set", NameOf(flag.event).c_str(), flag.id);
+           "SetFlag<%s>(%d) is never waited for, so the next kernel finds the flag set", NameOf(flag.event).c_str(),
+           flag.id);
   }
 }
 
 TEventID FreeEventId(Op op, HardEvent event, bool take) {
   uint8_t& taken = core->taken_events[static_cast<int>(event)];
-  if (taken == 0xFF) Stop(Check::kOutOfRange, op.site, "all 8 IDs of %s are taken: call ReleaseEventID", NameOf(event).c_str());
+  if (taken == 0xFF)
+    Stop(Check::kOutOfRange, op.site, "all 8 IDs of %s are taken: call ReleaseEventID", NameOf(event).c_str());
   const int id = __builtin_ctz(~taken);
   if (take) taken |= 1 << id;
   return id;

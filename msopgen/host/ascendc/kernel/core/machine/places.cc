@@ -100,7 +100,8 @@ __attribute__((cold)) std::vector<msopgen::emulator::Finding> PlaceFindings() {
   for (const Recorded& recorded : machine->findings) {
     for (Site site : recorded.sites) places.Want(site);
     const std::string& message = recorded.finding.message;
-    for (size_t mark = 0; (mark = message.find('\1', mark)) != std::string::npos; ++mark) places.Want(MarkedSite(message, mark));
+    for (size_t mark = 0; (mark = message.find('\1', mark)) != std::string::npos; ++mark)
+      places.Want(MarkedSite(message, mark));
   }
   places.LookUp();
 

@@ -8,7 +8,10 @@ constexpr uint32_t kMostBuffers = 64;
 constexpr int kMostPerPosition = 8;
 constexpr uint32_t kReserve = 8 * 1024;
 
-bool IsVector(TPosition position) { return position >= TPosition::VECIN && position <= TPosition::VECCALC; }
+void RequireVectorPosition(Op op, TPosition position) {
+  if (position >= TPosition::VECIN && position <= TPosition::VECCALC) return;
+  NotEmulated(op.site, "a buffer of the cube (A1, B1, A2, B2, CO1 and their kin)");
+}
 
 // The pipe that fills a queue's tensors, and the one that takes them. kPipes where the manual names none.
 struct Ends {
@@ -41,12 +44,14 @@ uint32_t Carve(Op op, int32_t pool, uint64_t bytes) {
   Core::Extent& extent = core->pools[pool];
   const uint64_t begin = extent.next, end = begin + bytes;
   if (end > extent.end && (begin <= extent.end || end > kArena)) {
-    Report(Check::kBufferOverflow, Severity::kError, op.site, "%s asks for %lu bytes with %lu in use: %lu more than the %u of %s",
-           NameOf(op), bytes, begin - extent.begin, end - extent.end, extent.end - extent.begin,
-           pool ? "its TBufPool" : Format("the %s's Unified Buffer", ChipName()).c_str());
+    Report(Check::kBufferOverflow, Severity::kError, op.site,
+           "%s asks for %lu bytes with %lu in use: %lu more than the %u of %s", NameOf(op), bytes, begin - extent.begin,
+           end - extent.end, extent.end - extent.begin,
+           !extent.is_pipe ? "its TBufPool" : Format("the %s's Unified Buffer", ChipName()).c_str());
   }
   if (end > kArena) LeaveKernel();
   extent.next = end;
+  if (extent.is_pipe) core->top = end;
   return begin;
 }
 
@@ -59,12 +64,12 @@ Local AddBuffer(Op op, TPosition position, uint32_t begin, uint32_t end) {
   return {begin, static_cast<int32_t>(core->buffers.size() - 1)};
 }
 
-void CountBuffers(Op op, int32_t pool, uint32_t buffers, TPosition position, uint32_t end) {
-  if (!IsVector(position)) NotEmulated(op.site, "a buffer of the cube (A1, B1, A2, B2, CO1 and their kin)");
-  core->counters.unified_buffer = Most(core->counters.unified_buffer, end);
-  if (pool == 0 && (core->live_buffers += buffers) > kMostBuffers) {
+void CountBuffers(Op op, int32_t pool, uint32_t buffers) {
+  Core::Extent& extent = core->pools[pool];
+  core->counters.unified_buffer = Most(core->counters.unified_buffer, extent.next);
+  if ((extent.buffers += buffers) > kMostBuffers && extent.is_pipe) {
     Report(Check::kTooManyBuffers, Severity::kError, op.site, "this makes %u buffers, and a kernel may have %u",
-           core->live_buffers, kMostBuffers);
+           extent.buffers, kMostBuffers);
   }
 }
 
@@ -91,8 +96,10 @@ Buffer& BufferOf(Op op, int32_t queue, Local tensor) {
 // Each tensor that is out, or freed and not yet taken again, needs one of its position's event IDs.
 void CheckEventIds(Op op, const Queue& queue) {
   int held = 0, freed = 0;
-  for (const Queue& other : core->queues) {
-    if (other.pool == kNowhere || other.from != queue.from || other.to != queue.to) continue;
+  for (size_t number = core->queues.size() - Least(core->queues.size(), kMostBuffers); number < core->queues.size();
+       ++number) {
+    const Queue& other = core->queues[number];
+    if (other.pool != queue.pool || other.from != queue.from || other.to != queue.to) continue;
     for (int i = 0; i < other.buffers; ++i) {
       const Buffer& buffer = core->buffers[other.first_buffer + i];
       held += buffer.state == Buffer::kQueued ? 1 : 0;
@@ -101,21 +108,27 @@ void CheckEventIds(Op op, const Queue& queue) {
   }
   if (Most(held, freed) > kMostPerPosition) {
     Report(Check::kTooManyBuffers, Severity::kError, op.site,
-           "%d queue buffers of this position each hold an event ID, and the chip has %d", Most(held, freed), kMostPerPosition);
+           "%d queue buffers of this position each hold an event ID, and the chip has %d", Most(held, freed),
+           kMostPerPosition);
   }
 }
 
 }  // namespace
 
-void*& CurrentPipe() {
-  static void* outside_launch = nullptr;
-  return core ? core->pipe : outside_launch;
+void* CurrentPipe() { return core->pipe; }
+
+int32_t NewPipe(void* pipe) {
+  if (!core) return 0;  // a global TPipe is built before any launch, and each core starts with a pool for it
+  FinishAll();
+  core->pipe = pipe;
+  core->pools.push_back({0, 0, UnifiedBufferBytes(), true});
+  return core->pools.size() - 1;
 }
 
 // With kNowhere, in every pool.
 void CheckLeaks(int32_t pool) {
   for (Queue& queue : core->queues) {
-    if (queue.pool == kNowhere || (pool > 0 && queue.pool != pool)) continue;
+    if (queue.pool == kNowhere || (pool != kNowhere && queue.pool != pool)) continue;
     for (int i = 0; i < queue.buffers; ++i) {
       Buffer& buffer = core->buffers[queue.first_buffer + i];
       if (buffer.state == Buffer::kHeld) {
@@ -132,12 +145,13 @@ void CheckLeaks(int32_t pool) {
   }
 }
 
-void ResetPool(Site, int32_t pool) {
-  if (!core || pool == kNowhere) return;  // a global TPipe is built before any launch
+void ResetPool(int32_t pool) {
+  if (pool == kNowhere) return;
   CheckLeaks(pool);
   FinishAll();
-  core->pools[pool].next = core->pools[pool].begin;
-  if (pool == 0) core->live_buffers = 0;
+  Core::Extent& extent = core->pools[pool];
+  extent.next = extent.begin, extent.buffers = 0;
+  if (extent.is_pipe) core->top = 0;
 }
 
 int32_t NewPool(Op op, int32_t parent, uint32_t bytes, int32_t shared_with) {
@@ -152,18 +166,19 @@ int32_t NewPool(Op op, int32_t parent, uint32_t bytes, int32_t shared_with) {
 }
 
 Local NewBuffer(Op op, int32_t pool, TPosition position, uint32_t bytes) {
-  CountBuffers(op, pool, 1, position, 0);
+  RequireVectorPosition(op, position);
   const uint32_t begin = Carve(op, pool, RoundUp(bytes, kBlock));
-  CountBuffers(op, pool, 0, position, core->pools[pool].next);
+  CountBuffers(op, pool, 1);
   return AddBuffer(op, position, begin, core->pools[pool].next);
 }
 
 Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes) {
   const uint64_t end = at + RoundUp(bytes, kBlock);
-  CountBuffers(op, kNowhere, 0, position, end);
+  RequireVectorPosition(op, position);
+  core->counters.unified_buffer = Most(core->counters.unified_buffer, end);
   if (end > UnifiedBufferBytes()) {
-    Stop(Check::kBufferOverflow, op.site, "this tensor ends at byte %lu, and the %s's Unified Buffer has %u", end, ChipName(),
-         UnifiedBufferBytes());
+    Stop(Check::kBufferOverflow, op.site, "this tensor ends at byte %lu, and the %s's Unified Buffer has %u", end,
+         ChipName(), UnifiedBufferBytes());
   }
   for (size_t i = 0; i < core->buffers.size(); ++i) {
     const Buffer& known = core->buffers[i];
@@ -173,7 +188,7 @@ Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes) {
 }
 
 Local RestOfUnifiedBuffer(Op op) {
-  const uint32_t begin = Least(core->pools[0].next, UnifiedBufferBytes());
+  const uint32_t begin = Least(core->top, UnifiedBufferBytes());
   const uint64_t used = core->counters.unified_buffer;
   const Local rest = PlaceBuffer(op, TPosition::VECCALC, begin, UnifiedBufferBytes() - begin);
   core->counters.unified_buffer = used;
@@ -185,27 +200,29 @@ Local PartOfBuffer(Op op, Local buffer, uint64_t offset, uint64_t bytes) {
     Stop(Check::kNoMemory, op.site, "%s is called on a TBuf before InitBuffer", NameOf(op));
   }
   if (offset + bytes > BytesFrom(buffer)) {
-    Report(Check::kLocalOverrun, Severity::kWarning, op.site, "%s asks for bytes %lu to %lu of the TBuf of %u from " MSOPGEN_AT,
-           NameOf(op), offset, offset + bytes, BytesFrom(buffer), core->buffers[buffer.buffer].site);
+    Report(Check::kLocalOverrun, Severity::kWarning, op.site,
+           "%s asks for bytes %lu to %lu of the TBuf of %u from " MSOPGEN_AT, NameOf(op), offset, offset + bytes,
+           BytesFrom(buffer), core->buffers[buffer.buffer].site);
   }
   return {static_cast<uint32_t>(buffer.at + offset), buffer.buffer};
 }
 
 void RequireReserve(Op op) {
   const uint32_t limit = RoundUp(UnifiedBufferBytes(), 1024) - kReserve;
-  if (core->pools[0].next <= limit) return;
+  if (core->top <= limit) return;
   Report(Check::kReservedBuffer, Severity::kError, op.site,
-         "on the %s, %s overwrites the last 8 KiB of the Unified Buffer, from byte %u, and the kernel's buffers reach byte %u",
-         ChipName(), NameOf(op), limit, core->pools[0].next);
+         "on the %s, %s overwrites the last 8 KiB of the Unified Buffer, from byte %u, and the kernel's buffers reach "
+         "byte %u",
+         ChipName(), NameOf(op), limit, core->top);
 }
 
 int32_t NewQueue(Op op, int32_t pool, TPosition from, TPosition to, int32_t depth, uint32_t buffers, uint32_t bytes) {
   const TPosition position = from == TPosition::GM ? to : from;
   RequireWithin(op, "number of buffers", buffers, 1, kMostBuffers);
-  CountBuffers(op, pool, buffers, position, 0);
+  RequireVectorPosition(op, position);
   const uint64_t size = RoundUp(bytes, kBlock);
   const uint32_t begin = Carve(op, pool, size * buffers);
-  CountBuffers(op, pool, 0, position, core->pools[pool].next);
+  CountBuffers(op, pool, buffers);
   const int32_t queue = core->queues.size(), first = core->buffers.size();
   for (uint32_t i = 0; i < buffers; ++i) {
     AddBuffer(op, position, begin + i * size, begin + (i + 1) * size);
@@ -219,7 +236,8 @@ int32_t NewQueue(Op op, int32_t pool, TPosition from, TPosition to, int32_t dept
 
 Local AllocateFrom(Op op, int32_t number) {
   Queue& queue = QueueOf(op, number);
-  if (queue.pool == kNowhere) Stop(Check::kNoMemory, op.site, "AllocTensor is called on a queue whose TPipe has been reset");
+  if (queue.pool == kNowhere)
+    Stop(Check::kNoMemory, op.site, "AllocTensor is called on a queue whose TPipe has been reset");
   for (int i = 0; i < queue.buffers; ++i) {
     const int32_t candidate = queue.first_buffer + queue.cursor;
     queue.cursor = (queue.cursor + 1) % queue.buffers;
@@ -239,8 +257,9 @@ void Enqueue(Op op, int32_t number, Local tensor, TPosition from, TPosition to) 
            "EnQue is given a tensor that was already %s at " MSOPGEN_AT, freed ? "freed" : "queued", buffer.changed);
   }
   if (queue.waiting.size() >= static_cast<size_t>(queue.depth)) {
-    Stop(Check::kQueueMisuse, op.site, "EnQue finds the queue full: its depth is %d, and no DeQue has followed " MSOPGEN_AT,
-         queue.depth, core->buffers[queue.waiting[0]].changed);
+    Stop(Check::kQueueMisuse, op.site,
+         "EnQue finds the queue full: its depth is %d, and no DeQue has followed " MSOPGEN_AT, queue.depth,
+         core->buffers[queue.waiting[0]].changed);
   }
   const Ends ends = EndsOf(from, to);
   HandOver(buffer, buffer.state == Buffer::kPlain ? Buffer::kPlain : Buffer::kQueued, op, ends.producer, ends.consumer);

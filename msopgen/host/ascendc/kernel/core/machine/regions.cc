@@ -27,7 +27,8 @@ Region& AddRegion(const std::string& name, Role role, uint64_t bytes, uint32_t e
   uint8_t* base = Map(Map(nullptr, span + 2 * kGuard, PROT_NONE) + kGuard, span, PROT_READ | PROT_WRITE);
   uint16_t* shadow = reinterpret_cast<uint16_t*>(Map(nullptr, ShadowSpan(bytes), PROT_READ | PROT_WRITE));
   Poison(base + bytes / 2 * 2, kSlack);
-  machine->regions.push_back({name, role, base, bytes, Most(element_bytes, 1), host, shadow, shadow + 2 * span, shadow + span});
+  machine->regions.push_back(
+      {name, role, base, bytes, Most(element_bytes, 1), host, shadow, shadow + 2 * span, shadow + span});
   return machine->regions.back();
 }
 
@@ -50,7 +51,8 @@ uint8_t* MapTensor(Role role, const msopgen::emulator::Tensor& tensor) {
     return known.base;
   }
   const char* kind = role == Role::kInput ? "input" : role == Role::kTiling ? "argument" : "output";
-  Region& region = AddRegion(Format("%s `%s`", kind, tensor.name.c_str()), role, tensor.bytes, tensor.element_bytes, tensor.data);
+  Region& region =
+      AddRegion(Format("%s `%s`", kind, tensor.name.c_str()), role, tensor.bytes, tensor.element_bytes, tensor.data);
   region.starts_empty = role == Role::kOutput;
   region.must_be_covered = !tensor.partly_written;
   if (region.starts_empty) {
@@ -77,7 +79,8 @@ uint8_t* MapList(const msopgen::emulator::Argument& argument) {
   }
   words[0] = words.size() * sizeof(uint64_t);
   for (uint64_t address : addresses) words.push_back(address);
-  Region& region = AddRegion("a list of tensors", Role::kInput, words.size() * sizeof(uint64_t), sizeof(uint64_t), nullptr);
+  Region& region =
+      AddRegion("a list of tensors", Role::kInput, words.size() * sizeof(uint64_t), sizeof(uint64_t), nullptr);
   return static_cast<uint8_t*>(std::memcpy(region.base, words.data(), region.bytes));
 }
 
@@ -88,13 +91,16 @@ std::string Describe(Taint taint) {
     case Origin::kBuffer: return Format("a part of the buffer from " MSOPGEN_AT " that was never filled", origin.site);
     case Origin::kPastBuffer: return Format("a read past the end of a buffer at " MSOPGEN_AT, origin.site);
     case Origin::kPastTensor: return Format("a read outside %s at " MSOPGEN_AT, region, origin.site);
-    case Origin::kUnwritten: return Format("a part of %s that was not yet written when " MSOPGEN_AT " used it", region, origin.site);
-    case Origin::kUncleared: return Format("a part of %s that was not cleared before the atomic copy at " MSOPGEN_AT, region, origin.site);
+    case Origin::kUnwritten:
+      return Format("a part of %s that was not yet written when " MSOPGEN_AT " used it", region, origin.site);
+    case Origin::kUncleared:
+      return Format("a part of %s that was not cleared before the atomic copy at " MSOPGEN_AT, region, origin.site);
     case Origin::kPadding: return Format("padding that was given no value at " MSOPGEN_AT, origin.site);
     case Origin::kTail: return Format("the tail that the call at " MSOPGEN_AT " leaves out", origin.site);
     case Origin::kScratch: return Format("memory that the call at " MSOPGEN_AT " used as scratch", origin.site);
     case Origin::kRace:
-      return Format("a part of %s that another core wrote at " MSOPGEN_AT ", read with no barrier between them", region, origin.site);
+      return Format("a part of %s that another core wrote at " MSOPGEN_AT ", read with no barrier between them", region,
+                    origin.site);
     default: return "a part of the Unified Buffer that was never filled";
   }
 }
@@ -123,7 +129,8 @@ void CheckCoverage(const Region& region) {
     uint64_t end = at;
     while (end < region.bytes && !region.writers[end] && region.base[end] == PoisonAt(end)) ++end;
     if (end == at) {
-      at += at + 64 <= region.bytes && region.writers[at] && AllEqual(region.writers + at, 64, region.writers[at]) ? 64 : 1;
+      at += at + 64 <= region.bytes && region.writers[at] && AllEqual(region.writers + at, 64, region.writers[at]) ? 64
+                                                                                                                   : 1;
       continue;
     }
     const uint64_t hole = end / size - Least(RoundUp(at, size), end) / size;
@@ -136,8 +143,9 @@ void CheckCoverage(const Region& region) {
   if (count == 0) return;
   // The write that stopped short is the best line to show.
   const Writer& before = machine->writers[first ? region.writers[first - 1] : 0];
-  Report(Check::kNeverWritten, Severity::kError, before.site, "%lu of the %lu elements of %s are never written, first element %lu%s",
-         count, region.bytes / size, region.name.c_str(), first / size, before.site ? ", just after those that this line writes" : "");
+  Report(Check::kNeverWritten, Severity::kError, before.site,
+         "%lu of the %lu elements of %s are never written, first element %lu%s", count, region.bytes / size,
+         region.name.c_str(), first / size, before.site ? ", just after those that this line writes" : "");
   if (before.site) machine->findings.back().finding.core = before.core;
 }
 
@@ -145,8 +153,8 @@ void CheckCoverage(const Region& region) {
 void CheckSlack(const Region& region) {
   for (uint64_t at = RoundUp(region.bytes, kBlock); at < region.bytes + kSlack - 2; ++at) {
     if (IsUnwritten(region, at) || region.writers[at]) continue;
-    Report(region.role == Role::kWorkspace ? Check::kWorkspaceOverrun : Check::kGlobalOverrun, Severity::kError, nullptr,
-           "a pointer writes byte %lu of %s, which has %lu", at, region.name.c_str(), region.bytes);
+    Report(region.role == Role::kWorkspace ? Check::kWorkspaceOverrun : Check::kGlobalOverrun, Severity::kError,
+           nullptr, "a pointer writes byte %lu of %s, which has %lu", at, region.name.c_str(), region.bytes);
     return;
   }
 }
@@ -155,7 +163,8 @@ void CheckSlack(const Region& region) {
 
 bool IsUnwritten(const Region& region, uint64_t at) {
   const uint64_t twin = at ^ 1;
-  return !region.writers[at] && region.base[at] == PoisonAt(at) && (region.writers[twin] || region.base[twin] == PoisonAt(twin));
+  return !region.writers[at] && region.base[at] == PoisonAt(at) &&
+         (region.writers[twin] || region.base[twin] == PoisonAt(twin));
 }
 
 __attribute__((cold)) void MapArguments() {

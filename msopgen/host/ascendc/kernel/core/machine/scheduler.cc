@@ -40,7 +40,8 @@ void OnCrash(int number, siginfo_t* info, void*) {
   if (number == SIGABRT) what = "it aborts, as a failed assert of <cassert> does";
   if (number == SIGSEGV || number == SIGBUS) what = Format("there is no memory at the address %p", info->si_addr);
   Report(Check::kCrash, Severity::kError, nullptr, "the kernel crashes: %s", what.c_str());
-  for (int i = 2; i < count; ++i) machine->findings.back().sites.push_back(static_cast<char*>(frames[i]) + (i == 2 ? 1 : 0));
+  for (int i = 2; i < count; ++i)
+    machine->findings.back().sites.push_back(static_cast<char*>(frames[i]) + (i == 2 ? 1 : 0));
   LeaveKernel();
 }
 
@@ -104,10 +105,11 @@ class Scheduler {
     fresh->index = started_++;
     if (spare_.empty()) spare_.push_back(static_cast<Arena*>(std::calloc(1, sizeof(Arena))));
     fresh->arena = spare_.back();
-    fresh->pools.push_back({0, 0, machine->launch->chip.unified_buffer});
+    fresh->pools.push_back({0, 0, machine->launch->chip.unified_buffer, true});
     sem_init(&fresh->turn, 0, 0);
     if (!fresh->arena || pthread_create(&fresh->thread, nullptr, RunBlock, fresh) != 0) {
-      Report(Check::kCrash, Severity::kError, nullptr, "this machine has no thread or memory left for block %d", fresh->index);
+      Report(Check::kCrash, Severity::kError, nullptr, "this machine has no thread or memory left for block %d",
+             fresh->index);
       machine->stopped = true;
       delete fresh;
       return;
@@ -149,7 +151,8 @@ class Scheduler {
     const Op op = alive_[0]->waiting_in;
     const bool crowded = started_ < launch.blocks;
     const std::string why =
-        crowded ? Format("the launch has %u blocks, and the %s runs only %u at once", launch.blocks, ChipName(), launch.chip.cores)
+        crowded ? Format("the launch has %u blocks, and the %s runs only %u at once", launch.blocks, ChipName(),
+                         launch.chip.cores)
                 : Format("%zu of %u blocks are waiting, and the others have ended", alive_.size(), launch.blocks);
     Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s", NameOf(op), why.c_str());
     machine->findings.back().finding.core = alive_[0]->index;

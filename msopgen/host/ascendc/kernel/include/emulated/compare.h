@@ -10,13 +10,13 @@ namespace AscendC {
 #define MSOPGEN_DESTINATION dst.Use(p.dstBlkStride, p.dstRepStride)
 
 template <typename T, typename U>
-MSOPGEN_API void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
-                         uint32_t count) {
+MSOPGEN_API void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+                         CMPMODE mode, uint32_t count) {
   emu::CompareInto(MSOPGEN_OP(Compare), dst.Use(), src0.Use(), src1.Use(), mode, emu::First(count));
 }
 template <typename T, typename U, bool isSetMask = true>
-MSOPGEN_API void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
-                         emu::Mask mask, uint8_t repeats, const BinaryRepeatParams& p) {
+MSOPGEN_API void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+                         CMPMODE mode, emu::Mask mask, uint8_t repeats, const BinaryRepeatParams& p) {
   emu::CompareInto(MSOPGEN_OP(Compare), dst.Use(), MSOPGEN_SOURCE(0), MSOPGEN_SOURCE(1), mode,
                    emu::Repeats(mask, repeats, isSetMask));
 }
@@ -24,7 +24,8 @@ MSOPGEN_API void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, 
 template <typename T, bool isSetMask = true>
 MSOPGEN_API void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, emu::Mask mask,
                          const BinaryRepeatParams& p) {
-  emu::CompareInto(MSOPGEN_OP(Compare), {}, MSOPGEN_SOURCE(0), MSOPGEN_SOURCE(1), mode, emu::Repeats(mask, 1, isSetMask));
+  emu::CompareInto(MSOPGEN_OP(Compare), {}, MSOPGEN_SOURCE(0), MSOPGEN_SOURCE(1), mode,
+                   emu::Repeats(mask, 1, isSetMask));
 }
 
 #define MSOPGEN_COMPARE_SCALAR(name)                                                                                 \
@@ -44,9 +45,13 @@ MSOPGEN_COMPARE_SCALAR(Compares)
 #undef MSOPGEN_COMPARE_SCALAR
 
 template <typename T>
-MSOPGEN_API void GetCmpMask(const LocalTensor<T>& dst) { emu::MoveCompareMask(MSOPGEN_OP(GetCmpMask), dst.Use()); }
+MSOPGEN_API void GetCmpMask(const LocalTensor<T>& dst) {
+  emu::MoveCompareMask(MSOPGEN_OP(GetCmpMask), dst.Use());
+}
 template <typename T>
-MSOPGEN_API void SetCmpMask(const LocalTensor<T>& src) { emu::MoveCompareMask(MSOPGEN_OP(SetCmpMask), src.Use()); }
+MSOPGEN_API void SetCmpMask(const LocalTensor<T>& src) {
+  emu::MoveCompareMask(MSOPGEN_OP(SetCmpMask), src.Use());
+}
 
 template <typename T, typename U>
 MSOPGEN_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,

@@ -22,15 +22,15 @@ Padding PaddingOf(const DataCopyPadExtParams<T>& params) {
 }  // namespace emu
 
 // The enhanced parameters act only on the cube's buffers.
-#define MSOPGEN_DATA_COPY(Destination, Source, function, dst_part, src_part)                                         \
-  template <typename T>                                                                                              \
-  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const uint32_t count) {                 \
-    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Counted<T>(count));                         \
-  }                                                                                                                  \
-  template <typename T>                                                                                              \
-  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const DataCopyParams& params,           \
-                            const DataCopyEnhancedParams& = {}) {                                                    \
-    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Strided(emu::Bursts::kBlocks, params));     \
+#define MSOPGEN_DATA_COPY(Destination, Source, function, dst_part, src_part)                                     \
+  template <typename T>                                                                                          \
+  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const uint32_t count) {             \
+    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Counted<T>(count));                     \
+  }                                                                                                              \
+  template <typename T>                                                                                          \
+  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const DataCopyParams& params,       \
+                            const DataCopyEnhancedParams& = {}) {                                                \
+    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Strided(emu::Bursts::kBlocks, params)); \
   }
 MSOPGEN_DATA_COPY(LocalTensor, GlobalTensor, CopyIn, Use(), global_)
 MSOPGEN_DATA_COPY(GlobalTensor, LocalTensor, CopyOut, global_, Use())
@@ -40,12 +40,14 @@ MSOPGEN_DATA_COPY(LocalTensor, LocalTensor, CopyWithin, Use(), Use())
 template <typename T>
 MSOPGEN_API void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo dstSlices[],
                           const SliceInfo srcSlices[], const uint32_t rank = 1) {
-  emu::CopySlices(MSOPGEN_OP(DataCopy), true, dst.Use(), src.global_, {dstSlices, dst.shape_}, {srcSlices, src.shape_}, rank);
+  emu::CopySlices(MSOPGEN_OP(DataCopy), true, dst.Use(), src.global_, {dstSlices, dst.shape_}, {srcSlices, src.shape_},
+                  rank);
 }
 template <typename T>
 MSOPGEN_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo dstSlices[],
                           const SliceInfo srcSlices[], const uint32_t rank = 1) {
-  emu::CopySlices(MSOPGEN_OP(DataCopy), false, src.Use(), dst.global_, {srcSlices, src.shape_}, {dstSlices, dst.shape_}, rank);
+  emu::CopySlices(MSOPGEN_OP(DataCopy), false, src.Use(), dst.global_, {srcSlices, src.shape_}, {dstSlices, dst.shape_},
+                  rank);
 }
 template <typename T>
 MSOPGEN_API void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params) {
@@ -56,20 +58,27 @@ MSOPGEN_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
   emu::CopyOut(MSOPGEN_OP(DataCopy), dst.global_, src.Use(), params);
 }
 
-#define MSOPGEN_DATA_COPY_PAD(Params, PadParams)                                                                 \
-  template <typename T>                                                                                          \
-  MSOPGEN_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,      \
-                               const PadParams& padding) {                                                       \
-    emu::CopyIn(MSOPGEN_OP(DataCopyPad), dst.Use(), src.global_, emu::Strided(emu::Bursts::kBytes, params),      \
-                emu::PaddingOf(padding));                                                                        \
-  }                                                                                                              \
-  template <typename T>                                                                                          \
-  MSOPGEN_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {    \
-    emu::CopyOut(MSOPGEN_OP(DataCopyPad), dst.global_, src.Use(), emu::Strided(emu::Bursts::kBytes, params));    \
+#define MSOPGEN_DATA_COPY_PAD(Params, PadParams)                                                              \
+  template <typename T>                                                                                       \
+  MSOPGEN_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,   \
+                               const PadParams& padding) {                                                    \
+    emu::CopyIn(MSOPGEN_OP(DataCopyPad), dst.Use(), src.global_, emu::Strided(emu::Bursts::kBytes, params),   \
+                emu::PaddingOf(padding));                                                                     \
+  }                                                                                                           \
+  template <typename T>                                                                                       \
+  MSOPGEN_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) { \
+    emu::CopyOut(MSOPGEN_OP(DataCopyPad), dst.global_, src.Use(), emu::Strided(emu::Bursts::kBytes, params)); \
   }
 MSOPGEN_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 MSOPGEN_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 #undef MSOPGEN_DATA_COPY_PAD
+
+// Not in the manual, but Huawei's own operators call it.
+template <typename T>
+MSOPGEN_API void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
+  emu::CopyOut(MSOPGEN_OP(DataCopy), emu::Locate(dst), emu::AtPointer(MSOPGEN_OP(DataCopy), src),
+               emu::Strided(emu::Bursts::kBlocks, params));
+}
 
 template <typename T, TPosition pos = TPosition::MAX>
 MSOPGEN_API void SetPadValue(T value) {
@@ -97,13 +106,21 @@ MSOPGEN_API void Fill(const GlobalTensor<T>& dst, const uint64_t count, const T 
 }
 
 template <typename T>
-MSOPGEN_API void SetAtomicAdd() { emu::UseAtomic(MSOPGEN_OP(SetAtomicAdd), emu::kTypeOf<T>); }
+MSOPGEN_API void SetAtomicAdd() {
+  emu::UseAtomic(MSOPGEN_OP(SetAtomicAdd), emu::kTypeOf<T>);
+}
 template <typename T>
-MSOPGEN_API void SetAtomicMax() { emu::UseAtomic(MSOPGEN_OP(SetAtomicMax), emu::kTypeOf<T>); }
+MSOPGEN_API void SetAtomicMax() {
+  emu::UseAtomic(MSOPGEN_OP(SetAtomicMax), emu::kTypeOf<T>);
+}
 template <typename T>
-MSOPGEN_API void SetAtomicMin() { emu::UseAtomic(MSOPGEN_OP(SetAtomicMin), emu::kTypeOf<T>); }
+MSOPGEN_API void SetAtomicMin() {
+  emu::UseAtomic(MSOPGEN_OP(SetAtomicMin), emu::kTypeOf<T>);
+}
 template <typename T>
-MSOPGEN_API void SetAtomicType() { emu::UseAtomic(MSOPGEN_OP(SetAtomicType), emu::kTypeOf<T>); }
+MSOPGEN_API void SetAtomicType() {
+  emu::UseAtomic(MSOPGEN_OP(SetAtomicType), emu::kTypeOf<T>);
+}
 inline void SetAtomicNone() { emu::StopAtomic(); }
 inline void DisableDmaAtomic() { emu::StopAtomic(); }
 

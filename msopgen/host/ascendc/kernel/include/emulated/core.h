@@ -9,7 +9,8 @@
 // the place too, but kernels pass these functions as template arguments, which needs their exact signatures.
 #define MSOPGEN_API __attribute__((noinline))
 #define MSOPGEN_HERE __builtin_return_address(0)
-#define MSOPGEN_OP(name) ::AscendC::emu::Op{::AscendC::emu::Call::k##name, MSOPGEN_HERE}
+#define MSOPGEN_OP(name) \
+  ::AscendC::emu::Op { ::AscendC::emu::Call::k##name, MSOPGEN_HERE }
 
 namespace AscendC::emu {
 
@@ -78,7 +79,9 @@ struct Lanes {
   int64_t repeats;
 };
 
-inline Lanes First(int64_t count, bool sets_mask = true) { return {sets_mask ? Lanes::kCount : Lanes::kCountInState, count, 0}; }
+inline Lanes First(int64_t count, bool sets_mask = true) {
+  return {sets_mask ? Lanes::kCount : Lanes::kCountInState, count, 0};
+}
 inline Lanes Repeats(Mask mask, int64_t repeats, bool sets_mask = true) {
   return {sets_mask ? Lanes::kMask : Lanes::kMaskInState, mask, repeats};
 }
@@ -111,9 +114,10 @@ uint32_t BytesFrom(Local tensor);
 const uint64_t* ListEntry(Site site, const void* list, uint32_t index);  // address, rank, then the sizes
 uint32_t ListSize(const void* list);
 
-// Buffers and queues. Pool 0 is the whole Unified Buffer.
-void*& CurrentPipe();
-void ResetPool(Site site, int32_t pool);
+// Buffers and queues. Each TPipe has a pool of the whole Unified Buffer.
+void* CurrentPipe();
+int32_t NewPipe(void* pipe);
+void ResetPool(int32_t pool);
 int32_t NewPool(Op op, int32_t parent, uint32_t bytes, int32_t shared_with);
 Local NewBuffer(Op op, int32_t pool, TPosition position, uint32_t bytes);
 Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes);
@@ -191,8 +195,8 @@ uint64_t Compress(Op op, const Operand& dst, const Operand& src, const Operand& 
 enum class Group : uint8_t { kPair, kBlock, kRepeat };
 void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const Operand& src, const Lanes& lanes,
                   ReduceOrder order);
-void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src, const Operand& work, const Lanes& lanes,
-                 bool with_index);
+void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src, const Operand& work,
+                 const Lanes& lanes, bool with_index);
 void LastReduction(Op op, Type type, void* value, void* index);
 
 void CountFrom(Op op, const Operand& dst, const Operand& first, const Operand& step, const Lanes& lanes);
@@ -202,6 +206,10 @@ void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand&
 void GatherBlocks(Op op, const Operand& dst, const Operand& src, const Operand& offsets, uint32_t repeats);
 void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const TransposeParamsExt& params);
 Operand AtAddress(Op op, uint64_t address, Type type, uint16_t bits);
+template <typename T>
+Operand AtPointer(Op op, const T* address) {
+  return AtAddress(op, reinterpret_cast<uintptr_t>(address), kTypeOf<T>, kBitsOf<T>);
+}
 void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransDataTo5HDParams& params);
 
 void SortGroups(Op op, const Operand& dst, const Operand& scores, const Operand& indices, int64_t repeats, bool whole);

@@ -21,7 +21,9 @@ void printf(const char* format, Arguments... arguments) {
   emu::Print(format, list, sizeof...(arguments));
 }
 template <typename... Arguments>
-void PRINTF(const char* format, Arguments... arguments) { AscendC::printf<Arguments...>(format, arguments...); }
+void PRINTF(const char* format, Arguments... arguments) {
+  AscendC::printf<Arguments...>(format, arguments...);
+}
 
 inline MSOPGEN_API void Trap() { emu::FailAssertion(MSOPGEN_HERE, true, "", "", nullptr, 0); }
 
@@ -30,7 +32,8 @@ MSOPGEN_API void DumpTensor(const LocalTensor<T>& tensor, uint32_t label, uint32
   emu::Dump(MSOPGEN_OP(DumpTensor), tensor.Use(), nullptr, label, count, shape);
 }
 template <typename T>
-MSOPGEN_API void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
+MSOPGEN_API void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint32_t count,
+                            const ShapeInfo& shape = {}) {
   emu::Dump(MSOPGEN_OP(DumpTensor), LocalTensor<T>().Use(), &tensor.global_, label, count, shape);
 }
 template <typename T>
@@ -61,7 +64,10 @@ using AscendC::PRINTF;
 #define ASSERT(...)
 #define ASCENDC_ASSERT(...)
 #else
-#define ASSERT(...) do { if (!(__VA_ARGS__)) ::AscendC::emu::Failed(false, #__VA_ARGS__); } while (false);
+#define ASSERT(...)                                                  \
+  do {                                                               \
+    if (!(__VA_ARGS__)) ::AscendC::emu::Failed(false, #__VA_ARGS__); \
+  } while (false);
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #endif
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)

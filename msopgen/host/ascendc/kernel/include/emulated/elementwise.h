@@ -23,38 +23,53 @@ inline void ResetMask() { SetVectorMask<half>(FULL_MASK, FULL_MASK); }
 // Not in the manual, but Huawei's own operators call it.
 struct AscendCUtils {
   template <typename T, bool isSetMask = true>
-  static void SetMask(uint64_t high, uint64_t low) { if (isSetMask) SetVectorMask<T>(high, low); }
+  static void SetMask(uint64_t high, uint64_t low) {
+    if (isSetMask) SetVectorMask<T>(high, low);
+  }
   template <typename T, bool isSetMask = true>
-  static void SetMask(int32_t count) { if (isSetMask) SetVectorMask<T>(count); }
+  static void SetMask(int32_t count) {
+    if (isSetMask) SetVectorMask<T>(count);
+  }
   template <typename T, bool isSetMask = true>
-  static void SetMaskCount() { if (isSetMask) AscendC::SetMaskCount(); }
+  static void SetMaskCount() {
+    if (isSetMask) AscendC::SetMaskCount();
+  }
   template <typename T, bool isSetMask = true>
-  static void SetMaskNorm() { if (isSetMask) AscendC::SetMaskNorm(); }
+  static void SetMaskNorm() {
+    if (isSetMask) AscendC::SetMaskNorm();
+  }
+  static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t elementBytes) { return ONE_BLK_SIZE / elementBytes; }
   static void ResetMask() { AscendC::ResetMask(); }
 };
 
 template <SaturationMode mode>
-void SetSaturationFlag(bool on) { emu::UseSaturation(mode, on); }
+void SetSaturationFlag(bool on) {
+  emu::UseSaturation(mode, on);
+}
 template <SaturationMode mode>
-bool GetSaturationFlag() { return emu::Saturates(mode); }
+bool GetSaturationFlag() {
+  return emu::Saturates(mode);
+}
 
 #define MSOPGEN_UNARY_STRIDES(p) dst.Use(p.dstBlkStride, p.dstRepStride), src.Use(p.srcBlkStride, p.srcRepStride)
-#define MSOPGEN_BINARY_STRIDES(p) \
-  dst.Use(p.dstBlkStride, p.dstRepStride), src0.Use(p.src0BlkStride, p.src0RepStride), src1.Use(p.src1BlkStride, p.src1RepStride)
+#define MSOPGEN_BINARY_STRIDES(p)                                                      \
+  dst.Use(p.dstBlkStride, p.dstRepStride), src0.Use(p.src0BlkStride, p.src0RepStride), \
+      src1.Use(p.src1BlkStride, p.src1RepStride)
 
 // Kernels pass these calls as template arguments, so a leading mask has an overload with its exact type.
-#define MSOPGEN_UNARY_REPEATS(name, MaskType) \
-  template <typename T, bool isSetMask = true> \
+#define MSOPGEN_UNARY_REPEATS(name, MaskType)                                                                       \
+  template <typename T, bool isSetMask = true>                                                                      \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, MaskType mask, const uint8_t repeats, \
-                        const UnaryRepeatParams& p) { \
-    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), {}, emu::Repeats(mask, repeats, isSetMask)); \
+                        const UnaryRepeatParams& p) {                                                               \
+    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), {}, emu::Repeats(mask, repeats, isSetMask));       \
   }
-#define MSOPGEN_UNARY(name) \
-  template <typename T> \
+#define MSOPGEN_UNARY(name)                                                                           \
+  template <typename T>                                                                               \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) { \
-    emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), {}, emu::First(count)); \
-  } \
-  MSOPGEN_UNARY_REPEATS(name, uint64_t) \
+    emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), {}, emu::First(count));                  \
+  }                                                                                                   \
+  MSOPGEN_UNARY_REPEATS(name, uint64_t)                                                               \
   MSOPGEN_UNARY_REPEATS(name, emu::Mask)
 MSOPGEN_UNARY(Exp)
 MSOPGEN_UNARY(Ln)
@@ -68,19 +83,19 @@ MSOPGEN_UNARY(Not)
 #undef MSOPGEN_UNARY_REPEATS
 
 // The sources have the type `Source`, and the variable arguments are the template's type parameters.
-#define MSOPGEN_BINARY_REPEATS(name, call, Source, MaskType, ...) \
-  template <__VA_ARGS__, bool isSetMask = true> \
+#define MSOPGEN_BINARY_REPEATS(name, call, Source, MaskType, ...)                                                    \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                      \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                        MaskType mask, const uint8_t repeats, const BinaryRepeatParams& p) { \
-    emu::Elementwise(MSOPGEN_OP(call), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask)); \
+                        MaskType mask, const uint8_t repeats, const BinaryRepeatParams& p) {                         \
+    emu::Elementwise(MSOPGEN_OP(call), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask));           \
   }
-#define MSOPGEN_BINARY_AS(name, call, Source, Count, ...) \
-  template <__VA_ARGS__> \
+#define MSOPGEN_BINARY_AS(name, call, Source, Count, ...)                                                            \
+  template <__VA_ARGS__>                                                                                             \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                        Count count) { \
-    emu::Elementwise(MSOPGEN_OP(call), dst.Use(), src0.Use(), src1.Use(), emu::First(count)); \
-  } \
-  MSOPGEN_BINARY_REPEATS(name, call, Source, uint64_t, __VA_ARGS__) \
+                        Count count) {                                                                               \
+    emu::Elementwise(MSOPGEN_OP(call), dst.Use(), src0.Use(), src1.Use(), emu::First(count));                        \
+  }                                                                                                                  \
+  MSOPGEN_BINARY_REPEATS(name, call, Source, uint64_t, __VA_ARGS__)                                                  \
   MSOPGEN_BINARY_REPEATS(name, call, Source, emu::Mask, __VA_ARGS__)
 #define MSOPGEN_BINARY(name) MSOPGEN_BINARY_AS(name, name, T, const int32_t&, typename T)
 #define MSOPGEN_MIXED(name, Count) MSOPGEN_BINARY_AS(name, name, U, Count, typename T, typename U)
@@ -107,20 +122,20 @@ MSOPGEN_MIXED(MulCast, const uint32_t)
 #undef MSOPGEN_BINARY_AS
 #undef MSOPGEN_BINARY_REPEATS
 
-#define MSOPGEN_SCALAR_REPEATS(name, Source, MaskType, ...) \
-  template <__VA_ARGS__, bool isSetMask = true> \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, MaskType mask, \
-                        const uint8_t repeats, const UnaryRepeatParams& p) { \
-    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), emu::Scalar(scalar), \
-                     emu::Repeats(mask, repeats, isSetMask)); \
-  }
-#define MSOPGEN_WITH_SCALAR_AS(name, Source, ...) \
-  template <__VA_ARGS__, bool isSetMask = true> \
+#define MSOPGEN_SCALAR_REPEATS(name, Source, MaskType, ...)                                              \
+  template <__VA_ARGS__, bool isSetMask = true>                                                          \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, \
-                        const int32_t& count) { \
+                        MaskType mask, const uint8_t repeats, const UnaryRepeatParams& p) {              \
+    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), emu::Scalar(scalar),                    \
+                     emu::Repeats(mask, repeats, isSetMask));                                            \
+  }
+#define MSOPGEN_WITH_SCALAR_AS(name, Source, ...)                                                                \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                  \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar,         \
+                        const int32_t& count) {                                                                  \
     emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), emu::Scalar(scalar), emu::First(count, isSetMask)); \
-  } \
-  MSOPGEN_SCALAR_REPEATS(name, Source, uint64_t, __VA_ARGS__) \
+  }                                                                                                              \
+  MSOPGEN_SCALAR_REPEATS(name, Source, uint64_t, __VA_ARGS__)                                                    \
   MSOPGEN_SCALAR_REPEATS(name, Source, emu::Mask, __VA_ARGS__)
 #define MSOPGEN_WITH_SCALAR(name) MSOPGEN_WITH_SCALAR_AS(name, T, typename T)
 MSOPGEN_WITH_SCALAR(Adds)
@@ -153,8 +168,16 @@ MSOPGEN_API void Duplicate(const LocalTensor<T>& dst, const T& scalar, emu::Mask
                    emu::Repeats(mask, repeats, isSetMask));
 }
 
+// Not in the manual, but Huawei's own operators call it.
+template <typename T>
+MSOPGEN_API void DuplicateImpl(T* dst, const T& scalar, const int32_t& count) {
+  emu::Elementwise(MSOPGEN_OP(Duplicate), emu::AtPointer(MSOPGEN_OP(Duplicate), dst), emu::Scalar(scalar), {},
+                   emu::First(count));
+}
+
 template <typename T, typename U>
-MSOPGEN_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, const uint32_t count) {
+MSOPGEN_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode,
+                      const uint32_t count) {
   emu::Convert(MSOPGEN_OP(Cast), dst.Use(), src.Use(), mode, emu::First(count));
 }
 template <typename T, typename U, bool isSetMask = true>
@@ -166,31 +189,38 @@ MSOPGEN_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, cons
 namespace emu {
 inline VdeqInfo Uniform(float scale, int16_t offset, bool is_signed) {
   VdeqInfo info;
-  for (int i = 0; i < VDEQ_TENSOR_SIZE; ++i) info.vdeqScale[i] = scale, info.vdeqOffset[i] = offset, info.vdeqSignMode[i] = is_signed;
+  for (int i = 0; i < VDEQ_TENSOR_SIZE; ++i)
+    info.vdeqScale[i] = scale, info.vdeqOffset[i] = offset, info.vdeqSignMode[i] = is_signed;
   return info;
 }
 }  // namespace emu
 
-inline MSOPGEN_API void SetDeqScale(half scale) { emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), emu::Uniform(scale, 0, true)); }
+inline MSOPGEN_API void SetDeqScale(half scale) {
+  emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), emu::Uniform(scale, 0, true));
+}
 inline MSOPGEN_API void SetDeqScale(float scale, int16_t offset, bool signMode) {
   emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), emu::Uniform(scale, offset, signMode));
 }
 template <typename T>
-MSOPGEN_API void SetDeqScale(const LocalTensor<T>&, const VdeqInfo& info) { emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), info); }
+MSOPGEN_API void SetDeqScale(const LocalTensor<T>&, const VdeqInfo& info) {
+  emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), info);
+}
 
-#define MSOPGEN_CAST_DEQ(name)                                                                                       \
-  template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                     \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const uint32_t count) {                \
-    emu::Dequantize(MSOPGEN_OP(CastDeq), dst.Use(), src.Use(), halfBlock, emu::First(count));                        \
-  }                                                                                                                  \
-  template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>              \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask, uint8_t repeats,       \
-                        const UnaryRepeatParams& p) {                                                                \
+#define MSOPGEN_CAST_DEQ(name)                                                                                         \
+  template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                       \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const uint32_t count) {                  \
+    emu::Dequantize(MSOPGEN_OP(CastDeq), dst.Use(), src.Use(), halfBlock, emu::First(count));                          \
+  }                                                                                                                    \
+  template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>                \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask, uint8_t repeats,         \
+                        const UnaryRepeatParams& p) {                                                                  \
     emu::Dequantize(MSOPGEN_OP(CastDeq), MSOPGEN_UNARY_STRIDES(p), halfBlock, emu::Repeats(mask, repeats, isSetMask)); \
   }
 MSOPGEN_CAST_DEQ(CastDeq)
 MSOPGEN_CAST_DEQ(CastDequant)
 #undef MSOPGEN_CAST_DEQ
+#undef MSOPGEN_BINARY_STRIDES
+#undef MSOPGEN_UNARY_STRIDES
 
 }  // namespace AscendC
 

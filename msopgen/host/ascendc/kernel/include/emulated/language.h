@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #if __CCE_AICORE__ == 220
@@ -43,6 +44,8 @@
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__ thread_local  // each core is a thread
 #define GM_ADDR uint8_t*
+
+using uint = unsigned int;
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

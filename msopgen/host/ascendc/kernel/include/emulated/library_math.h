@@ -7,8 +7,8 @@
 namespace AscendC {
 
 namespace emu {
-inline void Library(Op op, const Operand& scratch, const Operand& dst, const Operand& a, const Operand& b, uint32_t count,
-                    double extra = 0) {
+inline void Library(Op op, const Operand& scratch, const Operand& dst, const Operand& a, const Operand& b,
+                    uint32_t count, double extra = 0) {
   NeedScratch(op, scratch);
   Elementwise(op, dst, a, b, First(count), extra);
 }
@@ -16,23 +16,23 @@ inline void Library(Op op, const Operand& scratch, const Operand& dst, const Ope
 
 // `head` and `inputs` are parenthesised lists. Without a count, a call covers the tensor `sized`.
 #define MSOPGEN_LIST(...) __VA_ARGS__
-#define MSOPGEN_LIBRARY(name, head, inputs, a, b, sized, extra)                                                      \
-  template <MSOPGEN_LIST head>                                                                                       \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch,         \
-                        const uint32_t count) {                                                                      \
-    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), a, b, count, extra);                                    \
-  }                                                                                                                  \
-  template <MSOPGEN_LIST head>                                                                                       \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch) {       \
-    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), a, b, sized.GetSize(), extra);                          \
-  }                                                                                                                  \
-  template <MSOPGEN_LIST head>                                                                                       \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const uint32_t count) {                      \
-    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, count, extra);                                               \
-  }                                                                                                                  \
-  template <MSOPGEN_LIST head>                                                                                       \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs) {                                            \
-    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, sized.GetSize(), extra);                                     \
+#define MSOPGEN_LIBRARY(name, head, inputs, a, b, sized, extra)                                                \
+  template <MSOPGEN_LIST head>                                                                                 \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch,   \
+                        const uint32_t count) {                                                                \
+    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), a, b, count, extra);                              \
+  }                                                                                                            \
+  template <MSOPGEN_LIST head>                                                                                 \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch) { \
+    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), a, b, sized.GetSize(), extra);                    \
+  }                                                                                                            \
+  template <MSOPGEN_LIST head>                                                                                 \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const uint32_t count) {                \
+    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, count, extra);                                         \
+  }                                                                                                            \
+  template <MSOPGEN_LIST head>                                                                                 \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs) {                                      \
+    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, sized.GetSize(), extra);                               \
   }
 #define MSOPGEN_REUSE (typename T, bool isReuseSource = false)
 #define MSOPGEN_PRECISION (typename T, bool highPrecision = false, bool highPerformance = false)
@@ -115,9 +115,9 @@ MSOPGEN_API void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, cons
   emu::Library(MSOPGEN_OP(Axpy), scratch.Use(), dst.Use(), src.Use(), emu::Scalar(scalar), count);
 }
 
-#define MSOPGEN_PROGRESSION(name)                                                                                    \
-  template <typename T>                                                                                              \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const T first, const T step, const int32_t count) {               \
+#define MSOPGEN_PROGRESSION(name)                                                                                      \
+  template <typename T>                                                                                                \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const T first, const T step, const int32_t count) {                 \
     emu::CountFrom(MSOPGEN_OP(ArithProgression), dst.Use(), emu::Scalar(first), emu::Scalar(step), emu::First(count)); \
   }
 MSOPGEN_PROGRESSION(ArithProgression)

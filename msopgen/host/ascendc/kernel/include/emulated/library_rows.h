@@ -7,18 +7,18 @@
 // Defines a call twice, with and without its scratch tensor. `before` and `after` are the parenthesised parameters
 // around that tensor. A tiling struct's type is a last template parameter, since the host side defines those.
 #define MSOPGEN_LIST(...) __VA_ARGS__
-#define MSOPGEN_WITH_SCRATCH_AS(name, call, head, before, after, ...)                                      \
-  template <MSOPGEN_LIST head>                                                                             \
-  MSOPGEN_API void name(MSOPGEN_LIST before, const LocalTensor<uint8_t>& scratch, MSOPGEN_LIST after) {    \
-    const emu::Op op = MSOPGEN_OP(call);                                                                   \
-    emu::NeedScratch(op, scratch.Use());                                                                   \
-    __VA_ARGS__;                                                                                           \
-  }                                                                                                        \
-  template <MSOPGEN_LIST head>                                                                             \
-  MSOPGEN_API void name(MSOPGEN_LIST before, MSOPGEN_LIST after) {                                         \
-    const emu::Op op = MSOPGEN_OP(call);                                                                   \
-    emu::NeedScratch(op, {});                                                                              \
-    __VA_ARGS__;                                                                                           \
+#define MSOPGEN_WITH_SCRATCH_AS(name, call, head, before, after, ...)                                   \
+  template <MSOPGEN_LIST head>                                                                          \
+  MSOPGEN_API void name(MSOPGEN_LIST before, const LocalTensor<uint8_t>& scratch, MSOPGEN_LIST after) { \
+    const emu::Op op = MSOPGEN_OP(call);                                                                \
+    emu::NeedScratch(op, scratch.Use());                                                                \
+    __VA_ARGS__;                                                                                        \
+  }                                                                                                     \
+  template <MSOPGEN_LIST head>                                                                          \
+  MSOPGEN_API void name(MSOPGEN_LIST before, MSOPGEN_LIST after) {                                      \
+    const emu::Op op = MSOPGEN_OP(call);                                                                \
+    emu::NeedScratch(op, {});                                                                           \
+    __VA_ARGS__;                                                                                        \
   }
 #define MSOPGEN_WITH_SCRATCH(name, ...) MSOPGEN_WITH_SCRATCH_AS(name, name, __VA_ARGS__)
 #define MSOPGEN_TENSOR const LocalTensor<T>&
@@ -27,11 +27,11 @@
 
 namespace AscendC {
 
-#define MSOPGEN_BROADCAST(name)                                                                                      \
-  template <typename T, int32_t rank, int32_t axis, bool isReuseSource = false>                                      \
-  MSOPGEN_API void name(MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src, const uint32_t dstShape[rank],                       \
-                        const uint32_t srcShape[rank], const LocalTensor<uint8_t>& = {}) {                           \
-    emu::BroadcastRows(MSOPGEN_OP(BroadCast), dst.Use(), src.Use(), dstShape, srcShape, rank);                       \
+#define MSOPGEN_BROADCAST(name)                                                                \
+  template <typename T, int32_t rank, int32_t axis, bool isReuseSource = false>                \
+  MSOPGEN_API void name(MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src, const uint32_t dstShape[rank], \
+                        const uint32_t srcShape[rank], const LocalTensor<uint8_t>& = {}) {     \
+    emu::BroadcastRows(MSOPGEN_OP(BroadCast), dst.Use(), src.Use(), dstShape, srcShape, rank); \
   }
 MSOPGEN_BROADCAST(BroadCast)
 MSOPGEN_BROADCAST(Broadcast)
@@ -46,27 +46,34 @@ struct MeanParams {
 MSOPGEN_WITH_SCRATCH(Sum, (typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src), (const SumParams& p),
                      emu::ReduceRows(op, dst.Use(), src.Use(), {p.outter, p.inner, p.n}, true))
-MSOPGEN_WITH_SCRATCH(Mean, (typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false,
-                            int32_t reduceDim = -1),
+MSOPGEN_WITH_SCRATCH(Mean,
+                     (typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false,
+                      int32_t reduceDim = -1),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src), (const MeanParams& p),
                      emu::ReduceRows(op, dst.Use(), src.Use(), {p.outter, p.inner, p.n}, true))
+
+namespace emu {
+template <typename T>
+Operand UseIf(bool wanted, const LocalTensor<T>& tensor) {
+  return wanted ? tensor.Use() : Operand();
+}
+template <typename T>
+constexpr uint32_t Padded(uint32_t count) {
+  return (count * sizeof(T) + 31) / 32 * 32 / sizeof(T);
+}
+}  // namespace emu
 
 namespace Pattern::Reduce {
 struct AR {};
 struct RA {};
 }  // namespace Pattern::Reduce
 
-namespace emu {
-template <typename T>
-constexpr uint32_t Padded(uint32_t count) { return (count * sizeof(T) + 31) / 32 * 32 / sizeof(T); }
-}  // namespace emu
-
-#define MSOPGEN_REDUCE_PATTERN(name)                                                                                 \
-  MSOPGEN_WITH_SCRATCH(name, (class T, class pattern, bool isReuseSource = false), (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src), \
-                       (const uint32_t shape[], bool padded),                                                        \
-                       emu::ReduceRows(op, dst.Use(), src.Use(),                                                     \
-                                       {shape[0], padded ? emu::Padded<T>(shape[1]) : shape[1], shape[1]},           \
-                                       std::is_same_v<pattern, Pattern::Reduce::AR>))
+#define MSOPGEN_REDUCE_PATTERN(name)                                                                                \
+  MSOPGEN_WITH_SCRATCH(                                                                                             \
+      name, (class T, class pattern, bool isReuseSource = false), (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src),         \
+      (const uint32_t shape[], bool padded),                                                                        \
+      emu::ReduceRows(op, dst.Use(), src.Use(), {shape[0], padded ? emu::Padded<T>(shape[1]) : shape[1], shape[1]}, \
+                      std::is_same_v<pattern, Pattern::Reduce::AR>))
 MSOPGEN_REDUCE_PATTERN(ReduceSum)
 MSOPGEN_REDUCE_PATTERN(ReduceMax)
 MSOPGEN_REDUCE_PATTERN(ReduceMin)
@@ -85,7 +92,7 @@ struct CumSumInfo {
 inline constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
 MSOPGEN_WITH_SCRATCH(CumSum, (typename T, const CumSumConfig& config = defaultCumSumConfig),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR lastRow, MSOPGEN_TENSOR src), (const CumSumInfo& p),
-                     emu::AccumulateRows(op, dst.Use(), config.outputLastRow ? lastRow.Use() : emu::Operand(), src.Use(),
+                     emu::AccumulateRows(op, dst.Use(), emu::UseIf(config.outputLastRow, lastRow), src.Use(),
                                          {p.outter, p.inner, p.inner}, config.isLastAxis))
 
 struct SoftMaxShapeInfo {
@@ -110,12 +117,14 @@ Rows SoftmaxShape(Op op, bool is_nz, const SoftmaxConfig& config, const SoftMaxS
   const ShapeInfo info = KeptShape(kept);
   const uint32_t last = info.shapeDim ? info.shape[info.shapeDim - 1] : 0;
   if (!last) return {tiling.srcM, tiling.srcK, tiling.srcK};
-  return {GetShapeSize(info) / last, last, info.originalShapeDim ? info.originalShape[info.originalShapeDim - 1] : last};
+  return {GetShapeSize(info) / last, last,
+          info.originalShapeDim ? info.originalShape[info.originalShapeDim - 1] : last};
 }
 }  // namespace emu
 
 #define MSOPGEN_CONFIG const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG
-#define MSOPGEN_SOFTMAX_HEAD bool isReuseSource = false, bool isBasicBlock = false, bool isNz = false, MSOPGEN_CONFIG, typename U
+#define MSOPGEN_SOFTMAX_HEAD \
+  bool isReuseSource = false, bool isBasicBlock = false, bool isNz = false, MSOPGEN_CONFIG, typename U
 #define MSOPGEN_SHAPE const SoftMaxShapeInfo& shape = {}
 #define MSOPGEN_ROWS(nz, config) emu::SoftmaxShape(op, nz, config, shape, src.shape_, tiling)
 
@@ -123,31 +132,35 @@ MSOPGEN_WITH_SCRATCH(SoftMax, (typename T, MSOPGEN_SOFTMAX_HEAD, MSOPGEN_TILING(
                      (MSOPGEN_TENSOR dst, MSOPGEN_OTHER sum, MSOPGEN_OTHER max, MSOPGEN_TENSOR src),
                      (const Tiling& tiling, MSOPGEN_SHAPE),
                      emu::SoftmaxRows(op, {dst.Use(), sum.Use(), max.Use(), src.Use()}, MSOPGEN_ROWS(isNz, config)))
-MSOPGEN_WITH_SCRATCH(SoftMax, (typename T, bool isReuseSource = false, bool isBasicBlock = false, MSOPGEN_CONFIG,
-                               MSOPGEN_TILING(srcK)),
+MSOPGEN_WITH_SCRATCH(SoftMax,
+                     (typename T, bool isReuseSource = false, bool isBasicBlock = false, MSOPGEN_CONFIG,
+                      MSOPGEN_TILING(srcK)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src), (const Tiling& tiling, MSOPGEN_SHAPE),
                      emu::SoftmaxRows(op, {dst.Use(), {}, {}, src.Use()}, MSOPGEN_ROWS(false, config)))
 MSOPGEN_WITH_SCRATCH(SimpleSoftMax, (typename T, MSOPGEN_SOFTMAX_HEAD, MSOPGEN_TILING(srcK)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_OTHER sum, MSOPGEN_OTHER max, MSOPGEN_TENSOR src),
                      (const Tiling& tiling, MSOPGEN_SHAPE),
-                     emu::SoftmaxRows(op, {dst.Use(), {}, {}, src.Use(), {}, sum.Use(), max.Use()}, MSOPGEN_ROWS(isNz, config)))
+                     emu::SoftmaxRows(op, {dst.Use(), {}, {}, src.Use(), {}, sum.Use(), max.Use()},
+                                      MSOPGEN_ROWS(isNz, config)))
 MSOPGEN_WITH_SCRATCH(LogSoftMax, (typename T, bool isReuseSource = false, bool isNz = false, MSOPGEN_TILING(srcK)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR sum, MSOPGEN_TENSOR max, MSOPGEN_TENSOR src),
                      (const Tiling& tiling, MSOPGEN_SHAPE),
                      emu::SoftmaxRows(op, {dst.Use(), sum.Use(), max.Use(), src.Use()}, MSOPGEN_ROWS(isNz, {})))
 MSOPGEN_WITH_SCRATCH(SoftmaxFlashV2, (typename T, bool isUpdate = false, MSOPGEN_SOFTMAX_HEAD, MSOPGEN_TILING(srcK)),
-                     (MSOPGEN_TENSOR dst, MSOPGEN_OTHER sum, MSOPGEN_OTHER max, MSOPGEN_TENSOR src, MSOPGEN_TENSOR expMax,
-                      MSOPGEN_OTHER oldSum, MSOPGEN_OTHER oldMax),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_OTHER sum, MSOPGEN_OTHER max, MSOPGEN_TENSOR src,
+                      MSOPGEN_TENSOR expMax, MSOPGEN_OTHER oldSum, MSOPGEN_OTHER oldMax),
                      (const Tiling& tiling, MSOPGEN_SHAPE),
-                     emu::SoftmaxOperands operands{dst.Use(), sum.Use(), max.Use(), src.Use()};
-                     if (isUpdate) operands.exp_max = expMax.Use(), operands.old_sum = oldSum.Use(), operands.old_max = oldMax.Use();
-                     emu::SoftmaxRows(op, operands, MSOPGEN_ROWS(isNz, config)))
+                     emu::SoftmaxRows(op,
+                                      {dst.Use(), sum.Use(), max.Use(), src.Use(), emu::UseIf(isUpdate, expMax),
+                                       emu::UseIf(isUpdate, oldSum), emu::UseIf(isUpdate, oldMax)},
+                                      MSOPGEN_ROWS(isNz, config)))
 MSOPGEN_WITH_SCRATCH(SoftmaxGrad, (typename T, bool isReuseSource = false, bool isNz = false, MSOPGEN_TILING(srcK)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR grad, MSOPGEN_TENSOR src),
                      (const Tiling& tiling, bool isFront = false, MSOPGEN_SHAPE),
                      emu::SoftmaxGradient(op, dst.Use(), grad.Use(), src.Use(), MSOPGEN_ROWS(isNz, {}), isFront))
 MSOPGEN_WITH_SCRATCH(SoftmaxGradFront, (typename T, bool isBasicBlock = false, bool isNz = false, MSOPGEN_TILING(srcK)),
-                     (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR grad, MSOPGEN_TENSOR src), (const Tiling& tiling, MSOPGEN_SHAPE),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR grad, MSOPGEN_TENSOR src),
+                     (const Tiling& tiling, MSOPGEN_SHAPE),
                      emu::SoftmaxGradient(op, dst.Use(), grad.Use(), src.Use(), MSOPGEN_ROWS(isNz, {}), true))
 #undef MSOPGEN_ROWS
 #undef MSOPGEN_SHAPE
@@ -165,24 +178,25 @@ MSOPGEN_WITH_SCRATCH(LayerNorm, (typename T, bool isReuseSource = false, MSOPGEN
                      emu::NormalizeRows(op, dst.Use(), mean.Use(), variance.Use(), src.Use(), gamma.Use(), beta.Use(),
                                         float(epsilon), MSOPGEN_ROWS, false))
 MSOPGEN_WITH_SCRATCH(LayerNorm, (typename U, typename T, bool isReuseSource = false, typename Tiling),
-                     (MSOPGEN_TENSOR dst, const LocalTensor<float>& mean, const LocalTensor<float>& rstd, MSOPGEN_TENSOR src,
-                      MSOPGEN_OTHER gamma, MSOPGEN_OTHER beta, const float epsilon),
+                     (MSOPGEN_TENSOR dst, const LocalTensor<float>& mean, const LocalTensor<float>& rstd,
+                      MSOPGEN_TENSOR src, MSOPGEN_OTHER gamma, MSOPGEN_OTHER beta, const float epsilon),
                      (const LayerNormPara& p, const Tiling&),
-                     emu::NormalizeRows(op, dst.Use(), mean.Use(), rstd.Use(), src.Use(), gamma.Use(), beta.Use(), epsilon,
-                                        {p.aLength, p.rLengthWithPadding, p.rLength}, true))
+                     emu::NormalizeRows(op, dst.Use(), mean.Use(), rstd.Use(), src.Use(), gamma.Use(), beta.Use(),
+                                        epsilon, {p.aLength, p.rLengthWithPadding, p.rLength}, true))
 MSOPGEN_WITH_SCRATCH(RmsNorm, (typename T, bool isBasicBlock = false, MSOPGEN_TILING(hLength)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src, MSOPGEN_TENSOR gamma), (const T epsilon, const Tiling& t),
-                     emu::NormalizeRows(op, dst.Use(), {}, {}, src.Use(), gamma.Use(), {}, float(epsilon), MSOPGEN_ROWS, false))
+                     emu::NormalizeRows(op, dst.Use(), {}, {}, src.Use(), gamma.Use(), {}, float(epsilon), MSOPGEN_ROWS,
+                                        false))
 #undef MSOPGEN_ROWS
 
 struct SelectWithBytesMaskShapeInfo {
   uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
 };
-#define MSOPGEN_SELECT_BYTES(name, First, Second, first, second)                                                     \
-  MSOPGEN_WITH_SCRATCH_AS(name, SelectWithBytesMask, (typename T, typename U, bool isReuseMask = true),              \
-                          (MSOPGEN_TENSOR dst, First a, Second b, MSOPGEN_OTHER mask),                               \
-                          (const SelectWithBytesMaskShapeInfo& p),                                                   \
-                          emu::SelectByBytes(op, dst.Use(), first, second, mask.Use(),                               \
+#define MSOPGEN_SELECT_BYTES(name, First, Second, first, second)                                        \
+  MSOPGEN_WITH_SCRATCH_AS(name, SelectWithBytesMask, (typename T, typename U, bool isReuseMask = true), \
+                          (MSOPGEN_TENSOR dst, First a, Second b, MSOPGEN_OTHER mask),                  \
+                          (const SelectWithBytesMaskShapeInfo& p),                                      \
+                          emu::SelectByBytes(op, dst.Use(), first, second, mask.Use(),                  \
                                              {p.firstAxis, p.srcLastAxis, p.srcLastAxis}, p.maskLastAxis))
 MSOPGEN_SELECT_BYTES(SelectWithBytesMask, MSOPGEN_TENSOR, T, a.Use(), emu::Scalar(b))
 MSOPGEN_SELECT_BYTES(SelectWithBytesMask, T, MSOPGEN_TENSOR, emu::Scalar(a), b.Use())
@@ -190,9 +204,9 @@ MSOPGEN_SELECT_BYTES(Select, MSOPGEN_TENSOR, T, a.Use(), emu::Scalar(b))
 MSOPGEN_SELECT_BYTES(Select, T, MSOPGEN_TENSOR, emu::Scalar(a), b.Use())
 #undef MSOPGEN_SELECT_BYTES
 
-#define MSOPGEN_QUANT(parameters, scale, offset, period, count)                                       \
-  MSOPGEN_WITH_SCRATCH(AscendQuant, (typename T, bool isReuseSource = false),                         \
-                       (const LocalTensor<int8_t>& dst, MSOPGEN_TENSOR src), parameters,              \
+#define MSOPGEN_QUANT(parameters, scale, offset, period, count)                          \
+  MSOPGEN_WITH_SCRATCH(AscendQuant, (typename T, bool isReuseSource = false),            \
+                       (const LocalTensor<int8_t>& dst, MSOPGEN_TENSOR src), parameters, \
                        emu::Quantize(op, dst.Use(), src.Use(), scale, offset, period, count))
 MSOPGEN_QUANT((float s, float o, uint32_t n), emu::Scalar(s), emu::Scalar(o), n, n)
 MSOPGEN_QUANT((float s, float o), emu::Scalar(s), emu::Scalar(o), src.GetSize(), src.GetSize())
@@ -206,13 +220,15 @@ enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 struct TopKInfo {
   int32_t outter = 1, inner, n;
 };
-MSOPGEN_WITH_SCRATCH(TopK, (typename T, bool isInitIndex = false, bool isHasfinish = false, bool isReuseSrc = false,
-                            TopKMode mode = TopKMode::TOPK_NORMAL, typename Tiling),
+MSOPGEN_WITH_SCRATCH(TopK,
+                     (typename T, bool isInitIndex = false, bool isHasfinish = false, bool isReuseSrc = false,
+                      TopKMode mode = TopKMode::TOPK_NORMAL, typename Tiling),
                      (MSOPGEN_TENSOR values, const LocalTensor<int32_t>& indices, MSOPGEN_TENSOR src,
                       const LocalTensor<int32_t>& srcIndices, const LocalTensor<bool>& finished),
                      (const int32_t k, const Tiling&, const TopKInfo& p, const bool isLargest = true),
-                     emu::SelectTop(op, {values.Use(), indices.Use(), src.Use(), isInitIndex ? srcIndices.Use() : emu::Operand(),
-                                         isHasfinish ? finished.Use() : emu::Operand()},
+                     emu::SelectTop(op,
+                                    {values.Use(), indices.Use(), src.Use(), emu::UseIf(isInitIndex, srcIndices),
+                                     emu::UseIf(isHasfinish, finished)},
                                     {uint32_t(p.outter), uint32_t(p.inner), uint32_t(p.n)}, k, isLargest,
                                     mode == TopKMode::TOPK_NSMALL))
 

@@ -8,24 +8,32 @@ namespace AscendC::emu {
 // The result of a call that never returns.
 struct Anything {
   template <typename T>
-  operator T() const { return T(); }
+  operator T() const {
+    return T();
+  }
 };
 }  // namespace AscendC::emu
 
 // Template arguments may be values, types, or one or two types and then values.
-#define MSOPGEN_REFUSE_AS(name, text, ...)                                              \
-  template <__VA_ARGS__, typename... Arguments>                                         \
-  MSOPGEN_API ::AscendC::emu::Anything name(const Arguments&...) {                      \
-    ::AscendC::emu::NotEmulated(MSOPGEN_HERE, text);                                    \
+#define MSOPGEN_REFUSE_AS(name, text, ...)                         \
+  template <__VA_ARGS__, typename... Arguments>                    \
+  MSOPGEN_API ::AscendC::emu::Anything name(const Arguments&...) { \
+    ::AscendC::emu::NotEmulated(MSOPGEN_HERE, text);               \
   }
-#define MSOPGEN_REFUSE(name, text)                                          \
-  MSOPGEN_REFUSE_AS(name, text, auto... values)                             \
-  MSOPGEN_REFUSE_AS(name, text, typename T, auto... values)                 \
-  MSOPGEN_REFUSE_AS(name, text, typename T, typename U, auto... values)     \
+#define MSOPGEN_REFUSE(name, text)                                      \
+  MSOPGEN_REFUSE_AS(name, text, auto... values)                         \
+  MSOPGEN_REFUSE_AS(name, text, typename T, auto... values)             \
+  MSOPGEN_REFUSE_AS(name, text, typename T, typename U, auto... values) \
   MSOPGEN_REFUSE_AS(name, text, typename T, typename U, typename V, auto... values)
 
-#define NAMESPACED(name) namespace AscendC { MSOPGEN_REFUSE(name, #name) }
-#define INTRINSIC(name) namespace AscendC::emu::builtins { MSOPGEN_REFUSE_AS(name, "the intrinsic " #name, int = 0) }
+#define NAMESPACED(name)      \
+  namespace AscendC {         \
+  MSOPGEN_REFUSE(name, #name) \
+  }
+#define INTRINSIC(name)                                    \
+  namespace AscendC::emu::builtins {                       \
+  MSOPGEN_REFUSE_AS(name, "the intrinsic " #name, int = 0) \
+  }
 #define MATMUL(name)
 #include "not_emulated.inc"
 #undef MATMUL
@@ -77,7 +85,10 @@ inline MSOPGEN_API void RegisterMatmul() { NotEmulated(MSOPGEN_HERE, "Matmul (RE
 
 }  // namespace AscendC
 
-namespace matmul = AscendC;
+namespace matmul {
+using namespace AscendC;
+}
+
 #define REGIST_MATMUL_OBJ(...) ::AscendC::emu::RegisterMatmul()
 
 #undef MSOPGEN_REFUSE

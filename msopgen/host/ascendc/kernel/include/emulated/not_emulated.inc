@@ -8,8 +8,7 @@ NAMESPACED(CrossCoreSetFlag) NAMESPACED(CrossCoreWaitFlag) NAMESPACED(BilinearIn
 NAMESPACED(AscendDequant) NAMESPACED(AscendAntiQuant) NAMESPACED(BatchNorm) NAMESPACED(DeepNorm) NAMESPACED(GroupNorm)
 NAMESPACED(LayerNormGrad) NAMESPACED(LayerNormGradBeta) NAMESPACED(WelfordUpdate) NAMESPACED(WelfordFinalize)
 NAMESPACED(SoftmaxFlash) NAMESPACED(SoftmaxFlashV3) NAMESPACED(AdjustSoftMaxRes) NAMESPACED(DropOut)
-NAMESPACED(ReduceXorSum) NAMESPACED(ConfusionTranspose) NAMESPACED(UnPad)
-NAMESPACED(DuplicateImpl) NAMESPACED(DataCopyUB2GMImpl) NAMESPACED(DataCopyGM2UBImpl)
+NAMESPACED(ReduceXorSum) NAMESPACED(ConfusionTranspose) NAMESPACED(UnPad) NAMESPACED(Pad)
 
 INTRINSIC(copy_gm_to_ubuf) INTRINSIC(copy_ubuf_to_gm) INTRINSIC(copy_ubuf_to_ubuf) INTRINSIC(copy_gm_to_cbuf)
 INTRINSIC(copy_gm_to_ubuf_align_b8) INTRINSIC(copy_gm_to_ubuf_align_b16) INTRINSIC(copy_gm_to_ubuf_align_b32)

@@ -79,6 +79,9 @@ using bfloat16_t = AscendC::emu::Float16<AscendC::emu::BrainFormat>;
 
 namespace AscendC {
 
+using ::bfloat16_t;
+using ::half;
+
 struct int4b_t {
   int8_t storage;
 };

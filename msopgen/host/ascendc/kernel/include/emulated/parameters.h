@@ -126,7 +126,8 @@ struct BinaryRepeatParams {
       : dstBlkStride(dstBlk), src0BlkStride(src0Blk), src1BlkStride(src1Blk), dstRepStride(dstRep),
         src0RepStride(src0Rep), src1RepStride(src1Rep) {}
   uint32_t blockNumber = DEFAULT_BLK_NUM;
-  uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1, dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+  uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
+  uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
   bool repeatStrideMode = false, strideSizeMode = false;
 };
 
@@ -193,7 +194,8 @@ struct DataCopyEnhancedParams {
   constexpr DataCopyEnhancedParams() {}
   constexpr DataCopyEnhancedParams(BlockMode mode, DeqScale scale, uint64_t deq, uint8_t sid, bool relu, pad_t pad,
                                    uint64_t value)
-      : blockMode(mode), deqScale(scale), deqValue(deq), sidStoreMode(sid), isRelu(relu), padMode(pad), padValue(value) {}
+      : blockMode(mode), deqScale(scale), deqValue(deq), sidStoreMode(sid), isRelu(relu), padMode(pad),
+        padValue(value) {}
   BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
   DeqScale deqScale = DeqScale::DEQ_NONE;
   uint64_t deqValue = 0;
@@ -222,11 +224,12 @@ struct Nd2NzParams {
 
 struct Nz2NdParamsFull {
   constexpr Nz2NdParamsFull() {}
-  constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t n, uint16_t d, uint16_t srcMatrix, uint16_t srcN, uint16_t dstRow,
-                            uint16_t dstMatrix)
+  constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t n, uint16_t d, uint16_t srcMatrix, uint16_t srcN,
+                            uint16_t dstRow, uint16_t dstMatrix)
       : ndNum(matrices), nValue(n), dValue(d), srcNdMatrixStride(srcMatrix), srcNStride(srcN), dstDStride(dstRow),
         dstNdMatrixStride(dstMatrix) {}
-  uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0, dstDStride = 0, dstNdMatrixStride = 1;
+  uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0;
+  uint16_t dstDStride = 0, dstNdMatrixStride = 1;
 };
 
 struct TransDataTo5HDParams {

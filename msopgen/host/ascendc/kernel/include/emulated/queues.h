@@ -144,9 +144,9 @@ class Pool {
     part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, bytes, shared.pool_);
     return true;
   }
-  MSOPGEN_API void Reset() { ResetPool(MSOPGEN_HERE, pool_); }
+  void Reset() { ResetPool(pool_); }
 
- private:
+ protected:
   int32_t pool_;
 };
 }  // namespace emu
@@ -159,12 +159,14 @@ class TBufPool : public emu::Pool {
 
 class TPipe : public emu::Pool {
  public:
-  MSOPGEN_API TPipe() : Pool(0) { Start(MSOPGEN_HERE); }
-  MSOPGEN_API void Init() { Start(MSOPGEN_HERE); }
-  MSOPGEN_API void Destroy() { emu::ResetPool(MSOPGEN_HERE, 0); }
-  MSOPGEN_API void DestroyWithoutPipeAll() { emu::ResetPool(MSOPGEN_HERE, 0); }
+  TPipe() : Pool(emu::NewPipe(this)) {}
+  void Init() { pool_ = emu::NewPipe(this); }
+  void Destroy() { Reset(); }
+  void DestroyWithoutPipeAll() { Reset(); }
 
-  MSOPGEN_API TEventID FetchEventID(HardEvent event) { return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, false); }
+  MSOPGEN_API TEventID FetchEventID(HardEvent event) {
+    return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, false);
+  }
   template <HardEvent event>
   MSOPGEN_API TEventID FetchEventID() {
     return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, false);
@@ -177,25 +179,27 @@ class TPipe : public emu::Pool {
   void ReleaseEventID(TEventID id) {
     emu::ReturnEventId(event, id);
   }
-
- private:
-  void Start(emu::Site site) {
-    emu::ResetPool(site, 0);
-    emu::CurrentPipe() = this;
-  }
 };
 
 template <Hardware hard = Hardware::UB>
 class LocalMemAllocator {
  public:
   template <TPosition pos, class T, uint32_t size>
-  MSOPGEN_API LocalTensor<T> Alloc() { return Take<T>(MSOPGEN_OP(LocalTensor), pos, size); }
+  MSOPGEN_API LocalTensor<T> Alloc() {
+    return Take<T>(MSOPGEN_OP(LocalTensor), pos, size);
+  }
   template <class T, uint32_t size>
-  MSOPGEN_API LocalTensor<T> Alloc() { return Take<T>(MSOPGEN_OP(LocalTensor), kPosition, size); }
+  MSOPGEN_API LocalTensor<T> Alloc() {
+    return Take<T>(MSOPGEN_OP(LocalTensor), kPosition, size);
+  }
   template <TPosition pos, class T>
-  MSOPGEN_API LocalTensor<T> Alloc(uint32_t size) { return Take<T>(MSOPGEN_OP(LocalTensor), pos, size); }
+  MSOPGEN_API LocalTensor<T> Alloc(uint32_t size) {
+    return Take<T>(MSOPGEN_OP(LocalTensor), pos, size);
+  }
   template <class T>
-  MSOPGEN_API LocalTensor<T> Alloc(uint32_t size) { return Take<T>(MSOPGEN_OP(LocalTensor), kPosition, size); }
+  MSOPGEN_API LocalTensor<T> Alloc(uint32_t size) {
+    return Take<T>(MSOPGEN_OP(LocalTensor), kPosition, size);
+  }
   uint32_t GetCurAddr() const { return next_; }
 
  private:

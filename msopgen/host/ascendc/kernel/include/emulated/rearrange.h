@@ -7,7 +7,8 @@
 namespace AscendC {
 
 template <typename T>
-MSOPGEN_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint8_t repeats, const BrcbRepeatParams& p) {
+MSOPGEN_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint8_t repeats,
+                      const BrcbRepeatParams& p) {
   emu::SpreadToBlocks(MSOPGEN_OP(Brcb), dst.Use(p.dstBlkStride, p.dstRepStride), src.Use(), repeats);
 }
 
@@ -16,24 +17,24 @@ MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, uint32_t cou
   emu::CountFrom(MSOPGEN_OP(CreateVecIndex), dst.Use(), emu::Scalar(first), emu::Scalar(1), emu::First(count));
 }
 template <typename T>
-MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, emu::Mask mask, uint8_t repeats, uint16_t dstBlkStride,
-                                uint8_t dstRepStride) {
+MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, emu::Mask mask, uint8_t repeats,
+                                uint16_t dstBlkStride, uint8_t dstRepStride) {
   emu::CountFrom(MSOPGEN_OP(CreateVecIndex), dst.Use(dstBlkStride, dstRepStride), emu::Scalar(first), emu::Scalar(1),
                  emu::Repeats(mask, repeats));
 }
 
 // The stride is that of whichever tensor the offsets do not address.
-#define MSOPGEN_BY_OFFSETS(name)                                                                                     \
-  template <typename T>                                                                                              \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,  \
-                        const uint32_t base, const uint32_t count) {                                                 \
-    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(), src.Use(), offsets.Use(), base, emu::First(count));              \
-  }                                                                                                                  \
-  template <typename T>                                                                                              \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,  \
-                        const uint32_t base, emu::Mask mask, const uint8_t repeats, const uint16_t stride) {         \
-    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(1, stride), src.Use(1, stride), offsets.Use(), base,                \
-                       emu::Repeats(mask, repeats));                                                                 \
+#define MSOPGEN_BY_OFFSETS(name)                                                                                    \
+  template <typename T>                                                                                             \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, \
+                        const uint32_t base, const uint32_t count) {                                                \
+    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(), src.Use(), offsets.Use(), base, emu::First(count));             \
+  }                                                                                                                 \
+  template <typename T>                                                                                             \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, \
+                        const uint32_t base, emu::Mask mask, const uint8_t repeats, const uint16_t stride) {        \
+    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(1, stride), src.Use(1, stride), offsets.Use(), base,               \
+                       emu::Repeats(mask, repeats));                                                                \
   }
 MSOPGEN_BY_OFFSETS(Gather)
 MSOPGEN_BY_OFFSETS(Scatter)

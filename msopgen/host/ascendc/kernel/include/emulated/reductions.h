@@ -19,24 +19,24 @@ MSOPGEN_API void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                    emu::Repeats(mask, repeats), false);
 }
 
-#define MSOPGEN_REDUCE_EXTREME(name, type)                                                                       \
-  template <typename T>                                                                                          \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,        \
-                        const int32_t count, bool withIndex = false) {                                           \
-    emu::ReduceWhole(MSOPGEN_OP(name), type, dst.Use(), src.Use(), work.Use(), emu::First(count), withIndex);    \
-  }                                                                                                              \
-  template <typename T>                                                                                          \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,        \
+#define MSOPGEN_REDUCE_EXTREME(name, type)                                                                           \
+  template <typename T>                                                                                              \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,            \
+                        const int32_t count, bool withIndex = false) {                                               \
+    emu::ReduceWhole(MSOPGEN_OP(name), type, dst.Use(), src.Use(), work.Use(), emu::First(count), withIndex);        \
+  }                                                                                                                  \
+  template <typename T>                                                                                              \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work,            \
                         emu::Mask mask, const int32_t repeats, const int32_t srcRepStride, bool withIndex = false) { \
-    emu::ReduceWhole(MSOPGEN_OP(name), type, dst.Use(), src.Use(1, srcRepStride), work.Use(),                    \
-                     emu::Repeats(mask, repeats), withIndex);                                                    \
+    emu::ReduceWhole(MSOPGEN_OP(name), type, dst.Use(), src.Use(1, srcRepStride), work.Use(),                        \
+                     emu::Repeats(mask, repeats), withIndex);                                                        \
   }
 MSOPGEN_REDUCE_EXTREME(ReduceMax, ReduceType::MAX)
 MSOPGEN_REDUCE_EXTREME(ReduceMin, ReduceType::MIN)
 #undef MSOPGEN_REDUCE_EXTREME
 
 #define MSOPGEN_STRIDE_PARAMETERS const int32_t dstRepStride, const int32_t srcBlkStride, const int32_t srcRepStride
-#define MSOPGEN_REDUCE(op, type, group, order)                                                            \
+#define MSOPGEN_REDUCE(op, type, group, order)                                                                  \
   emu::ReduceGroups(op, type, emu::Group::group, dst.Use(1, dstRepStride), src.Use(srcBlkStride, srcRepStride), \
                     emu::Repeats(mask, repeats, isSetMask), order)
 
@@ -71,8 +71,9 @@ MSOPGEN_API void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>
 }
 
 template <ReduceType type, typename T, typename U, bool isSetMask = true>
-MSOPGEN_API void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask, const int32_t repeats,
-                              MSOPGEN_STRIDE_PARAMETERS, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
+MSOPGEN_API void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask,
+                              const int32_t repeats, MSOPGEN_STRIDE_PARAMETERS,
+                              ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
   const emu::Op ops[] = {MSOPGEN_OP(WholeReduceSum), MSOPGEN_OP(WholeReduceMax), MSOPGEN_OP(WholeReduceMin)};
   MSOPGEN_REDUCE(ops[static_cast<int>(type)], type, kRepeat, order);
 }
@@ -91,20 +92,20 @@ MSOPGEN_API void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>&
 #undef MSOPGEN_REDUCE
 #undef MSOPGEN_STRIDE_PARAMETERS
 
-#define MSOPGEN_LAST_REDUCTION(sum, extreme)                                                 \
-  template <typename T>                                                                      \
-  MSOPGEN_API T sum() {                                                                      \
-    T value;                                                                                 \
-    emu::LastReduction(MSOPGEN_OP(GetAccVal), emu::kTypeOf<T>, &value, nullptr);             \
-    return value;                                                                            \
-  }                                                                                          \
-  template <typename T>                                                                      \
-  MSOPGEN_API void extreme(T& value) {                                                       \
-    emu::LastReduction(MSOPGEN_OP(GetReduceMaxMinCount), emu::kTypeOf<T>, &value, nullptr);  \
-  }                                                                                          \
-  template <typename T>                                                                      \
-  MSOPGEN_API void extreme(T& value, T& index) {                                             \
-    emu::LastReduction(MSOPGEN_OP(GetReduceMaxMinCount), emu::kTypeOf<T>, &value, &index);   \
+#define MSOPGEN_LAST_REDUCTION(sum, extreme)                                                \
+  template <typename T>                                                                     \
+  MSOPGEN_API T sum() {                                                                     \
+    T value;                                                                                \
+    emu::LastReduction(MSOPGEN_OP(GetAccVal), emu::kTypeOf<T>, &value, nullptr);            \
+    return value;                                                                           \
+  }                                                                                         \
+  template <typename T>                                                                     \
+  MSOPGEN_API void extreme(T& value) {                                                      \
+    emu::LastReduction(MSOPGEN_OP(GetReduceMaxMinCount), emu::kTypeOf<T>, &value, nullptr); \
+  }                                                                                         \
+  template <typename T>                                                                     \
+  MSOPGEN_API void extreme(T& value, T& index) {                                            \
+    emu::LastReduction(MSOPGEN_OP(GetReduceMaxMinCount), emu::kTypeOf<T>, &value, &index);  \
   }
 MSOPGEN_LAST_REDUCTION(GetAccVal, GetReduceMaxMinCount)
 MSOPGEN_LAST_REDUCTION(GetReduceRepeatSumSpr, GetReduceRepeatMaxMinSpr)

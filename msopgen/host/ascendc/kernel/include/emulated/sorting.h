@@ -23,9 +23,13 @@ void Merge(Op op, const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const
 }  // namespace emu
 
 template <typename T>
-constexpr uint32_t GetSortLen(const uint32_t records) { return __CCE_AICORE__ == 200 ? records * 8 : records * 8 / sizeof(T); }
+constexpr uint32_t GetSortLen(const uint32_t records) {
+  return __CCE_AICORE__ == 200 ? records * 8 : records * 8 / sizeof(T);
+}
 template <typename T>
-constexpr uint32_t GetSortOffset(const uint32_t records) { return GetSortLen<T>(records); }
+constexpr uint32_t GetSortOffset(const uint32_t records) {
+  return GetSortLen<T>(records);
+}
 
 template <typename T>
 MSOPGEN_API void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
@@ -62,22 +66,25 @@ inline void GetMrgSortResult(uint16_t& a, uint16_t& b, uint16_t& c, uint16_t& d)
 }
 
 template <typename T>
-MSOPGEN_API void ProposalConcat(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t repeats, const int32_t field) {
+MSOPGEN_API void ProposalConcat(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t repeats,
+                                const int32_t field) {
   emu::MoveProposalField(MSOPGEN_OP(ProposalConcat), dst.Use(), src.Use(), repeats, field);
 }
 template <typename T>
-MSOPGEN_API void ProposalExtract(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t repeats, const int32_t field) {
+MSOPGEN_API void ProposalExtract(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t repeats,
+                                 const int32_t field) {
   emu::MoveProposalField(MSOPGEN_OP(ProposalExtract), dst.Use(), src.Use(), repeats, field);
 }
 template <typename T>
-MSOPGEN_API void Concat(LocalTensor<T>& scores, const LocalTensor<T>& src, const LocalTensor<T>& scratch, const int32_t repeats) {
+MSOPGEN_API void Concat(LocalTensor<T>& scores, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
+                        const int32_t repeats) {
   constexpr int32_t kScoreField = 4;
   if (__CCE_AICORE__ == 200) emu::MoveProposalField(MSOPGEN_OP(Concat), scratch.Use(), src.Use(), repeats, kScoreField);
   scores = __CCE_AICORE__ == 200 ? scratch : src;
 }
 template <typename T>
-MSOPGEN_API void Extract(const LocalTensor<T>& values, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& sorted,
-                         const int32_t repeats) {
+MSOPGEN_API void Extract(const LocalTensor<T>& values, const LocalTensor<uint32_t>& indices,
+                         const LocalTensor<T>& sorted, const int32_t repeats) {
   emu::SplitRecords(MSOPGEN_OP(Extract), values.Use(), indices.Use(), sorted.Use(), repeats);
 }
 

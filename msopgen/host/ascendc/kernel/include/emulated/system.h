@@ -6,15 +6,24 @@
 #include "queues.h"
 
 enum KernelMetaType {
-  KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
-  KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE, KERNEL_TYPE_MIX_VECTOR_CORE,
+  KERNEL_TYPE_AIV_ONLY,
+  KERNEL_TYPE_AIC_ONLY,
+  KERNEL_TYPE_MIX_AIV_1_0,
+  KERNEL_TYPE_MIX_AIC_1_0,
+  KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2,
+  KERNEL_TYPE_AICORE,
+  KERNEL_TYPE_VECTORCORE,
+  KERNEL_TYPE_MIX_AICORE,
+  KERNEL_TYPE_MIX_VECTOR_CORE,
 };
 
 namespace AscendC {
 
 namespace emu {
 inline MSOPGEN_API void UseKernelType(KernelMetaType type) {
-  const bool cube = type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2);
+  const bool cube =
+      type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2);
   if (cube && __CCE_AICORE__ == 220) NotEmulated(MSOPGEN_HERE, "a kernel type that starts cube cores");
 }
 }  // namespace emu
@@ -29,6 +38,7 @@ inline int64_t GetSystemCycle() { return emu::Ticks(); }
 inline void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t TOTAL_UB_SIZE = (__CCE_AICORE__ == 220 ? 192 : __CCE_AICORE__ == 300 ? 248 : 256) * 1024;
+constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = (__CCE_AICORE__ == 220 ? 184 : 248) * 1024;
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline uint32_t GetRuntimeUBSize() { return emu::UnifiedBufferBytes(); }
 
@@ -45,13 +55,21 @@ inline void InitSocState() {
 }
 
 template <HardEvent event>
-MSOPGEN_API void SetFlag(int32_t id) { emu::Signal(MSOPGEN_OP(SetFlag), event, id); }
+MSOPGEN_API void SetFlag(int32_t id) {
+  emu::Signal(MSOPGEN_OP(SetFlag), event, id);
+}
 template <HardEvent event>
-MSOPGEN_API void WaitFlag(int32_t id) { emu::Await(MSOPGEN_OP(WaitFlag), event, id); }
+MSOPGEN_API void WaitFlag(int32_t id) {
+  emu::Await(MSOPGEN_OP(WaitFlag), event, id);
+}
 template <pipe_t pipe>
-MSOPGEN_API void PipeBarrier() { emu::Barrier(MSOPGEN_OP(PipeBarrier), pipe); }
+MSOPGEN_API void PipeBarrier() {
+  emu::Barrier(MSOPGEN_OP(PipeBarrier), pipe);
+}
 template <MemDsbT what>
-MSOPGEN_API void DataSyncBarrier() { emu::Barrier(MSOPGEN_OP(PipeBarrier), PIPE_ALL); }
+MSOPGEN_API void DataSyncBarrier() {
+  emu::Barrier(MSOPGEN_OP(PipeBarrier), PIPE_ALL);
+}
 
 template <pipe_t src, pipe_t dst>
 class TQueSync {
@@ -61,7 +79,9 @@ class TQueSync {
 };
 
 template <bool isAIVOnly = true>
-MSOPGEN_API void SyncAll() { emu::MeetAllCores(MSOPGEN_OP(SyncAll), nullptr, 0); }
+MSOPGEN_API void SyncAll() {
+  emu::MeetAllCores(MSOPGEN_OP(SyncAll), nullptr, 0);
+}
 template <bool isAIVOnly = true>
 MSOPGEN_API void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, const int32_t cores = 0) {
   emu::MeetAllCores(MSOPGEN_OP(SyncAll), &flags.global_, cores);
@@ -77,8 +97,12 @@ MSOPGEN_API void IBWait(const GlobalTensor<int32_t>& flags, const LocalTensor<in
 inline MSOPGEN_API void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& flags, LocalTensor<int32_t>&) {
   if (GetBlockIdx() == 0) emu::FillGlobal(MSOPGEN_OP(InitOutput), flags.global_, GetBlockNum() * 8, emu::Scalar(0));
 }
-inline MSOPGEN_API void WaitPreBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) { emu::AwaitTurn(MSOPGEN_OP(WaitPreBlock)); }
-inline MSOPGEN_API void NotifyNextBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) { emu::PassTurn(MSOPGEN_OP(NotifyNextBlock)); }
+inline MSOPGEN_API void WaitPreBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) {
+  emu::AwaitTurn(MSOPGEN_OP(WaitPreBlock));
+}
+inline MSOPGEN_API void NotifyNextBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) {
+  emu::PassTurn(MSOPGEN_OP(NotifyNextBlock));
+}
 
 // Memory is coherent here, so cache control and profiling have nothing to act on.
 template <typename T, CacheLine lines, DcciDst where = DcciDst::CACHELINE_ALL>
@@ -107,7 +131,8 @@ MSOPGEN_API void WriteGmByPassDCache(T* address, T value) {
 }  // namespace AscendC
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::AscendC::emu::UseKernelType(type)
-#define KERNEL_TASK_TYPE(key, type) (::AscendC::emu::TilingKey() == (key) ? ::AscendC::emu::UseKernelType(type) : void())
+#define KERNEL_TASK_TYPE(key, type) \
+  (::AscendC::emu::TilingKey() == (key) ? ::AscendC::emu::UseKernelType(type) : void())
 
 // The compiler's own names for the calls above.
 using AscendC::GetSysWorkSpacePtr;
