@@ -73,3 +73,27 @@
     - {name: indices, type: int32, infer_shape: "[queries[0], k]"}
   attr:
     - {name: k, param_type: required, type: int, minimum: 1}
+
+- op: Reshape
+  doc: The elements of x in another shape. One size may be -1, and is then worked out.
+  input_desc:
+    - {name: x, type: [float16, float32, int32]}
+    - {name: shape, type: [int32, int64], group: Tshape}
+  output_desc:
+    - {name: y, type: [float16, float32, int32], infer_shape: "reshape(x, values(shape))"}
+  requires:
+    - rank(shape) == 1
+
+- op: TopK
+  doc: The k greatest elements along the last axis, greatest first. NaN is greatest, and of equals the earlier wins.
+  input_desc:
+    - {name: x, type: [float16, float32, int32]}
+    - {name: k, type: [int32, int64], group: Tk}
+  output_desc:
+    - {name: values, type: [float16, float32, int32], infer_shape: result}
+    - {name: indices, type: int64, infer_shape: result}
+  let:
+    result: x[:-1] + [value(k)]
+  requires:
+    - rank(x) >= 1
+    - 0 <= value(k) <= x[-1]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from msopgen.diagnostics import Code, Report
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Group, Operator
+from msopgen.model.rules import calls
 
 
 class BindingCode(Code):
@@ -28,7 +29,7 @@ def common_obstacles(op: Operator, dtypes: Collection[DType]) -> Iterator[Obstac
             lacking = _listed({dtype: None for row in group.rows for dtype in row if dtype not in dtypes})
             yield f"it lacks {lacking}", "add a combination of dtypes that it has"
     for output in op.outputs:
-        if op.rule_of(output).unknown:
+        if op.rule_of(output).unknown and not calls(op.rule_of(output).tree, "if"):
             remedy = "give it an `infer_shape` rule; `[at_most(n)]` serves a size that depends on the data"
             yield f"the shape of `{output.name}` is unknown", remedy
 

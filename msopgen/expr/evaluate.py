@@ -1,4 +1,4 @@
-"""An operator's expressions on known inputs. `templates/common/rule_functions.h` gives the same answers in C++."""
+"""An operator's expressions on known inputs. `templates/common/rule_*.h` give the same answers in C++."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """The functions and operators of the shape language.
 
-A new one is a row here, a body in `templates/common/rule_functions.h`, and a body of its name in `bodies.py`.
+A new one is a row here, a body in `templates/common/rule_*.h`, and a body of its name in `bodies.py`.
 """
 
 from __future__ import annotations

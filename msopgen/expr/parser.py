@@ -140,8 +140,10 @@ class _Parser:
         return left
 
     def prefixed(self) -> Node:
-        offset, following = self.offset, self.tokens[self.position + 1][0]
-        if self.token == "not" and following not in ("", "\n", ")", "]", ",", ":", "+", "*", "//"):  # or it is a name
+        offset, (following, at) = self.offset, self.tokens[self.position + 1]
+        # An input may be called `not`.
+        is_name = following in ("", "\n", ")", "]", ",", ":", "+", "*", "//") or (following, at) == ("[", offset + 3)
+        if self.token == "not" and not is_name:
             self.position += 1
             return Call("not", (self.operation(_NOT),), offset=offset)
         if self.accept("+"):

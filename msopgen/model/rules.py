@@ -105,7 +105,7 @@ class Rule:
 
     text: str = field(compare=False)
     tree: Node
-    derived: bool = False  # it comes from the formula, and no definition states it
+    derived: bool = field(default=False, compare=False)  # it comes from the formula, and no definition states it
 
     @property
     def names(self) -> tuple[Name, ...]:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TypeVar
 
 from msopgen.diagnostics import Code, Place, Report
-from msopgen.expr.parser import ExprError
+from msopgen.expr.parser import ExprError, one_line
 from msopgen.expr.typer import Scope, parse_part, parse_requirement, parse_rule
 from msopgen.model.dtypes import SIGNED, UNSIGNED
 from msopgen.model.operator import Operator
@@ -31,6 +31,8 @@ _SPELLINGS = {
     "|": (r".*", r"(\S)"),
     ">": (r".*", r"(\S)"),
 }
+_LINE_PARTS = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*|\s\b(?:and|or)\b\s*|\n +(?:and|or)\b\s*|[][()\n]""")
+_WHOLE = slice(0, None)
 
 
 class ExpressionCode(Code):
@@ -71,7 +73,22 @@ def _named_parts(node: Node) -> Iterator[tuple[str, Node]]:
 def read_requirements(fields: Fields, scope: Scope) -> tuple[Rule, ...]:
     nodes = fields.get("requires", lambda node: _few(scalars.listed(node), node)) or ()
     parse = partial(parse_requirement, scope=scope)
-    return tuple(fields.each(nodes, lambda node: _parsed(node, "requirement", parse, scope, fields.report)) or ())
+
+    def read(node: Node) -> list[Rule]:
+        lines = _lines(scalars.tidy(_text(node)))
+        return [_parsed(node, "requirement", parse, scope, fields.report, line) for line in lines]
+
+    return tuple(rule for rules in fields.each(nodes, read) or () for rule in rules)
+
+
+def _lines(text: str) -> list[slice]:
+    """One for each requirement of a text. A bracket continues a line, and so does `and` or `or` at either end."""
+    starts, depth = [0], 0
+    for match in _LINE_PARTS.finditer(text):
+        depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(match[0], 0)
+        starts += [match.start()] if match[0] == "\n" and depth == 0 and len(starts) <= limits.MEMBERS else []
+    spans = map(slice, starts, [*starts[1:], None])
+    return [span for span in spans if one_line(text[span])] or [_WHOLE]
 
 
 def _few(nodes: list[Node], whole: Node) -> list[Node]:
@@ -109,16 +126,16 @@ def _text(node: Node) -> str:
     return f"[{', '.join(map(_text, node.value))}]" if isinstance(node.value, list) else scalars.string(node)
 
 
-def _parsed(node: Node, what: str, parse: Callable[[str], T], scope: Scope, report: Report) -> T:
+def _parsed(node: Node, what: str, parse: Callable[[str], T], scope: Scope, report: Report, span: slice = _WHOLE) -> T:
     text = scalars.tidy(_text(node))
     try:
-        result = parse(text)
+        result = parse(text[span])
     except ExprError as error:
-        raise _invalid(ReadCode.BAD_SHAPE_RULE, error, what, node, text, error.offset) from None
+        raise _invalid(ReadCode.BAD_SHAPE_RULE, error, what, node, text, span.start + error.offset) from None
     assert isinstance(result, (Rule, Part))
     for name, function in _shapes_for_values(result, scope):
         message = f"`{function}` gets the shape of input `{name.name}`, not its values"
-        place = _place(node, text, name.offset) or node.place
+        place = _place(node, text, span.start + name.offset) or node.place
         report.warning(ExpressionCode.SHAPE_FOR_VALUES, message, place, f"for its values, write `values({name.name})`")
     return result
 

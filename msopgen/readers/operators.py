@@ -192,13 +192,13 @@ def with_guesses(op: Operator) -> Operator:
     return replace(op, outputs=tuple(guess))
 
 
-def note_missing_rules(op: Operator, report: Report, has_shape_function: bool = False) -> None:
+def note_missing_rules(op: Operator, report: Report) -> None:
     for output in op.outputs:
         if output.rule is None and not op.input(output.name):
             rule = op.rule_of(output)
             outcome = "its rank is unknown" if rule.unknown else f"it takes the shape of input `{rule.text}`"
             message = f"output `{output.name}` of `{op.name}` has no shape rule, so {outcome}"
             help = "if that is wrong, set its `infer_shape` in the definition, or in the project's `ops` folder"
-            if guessed := output.guessed or has_shape_function:
+            if output.guessed:
                 help = "its shape function could not be translated, so that is often wrong: set `infer_shape` in `ops/`"
-            (report.warning if guessed else report.note)(ReadCode.NO_SHAPE_RULE, message, output.place, help)
+            (report.warning if output.guessed else report.note)(ReadCode.NO_SHAPE_RULE, message, output.place, help)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msopgen.model.operator import Attribute, AttrKind, Group, Operator, Tensor
 from msopgen.model.rules import Rule, Symbol
-from msopgen.spelling import cpp, cpp_rules, ge
+from msopgen.spelling import aicpu, cpp, cpp_rules, ge
 
 _WIDTH = 120
 # What the statements themselves mention, and a variable must therefore not hide.
@@ -69,8 +69,7 @@ def shapes(op: Operator, on_aicpu: bool) -> tuple[list[str], list[OutputStatemen
 
 
 def _for_the_engine(op: Operator, on_aicpu: bool) -> Iterator[str]:
-    bounded = any(op.rule_of(output).bounded for output in op.outputs)
-    if bounded:
+    if any(op.rule_of(output).bounded for output in op.outputs):
         outputs = _ports(op, range(len(op.inputs), len(op.ports)))
         yield f"GiveRanges(op, node, {cpp.braced(outputs, len('  GiveRanges(op, node, '))});"
     if any(tensor.mutable and not op.output(tensor.name) for tensor in op.inputs):
@@ -80,7 +79,7 @@ def _for_the_engine(op: Operator, on_aicpu: bool) -> Iterator[str]:
     for attr in op.attrs:
         if attr.kind is AttrKind.LIST_LIST_INT:
             yield f"Flatten(op, node, {cpp.string(attr.name)}, {cpp.string(f'msopgen_flat_{attr.name}')});"
-    if op.parallel and not bounded and op.inputs and not op.inputs[0].optional:
+    if aicpu.runs_in_blocks(op):
         yield f"RequireBlocks(node, {_port(op.inputs[0], is_input=True)});"
 
 

@@ -55,7 +55,6 @@ def signature(op: Operator, context: Context) -> File:
         "host_binding/signature.cc.j2",
         op=op,
         stem=stem,
-        text=_text(None),
         outputs=outputs,
         counts_ports=ge.needs_port_counts(op),
         tables={

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msopgen.model.files import File
 from msopgen.targets.base import Context
 
-_OTHERS = ("rule_functions.h", "rule_values.h", "checks.h", "dtype_names.h")
+_OTHERS = ("rule_functions.h", "rule_operators.h", "rule_values.h", "checks.h", "dtype_names.h")
 
 
 def including(file: File, header: str) -> File:

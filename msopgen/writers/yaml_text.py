@@ -15,7 +15,7 @@ from msopgen.model.settings import FORMAT, Entry, Settings
 from msopgen.writers.document import Document, operator_document, with_one_format
 
 _PLAIN_ITEM = re.compile(r"[^\W\d][\w.()>/+*-]*")
-_PLAIN_VALUE = re.compile(r"[^\W\d](?:[^:#]|:(?=\S)|(?<=\S)#)*(?<! )")
+_PLAIN_VALUE = re.compile(r"[^\W\d].*(?<![ :])")
 _KEYWORDS = frozenset(("true", "false", "yes", "no", "on", "off", "null"))
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 
@@ -102,7 +102,8 @@ def _scalar(value: object, plain: re.Pattern[str] = _PLAIN_VALUE) -> str:
         return _float(value)
     if not isinstance(value, str):
         return str(value).lower()
-    if plain.fullmatch(value) and value.isprintable() and value.lower() not in _KEYWORDS:
+    has_syntax = ": " in value or " #" in value
+    if plain.fullmatch(value) and value.isprintable() and not has_syntax and value.lower() not in _KEYWORDS:
         return value
     escaped = (_ESCAPES.get(char) or (char if char.isprintable() else ascii(char)[1:-1]) for char in value)
     return f'"{"".join(escaped)}"'

@@ -126,7 +126,7 @@ class Node {
   rules::Contents ContentsOf(const Context* context, const Port& input) {
     const rules::Shape shape = ShapeOf(context, input);
     const gert::Tensor* tensor = Present(input) ? TensorAt(context, input.first, 0) : nullptr;
-    if (tensor == nullptr) return {ge::DT_UNDEFINED, nullptr, shape};
+    if (tensor == nullptr || tensor->GetPlacement() == gert::kOnDeviceHbm) return {ge::DT_UNDEFINED, nullptr, shape};
     return {tensor->GetDataType(), tensor->GetAddr(), shape};
   }
 

@@ -64,14 +64,15 @@ template <typename Node, typename T>
 void AtLeast(Node& node, const char* attr, const std::vector<T>& items, int64_t minimum) {
   const int64_t count = static_cast<int64_t>(items.size());
   if (count >= minimum) return;
-  Refuse(node, std::string("attribute ") + attr + " must have at least " + Text(minimum) + " items, not " + Text(count), 0);
+  const std::string demand = " must have at least " + Text(minimum) + " items, not " + Text(count);
+  Refuse(node, std::string("attribute ") + attr + demand, 0);
 }
 
 // Chooses among the combinations of dtypes that some ports support. Each row has a column for each port.
 template <typename DType>
 class DTypeChoice {
  public:
-  explicit DTypeChoice(const std::vector<std::vector<DType>>& rows) : rows_(rows) {}
+  explicit DTypeChoice(const std::vector<std::vector<DType>>& rows) : rows_(rows) { known_.reserve(8); }
 
   // `source` is the tensor or attribute that has this dtype.
   void Require(size_t column, int64_t dtype, const char* source) { known_.push_back({column, dtype, source}); }

@@ -22,7 +22,8 @@ inline void GiveRanges(ge::Operator& op, const GraphNode& node, const std::vecto
   }
 }
 
-// The engine drops a list of lists that holds a negative number. The kernel reads this copy: each length, then the items.
+// The engine drops a list of lists that holds a negative number. The kernel reads this copy, in which each
+// list is its length and then its items.
 inline void Flatten(ge::Operator& op, GraphNode& node, const char* attr, const char* copy) {
   std::vector<int64_t> flat;
   for (const std::vector<int64_t>& list : node.Attr<std::vector<std::vector<int64_t>>>(attr)) {
@@ -55,7 +56,9 @@ class InputValues {
     const ge::DataType dtype = op_.GetInputDescByName(input.name).GetDataType();
     const rules::Contents unknown = {dtype, nullptr, node_.ShapeOf(input)};
     const std::shared_ptr<ge::Tensor> tensor = std::make_shared<ge::Tensor>();
-    const auto read = [&](const char* name) { return name && op_.GetInputConstData(name, *tensor) == ge::GRAPH_SUCCESS; };
+    const auto read = [&](const char* name) {
+      return name != nullptr && op_.GetInputConstData(name, *tensor) == ge::GRAPH_SUCCESS;
+    };
     if (node_.Count(input) == 0 || !(read(NameAtRunTime(before)) || read(input.name))) return unknown;
 
     const rules::Shape shape = rules::Shape::Of(tensor->GetTensorDesc().GetShape().GetDims());

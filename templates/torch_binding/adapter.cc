@@ -53,6 +53,15 @@ void ForEachTensor(const c10::IValue& argument, Visit visit) {
   }
 }
 
+// Whether two tensors have an element in common.
+bool Overlap(const at::Tensor& a, const at::Tensor& b) {
+  if (!a.is_alias_of(b) || a.numel() == 0 || b.numel() == 0) return false;
+  if (a.itemsize() != b.itemsize()) return true;
+  const at::Tensor marks = a.new_zeros({static_cast<int64_t>(a.storage().nbytes() / a.itemsize())}, at::kBool);
+  marks.as_strided(a.sizes(), a.strides(), a.storage_offset()).fill_(true);
+  return marks.as_strided(b.sizes(), b.strides(), b.storage_offset()).any().item<bool>();
+}
+
 class Call {
  public:
   explicit Call(const Operator& op) : op_(op), call_(msopgen_new(op.op_type.c_str()), msopgen_delete) {}
@@ -62,6 +71,11 @@ class Call {
                 ": the kernel takes dense tensors on the CPU, not a ", tensor.layout(), " one on ", tensor.device());
     const int32_t dtype = Code(tensor.scalar_type());
     const bool written = op_.inputs[port] != kRead;
+    // The kernel changes a copy, so the other inputs keep their values whatever they share with this one.
+    for (size_t i = 0; written && i < written_.size(); ++i) {
+      TORCH_CHECK_TYPE(!Overlap(written_[i], tensor), op_.op_type, ": two tensors that it changes share memory");
+    }
+    if (written) written_.push_back(tensor);
     inputs_.push_back(written ? tensor.clone(at::MemoryFormat::Contiguous) : tensor.contiguous());
     const at::Tensor& dense = inputs_.back();
     if (op_.inputs[port] == kReported) reported_.push_back(dense);
@@ -150,7 +164,7 @@ class Call {
 
   const Operator& op_;
   std::unique_ptr<MsopgenCall, void (*)(MsopgenCall*)> call_;
-  c10::SmallVector<at::Tensor, 4> inputs_, outputs_, reported_;
+  c10::SmallVector<at::Tensor, 4> inputs_, outputs_, reported_, written_;
 };
 
 class Kernel final : public c10::OperatorKernel {

@@ -24,6 +24,8 @@ EXAMPLE_CALLS = [
     ("MaxPool", [normal(2, 2, 7, 6, dtype=np.float64)], {"size": 3}),
     ("MaxPoolGrad", [normal(1, 2, 4, 4), normal(1, 2, 2, 2)], {}),
     ("Knn", [normal(9, 3), normal(40, 3)], {"k": 5}),
+    ("Reshape", [normal(2, 6), np.array([3, -1, 2])], {}),
+    ("TopK", [normal(3, 7), np.array(4, np.int32)], {}),
 ]
 
 ECHO_DEFAULTS = '-3|-inf|1|it\'s "é"|2|1,-2,|0.500000,|a,b,|1,|1,;2,3,;'

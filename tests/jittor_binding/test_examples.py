@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose
 
 import msopgen
 from tests.bindings.calls import EXAMPLE_CALLS, assert_same, label, listed
+from tests.support.kernels import operator, port, replace
+from tests.support.projects import make_project
 
 pytestmark = pytest.mark.slow
 
@@ -51,3 +53,20 @@ def test_a_kernel_error_is_raised_by_its_call_and_leaves_jittor_usable(jt, examp
         examples.knn(points, points, k=5)
     jt.sync_all()
     assert examples.knn(points, points, k=1)[1].numpy().tolist() == [[0], [1], [2]]
+
+
+def test_a_rule_reads_values_that_jittor_has_yet_to_compute(jt, examples):
+    x = jt.array([3.0, 9.0, 5.0])
+    assert examples.top_k(x, (x > 4).sum())[0].numpy().tolist() == [9, 5]
+    assert examples.reshape(x, [3, -1]).shape == [3, 1]
+    with pytest.raises(ValueError, match=r"requires 0 <= value\(k\) <= x\[-1\], but values\(k\) is \[4\]"):
+        examples.top_k(x, 4)
+
+
+def test_a_formula_and_a_file_from_another_signature(jt, tmp_path):
+    definition = operator("Hypot", [port("x"), port("y")], [port("z")], compute="z = sqrt(x * x + y * y)")
+    root = make_project(tmp_path, definition, "--bind", "jittor")
+    assert msopgen.load(root, "jittor").hypot([3.0], [[4.0], [0.0]]).numpy().tolist() == [[5], [3]]
+    replace(root / "bindings/jittor/jittor_ops/hypot_op.py", '"(x, y)', '"(y, x)')
+    with pytest.raises(RuntimeError, match=r"\(y, x\)"):
+        msopgen.load(root, "jittor").hypot([3.0], [4.0])

@@ -54,6 +54,7 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         "inputs": [_port(op, index, constants.get(column, column)) for index, column in enumerate(columns)],
         "outputs": [_port(op, index) for index in range(len(op.inputs), len(op.ports))],
         "attrs": [_attr(attr) for attr in op.attrs],
+        "by_value": [str(op.inputs.index(tensor)) for tensor in op.value_inputs],
     }
     given = ", ".join(f"{python.string(attr.name)}: {name}" for name, attr in attrs.items())
     bound = [f"[{', '.join(inputs)}]", f"{{{given}}}", *host.EXTRAS]
@@ -64,6 +65,7 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         op=op,
         stem=stem,
         function=function,
+        signature=python.string(aicpu.signature(op)),
         imports=[name for name, used in (("Attr", op.attrs), ("Gradient", op.gradient), ("Port", op.ports)) if used],
         constants={name: _bracketed(column[1:-1].split(", "), 0, len(name) + 3) for column, name in constants.items()},
         tables=tables,

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from msopgen.bindings.limits import Obstacle, common_obstacles, report_limits
 from msopgen.bindings.torch import spelling as torch
 from msopgen.diagnostics import Report
+from msopgen.expr import bodies
 from msopgen.model.files import File
 from msopgen.model.operator import Attribute, AttrKind, Gradient, Operator, Tensor
-from msopgen.model.rules import Name, Symbol
+from msopgen.model.rules import Name, Node, Symbol, walk
 from msopgen.model.settings import Entry
-from msopgen.spelling import ge, onnx, python, python_rules
+from msopgen.spelling import aicpu, ge, onnx, python, python_rules
 from msopgen.targets.base import Context, Target
 from msopgen.targets.host_binding import client
 
 FOLDER = "bindings/torch"
-_MODULES = ("autograd", "definition", "dtypes", "export", "native", "registration", "rules", "tracing")
+_MODULES = ("autocast", "autograd", "definition", "dtypes", "export", "native", "registration", "rules", "tracing")
 _SHARED = (
     *("CMakeLists.txt.j2", "adapter.cc", "python/operators/__init__.py"),
     *(f"python/{module}.py" for module in _MODULES),
@@ -70,6 +72,11 @@ class _Fields:
     def __init__(self, op: Operator) -> None:
         self._op = op
         self._inputs, self._attrs = torch.names(op)
+        self._rules = [rule for rule in map(op.rule_of, op.outputs) if not rule.reads_values]
+        names = dict.fromkeys(node for rule in self._rules for node in walk(rule.tree) if isinstance(node, Name))
+        own = [name for name in names if name.symbol in (Symbol.PART, Symbol.LOCAL)]
+        taken = ("a", "rules", "zip", *self._inputs.values(), *self._attrs.values())
+        self._own = dict(zip(own, python.identifiers((name.name for name in own), taken), strict=True))
 
     def input(self, tensor: Tensor) -> str:
         name = python.string(self._inputs[tensor.name])
@@ -80,14 +87,24 @@ class _Fields:
         return _call(
             "Output",
             python.string(tensor.name),
-            shape=f"lambda a: {python_rules.expression(rule.tree, self._variable)}",
+            shape="None" if rule.reads_values else self._function(rule.tree),
             dynamic=tensor.dynamic,
             overwrites=_quoted(self._inputs[source.name] if source else None),
         )
 
+    def let(self) -> str | None:
+        parts = [part for part in self._op.lets if part.reference in self._own]
+        lines = (f"        {python.string(self._own[p.reference])}: {self._function(p.tree)},\n" for p in parts)
+        return "{\n" + "".join(lines) + "    }" if parts else None
+
+    def _function(self, tree: Node) -> str:
+        return f"lambda a: {python_rules.expression(tree, self._variable)}"
+
     def _variable(self, name: Name) -> str:
-        variable = "a." + (self._inputs if name.name in self._inputs else self._attrs)[name.name]
-        return f"{variable}.every" if name.symbol is Symbol.TENSORS else variable
+        if name in self._own:
+            return self._own[name] if name.symbol is Symbol.LOCAL else f"a.{self._own[name]}"
+        variable = "a." + (self._attrs if name.symbol is Symbol.ATTRIBUTE else self._inputs)[name.name]
+        return variable + {Symbol.TENSORS: ".every", Symbol.PRESENT: ".present"}.get(name.symbol or Symbol.INPUT, "")
 
     def attr(self, attr: Attribute) -> str:
         op, name = self._op, self._attrs[attr.name]
@@ -137,6 +154,7 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         "inputs": [spell.input(tensor) for tensor in op.inputs],
         "outputs": outputs,
         "attrs": [spell.attr(attr) for attr in op.attrs],
+        "let": spell.let(),
         "gradient": spell.gradient(op.gradient) if op.gradient else None,
         "onnx": spell.node(context.settings.vendor),
     }
@@ -146,10 +164,11 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         "torch_binding/operator.py.j2",
         op=op,
         stem=stem,
+        signature=python.string(aicpu.signature(op)),
         fields={name: value for name, value in fields.items() if value is not None},
         imports=sorted(["Node", "Operator", *(name for name, used in classes.items() if used)]),
         uses_torch=any(attr.kind.element is AttrKind.TYPE and torch.default(op, attr) for attr in op.attrs),
-        uses_rules=any(re.search(r"(?<![.\w])rules\.", output) for output in outputs),
+        uses_rules=any(re.search(r"(?<![.\w])rules\.", output) for output in (*outputs, spell.let() or "")),
     )
 
 
@@ -158,6 +177,7 @@ def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     yield context.file(f"{FOLDER}/python/__init__.py", "torch_binding/python/__init__.py.j2", namespace=namespace)
     codes = {name.split(".")[1]: (dtype.code, onnx.ELEMENT_TYPES.get(dtype)) for dtype, name in torch.DTYPES.items()}
     yield context.file(f"{FOLDER}/python/codes.py", "torch_binding/python/codes.py.j2", codes=codes)
+    yield File(f"{FOLDER}/python/bodies.py", Path(bodies.__file__).read_text(encoding="utf-8"))
     yield client(f"{FOLDER}/python/client.py")
     for name in _SHARED:
         yield context.file(f"{FOLDER}/{name.removesuffix('.j2')}", f"torch_binding/{name}")

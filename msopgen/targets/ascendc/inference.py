@@ -65,8 +65,8 @@ def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
         declarations.insert(0, "ReadAttributes(node);  // for its checks")
     statements = list(map(Statement, declarations))
     for port, output in zip(ports[len(op.inputs) :], outputs, strict=True):
-        whole = call("node.SetShape", "context", port.host_port, output.expression)
-        each = call("  node.SetShape", "context", "member.port", output.expression).lstrip()
+        whole = cpp_rules.call("node.SetShape", "context", port.host_port, output.expression)
+        each = cpp_rules.call("node.SetShape", "context", "member.port", output.expression)
         code = output.statement(whole, f"const host::Member& member : host::Members({port.host_port})", each)
         statements.append(Statement(code, port.name, output.assumed))
     return statements

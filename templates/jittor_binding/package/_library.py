@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jittor as jt
+import numpy as np
 
 from . import _client
 from ._dtypes import CODES, JITTOR, NAMES
@@ -26,6 +27,7 @@ class Call(NamedTuple):
     written: list  # the positions of those that the kernel changes
     attrs: dict  # by name: the kind, and the value
     expected: list  # for each output tensor that the caller describes: its port, dtype or None, and shape or None
+    by_value: tuple = ()  # the input ports whose elements inference reads
 
 
 class Output(NamedTuple):
@@ -57,8 +59,10 @@ class Library:
     def infer(self, call):
         """Checks the arguments. Gives the kernel's outputs, and after them the other inputs that it changes."""
         with self._open(call) as opened:
+            arrays = {tensor.port: _elements(tensor) for tensor in call.inputs if tensor.port in call.by_value}
             for tensor in call.inputs:
-                opened.add_input(tensor.port, CODES[tensor.dtype], tensor.shape)
+                address = arrays[tensor.port].ctypes.data if tensor.port in arrays else None
+                opened.add_input(tensor.port, CODES[tensor.dtype], tensor.shape, address)
             outputs = [_output(call, output) for output in opened.infer()]
         overwritten = {output.input for output in outputs}
         changed = ((index, call.inputs[index]) for index in call.written if index not in overwritten)
@@ -108,6 +112,13 @@ def code_now(*args, **kwargs):
         del results
         raise
     return results
+
+
+def _elements(tensor):
+    """Jittor computes the Var now, since the shapes of the outputs wait for it."""
+    if tensor.dtype != "bfloat16":
+        return np.ascontiguousarray(tensor.var.numpy())
+    return (tensor.var.float32().numpy().view(np.uint32) >> 16).astype(np.uint16)
 
 
 def _output(call, output):

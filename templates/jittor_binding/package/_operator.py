@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import jittor as jt
 
-from . import _values
+from . import _client, _values
 from ._autograd import differentiable
 from ._cuda import CudaKernel
 from ._library import Call, Library
@@ -23,6 +23,8 @@ class Operator:
     outputs = ()
     attrs = ()
     gradient = None
+    by_value = ()  # the input ports whose elements inference reads
+    signature = None  # as the library must have it
 
     def __init__(self, siblings, library, cuda):
         self.siblings = siblings
@@ -67,7 +69,8 @@ class Operator:
         written = [index for index, tensor in enumerate(tensors) if self.inputs[tensor.port].written]
         given = (attr for attr in self.attrs if attrs.get(attr.name) is not None)
         values = {attr.name: self._attr(attr, attrs[attr.name]) for attr in given}
-        return Call(self.op_type, [port.name for port in self.outputs], tensors, written, values, expected)
+        call = Call(self.op_type, [port.name for port in self.outputs], tensors, written, values, expected)
+        return call._replace(by_value=self.by_value) if self.by_value else call
 
     def attr_values(self, call, outputs):
         """Every attribute as the kernel sees it, with its kind: given, implied by tensors, or the default."""
@@ -83,7 +86,17 @@ class Operator:
 
     @cached_property
     def _library(self):
-        return Library(self._library_path(self.op_type))
+        path = self._library_path(self.op_type)
+        # A file from before a change to the definition would pass the arguments in the wrong order.
+        if self.signature:
+            library = _client.open_library(path)
+            with _client.Call(library, self.op_type) as call:
+                call.expect_signature(self.signature)
+                try:
+                    call.check(library.msopgen_status(call.handle))
+                except _client.CallError as error:
+                    raise RuntimeError(str(error)) from None
+        return Library(path)
 
     def _call(self, args, kwargs):
         try:

@@ -1,7 +1,7 @@
 """What the modules in `operators` say about an operator."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -15,7 +15,8 @@ class Input:
 @dataclass(frozen=True)
 class Output:
     name: str
-    shape: Callable[[Any], Sequence]  # from an object whose attributes are the input shapes and the attributes
+    # From an object that has the input shapes, the attributes and the parts of `let`. None if it reads values.
+    shape: Callable[[Any], Sequence] | None
     dynamic: bool = False
     overwrites: str | None = None  # the input that it is
 
@@ -68,6 +69,7 @@ class Operator:
     gradient: Gradient | None = None
     flat_schema: str | None = None
     doc: str | None = None
+    let: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
 
     @property
     def kernel_name(self):

@@ -9,6 +9,7 @@ from . import dtypes
 from .client import KINDS, UNKNOWN, Call, CallError, encode_attr, open_library
 from .definition import tensors_of
 
+_FIRST_SYMBOL = -3
 _READ, _OVERWRITTEN, _REPORTED = range(3)
 
 
@@ -43,11 +44,12 @@ class Library:
 
     def infer(self, op, given):
         """Check the arguments as a real call would, and describe the tensors of each output."""
+        symbols = []
         with Call(self._c, op.op_type) as call:
             for number, port in enumerate(op.inputs):
                 for tensor in tensors_of(given[port.name]):
                     dtype = UNKNOWN if tensor.dtype is None else dtypes.find(tensor.dtype).cann
-                    sizes = [size if isinstance(size, int) else UNKNOWN for size in tensor.shape or ()]
+                    sizes = [_size(size, symbols) for size in tensor.shape or ()]
                     call.add_input(number, dtype, None if tensor.shape is None else sizes)
             for attr in op.stated_attrs:
                 if given[attr.name] is not None:
@@ -56,7 +58,9 @@ class Library:
                 found = call.infer()
             except CallError as error:
                 raise error.built_in() from None
-            return [[_describe(item) for item in found if item.port == port] for port in range(len(op.outputs))]
+            return [
+                [_describe(item, symbols) for item in found if item.port == port] for port in range(len(op.outputs))
+            ]
 
     def output_counts(self, op, given):
         if any(output.dynamic for output in op.outputs):
@@ -74,6 +78,17 @@ def _numbered(kind, value):
     return dtypes.find(value).cann if kind == "type" else value
 
 
-def _describe(output):
-    sizes = [None if output.resizable or size < 0 else size for size in output.shape]
+def _size(size, symbols):
+    """A symbolic one goes by a number below -2, which an output that takes that very size has too."""
+    if not isinstance(size, torch.SymInt):
+        return size if isinstance(size, int) else UNKNOWN
+    symbols.append(size)
+    return _FIRST_SYMBOL - list(map(str, symbols)).index(str(size))
+
+
+def _describe(output, symbols):
+    sizes = [symbols[_FIRST_SYMBOL - size] if size <= _FIRST_SYMBOL else size for size in output.shape]
+    sizes = [
+        None if output.resizable or own == UNKNOWN else size for own, size in zip(output.shape, sizes, strict=True)
+    ]
     return Described(dtypes.find(output.dtype, "cann").torch, None if output.rank < 0 else sizes)

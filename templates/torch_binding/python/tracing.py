@@ -1,8 +1,7 @@
 """What PyTorch runs in Python: the fake function, and the operators that call a flat one."""
 
-from types import SimpleNamespace
-
 import torch
+from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
 from .definition import as_result, tensors_of
 
@@ -15,7 +14,8 @@ def fake(op, library, /, *args, **kwargs):
     results = []
     for output, tensors in zip(op.outputs, library.infer(op, given), strict=True):
         for index, tensor in enumerate(tensors):
-            shape = output.shape(_scope(op, given, index, len(tensors)))
+            scope = _Scope(op, given, index, len(tensors))
+            shape = output.shape(scope) if output.shape else _without_values(op, output, tensor.shape)
             results.append(torch.empty(shape, dtype=tensor.dtype, device=device))
     results += [
         tensor.new_empty(tensor.shape) for port in op.reported_inputs for tensor in tensors_of(given[port.name])
@@ -23,19 +23,33 @@ def fake(op, library, /, *args, **kwargs):
     return op.pack(results)
 
 
+def _without_values(op, output, shape):
+    """A traced tensor has no values, so a size that depends on them is a new symbol."""
+    if shape is None:
+        # torch.compile then runs the operator eagerly, between two graphs.
+        raise DynamicOutputShapeException(f"{op.op_type}, whose `{output.name}` has a rank that depends on values")
+    return [torch.library.get_ctx().new_dynamic_size() if size is None else size for size in shape]
+
+
 class _Shape(list):
     """An input in a rule. `every` has the shapes of all its tensors."""
 
 
-def _scope(op, given, index, count):
-    """What the rule reads, for tensor `index` of the `count` that an output has."""
-    scope = {attr.name: len(given[attr.counts]) for attr in op.attrs if attr.counts} | given
-    for port in op.inputs:
-        shapes = [list(tensor.shape) for tensor in tensors_of(given[port.name])]
-        # A dynamic input stands for its matching tensor, or else its first; an absent input for a scalar.
-        scope[port.name] = _Shape(shapes[index if len(shapes) == count else 0] if shapes else [])
-        scope[port.name].every = shapes
-    return SimpleNamespace(**scope)
+class _Scope:
+    """What a rule reads, for tensor `index` of the `count` that an output has."""
+
+    def __init__(self, op, given, index, count):
+        self.__parts = getattr(op, "let", {})
+        vars(self).update({attr.name: len(given[attr.counts]) for attr in op.attrs if attr.counts} | given)
+        for port in op.inputs:
+            shapes = [list(tensor.shape) for tensor in tensors_of(given[port.name])]
+            # A dynamic input stands for its matching tensor, or else its first; an absent input for a scalar.
+            shape = vars(self)[port.name] = _Shape(shapes[index if len(shapes) == count else 0] if shapes else [])
+            shape.every, shape.present = shapes, bool(shapes)
+
+    def __getattr__(self, name):
+        """A part is worked out when it is first used."""
+        return vars(self).setdefault(name, self.__parts[name](self))
 
 
 def call_flat(op, library, flat, /, *args, **kwargs):

@@ -181,8 +181,11 @@ class Inference {
   void ChooseRow(const GroupSpec& group) {
     Choice choice(group.rows);
     for (size_t i = 0; i < group.ports.size(); ++i) {
-      for (const Argument* tensor : Given(group.ports[i])) {
-        if (tensor->dtype != MSOPGEN_UNKNOWN) choice.Require(i, tensor->dtype, Name(group.ports[i]));
+      const bool is_input = IsInput(group.ports[i]);
+      const size_t port = group.ports[i] - (is_input ? 0 : op_.inputs.size());
+      for (const Argument& tensor : is_input ? call_.inputs : call_.expected) {
+        if (static_cast<size_t>(tensor.port) != port || tensor.dtype == MSOPGEN_UNKNOWN) continue;
+        choice.Require(i, tensor.dtype, Name(group.ports[i]));
       }
     }
     const Value* selector = call_.Find(group.selector);

@@ -43,7 +43,9 @@ class Scope {
 
   static const std::vector<float>& Items(const Value& value, float*) { return value.floats; }
   static const std::vector<std::string>& Items(const Value& value, std::string*) { return value.strings; }
-  static const std::vector<std::vector<int64_t>>& Items(const Value& value, std::vector<int64_t>*) { return value.lists; }
+  static const std::vector<std::vector<int64_t>>& Items(const Value& value, std::vector<int64_t>*) {
+    return value.lists;
+  }
   static const std::vector<int64_t>& Items(const Value& value, void*) { return value.ints; }
 
   template <typename T>
@@ -110,7 +112,6 @@ struct Signature {
   std::vector<GroupSpec> groups;
   std::vector<AttrSpec> attrs;
   std::vector<Requirements> requirements;
-  const char* text;  // what a kernel that was generated for it has too; null from an older template
 };
 
 // The signature must outlive every call.

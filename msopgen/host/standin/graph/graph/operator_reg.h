@@ -38,7 +38,8 @@ inline bool Require(Node& node, const char* attr) {
 
 // With NumPy's rule, in which an unknown size yields to any but 1.
 inline graphStatus Broadcast(Operator& op, const char* first, const char* second, const char* output) {
-  std::vector<int64_t> a = op.GetInputDesc(first).GetShape().GetDims(), b = op.GetInputDesc(second).GetShape().GetDims();
+  std::vector<int64_t> a = op.GetInputDesc(first).GetShape().GetDims();
+  std::vector<int64_t> b = op.GetInputDesc(second).GetShape().GetDims();
   if (b == UNKNOWN_RANK || (a != UNKNOWN_RANK && a.size() < b.size())) a.swap(b);
   for (size_t i = 1; a != UNKNOWN_RANK && i <= b.size(); ++i) {
     int64_t &mine = a[a.size() - i], theirs = b[b.size() - i];
@@ -179,6 +180,7 @@ inline graphStatus Follow(Operator& op, const char* input, const char* output) {
 #define IMPL_INFER_VALUE_RANGE_FUNC(Type, function) static graphStatus function(op::Type& op)
 #define INFER_FORMAT_FUNC_REG(Type, function) static const standin::Step format_##Type##_(&function)
 #define INFER_VALUE_RANGE_DEFAULT_REG(Type) static const standin::Step value_range_##Type##_
-#define INFER_VALUE_RANGE_CUSTOM_FUNC_REG(Type, when, function) static const standin::Step value_range_##Type##_(&function)
+#define INFER_VALUE_RANGE_CUSTOM_FUNC_REG(Type, when, function) \
+  static const standin::Step value_range_##Type##_(&function)
 
 #endif  // MSOPGEN_STANDIN_GRAPH_OPERATOR_REG_H_

@@ -22,7 +22,7 @@ enum DataType {
   DT_QUINT8 = 21, DT_QUINT16 = 22, DT_RESOURCE = 23, DT_STRING_REF = 24, DT_DUAL = 25, DT_VARIANT = 26, DT_BF16 = 27,
   DT_UNDEFINED = 28, DT_INT4 = 29, DT_UINT1 = 30, DT_INT2 = 31, DT_UINT2 = 32, DT_COMPLEX32 = 33, DT_HIFLOAT8 = 34,
   DT_FLOAT8_E5M2 = 35, DT_FLOAT8_E4M3FN = 36, DT_FLOAT8_E8M0 = 37, DT_FLOAT6_E3M2 = 38, DT_FLOAT6_E2M3 = 39,
-  DT_FLOAT4_E2M1 = 40, DT_FLOAT4_E1M2 = 41, DT_HIFLOAT4 = 42,
+  DT_FLOAT4_E2M1 = 40, DT_FLOAT4_E1M2 = 41, DT_HIFLOAT4 = 42, DT_MAX,
 };
 
 enum Format {
@@ -36,8 +36,10 @@ enum Format {
   FORMAT_NC, FORMAT_DHWNC, FORMAT_FRACTAL_Z_3D_TRANSPOSE, FORMAT_FRACTAL_ZN_LSTM, FORMAT_FRACTAL_Z_G, FORMAT_RESERVED,
   FORMAT_ALL, FORMAT_NULL, FORMAT_ND_RNN_BIAS, FORMAT_FRACTAL_ZN_RNN, FORMAT_NYUV, FORMAT_NYUV_A, FORMAT_NCL,
   FORMAT_FRACTAL_Z_WINO, FORMAT_C1HWC0, FORMAT_FRACTAL_NZ_C0_16, FORMAT_FRACTAL_NZ_C0_32, FORMAT_FRACTAL_NZ_C0_2,
-  FORMAT_FRACTAL_NZ_C0_4, FORMAT_FRACTAL_NZ_C0_8,
+  FORMAT_FRACTAL_NZ_C0_4, FORMAT_FRACTAL_NZ_C0_8, FORMAT_END, FORMAT_MAX = 0xff,
 };
+
+inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
 
 // -1 where elements have no size in whole bytes.
 inline int GetSizeByDataType(DataType dtype) {
@@ -56,6 +58,11 @@ inline int GetSizeByDataType(DataType dtype) {
     default:
       return -1;
   }
+}
+
+inline int64_t GetSizeInBytes(int64_t count, DataType dtype) {
+  if (count >= 0 && dtype == DT_INT4) return (count + 1) / 2;
+  return count < 0 || GetSizeByDataType(dtype) < 0 ? -1 : count * GetSizeByDataType(dtype);
 }
 
 }  // namespace ge
