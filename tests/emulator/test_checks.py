@@ -83,6 +83,7 @@ ERRORS = {
     "wrong_event": ("missing-sync", "no MTE2_V event"),
     "in_queue_to_output": ("missing-sync", "no MTE2_MTE3 event"),
     "scalar_orders": ("missing-sync", "Abs reads its source while DataCopy"),
+    "sum_orders": ("missing-sync", "while ReduceMax"),
     "manual_sync": ("missing-sync", "no MTE2_S event"),
     "unfilled": (
         "uninitialised",
@@ -90,6 +91,7 @@ ERRORS = {
     ),
     "summed_padding": ("uninitialised", "first element 0"),
     "through_a_scalar": ("uninitialised", "first element 5"),
+    "integer_scalar": ("uninitialised", "first element 1"),
     "unpadded": ("uninitialised", "3 of the 64 elements of output `out`, first element 5, depend on padding"),
     "unwritten_workspace": ("uninitialised", "a part of the workspace that was not yet written"),
     "compared_padding": ("uninitialised", "1 of the 64 elements of output `out`, first element 5"),
@@ -111,6 +113,7 @@ WARNINGS = {
     "spare_block": ("global-overrun", "writes bytes 160 to 288"),
     "whole_tile_read": ("global-overrun", "reads bytes 0 to 1024"),
     "input_written": ("input-written", "input `x`"),
+    "scratch_overlap": ("overlap", "scratch tensor starts inside"),
     "copy_tail": ("rounded-down", "60 bytes, and copies only 32"),
     "compare_tail": ("rounded-down", "224 bytes"),
     "wrong_queue": ("queue-misuse", "another queue"),

@@ -73,6 +73,7 @@ ON_TILE(partial_overlap, Abs(a[FAULTY ? 8 : 32], a, 32))  // partial_overlap
 ON_TILE(repeat_overlap, Duplicate(spare, 0.0f, 256); Abs(spare[64 * p[0]], spare, 192))  // repeat_overlap
 ON_TILE(widening_in_place, const auto h = spare.ReinterpretCast<half>(); Duplicate(spare, 0.0f, 256); Cast(spare, h[FAULTY ? 0 : 256], RoundMode::CAST_NONE, 256))  // widening_in_place
 ON_TILE(accumulating, Duplicate(spare, 0.0f, 256); Add(spare[64 * p[0]], spare[64], spare, 64, 3, {1, 1, 1, 0, 8, uint8_t(8 * p[0])}); Add(spare[64], spare, spare, 64, 1 + p[0], {}))  // accumulating
+ON_TILE(scratch_overlap, Sin(spare, a, spare[64 - 8 * p[0]].ReinterpretCast<uint8_t>(), 64))  // scratch_overlap
 ON_TILE(mask, Abs(spare, a, 64 + p[0], 1, {}))  // mask
 ON_TILE(negative_count, Abs(spare, a, -p[0]))  // negative_count
 ON_TILE(bursts, DataCopy(spare, t.from, DataCopyParams(4095 + p[0], 0, 0, 0)))  // bursts
@@ -125,12 +126,15 @@ ON_TILE(wrong_event, DataCopy(spare, t.from, 64); Order<HardEvent::V_MTE2>(FAULT
 ON_TILE(in_queue_to_output, Order<HardEvent::V_MTE3>(!FAULTY); DataCopy(t.to, a, 64))  // in_queue_to_output
 // A scalar read waits for the copy by itself, and the vector call is issued after it.
 ON_TILE(scalar_orders, DataCopy(spare, t.from, 64); if (!FAULTY) spare.GetValue(0); Abs(a, spare, 64))  // scalar_orders
+ON_TILE(sum_orders, Abs(spare, a, 8); FAULTY ? ReduceMax(spare, a, a, 64) : ReduceSum(spare, a, a, 64); DataCopy(t.to, spare, 8))  // sum_orders
 ON_TILE(manual_sync, Order<HardEvent::MTE2_S>(!FAULTY); a.GetValue(0))  // manual_sync
 
 // These are blamed on the line that stores them.
 ON_TILE(unfilled, Duplicate(spare, 1.0f, 64 - p[0]); Add(a, a, spare, 64))
 ON_TILE(summed_padding, Duplicate(spare, 1.0f, 60); Exp(spare, spare, 64); ReduceSum(a, spare, spare[64], 60 + p[0]))
 ON_TILE(through_a_scalar, spare.SetValue(0, 1); a.SetValue(5, 2 * spare.GetValue(p[0]) + 1))
+// Once padding has been read, an integer that merely resembles it is still data.
+ON_TILE(integer_scalar, const int32_t unset = spare.ReinterpretCast<int32_t>().GetValue(0); a.ReinterpretCast<int16_t>().SetValue(0, -5); a.ReinterpretCast<int32_t>().SetValue(1, FAULTY ? unset : -40000))
 ON_TILE(unpadded, DataCopyPad(spare, t.from, DataCopyExtParams(1, 20, 0, 0, 0), DataCopyPadExtParams<float>(!FAULTY, 0, 3, 0)); PipeBarrier<PIPE_ALL>(); Abs(a, spare, 8))
 ON_TILE(unwritten_workspace, if (!FAULTY) InitOutput(Gm<float>(workspace), 8); DataCopy(spare, Gm<float>(workspace), 8); PipeBarrier<PIPE_ALL>(); Abs(a, spare, 8))
 // Five results share a byte with three for padding, through And too.

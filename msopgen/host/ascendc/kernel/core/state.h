@@ -258,7 +258,7 @@ void CheckLeaks(int32_t pool);
 void Prepare(uint32_t end);
 void Poison(uint8_t* data, uint64_t bytes);
 void RequireReserve(Op op);
-Taint ScalarTaint(const void* value, uint32_t size);
+Taint ScalarTaint(Type type, const void* value);
 void NoteScalarRead(Site site, const Taint* taints, uint32_t size, const void* value);
 
 // Global memory. After each tensor lies some poison, where an overrun lands as it would on the device.

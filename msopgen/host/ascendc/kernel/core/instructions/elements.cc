@@ -170,7 +170,7 @@ double ValueOf(const Operand& scalar) {
   return value;
 }
 
-Taint TaintOf(const Operand& scalar) { return ScalarTaint(&scalar.value, scalar.bits / 8); }
+Taint TaintOf(const Operand& scalar) { return ScalarTaint(scalar.type, &scalar.value); }
 
 void ConvertScalar(const Operand& value, Type to, RoundMode mode, void* result) {
   const double real = ValueOf(value);

@@ -147,6 +147,8 @@ void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src,
   if (with_index) StoreIndex(to, size, size, result);
   if (with_index && size == 2) RequireWithin(op, "index, which half holds in 16 bits,", result.index, 0, UINT16_MAX);
   Remember(result, src.type);
+  // These results pass through a register, which the scalar pipe must wait for.
+  if (in_order || with_index) Finish(kScalarPipe, core->clocks[kVectorPipe]);
 }
 
 void LastReduction(Op op, Type type, void* value, void* index) {

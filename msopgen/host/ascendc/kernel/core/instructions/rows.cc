@@ -46,6 +46,15 @@ void NeedScratch(Op op, const Operand& scratch) {
          UnifiedBufferBytes());
 }
 
+// How much of the scratch a call uses is not known, but its start is.
+void CheckScratchApart(Op op, const Operand& scratch, const Operand& operand, uint32_t count) {
+  if (scratch.kind != Operand::kTensor || operand.kind != Operand::kTensor) return;
+  if (scratch.local.at - operand.local.at >= uint64_t{count} * operand.bits / 8 || scratch.local.at < operand.local.at)
+    return;
+  Report(Check::kOverlap, Severity::kWarning, op.site,
+         "%s's scratch tensor starts inside one of its operands, which it may overwrite", NameOf(op));
+}
+
 void IssueRows(Op op, const Operand& src, Rows rows, bool padded) {
   IssueVector(op, src.type);
   RequireWithin(op, "number of elements", uint64_t{rows.count} * rows.stride, 0, kArena);

@@ -150,6 +150,7 @@ uint64_t Compress(Op op, const Operand& dst, const Operand& src, const Operand& 
       if (const Taint taint = is_fixed ? 0 : BitTaint(chosen, lane)) FillWords(target.taints, size, taint);
     }
   }
+  Finish(kScalarPipe, core->clocks[kVectorPipe]);  // it waits for the count
   return kept;
 }
 

@@ -28,7 +28,7 @@ std::string FormatList(const char* format, va_list arguments) {
 
 void Record(Check check, Severity severity, Site site, const char* format, va_list arguments) {
   for (Recorded& known : machine->findings) {
-    if (site && known.check == check && known.sites[0] == site && known.finding.severity == severity) {
+    if (core && site && known.check == check && known.sites[0] == site && known.finding.severity == severity) {
       ++known.finding.count;
       return;
     }

@@ -215,12 +215,13 @@ void ReadScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, 
   NoteScalarRead(site, taints, size, value);
 }
 
-void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, const void* value, bool cached) {
+void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, const void* value,
+                 bool cached) {
   ++core->counters.scalar_writes;
   Taint few[8];
   Staging many;
   Taint* taints = size <= std::size(few) ? few : many.Resize(size).taints;
-  FillWords(taints, size, ScalarTaint(value, size));
+  FillWords(taints, size, ScalarTaint(type, value));
   WriteGlobal({Call::kSetValue, site}, tensor, index * size, size, static_cast<const uint8_t*>(value), taints,
               cached ? Writer::kCached : Writer::kDirect);
 }

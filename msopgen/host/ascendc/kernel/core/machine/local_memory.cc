@@ -149,14 +149,15 @@ Bytes View::Write(uint64_t offset, uint64_t bytes) {
 }
 
 // A scalar carries no taint. But arithmetic keeps a NaN's payload, so poison can be known again when it is stored.
-Taint ScalarTaint(const void* value, uint32_t size) {
-  if (!core->scalar_taint || size < 2 || size > 8) return 0;
+Taint ScalarTaint(Type type, const void* value) {
+  if (!core->scalar_taint || type == Type::kOther || BitsOf(type) < 16) return 0;
   uint64_t bits = 0;
-  std::memcpy(&bits, value, size);
-  const uint32_t upper = bits >> (size * 8 - 16) & 0x7FFF, payload = bits & 0x7FFFE000;
-  const bool poisoned = size == 2   ? upper == kPoison || upper == 0x7FDB
-                        : size == 4 ? payload == 0x7FFB6000 || payload == 0x7FFF6000 || payload == 0x7FFB0000
-                                    : bits == kPoison * 0x1000100010001u;
+  std::memcpy(&bits, value, BitsOf(type) / 8);
+  bool poisoned = bits == kPoison * 0x10001u || bits == kPoison * 0x1000100010001u;
+  // The poison of each floating type, as the others hold it.
+  const uint64_t narrow = bits & 0x7FFF, wide = bits & 0x7FFFE000;
+  if (type == Type::kHalf || type == Type::kBfloat16) poisoned = narrow == kPoison || narrow == 0x7FDB;
+  if (type == Type::kFloat) poisoned = wide == 0x7FFB6000 || wide == 0x7FFF6000 || wide == 0x7FFB0000;
   return poisoned ? core->scalar_taint : 0;
 }
 
@@ -187,12 +188,12 @@ void ReadScalar(Site site, Local tensor, uint32_t index, uint32_t size, void* va
   if (element.taints[0] | element.taints[size - 1]) NoteScalarRead(site, element.taints, size, value);
 }
 
-void WriteScalar(Site site, Local tensor, uint32_t index, uint32_t size, const void* value) {
+void WriteScalar(Site site, Local tensor, uint32_t index, uint32_t size, Type type, const void* value) {
   ++core->counters.scalar_writes;
   Staging staging;
   const Bytes element = ReachScalar({Call::kSetValue, site}, tensor, index, size, staging);
   CopyScalar(element.data, value, size);
-  FillWords(element.taints, size, ScalarTaint(value, size));
+  FillWords(element.taints, size, ScalarTaint(type, value));
 }
 
 void* Reference(Site site, Local tensor, uint32_t index, uint32_t size) {

@@ -102,9 +102,10 @@ Global Locate(const void* address);
 uint32_t KeepShape(const ShapeInfo& shape);
 ShapeInfo KeptShape(uint32_t number);
 void ReadScalar(Site site, Local tensor, uint32_t index, uint32_t size, void* value);
-void WriteScalar(Site site, Local tensor, uint32_t index, uint32_t size, const void* value);
+void WriteScalar(Site site, Local tensor, uint32_t index, uint32_t size, Type type, const void* value);
 void ReadScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, void* value);
-void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, const void* value, bool cached = true);
+void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, const void* value,
+                 bool cached = true);
 void* Reference(Site site, Local tensor, uint32_t index, uint32_t size);
 void* Reference(Site site, const Global& tensor, uint64_t index, uint32_t size);
 uint64_t Address(Local tensor);
@@ -229,6 +230,7 @@ struct TopOperands {
   Operand values, indices, src, src_indices, finished;
 };
 void NeedScratch(Op op, const Operand& scratch);
+void CheckScratchApart(Op op, const Operand& scratch, const Operand& operand, uint32_t count);
 void SelectTop(Op op, const TopOperands& operands, Rows rows, int32_t k, bool largest, bool packed);
 void SoftmaxRows(Op op, const SoftmaxOperands& operands, Rows rows);
 void SoftmaxGradient(Op op, const Operand& dst, const Operand& grad, const Operand& src, Rows rows, bool front);

@@ -10,6 +10,9 @@ namespace emu {
 inline void Library(Op op, const Operand& scratch, const Operand& dst, const Operand& a, const Operand& b,
                     uint32_t count, double extra = 0) {
   NeedScratch(op, scratch);
+  CheckScratchApart(op, scratch, dst, count);
+  CheckScratchApart(op, scratch, a, count);
+  CheckScratchApart(op, scratch, b, count);
   Elementwise(op, dst, a, b, First(count), extra);
 }
 }  // namespace emu

@@ -125,7 +125,7 @@ MSOPGEN_API T ReadGmByPassDCache(T* address) {
 }
 template <typename T>
 MSOPGEN_API void WriteGmByPassDCache(T* address, T value) {
-  emu::WriteScalar(MSOPGEN_HERE, emu::Locate(address), 0, sizeof(T), &value, false);
+  emu::WriteScalar(MSOPGEN_HERE, emu::Locate(address), 0, sizeof(T), emu::kTypeOf<T>, &value, false);
 }
 
 }  // namespace AscendC

@@ -39,7 +39,7 @@ class LocalTensor {
   template <typename S>
   MSOPGEN_API void SetValue(const uint32_t index, const S value) const {
     const T element = static_cast<T>(value);
-    emu::WriteScalar(MSOPGEN_HERE, local_, index, sizeof(T), &element);
+    emu::WriteScalar(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>, &element);
   }
   MSOPGEN_API T& operator()(const uint32_t index) const {
     return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, local_, index, sizeof(T)));
@@ -126,7 +126,7 @@ class GlobalTensor {
     return value;
   }
   MSOPGEN_API void SetValue(const uint64_t index, T value) const {
-    emu::WriteScalar(MSOPGEN_HERE, global_, index, sizeof(T), &value);
+    emu::WriteScalar(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>, &value);
   }
   MSOPGEN_API T& operator()(const uint64_t index) const {
     return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, global_, index, sizeof(T)));
