@@ -174,3 +174,8 @@
   input_desc: [{name: x, type: [float16, float32]}]
   output_desc: [{name: y, type: [float16, float32]}]
   attr: [{name: axis, param_type: optional, type: int, default_value: -1}]
+
+- op: Rotate
+  compute: y = x * exp(angle)
+  input_desc: [{name: x, type: complex64}, {name: angle, type: complex64}]
+  output_desc: [{name: y, type: complex64}]

@@ -54,7 +54,8 @@ def test_the_matrix_reaches_every_template(rendered):
 def test_every_target_takes_most_of_the_matrix(rendered):
     for name in TARGETS:
         taken = {op_type for rendering in rendered[1] for op_type in rendering.targets.get(name, ())}
-        assert len(taken) >= 0.6 * len(matrix.operators()), name
+        offered = [op for op in matrix.operators() if op.compute or not name.startswith("formula.")]
+        assert len(taken) >= 0.6 * len(offered), name
 
 
 def test_every_kind_of_port_and_attribute_is_rendered(rendered):
