@@ -87,13 +87,15 @@ def _package(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
     # The toolkit's CMake package sets the standard here, and users' sources count on C++17.
     host = _library(files, "op_host", ascendc, _OLD_ABI, standard=17)._replace(borrows_from=("op_kernel",))
     if host.sources and ascendc.stand_in:
-        from msopgen.host.ascendc.programs import host_flags
+        from msopgen.host.ascendc.programs import HOST_PRELUDE, host_flags
         from msopgen.host.ascendc.sources import SourceFolder
 
         folder = SourceFolder(files.tree.root)
         # A hand-written aclnn interface needs a toolkit, and is no part of the operator.
         sources = [path for path in host.sources if files.tree.full(path).resolve() in folder.all_host_sources]
-        host = host._replace(sources=sources, flags=(*host.flags, *host_flags(folder)))
+        # Sources written against a toolkit count on all that its headers happen to include.
+        prelude = () if files.below("op_host/msopgen", ".h") else ("-include", str(HOST_PRELUDE))
+        host = host._replace(sources=sources, flags=(*host.flags, *host_flags(folder), *prelude))
     yield host
 
 

@@ -24,7 +24,7 @@ _PLUGINS = (Framework.TF, Framework.ONNX)
 _ALL_PLUGINS = (*_PLUGINS, Framework.CAFFE)
 _CHIPS = (Unit(Core.AI_CORE, "ascend910b"), Unit(Core.AI_CORE, "ascend310p"))
 _TBE_UNITS = (*_CHIPS, Unit(Core.VECTOR_CORE, "ascend610"))
-_FEW = ("Add", "Normalise", "DynamicPorts")
+_FEW = ("Add", "EveryKind", "Normalise", "DynamicPorts")
 
 # Each kind of project, with its settings and its operators. No names means all.
 PROJECTS: dict[str, tuple[Settings, tuple[str, ...]]] = {

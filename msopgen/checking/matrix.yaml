@@ -47,6 +47,19 @@
     - {name: text, param_type: optional, type: string, default_value: *text, doc: *text}
     - {name: line, param_type: optional, type: string, default_value: 'a=b;"c" \ %d ''e''', allowed: ['a=b;"c" \ %d ''e''', "*/"]}
 
+# As much of the last three as Ascend C takes.
+- op: OwnNames
+  doc: *text
+  input_desc:
+    - {name: lambda, type: float32, doc: *text}
+    - {name: tiling, type: float32}
+    - {name: node, type: float32}
+    - {name: context, type: float32, param_type: optional}
+  output_desc: [{name: tile, type: float32, infer_shape: "[op, node[0]]", doc: *text}]
+  attr:
+    - {name: op, param_type: optional, type: int, default_value: 2, doc: *text}
+    - {name: line, param_type: optional, type: string, default_value: "%d */", allowed: ["%d */", '"']}
+
 - op: EveryKind
   input_desc: [{name: x, type: float32}]
   output_desc: [{name: y, type: float32, infer_shape: "reduce(x, axes, flag) + [k * 2]"}]
@@ -60,8 +73,12 @@
     - {name: axes, param_type: optional, type: list_int, default_value: [0], allowed: [0, 1, -1], minimum: 1}
     - {name: empty, param_type: optional, type: list_int, default_value: []}
     - {name: weights, param_type: optional, type: list_float, default_value: [0.5, 2]}
-    - {name: pads, param_type: optional, type: list_list_int, default_value: [[1, 2], [], [3]]}
     - {name: scales, param_type: required, type: list_float}
+
+- op: ListOfLists
+  input_desc: [{name: x, type: float32}]
+  output_desc: [{name: y, type: float32}]
+  attr: [{name: pads, param_type: optional, type: list_list_int, default_value: [[1, 2], [], [3]]}]
 
 - op: ListOfBools
   input_desc: [{name: x, type: float32}]
