@@ -22,6 +22,7 @@ from msopgen.project.reading import Project
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
 _CONTEXT = re.compile(r"^(?:In file included from | +from )?(.+?):(\d+)[:,](?:(\d+)[:,])?")
 _CLASS = re.compile(r"\b(?:class|struct|BEGIN_TILING_DATA_DEF\s*\()\s*(\w+)")
+_CAUSES = (CheckCode.DOES_NOT_COMPILE, CheckCode.NOT_CHECKED)
 _SHOWN_PER_FILE = 3
 # Precompiling the common headers costs as much as this many sources.
 _WORTH_PRECOMPILING = 5
@@ -75,20 +76,31 @@ def compile_kernels(project: Project, files: Files, report: Report, op_types: Co
     emulator, kernels = emulator_of(project), Library("op_kernel", [], Headers((), "", stand_in=True), ("-std=c++17",))
     report.note(CheckCode.CHECKED_WITH, "Ascend C kernels were compiled against msopgen's emulator", files.place(""))
     for op_type in (name for name in emulator.operators if op_types is None or name in op_types):
+        host_runs = False
         try:
+            emulator.definition(op_type)
+            host_runs = True
             emulator.compile(op_type)
         except MsopgenError as error:
-            problem = error.diagnostics[0]
-            source = os.path.relpath(problem.place.file, files.tree.root) if problem.place else ""
-            in_kernel = problem.code is HostCode.COMPILE_FAILED and source.startswith("op_kernel/")
-            found = list(_findings(kernels, source, problem.message, files, strict=False)) if in_kernel else []
-            report.extend(found[:_SHOWN_PER_FILE])
-            if not found:  # what is wrong with the host's sources has been reported with them
-                cause = (
-                    "its host code does not build here" if problem.code is HostCode.COMPILE_FAILED else problem.message
-                )
-                message = f"the kernel of `{op_type}` was not compiled: {cause}"
-                report.note(CheckCode.NOT_CHECKED, message, problem.place or files.place(""), problem.help)
+            problem, found = error.diagnostics[0], []
+            if host_runs and problem.code is HostCode.COMPILE_FAILED:
+                source = os.path.relpath(emulator.kernel_commands(op_type)[0].path, files.tree.root)
+                found = list(_findings(kernels, source, problem.message, files, strict=False))
+            report.extend(found[:_SHOWN_PER_FILE] or [_not_compiled(op_type, problem, files, report)])
+
+
+def _not_compiled(op_type: str, problem: Diagnostic, files: Files, report: Report) -> Diagnostic:
+    """Only a note, where a finding in the host's sources has given the cause."""
+    host = files.place("op_host").file
+    told = any(item.place and item.place.file.startswith(host) for item in report.diagnostics if item.code in _CAUSES)
+    told = told and problem.code is HostCode.COMPILE_FAILED
+    message = (
+        f"the kernel of `{op_type}` was not compiled: {'its host code does not build' if told else problem.message}"
+    )
+    remedy = problem.help or "`msopgen compile` builds it with a toolkit"
+    return Diagnostic(
+        Severity.NOTE if told else Severity.WARNING, CheckCode.NOT_CHECKED, message, files.place(""), remedy
+    )
 
 
 def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> None:
