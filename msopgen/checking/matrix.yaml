@@ -153,6 +153,7 @@
     - {name: y, type: [int4, uint1, qint8, float8_e4m3fn], infer_shape: packed}
 
 - op: DataDependent
+  requires: [rank(x) >= 1]
   input_desc: [{name: x, type: [float32, bool]}]
   output_desc:
     - {name: found, type: int64, infer_shape: "[at_most(numel(x)), rank(x)]"}
