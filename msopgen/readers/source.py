@@ -69,6 +69,7 @@ def read_source(path: Path, report: Report) -> Source:
     text, style = decode(data)
     source, place = Source(str(path), text), Place(str(path))
     if "\0" in source.text:
-        raise failure(ReadCode.WRONG_FILE_KIND, "this is binary data or damaged text", place, SAVE_AS_UTF8)
+        message = "the file has NUL bytes: it is binary data, or UTF-16 that is damaged or has no byte-order mark"
+        raise failure(ReadCode.WRONG_FILE_KIND, message, place, SAVE_AS_UTF8)
     style.warn_if_guessed(place, report)
     return source

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 import unicodedata
 from bisect import bisect_right
@@ -13,7 +12,7 @@ from msopgen.diagnostics import MsopgenError, Place, Report, failure
 from msopgen.syntax.codes import SyntaxCode
 
 SAVE_AS_UTF8 = "save it as plain text in UTF-8"
-_UNICODE = ("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32")
+_UNICODE = ("utf_8", "utf_16", "utf_32")
 _LEGACY = {"gb18030": "GB18030 (GBK)", "cp1252": "Windows-1252", "latin_1": "Latin-1"}
 _FENCED = re.compile(r"(\s*```[\w+]* *\n)(.*\n)```", re.DOTALL)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad"))
@@ -35,26 +34,17 @@ class Style(NamedTuple):
 
     def warn_if_guessed(self, place: Place, report: Report) -> None:
         if name := _LEGACY.get(self.encoding):
-            message = f"the file does not look like Unicode, and is read as {name}"
-            help = f"{SAVE_AS_UTF8}; a short file of many symbols may also need a byte-order mark"
-            report.warning(SyntaxCode.GUESSED_ENCODING, message, place, help)
+            message = f"the file is not Unicode, and is read as {name}"
+            report.warning(SyntaxCode.GUESSED_ENCODING, message, place, SAVE_AS_UTF8)
 
 
 def decode(data: bytes) -> tuple[str, Style]:
     """The normalised text, and how to write it back. Latin-1 takes any bytes, so there is always an answer."""
     from charset_normalizer import from_bytes
 
-    # Source code is no natural language, so neither its symbols nor its letter frequencies may rule an encoding out.
-    # Its small samples would start at other places in each encoding, and so could not be compared.
-    match = from_bytes(
-        data,
-        cp_isolation=[*_UNICODE, *_LEGACY],
-        threshold=math.inf,
-        language_threshold=2,
-        preemptive_behaviour=False,
-        steps=1,
-        chunk_size=1 << 16,
-    )[0]
+    # With nothing to sample, a mark decides, then valid UTF-8, then valid GBK. The library's scores are for prose, and
+    # take a short file with `3×3` for GBK. Without them, UTF-16 cannot be told without its mark.
+    match = from_bytes(data, cp_isolation=[*_UNICODE, *_LEGACY], preemptive_behaviour=False, steps=1, chunk_size=0)[0]
     text, encoding = str(match), match.encoding
     if encoding in ("utf_16", "utf_32"):  # these two would write in this machine's byte order
         encoding += "_le" if data[0] == 0xFF else "_be"

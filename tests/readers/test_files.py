@@ -32,7 +32,7 @@ def test_the_three_add_examples_generate_the_same_code(tmp_path):
 
 
 @pytest.mark.parametrize("kind", TEXTS)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "gbk"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_encodings_and_line_ends(tmp_path, kind, encoding, line_end):
     reading = read(tmp_path, f"算子 (1).{kind.upper()}", TEXTS[kind].replace("\n", line_end).encode(encoding))
@@ -47,9 +47,9 @@ def test_an_encoding_that_is_not_read_gets_a_warning_that_names_the_one_used(tmp
     assert re.search("is read as (GB18030|Windows-1252)", str(reading.diagnostics[0]))
 
 
-def test_western_accents_are_not_taken_for_chinese(tmp_path):
-    reading = read(tmp_path, "op.json", TEXTS["json"].replace("加法，逐元素", "Réduire").encode("cp1252"))
-    assert (only(reading).doc, warnings(reading)) == ("Réduire", ["guessed-encoding"])
+def test_western_accents_that_are_no_gbk(tmp_path):
+    reading = read(tmp_path, "op.json", TEXTS["json"].replace("加法，逐元素", "café crème").encode("cp1252"))
+    assert (only(reading).doc, warnings(reading)) == ("café crème", ["guessed-encoding"])
 
 
 def test_untidy_json(tmp_path):
@@ -154,6 +154,7 @@ BAD_FILES = [
     ("a.json", 'REGISTER_OP("A")', "wrong-file-kind", "`.txt`"),
     ("a.json", "<!DOCTYPE html><html>", "wrong-file-kind", "web page"),
     ("a.json", b"\x7fELF\2\1\1\0\0\0\0\0\0\0\0\0\3", "wrong-file-kind", "binary"),
+    ("a.json", TEXTS["json"].encode("utf-16-le"), "wrong-file-kind", "no byte-order mark"),
     ("a.json", codecs.BOM_UTF16_LE + b"[\0]", "wrong-file-kind", "damaged"),
     ("a.json", workbook(), "wrong-file-kind", "`.xlsx`"),
     ("a.txt", [operator()], "wrong-file-kind", "`.json`"),

@@ -1,6 +1,5 @@
 """Any valid operator survives each writable format, and any input gives a result or a diagnostic."""
 
-import codecs
 import io
 import json
 import re
@@ -62,9 +61,7 @@ def assert_answered(reading):
 @given(operators())
 def test_an_operator_survives_every_format(folder, op):
     for extension in (".json", ".yaml", ".xlsx"):
-        # Random symbols are no text that an encoding could be told from.
-        mark = b"" if extension == ".xlsx" else codecs.BOM_UTF8
-        reading = read(folder, f"op{extension}", mark + WRITERS[extension]([op]))
+        reading = read(folder, f"op{extension}", WRITERS[extension]([op]))
         assert only(reading) == op, extension
         assert not warnings(reading), extension
 

@@ -126,7 +126,8 @@ class _Writer:
         if is_vector(value):
             return f"[{', '.join(map(self.text, value))}]", _ATOM
         if isinstance(value, str):
-            return f'"{value}"' if '"' not in value else "?", _ATOM
+            # Single quotes need no escapes in JSON or YAML. Text that cannot be quoted makes the rule unacceptable.
+            return f"'{value}'" if "'" not in value else "?", _ATOM
         if not isinstance(value, Term):
             return str(value).lower(), _ATOM if value >= 0 else LEVELS["neg"]
         op, args, text = value.op, value.args, self.text

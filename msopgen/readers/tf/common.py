@@ -135,6 +135,12 @@ def _slice(rules: Rules) -> None:
     rules.context.set_output(0, make("for", size, axis, make("range", 0, rules("rank(x0)"), 1), True))
 
 
+def _sparse_reduce(rules: Rules) -> None:
+    rules.values["axis"] = axis = Term("variable", name="axis")
+    rules.values["axes"] = make("for", rules("axis % numel(x2)"), axis, rules("values(x3)"), True)
+    rules.give("reduce(values(x2), axes, keep_dims)")
+
+
 def _explicit(rules: Rules) -> None:
     rules.context.set_output(0, rules.context.open_shape(rules("shape")))
 
@@ -244,7 +250,7 @@ FUNCTIONS: dict[str, Callable[..., None]] = {
     "BiasAddShape": partial(_bias_add, is_gradient=False),
     "BiasAddGradShape": partial(_bias_add, is_gradient=True),
     "ReductionShape": _simple("reduce(x0, values(x1), keep_dims)", "rank(x1) <= 1"),
-    "SparseReduceShapeFn": _simple("reduce(values(x2), values(x3), keep_dims)"),
+    "SparseReduceShapeFn": _sparse_reduce,
     "SegmentReductionWithNumSegmentsShapeFn": _simple(
         "[value(x2)] + x0[rank(x1):]", "rank(x2) == 0", "x0[:rank(x1)] == x1"
     ),

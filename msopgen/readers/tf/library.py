@@ -29,10 +29,6 @@ _FAILURE = re.compile(
 _HARMLESS = re.compile(
     r"(?:strings::)?Str(?:Cat|Format|Join)|(?:TF_)?D?CHECK(?:_[A-Z]{2})?|V?LOG|DataTypeString|printf|assert"
 )
-MACROS = {
-    "TF_ASSIGN_OR_RETURN(target, call)": "auto result_ = call; TF_RETURN_IF_ERROR(StatusOf(result_)); target = result_",
-    **dict.fromkeys(("TF_ATTRIBUTE_UNUSED", "TF_FALLTHROUGH_INTENDED", "TF_MUST_USE_RESULT"), ""),
-}
 _STATIC = ("Rank", "RankKnown", "Value", "ValueKnown", "DimKnownRank")
 
 

@@ -17,7 +17,6 @@ from msopgen.readers.cpp.index import Definition, Index
 from msopgen.readers.cpp.macros import REGISTRATIONS
 from msopgen.readers.cpp.preprocessor import LeftOut, preprocess
 from msopgen.readers.names import op_type_for
-from msopgen.readers.tf.library import MACROS
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
 from msopgen.readers.tf.strings import DEFINE_IT, Strings
@@ -34,6 +33,11 @@ _SKIPPED_CALLS = (
     "SetIsDistributedCommunication", "SetTypeConstructor", "SetForwardTypeFn", "SetReverseTypeFn", "Deprecated",
     "AllowAttrTypeAny",
 )  # fmt: skip
+# Those of TensorFlow's macros that a shape function cannot be parsed without.
+_MACROS = {
+    "TF_ASSIGN_OR_RETURN(target, call)": "auto result_ = call; TF_RETURN_IF_ERROR(StatusOf(result_)); target = result_",
+    **dict.fromkeys(("TF_ATTRIBUTE_UNUSED", "TF_FALLTHROUGH_INTENDED", "TF_MUST_USE_RESULT"), ""),
+}
 _LOOK_ALIKES = (
     (r'\s*[\[{][\s\[{]*"', "this is JSON", "rename it to `.json`"),
     (r"(?s).*\b__aicore__\b", "this is an Ascend C kernel", "name the project's folder, or the file with its `OpDef`"),
@@ -49,7 +53,7 @@ _LOOK_ALIKES = (
 def tf_drafts(source: Source, defines: Mapping[str, str], report: Report) -> list[Draft]:
     if not any(name in source.text for name in REGISTRATIONS):
         _refuse_look_alike(source)
-    tokens, left_out = preprocess(source, {**MACROS, **defines})
+    tokens, left_out = preprocess(source, {**_MACROS, **defines})
     starts = [i for i, token in enumerate(tokens[:-1]) if token.text in REGISTRATIONS and tokens[i + 1].text == "("]
     if len(starts) > limits.OPERATORS:
         raise limits.too_many_operators(source.place(0))
@@ -76,7 +80,7 @@ def _defined_beside(source: Source, name: str) -> list[Definition]:
     found: list[Definition] = []
     for neighbour in neighbours(source, name):
         with suppress(MsopgenError):
-            index = Index(preprocess(neighbour, MACROS)[0])
+            index = Index(preprocess(neighbour, _MACROS)[0])
             found += (item for item in index.find(name) if item.is_function and item.code and not item.is_private)
     return found
 

@@ -10,7 +10,6 @@ from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
 from msopgen.readers import type_names
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.cpp.index import Index
-from msopgen.readers.tf.shape_functions import translate
 from msopgen.readers.tf.specs import CLASSES, DTYPE_WORDS, Arg, Attr, dtype_named
 from msopgen.readers.tree import Invalid, Node, quoted
 from msopgen.readers.typos import typo_help
@@ -44,9 +43,7 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
     if report.failed:
         return None
     inputs, outputs = ports[: len(found.inputs)], ports[len(found.inputs) :]
-    shapes = translate(found.shape_function, found.index, inputs, outputs, found.attrs)
-    for port, rule in zip(outputs, shapes.rules, strict=False):
-        port["infer_shape"] = rule
+    expressions = _add_rules(found, inputs, outputs) if found.shape_function else {}
     # An input's dtype already says what its type attribute would.
     implied = {arg.type for arg in found.inputs if arg.type in attrs and not attrs[arg.type].is_list}
     counts = {port["count"] for port in ports}
@@ -59,10 +56,19 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
             "input_desc": [arg.spec.holding(port) for arg, port in zip(found.inputs, inputs, strict=True)],
             "output_desc": [arg.spec.holding(port) for arg, port in zip(found.outputs, outputs, strict=True)],
             "attr": [_attribute(attr, attr.name in counts, docs.get(attr.name)) for attr in kept],
-            "let": shapes.let,
-            "requires": shapes.requires,
+            **expressions,
         }
     )
+
+
+def _add_rules(found: Registration, inputs: list[_Port], outputs: list[_Port]) -> dict[str, object]:
+    """Returns the operator's own keys that go with them."""
+    from msopgen.readers.tf.shape_functions import translate
+
+    shapes = translate(found.shape_function, found.index, inputs, outputs, found.attrs)
+    for port, rule in zip(outputs, shapes.rules, strict=False):
+        port["infer_shape"] = rule
+    return {"let": shapes.let, "requires": shapes.requires}
 
 
 def _check_names(found: Registration, report: Report) -> None:
