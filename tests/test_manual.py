@@ -41,9 +41,29 @@ def clone(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_readme_from_top_to_bottom(clone):
-    generate, test, *later, _compile = commands("README.md")
-    kernel, reference, call = (text for language, text in blocks("README.md") if language != "sh")
+def readme_commands():
+    """Those that need nothing filled in, and then those of the hand-written kernel."""
+    found = commands("README.md")
+    start = next(index for index, command in enumerate(found) if "examples/add.json" in command)
+    return found[:start], found[start:]
+
+
+@pytest.mark.slow
+def test_the_readme_from_a_formula_and_from_existing_sources(clone):
+    for _, name, *arguments in readme_commands()[0]:
+        if name == "test":
+            run = msopgen_test(*arguments)
+            assert (run.returncode, "warning" in run.stdout, "Not tested" in run.stdout) == (0, False, False), (
+                run.stdout
+            )
+        else:
+            assert run_cli(name, *arguments)[::2] == (0, "")
+
+
+def test_the_readme_with_a_hand_written_kernel(clone):
+    generate, test, *later, _compile = readme_commands()[1]
+    formula, kernel, reference, call = (text for language, text in blocks("README.md") if language != "sh")
+    assert formula == (ROOT / "examples/formula.yaml").read_text()
     assert run_cli(*generate[1:]).out.endswith("Generation completed.\n")
     paste(clone / "my_ops/cpukernel/impl/add_kernel.cc", r"^template <typename T, .*?^}\n", kernel)
     paste(clone / "my_ops/tests/test_add.py", r"^def reference.*?NotImplementedError\n", reference)
@@ -57,7 +77,7 @@ def test_the_readme_from_top_to_bottom(clone):
 @pytest.mark.slow
 @needs_build_tools
 def test_the_readme_builds_a_package(clone, monkeypatch):
-    generate, *_, build = commands("README.md")
+    generate, *_, build = readme_commands()[1]
     mock_toolkit(clone / "toolkit", "today")
     monkeypatch.setenv("ASCEND_HOME_PATH", str(clone / "toolkit"))
     assert [run_cli(*command[1:]).code for command in (generate, build)] == [0, 0]
@@ -65,7 +85,7 @@ def test_the_readme_builds_a_package(clone, monkeypatch):
 
 
 def test_the_readme_command_on_real_files(clone, corpus):
-    generate = commands("README.md")[0][1:]
+    generate = readme_commands()[1][0][1:]
     generate[generate.index("-i") + 1] = corpus / "ir/Ascend__samples__add_custom.json"
     assert run_cli(*generate).code == 0
     assert run_cli("gen", "-i", corpus / "ir/Ascend__RecSDK__lazy_adam.json", "-m", "1", "-out", "my_ops").code == 0

@@ -75,6 +75,28 @@ def test_an_append_before_any_update_still_compiles(release, tmp_path, kind):
     assert [str(item) for item in found if "compile" in item.code.slug and item.severity.value == "error"] == []
 
 
+def test_an_ascend_c_kernel_that_was_filled_in(release, tmp_path):
+    root = release.gen(release.root / "examples/add.json", tmp_path / "project", *KINDS["ascendc"])
+    kernel = root / "op_kernel/add.cpp"
+    body = f"    AscendC::Add(out.z, in.x, in.y, tile.count);  // {EDIT}\n"
+    kernel.write_text("".join(body if "#error" in line else line for line in kernel.read_text().splitlines(True)))
+    assert_updates_cleanly(root, [kernel])
+    assert "NOT_IMPLEMENTED" not in kernel.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("updated", [False, True], ids=["as it is", "updated"])
+def test_its_ascend_c_kernel_runs_on_the_emulator(release, tmp_path, updated):
+    root = release.gen(release.root / "examples/add.json", tmp_path / "project", *KINDS["ascendc"])
+    kernel = root / "op_kernel/add.cpp"
+    body = "    AscendC::Add(out.z, in.x, in.y, tile.count);\n"
+    kernel.write_text("".join(body if "#error" in line else line for line in kernel.read_text().splitlines(True)))
+    if updated:
+        assert msopgen.update(root).ok
+    x = np.arange(1001, dtype=np.float32)
+    assert msopgen.load(root).add(x, x).tolist() == (2 * x).tolist()
+
+
 @pytest.mark.parametrize("layout", VENDOR_MADE)
 def test_a_vendor_made_project_that_the_release_appended_to(release, tmp_path, layout):
     name, flags = VENDOR_MADE[layout]
