@@ -19,7 +19,8 @@ using IfFloat = typename std::enable_if<std::is_floating_point<T>::value, T>::ty
 
 // Integers wrap around, which C++ promises only for unsigned types.
 template <typename T>
-using Wrapping = typename std::conditional<std::is_integral<T>::value, std::make_unsigned<T>, std::decay<T>>::type::type;
+using Wrapping =
+    typename std::conditional<std::is_integral<T>::value, std::make_unsigned<T>, std::decay<T>>::type::type;
 
 template <typename T> T Add(T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); }
 template <typename T> T Sub(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); }

@@ -29,7 +29,7 @@ inline int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 struct Operand {
   const char* name;
   Dims dims;
-  bool is_reduction;
+  bool is_written;  // by another pass: it is a reduction's result, or an input that changes in place
 };
 
 // Neighbouring axes that every tensor treats alike are joined into one.
@@ -67,8 +67,9 @@ struct Pass {
 // The first error is remembered, and later calls stay safe.
 class Schedule {
  public:
-  MSOPGEN_ONCE int64_t Input(const char* name, const Dims& dims) {
-    operands.push_back(Operand{name, dims, false});
+  MSOPGEN_ONCE int64_t Input(const char* name, const Dims& dims, bool changes) {
+    operands.push_back(Operand{name, dims, changes});
+    changes_input_ = changes_input_ || changes;
     return static_cast<int64_t>(operands.size()) - 1;
   }
 
@@ -80,7 +81,7 @@ class Schedule {
     for (int64_t axis : axes) {
       if (rank == 0 && (axis == 0 || axis == -1)) continue;  // as NumPy and PyTorch allow
       if (axis < -rank || axis >= rank) {
-        Fail(name, " reduces axes ", axes, ", which do not fit shape ", whole);
+        Fail(Text(name, " reduces axes ", axes, ", which do not fit shape ", whole));
       } else {
         reduced[static_cast<size_t>(axis < 0 ? axis + rank : axis)] = true;
       }
@@ -91,7 +92,8 @@ class Schedule {
       if (keep || !reduced[axis]) dims.push_back(kept.back());
       if (reduced[axis]) terms.push_back(whole[axis]);
     }
-    if (Count(terms) == 0 && !may_be_empty) Fail(name, " has no elements to choose from along ", axes, " in ", whole);
+    // That matters only to an output that has elements.
+    if (Count(terms) == 0 && !may_be_empty) no_answer_ = Text(name, " has no elements along ", axes, " of ", whole);
     AddPass(from, whole, kept, Count(terms));
     operands.push_back(Operand{name, dims, true});
     return static_cast<int64_t>(operands.size()) - 1;
@@ -104,9 +106,11 @@ class Schedule {
     if (!outputs.empty() && Count(outputs[0].dims) != Count(own)) Join(outputs[0].dims, &whole);
     for (const Operand& output : outputs) {
       if (Count(output.dims) == Count(whole)) continue;
-      Fail(output.name, " has shape ", output.dims, ", but the formula gives ", own);
+      Fail(Text(output.name, " has shape ", output.dims, ", but the formula gives ", own));
     }
+    if (Count(whole) != 0 && !no_answer_.empty()) Fail(no_answer_);
     AddPass(from, whole, whole, 1);
+    ++maps_;
   }
 
   // The number of equal parts into which the first axis of every pass divides, so that no part reads another's results.
@@ -116,27 +120,31 @@ class Schedule {
       const Axis& first = pass.axes[0];
       if (first.reduced()) return 1;
       for (size_t i = 0; i < pass.operands.size(); ++i) {
-        if (operands[pass.operands[i]].is_reduction && first.strides[i] == 0) return 1;
+        if (operands[pass.operands[i]].is_written && first.strides[i] == 0) return 1;
       }
       for (int64_t rest = first.size; rest != 0; std::swap(batches, rest)) batches %= rest;
     }
     return std::max<int64_t>(batches, 1);
   }
 
-  bool Reduces() const { return !operands.empty() && operands.back().is_reduction; }
+  bool Reduces() const { return passes.size() > maps_; }
+  // Whether the last pass overwrites what another that writes outputs may read.
+  bool Overwrites() const { return changes_input_ && maps_ > 1; }
 
   // An integer that is to be combined with elements of type T.
   template <typename T>
   T Fit(const char* name, int64_t value) {
-    if (!Holds<T>(value, std::is_integral<T>())) Fail(name + (" is " + std::to_string(value)) + ", out of the dtype's range");
+    if (!Holds<T>(value, std::is_integral<T>())) {
+      Fail(name + (" is " + std::to_string(value)) + ", out of the dtype's range");
+    }
     return T(value);
   }
 
-  void Fail(const std::string& problem) {
+  MSOPGEN_ONCE void Fail(const std::string& problem) {
     if (error.empty()) error = problem;
   }
 
-  std::vector<Operand> operands;  // inputs first
+  std::vector<Operand> operands;
   std::vector<Pass> passes;
   std::string error;
 
@@ -149,14 +157,15 @@ class Schedule {
   template <typename T>
   static bool Holds(int64_t, std::false_type) { return true; }
 
-  MSOPGEN_ONCE void Fail(const char* name, const char* first, const Dims& a, const char* second, const Dims& b) {
+  MSOPGEN_ONCE static std::string Text(const char* name, const char* first, const Dims& a, const char* second,
+                                       const Dims& b) {
     std::string text = name;
     for (const Dims* dims : {&a, &b}) {
       text.append(dims == &a ? first : second).append("[");
       for (const int64_t& size : *dims) text.append(&size == dims->data() ? "" : ", ").append(std::to_string(size));
       text.append("]");
     }
-    Fail(text);
+    return text;
   }
 
   MSOPGEN_ONCE static bool Join(const Dims& dims, Dims* whole) {
@@ -178,7 +187,7 @@ class Schedule {
       const Operand& operand = operands[index];
       const Dims before = whole;
       if (Join(operand.dims, &whole)) continue;
-      Fail(operand.name, " has shape ", operand.dims, ", which does not broadcast with ", before);
+      Fail(Text(operand.name, " has shape ", operand.dims, ", which does not broadcast with ", before));
     }
     return whole;
   }
@@ -213,6 +222,10 @@ class Schedule {
     if (pass.axes.empty()) pass.axes.push_back(Axis{1, steps});
     passes.push_back(std::move(pass));
   }
+
+  size_t maps_ = 0;
+  bool changes_input_ = false;
+  std::string no_answer_;
 };
 
 }  // namespace formula

@@ -72,12 +72,7 @@ def compare_with_torch(function, dtypes, attrs, reference, shapes=SHAPES, make=r
             except (RuntimeError, IndexError):
                 assert 0 in shape or not shape
                 continue
-            try:
-                found = function(*arrays, **options)
-            except Exception as error:
-                # NumPy's amax has no answer for an empty axis, where PyTorch's softmax gives an empty result.
-                assert 0 in shape and "no elements to choose from" in str(error), f"{shape} {options}: {error}"
-                continue
+            found = function(*arrays, **options)
             for got, want in zip(
                 *(item if isinstance(item, tuple) else (item,) for item in (found, wanted)), strict=True
             ):

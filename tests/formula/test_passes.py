@@ -26,7 +26,7 @@ DEFINITIONS = [
         attrs=AXES[:1],
         parallel=True,
     ),
-    define("Step", "m = m / 2 + g\nw = w - m * sum(g) + (b if present(b) else 1)", "w m g b?", "w m"),
+    define("Step", "old = m * g\nm = m / 2 + g\nw = w - m * sum(g) + (b if present(b) else 1)", "w m g b?", "w m old"),
 ]
 LARGE = [(70001,), (3, 20011), (20011, 3), (257, 129), (5, 3, 2311), (9, 1030, 7), (64, 512), (2, 2, 2, 2, 3, 2, 2, 67)]
 EDGES = [(), (1,), (0,), (2, 0, 3), (33,), (1, 1, 5)]
@@ -116,8 +116,9 @@ def test_inputs_change_in_place_after_all_reading(operators, target):
     rng = np.random.default_rng(4)
     for shape, b in [((7,), None), ((131, 77), numbers((77,), rng))]:
         w, m, g = (numbers(shape, rng) for _ in range(3))
-        new_m = m / 2 + g
+        new_m, product = m / 2 + g, m * g
         new_w = w - new_m * g.sum() + (1 if b is None else b)
-        got_w, got_m = operators(target).step(w, m, g, b)
+        got_w, got_m, before = operators(target).step(w, m, g, b)
         assert_close(got_m, new_m)
+        assert_close(before, product)
         assert_close(got_w, new_w)

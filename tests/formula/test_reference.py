@@ -39,7 +39,7 @@ def test_it_overflows_where_float32_does(tmp_path):
 
 @pytest.mark.parametrize("compute", ["y = amax(x)", "y = x - sum(x, k, true)"])
 def test_no_answer_is_a_value_error(tmp_path, compute):
-    with pytest.raises(ValueError, match=r"zero-size|lacks an axis"):
+    with pytest.raises(ValueError, match=r"no elements|lacks an axis"):
         call(evaluate, tmp_path, compute, "float32", x=[])
 
 

@@ -43,6 +43,7 @@ class Plain:
         shapes = {name: [array.shape] for name, array in self._inputs.items()}
         read = [tensor.name for tensor in op.value_inputs if tensor.name in self._inputs]
         self._shapes = Evaluation(op, shapes, attrs, {name: self._inputs[name].reshape(-1).tolist() for name in read})
+        self._lacks_answer = False
         self.variant = next(
             variant
             for variant in self._formula.variants
@@ -54,6 +55,8 @@ class Plain:
         roots = [step for _, step in self._formula.results]
         with np.errstate(all="ignore"):
             values = self._values(roots)
+        if self._lacks_answer and any(values[step].size for step in roots):
+            raise ValueError("amax or amin has no elements to choose from")
         return {port: values[step] for port, step in self._formula.results}
 
     def shaped(self, port: int, array: Array) -> Array:
@@ -121,6 +124,8 @@ class Plain:
         if any(not -rank <= axis < rank for axis in axes):
             raise ValueError(f"shape {terms.shape} lacks an axis of {axes}")
         chosen = tuple({axis % rank for axis in axes}) if axes and terms.ndim else None
+        if function in ("amax", "amin") and 0 in (terms.shape[axis] for axis in chosen or range(terms.ndim)):
+            function, self._lacks_answer = "sum", True
         value = np.asarray(getattr(np, function.replace("mean", "sum"))(terms, chosen, keepdims=bool(keep_dims)))
         return np.asarray(value / _terms_each(terms, value)) if function == "mean" else value
 

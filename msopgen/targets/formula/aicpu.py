@@ -34,6 +34,8 @@ class _Header:
         self._members = dict(zip(shown, ports, strict=True))
         self._members |= {source: self._members[output] for source, output in args.in_place.items()}
         self._attrs = {attr.name: member for attr, member in attrs}
+        names = [member.name for member in (*ports, *self._attrs.values())]
+        self._field_names = dict(zip(names, cpp.identifiers(names, ("Tensor", "Block", "Arguments")), strict=True))
         # The fields of `Arguments`, as the code comes to read them: a type and a value for each name.
         self.fields: dict[str, tuple[str, str]] = {}
         self.code = ScalarCode(self.program, "program", self)
@@ -54,8 +56,7 @@ class _Header:
     def attribute(self, attr: Attribute) -> str:
         member = self._attrs[attr.name]
         is_small = attr.kind in (AttrKind.INT, AttrKind.FLOAT, AttrKind.BOOL)
-        self.fields[member.name] = (member.type if is_small else f"const {member.type}&", f"args.{member.name}")
-        return f"args.{member.name}"
+        return self._field(member.name, member.type if is_small else f"const {member.type}&", f"args.{member.name}")
 
     def _tensor(self, port: int) -> str:
         member = self._members[port]
@@ -63,8 +64,11 @@ class _Header:
         if "::Any" in member.type and DType.STRING in self.op.ports[port].dtypes:
             tensor = "msopgen::formula::Tensor"
             value = f"{value}.dtype() == DT_STRING ? {tensor}(msopgen::AsStrings({value})) : {tensor}({value})"
-        self.fields[member.name] = ("Tensor", value)
-        return f"args.{member.name}"
+        return self._field(member.name, "Tensor", value)
+
+    def _field(self, member: str, kind: str, value: str) -> str:
+        self.fields[self._field_names[member]] = (kind, value)
+        return f"args.{self._field_names[member]}"
 
     def _body(self) -> Iterator[str]:
         program, code = self.program, self.code
@@ -72,6 +76,7 @@ class _Header:
         ports = [("Input", program.names[step], program.port_of(step)) for step in program.inputs]
         for side, name, port in [*ports, *(("Output", name, port) for port, name in program.written.items())]:
             arguments = f"{cpp.string(self.op.ports[port].name)}, {self._tensor(port)}"
+            arguments += program.changes(port) if side == "Input" else ""
             yield f"const auto {name} = program.{side}<{code.type(program.types_of(port))}>({arguments});"
         yield from code.scalars()
         yield from along_paths(program.paths, code.value, self._pass)

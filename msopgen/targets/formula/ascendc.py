@@ -90,7 +90,9 @@ class _Code:
         yield from self.scalar.scalars()
         yield from (f"planner.Send({program.names[step]});" for step in program.scalars)
         for step in program.inputs:
-            yield f"const auto {program.names[step]} = planner.Input(tensors.{self._fields[program.port_of(step)]});"
+            port = program.port_of(step)
+            arguments = f"tensors.{self._fields[port]}{program.changes(port)}"
+            yield f"const auto {program.names[step]} = planner.Input({arguments});"
         yield from filter(None, along_paths(program.paths, self._condition, self._host_pass))
         work, scratch = max(code.work for code in self.passes), max(code.scratch for code in self.passes)
         yield f"planner.Hold({work}, {scratch});"
@@ -114,7 +116,7 @@ class Hooks:
         self._op, self._variants = op, formula_of(op).variants
         self.ports = ports_of(op)
         self.used = list(self._variants[0].ports)
-        self.fields = [port.variable for port in self.ports]
+        self.fields = ascendc.identifiers((port.variable for port in self.ports), ["Tensor"])
         wanted = ("".join(map(str.capitalize, field.split("_"))) + "Type" for field in self.fields)
         self.types = ascendc.identifiers(wanted)
         self._codes = [_Code(op, variant, self.fields, self.types) for variant in self._variants]
@@ -122,13 +124,15 @@ class Hooks:
         self.plan_length = -(-max(code.plan_words for code in self._codes) // 32) * 32
         self.functions = {name for code in self._codes for item in code.passes for name in item.functions}
         self.divides = not self.functions.isdisjoint(("Pow", "Mod", "FloorDiv", "Quotient"))
-        self.read = [self.ports[port] for port in self.used]
+        self.read = {self.fields[port]: self.ports[port].host_port for port in self.used}
         self.reduces = any(step.reduces for step in formula_of(op).steps)
         self.uses_rules = any(code.scalar.uses_rules for code in self._codes)
 
     @property
     def call(self) -> str:
-        return folded([f"{self.function}({', '.join(self.fields)}, workspace, tiling_data.plan);"])
+        return folded(
+            [f"{self.function}({', '.join(port.variable for port in self.ports)}, workspace, tiling_data.plan);"]
+        )
 
     @property
     def signature(self) -> str:

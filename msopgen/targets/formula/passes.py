@@ -77,6 +77,11 @@ class Program:
     def port_of(self, step: Step) -> int:
         return [tensor.name for tensor in self.op.inputs].index(str(step.detail))
 
+    def changes(self, port: int) -> str:
+        """The last argument of `Input`, for an input that the formula overwrites."""
+        written = (self.op.ports[other].name for other in self.written)
+        return ", /*changes=*/true" if port < len(self.op.inputs) and self.op.ports[port].name in written else ""
+
     def text(self, step: Step, limit: int = 90) -> str:
         """For comments and messages."""
 

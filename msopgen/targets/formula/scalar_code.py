@@ -127,7 +127,7 @@ class ScalarCode:
         if name == "bool":
             return "true" if value else "false"
         if isinstance(value, int) and name not in ("float", "double"):
-            return str(int(value)) if name == "int32_t" else f"{name}({int(value)})"
+            return str(int(value)) if name == "int32_t" and abs(value) < 2**31 else f"{name}({int(value)})"
         text = float_literal(float(value), single=name == "float")
         limits = f"std::numeric_limits<{'float' if name == 'float' else 'double'}>::"
         text = text.replace("inf", f"{limits}infinity()").replace("nan", f"{limits}quiet_NaN()")

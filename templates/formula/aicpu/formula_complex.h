@@ -1,4 +1,4 @@
-// What formulas do with complex numbers, beyond <complex>. As in NumPy, they are ordered by real and then imaginary part.
+// What formulas do with complex numbers, beyond <complex>. As in NumPy, the real part orders them first.
 #ifndef MSOPGEN_FORMULA_COMPLEX_H_
 #define MSOPGEN_FORMULA_COMPLEX_H_
 

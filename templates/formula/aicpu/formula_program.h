@@ -52,9 +52,9 @@ class Program {
 
   // An absent input is a scalar.
   template <typename T>
-  MSOPGEN_ONCE Source<T>* Input(const char* name, const Tensor& tensor) {
+  MSOPGEN_ONCE Source<T>* Input(const char* name, const Tensor& tensor, bool changes = false) {
     static const T nothing = T();
-    const int64_t operand = schedule_.Input(name, tensor.view.shape());
+    const int64_t operand = schedule_.Input(name, tensor.view.shape(), changes);
     if (!tensor) return Own(new Source<T>(operand, &nothing, Converter<T>()));
     return Own(new Source<T>(operand, tensor.data, ConverterFor<T>(tensor.view.dtype())));
   }
@@ -87,7 +87,7 @@ class Program {
 
   MSOPGEN_ONCE Status Run() {
     Check();
-    if (!schedule_.Reduces()) {
+    if (!schedule_.Reduces() && !schedule_.Overwrites()) {
       RunBatches(Range{0, 1}, 1, block_);
       return Ok();
     }

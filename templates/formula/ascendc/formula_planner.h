@@ -37,7 +37,8 @@ class Planner {
 
   Tensor Read(const host::Port& port) {
     Tensor tensor = {node_.ExtentOf(context_, port), ge::DT_UNDEFINED};
-    const auto* desc = !tensor ? nullptr : port.is_input ? context_->GetInputDesc(port.first) : context_->GetOutputDesc(port.first);
+    if (!tensor) return tensor;
+    const auto* desc = port.is_input ? context_->GetInputDesc(port.first) : context_->GetOutputDesc(port.first);
     if (desc != nullptr) tensor.dtype = desc->GetDataType();
     return tensor;
   }
@@ -52,9 +53,9 @@ class Planner {
   void Send(bool value) { scalars_.push_back(value ? 1 : 0); }
   void Send(float value) { Send(detail::BitsAs<int32_t>(value)); }
 
-  int64_t Input(const Tensor& tensor) {
+  int64_t Input(const Tensor& tensor, bool changes = false) {
     element_bytes_.push_back(Note(tensor));
-    return schedule_.Input(tensor.extent.name.c_str(), tensor.extent.dims);
+    return schedule_.Input(tensor.extent.name.c_str(), tensor.extent.dims, changes);
   }
 
   int64_t Reduce(const char* name, const Dims& axes, bool keep_dims, bool may_be_empty, const Dims& from) {
@@ -92,12 +93,13 @@ class Planner {
     for (int64_t capacity = kLongestTile;;) {
       Lay(capacity);
       const int64_t tensors = words_[kWorkTensors] + words_[kScratchTensors] + words_[kKeptTensors];
-      const int64_t fitting = room / (2 * words_[kInBytes] + 2 * words_[kOutBytes] + 4 * tensors) / kTileUnit * kTileUnit;
+      const int64_t element_bytes = 2 * words_[kInBytes] + 2 * words_[kOutBytes] + 4 * tensors;
+      const int64_t fitting = room / element_bytes / kTileUnit * kTileUnit;
       if (fitting >= capacity) break;
       if (!node_.Require(fitting > 0, "the formula's tensors do not fit in the Unified Buffer")) return;
       capacity = fitting;
     }
-    if (!node_.Require(words_.size() <= length, "the tiling data has no room for the plan: run `msopgen update`")) return;
+    if (!node_.Require(words_.size() <= length, "the plan outgrew the tiling data: run `msopgen update`")) return;
     std::fill(std::copy(words_.begin(), words_.end(), plan), plan + length, 0);
     context_->SetBlockDim(static_cast<uint32_t>(words_[kCores]));
     node_.SetWorkspace(context_, workspace_ == 0 ? 0 : static_cast<size_t>(kSystemWorkspace + workspace_));
@@ -143,16 +145,17 @@ class Planner {
     int64_t largest = 1;
     for (const Pass& pass : schedule_.passes) largest = std::max(largest, pass.results * pass.terms);
     cores_ = std::min(cores, CeilDiv(largest, kLeastShare));
-    if (!schedule_.Reduces()) return;
+    if (!schedule_.Reduces() && !schedule_.Overwrites()) return;
     const int64_t batches = schedule_.Batches();
     int64_t usable = std::min(cores_, batches);
     const bool can_wait = CoresCanWait();
     for (size_t i = 0; i < outputs_.size() && !can_wait; ++i) {
       // The 310P writes no less than a block.
       const int64_t each = schedule_.passes[i].results / batches;
-      if (!outputs_[i].empty() && each > 0) usable = std::min(usable, std::max<int64_t>(batches / CeilDiv(kBlock, each), 1));
+      if (outputs_[i].empty() || each == 0) continue;
+      usable = std::min(usable, std::max<int64_t>(batches / CeilDiv(kBlock, each), 1));
     }
-    if (can_wait && 2 * usable <= cores_) return;
+    if (can_wait && 2 * usable <= cores_ && !schedule_.Overwrites()) return;
     batches_ = batches;
     cores_ = usable;
   }
@@ -184,7 +187,7 @@ class Planner {
 
   // Gives the number of parts.
   int64_t LayPass(const Pass& pass, const Dims& operand_bytes, const Dims& output_bytes, bool may_part, int64_t terms) {
-    const int64_t share = CeilDiv(CeilDiv(std::max<int64_t>(pass.results * pass.terms, 1), cores_), kTileUnit) * kTileUnit;
+    const int64_t share = CeilDiv(std::max<int64_t>(pass.results * pass.terms, 1), cores_ * kTileUnit) * kTileUnit;
     Cut cut = pass.CutFor(batches_ > 0 ? words_[kCapacity] : std::min(words_[kCapacity], share));
     // Copies are fastest when tiles start on a block.
     if (cut.chunk >= 4 * kBlock && cut.chunk < pass.axes[cut.axis].size) cut.chunk -= cut.chunk % kBlock;

@@ -19,8 +19,10 @@ constexpr bool kIsInteger =
 
 // Whether elements of that type are computed in T: float, int32_t or bool.
 template <typename Stored, typename T>
-constexpr bool kComputedIn =
-    kSame<Stored, Absent> || (kSame<Stored, bool> ? kSame<T, bool> : kIsInteger<Stored> ? kSame<T, int32_t> : kSame<T, float>);
+constexpr bool kComputedIn = kSame<Stored, Absent> ? true
+                             : kSame<Stored, bool> ? kSame<T, bool>
+                             : kIsInteger<Stored>  ? kSame<T, int32_t>
+                                                   : kSame<T, float>;
 
 struct Port {
   GM_ADDR address;

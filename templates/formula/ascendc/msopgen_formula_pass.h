@@ -11,7 +11,9 @@ namespace formula {
 class Pass : public Lanes {
  public:
   template <typename T>
-  __aicore__ inline LocalTensor<T> Work(uint32_t index) const { return As<T>(core_.work.Get<float>()[index * capacity]); }
+  __aicore__ inline LocalTensor<T> Work(uint32_t index) const {
+    return As<T>(core_.work.Get<float>()[index * capacity]);
+  }
 
   // The tile of an operand as T. It is put in that work tensor, unless it can be used where it arrived.
   template <typename T, typename Stored>
@@ -57,10 +59,14 @@ class Pass : public Lanes {
   }
 
   __aicore__ static inline bool Has(int64_t axes, uint32_t axis) { return (axes >> axis & 1) != 0; }
-  __aicore__ inline int64_t Word(uint32_t port, PortWord word) const { return head_[kPassWords + port * kPortWords + word]; }
+  __aicore__ inline int64_t Word(uint32_t port, PortWord word) const {
+    return head_[kPassWords + port * kPortWords + word];
+  }
 
   template <typename T>
-  __aicore__ inline LocalTensor<T> Kept(int64_t index) const { return As<T>(core_.kept.Get<float>()[index * capacity]); }
+  __aicore__ inline LocalTensor<T> Kept(int64_t index) const {
+    return As<T>(core_.kept.Get<float>()[index * capacity]);
+  }
 
   __aicore__ inline uint32_t Find(const Port& wanted) const {
     uint32_t port = 0;
@@ -71,7 +77,9 @@ class Pass : public Lanes {
   // A port's part of a queue's buffer, in which `first` comes first.
   __aicore__ inline Bytes PartOf(const Bytes& buffer, uint32_t first, uint32_t port) const {
     uint32_t before = 0;
-    for (uint32_t other = first; other < port; ++other) before += Word(other, kAxes) == kNone ? 0 : ports_[other].element_bytes;
+    for (uint32_t other = first; other < port; ++other) {
+      if (Word(other, kAxes) != kNone) before += ports_[other].element_bytes;
+    }
     return buffer[before * capacity];
   }
 

@@ -43,8 +43,9 @@ class Totals : public Pass {
     const uint32_t results = Extent(head_[kResultAxes], rows_);
     const uint32_t width = Extent(head_[kResultAxes], chunk_);
     uint32_t height = count_ / results;
-    const LocalTensor<T> rows = head_[kResultTable] == kNone ? terms : Scratch<T>(0);
-    if (head_[kResultTable] != kNone) AscendC::Gather(rows, terms, Kept<uint32_t>(head_[kResultTable]), 0, height * width);
+    const int64_t table = head_[kResultTable];
+    const LocalTensor<T> rows = table == kNone ? terms : Scratch<T>(0);
+    if (table != kNone) AscendC::Gather(rows, terms, Kept<uint32_t>(table), 0, height * width);
     while (height > 1) {
       // A multiple of eight rows ends on a block. Where the upper ones do not start on one, Gather moves them.
       const uint32_t lower = height > 16 ? RoundUp((height + 1) / 2, 8u) : height > 8 ? 8 : (height + 1) / 2;
