@@ -104,9 +104,10 @@ def test_reading_an_input_without_value_depend_crashes_unless_memory_is_shared(c
     assert "tiling function crashed" in found.message and "ValueDepend" in found.message
 
 
-def test_a_tiling_that_hangs_is_stopped_at_its_line():
-    found = failure(function("Probe", timeout=3), X, None, SIZE, "spin")
-    assert "did not finish" in found.message and "// spins" in line_of(found.place)
+@pytest.mark.parametrize(("who", "attrs"), [("tiling function", {"mode": "spin"}), ("kernel", {"pads": [[99]]})])
+def test_a_hang_is_stopped_at_its_line(who, attrs):
+    found = failure(function("Probe", timeout=3), X, None, SIZE, **attrs)
+    assert f"{who} did not finish" in found.message and "// spins" in line_of(found.place)
 
 
 def test_a_fault_in_the_kernel_names_its_line_and_core():
@@ -154,6 +155,7 @@ def test_a_kernel_reports_the_shape_of_its_output():
     [
         ("GM_ADDR x_ref, GM_ADDR workspace", "GM_ADDR x_ref", "must take 4 addresses: x, x, workspace, tiling"),
         ("REGISTER_TILING_DEFAULT(plain::DivData);", "", "REGISTER_TILING_DATA_CLASS"),
+        ("GET_TILING_DATA(data, tiling);", "AscendC::Mmad(UnknownParams());", "`Mmad` is not emulated"),
     ],
 )
 def test_a_kernel_that_does_not_fit_its_host_is_explained(tmp_path, old, new, words):

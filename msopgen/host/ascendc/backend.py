@@ -84,7 +84,7 @@ class Emulator:
         # The branches of every key are compiled in any build. A template's combinations go with the first dtypes.
         builds = [*((column, instances[0]) for column in columns), *((columns[0], each) for each in instances)]
         texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}
-        self._programs.kernel_objects(op_type, chip, [(name, text) for text, name in texts.items()])
+        self._programs.kernel_objects(op_type, kernel, chip, [(name, text) for text, name in texts.items()])
         return self._cautions(op_def, kernel, chip)
 
     def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:

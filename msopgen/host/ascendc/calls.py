@@ -142,7 +142,7 @@ class Caller:
         if text not in self._built:
             try:
                 name = glue.name(kernel, node.column)
-                self._built[text] = self._programs.kernel(self._op.name, self._launcher.chip, name, text)
+                self._built[text] = self._programs.kernel(self._op.name, kernel, self._launcher.chip, name, text)
             except MsopgenError as error:
                 self._built[text] = error
         if isinstance(built := self._built[text], MsopgenError):

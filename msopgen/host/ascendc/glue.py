@@ -35,7 +35,12 @@ def parameters(op_def: OpDef) -> list[str]:
 
 def preamble(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instance: Json | None) -> str:
     """What the kernel's source takes for granted."""
-    lines = [f"#define {ge.dtype(dtype)} {code}" for code, dtype in DTYPES.items()]
+    # The emulator's headers bring in macros such as INT_MAX, which a kernel is free to declare on the device.
+    lines = [f"#undef {name}" for name in kernel.constants]
+    # These two hide a launcher, which g++ cannot read. Other kernels hide code under them that must run.
+    if not kernel.has_launcher:
+        lines += ["#undef __CCE_KT_TEST__", "#undef ASCENDC_CPU_DEBUG"]
+    lines += [f"#define {ge.dtype(dtype)} {code}" for code, dtype in DTYPES.items()]
     lines += [f"#define FORMAT_{name} {code}" for code, name in enumerate(FORMATS)]
     lines.append(f"#define TILING_KEY_VAR {key}UL")
     for macro, slot in zip(ascendc.dtype_macros(op_def.operator), column, strict=True):

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.ascendc.chips import Chip
-from msopgen.host.ascendc.codes import KERNEL_SIDE
-from msopgen.host.ascendc.sources import SourceFolder
+from msopgen.host.ascendc.codes import KERNEL_SIDE, KernelCode
+from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.build import Builder, Progress, Source
 from msopgen.host.compiler import Variant, find_compiler, user_flags
-from msopgen.host.errors import NameClashError
+from msopgen.host.errors import HostCode, NameClashError, has_code, host_error
 from msopgen.host.process import NATIVE
 from msopgen.locations import STANDIN
 
@@ -26,6 +26,7 @@ _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-
 _ALIASES = KERNEL_SIDE / "include" / "aliases.txt"
 _ASSERT_EXPANDED = re.compile(r"ASSERT\(")  # in a line that the compiler quotes
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
+_CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
     "MSOPGEN_TILING_STRUCT": (
@@ -52,6 +53,17 @@ def _chip_flags(chip: Chip) -> tuple[str, ...]:
 def _includes(folders: Sequence[Path]) -> list[str]:
     """A project's header comes before a stand-in of its name, but never before a standard header."""
     return [f"{option}{folder}" for option in ("-iquote", "-idirafter") for folder in folders]
+
+
+def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
+    """The cube's calls are declared here, but not all its types, so a kernel that uses it may not compile."""
+    listed = (KERNEL_SIDE / "include" / "emulated" / "not_emulated.inc").read_text("utf-8")
+    use = kernel.first_use({*re.findall(r"\b[A-Z]+\((\w+)\)", listed), *_CUBE_TEMPLATES})
+    if not use or not has_code(error, HostCode.COMPILE_FAILED):
+        return None
+    first = next((line for line in str(error).splitlines() if " error: " in line), "")
+    message = f"{op_type}: `{use[0]}` is not emulated, and the kernel does not compile here:\n  {first}"
+    return host_error(KernelCode["NOT_EMULATED"], message, "run it on a device, with `msopgen test --device`", use[1])
 
 
 class Programs:
@@ -85,7 +97,9 @@ class Programs:
         except MsopgenError as error:
             raise self._explained(error) from None
 
-    def kernel_objects(self, op_type: str, chip: Chip, builds: Sequence[tuple[str, str]]) -> list[Path]:
+    def kernel_objects(
+        self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]]
+    ) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`."""
         flags = (*self.kernel_flags(chip, op_type), *self._level("-O1"))
         sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip)) for build in builds]
@@ -98,7 +112,8 @@ class Programs:
             # The device's compiler drops ASSERT unread, so it may stand anywhere and hold anything.
             return self._builder.compile([Source(source.path, (*flags, *_NO_ASSERT)) for source in sources])
         except MsopgenError as error:
-            raise self._explained(error) from None
+            explained = self._explained(error)
+            raise _not_emulated(op_type, kernel, explained) or explained from None
 
     def kernel_flags(self, chip: Chip, op_type: str) -> tuple[str, ...]:
         """The toolkit's other headers are empty here, since kernel_operator.h has the whole API."""
@@ -107,8 +122,8 @@ class Programs:
         folders = _includes(self._folder.kernel_includes)
         return (*_chip_flags(chip), *macros, *folders, f"-idirafter{self._builder.tree(dict.fromkeys(names, ''))}")
 
-    def kernel(self, op_type: str, chip: Chip, name: str, text: str) -> Path:
-        objects = self.kernel_objects(op_type, chip, [(name, text)])
+    def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Path:
+        objects = self.kernel_objects(op_type, kernel, chip, [(name, text)])
         return self._link("kernel", objects + self._builder.compile(self._kernel_runtime))
 
     def text(self, name: str, text: str) -> Path:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from msopgen.diagnostics import Place
@@ -30,6 +31,27 @@ class KernelSource:
     tiling_struct: str | None  # the plain struct that it registers
     keys: frozenset[int] | None  # None if it lists no tiling keys, or they cannot be read
     is_template: bool  # whose arguments the tiling key encodes
+    files: Sequence[CppFile]  # itself, and the project's headers that it includes
+
+    @cached_property
+    def constants(self) -> list[str]:
+        """The names in capitals that it declares."""
+        pairs = (pair for file in self.files for pair in pairwise(file.tokens))
+        return sorted(
+            {name.text for name, after in pairs if after.text == "=" and name.text.isupper() and name.kind == "name"}
+        )
+
+    @cached_property
+    def has_launcher(self) -> bool:
+        return any("<<<" in "".join(token.text for token in file.tokens) for file in self.files)
+
+    def first_use(self, names: Collection[str]) -> tuple[str, Place] | None:
+        """Of one of these functions or templates."""
+        for file in self.files:
+            for token, after in pairwise(file.tokens):
+                if token.text in names and after.text in ("(", "<"):
+                    return token.text, file.source.place(token.offset)
+        return None
 
 
 def has_sources(root: Path) -> bool:
@@ -110,7 +132,7 @@ class SourceFolder:
         registered = (call for file in files for call in file.calls("REGISTER_TILING_DEFAULT"))
         struct = next((", ".join(map(_spelled, call.arguments)) for call in registered), None)
         is_template = any("ASCENDC_TPL_ARGS_DECL" in file.source.text for file in files)
-        return KernelSource(path, entry, place, struct, _tiling_keys(files), is_template)
+        return KernelSource(path, entry, place, struct, _tiling_keys(files), is_template, files)
 
     @cached_property
     def _host_texts(self) -> dict[Path, bytes]:

@@ -1,4 +1,6 @@
 // Linked with one build of a kernel. Each run makes one launch for launches.py.
+#include <sys/time.h>
+
 #include "crash.h"
 #include "launch.h"
 #include "message.h"
@@ -7,6 +9,16 @@ extern "C" void msopgen_entry(uint8_t* const* arguments);  // written by glue.py
 
 namespace msopgen::emulator {
 namespace {
+
+// When the time is up, the stack that matters is the running core's. A timer of processor time reaches that thread.
+void StopRunningCore(int) {
+  struct sigaction action = {};
+  action.sa_handler = crash::OnSignal;
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_NODEFER);
+  sigaction(SIGPROF, &action, nullptr);
+  const itimerval soon = {{0, 0}, {0, 1000}};
+  setitimer(ITIMER_PROF, &soon, nullptr);
+}
 
 Launch ReadLaunch(Request& request) {
   Launch launch;
@@ -72,6 +84,7 @@ Json DescribeCore(const CoreCounters& core) {
 int main(int, char** paths) {
   using namespace msopgen::emulator;
   msopgen::crash::Watch();
+  signal(SIGTERM, StopRunningCore);
   Request request(paths[1]);
   const Result result = Run(ReadLaunch(request));
   Reply(paths[2], Object({

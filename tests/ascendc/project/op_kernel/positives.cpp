@@ -18,3 +18,7 @@ extern "C" __global__ __aicore__ void positives(GM_ADDR xs, GM_ADDR y, GM_ADDR s
   shape.SetValue(0, data.rank_word);
   shape.SetValue(1, count);
 }
+
+#ifndef ASCENDC_CPU_DEBUG
+void Launch(uint8_t* all) { positives<<<1, nullptr, nullptr>>>(all, all, all, all, all); }
+#endif

@@ -7,6 +7,7 @@
 
 #include "exe_graph/runtime/runtime_attrs.h"
 #include "exe_graph/runtime/tensor.h"
+#include "ge_common/api_error_codes.h"
 #include "graph/ge_error_codes.h"
 
 namespace gert {
