@@ -188,12 +188,11 @@ class DefinedFunction(_Function):
     def _remember(self, key: object, request: Request, names: list[str], given: Mapping[str, object]) -> None:
         """Keep the checked call, if the next one with this key differs from it only in the memory of its arrays."""
         op, passed = self._op, [name for name in self._inputs if given.get(name) is not None]
-        is_plain = not op.value_inputs and not any(map(op.writes, op.inputs)) and not any(t.dynamic for t in op.ports)
-        if not is_plain or any(
-            item.array is not given[name] for name, item in zip(passed, request.inputs, strict=True)
-        ):
+        if op.value_inputs or any(map(op.writes, op.inputs)) or any(tensor.dynamic for tensor in op.ports):
             return
-        if any(isinstance(value, np.ndarray) for name, value in given.items() if name not in self._inputs):
+        # Every array among the arguments must have gone to the kernel as it is.
+        arrays = {name: id(value) for name, value in given.items() if isinstance(value, np.ndarray)}
+        if arrays != {name: id(item.array) for name, item in zip(passed, request.inputs, strict=True)}:
             return
         if isinstance(self.executor, Preparing) and (repeat := self.executor.prepare(request)):
             if len(self._repeats) >= _KEPT_CALLS:

@@ -30,7 +30,6 @@ _EMPTY_KINDS = {
 _COMPILER_ATTRS = {"kernelSo", "funcName", "workspaceSize", "opKernelLib", ge.PORT_COUNTS}
 _OWN_ATTRS = ("msopgen_signature", "msopgen_flat_")
 _BLOCK_ATTRS = {"block_id", "block_num"}
-NOT_IN_INI = aicpu_info.NOT_IN_INI
 # A kernel's own header would hide CANN's, and its class would clash with CANN's.
 _CANN_HEADERS = {"cpu_kernel", "async_cpu_kernel", "device_cpu_kernel"}
 _CANN_NAMES = {"AsyncCpuKernel", "RegistCpuKernel"}

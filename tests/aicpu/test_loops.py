@@ -64,7 +64,7 @@ LOOPS = {
     "choose": (
         "float32",
         "for (const auto& at : Broadcast(args.x, args.y, args.w))"
-        " args.z[at] = args.w[at] > 0 ? args.x[at] : args.y[at];",
+        " args.z[at] = args.y[at] * (args.w[at] > 0 ? 1.0f : 0.5f) + args.x[at];",
     ),
     "flat": ("float16 float32", "for (int64_t i = 0; i < args.x.size(); ++i) args.z[i] = args.x[i] * 2;"),
     "axes": (

@@ -28,6 +28,7 @@ FAULTS = {
     "hang": 'std::fclose(std::fopen(args.mark.c_str(), "w")); for (volatile int i = 1; i;) {}',
     "once": "static bool done = false; if (done) return Ok(); done = true;",
     "first": "static const float first = args.x[0]; args.y[0] = first; return Ok();",
+    "stuck": "static volatile bool held = false; while (held) {} held = true;",
     "later": "static int calls = 0; if (calls++) std::abort();",
 }
 LINES = {name: f'if (args.fault == "{name}") {{ {code} }}' for name, code in FAULTS.items()}
@@ -59,10 +60,11 @@ def test_a_fault_names_the_users_line(faulty, fault):
     assert line_of(caught) == LINES[fault]
 
 
-def test_a_hang_names_the_users_line(root):
-    with pytest.raises(RuntimeError, match=r"did not finish in 0\.7 s") as caught:
-        Kernels(root, changed(CONDITIONS, timeout=0.7)).function("Faulty")(X, "hang")
-    assert line_of(caught) == LINES["hang"]
+@pytest.mark.parametrize("fault", ["hang", pytest.param("stuck", marks=pytest.mark.slow)])
+def test_a_hang_names_the_users_line(root, fault):
+    with pytest.raises(RuntimeError, match="did not finish in") as caught:
+        Kernels(root, changed(CONDITIONS, timeout=0.7)).function("Faulty")(X, fault)
+    assert line_of(caught) == LINES[fault]
 
 
 def test_a_kernel_that_is_right_only_at_first_fails(root, faulty, capsys):

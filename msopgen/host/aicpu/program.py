@@ -68,13 +68,14 @@ class Program:
         dtypes = tuple(item.dtype for item in request.inputs)
         earlier = [self._earlier[dtypes]] if dtypes in self._earlier else []
         later = [*(sent for sent, _ in earlier), message] if self._conditions.repeat else []
-        run = partial(process.run, timeout=self._conditions.timeout)
-        replies, ending = self._exchange([message, *later], run)
+        sent, timeout = [message, *later], self._conditions.timeout
+        replies, ending = self._exchange(sent, partial(process.run, timeout=timeout))
+        if replies and ending.timeout is not None:  # the limit is for one call
+            replies, ending = self._exchange(sent, partial(process.run, timeout=ending.timeout * len(sent)))
         if not replies:
             raise self._crash(request, ending, "the kernel")
         first = self._checked(request, replies[0], ending)
-        # The time limit is for one call, so a slow kernel is tried again only as far as it gets.
-        if ending.status != 0 and ending.timeout is None:
+        if ending.status != 0:
             raise self._crash(request, ending, "after a first call that went well, the kernel")
         for expected, again in zip([*(reply for _, reply in earlier), first], replies[1:], strict=False):
             if difference := self._difference(expected, again):
