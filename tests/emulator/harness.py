@@ -26,7 +26,8 @@ COUNTERS = [
     "scalar_reads",
     "scalar_writes",
 ]
-SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+_SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+SANITIZED = (_SANITIZERS, ("-O0", *_SANITIZERS))  # the core too
 # The back end's own flags, so that a run of the whole suite compiles the core once.
 _CORE_FLAGS = ("-std=c++17", "-pthread", f"-I{KERNEL_SIDE}", f"-I{KERNEL_SIDE / 'include'}")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from msopgen.host.ascendc.codes import KERNEL_SIDE
-from tests.emulator.harness import HERE, SANITIZERS, launch, program, request
+from tests.emulator.harness import HERE, SANITIZED, launch, program, request
 
 pytestmark = pytest.mark.slow
 
@@ -227,10 +227,9 @@ def test_counters():
 
 
 def test_sanitizers_find_nothing_in_the_emulator():
-    build = (SANITIZERS, ("-O1", *SANITIZERS))
     for kernel in sorted(FAULTS.keys() - {"wild_pointer", "stack", "polling"}):
-        assert run(kernel, 1, build=build).alarms[0].code == FAULTS[kernel][0]
-        assert run(kernel, build=build).alarms == []
+        assert run(kernel, 1, build=SANITIZED).alarms[0].code == FAULTS[kernel][0]
+        assert run(kernel, build=SANITIZED).alarms == []
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")

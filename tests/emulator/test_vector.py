@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import pytest
 
-from tests.emulator.harness import launch
+from tests.emulator.harness import SANITIZED, launch
 
 pytestmark = pytest.mark.slow
 
@@ -473,3 +473,21 @@ def test_other_copies(rng):
     np.testing.assert_array_equal(call("atomic", h, dst=old, p=[0])[:65], [*(h + old)[:64], old[64]])
     np.testing.assert_array_equal(call("atomic", h, dst=old, p=[1])[:64], np.maximum(h, old)[:64])
     assert list(call("fill", a)[:15]) == [0] * 3 + [1.5] * 11 + [0]
+
+
+WILD = [0, 1, 2, 3, 7, 8, 31, 64, 65, 128, 255, 256, 1000, 4095, 65535, 2**20, 2**31 - 1, -1, -(2**31)]
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    """Add_half Exp_float Cast_half_int4b_t Cast_int64_t_float CastDeq Duplicate Copy Compare CompareScalar Select
+    Select_scalar GatherMask ReduceSum_half ReduceSum_float ReduceMin WholeReduceMax BlockReduceMin PairReduceSum Brcb
+    CreateVecIndex Gather Scatter Gatherb Power copy_in copy_out copy_within pad_in pad_out Sort SoftmaxFlashV2 TopK
+    LayerNorm slices nd_to_nz nz_to_nd TransDataTo5HD atomic""".split(),  # noqa: SIM905
+)
+def test_wild_parameters_give_findings_and_never_break_the_emulator(kernel, rng):
+    for _ in range(6):
+        p = [int(rng.choice(WILD[: int(rng.choice([4, 11, len(WILD)]))])) for _ in range(10)] + [int(rng.integers(3))]
+        a, b = data(rng, np.uint8), data(rng, np.uint8)
+        outcome = launch("vector.cc", kernel, a, b, out=a, p=p, fresh=False, workspace=BYTES, build=SANITIZED)
+        assert outcome.completed or outcome.errors, p
