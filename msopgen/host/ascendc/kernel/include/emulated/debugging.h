@@ -64,10 +64,8 @@ using AscendC::PRINTF;
 #define ASSERT(...)
 #define ASCENDC_ASSERT(...)
 #else
-#define ASSERT(...)                                                  \
-  do {                                                               \
-    if (!(__VA_ARGS__)) ::AscendC::emu::Failed(false, #__VA_ARGS__); \
-  } while (false);
+// On one line: the back end knows such a compile error by the macro's name in the line that g++ quotes.
+#define ASSERT(...) do { if (!(__VA_ARGS__)) ::AscendC::emu::Failed(false, #__VA_ARGS__); } while (false);
 #define ASCENDC_ASSERT(condition, ...) ASSERT(condition)
 #endif
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASSERT(condition)
