@@ -197,3 +197,22 @@
   compute: y = x * exp(angle)
   input_desc: [{name: x, type: complex64}, {name: angle, type: complex64}]
   output_desc: [{name: y, type: complex64}]
+
+# Shapes from the contents of an input, with named parts and requirements.
+- op: TakeSome
+  let:
+    n: value(k)
+    kept: "[size for i, size in enumerate(x) if i + 1 < rank(x)]"
+  requires:
+    - rank(x) >= 1 and 0 <= n <= x[-1]
+    - mode in ["*/", "up"] or scale > 0
+  input_desc:
+    - {name: x, type: float32}
+    - {name: k, type: int32}
+    - {name: shape, type: int64, param_type: optional}
+  output_desc:
+    - {name: y, type: float32, infer_shape: "kept + [ceil(n / scale) if mode == 'up' else n]"}
+    - {name: flat, type: float32, infer_shape: "reshape(x, values(shape)) if present(shape) else [numel(x)]"}
+  attr:
+    - {name: mode, param_type: optional, type: string, default_value: up}
+    - {name: scale, param_type: optional, type: float, default_value: 1}
