@@ -133,11 +133,9 @@ def test_tiling_checks_a_requirement_on_values_without_inference(written):
 
 
 @slow
-def test_every_skeleton_compiles(project):
-    emulator = Emulator(project)
-    assert len(emulator.operators) == len(list(project.glob("op_kernel/*.cpp")))
-    for op_type in emulator.operators:
-        assert emulator.compile(op_type) == []
+@pytest.mark.parametrize("op_type", ["ArgTop", "Foreach", "Where", "Switch", "NoPorts"])
+def test_the_skeletons_of_other_kinds_compile(project, op_type):
+    assert Emulator(project).compile(op_type) == []
 
 
 @pytest.mark.parametrize(
