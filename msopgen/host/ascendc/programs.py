@@ -24,7 +24,6 @@ _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char", f"-I{STANDIN / 'ascend
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{KERNEL_SIDE / 'include'}")
 _ALIASES = KERNEL_SIDE / "include" / "aliases.txt"
-_ASSERT_EXPANDED = re.compile(r"ASSERT\(")  # in a line that the compiler quotes
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 _LIBRARIES = ("-pthread", "-ldl")
@@ -106,8 +105,8 @@ class Programs:
         try:
             try:
                 return self._builder.compile(sources)
-            except MsopgenError as error:
-                if not _ASSERT_EXPANDED.search(str(error)):
+            except MsopgenError:
+                if not kernel.first_use(("ASSERT", "ASCENDC_ASSERT")):
                     raise
             # The device's compiler drops ASSERT unread, so it may stand anywhere and hold anything.
             return self._builder.compile([Source(source.path, (*flags, *_NO_ASSERT)) for source in sources])

@@ -10,7 +10,7 @@ extern "C" __global__ __aicore__ void positives(GM_ADDR xs, GM_ADDR y, GM_ADDR s
   AscendC::GlobalTensor<uint64_t> shape;
   out.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_Y*>(y));
   shape.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(shape_out));
-  uint64_t count = 0;
+  uint64_t count = 0 ASSERT(the device never reads this);
   for (uint32_t i = 0; i < data.tensors; ++i) {
     in.SetGlobalBuffer(list.GetDataPtr<int32_t>(i));
     if (in.GetValue(0) > 0) out.SetValue(count++, in.GetValue(0));

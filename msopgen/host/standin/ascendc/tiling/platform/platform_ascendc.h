@@ -43,6 +43,9 @@ class PlatformAscendC {
     if (type == CoreMemType::UB) bytes -= reserved_;
   }
 
+  // Bytes per cycle. Nothing here depends on it.
+  void GetCoreMemBw(const CoreMemType& type, uint64_t& bytes) const { bytes = type == CoreMemType::L2 ? 110 : 32; }
+
   // As in CANN, a 910_93 answers as a 910B.
   SocVersion GetSocVersion() const {
     if (info_->series == "Ascend310B") return SocVersion::ASCEND310B;
