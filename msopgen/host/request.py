@@ -21,7 +21,7 @@ _REMEDIES = {
     Cause.NOT_IMPLEMENTED: "write the arithmetic in the kernel's Run()",
     Cause.UNKNOWN_SIZE: "give the output an `infer_shape` rule, or pass its shape in `out_shapes`",
     Cause.UNCOUNTED: "pass one shape for each in `out_shapes`, or give the port a `count`",
-    Cause.STALE: "delete the operator's `_args.h` and run `msopgen update --restore`; then call `load` again",
+    Cause.STALE: "run `msopgen update`, and then call `load` again",
 }
 _EXCEPTIONS = {Cause.REFUSED: KernelRefusedError, Cause.NOT_IMPLEMENTED: KernelUnwrittenError}
 

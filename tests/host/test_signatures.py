@@ -65,8 +65,8 @@ def test_old_files_are_refused_and_the_remedy_works(tmp_path):
     root = restored_after_a_reorder(filled(make_project(tmp_path, sub("x", "y"))))
     with pytest.raises(msopgen.MsopgenError, match=STALE):
         msopgen.load(root).sub(x=X, y=Y)
-    (root / "cpukernel/impl/sub_args.h").unlink()
-    assert run_cli("update", root, "--restore").code == 0
+    assert "--on-conflict take" in run_cli("update", root).err
+    assert run_cli("update", root, "--on-conflict", "take").code == 0
     assert msopgen.load(root).sub(x=X, y=Y) == 9
 
 

@@ -13,7 +13,7 @@ from msopgen.host.aicpu.proof import declarations
 from msopgen.host.aicpu.sources import KernelFolder, original_support
 from msopgen.host.build import Builder, Progress, Source
 from msopgen.host.cache import checksum
-from msopgen.host.compiler import Variant, find_compiler
+from msopgen.host.compiler import Variant, find_compiler, user_flags
 from msopgen.host.dependencies import Header
 from msopgen.host.errors import HostCode, NameClashError, host_error
 from msopgen.host.process import NATIVE
@@ -78,8 +78,16 @@ class KernelBuild:
     def _objects(self, signatures: Signatures, paths: Sequence[Path], extra: Sequence[Source]) -> list[Path]:
         kernels = [self._kernel(path) for path in paths]
         preludes = {kernel.prelude.path.parent for kernel in kernels if kernel.prelude}
-        shared = [Source(folder / "aicpu_support.cc", (*self._kernel_flags, self._level)) for folder in preludes]
-        objects = self.builder.compile([*kernels, *shared, *self._runtime_sources(signatures), *extra])
+        flags = (*self._kernel_flags, self._level, *user_flags())
+        others = [
+            *(Source(at / "aicpu_support.cc", flags) for at in preludes),
+            *self._runtime_sources(signatures),
+            *extra,
+        ]
+        # While the first kernel makes the precompiled header, the other kernels could only wait for it.
+        order = [*kernels[:1], *others, *kernels[1:]]
+        made = dict(zip(order, self.builder.compile(order), strict=True))
+        objects = [made[source] for source in (*kernels, *others)]
         read = {path: header for source in kernels for path, header in self.builder.headers(source).items()}
         if text := declarations(_as_read(path, header) for path, header in read.items() if path.endswith("_args.h")):
             objects += self.builder.compile([self._runtime(self.builder.text("built_for.cc", text))])
