@@ -114,6 +114,7 @@ WARNINGS = {
     "whole_tile_read": ("global-overrun", "reads bytes 0 to 1024"),
     "input_written": ("input-written", "input `x`"),
     "scratch_overlap": ("overlap", "scratch tensor starts inside"),
+    "unused_overflow": ("buffer-overflow", "this run uses no buffer that reaches past the end"),
     "copy_tail": ("rounded-down", "60 bytes, and copies only 32"),
     "compare_tail": ("rounded-down", "224 bytes"),
     "wrong_queue": ("queue-misuse", "another queue"),

@@ -40,11 +40,12 @@ struct Tile {
     t.Store(a);                                                   \
     t.in.FreeTensor(a);                                           \
   }
-#define BUFFER(bytes) TBuf<> buffer; t.pipe.InitBuffer(buffer, bytes)
+#define BUFFER(bytes) TBuf<> buffer; t.pipe.InitBuffer(buffer, bytes); buffer.Get<float>().SetValue(0, 1)
 constexpr uint32_t kRest = TOTAL_UB_SIZE - 1536;
 
 ON_TILE(unified_buffer, BUFFER(kRest + p[0]))  // unified_buffer
-ON_TILE(second_pipe, TPipe other; TBuf<> whole; other.InitBuffer(whole, TOTAL_UB_SIZE + p[0]))  // second_pipe
+ON_TILE(second_pipe, TPipe other; TBuf<> whole; other.InitBuffer(whole, TOTAL_UB_SIZE + p[0]); Duplicate(whole.Get<float>()[4096], 0.0f, 8))  // second_pipe
+ON_TILE(unused_overflow, TBuf<> unused; t.pipe.InitBuffer(unused, kRest + p[0]))  // unused_overflow
 ON_TILE(pool, TBufPool<TPosition::VECCALC> pool; t.pipe.InitBufPool(pool, 64); TBuf<> b; pool.InitBuffer(b, 64 + p[0]))  // pool
 ON_TILE(buffer_count, for (int i = 0; i < 61 + p[0]; ++i) { BUFFER(32); })  // buffer_count
 ON_TILE(event_ids, for (int i = 0; i < 7 + 2 * p[0]; ++i) { TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 32); q.FreeTensor(q.AllocTensor<float>()); })  // event_ids

@@ -147,7 +147,10 @@ struct Core {
   std::vector<Extent> pools;
   std::vector<Buffer> buffers;
   std::vector<Queue> queues;
-  uint32_t top = 0;  // where the buffers of the latest TPipe end
+  uint32_t top = 0;              // where the buffers of the latest TPipe end
+  uint32_t used_top = 0;         // the same for those that have been used
+  Site overflow_site = nullptr;  // of an overflow that has not been reported yet
+  std::string overflow;
   void* pipe = nullptr;
 
   Clock clocks[kPipes];  // a pipe's entry for itself counts the instructions that it was given
@@ -257,6 +260,7 @@ void CheckLeaks(int32_t pool);
 // The Unified Buffer.
 void Prepare(uint32_t end);
 void Poison(uint8_t* data, uint64_t bytes);
+void ReportOverflow(Severity severity);
 void RequireReserve(Op op);
 Taint ScalarTaint(Type type, const void* value);
 void NoteScalarRead(Site site, const Taint* taints, uint32_t size, const void* value);

@@ -85,7 +85,6 @@ void SelectInto(Op op, const Operand& dst, const Operand& given_bits, const Oper
   const Walk walk(op, lanes, dst.bits);
   if (walk.total == 0) return;
   const bool repeats_bits = mode == SELMODE::VSEL_CMPMASK_SPR;
-  if (!repeats_bits && lanes.form != Lanes::kMaskInState && machine->series != Series::k310B) RequireReserve(op);
   Operand bits = given_bits;
   if (bits.kind == Operand::kAbsent && !repeats_bits) {
     uint32_t address;
@@ -93,6 +92,7 @@ void SelectInto(Op op, const Operand& dst, const Operand& given_bits, const Oper
     bits = AtAddress(op, address, Type::kUint8, 8);
   }
   View to(op, dst, "destination"), choice(op, bits, "selMask"), first(op, a, "source"), second(op, b, "second source");
+  if (!repeats_bits && lanes.form != Lanes::kMaskInState && machine->series != Series::k310B) RequireReserve(op);
   walk.CheckOverlap(dst, a);
   walk.CheckOverlap(dst, b);
   const uint32_t size = dst.bits / 8;

@@ -26,6 +26,7 @@ bool IsPlainAccess(Local tensor, uint64_t at, uint32_t size) {
   const Buffer& buffer = core->buffers[tensor.buffer];
   if (buffer.state == Buffer::kFree || buffer.exposed || at < buffer.begin || at + size > buffer.end || at % size)
     return false;
+  if (buffer.end > core->used_top) return false;
   const uint32_t* last = core->arena->history[at / kBlock].last;
   const uint32_t* finished = core->clocks[kScalarPipe].finished;
   bool idle = size <= kBlock;
@@ -72,6 +73,8 @@ View::View(Op op, const Operand& operand, const char* role, uint32_t alignment, 
     Report(Check::kUseAfterFree, Severity::kError, op.site, "%s's %s was freed at " MSOPGEN_AT, NameOf(op), role,
            buffer.changed);
   }
+  core->used_top = Most(core->used_top, buffer.end);
+  if (buffer.end > UnifiedBufferBytes()) ReportOverflow(Severity::kError);
   if (operand.local.at % alignment) {
     Report(Check::kMisaligned, Severity::kError, op.site,
            "%s's %s starts at byte %d of its buffer, which is no multiple of %u", NameOf(op), role,

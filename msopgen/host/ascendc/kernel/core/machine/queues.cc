@@ -1,4 +1,6 @@
 // Handing out the Unified Buffer, and the life of a queue's buffers.
+#include <utility>
+
 #include "../state.h"
 
 namespace AscendC::emu {
@@ -44,10 +46,11 @@ uint32_t Carve(Op op, int32_t pool, uint64_t bytes) {
   Core::Extent& extent = core->pools[pool];
   const uint64_t begin = extent.next, end = begin + bytes;
   if (end > extent.end && (begin <= extent.end || end > kArena)) {
-    Report(Check::kBufferOverflow, Severity::kError, op.site,
-           "%s asks for %lu bytes with %lu in use: %lu more than the %u of %s", NameOf(op), bytes, begin - extent.begin,
-           end - extent.end, extent.end - extent.begin,
-           !extent.is_pipe ? "its TBufPool" : Format("the %s's Unified Buffer", ChipName()).c_str());
+    core->overflow_site = op.site;
+    core->overflow = Format("%s asks for %lu bytes with %lu in use: %lu more than the %u of %s", NameOf(op), bytes,
+                            begin - extent.begin, end - extent.end, extent.end - extent.begin,
+                            extent.is_pipe ? Format("the %s's Unified Buffer", ChipName()).c_str() : "its TBufPool");
+    if (!extent.is_pipe || end > kArena) ReportOverflow(Severity::kError);
   }
   if (end > kArena) LeaveKernel();
   extent.next = end;
@@ -115,12 +118,19 @@ void CheckEventIds(Op op, const Queue& queue) {
 
 }  // namespace
 
+// The device checks nothing at InitBuffer, so buffers past the end do no harm until one is used.
+void ReportOverflow(Severity severity) {
+  if (!core->overflow_site) return;
+  Report(Check::kBufferOverflow, severity, std::exchange(core->overflow_site, nullptr), "%s%s", core->overflow.c_str(),
+         severity == Severity::kError ? "" : "; this run uses no buffer that reaches past the end");
+}
+
 void* CurrentPipe() { return core->pipe; }
 
 int32_t NewPipe(void* pipe) {
   if (!core) return 0;  // a global TPipe is built before any launch, and each core starts with a pool for it
   FinishAll();
-  core->pipe = pipe;
+  core->pipe = pipe, core->used_top = 0;
   core->pools.push_back({0, 0, UnifiedBufferBytes(), true});
   return core->pools.size() - 1;
 }
@@ -151,7 +161,7 @@ void ResetPool(int32_t pool) {
   FinishAll();
   Core::Extent& extent = core->pools[pool];
   extent.next = extent.begin, extent.buffers = 0;
-  if (extent.is_pipe) core->top = 0;
+  if (extent.is_pipe) core->top = core->used_top = 0;
 }
 
 int32_t NewPool(Op op, int32_t parent, uint32_t bytes, int32_t shared_with) {
@@ -210,7 +220,7 @@ Local PartOfBuffer(Op op, Local buffer, uint64_t offset, uint64_t bytes) {
 void RequireReserve(Op op) {
   const uint32_t limit = RoundUp(UnifiedBufferBytes(), 1024) - kReserve;
   if (core->top <= limit) return;
-  Report(Check::kReservedBuffer, Severity::kError, op.site,
+  Report(Check::kReservedBuffer, core->used_top > limit ? Severity::kError : Severity::kWarning, op.site,
          "on the %s, %s overwrites the last 8 KiB of the Unified Buffer, from byte %u, and the kernel's buffers reach "
          "byte %u",
          ChipName(), NameOf(op), limit, core->top);

@@ -73,6 +73,7 @@ void* RunBlock(void* argument) {
   if (!sigsetjmp(self.exit, 1)) {
     msopgen_kernel_starts(self.index);
     machine->launch->entry(machine->arguments.data());
+    ReportOverflow(Severity::kWarning);
     CheckLeaks(kNowhere);
     CheckFlagsAtEnd();
   }

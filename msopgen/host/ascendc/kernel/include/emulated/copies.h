@@ -73,7 +73,13 @@ MSOPGEN_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 MSOPGEN_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 #undef MSOPGEN_DATA_COPY_PAD
 
-// Not in the manual, but Huawei's own operators call it.
+// Not in the manual, but Huawei's own operators call these.
+template <typename T>
+MSOPGEN_API void DataCopyPadGm2UBImpl(T* dst, T* src, const DataCopyExtParams& params,
+                                      const DataCopyPadExtParams<T>& padding) {
+  emu::CopyIn(MSOPGEN_OP(DataCopyPad), emu::AtPointer(MSOPGEN_OP(DataCopyPad), dst), emu::Locate(src),
+              emu::Strided(emu::Bursts::kBytes, params), emu::PaddingOf(padding));
+}
 template <typename T>
 MSOPGEN_API void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
   emu::CopyOut(MSOPGEN_OP(DataCopy), emu::Locate(dst), emu::AtPointer(MSOPGEN_OP(DataCopy), src),

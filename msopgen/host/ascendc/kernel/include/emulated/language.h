@@ -61,6 +61,8 @@ constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 }  // namespace AscendC
 
+namespace tik2 = AscendC;  // its name in the first toolkits
+
 // Only the 910B has separate cube and vector cores.
 constexpr int32_t g_coreType = __CCE_AICORE__ == 220 ? AscendC::AIV : AscendC::MIX;
 

@@ -90,6 +90,15 @@ MSOPGEN_API void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTen
   emu::TransposeAddresses<T>(MSOPGEN_OP(TransDataTo5HD), to, from, params);
 }
 
+// Not in the manual, but Huawei's own operators call it.
+template <typename T>
+MSOPGEN_API void TransDataTo5HDImpl(T* dst[16], T* src[16], const TransDataTo5HDParams& params) {
+  uint64_t to[16], from[16];
+  for (int i = 0; i < 16; ++i)
+    to[i] = reinterpret_cast<uintptr_t>(dst[i]), from[i] = reinterpret_cast<uintptr_t>(src[i]);
+  emu::TransposeAddresses<T>(MSOPGEN_OP(TransDataTo5HD), to, from, params);
+}
+
 }  // namespace AscendC
 
 #endif
