@@ -80,7 +80,8 @@ class _Fields:
 
     def input(self, tensor: Tensor) -> str:
         name = python.string(self._inputs[tensor.name])
-        return _call("Input", name, dynamic=tensor.dynamic, written=self._op.writes(tensor))
+        by_value = tensor in self._op.shape_value_inputs
+        return _call("Input", name, dynamic=tensor.dynamic, written=self._op.writes(tensor), by_value=by_value)
 
     def output(self, tensor: Tensor) -> str:
         rule, source = self._op.rule_of(tensor), torch.overwritten(self._op, tensor)

@@ -10,6 +10,7 @@ class Input:
     name: str  # in the schema
     dynamic: bool = False
     written: bool = False  # the kernel changes it
+    by_value: bool = False  # a shape rule reads its elements
 
 
 @dataclass(frozen=True)

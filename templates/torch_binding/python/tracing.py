@@ -4,6 +4,7 @@ import torch
 from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
 from .definition import as_result, tensors_of
+from .native import Described
 
 
 def fake(op, library, /, *args, **kwargs):
@@ -12,7 +13,7 @@ def fake(op, library, /, *args, **kwargs):
     inputs = [tensor for port in op.inputs for tensor in tensors_of(given[port.name])]
     device = inputs[0].device if inputs else "cpu"
     results = []
-    for output, tensors in zip(op.outputs, library.infer(op, given), strict=True):
+    for output, tensors in zip(op.outputs, _described(op, library, given), strict=True):
         for index, tensor in enumerate(tensors):
             scope = _Scope(op, given, index, len(tensors))
             shape = output.shape(scope) if output.shape else _without_values(op, output, tensor.shape)
@@ -21,6 +22,20 @@ def fake(op, library, /, *args, **kwargs):
         tensor.new_empty(tensor.shape) for port in op.reported_inputs for tensor in tensors_of(given[port.name])
     ]
     return op.pack(results)
+
+
+def _described(op, library, given):
+    """A rank often follows from the length of an input such as `shape`, which then cannot stay symbolic."""
+    outputs = library.infer(op, given)
+    pairs = zip(op.outputs, outputs, strict=True)
+    if all(tensor.shape is not None for output, tensors in pairs if output.shape is None for tensor in tensors):
+        return outputs
+    fixed = {
+        port.name: [Described(tensor.dtype, list(map(int, tensor.shape))) for tensor in tensors_of(given[port.name])]
+        for port in op.inputs
+        if port.by_value
+    }
+    return library.infer(op, given | fixed)
 
 
 def _without_values(op, output, shape):
