@@ -9,6 +9,8 @@ from tests.support.projects import make_project
 
 CHIPS = ("ascend910b", "ascend310b", "ascend310p")
 TARGETS = ("aicpu", *CHIPS)
+# The 310B runs the 910B's code on one core, and each build takes seconds.
+DISTINCT = ("aicpu", "ascend910b", "ascend310p")
 
 
 def define(name, compute, inputs="x", outputs="y", dtypes="float32", attrs=(), **keys):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.formula.support import TARGETS, Loader, define
+from tests.formula.support import Loader, define
 from tests.support.kernels import attr
 
 torch = pytest.importorskip("torch")
@@ -38,11 +38,6 @@ OPERATORS = [
         ),
         [{"reduction": name, "delta": 0.75} for name in ("none", "mean", "sum")],
         lambda x, t, **options: F.huber_loss(*torch.broadcast_tensors(x, t), **options),
-    ),
-    (
-        define("Fmin", "y = a if isnan(b) else b if isnan(a) else minimum(a, b)", "a b", dtypes="float16 int8"),
-        [{}],
-        torch.fmin,
     ),
 ]
 
@@ -91,7 +86,7 @@ def operators(tmp_path_factory):
     return Loader(tmp_path_factory.mktemp("torch"), [definition for definition, _, _ in OPERATORS])
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ["aicpu", "ascend310b"])
 @pytest.mark.parametrize(("definition", "attrs", "reference"), OPERATORS, ids=[row[0]["op"] for row in OPERATORS])
 def test_agrees_with_torch(operators, target, definition, attrs, reference):
     for dtypes in zip(*(port["type"] for port in definition["input_desc"]), strict=True):

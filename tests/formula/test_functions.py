@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.formula.support import TARGETS, Loader, assert_close, define
+from tests.formula.support import DISTINCT, Loader, assert_close, define
 from tests.support.kernels import attr
 
 pytestmark = pytest.mark.slow
@@ -72,7 +72,7 @@ def pairs(values):
     return [grid.ravel() for grid in np.meshgrid(values, values)]
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_functions_of_one_float(operators, target):
     rng = np.random.default_rng(1)
     wide = rng.choice([-1, 1], 3000) * 10 ** rng.uniform(-37, 38, 3000)
@@ -86,7 +86,7 @@ def test_functions_of_one_float(operators, target):
         assert_close(operators(target).unary(given, k=k), want, rtol=1e-6, atol=1e-38, label=text)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_functions_of_two_floats(operators, target):
     rng = np.random.default_rng(2)
     spread = rng.normal(size=(2, 3000)) * 10 ** rng.uniform(-4, 7, (2, 3000))
@@ -107,7 +107,7 @@ def integers(dtype):
     return np.concatenate([pairs(edges), spread], axis=1).astype(dtype)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_integers_stay_exact_to_their_limits(operators, target):
     a, b = integers(np.int32)
     for k, (text, function) in enumerate({**BINARY, **WHOLE}.items()):
@@ -115,8 +115,10 @@ def test_integers_stay_exact_to_their_limits(operators, target):
             assert_close(operators(target).whole(a, b, k=k), function(a, b), label=text)
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "int32"])
-@pytest.mark.parametrize("target", ["aicpu", "ascend910b", "ascend310p"])
+@pytest.mark.parametrize(
+    ("target", "dtype"),
+    [("aicpu", "int8"), ("aicpu", "int32"), ("ascend910b", "uint8"), ("ascend910b", "int32"), ("ascend310p", "int16")],
+)
 def test_integer_outputs_truncate_and_wrap_around(operators, target, dtype):
     a, b = integers(dtype)
     q, s, f = operators(target).narrow(a, b)

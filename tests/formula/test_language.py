@@ -30,6 +30,8 @@ compute: |
         ("int8", "y = ^max(x, 0)", "`maximum(a, b)`"),
         ("int8", "y = 1 + ^clip(x, 0)", "clip(x, low, high)"),
         ("int8", "y = x ^^ 2", "write `**`"),
+        ("int8", "y = sum(x, axis^=1)", "go by position"),
+        ("int8", "a ^+= x", "write it out"),
         ("int8", "^z = x", "output `y` is never assigned"),
         ("int8", "y = ^y + 1", "has no value yet"),
         ("int8", "^x = x + 1", "cannot be assigned"),

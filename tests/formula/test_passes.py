@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from tests.formula.support import TARGETS, Loader, assert_close, define
+from tests.formula.support import DISTINCT, Loader, assert_close, define
 from tests.support.kernels import attr
+
+pytestmark = pytest.mark.slow
 
 AXES = [attr("axes", "list_int"), attr("keep", "bool")]
 DEFINITIONS = [
@@ -30,7 +32,6 @@ DEFINITIONS = [
 ]
 LARGE = [(70001,), (3, 20011), (20011, 3), (257, 129), (5, 3, 2311), (9, 1030, 7), (64, 512), (2, 2, 2, 2, 3, 2, 2, 67)]
 EDGES = [(), (1,), (0,), (2, 0, 3), (33,), (1, 1, 5)]
-SOME = ["aicpu", *(pytest.param(chip, marks=pytest.mark.slow) for chip in TARGETS[1:])]
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def numbers(shape, rng, dtype=np.float32):
     return np.asarray(rng.integers(-4, 5, shape)).astype(dtype)
 
 
-@pytest.mark.parametrize("target", SOME)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_any_broadcast(operators, target):
     rng = np.random.default_rng(0)
     for shape in shapes(rng) + LARGE:
@@ -68,7 +69,7 @@ def test_any_broadcast(operators, target):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("target", SOME)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_reductions_over_any_axes(operators, target):
     rng = np.random.default_rng(1)
     for shape in shapes(rng) + LARGE * 2 + [(2, 0, 3)] * 4:
@@ -80,7 +81,7 @@ def test_reductions_over_any_axes(operators, target):
         assert_close(m, np.mean(a, tuple(axes) or None, np.float64, keepdims=keep), label=label)
 
 
-@pytest.mark.parametrize("target", SOME)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_reductions_feed_one_another(operators, target):
     rng = np.random.default_rng(2)
     for shape in (shape for shape in shapes(rng, 10) if shape and all(shape)):
@@ -91,7 +92,7 @@ def test_reductions_feed_one_another(operators, target):
         assert_close(operators(target).chained(a, axes=axes, first=first), want, label=f"{shape} {axes} {first}")
 
 
-@pytest.mark.parametrize("target", SOME)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_cores_take_whole_rows_with_outputs_of_a_few_bytes_each(operators, target):
     rng = np.random.default_rng(3)
     for shape in [(9, 1030), (67, 515), (300, 41), (4099, 3), (40, 9001), (35, 7, 99), (3, 20011)]:
@@ -101,7 +102,7 @@ def test_cores_take_whole_rows_with_outputs_of_a_few_bytes_each(operators, targe
         assert_close(n, (a > 0).sum(1), label=str(shape))
 
 
-@pytest.mark.parametrize("target", SOME)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_long_sums_are_accurate_and_keep_infinities(operators, target):
     a, one = np.full((3000, 300), 0.1, np.float32), np.float32(1)
     for axes in ([], [0]):
@@ -111,7 +112,7 @@ def test_long_sums_are_accurate_and_keep_infinities(operators, target):
     assert_close(operators(target).totals(a, one, axes=[0], keep=False)[0][:4], [np.inf, np.nan, np.nan, 300])
 
 
-@pytest.mark.parametrize("target", SOME)
+@pytest.mark.parametrize("target", DISTINCT)
 def test_inputs_change_in_place_after_all_reading(operators, target):
     rng = np.random.default_rng(4)
     for shape, b in [((7,), None), ((131, 77), numbers((77,), rng))]:

@@ -55,3 +55,8 @@ def test_inputs_move_into_the_domain_only_where_they_must(tmp_path, compute):
 def test_the_plain_form_gives_the_outputs_dtype(tmp_path):
     (y,) = call(plain, tmp_path, "y = x / mean(x) + k", "float16", x=[1, 3])()
     assert y.dtype == np.float16 and list(y) == [2.5, 3.5]
+
+
+def test_a_float_attribute_equals_the_number_that_it_was_given(tmp_path):
+    op = read(tmp_path, define("Op", "y = x if p == 0.1 else -x", attrs=[attr("p", "float", 0.1)]))
+    assert evaluate(op, [port.dtypes[0] for port in op.ports], {"x": np.float32(2)}, {})[0].value == 2

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msopgen.expr.formula.dtypes import Variant, variants_of
 from msopgen.expr.formula.graph import Over, Result, Shaped, Step, results_of, steps_of
+from msopgen.expr.formula.presence import check_presence
 from msopgen.expr.formula.shapes import shape_text
 from msopgen.expr.parser import ExprError
 from msopgen.expr.typer import parse_rule, scope_of
@@ -28,6 +29,7 @@ class Formula(NamedTuple):
 @lru_cache(maxsize=16)
 def formula_of(op: Operator) -> Formula:
     results = results_of(op)
+    check_presence(op, results)
     formula = Formula(results, list(variants_of(op, results)))
     conditions = list(dict.fromkeys(step.args[0] for step in formula.steps if step.function == "branch"))
     if len(conditions) > MAX_CONDITIONS:

@@ -65,6 +65,10 @@ class Variant:
         conditions = {Typing.LOGIC: len(step.args), Typing.CHOICE: 1}.get(typing, 0)
         self._check(step, conditions)
         dtype = self._common(step, step.args[conditions:])
+        if typing is Typing.COMPARISON and {arg.function for arg in step.args} == {"attribute", "constant"}:
+            # A float attribute has 32 bits, and would never equal 0.1 in 64.
+            is_float = any(arg.function == "attribute" and self.types[arg] is DType.FLOAT64 for arg in step.args)
+            dtype = DType.FLOAT32 if is_float else dtype
         exact = step in self._exact and dtype in INTEGERS
         if typing in (Typing.FLOAT, Typing.TEST) and dtype in (DType.BOOL, *INTEGERS) and not exact:
             dtype = self._float_for(step, step.args)

@@ -88,7 +88,7 @@ def steps_of(roots: Iterable[Step], inner: Callable[[Step], Iterable[Step]] = la
 
 def results_of(op: Operator) -> list[Result]:
     builder = _Builder(op)
-    lines = parse_assignments(op.compute)
+    lines = _lines(op.compute)
     for target, tree in lines:
         builder.assign(target, tree)
     results = []
@@ -104,8 +104,19 @@ def results_of(op: Operator) -> list[Result]:
             raise ExprError(f"output `{tensor.name}` is never assigned", offset, slip or f"add `{tensor.name} = …`")
     if not results:
         raise ExprError("it assigns to no output", 0, "declare an output, or make an input `mutable` and assign to it")
-    _check_presence(op, results)
     return results
+
+
+def _lines(text: str) -> list[tuple[Name, Node]]:
+    try:
+        return parse_assignments(text)
+    except ExprError as error:
+        before, rest = text[: error.offset], text[error.offset :]
+        if rest.startswith("=") and before.count("(") > before.count(")"):
+            error.help = "arguments go by position, as in `sum(x, -1, true)`; compare with `==`"
+        elif rest[1:2] == "=" and rest[0] in "+-*/":
+            error.help = "write it out, as in `y = y + 1`"
+        raise
 
 
 class _Builder:
@@ -184,6 +195,10 @@ class _Builder:
         power = exponent.detail
         if power in (0.5, -0.5):
             return self._step("sqrt" if power == 0.5 else "rsqrt", [base], offset)
+        # An integer to the power of 2.0 is a float.
+        has_integers = any(dtype in (*SIGNED, *UNSIGNED) for tensor in self.op.inputs for dtype in tensor.dtypes)
+        if isinstance(power, float) and power.is_integer() and not has_integers and base.varies:
+            power = int(power)
         if type(power) is not int or not 2 <= power <= 8:
             return self._step("**", (base, exponent), offset)
         result = base
@@ -265,35 +280,3 @@ class _Builder:
         assert isinstance(tree, Call)
         over = Over(Shaped(axes, tree.args[1]), Shaped(keep, tree.args[2]))
         return self._step(name, [terms], node.offset, over)
-
-
-def _check_presence(op: Operator, results: list[Result]) -> None:
-    """An optional input may count only on a side of a conditional that `present` guards."""
-    unguarded: dict[Step, set[Step]] = {}
-    for step in steps_of(result.step for result in results):
-        found = [unguarded[arg] for arg in step.args]
-        if step.function in ("where", "branch"):
-            found[1:] = _outside(found[1], step.args[0], True), _outside(found[2], step.args[0], False)
-        elif step.function in ("and", "or"):
-            found[1] = _outside(found[1], step.args[0], step.function == "and")
-        elif step.function == "input" and (tensor := op.input(str(step.detail))) and tensor.optional:
-            found = [{step}]
-        unguarded[step] = set().union(*found)
-    for port, result in results:
-        for step in steps_of(unguarded[result]):
-            if step.detail != op.ports[port].name:
-                help = f"say what happens without it, as in `{step.detail} if present({step.detail}) else 0`"
-                raise ExprError(f"optional input `{step.detail}` may be absent here", step.offset, help)
-
-
-def _outside(inputs: set[Step], condition: Step, holds: bool) -> set[Step]:
-    """Those of the inputs that may still be absent, given whether the condition holds."""
-    waiting, seen = [(condition, holds)], set()
-    while waiting and inputs:
-        step, truth = known = waiting.pop()
-        if step.function == "present" and truth:
-            inputs = {item for item in inputs if item.detail != step.detail}
-        elif known not in seen and step.function in ("not", "and" if truth else "or"):
-            seen.add(known)
-            waiting += [(arg, truth != (step.function == "not")) for arg in step.args]
-    return inputs
