@@ -9,7 +9,7 @@ from msopgen.model.operator import Presence
 from msopgen.readers import read_definitions
 from msopgen.readers.cann.sources import declarations
 from tests.readers.helpers import codes, dtypes, errors, only, read, warnings
-from tests.support.projects import make_project
+from tests.support.projects import make_project, run_cli
 
 PORT = ".ParamType(REQUIRED).DataType({ge::DT_FLOAT16, ge::DT_FLOAT}).Format({ge::FORMAT_ND, ge::FORMAT_NCHW});"
 PLAIN = f'this->Input("x"){PORT} this->Output("y"){PORT} this->AICore().AddConfig("ascend910b");'
@@ -113,6 +113,20 @@ def test_a_dtype_by_its_usual_name_gets_canns(tmp_path, wrong, right):
     for text in (PROTOTYPE.replace("DT_INT8", wrong), op_def(PLAIN.replace("DT_FLOAT16", wrong, 1))):
         (error,) = errors(read(tmp_path, "foo.h", text))
         assert error.help == f"write `{right}`"
+
+
+def test_a_slip_in_a_dtype_is_named(tmp_path):
+    (error,) = errors(read(tmp_path, "foo.h", PROTOTYPE.replace("DT_INT8", "DI_INT8")))
+    assert ("`DI_INT8`" in error.message, error.help) == (True, "did you mean `DT_INT8`?")
+
+
+def test_convert_takes_a_folder_and_more_files(tmp_path):
+    (tmp_path / "foo/op_host").mkdir(parents=True)
+    (tmp_path / "foo/op_host/foo.cpp").write_text(op_def(PLAIN))
+    (tmp_path / "bar.h").write_text(PROTOTYPE.replace("Foo", "Bar"))
+    sources = [tmp_path / "foo", tmp_path / "bar.h"]
+    assert run_cli("convert", "-i", *sources, "-out", tmp_path / "ops.json").code == 0
+    assert read_definitions(tmp_path / "ops.json").operators == read_definitions(sources).operators != ()
 
 
 def test_a_folder_with_a_shared_header_a_prototype_and_a_build(tmp_path):

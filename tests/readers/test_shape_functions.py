@@ -73,6 +73,8 @@ BODIES = [
     ("auto last = [&](int i) { return c->Dim(c->input(i), -1); }; OUT(c->Matrix(last(0), last(1)));", "[a[-1], b[-1]]"),
     ("std::vector<DimensionHandle> v; for (int i = 0; i < c->Rank(A) - 1; ++i) v.push_back(c->Dim(A, i));"
      "OUT(c->MakeShape(v));", "a[:-1]"),
+    ("int n = std::ceil(float(c->Value(c->Dim(A, 0))) / 2); OUT(c->Vector(n));", "[ceil(a[0] / 2)]"),
+    ("int n = c->Value(c->Dim(A, 0)) / 4.0; OUT(c->Vector(n));", "[a[0] // 4]"),
     ("while (true) {} OUT(A);", None),
     ("ShapeHandle s = A;" + "c->Concatenate(s, s, &s);" * 60 + "OUT(s);", None),
 ]  # fmt: skip
@@ -104,6 +106,10 @@ DECEPTIVE = [
     "OUT(A); if (!Set<2>(c).ok()) return errors::InvalidArgument();",
     "if (c->RelaxInput(0, c->Scalar())) return errors::InvalidArgument(); OUT(A);",
     "OUT(A); if (c->Rank(A) > 1) return InvalidArgumentOrScalar(c);",
+    # Code that may set an output out of sight
+    "OUT(A); FIX_OUTPUTS();",
+    "OUT(A); FIX_OUTPUTS;",
+    "Helper helper(c); OUT(A); helper.Run();",
     # A variable that does not hold every size
     "double h; h = c->Value(c->Dim(A, 0)); OUT(c->Vector(h / 2 * 2));",
     "uint8_t n = c->Value(c->Dim(A, 0)); OUT(c->Vector(n));",

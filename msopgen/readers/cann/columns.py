@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msopgen.model.dtypes import DType
 from msopgen.readers import limits
 from msopgen.readers.cann.declared import Port
+from msopgen.readers.cann.dtypes import is_known, remedy
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.tree import Invalid
 
@@ -88,7 +89,10 @@ def _factor(port: Port, aspect: str, inputs: dict[str, Port]) -> _Factor:
 def dtypes_of(port: Port) -> tuple[DType, ...]:
     if port.dtypes:
         return port.dtypes
-    if any(call.startswith("DataType") for call in port.lists):
+    if listing := port.lists.get("DataType") or port.lists.get("DataTypeList"):
+        if name := next((name for name in listing.names or () if not is_known(name)), None):
+            message = f"`{name}` is no dtype of CANN's, and no macro or constant that was found"
+            raise Invalid(ReadCode.UNKNOWN_DTYPE, message, listing.place, remedy(name))
         message = f"the dtypes of `{port.name}` cannot be worked out"
         raise Invalid(ReadCode.UNKNOWN_MACRO, message, port.dtypes_place, FOLLOW_IT)
     raise Invalid(ReadCode.MISSING_KEY, f"`{port.name}` has no dtypes", port.place, "add `.DataType({ge::DT_FLOAT})`")

@@ -23,6 +23,10 @@ def remedy(name: str) -> str:
     return f"write `{ge.dtype(meant)}`" if meant else did_you_mean(name, DTYPES)
 
 
+def is_known(name: str) -> bool:
+    return name in DTYPES or name in MISSPELT or name in _CLASSES
+
+
 def set_dtypes(port: Port, listing: Listing) -> None:
     names = listing.names or ()
     port.unknown_dtypes += [

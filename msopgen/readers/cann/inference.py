@@ -70,9 +70,7 @@ class _InferShape(Loops):
             return OPAQUE
         if name.text in ("gert::Shape", "Shape"):
             return self.construct("Shape", [self.value(argument, scope) for argument in arguments])
-        if name.text.isupper():  # a macro from a missing header, which may return or declare
-            raise Unsure
-        return self.unknown_call(arguments, scope)
+        return super().outer_call(name, arguments, scope)
 
     def construct(self, kind: str, values: list[Any]) -> Any:
         if kind == "Shape":

@@ -59,10 +59,6 @@ class _OpDef(Constants):
             return self.method(self.declared, None, name._replace(text=word), arguments, scope)
         return OPAQUE if word == "OpDef" else super().outer_call(name, arguments, scope)
 
-    def discard(self, value: Any) -> None:
-        if isinstance(value, Symbol):  # a macro from a missing header
-            raise Unsure
-
     def construct(self, kind: str, values: list[Any]) -> Any:
         if kind == "OpAICoreConfig":
             return deepcopy(values[0]) if values and type(values[0]) is Ports else Ports()

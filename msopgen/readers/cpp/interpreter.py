@@ -59,7 +59,7 @@ class Interpreter(Evaluator):
                 raise Break
             case "continue":
                 raise Continue
-            case "unparsed":
+            case "unparsed" | "name":  # a name on its own is a macro from a header that was not read
                 raise Unsure
             case "assign":
                 self.value(tree, scope)

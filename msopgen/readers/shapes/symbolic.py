@@ -40,8 +40,24 @@ class _Search:
     end: Cursor
 
 
+@dataclass(frozen=True)
+class _Ratio:
+    """A float that is one whole number divided by another, as in `ceil(float(size) / stride)`."""
+
+    numerator: Any
+    denominator: Any = 1
+
+
 class _NeedsFork(Exception):
     pass
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, _Ratio) and value.denominator == 1:
+        return value.numerator
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if sort_of(value) == "int" else OPAQUE
 
 
 class Symbolic(Interpreter):
@@ -138,7 +154,7 @@ class Symbolic(Interpreter):
     def truth(self, value: Any) -> Any:
         if isinstance(value, Term):
             return value if value.sort == "bool" else make("!=", value, 0)
-        return super().truth(value)
+        return OPAQUE if isinstance(value, _Ratio) else super().truth(value)
 
     def number(self, value: Any) -> Any:
         if sort_of(value) == "bool":
@@ -146,6 +162,10 @@ class Symbolic(Interpreter):
         return value if sort_of(value) == "int" else OPAQUE
 
     def binary(self, sign: str, left: Any, right: Any) -> Any:
+        if sign == "/" and any(isinstance(side, (_Ratio, float)) for side in (left, right)):
+            wholes = _whole(left), _whole(right)
+            if any(isinstance(side, Term) for side in wholes):
+                return _Ratio(*wholes)
         if sign in ("==", "!=") and isinstance(left, Status) and right == OK:
             return self.binary(sign, left.ok, True)
         if sign in ("==", "!=") and isinstance(left, _Search) and right == left.end:
@@ -167,9 +187,29 @@ class Symbolic(Interpreter):
         return make("if", make(">=", left, 0), make(rule_sign, left, right), below)
 
     def converted(self, kind: str, value: Any) -> Any:
+        if isinstance(value, _Ratio) and kind in standard.WHOLE_TYPES:
+            return value.numerator if value.denominator == 1 else self.binary("/", value.numerator, value.denominator)
+        if isinstance(value, Term) and kind in standard.FLOAT_TYPES:
+            return _Ratio(self.number(value))
         if isinstance(value, Term) and kind in standard.NUMBER_TYPES and kind != "bool":
             return self.number(value) if kind in standard.WHOLE_TYPES else OPAQUE
         return super().converted(kind, value)
+
+    def construct(self, kind: str, values: list[Any]) -> Any:
+        if any(isinstance(value, (Context, Slot)) for value in values):  # the object may write through it later
+            raise Unsure
+        return super().construct(kind, values)
+
+    def outer_call(self, name: Tree, arguments: Sequence[Tree], scope: Scope) -> Any:
+        if name.text.isupper():  # a macro, which may return or set what it does not name
+            raise Unsure
+        rounding = name.text.removeprefix("std::").removesuffix("f")
+        if rounding not in ("ceil", "floor") or len(arguments) != 1:
+            return self.unknown_call(arguments, scope)
+        ratio = self.value(arguments[0], scope)
+        if not isinstance(ratio, _Ratio):
+            return OPAQUE
+        return _Ratio(make(rounding, make("/", ratio.numerator, ratio.denominator)))
 
     def store(self, slot: Slot, value: Any) -> None:
         super().store(slot, value)

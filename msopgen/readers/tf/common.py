@@ -67,6 +67,11 @@ class Rules:
         for number, text in enumerate(texts, first):
             self.context.set_output(number, self(text))
 
+    def put(self, out: Any, value: Any) -> None:
+        if not isinstance(out, Slot):
+            raise Unsure
+        self.context.store(out, value)
+
     def default(self, **values: Any) -> None:
         """For the attributes that an operator may lack."""
         self.values = values | self.values
@@ -93,7 +98,7 @@ def _broadcast(rules: Rules, output: Any = 0) -> None:
 
 def _broadcast_into(rules: Rules, first: Any, second: Any, strict: Any, out: Slot) -> None:
     is_known = not is_open(first) and not is_open(second) and rules.context.decide(strict)
-    rules.context.store(out, make("broadcast", first, second) if is_known else UNKNOWN)
+    rules.put(out, make("broadcast", first, second) if is_known else UNKNOWN)
 
 
 def _matmul(rules: Rules) -> None:
@@ -228,7 +233,7 @@ def _scatter(rules: Rules, indices: Any, updates: Any, target: Any) -> None:
 
 
 def _variable(rules: Rules, out: Slot) -> None:
-    rules.context.store(out, (UnknownContent(),))
+    rules.put(out, (UnknownContent(),))
 
 
 # Each takes what TensorFlow's function takes after the context, and fails by raising `Return`.

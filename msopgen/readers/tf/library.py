@@ -29,6 +29,7 @@ _FAILURE = re.compile(
 _HARMLESS = re.compile(
     r"(?:strings::)?Str(?:Cat|Format|Join)|(?:TF_)?D?CHECK(?:_[A-Z]{2})?|V?LOG|DataTypeString|printf|assert"
 )
+_EMPTY = {"ShapeHandle": UNKNOWN, "DimensionHandle": -1, "DimensionOrConstant": -1, "Status": OK}
 _STATIC = ("Rank", "RankKnown", "Value", "ValueKnown", "DimKnownRank")
 
 
@@ -75,7 +76,7 @@ class Library(InferenceContext):
         if (result := self.helper(word, name, [self.value(item, scope) for item in arguments], scope)) is not None:
             return result
         self.memory.undo(mark)
-        return self.unknown_call(arguments, scope)
+        return super().outer_call(name, arguments, scope)
 
     def helper(self, word: str, name: Tree, values: list[Any], scope: Scope) -> Any:
         match word, values:
@@ -98,9 +99,9 @@ class Library(InferenceContext):
             case "GetTensorFeatureDimIndex", [rank, str(layout)]:
                 return make("-", rank, 1) if layout == "NHWC" else 1
             case "GetTensorDimIndex", [str(layout), int(letter)] if name.parts:
-                return _axis(layout, chr(letter), self.value(name.parts[0], scope))
+                return _axis(layout, letter, self.value(name.parts[0], scope))
             case "GetTensorDim", [items, str(layout), int(letter)] if isinstance(rank := self.length(items), int):
-                return self.item(items, _axis(layout, chr(letter), rank - 2) if layout != "NCHW_VECT_C" else OPAQUE)
+                return self.item(items, _axis(layout, letter, rank - 2) if layout != "NCHW_VECT_C" else OPAQUE)
             case "MakeShapeFromFormat", [str(layout), batch, Braces() as spatial, channels, Slot() as out, _]:
                 shapes = {"NHWC": (batch, *spatial, channels), "NCHW": (batch, channels, *spatial)}
                 self.store(out, self.shape(shapes[layout]) if layout in shapes else UNKNOWN)
@@ -109,9 +110,8 @@ class Library(InferenceContext):
                 self.store(out, self.windowed(self.size(size), self.size(window), stride, padding))
                 return Status(make(">", stride, 0))
             case "GetWindowedOutputSizeVerbose", [size, window, rate, stride, padding, Slot() as out, Slot(), Slot()]:
-                self.store(
-                    out, self.windowed(size, make("+", make("*", make("-", window, 1), rate), 1), stride, padding)
-                )
+                dilated = make("+", make("*", make("-", window, 1), rate), 1)
+                self.store(out, self.windowed(size, dilated, stride, padding))
                 for pad in values[-2:]:
                     self.store(pad, OPAQUE)
                 return Status(make(">", stride, 0))
@@ -190,20 +190,21 @@ class Library(InferenceContext):
     def construct(self, kind: str, values: list[Any]) -> Any:
         if kind == "Dim" and "open3d" in self.index.words:
             return open3d.dim(values)
-        if kind in ("ShapeHandle", "DimensionHandle", "DimensionOrConstant", "Status"):
-            empty = {"ShapeHandle": UNKNOWN, "Status": OK}.get(kind, -1)
-            return empty if values in ([], [()]) else self.converted(kind, values[0]) if len(values) == 1 else OPAQUE
+        if kind in _EMPTY:
+            if values in ([], [()]):
+                return _EMPTY[kind]
+            return self.converted(kind, values[0]) if len(values) == 1 else OPAQUE
         return super().construct(kind, values)
 
     def converted(self, kind: str, value: Any) -> Any:
-        if isinstance(value, Braces) and kind in ("ShapeHandle", "DimensionHandle", "DimensionOrConstant", "Status"):
+        if isinstance(value, Braces) and kind in _EMPTY:
             return self.construct(kind, list(value))
         return super().converted(kind, value)
 
 
-def _axis(layout: str, letter: str, spatial: Any) -> Any:
-    if not isinstance(spatial, int) or not 0 < spatial < 4:
+def _axis(layout: str, code: int, spatial: Any) -> Any:
+    if spatial not in (1, 2, 3) or code not in range(128):
         return OPAQUE
-    letter = {"H": str(spatial - 2), "W": str(spatial - 1)}.get(letter, letter)
+    letter = {"H": str(spatial - 2), "W": str(spatial - 1)}.get(chr(code), chr(code))
     order = f"N{'012'[:spatial]}C" if layout == "NHWC" else f"NC{'012'[:spatial]}"
     return order.index(letter) if letter in order else OPAQUE
