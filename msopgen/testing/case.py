@@ -145,7 +145,7 @@ class Case:
         open_ended = any(op.rule_of(t).unknown or (t.dynamic and not t.count and not counted) for t in op.outputs)
         return open_ended or not self._subject.has_definition
 
-    def _shapes(self, expected: Sequence[Any] | None) -> list[tuple[int, ...] | None] | None:
+    def _shapes(self, expected: Sequence[Any] | None) -> Sequence[tuple[int, ...] | None] | None:
         if expected is None:
             return None
         tensors = (want if t.dynamic else [want] for t, want in zip(self._op.outputs, expected, strict=False))

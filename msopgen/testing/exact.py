@@ -99,7 +99,7 @@ class ExactCase(Case):
             fail(f'nothing is expected of `{missing[0]}`: add `expected={{"{missing[0]}": ...}}`')
         return [self._given[tensor.name] for tensor in self._subject.results]
 
-    def _shapes(self, expected: Sequence[Any] | None) -> list[tuple[int, ...] | None] | None:
+    def _shapes(self, expected: Sequence[Any] | None) -> Sequence[tuple[int, ...] | None] | None:
         shapes = super()._shapes(expected)
         if shapes is None or any(tensor.dynamic for tensor in self._op.outputs):
             return shapes

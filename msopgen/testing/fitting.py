@@ -68,7 +68,8 @@ def enlarged(op: Operator, setup: Setup) -> Setup:
 
 def _distance(op: Operator, setup: Setup) -> tuple[float, list[Any]]:
     """How far the setup is from fitting, and the numbers and shapes that its unmet conditions speak of."""
-    evaluated, distance, hints = evaluation(op, setup), 0.0, []
+    evaluated, distance = evaluation(op, setup), 0.0
+    hints: list[Any] = []
     for condition in (part for requirement in op.requires for part in _conjuncts(requirement.tree)):
         if miss := _miss(evaluated, condition):
             distance += miss

@@ -76,7 +76,8 @@ class Plain:
                 taken[step] = [step.args[1 if self._values([step.args[0]])[step.args[0]] else 2]]
             return taken[step]
 
-        steps, values = steps_of(roots, choose), {}
+        steps = steps_of(roots, choose)
+        values: dict[Step, Array] = {}
         last_reader = {arg: step for step in steps for arg in taken[step] if arg not in roots}
         for step in steps:
             values[step] = self._step(step, [values[arg] for arg in taken[step]])
