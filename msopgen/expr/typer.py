@@ -5,7 +5,7 @@ A typed comprehension is `for(item, condition, list(variable…), source…)`, w
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -14,7 +14,7 @@ from msopgen.expr.functions import FUNCTIONS, READERS
 from msopgen.expr.overloads import call, expect
 from msopgen.expr.parser import FLAGS, MAX_TOKENS, ExprError, one_line, parse
 from msopgen.model.dtypes import FLOATS, SIGNED, UNSIGNED, DType
-from msopgen.model.operator import Attribute, AttrKind, Tensor
+from msopgen.model.operator import Attribute, AttrKind, Tensor, Value
 from msopgen.model.rules import MAX_ITEMS, Call, Literal, Name, Node, Part, Rule, Sort, Symbol, walk
 
 _ATTR_SORTS = {
@@ -30,6 +30,7 @@ class Scope:
     names: Mapping[str, Name]
     inputs: Mapping[str, Tensor]
     unusable: Mapping[str, str]  # the kind of each attribute that no expression can read
+    choices: Mapping[str, tuple[Value, ...]]  # of each attribute that has `allowed`
     conditional: bool = False  # whether a condition may keep this part from being evaluated
     present: frozenset[str] = frozenset()  # the optional inputs that such a condition has found
 
@@ -40,13 +41,14 @@ class Scope:
         return replace(self, conditional=True, present=self.present.union(_found_present(condition, holds)))
 
 
-def scope_of(inputs: Iterable[Tensor], attrs: Iterable[Attribute], lets: Iterable[Part] = ()) -> Scope:
+def scope_of(inputs: Iterable[Tensor], attrs: Sequence[Attribute], lets: Iterable[Part] = ()) -> Scope:
     """An input hides an attribute of its name."""
     ports, kinds = {port.name: port for port in inputs}, {attr.name: attr.kind for attr in attrs}
     names = [Name(name, Symbol.ATTRIBUTE, _ATTR_SORTS[kind]) for name, kind in kinds.items() if kind in _ATTR_SORTS]
     names += [Name(name, Symbol.OPTIONAL_INPUT if ports[name].optional else Symbol.INPUT, Sort.INTS) for name in ports]
     unusable = {name: kind.value for name, kind in kinds.items() if kind not in _ATTR_SORTS}
-    return Scope({}, ports, unusable).adding([*names, *(part.reference for part in lets)])
+    choices = {attr.name: attr.allowed for attr in attrs if attr.allowed}
+    return Scope({}, ports, unusable, choices).adding([*names, *(part.reference for part in lets)])
 
 
 def parse_rule(text: str, scope: Scope) -> Rule:

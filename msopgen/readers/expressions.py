@@ -10,11 +10,11 @@ from itertools import islice
 from typing import TypeVar
 
 from msopgen.diagnostics import Code, Place, Report
+from msopgen.expr.doubts import certain_faults, impossible_words, shapes_for_values
 from msopgen.expr.parser import ExprError, one_line
 from msopgen.expr.typer import Scope, parse_part, parse_requirement, parse_rule
-from msopgen.model.dtypes import SIGNED, UNSIGNED
 from msopgen.model.operator import Operator
-from msopgen.model.rules import Call, Name, Part, Rule, Symbol, walk
+from msopgen.model.rules import Part, Rule, Sort
 from msopgen.readers import limits, scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields
@@ -38,6 +38,7 @@ _WHOLE = slice(0, None)
 class ExpressionCode(Code):
     BAD_FORMULA = "A `compute` formula cannot be parsed, or does not suit the operator."
     SHAPE_FOR_VALUES = "An input's shape stands where its values were probably meant."
+    DOUBTFUL_RULE = "Part of an expression fails for every input, or names a string that `allowed` leaves out."
 
 
 def read_rule(node: Node, scope: Scope, report: Report) -> Rule:
@@ -133,22 +134,14 @@ def _parsed(node: Node, what: str, parse: Callable[[str], T], scope: Scope, repo
     except ExprError as error:
         raise _invalid(ReadCode.BAD_SHAPE_RULE, error, what, node, text, span.start + error.offset) from None
     assert isinstance(result, (Rule, Part))
-    for name, function in _shapes_for_values(result, scope):
-        message = f"`{function}` gets the shape of input `{name.name}`, not its values"
-        place = _place(node, text, span.start + name.offset) or node.place
-        report.warning(ExpressionCode.SHAPE_FOR_VALUES, message, place, f"for its values, write `values({name.name})`")
+    faults = certain_faults(result.tree, result.tree.sort is Sort.INTS) if isinstance(result, Rule) else ()
+    for code, doubts in (
+        (ExpressionCode.SHAPE_FOR_VALUES, shapes_for_values(result.tree, scope)),
+        (ExpressionCode.DOUBTFUL_RULE, (*impossible_words(result.tree, scope), *faults)),
+    ):
+        for offset, message, remedy in doubts:
+            report.warning(code, message, _place(node, text, span.start + offset) or node.place, remedy)
     return result
-
-
-def _shapes_for_values(parsed: Rule | Part, scope: Scope) -> Iterator[tuple[Name, str]]:
-    for call in walk(parsed.tree, into_parts=False):
-        if isinstance(call, Call) and call.function in ("reduce", "reshape"):
-            name = call.args[1]
-            if not (isinstance(name, Name) and name.symbol in (Symbol.INPUT, Symbol.OPTIONAL_INPUT)):
-                continue
-            # One tensor may well take the shape of another, but hardly that of a list of integers.
-            if call.function == "reduce" or {*SIGNED, *UNSIGNED}.issuperset(scope.inputs[name.name].dtypes):
-                yield name, call.function
 
 
 def _invalid(code: Code, error: ExprError, what: str, node: Node, text: str, offset: int) -> Invalid:

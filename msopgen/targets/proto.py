@@ -20,6 +20,7 @@ class ProtoCode(Code):
     DYNAMIC_PORT_NAME = "CANN numbers a dynamic port's tensors, and one of them could get another port's name."
     AMBIGUOUS_DTYPE = "The same input dtypes go with several output dtypes, and no attribute chooses between them."
     VALUE_AFTER_OPTIONAL = "CANN may not find an input's values at run time, if an optional input before it is absent."
+    BOUND_AFTER_OPTIONAL = "CANN cannot size an `at_most` output at run time when an input before the last is absent."
 
 
 class _Line(NamedTuple):
@@ -36,12 +37,25 @@ def check(entry: Entry, context: Context, report: Report) -> None:
             report.error(ProtoCode.MACRO_ATTRIBUTE, message, attr.place, "rename the attribute")
     _check_dynamic_names(op, report)
     _check_dtype_choice(op, report)
+    _check_bounds(op, report)
     for tensor in op.shape_value_inputs:
         # `InputValues` in engine.h copes with an optional input that is directly before it.
         if skipped := next((other for other in op.inputs[: op.inputs.index(tensor)][:-1] if other.optional), None):
             message = f"CANN may not find the values of `{tensor.name}` at run time when `{skipped.name}` is absent"
             remedy = f"put `{tensor.name}` before the optional inputs"
             report.warning(ProtoCode.VALUE_AFTER_OPTIONAL, message, tensor.place, remedy)
+
+
+def _check_bounds(op: Operator, report: Report) -> None:
+    """To infer ranges, the engine updates as many inputs as are present, from the first on and absent or not."""
+    bounded = next((output for output in op.outputs if op.rule_of(output).bounded), None)
+    if bounded and (gap := next((tensor for tensor in op.inputs[:-1] if tensor.optional), None)):
+        message = (
+            f"CANN's graph engine crashes while it sizes `{bounded.name}` at run time, "
+            f"if `{gap.name}` is absent and a later input is there"
+        )
+        remedy = f"make `{gap.name}` the last input, or always pass it in a graph"
+        report.warning(ProtoCode.BOUND_AFTER_OPTIONAL, message, gap.place, remedy)
 
 
 def _check_dynamic_names(op: Operator, report: Report) -> None:

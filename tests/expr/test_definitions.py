@@ -95,11 +95,43 @@ def test_in_a_cell_the_message_counts_the_characters(tmp_path):
     assert error.place.cell == "H4" and "at character 12 of its requirement" in error.message
 
 
-@pytest.mark.parametrize(("rule", "warned"), [("reduce(x, axes, 0)", 1), ("reshape(x, axes)", 1), ("reshape(x, x)", 0)])
+@pytest.mark.parametrize(
+    ("rule", "warned"),
+    [
+        ("reduce(x, axes, 0)", 1),
+        ("reshape(x, axes)", 1),
+        ("reshape(x, x)", 0),
+        ("'[x[p] for p in axes]'", 1),
+        ("'[d for i, d in enumerate(x) if i not in axes]'", 1),
+        ("'[x[i] + d for i, d in enumerate(axes)] + x[axes[-1]:]'", 0),
+    ],
+)
 def test_a_shape_where_values_were_meant_gets_a_warning(tmp_path, rule, warned):
     reading = read(tmp_path, "foo.yaml", f"{HEAD}    infer_shape: {rule}\n")
     assert warnings(reading).count("shape-for-values") == warned
     assert sum("values(axes)" in (item.help or "") for item in reading.diagnostics) == warned
+
+
+@pytest.mark.parametrize(
+    ("tail", "message"),
+    [
+        ("    infer_shape: '[x[0], §-1]'", "a size is negative"),
+        ("    infer_shape: x + §[3, 1 - 2]", "a size is negative"),
+        ("    infer_shape: '[x[0] + §2 ** 64]'", "overflows"),
+        ("    infer_shape: x + §range(10 ** 12)", "too long"),
+        ('    infer_shape: x if mode == §"same" else []', 'one of "SAME", "VALID"'),
+        ('requires: mode in ["SAME", §"FULL"]', 'never "FULL"'),
+        ("    infer_shape: reshape(x, [-1, 2]) + [x[-1] + -1] + x[:-1]", None),
+        ('    infer_shape: x if mode != "SAME" else [-1]', None),
+        ("let: {dims: '[-1, 2]'}", None),
+    ],
+)
+def test_what_is_legal_but_cannot_be_meant_gets_a_warning(tmp_path, tail, message):
+    head = HEAD.replace("mode, type: string", "mode, type: string, allowed: [SAME, VALID]")
+    reading = read(tmp_path, "foo.yaml", head + tail.replace("§", "") + "\n")
+    found = [item for item in reading.diagnostics if item.code.name == "DOUBTFUL_RULE"]
+    assert (errors(reading), len(found)) == ([], int(bool(message)))
+    assert all(message in str(item) and item.place.column == tail.index("§") + 1 for item in found)
 
 
 @pytest.mark.parametrize("extension", ["json", "yaml", "xlsx"])

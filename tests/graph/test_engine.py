@@ -116,6 +116,14 @@ def test_values_that_may_not_be_found_get_a_warning(tmp_path):
     )
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_gap_among_the_inputs_of_a_bounded_operator_gets_a_warning(tmp_path, order):
+    inputs = [port("mask", **OPTIONAL), port("x")][::order]
+    definition = write_definition(tmp_path, op("Found", inputs, [port("y", infer_shape="[at_most(numel(x))]")]))
+    run = run_cli("gen", "-i", definition, "-c", "aicpu", "-out", tmp_path / "o")
+    assert ("warning[bound-after-optional]" in run.err) == (order == 1)
+
+
 def test_the_engine_is_told_what_it_would_get_wrong(generated, ops):
     attrs = generated.infer(ops["Poke"], X, {}, {}).static.attrs
     assert (attrs["_input_mutable"], attrs["msopgen_flat_pads"]) == (True, [2, 1, -1, 1, 3])
