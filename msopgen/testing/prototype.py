@@ -67,6 +67,9 @@ class GraphTrial:
         op = self._op
         if not node.ok:
             yield "\n  ".join(["fails, though the kernel ran", *node.log.splitlines()])
+        for tensor in op.inputs:
+            if tensor.mutable and not op.output(tensor.name) and not node.attrs.get("_input_mutable"):
+                yield f"does not set `_input_mutable`, so other nodes would see the changes to `{tensor.name}`"
         for tensor, result in zip(op.outputs, results, strict=False):
             arrays, descs = _tensors(tensor, result), _tensors(tensor, node.outputs.get(tensor.name))
             if len(arrays) != len(descs):

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 import msopgen
+from msopgen.expr.evaluate import Evaluation
 from msopgen.host.backend import Conditions
 from msopgen.host.compiler import Variant
 from msopgen.host.errors import DeviceLimitError
 from msopgen.locations import TEMPLATES
+from msopgen.model.dtypes import DType
 from msopgen.running.kernels import Kernels
+from msopgen.testing.prototype import GraphTrial
 from tests.aicpu.test_target import ini
 from tests.release.releases import RELEASES, check_out
 from tests.support.kernels import attr, operator, port, replace, write_kernel
@@ -71,8 +74,13 @@ def kernels(root):
 
 
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    release, folder = check_out(RELEASES[0], tmp_path_factory.mktemp("release")), tmp_path_factory.mktemp("old")
+def release(tmp_path_factory):
+    return check_out(RELEASES[0], tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="module")
+def released(release, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("old")
     return filled(release.gen(write_definition(folder, DEFINITIONS), folder / "project", "-c", "aicpu", "--all"))
 
 
@@ -93,6 +101,8 @@ def test_the_first_release_was_not_until_it_is_updated(released):
         with pytest.raises(msopgen.MsopgenError, match=fault):
             old.function(name)(*CALLS[name][0])
     assert old.function("Keep")(*CALLS["Keep"][0]).size == 2
+    with pytest.raises(DeviceLimitError, match="divides by zero"):
+        old.function("Split")(f32(1))
     # Outside the tests, a program that was right on this machine stays right.
     assert msopgen.load(released).crop(*CALLS["Crop"][0]).tolist() == CALLS["Crop"][1]
 
@@ -100,6 +110,25 @@ def test_the_first_release_was_not_until_it_is_updated(released):
     updated = as_device(released)
     for name, (arguments, expected) in CALLS.items():
         assert updated.function(name)(*arguments).tolist() == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("definition", "fault"),
+    [
+        (
+            operator("Foo", [port("x")], [port("y", infer_shape=AT_MOST), port("idx", infer_shape="x")]),
+            "allocate [] for `idx`, but its rule needs [3]",
+        ),
+        (operator("Foo", [port("x", mutable=True)], [port("y")]), "does not set `_input_mutable`"),
+    ],
+)
+def test_nor_were_its_prototypes(release, tmp_path, definition, fault):
+    root = release.gen(write_definition(tmp_path, definition), tmp_path / "project", "-c", "aicpu")
+    op, x = Kernels(root).definition("Foo"), f32([1, 2, 3])
+    trial = GraphTrial(op, root / "op_proto/foo.cc")
+    answers = trial.infer({"x": x}, {}, [DType.FLOAT32] * len(op.ports), {})
+    assert fault in trial.disagreement(answers, [x] * len(op.outputs), Evaluation(op, {"x": [x.shape]}))
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (2, 0)])
