@@ -269,6 +269,18 @@ def test_convolution(tmp_path, attrs, shape):
     assert {"height", "width"} <= {part.name for part in op.lets}
 
 
+@pytest.mark.parametrize(("axes", "shape"), [([], [2, 3]), ([-1], [2]), ([0, 1], [])])
+@pytest.mark.parametrize(
+    ("function", "inputs"), [("ReductionShape", ["x", "axes"]), ("SparseReduceShapeFn", ["i", "v", "dense", "axes"])]
+)
+def test_a_reduction_over_no_axes_keeps_the_shape(tmp_path, function, inputs, axes, shape):
+    ports = "".join(f'.Input("{name}: int64")' for name in inputs)
+    text = f'REGISTER_OP("Foo"){ports}.Output("y: float").Attr("keep_dims: bool = false").SetShapeFn({function});'
+    op = only(read(tmp_path, "op.cc", text))
+    shapes = {"x": [[2, 3]], "dense": [[2]], "axes": [[len(axes)]]}
+    assert Evaluation(op, shapes, values={"dense": [2, 3], "axes": axes}).shape(op.outputs[0]) == shape
+
+
 def test_a_function_that_is_only_declared_is_found_in_the_next_file(tmp_path):
     (tmp_path / "other.cc").write_text("Status Mine(InferenceContext* c) { return ScalarShape(c); }")
     assert rules_of(tmp_path, "Mine", before="Status Mine(InferenceContext* c);") == ["[]", None]

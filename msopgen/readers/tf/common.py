@@ -140,10 +140,16 @@ def _slice(rules: Rules) -> None:
     rules.context.set_output(0, make("for", size, axis, make("range", 0, rules("rank(x0)"), 1), True))
 
 
+def _reduce(rules: Rules) -> None:
+    rules.require("rank(x1) <= 1")
+    # With no axes, TensorFlow reduces none and `reduce` all.
+    rules.give("x0 if numel(x1) == 0 else reduce(x0, values(x1), keep_dims)")
+
+
 def _sparse_reduce(rules: Rules) -> None:
     rules.values["axis"] = axis = Term("variable", name="axis")
     rules.values["axes"] = make("for", rules("axis % numel(x2)"), axis, rules("values(x3)"), True)
-    rules.give("reduce(values(x2), axes, keep_dims)")
+    rules.give("values(x2) if numel(x3) == 0 else reduce(values(x2), axes, keep_dims)")
 
 
 def _explicit(rules: Rules) -> None:
@@ -254,7 +260,7 @@ FUNCTIONS: dict[str, Callable[..., None]] = {
     "BatchMatMulV2Shape": partial(_batch_matmul, broadcasts=True),
     "BiasAddShape": partial(_bias_add, is_gradient=False),
     "BiasAddGradShape": partial(_bias_add, is_gradient=True),
-    "ReductionShape": _simple("reduce(x0, values(x1), keep_dims)", "rank(x1) <= 1"),
+    "ReductionShape": _reduce,
     "SparseReduceShapeFn": _sparse_reduce,
     "SegmentReductionWithNumSegmentsShapeFn": _simple(
         "[value(x2)] + x0[rank(x1):]", "rank(x2) == 0", "x0[:rank(x1)] == x1"
