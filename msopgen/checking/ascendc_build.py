@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.declarations import Declaration
@@ -10,10 +11,12 @@ from msopgen.checking.files import CPP, Files
 from msopgen.checking.foreign_names import is_cann_header
 from msopgen.diagnostics import Report
 from msopgen.project import vendor
-from msopgen.project.build_files import LISTS, BuildFiles
+from msopgen.project.build_files import LISTS, BuildFiles, Command
 from msopgen.syntax.cpp_file import Call
 
-_OPBUILD_FUNCTIONS = ("opbuild", "add_kernels_compile", "add_bin_compile_target", "add_ops_compile_options")
+_OPBUILD_FUNCTIONS = (
+    "opbuild", "add_kernels_compile", "add_bin_compile_target", "add_ops_compile_options", "add_ops_info_target",
+)  # fmt: skip
 _HOST_REGISTRATION = "REGISTER_TILING_DATA_CLASS"
 _OLD_LAYOUT = "`msopgen gen --layout opbuild` makes a project for files of the older kind"
 
@@ -40,7 +43,9 @@ def check_layout(build: BuildFiles, report: Report, *, generated: bool) -> None:
         return  # a file from elsewhere may define anything
     defined = {call.arguments[0].lower() for call in read if call.name in ("function", "macro") and call.arguments}
     has_asc = any(call.name == "find_package" and call.arguments[:1] == ["ASC"] for call in read)
-    for call in (call for call in read if call.name not in defined):
+    adapting = {call.path for call in read if _asks_for_layout(call)}
+    undefined = (call for call in read if call.name not in defined and call.path not in adapting)
+    for call in sorted(undefined, key=lambda call: call.conditional):
         if call.name in _OPBUILD_FUNCTIONS:
             message = f"`{call.name}` belongs to the older layout, and nothing in this build defines it"
             remedy = f"take all the build files from one layout; {_OLD_LAYOUT}"
@@ -49,8 +54,16 @@ def check_layout(build: BuildFiles, report: Report, *, generated: bool) -> None:
             remedy = "take all the build files from one layout, or add `find_package(ASC REQUIRED)` at the top"
         else:
             continue
-        report.error(CheckCode.CANNOT_BUILD, message, call.place, remedy)
+        (report.warning if call.conditional else report.error)(CheckCode.CANNOT_BUILD, message, call.place, remedy)
         return
+
+
+def _asks_for_layout(call: Command) -> bool:
+    """As `if(NOT COMMAND npu_op_library)` does, in a file that serves both layouts."""
+    tested = (name for word, name in pairwise(call.arguments) if word == "COMMAND")
+    return call.name in ("if", "elseif") and any(
+        name in _OPBUILD_FUNCTIONS or name.startswith("npu_op_") for name in tested
+    )
 
 
 def check_chips(op_defs: Sequence[Declaration], build: BuildFiles, report: Report) -> None:

@@ -33,6 +33,7 @@ class Command(NamedTuple):
     arguments: list[str]
     path: str
     place: Place
+    conditional: bool  # inside an `if`
 
 
 class Value(NamedTuple):
@@ -177,7 +178,8 @@ class BuildFiles:
 
     def _parse(self, path: str) -> Iterator[Command]:
         for command in cmake.commands(self.tree.text(path)):
-            yield Command(command.name, command.arguments, path, self.tree.place(path, command.line))
+            place = self.tree.place(path, command.line)
+            yield Command(command.name, command.arguments, path, place, command.conditional)
 
     def _place(self, path: str, text: str, offset: int) -> Place:
         return self.tree.place(path, text.count("\n", 0, offset) + 1)

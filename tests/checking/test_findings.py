@@ -268,6 +268,7 @@ WARNINGS = {
             "op_kernel/add_tiling.h",
             None,
         ),
+        ("in a branch", "ascendc", append(HOST_LISTS, "if(OLD)\nopbuild(a.cpp)\nendif()\n"), HOST_LISTS, "opbuild"),
     ],
     "entry-mismatch": [
         ("order", "vendor-ascendc", sub(vendor.CORE, "x, GM_ADDR y", "y, GM_ADDR x"), vendor.CORE, "void")

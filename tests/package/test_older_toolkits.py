@@ -71,6 +71,7 @@ def test_a_toolkit_without_asc_gives_its_own_build_files(tmp_path, active):
     assert files_in(project) > BUILD_FILES and not any(path.is_symlink() for path in project.rglob("*"))
     assert "BEGIN_TILING_DATA_DEF" in (project / "op_host/foo_tiling.h").read_text()
     assert presets(project)["OF_THIS_RELEASE"] == "True"
+    assert "cannot-build" not in run_cli("check", project).err
     (project / "framework/tf_plugin/tensorflow_foo_plugin.cc").write_text("")
     assert compiled(project) == ("acme ascend310b tensorflow foo.cpp", "")
     assert (project / "build_out/framework/tf_plugin/libcust_tf_parsers.so").is_file()
