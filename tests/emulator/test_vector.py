@@ -1,70 +1,32 @@
-"""Each family of vector calls and copies against NumPy, with seeded masks, strides and counts."""
+"""The basic vector calls against NumPy, with seeded masks, strides and counts."""
 
 import math
-import zlib
+import re
 
 import numpy as np
 import pytest
 
-from tests.emulator.harness import SANITIZED, launch
+from msopgen.host.ascendc.codes import KERNEL_SIDE
+from tests.emulator.harness import HERE, SANITIZED, launch
+from tests.emulator.operands import (
+    BITS,
+    BYTES,
+    COUNT,
+    COUNTER,
+    DTYPES,
+    LEADING,
+    call,
+    data,
+    f16,
+    f32,
+    f64,
+    filled,
+    lanes,
+)
 
 pytestmark = pytest.mark.slow
 
-BYTES = 8192
-COUNT, LEADING, BITS, COUNTER = range(4)
 NONE, RINT, FLOOR, CEIL, ROUND, TRUNC, ODD = range(7)
-DTYPES = {"float": np.float32, "half": np.float16}
-f16, f32, f64 = np.float16, np.float32, np.float64
-
-
-@pytest.fixture
-def rng(request):
-    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
-
-
-def data(rng, dtype, low=-4, high=4):
-    count = BYTES // np.dtype(dtype).itemsize
-    if np.issubdtype(dtype, np.integer):
-        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, count, dtype, endpoint=True)
-    return rng.uniform(low, high, count).astype(dtype)
-
-
-def filled(values, dtype):
-    return np.resize(np.asarray(values, dtype), BYTES // np.dtype(dtype).itemsize)
-
-
-def call(kernel, a, b=None, dst=None, p=(), chip="910b", warns=False):
-    b, dst = a.copy() if b is None else b, np.zeros_like(a) if dst is None else dst
-    outcome = launch("vector.cc", kernel, a, b, out=dst, p=p, chip=chip, fresh=False, workspace=BYTES)
-    assert (outcome.errors if warns else outcome.alarms) == []
-    return outcome.out
-
-
-def lanes(rng, form, *sizes):
-    """The kernel's parameters, and for operands of these element sizes, the elements that they select."""
-    per_repeat, repeats = 256 // max(sizes), int(rng.integers(1, 5))
-    if form == COUNT:
-        count = int(rng.integers(1, 1000))
-        return [form, count, *[0] * 8], [np.arange(count)] * 3
-    sizes = (*sizes, sizes[-1], sizes[-1])[:3]
-    blocks = [int(rng.integers(1, 4)), *map(int, rng.integers(0, 4, 2))]
-    strides = [8 * blocks[0] + int(rng.integers(3)), *map(int, rng.integers(0, 20, 2))]
-    on = np.zeros((repeats, per_repeat), bool)
-    if form == BITS:
-        on[:] = rng.random(per_repeat) < 0.6
-        bits = sum(1 << int(lane) for lane in np.flatnonzero(on[0]))
-        mask = [bits % 2**64, bits >> 64]
-    else:
-        mask = [int(rng.integers(1, (per_repeat if form == LEADING else on.size) + 1)), 0]
-        (on if form == LEADING else on.reshape(1, -1))[:, : mask[0]] = True
-    repeat, lane = np.nonzero(on)
-    places = [
-        ((repeat * stride + lane * size // 32 * block) * 32 + lane * size % 32) // size
-        for size, block, stride in zip(sizes, blocks, strides, strict=True)
-    ]
-    return [form, *mask, repeats, *blocks, *strides], places
-
-
 ELEMENTWISE = {
     "Add_float": lambda a, b, d: a + b,
     "Add_half": lambda a, b, d: a + b,
@@ -215,6 +177,12 @@ def test_fused_conversions(rng):
     expected = np.clip(np.rint(f64(c) * d), -128, 127)
     np.testing.assert_array_equal(call("MulCast", c, d, filled([0], np.int8), [99])[:99], expected[:99])
     np.testing.assert_array_equal(call("operators", a, b), a * b - a)
+    np.testing.assert_array_equal(
+        call("SubReluCast", a, b, filled([0], f16), [99])[:99], f16(np.maximum(a - b, 0))[:99]
+    )
+    np.testing.assert_array_equal(
+        call("AddDeqRelu", whole, whole, filled([0], f16), [50])[:50], np.maximum(whole[:50], 0) / 2
+    )
 
 
 def test_calls_can_be_template_arguments(rng):
@@ -263,6 +231,7 @@ def test_select(rng):
         result = call("Select", a, b, dst, [BITS, 0x5555555555555555, 0, 3, *[0] * 6, mode])
         np.testing.assert_array_equal(result, np.where(on, np.where(chosen, a, b), dst))
     np.testing.assert_array_equal(call("Select_register", a, b)[:64], np.maximum(a, b)[:64])
+    np.testing.assert_array_equal(call("saved_register", a, b)[:64], np.maximum(a, b)[:64])
     c, bits = data(rng, f16), data(rng, np.uint8)
     np.testing.assert_array_equal(
         call("Select_scalar", c, bits, p=[301])[:301], np.where(bits_of(bits, 301), c[:301], 7)
@@ -314,6 +283,32 @@ def test_masked_reductions(rng):
         assert call("ReduceSum_float", a, p=p)[0] == sum(a[repeat * p[8] * 8 + on].sum() for repeat in range(repeats))
 
 
+@pytest.mark.parametrize(
+    ("kernel", "reduce", "width"),
+    [
+        ("BlockReduceSum", np.sum, 8),
+        ("BlockReduceMax", np.max, 8),
+        ("WholeReduceMin", np.min, 64),
+        ("RepeatReduceSum", np.sum, 64),
+    ],
+)
+def test_reductions_of_each_block_or_repeat(kernel, reduce, width, rng):
+    for _ in range(4):
+        a, dst = np.rint(data(rng, f32, -50, 50)), data(rng, f32)
+        p, (_, first, _) = lanes(rng, LEADING, 4)
+        expected = dst.copy()
+        for repeat, row in enumerate(a[first].reshape(p[3], -1)):
+            for start in range(0, len(row), width):
+                expected[(64 * repeat + start) // width] = reduce(row[start : start + width])
+        np.testing.assert_array_equal(call(kernel, a, dst=dst, p=p), expected)
+
+
+def test_the_last_extreme_stays_in_a_register(rng):
+    a, count = data(rng, f32), int(rng.integers(1, 65))
+    result = call("GetReduceMaxMinCount", a, p=[count])
+    assert (result[0], result.view(np.uint32)[1]) == (a[:count].max(), a[:count].argmax())
+
+
 def test_rearranging(rng):
     a, h, words = data(rng, f32), data(rng, f16), data(rng, np.uint32)
     np.testing.assert_array_equal(call("Brcb", a, p=[2])[:256].reshape(16, 16)[:, :8], np.repeat(a[:16, None], 8, 1))
@@ -337,144 +332,6 @@ def test_what_the_310p_does_otherwise(rng):
     np.testing.assert_array_equal(result[128:256].view(np.uint32), np.argsort(-a[:128], kind="stable"))
 
 
-def sigmoid(x):
-    return 1 / (1 + np.exp(-x))
-
-
-def gelu(x):
-    return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
-
-
-lgamma = np.vectorize(math.lgamma)
-SAME_NAME = ["Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh", "Log", "Log2", "Log10", "Floor", "Ceil", "Trunc", "Sign"]
-LIBRARY = {
-    **{name: getattr(np, name.lower()) for name in SAME_NAME},
-    **{name: getattr(np, f"arc{name[1:]}") for name in ("Asin", "Acos", "Atan", "Asinh", "Acosh", "Atanh")},
-    "Erf": np.vectorize(math.erf),
-    "Erfc": np.vectorize(math.erfc),
-    "Lgamma": lgamma,
-    "Digamma": lambda x: (lgamma(x + 1e-7) - lgamma(x - 1e-7)) / 2e-7,
-    "Round": np.rint,
-    "Frac": lambda x: np.modf(x)[0],
-    "Sigmoid": sigmoid,
-    "Silu": lambda x: x * sigmoid(x),
-    "Swish": lambda x: x * sigmoid(2 * x),
-    "Gelu": gelu,
-    "ClampMax": lambda x: np.minimum(x, 0.5),
-    "ArithProgression": lambda x: 1 + np.arange(len(x)) / 2,
-}
-LIBRARY_OF_TWO = {
-    "Power": np.power,
-    "Fmod": np.fmod,
-    "GeGLU": lambda a, b: a * gelu(b),
-    "ReGlu": lambda a, b: a * np.maximum(b, 0),
-    "SwiGLU": lambda a, b: a * b * sigmoid(2 * b),
-}
-
-
-@pytest.mark.parametrize("name", [*LIBRARY, *LIBRARY_OF_TWO])
-def test_library_functions(name, rng):
-    a, b, count = data(rng, f32), data(rng, f32), 333
-    with np.errstate(all="ignore"):
-        expected = LIBRARY[name](f64(a)) if name in LIBRARY else LIBRARY_OF_TWO[name](f64(a), f64(b))
-    result = call(name, a, b, p=[count])
-    np.testing.assert_allclose(result[:count], expected[:count], rtol=1e-5, atol=1e-7)
-    assert not result[count:].any()
-
-
-def test_the_faster_gelus_give_the_manuals_figures():
-    for name, values, expected in [
-        ("FasterGelu", [-1.83887, 3.12891, -0.620605], [-0.0769653, 3.11328, -0.160034]),
-        ("FasterGeluV2", [-1.251, 1.074, 0.0841, 5.633], [-0.1411, 0.916, 0.0486, 5.633]),
-    ]:
-        np.testing.assert_allclose(call(name, filled(values, f32), p=[8])[: len(values)], expected, rtol=3e-3)
-
-
-def test_library_rows(rng):
-    a, b = data(rng, f32), data(rng, f32)
-
-    def matrix(values):
-        return f64(values[:120].reshape(5, 24)[:, :21])
-
-    def close(actual, expected):
-        np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-6)
-
-    x, other = matrix(a), matrix(b)
-    close(call("BroadCast", a)[:105].reshape(5, 21), np.repeat(a[:5, None], 21, 1))
-    close(call("Sum", a)[:5], x.sum(1))
-    close(call("Mean", a)[:5], x.mean(1))
-    close(call("ReduceMax_columns", a)[:21], x.max(0))
-    close(matrix(call("CumSum", a)), np.cumsum(f32(x), 1))
-    result, powers = call("SoftMax", a), np.exp(x - x.max(1, keepdims=True))
-    close(matrix(result), powers / powers.sum(1, keepdims=True))
-    close(result[128:168], np.repeat(powers.sum(1), 8))
-    close(result[256:296], np.repeat(x.max(1), 8))
-    result, both = call("SoftmaxFlashV2", a, b), np.hstack([x, other])
-    close(matrix(result) / result[128:168:8, None], np.exp(x) / np.exp(both).sum(1, keepdims=True))
-    close(result[384:424:8], np.exp(other.max(1) - both.max(1)))
-    close(matrix(call("SoftmaxGrad", a, b)), (other - (other * x).sum(1, keepdims=True)) * x)
-    result, centred = call("LayerNorm", a, b), x - x.mean(1, keepdims=True)
-    close(matrix(result), centred / np.sqrt(x.var(1, keepdims=True) + 0.01) * other[0] + other[1])
-    close(result[256:261], x.var(1))
-    close(matrix(call("RmsNorm", a, b)), x / np.sqrt((x * x).mean(1, keepdims=True) + 0.01) * other[0])
-    flags = data(rng, np.uint8) % 2
-    close(matrix(call("SelectWithBytesMask", a, flags)), np.where(flags[:160].reshape(5, 32)[:, :21], 9, x))
-    h = data(rng, f16, -10, 10)
-    close(call("AscendQuant", h, dst=filled([0], np.int8))[:256], np.clip(np.rint(h * 16 + 1), -128, 127)[:256])
-
-
-def test_sorting(rng):
-    a = np.rint(data(rng, f32, -20, 20))
-    result = call("Sort", a, filled(np.arange(128), np.uint32))
-    np.testing.assert_array_equal(result[:128], np.sort(a[:128])[::-1])
-    np.testing.assert_array_equal(result[128:256].view(np.uint32), np.argsort(-a[:128], kind="stable"))
-    for largest, sign in [(1, -1), (0, 1)]:
-        result, rows = call("TopK", a, p=[largest]), a[:160].reshape(5, 32)[:, :21]
-        order = np.argsort(sign * rows, kind="stable")[:, :3]
-        np.testing.assert_array_equal(result[128:168].view(np.int32).reshape(5, 8)[:, :3], order)
-        np.testing.assert_array_equal(result[:40].reshape(5, 8)[:, :3], np.take_along_axis(rows, order, 1))
-
-
-@pytest.mark.parametrize("kernel", ["copy_in", "copy_out", "copy_within", "pad_out"])
-def test_strided_copies(kernel, rng):
-    for _ in range(4):
-        a, dst = data(rng, np.uint8), data(rng, np.uint8)
-        p = count, length, source_gap, gap = [
-            int(rng.integers(1, 6)),
-            int(rng.integers(1, 40)),
-            *map(int, rng.integers(0, 5, 2)),
-        ]
-        unit, expected = 1 if kernel == "pad_out" else 32, dst.copy()
-        for i in range(count):
-            start, to = i * (-(-length * unit // 32) + source_gap) * 32, i * (length + gap) * unit
-            expected[to : to + length * unit] = a[start : start + length * unit]
-        np.testing.assert_array_equal(call(kernel, a, dst=dst, p=p), expected)
-
-
-@pytest.mark.parametrize(("left", "right"), [(0, 0), (3, 0), (0, 16), (5, 2)])
-def test_padded_copy(left, right, rng):
-    a, length = data(rng, np.int16), 23
-    result = call("pad_in", a, p=[3, 2 * length, 6, 1, left, right])
-    span = -(-(left + length + right) // 16) * 16
-    for i in range(3):
-        row = a[i * (length + 3) :][:length]
-        expected = np.pad(row, (left, span - left - length), constant_values=-9 if left + right else row[0])
-        np.testing.assert_array_equal(result[i * (span + 16) :][: span + 16], [*expected, *[0] * 16])
-
-
-def test_other_copies(rng):
-    a, h, old = data(rng, f32), data(rng, f16), data(rng, f16)
-    rows = a[:261].reshape(3, 87)[::2]
-    np.testing.assert_array_equal(call("slices", a)[:96], np.hstack([rows[:, 16:40], rows[:, 47:71]]).ravel())
-    np.testing.assert_array_equal(
-        call("nd_to_nz", h)[:128], h[:160].reshape(4, 40)[:, :32].reshape(4, 2, 16).swapaxes(0, 1).ravel()
-    )
-    np.testing.assert_array_equal(call("nz_to_nd", h)[:128], h[:128].reshape(2, 4, 16).swapaxes(0, 1).ravel())
-    np.testing.assert_array_equal(call("atomic", h, dst=old, p=[0])[:65], [*(h + old)[:64], old[64]])
-    np.testing.assert_array_equal(call("atomic", h, dst=old, p=[1])[:64], np.maximum(h, old)[:64])
-    assert list(call("fill", a)[:15]) == [0] * 3 + [1.5] * 11 + [0]
-
-
 WILD = [0, 1, 2, 3, 7, 8, 31, 64, 65, 128, 255, 256, 1000, 4095, 65535, 2**20, 2**31 - 1, -1, -(2**31)]
 
 
@@ -483,7 +340,7 @@ WILD = [0, 1, 2, 3, 7, 8, 31, 64, 65, 128, 255, 256, 1000, 4095, 65535, 2**20, 2
     """Add_half Exp_float Cast_half_int4b_t Cast_int64_t_float CastDeq Duplicate Copy Compare CompareScalar Select
     Select_scalar GatherMask ReduceSum_half ReduceSum_float ReduceMin WholeReduceMax BlockReduceMin PairReduceSum Brcb
     CreateVecIndex Gather Scatter Gatherb Power copy_in copy_out copy_within pad_in pad_out Sort SoftmaxFlashV2 TopK
-    LayerNorm slices nd_to_nz nz_to_nd TransDataTo5HD atomic""".split(),  # noqa: SIM905
+    LayerNorm slices nd_to_nz nz_to_nd TransDataTo5HD atomic_half BroadCast_half ReduceSum_rows MrgSort""".split(),  # noqa: SIM905
 )
 def test_wild_parameters_give_findings_and_never_break_the_emulator(kernel, rng):
     for _ in range(6):
@@ -491,3 +348,9 @@ def test_wild_parameters_give_findings_and_never_break_the_emulator(kernel, rng)
         a, b = data(rng, np.uint8), data(rng, np.uint8)
         outcome = launch("vector.cc", kernel, a, b, out=a, p=p, fresh=False, workspace=BYTES, build=SANITIZED)
         assert outcome.completed or outcome.errors, p
+
+
+def test_every_emulated_call_is_in_a_test_kernel():
+    table = (KERNEL_SIDE / "include/emulated/calls.inc").read_text()
+    used = {word for path in (HERE / "kernels").iterdir() for word in re.findall(r"\w+", path.read_text())}
+    assert set(re.findall(r"^[A-Z]+\((\w+),", table, re.MULTILINE)) - used == set()

@@ -12,7 +12,7 @@ from msopgen.model.dtypes import FORMATS, DType
 from msopgen.spelling import ascendc, cpp, ge
 
 # The kernel has these from kernel_tiling.h.
-_LIBRARY_STRUCT = re.compile(r"(SoftMax|LogSoftMax|LayerNorm|RmsNorm|Pad|UnPad|Topk|TCube)Tiling")
+_LIBRARY_STRUCT = re.compile(r"(SoftMax|LogSoftMax|LayerNorm(Separate)?|RmsNorm|Pad|UnPad|Topk|TCube)Tiling")
 _OF_INPUT, _OF_OUTPUT = 100_000_000, 900_000_000  # ASCENDC_TPL_INPUT(0) and ASCENDC_TPL_OUTPUT(0)
 
 
@@ -35,8 +35,10 @@ def parameters(op_def: OpDef) -> list[str]:
 
 def preamble(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instance: Json | None) -> str:
     """What the kernel's source takes for granted."""
+    # Before the entry is renamed, or the C library's function of the same name would be renamed too.
+    lines = [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in kernel.standard_headers]
     # The emulator's headers bring in macros such as INT_MAX, which a kernel is free to declare on the device.
-    lines = [f"#undef {name}" for name in kernel.constants]
+    lines += [f"#undef {name}" for name in kernel.constants]
     # These two hide a launcher, which g++ cannot read. Other kernels hide code under them that must run.
     if not kernel.has_launcher:
         lines += ["#undef __CCE_KT_TEST__", "#undef ASCENDC_CPU_DEBUG"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
@@ -26,6 +27,8 @@ _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-
 _ALIASES = KERNEL_SIDE / "include" / "aliases.txt"
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
+# These families are too large for not_emulated.inc to name each member.
+_UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
     "MSOPGEN_TILING_STRUCT": (
@@ -57,7 +60,8 @@ def _includes(folders: Sequence[Path]) -> list[str]:
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
     """The cube's calls are declared here, but not all its types, so a kernel that uses it may not compile."""
     listed = (KERNEL_SIDE / "include" / "emulated" / "not_emulated.inc").read_text("utf-8")
-    use = kernel.first_use({*re.findall(r"\b[A-Z]+\((\w+)\)", listed), *_CUBE_TEMPLATES})
+    names = {*re.findall(r"\b[A-Z]+\((\w+)\)", listed), *_CUBE_TEMPLATES, *_UNDECLARED_INTRINSIC.findall(str(error))}
+    use = kernel.first_use(names)
     if not use or not has_code(error, HostCode.COMPILE_FAILED):
         return None
     first = next((line for line in str(error).splitlines() if " error: " in line), "")
@@ -116,7 +120,9 @@ class Programs:
 
     def kernel_flags(self, chip: Chip, op_type: str) -> tuple[str, ...]:
         """The toolkit's other headers are empty here, since kernel_operator.h has the whole API."""
-        names = [line for line in _ALIASES.read_text("utf-8").splitlines() if line and not line.startswith("#")]
+        patterns = [line for line in _ALIASES.read_text("utf-8").splitlines() if not line.startswith("#")]
+        included = self._folder.included_by_kernels
+        names = [name for name in included if any(fnmatch(name, pattern) for pattern in patterns)]
         macros = [option for option in self._folder.options.for_kernel(op_type) if option.startswith("-D")]
         folders = _includes(self._folder.kernel_includes)
         return (*_chip_flags(chip), *macros, *folders, f"-idirafter{self._builder.tree(dict.fromkeys(names, ''))}")

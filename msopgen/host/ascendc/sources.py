@@ -20,6 +20,7 @@ from msopgen.syntax.text import Source, decode
 _SUFFIXES = (".cpp", ".cc", ".cxx")
 # A hand-written aclnn interface calls the operator, and is no part of it.
 _API_INCLUDE = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
+_INCLUDE = re.compile(r'^\s*#\s*include\s*["<](\w[\w/]*(?:\.h)?)[">]', re.MULTILINE)
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
 
 
@@ -44,6 +45,12 @@ class KernelSource:
     @cached_property
     def has_launcher(self) -> bool:
         return any("<<<" in "".join(token.text for token in file.tokens) for file in self.files)
+
+    @cached_property
+    def standard_headers(self) -> list[str]:
+        """Those that it includes and that may declare the C library's functions."""
+        names = (name for file in self.files for name in _INCLUDE.findall(file.source.text))
+        return sorted({name for name in names if "." not in name or name in ("math.h", "stdlib.h")})
 
     def first_use(self, names: Collection[str]) -> tuple[str, Place] | None:
         """Of one of these functions or templates."""
@@ -107,6 +114,11 @@ class SourceFolder:
         """Installing an operator of cann-ops puts the headers of all its subfolders side by side."""
         folders = (path.parent for path in self._files("op_kernel"))
         return list(dict.fromkeys([self.root / "op_kernel", *self.options.kernel_includes, *folders]))
+
+    @cached_property
+    def included_by_kernels(self) -> set[str]:
+        paths = (path for folder in self.kernel_includes for path in folder.glob("*.[hc]*") if path.is_file())
+        return {name for path in paths for name in _INCLUDE.findall(decode(path.read_bytes())[0])}
 
     def owns(self, file: str) -> bool:
         return any(Path(file).is_relative_to(folder) for folder in (*self.host_includes, *self.kernel_includes))

@@ -62,6 +62,8 @@ CAST(int4b_t, half)
 CALL(Cast_scaled, int32_t, half, SetDeqScale(half(0.25)); Cast(dst, a, RoundMode::CAST_NONE, p[0]))
 CALL(CastDeq, int16_t, int8_t, SetDeqScale(0.5f, 3, true); (CastDeq<int8_t, int16_t, false, true>(dst, a, p[0])))
 CALL(AddReluCast, float, half, AddReluCast(dst, a, b, p[0]))
+CALL(SubReluCast, float, half, SubReluCast(dst, a, b, p[0]))
+CALL(AddDeqRelu, int32_t, half, SetDeqScale(half(0.25)); AddDeqRelu<true>(dst, a, b, p[0], 1, {1, 1, 1, 4, 8, 8}))
 CALL(MulCast, half, int8_t, MulCast(dst, a, b, p[0]))
 template <void (*function)(const LocalTensor<float>&, const LocalTensor<float>&, const int32_t&),
           void (*masked)(const LocalTensor<float>&, const LocalTensor<float>&, const LocalTensor<float>&, uint64_t,
@@ -83,6 +85,8 @@ CALL(CompareScalar, float, uint8_t, CompareScalar(dst, a, 0.0f, CMPMODE(p[0]), p
 CALL(Select, float, float, Compare(scratch, a, b, CMPMODE::LT, 2048); Select(dst, scratch, a, b, SELMODE(p[10]), BITS, p[3], {}))
 CALL(Select_scalar, half, half, Select(dst, b.ReinterpretCast<uint8_t>(), a, half(7), SELMODE::VSEL_TENSOR_SCALAR_MODE, p[0]))
 CALL(Select_register, float, float, Compare(a, b, CMPMODE::GT, 64, {}); (Select<float, SELMODE::VSEL_CMPMASK_SPR>(dst, a, b, 1, {})))
+CALL(saved_register, float, float, Compare(a, b, CMPMODE::GT, 64, {}); GetCmpMask(work); Compare(a, b, CMPMODE::EQ, 64, {});
+     SetCmpMask(work); (Select<float, SELMODE::VSEL_CMPMASK_SPR>(dst, a, b, 1, {})))
 CALL(GatherMask, uint32_t, uint32_t, uint64_t kept;
      p[0] ? GatherMask(dst, a, uint8_t(p[0]), false, 0, {1, 3, 8, 0}, kept) : GatherMask(dst, a, b, true, p[1], {1, 1, 8, 0}, kept);
      dst.SetValue(2047, kept))
@@ -95,6 +99,11 @@ CALL(GetAccVal, float, float, ReduceSum(work, a, work, p[0]); dst.SetValue(0, Ge
 CALL(WholeReduceSum, float, float, WholeReduceSum(dst, a, BITS, p[3], 2, p[5], p[8]))
 CALL(WholeReduceMax, float, float, WholeReduceMax(dst, a, BITS, p[3], 1, p[5], p[8], ReduceOrder(p[10])))
 CALL(BlockReduceMin, half, half, BlockReduceMin(dst, a, p[0], p[1], 1, 1, 8))
+CALL(BlockReduceSum, float, float, BlockReduceSum(dst, a, p[3], p[1], 1, p[5], p[8]))
+CALL(BlockReduceMax, float, float, BlockReduceMax(dst, a, p[3], p[1], 1, p[5], p[8]))
+CALL(WholeReduceMin, float, float, WholeReduceMin(dst, a, p[1], p[3], 1, p[5], p[8], ReduceOrder::ORDER_ONLY_VALUE))
+CALL(RepeatReduceSum, float, float, RepeatReduceSum(dst, a, p[3], p[1], 0, p[5], 1, p[8]))
+CALL(GetReduceMaxMinCount, float, float, WholeReduceMax(work, a, p[0], 1, 1, 1, 8); GetReduceMaxMinCount(dst(0), dst(1)))
 CALL(PairReduceSum, float, float, PairReduceSum(dst, a, p[0], 64, 1, 1, 8))
 
 CALL(Brcb, float, float, Brcb(dst, a, p[0], {2, 16}))
@@ -118,33 +127,55 @@ OF_TWO(Power) OF_TWO(Fmod) OF_TWO(GeGLU) OF_TWO(ReGlu)
 CALL(SwiGLU, float, float, SwiGLU(dst, a, b, 2.0f, p[0]))
 CALL(Swish, float, float, Swish(dst, a, p[0], 2.0f))
 CALL(ClampMax, float, float, ClampMax(dst, a, scratch, 0.5f, p[0]))
+CALL(ClampMin, float, float, ClampMin(dst, a, 0.5f, p[0]))
+CALL(Xor, uint16_t, uint16_t, Xor(dst, a, b, p[0]))
 CALL(ArithProgression, float, float, ArithProgression(dst, 1.0f, 0.5f, p[0]))
 
 // The rows of these have 21 elements, padded to 24.
 struct Tiling {
   uint32_t srcM = 5, srcK = 24, bLength = 1, sLength = 5, hLength = 24, originalHLength = 21;
 };
-const uint32_t kMatrix[] = {5, 21}, kColumn[] = {5, 1};
 const SoftMaxShapeInfo kShape = {5, 24, 5, 21};
 // Padding is uninitialised, so it is cleared before the result is stored.
 static void ClearPadding(const LocalTensor<float>& rows) {
   uint64_t padding[] = {7u << 21};
   Duplicate(rows, 0.0f, padding, 5, 1, 3);
 }
-CALL(BroadCast, float, float, (BroadCast<float, 2, 1>(dst, a, kMatrix, kColumn)))
 CALL(Sum, float, float, Sum(dst, a, SumParams{5, 24, 21}))
 CALL(Mean, float, float, Mean(dst, a, scratch, MeanParams{5, 24, 21}))
-CALL(ReduceMax_columns, float, float, (ReduceMax<float, Pattern::Reduce::RA>(dst, a, scratch, kMatrix, true)))
 CALL(CumSum, float, float, CumSum(dst, work, a, CumSumInfo{5, 24}))
 CALL(SoftMax, float, float, SoftMax(dst, dst[128], dst[256], a, scratch, Tiling(), kShape); ClearPadding(dst))
 CALL(SoftmaxFlashV2, float, float, (SoftmaxFlashV2<float, false>(work, dst[128], dst[256], b, work, work, work, Tiling(), kShape));
      (SoftmaxFlashV2<float, true>(dst, dst[128], dst[256], a, dst[384], dst[128], dst[256], Tiling(), kShape)); ClearPadding(dst))
 CALL(SoftmaxGrad, float, float, SoftmaxGrad(dst, b, a, Tiling(), false, kShape); ClearPadding(dst))
+CALL(SoftmaxGradFront, float, float, SoftmaxGradFront(dst, b, a, Tiling(), kShape))
+CALL(SimpleSoftMax, float, float, SoftMax(work, work[128], work[256], a, Tiling(), kShape);
+     SimpleSoftMax(dst, work[128], work[256], a, Tiling(), kShape); ClearPadding(dst))
+CALL(LogSoftMax, float, float, LogSoftMax(dst, work, work[128], a, Tiling(), kShape); ClearPadding(dst))
 CALL(LayerNorm, float, float, LayerNorm(dst, dst[128], dst[256], a, b, b[24], 0.01f, Tiling()); ClearPadding(dst))
 CALL(RmsNorm, float, float, RmsNorm(dst, a, b, 0.01f, Tiling()); ClearPadding(dst))
 CALL(SelectWithBytesMask, float, float, SelectWithBytesMask(dst, a, 9.0f, b.ReinterpretCast<uint8_t>(), scratch, {5, 24, 32}))
 CALL(AscendQuant, half, int8_t, AscendQuant(dst, a, 16.0f, 1.0f, 256))
 CALL(TopK, float, float, TopK(dst, dst[128].ReinterpretCast<int32_t>(), a, {}, {}, 3, Tiling(), {5, 32, 21}, p[0]))
+
+// These take their shapes from p.
+#define BROADCAST(T)                                                                                       \
+  CALL(BroadCast_##T, T, T, const uint32_t to[] = {uint32_t(p[0]), uint32_t(p[1])}, from[] = {uint32_t(p[2]), uint32_t(p[3])}; \
+       p[3] == 1 ? BroadCast<T, 2, 1>(dst, a, to, from) : BroadCast<T, 2, 0>(dst, a, to, from))
+#define SOFTMAX(T)                                                                                    \
+  CALL(SoftMax_##T, T, T, SoftMax(work, a, Tiling(), {uint32_t(p[0]), uint32_t(p[1]), uint32_t(p[0]), uint32_t(p[2])}); \
+       for (int row = 0; row < p[0]; ++row) Adds<T, T>(dst[row * p[1]], work[row * p[1]], 0, p[2]))
+#define ROWS(name)                                                                             \
+  CALL(name##_rows, float, float, const uint32_t shape[] = {uint32_t(p[0]), uint32_t(p[1])};   \
+       p[2] ? name<float, Pattern::Reduce::AR>(dst, a, scratch, shape, true) : name<float, Pattern::Reduce::RA>(dst, a, shape, true))
+#define SORT(T) CALL(Sort32_##T, T, T, Sort32(dst, a, b.ReinterpretCast<uint32_t>(), p[0]))
+BROADCAST(float) BROADCAST(half) SOFTMAX(float) SOFTMAX(half) SORT(float) SORT(half)
+ROWS(ReduceSum) ROWS(ReduceMax) ROWS(ReduceMin) ROWS(ReduceMean) ROWS(ReduceProd) ROWS(ReduceAny) ROWS(ReduceAll)
+CALL(MrgSort, float, float, const uint16_t lengths[] = {uint16_t(p[0]), uint16_t(p[1]), uint16_t(p[2]), uint16_t(p[3])};
+     MrgSort(dst, MrgSortSrcList<float>(a, a[512], a[1024], a[1536]), MrgSort4Info(lengths, false, p[4], 1)))
+CALL(proposals, half, half, const uint16_t lengths[] = {16, 16, 16, 16}; ProposalConcat(b, a, 4, 4); RpSort16(work, b, 4);
+     MrgSort4(b, MrgSortSrcList<half>(work, work[128], work[256], work[384]), MrgSort4Info(lengths, false, 15, 1));
+     ProposalExtract(dst, b, 4, 4))
 KERNEL(Sort) {
   OPERANDS(float, float)
   const auto indices = b.ReinterpretCast<uint32_t>();
@@ -180,5 +211,32 @@ COPY(pad_out, uint8_t, OUTWARD(DataCopyPad(space, a, BURSTS)))
 COPY(slices, float, DataCopy(dst, in, kPacked, kScattered, 2))
 COPY(nd_to_nz, half, DataCopy(dst, in, Nd2NzParams(1, 4, 32, 0, 40, 4, 1, 1)))
 COPY(nz_to_nd, half, OUTWARD(DataCopy(space, a, Nz2NdParamsFull(1, 4, 32, 1, 4, 32, 1))))
-COPY(atomic, half, OUTWARD(p[0] ? SetAtomicMax<half>() : SetAtomicAdd<half>(); DataCopy(space, a, 64)))
-COPY(fill, float, OUTWARD(InitOutput(space[3], 11, 1.5f)))
+COPY(fill, float, OUTWARD(InitOutput(space[3], 11, 1.5f); InitGlobalMemory(space[14], 3, 2.5f)))
+COPY(pad_value, float, SetPadValue(7.0f); DataCopyPad(dst, in, DataCopyExtParams(1, 20, 0, 0, 0), DataCopyPadExtParams<float>(false, 0, 3, 0)))
+COPY(stack_buffer, float, LocalTensor<float> rest; PopStackBuffer<float, TPosition::LCM>(rest); DataCopy(rest, in, 2048);
+     const TEventID id = all.pipe.AllocEventID<HardEvent::MTE2_V>(); SetFlag<HardEvent::MTE2_V>(id); WaitFlag<HardEvent::MTE2_V>(id);
+     Abs(dst, rest, 2048))
+#define ATOMIC(T)                                                                                                       \
+  COPY(atomic_##T, T, OUTWARD(p[0] == 0 ? SetAtomicAdd<float>() : p[0] == 1 ? SetAtomicMax<float>() : SetAtomicMin<float>(); \
+       SetAtomicType<T>(); DataCopyPad(space[p[1]], a, DataCopyExtParams(1, p[2] * sizeof(T), 0, 0, 0))))
+ATOMIC(half) ATOMIC(float) ATOMIC(int16_t)
+
+// Each core puts its p[0] elements in the workspace, and stores those of the next. With p[1], the barrier is in software.
+KERNEL(exchange) {
+  TPipe pipe;
+  TBuf<> buffer;
+  pipe.InitBuffer(buffer, kBytes);
+  const auto tile = buffer.Get<float>();
+  const auto flags = Gm<int32_t>(workspace);
+  const auto shared = Gm<float>(workspace)[64];
+  const auto move = [&](const GlobalTensor<float>& to, const GlobalTensor<float>& from) {
+    DataCopy(tile, from, p[0]);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(to, tile, p[0]);
+  };
+  const int64_t own = GetBlockIdx() * p[0], next = (GetBlockIdx() + 1) % GetBlockNum() * p[0];
+  InitOutput(flags[8 * GetBlockIdx()], 8, 0);
+  move(shared[own], Gm<float>(x)[own]);
+  p[1] ? SyncAll(flags, {}) : SyncAll();
+  move(Gm<float>(out)[own], shared[next]);
+}

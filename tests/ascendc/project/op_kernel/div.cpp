@@ -1,5 +1,8 @@
+#include <cstdlib>
+
 #include "div_tiling.h"
 #include "kernel_operator.h"
+#include "lib/math/lgamma.h"
 
 template <typename T, int BY, bool NEGATE>
 __global__ __aicore__ void div(GM_ADDR x, GM_ADDR x_ref, GM_ADDR workspace, GM_ADDR tiling) {

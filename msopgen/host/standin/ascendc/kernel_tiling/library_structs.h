@@ -22,6 +22,8 @@
   F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength) \
   F(uint32_t, inputXSize) F(uint32_t, meanVarSize) F(uint32_t, tmpBufSize) F(float, lastDimValueBack)
 
+#define MSOPGEN_SEPARATE_FIELDS(F) F(uint32_t, aLength) F(uint32_t, rLength)
+
 #define MSOPGEN_RMS_NORM_FIELDS(F) \
   F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength) \
   F(float, reciprocalOfHLength)
@@ -42,7 +44,8 @@
   S(SoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS) S(LogSoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS)     \
   S(LayerNormTiling, MSOPGEN_LAYER_NORM_FIELDS) S(RmsNormTiling, MSOPGEN_RMS_NORM_FIELDS)  \
   S(PadTiling, MSOPGEN_PAD_FIELDS) S(UnPadTiling, MSOPGEN_PAD_FIELDS)                      \
-  S(TopkTiling, MSOPGEN_TOPK_FIELDS) S(TCubeTiling, MSOPGEN_CUBE_FIELDS)
+  S(TopkTiling, MSOPGEN_TOPK_FIELDS) S(TCubeTiling, MSOPGEN_CUBE_FIELDS)                   \
+  S(LayerNormSeparateTiling, MSOPGEN_SEPARATE_FIELDS)
 
 namespace AscendC {
 namespace tiling {

@@ -88,6 +88,29 @@ MSOPGEN_RETURNED_SIZES(SoftMax) MSOPGEN_RETURNED_SIZES(LogSoftMax) MSOPGEN_RETUR
 MSOPGEN_RETURNED_SIZES(SoftMaxFlash) MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2) MSOPGEN_RETURNED_SIZES(Gelu)
 MSOPGEN_RETURNED_SIZES(DropOut) MSOPGEN_SIZES(LayerNorm)
 
+#define MSOPGEN_SELECT_SIZES(name)                                                                                   \
+  inline void Get##name##MaxMinTmpSize(const TensorShape&, const TensorShape&, uint32_t size, const TensorShape& mask, \
+                                       uint32_t, bool, uint32_t& most, uint32_t& least) {                            \
+    standin::Sizes(mask.GetShapeSize(), size, most, least);                                                          \
+  }                                                                                                                  \
+  inline uint32_t Get##name##MaxTmpSize(const TensorShape&, const TensorShape&, uint32_t size,                       \
+                                        const TensorShape& mask, uint32_t, bool) {                                   \
+    return standin::Room(mask.GetShapeSize(), size);                                                                 \
+  }                                                                                                                  \
+  inline uint32_t Get##name##MinTmpSize(const TensorShape&, const TensorShape&, uint32_t, const TensorShape&,        \
+                                        uint32_t, bool) {                                                            \
+    return standin::kRepeatBytes;                                                                                    \
+  }
+
+MSOPGEN_SELECT_SIZES(Select) MSOPGEN_SELECT_SIZES(SelectWithBytesMask)
+
+inline void GetAscendQuantTmpBufferFactorSize(uint32_t& live, uint32_t& extra) { standin::Factors(live, extra); }
+
+inline void GetLayerNormMaxMinTmpSize(const TensorShape& shape, uint32_t size, bool, bool, bool, uint32_t& most,
+                                      uint32_t& least) {
+  standin::Sizes(shape.GetShapeSize(), size, most, least);
+}
+
 inline void GetSiluTmpSize(const TensorShape& shape, uint32_t size, bool, uint32_t& most, uint32_t& least) {
   standin::Sizes(shape.GetShapeSize(), size, most, least);
 }

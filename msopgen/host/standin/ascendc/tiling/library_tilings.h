@@ -103,6 +103,20 @@ void GetLayerNormNDTilingInfo(const TensorShape& shape, uint32_t room, uint32_t,
   out = plain;
 }
 
+// The spelling of the older toolkits.
+template <typename Tiling>
+void GetLayerNormNDTillingInfo(const TensorShape& shape, uint32_t room, uint32_t size, bool reuses, Tiling& out) {
+  GetLayerNormNDTilingInfo(shape, room, size, reuses, out);
+}
+
+template <typename Tiling>
+void GetLayerNormNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t, bool, bool, Tiling& out) {
+  tiling::LayerNormSeparateTiling plain;
+  plain.aLength = standin::Rows(shape);
+  plain.rLength = standin::Columns(shape);
+  out = plain;
+}
+
 template <typename Tiling>
 bool GetRmsNormTilingInfo(const TensorShape& shape, const TensorShape& unpadded, uint32_t, uint32_t, Tiling& out,
                           bool = false) {

@@ -117,6 +117,12 @@ MSOPGEN_MIXED(AddDeqRelu, const int32_t&)
 MSOPGEN_MIXED(AddReluCast, const uint32_t)
 MSOPGEN_MIXED(SubReluCast, const uint32_t)
 MSOPGEN_MIXED(MulCast, const uint32_t)
+template <bool isSetMask>
+MSOPGEN_API void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
+                            const LocalTensor<int32_t>& src1, emu::Mask mask, const uint8_t repeats,
+                            const BinaryRepeatParams& p) {
+  emu::Elementwise(MSOPGEN_OP(AddDeqRelu), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask));
+}
 #undef MSOPGEN_MIXED
 #undef MSOPGEN_BINARY
 #undef MSOPGEN_BINARY_AS
@@ -137,7 +143,9 @@ MSOPGEN_MIXED(MulCast, const uint32_t)
   }                                                                                                              \
   MSOPGEN_SCALAR_REPEATS(name, Source, uint64_t, __VA_ARGS__)                                                    \
   MSOPGEN_SCALAR_REPEATS(name, Source, emu::Mask, __VA_ARGS__)
-#define MSOPGEN_WITH_SCALAR(name) MSOPGEN_WITH_SCALAR_AS(name, T, typename T)
+// Newer toolkits let a call name the scalar's type too, as in `Adds<half, half>`.
+#define MSOPGEN_WITH_SCALAR(name) \
+  MSOPGEN_WITH_SCALAR_AS(name, T, typename T) MSOPGEN_WITH_SCALAR_AS(name, T, typename T, typename U)
 MSOPGEN_WITH_SCALAR(Adds)
 MSOPGEN_WITH_SCALAR(Muls)
 MSOPGEN_WITH_SCALAR(Maxs)

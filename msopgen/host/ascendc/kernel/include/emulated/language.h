@@ -2,6 +2,8 @@
 #ifndef MSOPGEN_EMULATED_LANGUAGE_H_
 #define MSOPGEN_EMULATED_LANGUAGE_H_
 
+#include <cfloat>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <limits>

@@ -9,6 +9,9 @@ NAMESPACED(AscendDequant) NAMESPACED(AscendAntiQuant) NAMESPACED(BatchNorm) NAME
 NAMESPACED(LayerNormGrad) NAMESPACED(LayerNormGradBeta) NAMESPACED(WelfordUpdate) NAMESPACED(WelfordFinalize)
 NAMESPACED(SoftmaxFlash) NAMESPACED(SoftmaxFlashV3) NAMESPACED(AdjustSoftMaxRes) NAMESPACED(DropOut)
 NAMESPACED(ReduceXorSum) NAMESPACED(ConfusionTranspose) NAMESPACED(UnPad) NAMESPACED(Pad)
+NAMESPACED(Normalize) NAMESPACED(TransData) NAMESPACED(GetBroadcastTilingInfo) NAMESPACED(GetProgramCounter)
+NAMESPACED(SetStoreAtomicConfig) NAMESPACED(GetStoreAtomicConfig) NAMESPACED(SetCtrlSpr) NAMESPACED(GetCtrlSpr)
+NAMESPACED(SetNextTaskStart) NAMESPACED(WaitPreTaskEnd) NAMESPACED(CheckLocalMemoryIA)
 
 INTRINSIC(copy_gm_to_ubuf) INTRINSIC(copy_ubuf_to_gm) INTRINSIC(copy_ubuf_to_ubuf) INTRINSIC(copy_gm_to_cbuf)
 INTRINSIC(copy_gm_to_ubuf_align_b8) INTRINSIC(copy_gm_to_ubuf_align_b16) INTRINSIC(copy_gm_to_ubuf_align_b32)

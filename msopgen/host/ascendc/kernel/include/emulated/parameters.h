@@ -54,6 +54,7 @@ enum class TransposeType : uint8_t {
   TRANSPOSE_ND_UB_GM, TRANSPOSE_GRAD_ND_UB_GM, TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW,
 };
 
+constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 constexpr uint16_t ONE_BLK_SIZE = 32;
 constexpr uint16_t ONE_BLOCK_SIZE = 32;
 constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;

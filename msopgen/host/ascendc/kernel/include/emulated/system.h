@@ -116,6 +116,8 @@ inline int64_t GetICachePreloadStatus() { return 0; }
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}
 inline void PrintTimeStamp(uint32_t) {}
+#define TRACE_START(point)
+#define TRACE_STOP(point)
 
 template <typename T>
 MSOPGEN_API T ReadGmByPassDCache(T* address) {
