@@ -29,22 +29,21 @@ def read(folder, definition):
     return helpers.only(helpers.read(folder, "op.json", definition))
 
 
-def generate(folder, definitions, target, *flags):
-    if target != "aicpu":
-        flags += ("-lan", "cpp", "-c", ",".join(f"ai_core-{chip}" for chip in CHIPS))
+def generate(folder, definitions, target, chips=CHIPS):
+    flags = () if target == "aicpu" else ("-lan", "cpp", "-c", ",".join(f"ai_core-{chip}" for chip in chips))
     return make_project(folder, definitions, *flags)
 
 
 class Loader:
     """Generates the definitions once for AI CPU and once for all the chips."""
 
-    def __init__(self, folder, definitions):
-        self.folder, self.definitions, self.roots, self.loaded = folder, definitions, {}, {}
+    def __init__(self, folder, definitions, chips=CHIPS):
+        self.folder, self.definitions, self.chips, self.roots, self.loaded = folder, definitions, chips, {}, {}
 
     def __call__(self, target):
         kind = "aicpu" if target == "aicpu" else "ascendc"
         if kind not in self.roots:
-            self.roots[kind] = generate(self.folder / kind, self.definitions, target)
+            self.roots[kind] = generate(self.folder / kind, self.definitions, target, self.chips)
         if target not in self.loaded:
             self.loaded[target] = msopgen.load(self.roots[kind], **({} if target == "aicpu" else {"chip": target}))
         return self.loaded[target]

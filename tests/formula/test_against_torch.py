@@ -1,93 +1,78 @@
-"""Operators as contests and courses set them, against PyTorch's own."""
+"""The contests' operators against PyTorch's own, on AI CPU and on the three chips.
+
+Each dtype is a build for a chip, so the chips share an operator's dtypes out. FORMULA_ALL_DTYPES=1 gives each all.
+"""
+
+import os
+import warnings
 
 import numpy as np
 import pytest
 
-from tests.formula.support import Loader, define
-from tests.support.kernels import attr
-
 torch = pytest.importorskip("torch")
+
+from tests.formula.contest_operators import OPERATORS  # noqa: E402
+from tests.formula.support import CHIPS, TARGETS, Loader  # noqa: E402
+
 pytestmark = pytest.mark.slow
 
-F = torch.nn.functional
-TOLERANCES = {"float32": 2e-5, "float16": 2e-3, "bfloat16": 1.6e-2}
-SHAPES = [(3, 1031), (), (0,), (2, 0, 3), (5, 7, 9), (2, 9001)]
-OPERATORS = [
-    (
-        define("Softmax", "e = exp(x - amax(x, dim, true))\ny = e / sum(e, dim, true)", attrs=[attr("dim", "int")]),
-        [{"dim": -1}, {"dim": 0}],
-        lambda x, dim: torch.softmax(x, dim),
-    ),
-    (
-        define(
-            "LayerNorm",
-            "d = x - mean(x, -1, true)\ny = d * rsqrt(mean(d ** 2, -1, true) + 1e-5) * gamma",
-            "x gamma",
-            dtypes="float16",
-        ),
-        [{}],
-        lambda x, gamma: F.layer_norm(x, x.shape[-1:]) * gamma,
-    ),
-    (
-        define(
-            "HuberLoss",
-            "d = abs(x - t)\nh = where(d < delta, 0.5 * d ** 2, delta * (d - 0.5 * delta))\n"
-            "y = h if reduction == 'none' else mean(h) if reduction == 'mean' else sum(h)",
-            "x t",
-            attrs=[attr("reduction", "string"), attr("delta", "float")],
-        ),
-        [{"reduction": name, "delta": 0.75} for name in ("none", "mean", "sum")],
-        lambda x, t, **options: F.huber_loss(*torch.broadcast_tensors(x, t), **options),
-    ),
-]
+TOLERANCES = {"float32": 2e-5, "float16": 1e-3, "bfloat16": 8e-3}
+SPECIAL = [np.inf, -np.inf, np.nan, 0, -0.0, 1, -1, 2, -0.5]
+SHAPES = [(3, 1031), (), (0,), (2, 0, 3), (5, 7, 9), (2, 20011)]
 
 
-def random_array(shape, dtype, rng, special):
-    if np.dtype(dtype).kind in "biu":
-        return np.asarray(rng.integers(0, 2, shape) if dtype == "bool" else rng.integers(-100, 100, shape)).astype(
-            dtype
-        )
-    values = np.asarray(rng.normal(size=shape) * 2)
-    if special and values.size > 20:
-        values.flat[rng.choice(20, 5, replace=False)] = [np.inf, -np.inf, np.nan, 0, 60]
-    return values.astype(dtype)
+def random_array(shape, dtype, rng):
+    if dtype == "bool":
+        return np.asarray(rng.random(shape) < 0.5)
+    return np.asarray(rng.normal(size=shape) * (40 if "int" in dtype else 2)).astype(int if "int" in dtype else float)
 
 
-def compare_with_torch(function, dtypes, attrs, reference, shapes=SHAPES, make=random_array):
-    """Gives the number of calls compared. The last input is broadcast in some."""
-    rng, calls = np.random.default_rng(0), 0
-    for shape, special in [(shapes[0], True), *((shape, False) for shape in shapes)]:
-        arrays = [make(shape, dtype, rng, special) for dtype in dtypes]
-        if len(arrays) > 1 and shape == shapes[-1]:
-            arrays[-1] = arrays[-1][0]
-        tensors = [torch.from_numpy(a if a.dtype.kind in "biu" else a.astype(np.float32)) for a in arrays]
-        for options in attrs:
-            try:
-                wanted = reference(*tensors, **options)
-            except (RuntimeError, IndexError):
-                assert 0 in shape or not shape
-                continue
-            found = function(*arrays, **options)
-            for got, want in zip(
-                *(item if isinstance(item, tuple) else (item,) for item in (found, wanted)), strict=True
-            ):
-                tolerance = TOLERANCES.get(got.dtype.name, 0)
-                with np.errstate(all="ignore"):
-                    want = want.numpy().astype(got.dtype).astype(np.float64)
-                assert got.shape == want.shape, f"{shape} {options}"
-                got = got.astype(np.float64)
-                np.testing.assert_allclose(got, want, tolerance, tolerance / 10, err_msg=f"{shape} {options}")
-            calls += 1
-    return calls
+def arguments(operator, dtypes, rng):
+    """Every shape; then the later inputs as rows, columns and scalars; then every pair of special values."""
+    count = len(dtypes)
+    shapes = [[shape] * count for shape in SHAPES] + [
+        [(33, 67), *[part] * (count - 1)] for part in [(67,), (33, 1), ()]
+    ]
+    for row in [*shapes[: len(SHAPES) if count == 1 else None], [(12, 9)] * count]:
+        row = [row[0], *[row[0][-1:]] * (count - 1)] if operator.is_rowwise else row
+        arrays = [random_array(shape, dtype, rng) for shape, dtype in zip(row, dtypes, strict=True)]
+        floats = [array for array in arrays if array.shape == (12, 9) and array.dtype.kind == "f"]
+        for array, values in zip(floats, np.meshgrid(SPECIAL, SPECIAL, indexing="ij"), strict=False):
+            array[:9] = values
+        if len(floats) == 1:
+            floats[0][9, :3] = SPECIAL[:3]
+        yield [array.astype(dtype) for array, dtype in zip(arrays, dtypes, strict=True)]
+
+
+def rows_of(definition, target):
+    rows = list(zip(*(port["type"] for port in definition["input_desc"]), strict=True))
+    if target == "aicpu":
+        return rows
+    if os.environ.get("FORMULA_ALL_DTYPES"):
+        return [row for row in rows if target != "ascend310p" or "bfloat16" not in row]
+    # The third is bfloat16, if any is, which the 310P lacks.
+    return (rows * 2)[: max(len(rows), 3)][("ascend310p", *CHIPS[:2]).index(target) :: 3]
 
 
 @pytest.fixture(scope="module")
 def operators(tmp_path_factory):
-    return Loader(tmp_path_factory.mktemp("torch"), [definition for definition, _, _ in OPERATORS])
+    return Loader(tmp_path_factory.mktemp("torch"), [operator.definition for operator in OPERATORS], CHIPS[:2])
 
 
-@pytest.mark.parametrize("target", ["aicpu", "ascend310b"])
-@pytest.mark.parametrize(("definition", "attrs", "reference"), OPERATORS, ids=[row[0]["op"] for row in OPERATORS])
-def test_agrees_with_torch(operators, target, definition, attrs, reference):
-    for dtypes in zip(*(port["type"] for port in definition["input_desc"]), strict=True):
-        assert compare_with_torch(operators(target)[definition["op"]], dtypes, attrs, reference) >= 4
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.definition["op"])
+def test_agrees_with_torch(operators, operator, target):
+    # A project that names the 310P may not have bfloat16. The code is the same, so this one serves for its other dtypes.
+    warnings.filterwarnings("ignore", "(?s).*would build no kernel")
+    function, rng = operators(target)[operator.definition["op"]], np.random.default_rng(0)
+    for dtypes in rows_of(operator.definition, target):
+        for arrays in arguments(operator, dtypes, rng):
+            tensors = [torch.from_numpy(a if a.dtype.kind in "biu" else a.astype(np.float32)) for a in arrays]
+            for options in operator.options:
+                label = f"{dtypes} {[array.shape for array in arrays]} {options}"
+                got, want = function(*arrays, **options), operator.reference(*tensors, **options).numpy()
+                assert got.shape == want.shape, label
+                tolerance = TOLERANCES.get(got.dtype.name, 0)
+                with np.errstate(all="ignore"):
+                    want = want.astype(got.dtype).astype(np.float64)
+                np.testing.assert_allclose(got.astype(np.float64), want, tolerance, tolerance / 10, err_msg=label)

@@ -26,7 +26,12 @@ compute: |
     ("dtype", "line", "words"),
     [
         ("int8", "y = a + ^z", "unknown name `z`"),
-        ("int8", "y = ^asinh(x)", "write `arcsinh`"),
+        ("int8", "y = ^asinh(x)", "write `arcsinh(x)`"),
+        ("int8", "y = ^cumsum(x, 0)", "kernel by hand"),
+        ("int8", "y = x ^@ x", "kernel by hand"),
+        ("int8", "y = x * 0.5^f", "no suffix"),
+        ("int8", "y = x <^< 2", "`a * 2 ** b`"),
+        ("int8", "y = x - x[:^, None]", "axes of size 1"),
         ("int8", "y = ^max(x, 0)", "`maximum(a, b)`"),
         ("int8", "y = 1 + ^clip(x, 0)", "clip(x, low, high)"),
         ("int8", "y = x ^^ 2", "write `**`"),

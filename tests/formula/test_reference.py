@@ -1,8 +1,12 @@
 """The reference that generated tests use: exact where it can be, and lenient only where rounding decides."""
 
+import math
+import re
+
 import numpy as np
 import pytest
 
+from msopgen.expr.formula.hints import RECIPES
 from msopgen.expr.formula.reference import evaluate, into_domain, plain
 from tests.formula.support import define, read
 from tests.support.kernels import attr
@@ -60,3 +64,17 @@ def test_the_plain_form_gives_the_outputs_dtype(tmp_path):
 def test_a_float_attribute_equals_the_number_that_it_was_given(tmp_path):
     op = read(tmp_path, define("Op", "y = x if p == 0.1 else -x", attrs=[attr("p", "float", 0.1)]))
     assert evaluate(op, [port.dtypes[0] for port in op.ports], {"x": np.float32(2)}, {})[0].value == 2
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_what_is_offered_for_a_missing_function_means_the_same(tmp_path, name):
+    others = {"relu": lambda x: x * (x > 0), "clamp": np.clip, "ln": np.log, "erfc": np.vectorize(math.erfc)}
+    others |= {"pow": np.power, **{f"a{end}": getattr(np, f"arc{end}") for end in ("sin", "cos", "tan")}}
+    others |= {f"a{end}": getattr(np, f"arc{end}") for end in ("sinh", "cosh", "tanh")}
+    values = np.array([-2.5, -0.75, -0.0, 0.25, 1, 1.5, 3])
+    arrays = {"x": values, "a": values, "b": values[:, None], "low": -1.0, "high": 2.0}
+    inputs = {key: array for key, array in arrays.items() if re.search(rf"\b{key}\b", RECIPES[name])}
+    (got,) = call(evaluate, tmp_path, f"y = {RECIPES[name]}", "float64", **inputs)
+    with np.errstate(all="ignore"):
+        want = (others.get(name) or getattr(np, name))(*inputs.values())
+    np.testing.assert_allclose(got.value, want, rtol=1e-9, atol=1e-15)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import correction, did_you_mean
 from msopgen.expr.formula.functions import CALLS, OPERATORS, REDUCTIONS
+from msopgen.expr.formula.hints import for_function, for_syntax
 from msopgen.expr.parser import FLAGS, ExprError, parse_assignments
 from msopgen.expr.typer import scope_of, typed
 from msopgen.model.dtypes import SIGNED, UNSIGNED, DType
@@ -22,18 +23,6 @@ _SCALAR_KINDS = (AttrKind.INT, AttrKind.FLOAT, AttrKind.BOOL, AttrKind.STRING)
 _SCALAR_SORTS = (Sort.INT, Sort.FLOAT, Sort.BOOL, Sort.STRING)
 # What a formula leaves to the language of shapes.
 _ABOUT_SHAPES = ("numel", "rank", "len", "index", "in")
-_OTHER_NAMES = {
-    "max": "`maximum(a, b)` compares two values, and `amax(x)` reduces one",
-    "min": "`minimum(a, b)` compares two values, and `amin(x)` reduces one",
-    "pow": "write `a ** b`",
-    "power": "write `a ** b`",
-    "square": "write `x ** 2`",
-    "relu": "write `maximum(x, 0)`",
-    "clamp": "write `clip(x, low, high)`",
-    "round": "write `rint`",
-    "ln": "write `log`",
-    **{f"a{name}": f"write `arc{name}`" for name in ("sin", "cos", "tan", "sinh")},
-}
 
 
 class Shaped(NamedTuple):
@@ -111,11 +100,7 @@ def _lines(text: str) -> list[tuple[Name, Node]]:
     try:
         return parse_assignments(text)
     except ExprError as error:
-        before, rest = text[: error.offset], text[error.offset :]
-        if rest.startswith("=") and before.count("(") > before.count(")"):
-            error.help = "arguments go by position, as in `sum(x, -1, true)`; compare with `==`"
-        elif rest[1:2] == "=" and rest[0] in "+-*/":
-            error.help = "write it out, as in `y = y + 1`"
+        error.help = for_syntax(text[: error.offset], text[error.offset :]) or error.help
         raise
 
 
@@ -169,8 +154,7 @@ class _Builder:
         if name in ("list", "slice", "for"):
             raise ExprError("a list can only be the axes of a reduction", node.offset, "use one value here")
         if name not in (*CALLS, *OPERATORS, "if", "clip"):
-            help = _OTHER_NAMES.get(name) or did_you_mean(name, [*CALLS, *REDUCTIONS, "clip", "present"], shown=40)
-            raise ExprError(f"unknown function `{name}`", node.offset, help)
+            raise ExprError(f"unknown function `{name}`", node.offset, for_function(name))
         arity = CALLS[name].arity if name in CALLS else 3 if name == "clip" else len(node.args)
         if len(node.args) != arity:
             usage = {"where": "condition, a, b", "clip": "x, low, high"}.get(name, "x" if arity == 1 else "a, b")

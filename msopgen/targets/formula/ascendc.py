@@ -27,6 +27,7 @@ _NARROWED = {DType.FLOAT64: DType.FLOAT32, DType.INT64: DType.INT32}
 _SCALAR_TYPES = {**TYPES, DType.BOOL: "bool"}
 # As in msopgen_formula_plan.h.
 _HEAD_WORDS, _PASS_WORDS, _PORT_WORDS = 8, 17, 2
+_OF_LANES = {"And", "Compare", "Copy", "Fill", "FromMask", "Not", "Or", "ToInt", "Where"}  # which every pass includes
 _KERNEL_HEADERS = ("core", "division", "lanes", "math", "pass", "plan", "reduction")
 
 
@@ -95,12 +96,12 @@ class _Code:
             yield f"const auto {program.names[step]} = planner.Input({arguments});"
         yield from filter(None, along_paths(program.paths, self._condition, self._host_pass))
         work, scratch = max(code.work for code in self.passes), max(code.scratch for code in self.passes)
-        yield f"planner.Hold({work}, {scratch});"
+        yield f"planner.Hold(/*work_tensors=*/{work}, /*scratch_tensors=*/{scratch});"
 
     def _host_pass(self, item: Pass) -> Iterator[str]:
         operands = "{" + ", ".join(self.program.names[step] for step in item.operands) + "}"
         if step := item.reduction:
-            may_be_empty = "false" if step.function in ("amax", "amin") else "true"
+            may_be_empty = "/*may_be_empty=*/" + ("false" if step.function in ("amax", "amin") else "true")
             arguments = ", ".join([*self.scalar.over(step), may_be_empty, operands])
             yield f"const auto {self.program.names[step]} = planner.Reduce({arguments});"
         else:
@@ -122,8 +123,9 @@ class Hooks:
         self._codes = [_Code(op, variant, self.fields, self.types) for variant in self._variants]
         # With room to spare, so that most changes to the formula leave the tiling data alone.
         self.plan_length = -(-max(code.plan_words for code in self._codes) // 32) * 32
-        self.functions = {name for code in self._codes for item in code.passes for name in item.functions}
-        self.divides = not self.functions.isdisjoint(("Pow", "Mod", "FloorDiv", "Quotient"))
+        called = {name for code in self._codes for item in code.passes for name in item.functions}
+        self.functions = called - _OF_LANES
+        self.divides = not called.isdisjoint(("Pow", "Mod", "FloorDiv", "Quotient"))
         self.read = {self.fields[port]: self.ports[port].host_port for port in self.used}
         self.reduces = any(step.reduces for step in formula_of(op).steps)
         self.uses_rules = any(code.scalar.uses_rules for code in self._codes)

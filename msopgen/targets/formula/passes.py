@@ -59,7 +59,7 @@ class Program:
         self.passes = [item for path in self.paths for item in path.passes]
         stored = [store.step for item in self.passes for store in item.stores]
         steps = steps_of([*conditions, *stored])
-        self.inputs = [step for step in steps if step.function == "input"]
+        self.inputs = sorted((step for step in steps if step.function == "input"), key=self.port_of)
         self.leaves = [step for step in steps if not step.args or step.reduces]
         read = {*conditions, *stored, *(arg for step in steps if step.varies for arg in step.args)}
         # The single values that the passes read, and all that have a variable.

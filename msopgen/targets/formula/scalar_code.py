@@ -21,8 +21,8 @@ WIDTH = 120
 # What generated code mentions, and a variable must therefore not hide.
 TAKEN = frozenset({
     *(function.body for function in FUNCTIONS.values()), "To", "Known", "Dims", "Tensor", "Status", "Program",
-    "Planner", "Arguments", "args", "attrs", "context", "core", "formula", "host", "node", "pass", "plan", "planner",
-    "program", "rules", "std", "workspace", "int32_t", "int64_t", "uint8_t", "uint64_t", "T",
+    "Planner", "Arguments", "args", "attrs", "context", "core", "formula", "host", "node", "pass", "pipe", "plan",
+    "planner", "program", "rules", "std", "workspace", "int32_t", "int64_t", "uint8_t", "uint64_t", "T",
     *(f"{letter}{number}" for letter in "Ttim" for number in range(64)),
 })  # fmt: skip
 _ORDERS = ("<", "<=", ">", ">=")
@@ -77,7 +77,8 @@ class ScalarCode:
         """The first arguments of `Reduce`."""
         assert isinstance(reduction.detail, Over)
         axes, keep_dims = (self._shaped(part.typed) for part in reduction.detail)
-        return [cpp.string(self.program.text(reduction, 60)), axes, keep_dims]
+        label = "/*keep_dims=*/" if keep_dims in ("true", "false") else ""
+        return [cpp.string(self.program.text(reduction, 60)), axes, label + keep_dims]
 
     def _spelled(self, step: Step) -> tuple[str, int]:
         name, args = step.function, step.args
@@ -190,7 +191,7 @@ def _break_in(line: str, margin: int) -> int:
         if line.startswith("//", index) and not quoted:
             return 0
         quoted ^= char == '"' and line[index - 1] != "\\"
-        depth += 0 if quoted else {"(": 1, ")": -1}.get(char, 0)
+        depth += 0 if quoted else {"(": 1, "{": 1, ")": -1, "}": -1}.get(char, 0)
         if char == " " and not quoted and index > margin + 20 and line[index - 1] in ",+-*/?:=&|":
             places.append((index - 12 * depth, index))
     return max(places, default=(0, 0))[1]

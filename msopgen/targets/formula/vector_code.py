@@ -132,7 +132,7 @@ class VectorCode:
         return {step: " && ".join(sorted(tests)) for step, tests in needs.items()}
 
     def _comment(self, text: str) -> None:
-        self._emit([f"// {text}".replace("{", "{{").replace("}", "}}")], None)
+        self._emit(["", f"// {text}".replace("{", "{{").replace("}", "}}")], None)
 
     def _emit(self, lines: list[str], result: _Tensor | None, *args: _Tensor | str, in_place: bool = False) -> None:
         self._statements.append(_Statement(lines, result, list(args), in_place, self._guard))

@@ -33,7 +33,9 @@ struct Tensor {
 
 class Planner {
  public:
-  Planner(host::Node& node, gert::TilingContext* context) : node_(node), context_(context) {}
+  // A kernel that may call SyncAll must have a workspace, even in a call that reduces nothing.
+  Planner(host::Node& node, gert::TilingContext* context, bool has_workspace)
+      : node_(node), context_(context), has_workspace_(has_workspace) {}
 
   Tensor Read(const host::Port& port) {
     Tensor tensor = {node_.ExtentOf(context_, port), ge::DT_UNDEFINED};
@@ -102,7 +104,7 @@ class Planner {
     if (!node_.Require(words_.size() <= length, "the plan outgrew the tiling data: run `msopgen update`")) return;
     std::fill(std::copy(words_.begin(), words_.end(), plan), plan + length, 0);
     context_->SetBlockDim(static_cast<uint32_t>(words_[kCores]));
-    node_.SetWorkspace(context_, workspace_ == 0 ? 0 : static_cast<size_t>(kSystemWorkspace + workspace_));
+    node_.SetWorkspace(context_, has_workspace_ ? static_cast<size_t>(kSystemWorkspace + workspace_) : 0);
     if (schedule_.Reduces() && batches_ == 0) StartTogether(context_, 0);
   }
 
@@ -254,6 +256,7 @@ class Planner {
 
   host::Node& node_;
   gert::TilingContext* context_;
+  bool has_workspace_;
   Schedule schedule_;
   Dims scalars_;
   Dims element_bytes_;         // of each operand; 0 for an absent one

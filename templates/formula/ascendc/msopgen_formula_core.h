@@ -36,16 +36,17 @@ struct Global : Port {};
 
 class Core {
  public:
-  __aicore__ inline Core(const int64_t* plan, GM_ADDR workspace)
+  // The pipe is no member, since the compiler would then keep every other member in memory.
+  __aicore__ inline Core(AscendC::TPipe& pipe, const int64_t* plan, GM_ADDR workspace)
       : plan(plan), capacity(static_cast<uint32_t>(plan[kCapacity])), next_(plan + kHeadWords), workspace_(workspace) {
     // Two buffers for each queue, so that copying one tile overlaps computing another.
-    pipe_.InitBuffer(in_queue, 2, BytesFor(plan[kInBytes]));
-    pipe_.InitBuffer(out_queue, 2, BytesFor(plan[kOutBytes]));
-    pipe_.InitBuffer(work, BytesFor(plan[kWorkTensors] * 4));
-    pipe_.InitBuffer(scratch, BytesFor(plan[kScratchTensors] * 4));
-    pipe_.InitBuffer(kept, BytesFor(plan[kKeptTensors] * 4));
+    pipe.InitBuffer(in_queue, 2, BytesFor(plan[kInBytes]));
+    pipe.InitBuffer(out_queue, 2, BytesFor(plan[kOutBytes]));
+    pipe.InitBuffer(work, BytesFor(plan[kWorkTensors] * 4));
+    pipe.InitBuffer(scratch, BytesFor(plan[kScratchTensors] * 4));
+    pipe.InitBuffer(kept, BytesFor(plan[kKeptTensors] * 4));
 #ifdef MSOPGEN_310P
-    pipe_.InitBuffer(last_block_, kBlockBytes);
+    pipe.InitBuffer(last_block_, kBlockBytes);
 #endif
   }
 
@@ -62,7 +63,7 @@ class Core {
   // Cores that take whole batches keep their results a block apart, so that a copy may run over.
   __aicore__ inline GM_ADDR Workspace(int64_t offset) const {
     const int64_t apart = plan[kBatches] > 0 ? AscendC::GetBlockIdx() * kBlockBytes : 0;
-    return AscendC::GetUserWorkspace(workspace_) + offset + apart;
+    return workspace_ + offset + apart;
   }
 
   // The next of the values that the tiling function worked out.
@@ -124,15 +125,11 @@ class Core {
   }
 #endif
 
- private:
-  AscendC::TPipe pipe_;
-
- public:
   const int64_t* const plan;
   const uint32_t capacity;
   // All operands of a tile share one buffer, and so do its outputs, since a core has few queues.
-  AscendC::TQue<AscendC::TPosition::VECIN, 2> in_queue;
-  AscendC::TQue<AscendC::TPosition::VECOUT, 2> out_queue;
+  AscendC::TQue<AscendC::TPosition::VECIN, 1> in_queue;
+  AscendC::TQue<AscendC::TPosition::VECOUT, 1> out_queue;
   AscendC::TBuf<AscendC::TPosition::VECCALC> work, scratch, kept;
 
  private:
@@ -147,10 +144,10 @@ class Core {
   }
 
   const int64_t* next_;
-  GM_ADDR workspace_;
+  GM_ADDR workspace_;  // the entry is given the part after the system's
   uint32_t ports_ = 0;
 #ifdef MSOPGEN_310P
-  AscendC::TBuf<AscendC::TPosition::VECCALC> last_block_;
+  AscendC::TBuf<AscendC::TPosition::VECOUT> last_block_;
   bool overran_ = false;
 #endif
 };
