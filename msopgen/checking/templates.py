@@ -110,7 +110,7 @@ class _Examination:
         try:
             if touched:
                 compile_project(files, report, strict=True, wanted=wanted)
-            if any(path.startswith("op_kernel/") for path in touched):
+            if not report.errors and any(path.startswith("op_kernel/") for path in touched):
                 new = self._new(files.below("op_kernel", SOURCES), files)
                 cheap = (op.name for op in operators() if op.column_count <= _MOST_KERNEL_BUILDS)
                 op_types = [name for name in cheap if not set(new).isdisjoint(rendering.generated.get(name, ()))]

@@ -13,7 +13,7 @@ def command(
     project: Annotated[Path, typer.Argument(metavar="[DIR]", readable=False, help="The project's folder.")] = Path(),
     force: Annotated[bool, typer.Option("--force", help="Replace a file that another tool wrote.")] = False,
 ) -> None:
-    """Write compile_commands.json, so that clangd and editors find the headers.
+    """Write compile_commands.json, so that editors find the headers.
 
     Run it again after you add an operator, change a signature or tiling data, or switch toolkits.
 

@@ -48,7 +48,7 @@ def command(
     ] = False,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name every case and show every failure.")] = False,
 ) -> None:
-    """Build the AI CPU or Ascend C kernels for this machine and test them. Needs no toolkit.
+    """Test AI CPU or Ascend C kernels on this machine. Needs no toolkit.
 
     \b
     Examples:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from msopgen.host.build import Progress
@@ -22,6 +22,10 @@ class Conditions:
     cores: int | None = None  # in place of the chip's own number
     device: bool = False  # on an NPU, through the installed package
     debug: bool = False  # under gdb, stopped in the kernel, with no timeout
+
+    @property
+    def built_as(self) -> Variant:
+        return replace(self.variant, debug=self.debug)
 
 
 class Backend(Protocol):

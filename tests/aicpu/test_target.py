@@ -85,7 +85,7 @@ def test_independent_dtype_lists_do_not_multiply_the_instantiations(tmp_path):
     inputs = [port(name, NUMBERS, group=name) for name in "abcd"]
     root = make_project(tmp_path, operator("Many", inputs, [port("y", NUMBERS, group="b")]))
     header = (root / "cpukernel/impl/many_args.h").read_text()
-    assert header.count("Kernel::template Run<") == len(NUMBERS.split())
+    assert header.count("RunKernel<Kernel, ") == len(NUMBERS.split())
     assert "T is the element type of b" in header
     compile_cpp("-fsyntax-only", root / "cpukernel/impl/many_kernel.cc", includes=[API_HEADERS])
 

@@ -32,6 +32,20 @@ def test_a_bare_folder_is_loaded_and_left_as_it_is(copy):
     assert snapshot(copy) == before
 
 
+@pytest.mark.parametrize(
+    ("added", "code"),
+    [
+        ("void Pad(int) {} void Use() { Pad(misspelt); }", "compile-failed"),
+        ("void Use() { AscendC::Mmad(AscendC::NoSuchParams()); }", "not-emulated"),
+    ],
+)
+def test_a_compile_error_is_blamed_on_the_emulator_only_with_cause(copy, added, code):
+    with (copy / "op_kernel/add_custom.cpp").open("a") as kernel:
+        kernel.write(added)
+    with pytest.raises(msopgen.MsopgenError, match=rf"error\[{code}\]"):
+        msopgen.load(copy)["AddCustom"](*np.ones((2, 8), np.float32))
+
+
 def test_the_table_of_chips_is_the_code_s():
     rows = re.findall(r"^\| `(ascend\w+)` \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$", (ROOT / PAGE).read_text(), re.M)
     assert [(name, *map(int, numbers)) for name, *numbers in rows] == [
@@ -78,9 +92,9 @@ def test_the_sanitizer_names_a_bad_access_to_a_plain_array(copy):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 def test_the_debugger_stops_in_the_kernel():
-    command = [sys.executable, "-m", "msopgen", "test", EXAMPLES, "-k", "TotalSum and 4099", "--debug"]
+    command = [sys.executable, "-m", "msopgen", "test", EXAMPLES, "-op", "TotalSum", "-k", "4099", "--debug"]
     done = subprocess.run(
         command, input="next\nnext\nprint tiling_data\ncontinue\nquit\n", capture_output=True, text=True
     )
-    assert "total_sum_entry (x=" in done.stdout and "length = 12297" in done.stdout, done.stdout + done.stderr
-    assert done.returncode == 0
+    assert re.search(r"total_sum_entry \(\s*x=0x\w+,\s+y=0x\w+,", done.stdout), done.stdout + done.stderr
+    assert "length = 12297" in done.stdout and done.returncode == 0

@@ -63,6 +63,10 @@ def test_the_message_on_the_page_is_the_real_one(ops):
     assert f"MatMul: {message}\n" in PAGE
 
 
+def taking_a_list(function):
+    return lambda tensors: function(*tensors)
+
+
 @pytest.mark.slow
 def test_pytorch_eager_and_with_symbolic_sizes(root):
     need("torch")
@@ -87,8 +91,10 @@ def test_pytorch_eager_and_with_symbolic_sizes(root):
             assert call(*tensors).shape == shape
             # The rank that Sum leaves depends on whether its axes repeat.
             if (solved := solved + 1) <= 4 and not (name == "Sum" and len(inputs["axes"]) > 1):
-                graph = make_fx(lambda tensors, call=call: call(*tensors), tracing_mode="symbolic")(tensors).graph
+                graph = make_fx(taking_a_list(call), tracing_mode="symbolic")(tensors).graph
                 traced = graph.output_node().args[0][0].meta["val"].shape
                 hints = [size if isinstance(size, int) else size.node.hint for size in traced]
                 assert all(hint in (size, None) for hint, size in zip(hints, shape, strict=True)), (name, traced)
-                assert None not in hints or any(array.dtype == int or name == "Range" for array in inputs.values())
+                # A size is unknown only if it comes from an input's values or from floating-point arithmetic.
+                reads_values = any(array.dtype == int for array in inputs.values())
+                assert None not in hints or reads_values or name in ("Range", "Resize")

@@ -62,7 +62,7 @@ def operators(tmp_path_factory):
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("operator", OPERATORS, ids=lambda operator: operator.definition["op"])
 def test_agrees_with_torch(operators, operator, target):
-    # A project that names the 310P may not have bfloat16. The code is the same, so this one serves for its other dtypes.
+    # A project that names the 310P may not have bfloat16. The code is the same, so this one serves for the rest.
     warnings.filterwarnings("ignore", "(?s).*would build no kernel")
     function, rng = operators(target)[operator.definition["op"]], np.random.default_rng(0)
     for dtypes in rows_of(operator.definition, target):

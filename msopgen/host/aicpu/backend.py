@@ -84,7 +84,7 @@ class AiCpu:
         return Program(path, op, self._folder, self._conditions)
 
     def _program(self, op_types: Sequence[str], progress: Progress | None) -> Path:
-        variant = replace(self._conditions.variant, debug=self._conditions.debug)
+        variant = self._conditions.built_as
         if variant.debug and variant.arch:
             message = "gdb cannot run a kernel of another architecture"
             raise host_error(HostCode.BAD_ARGUMENT, message, "remove `--arch`")

@@ -63,7 +63,7 @@ class Emulator:
         with suppress(MsopgenError):
             if not chip and (names := self._project_chips or self._folder.options.chips):
                 chip = chip_table.first_emulated(names)
-        Programs(self._folder, self._conditions.variant, progress).compile_shared(op_types, chip)
+        Programs(self._folder, self._conditions.built_as, progress).compile_shared(op_types, chip)
 
     def definition(self, op_type: str) -> Operator:
         """The signature that the OpDef declares."""
@@ -129,7 +129,7 @@ class Emulator:
 
     @cached_property
     def _programs(self) -> Programs:
-        return Programs(self._folder, self._conditions.variant, self._progress)
+        return Programs(self._folder, self._conditions.built_as, self._progress)
 
     def _declare(self, op_type: str) -> _Declared:
         if op_type not in self._declared:

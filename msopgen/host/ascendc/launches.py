@@ -107,7 +107,7 @@ class Launcher:
 
     def _debug(self, call: Exchange, program: Path) -> Json:
         """It stops as the first core enters the kernel, and again at each error that the emulator finds."""
-        setup = [f"tbreak {glue.renamed_entry(self.kernel)}"]
+        setup = [f"source {Path(__file__).with_name('addresses.gdb')}", f"tbreak {glue.renamed_entry(self.kernel)}"]
         process.debug(call.command(program), ["msopgen_kernel_fault"], setup, ["list"])
         if (reply := call.reply()) is None:
             raise host_error(HostCode.KERNEL_CRASHED, f"{self.op_type}: the debugger ended before the kernel did")

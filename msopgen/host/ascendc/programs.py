@@ -60,8 +60,9 @@ def _includes(folders: Sequence[Path]) -> list[str]:
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
     """The cube's calls are declared here, but not all its types, so a kernel that uses it may not compile."""
     listed = (KERNEL_SIDE / "include" / "emulated" / "not_emulated.inc").read_text("utf-8")
-    names = {*re.findall(r"\b[A-Z]+\((\w+)\)", listed), *_CUBE_TEMPLATES, *_UNDECLARED_INTRINSIC.findall(str(error))}
-    use = kernel.first_use(names)
+    # Matmul's methods are left out: `Init` is everyone's.
+    calls = re.findall(r"\b(?:NAMESPACED|INTRINSIC)\((\w+)\)", listed)
+    use = kernel.first_use({*calls, *_CUBE_TEMPLATES, *_UNDECLARED_INTRINSIC.findall(str(error))})
     if not use or not has_code(error, HostCode.COMPILE_FAILED):
         return None
     first = next((line for line in str(error).splitlines() if " error: " in line), "")

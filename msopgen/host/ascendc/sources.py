@@ -53,10 +53,12 @@ class KernelSource:
         return sorted({name for name in names if "." not in name or name in ("math.h", "stdlib.h")})
 
     def first_use(self, names: Collection[str]) -> tuple[str, Place] | None:
-        """Of one of these functions or templates."""
+        """Of one of these functions or templates, unless the kernel has its own of that name."""
+        pairs = (pair for file in self.files for pair in pairwise(file.tokens))
+        wanted = set(names) - {name.text for before, name in pairs if before.text in ("void", "class", "struct")}
         for file in self.files:
             for token, after in pairwise(file.tokens):
-                if token.text in names and after.text in ("(", "<"):
+                if token.text in wanted and after.text in ("(", "<"):
                     return token.text, file.source.place(token.offset)
         return None
 
