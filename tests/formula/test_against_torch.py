@@ -70,6 +70,8 @@ def test_agrees_with_torch(operators, operator, target):
             tensors = [torch.from_numpy(a if a.dtype.kind in "biu" else a.astype(np.float32)) for a in arrays]
             for options in operator.options:
                 label = f"{dtypes} {[array.shape for array in arrays]} {options}"
+                if isinstance(options.get("dim"), list) and not arrays[0].ndim:
+                    continue  # PyTorch lets a scalar have an axis, and the rule `reduce` does not
                 got, want = function(*arrays, **options), operator.reference(*tensors, **options).numpy()
                 assert got.shape == want.shape, label
                 tolerance = TOLERANCES.get(got.dtype.name, 0)

@@ -81,7 +81,9 @@ def test_a_kernel_that_is_right_only_at_first_fails(root, faulty, capsys):
 def test_the_runner_ends_with_its_parent(root, faulty, tmp_path, number):
     faulty(X)
     mark = tmp_path / "hanging"
-    script = f"import msopgen; msopgen.load({str(root)!r}).faulty(1.0, 'hang', {str(mark)!r})"
+    # A process that was started in the background inherits an ignored SIGINT.
+    script = "import msopgen, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+    script += f"msopgen.load({str(root)!r}).faulty(1.0, 'hang', {str(mark)!r})"
     environment = os.environ | {"MSOPGEN_ISOLATE": "1"}
     with subprocess.Popen([sys.executable, "-c", script], env=environment, stderr=subprocess.DEVNULL) as parent:
         while not mark.exists() and parent.poll() is None:

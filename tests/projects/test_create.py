@@ -13,10 +13,10 @@ CHIP = "ai_core-ascend910b4"
 
 def test_success_lists_what_was_written_and_the_next_step(root):
     run = gen(root, operator(), "-c", "aicpu")
-    *_, step, last = lines = run.out.splitlines()
+    *_, step, editor, last = lines = run.out.splitlines()
     written = {path for path, data in snapshot(root).items() if data is not None and not path.startswith(".msopgen")}
     assert {line.split()[1] for line in lines if line.startswith("  created")} == written
-    assert KERNEL in step and f"msopgen test {root}" in step
+    assert KERNEL in step and f"msopgen test {root}" in step and f"msopgen editor {root}" in editor
     assert (run.code, last) == (0, "Generation completed.")
 
 
@@ -155,7 +155,7 @@ def test_a_dry_run_shows_the_files_and_makes_none(root):
 def test_layout_and_naming_defaults(root, flags, language, path):
     run = gen(root, operator("Conv2D", **({"language": language} if language else {})), *flags)
     assert (root / path).exists() and f"Next: fill in the kernel in {root / path}" in run.out
-    assert (f"and the reference in {root / 'tests'}/test_conv2" in run.out) == ("aicpu" in flags)
+    assert (f"and the reference in {root / 'tests'}/test_conv2" in run.out) == (not path.startswith("tbe/"))
 
 
 @pytest.mark.parametrize(

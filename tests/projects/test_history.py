@@ -42,7 +42,7 @@ def test_the_kernel_stays_intact_and_compiles(project):
     [
         (["-c", "aicpu"], "tests/test_add.py", "raise NotImplementedError"),
         (["-c", "ai_core-ascend310"], "tbe/impl/add.py", "raise NotImplementedError"),
-        (["-c", "ai_core-ascend910b4", "-lan", "cpp"], "op_kernel/add.cpp", "#error"),
+        (["-c", "ai_core-ascend910b4", "-lan", "cpp"], "op_kernel/add.cpp", "MSOPGEN_NOT_IMPLEMENTED"),
     ],
 )
 def test_ordinary_changes_never_conflict_with_what_a_user_fills_in(tmp_path, flags, path, stub):
