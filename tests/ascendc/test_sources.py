@@ -70,10 +70,11 @@ def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
             add_ops_compile_options(OP_NAME A OPTIONS -I${OP_COMMON_DIR}/inc/kernel --cce-auto-sync=off) # -DNO
             add_ops_compile_options(OP_NAME B OPTIONS -DOTHER)
             target_sources(optiling PRIVATE ${OP_COMMON_DIR}/src/tiling.cpp missing.cpp)
-            target_include_directories(optiling PRIVATE ${OP_COMMON_DIR}/inc ${UNKNOWN}/inc)
+            target_include_directories(optiling PRIVATE ${CMAKE_SOURCE_DIR}/src/common/inc ${UNKNOWN}/inc)
         """,
         "math/a/CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b"}}',
     }
+    tmp_path /= "src"
     folder(tmp_path, files)
     options = SourceFolder(tmp_path / "math/a").options
     assert options.for_kernel("A") == ["--cce-auto-sync=off"]

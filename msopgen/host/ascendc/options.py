@@ -50,7 +50,8 @@ def read_options(root: Path) -> BuildOptions:
 def _paths(words: list[str], folder: Path, root: Path) -> Iterator[Path]:
     """An operator of cann-ops shares code through `src/common`, two or three folders up."""
     common = next((parent / "common" for parent in root.parents[:3] if (parent / "common").is_dir()), None)
-    variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_SOURCE_DIR": root, "OP_COMMON_DIR": common}
+    top = common.parents[1] if common and common.parent.name == "src" else root
+    variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_SOURCE_DIR": top, "OP_COMMON_DIR": common}
     for word in words:
         variable, _, rest = word[2:].partition("}") if word.startswith("${") else ("CMAKE_CURRENT_SOURCE_DIR", "", word)
         if (base := variables.get(variable)) and (path := base / rest.lstrip("/")).exists():
