@@ -46,6 +46,34 @@ def test_a_compile_error_is_blamed_on_the_emulator_only_with_cause(copy, added, 
         msopgen.load(copy)["AddCustom"](*np.ones((2, 8), np.float32))
 
 
+UNORDERED = """
+#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR, GM_ADDR z, GM_ADDR, GM_ADDR) {
+  GlobalTensor<float> in, out;
+  in.SetGlobalBuffer((float*)x), out.SetGlobalBuffer((float*)z);
+  TPipe pipe;
+  TBuf<> buffer;
+  pipe.InitBuffer(buffer, 32);
+  DataCopy(buffer.Get<float>(), in, 8);
+  Adds(buffer.Get<float>(), buffer.Get<float>(), 1.0f, 8);
+  // a barrier
+  DataCopy(out, buffer.Get<float>(), 8);
+}
+"""
+
+
+@pytest.mark.slow
+def test_a_kernel_that_orders_nothing_gets_a_warning_and_one_that_forgets_gets_an_error(copy):
+    kernel, x = copy / "op_kernel/add_custom.cpp", np.ones(8, np.float32)
+    kernel.write_text(UNORDERED)
+    with pytest.warns(UserWarning, match=r"add_custom.cpp:11: warning\[missing-sync\]"):
+        assert np.array_equal(msopgen.load(copy)["AddCustom"](x, x), x + 1)
+    replace(kernel, "// a barrier", "PipeBarrier<PIPE_ALL>();")
+    with pytest.raises(msopgen.MsopgenError, match=r"add_custom.cpp:11: error\[missing-sync\]"):
+        msopgen.load(copy)["AddCustom"](x, x)
+
+
 def test_the_table_of_chips_is_the_code_s():
     rows = re.findall(r"^\| `(ascend\w+)` \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$", (ROOT / PAGE).read_text(), re.M)
     assert [(name, *map(int, numbers)) for name, *numbers in rows] == [

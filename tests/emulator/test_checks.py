@@ -67,7 +67,6 @@ ERRORS = {
     "after_free": ("use-after-free", f"freed at line {LINES['after_free']}"),
     "never_taken": ("leak", "never taken by DeQue"),
     "lone_wait": ("hang", "WaitFlag<V_MTE3>(1) never returns"),
-    "double_set": ("hang", "SetFlag<V_S>(0) sets a flag that is still set"),
     "assertion": ("assertion", "fails: p is 1"),
     "old_assertion": ("assertion", "planted"),
     "trap": ("assertion", "Trap"),
@@ -119,6 +118,7 @@ WARNINGS = {
     "compare_tail": ("rounded-down", "224 bytes"),
     "wrong_queue": ("queue-misuse", "another queue"),
     "never_freed": ("leak", "never given to FreeTensor"),
+    "double_set": ("hang", "SetFlag<V_S>(0) sets a flag that is still set"),
     "lone_set": ("leak", "never waited for"),
 }
 FAULTS = {**ERRORS, **ON_TWO_CORES, **WARNINGS}
@@ -148,6 +148,10 @@ def test_a_near_miss_is_allowed(kernel):
     assert outcome.completed
     # A hand-made flag cannot be told from a race.
     assert (outcome.errors if kernel == "polling" else outcome.alarms) == []
+
+
+def test_a_flag_that_is_set_again_and_again_is_an_error():
+    assert [finding.code for finding in run("endless_sets").errors] == ["hang"]
 
 
 def test_every_check_has_a_planted_fault():

@@ -21,6 +21,7 @@ _SUFFIXES = (".cpp", ".cc", ".cxx")
 # A hand-written aclnn interface calls the operator, and is no part of it.
 _API_INCLUDE = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<](\w[\w/]*(?:\.h)?)[">]', re.MULTILINE)
+_ORDERING = frozenset({"TQue", "TQueBind", "TQueSync", "SetFlag", "set_flag", "PIPE_ALL"})
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
 
 
@@ -45,6 +46,11 @@ class KernelSource:
     @cached_property
     def has_launcher(self) -> bool:
         return any("<<<" in "".join(token.text for token in file.tokens) for file in self.files)
+
+    @cached_property
+    def orders_pipes(self) -> bool:
+        """Whether it has any queue, event or full barrier."""
+        return any(token.text in _ORDERING for file in self.files for token in file.tokens)
 
     @cached_property
     def standard_headers(self) -> list[str]:

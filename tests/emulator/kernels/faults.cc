@@ -100,6 +100,7 @@ ON_TILE(never_taken, TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 32); q
 ON_TILE(lone_wait, SetFlag<HardEvent::V_MTE3>(0); WaitFlag<HardEvent::V_MTE3>(0); if (FAULTY) WaitFlag<HardEvent::V_MTE3>(1))  // lone_wait
 ON_TILE(lone_set, SetFlag<HardEvent::V_S>(0); if (!FAULTY) WaitFlag<HardEvent::V_S>(0))  // lone_set
 ON_TILE(double_set, SetFlag<HardEvent::V_S>(0); SetFlag<HardEvent::V_S>(1 - p[0]); WaitFlag<HardEvent::V_S>(0); WaitFlag<HardEvent::V_S>(1 - p[0]))  // double_set
+ON_TILE(endless_sets, for (;;) SetFlag<HardEvent::V_S>(0))
 ON_TILE(assertion, ascendc_assert(!FAULTY, "p is %d", p[0]))  // assertion
 ON_TILE(old_assertion, ASSERT(!FAULTY && "planted"))  // old_assertion
 ON_TILE(trap, if (FAULTY) Trap())  // trap

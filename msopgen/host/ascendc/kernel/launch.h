@@ -53,6 +53,7 @@ struct Launch {
   uint32_t blocks = 1;
   uint64_t tiling_key = 0;  // what AscendC::emu::TilingKey() answers
   bool auto_sync = true;    // false for --cce-auto-sync=off: GetValue and SetValue then need events too
+  bool orders_pipes = true;  // false if the source has no queue or event at all
   std::vector<Argument> arguments;
   void (*entry)(uint8_t* const* arguments) = nullptr;  // called once per block
 };

@@ -31,6 +31,7 @@ Launch ReadLaunch(Request& request) {
   launch.blocks = request.Int();
   launch.tiling_key = request.Int();
   launch.auto_sync = request.Int() != 0;
+  launch.orders_pipes = request.Int() != 0;
 
   // Apart from the arguments, since an output in place shares its memory with an input.
   std::vector<Blob> memories(request.Int());

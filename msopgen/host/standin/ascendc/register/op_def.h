@@ -232,6 +232,10 @@ class OpAICoreDef {
   OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
+  // In the samples of 2023, these functions return int32_t.
+  using OldCheck = int32_t (*)(const ge::Operator&, ge::AscendString&);
+  OpAICoreDef& SetCheckSupport(OldCheck) { return *this; }
+  OpAICoreDef& SetOpSelectFormat(OldCheck) { return *this; }
   OpAICoreDef& SetParamGeneralize(optiling::PARAM_GENERALIZE_FUNC) { return *this; }
   OpAICoreDef& LaunchWithZeroEleOutputTensors(bool launch) { return standin::Set(this, launches_empty, launch); }
 

@@ -121,11 +121,13 @@ void View::Order(uint32_t begin, uint32_t end, bool writes) {
     const auto& instructions = core->arena->instructions[other];
     const Op earlier = instructions[latest % std::size(instructions)];
     const bool known = issued - latest < std::size(instructions);
-    Report(Check::kMissingSync, Severity::kError, op_.site,
-           "%s %s its %s while %s at " MSOPGEN_AT " may still be %s it: no %s_%s event or queue orders them",
+    // The manual promises nothing here, but public kernels that leave all order to the compiler are recorded as right.
+    const bool is_left = machine->launch->auto_sync && !machine->launch->orders_pipes;
+    Report(Check::kMissingSync, is_left ? Severity::kWarning : Severity::kError, op_.site,
+           "%s %s its %s while %s at " MSOPGEN_AT " may still be %s it: no %s_%s event or queue orders them%s",
            NameOf(op_), writes ? "writes" : "reads", role_, known ? NameOf(earlier) : "a call",
            known ? earlier.site : nullptr, use < BlockHistory::kVectorRead ? "writing" : "reading", kPipeNames[other],
-           kPipeNames[pipe_]);
+           kPipeNames[pipe_], is_left ? ", and the manual does not promise that the compiler will" : "");
   }
   if (pipe_ == kScalarPipe) return;
   for (BlockHistory* block = first; block <= last; ++block) block->last[own_use] = clock.finished[pipe_];

@@ -1,6 +1,8 @@
 // Events between a core's pipes, and barriers between cores.
 //
 // Calls run at once, in program order. What the device would guarantee is kept apart, in vector clocks.
+#include <algorithm>
+
 #include "../access.h"
 
 namespace AscendC::emu {
@@ -93,7 +95,10 @@ void Signal(Op op, HardEvent event, int32_t id) {
     return;
   }
   if (index < core->flags.size()) {
-    Report(Check::kHang, Severity::kError, op.site,
+    // Huawei's own operators set a flag twice and then wait twice, so only a third SetFlag is an error.
+    const auto is_same = [&](const PendingFlag& flag) { return flag.event == event && flag.id == id; };
+    const bool is_third = std::count_if(core->flags.begin(), core->flags.end(), is_same) > 1;
+    Report(Check::kHang, is_third ? Severity::kError : Severity::kWarning, op.site,
            "SetFlag<%s>(%d) sets a flag that is still set from " MSOPGEN_AT ", which can hang the core",
            NameOf(event).c_str(), id, core->flags[index].site);
     if (core->flags.size() > 1000) LeaveKernel();
