@@ -11,7 +11,6 @@ from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
 from msopgen.project.kernel_files import is_for_another_signature, written_kernel
-from msopgen.project.pairing import check_gradient_order, check_look_ups
 from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
 from msopgen.project.validation import check_entry, check_gradient, check_regenerated
@@ -87,6 +86,8 @@ class Planner:
         check_regenerated(entry, record, self.state.settings, self.project.context, trial.report)
         applied = entry_yaml(entry, self.project.settings)
         if record.applied != applied and (was := self._applied(record)):
+            from msopgen.project.pairing import check_look_ups
+
             check_look_ups(entry.op, was, record.bases, trial)
         files = {} if trial.report.failed else self._render(entry, trial.report)
         if entry.op.compute and (kernel := written_kernel(record.bases, self.project.tree)) and files:
@@ -122,6 +123,8 @@ class Planner:
         if backward and not trial.report.failed:
             was, backward_was = (self._applied(self.state.record(each.name)) for each in (op, backward))
             if was and backward_was:
+                from msopgen.project.pairing import check_gradient_order
+
                 check_gradient_order(op, was, backward, backward_was, trial)
 
     def summarise(self, entry: Entry) -> None:

@@ -70,7 +70,7 @@ def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
             add_ops_compile_options(OP_NAME A OPTIONS -I${OP_COMMON_DIR}/inc/kernel --cce-auto-sync=off) # -DNO
             add_ops_compile_options(OP_NAME B OPTIONS -DOTHER)
             target_sources(optiling PRIVATE ${OP_COMMON_DIR}/src/tiling.cpp missing.cpp)
-            target_include_directories(optiling PRIVATE ${CMAKE_SOURCE_DIR}/src/common/inc ${UNKNOWN}/inc)
+            target_include_directories(optiling PRIVATE ${CMAKE_SOURCE_DIR}/src/common/src ${UNKNOWN}/inc)
         """,
         "math/a/CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b"}}',
     }
@@ -80,7 +80,7 @@ def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
     assert options.for_kernel("A") == ["--cce-auto-sync=off"]
     assert options.kernel_includes == [tmp_path / "common/inc/kernel"]
     assert options.host_sources == [tmp_path / "common/src/tiling.cpp"]
-    assert options.host_includes == [tmp_path / "common/inc"]
+    assert options.host_includes == [tmp_path / "common/src", tmp_path / "common/inc"]
     assert chips.first_emulated(options.chips).series == "ascend310b"
 
 

@@ -44,6 +44,8 @@ def read_options(root: Path) -> BuildOptions:
                 options.host_sources += filter(Path.is_file, _paths(words, folder, root))
             elif command == "target_include_directories":
                 options.host_includes += filter(Path.is_dir, _paths(words, folder, root))
+    # All operators of cann-ops go into one library, so each has the folder that the others name.
+    options.host_includes += _paths(["${OP_COMMON_DIR}/inc"], root, root)
     return options
 
 
