@@ -32,6 +32,7 @@ class Plugin:
     def __init__(self, kernels: Kernels, selection: Selection, start: Path) -> None:
         self._kernels, self._selection, self._start = kernels, selection, start
         self._findings: dict[object, Diagnostic] = {}
+        self.is_stopped = False  # by an error that no case could get past
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
@@ -77,7 +78,11 @@ class Plugin:
                     kernels.backend.prepare(op_types, show if terminal else None)
                 except MsopgenError as error:
                     pool.shutdown(cancel_futures=True)
-                    pytest.exit(f"\n{error}", pytest.ExitCode.TESTS_FAILED)
+                    # Not pytest.exit, which would wrap the message in the name of its exception.
+                    self._findings = dict(enumerate(error.diagnostics))
+                    self.is_stopped = True
+                    session.items.clear()
+                    return
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Iterator[None]:
@@ -109,7 +114,7 @@ class Plugin:
             terminalreporter.write_line(line)
 
     def _gaps(self, stats: dict[str, Any], config: pytest.Config) -> Iterator[str]:
-        if config.option.collectonly:
+        if config.option.collectonly or self.is_stopped:
             return
         if config.pluginmanager.has_plugin("dsession"):
             yield "What was not tested is listed only in a run without `-n`."

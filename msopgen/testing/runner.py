@@ -54,7 +54,7 @@ def run(kernels: Kernels, selection: Selection, variables: dict[str, str], argum
             status = pytest.main([*options, *arguments], plugins=[plugin])
         finally:
             gc.unfreeze()
-    return status == pytest.ExitCode.OK
+    return status == pytest.ExitCode.OK and not plugin.is_stopped
 
 
 def _own_config(root: Path) -> Path | None:
