@@ -32,6 +32,7 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_the_prototype(root, tmp_path):
     graph = Graph(root, tmp_path)
 

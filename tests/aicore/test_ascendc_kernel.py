@@ -91,6 +91,7 @@ def test_inputs_are_broadcast(add, shapes):
     add(*shapes)
 
 
+@pytest.mark.slow
 def test_an_unwritten_kernel_builds_and_fails_loudly(written):
     with pytest.raises(KernelUnwrittenError, match=r"op_kernel/foo\.cpp:\d+"):
         msopgen.load(written).foo(np.ones(7, np.float32))

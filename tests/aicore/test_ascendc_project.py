@@ -91,6 +91,7 @@ def copy_own_files(project):
     (project / "op_kernel/foo.cpp").write_text('#include "kernel_operator.h"\n')
 
 
+@pytest.mark.slow
 def test_the_build_packages_generated_and_copied_operators_together(tmp_path, toolkit):
     project = make_project(tmp_path, [operator(), operator("Bar")], *CPP, "-f", "tf,onnx", "--vendor", "acme")
     copy_own_files(project)
@@ -232,6 +233,7 @@ def test_a_new_signature_merges_with_what_the_user_wrote(tmp_path, changed, comp
         assert Emulator(project).compile("Foo") == []
 
 
+@pytest.mark.slow
 def test_an_older_project_gets_tiling_in_its_own_style(tmp_path):
     project = tmp_path / "project"
     for folder in ("op_host", "op_kernel"):

@@ -99,6 +99,7 @@ def test_a_broken_override_is_reported_once_at_its_own_line(overrides, few, name
     assert line_of(found) == addition
 
 
+@pytest.mark.slow
 @needs_compiler
 def test_a_compiler_warning_is_shown_and_hides_no_error(overrides, few):
     few("Add")
@@ -107,6 +108,7 @@ def test_a_compiler_warning_is_shown_and_hides_no_error(overrides, few):
     assert sorted(item.severity.value for item in checked(folder, templates=True)) == ["error", "warning"]
 
 
+@pytest.mark.slow
 def test_an_override_that_only_an_awkward_operator_breaks_is_found(overrides):
     name = "kernel_tests/test.py.j2"
     folder = overrides(name, append(name, 'DOC = "{{ op.doc }}"\n'))

@@ -39,6 +39,7 @@ def evaluation(op, inputs, attrs):
     return Evaluation(op, shapes, attrs, {name: array.flat for name, array in inputs.items()})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_python_and_the_prototype(ops, prototype, name):
     need(*(["torch"] if name in NEED_TORCH else []))

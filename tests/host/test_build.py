@@ -71,6 +71,7 @@ def test_a_mistake_in_a_template_is_shown_once(tmp_path):
     assert "errors at the same places in 2 more" in shown
 
 
+@pytest.mark.slow
 def test_edits_helpers_and_broken_neighbours(tmp_path):
     root = make_project(tmp_path, [operator(name, [port("x")], [port("y")]) for name in ("Uses", "Broken")])
     impl = root / "cpukernel/impl"
@@ -116,6 +117,7 @@ def test_only_sources_that_the_device_builds_are_built(tmp_path):
     assert [path.name for path in KernelFolder(tmp_path).all_sources] == ["a.cc", "b.cpp"]
 
 
+@pytest.mark.slow
 def test_load_shows_its_progress_only_on_a_terminal(tmp_path, capsys, monkeypatch):
     root = make_project(tmp_path, operator("Shown", [port("x")], [port("y")]))
     write_kernel(root, "shown", "args.y[0] = 1;")
@@ -125,6 +127,7 @@ def test_load_shows_its_progress_only_on_a_terminal(tmp_path, capsys, monkeypatc
     assert (msopgen.load(root).shown(0.0), capsys.readouterr().err) == (2, "msopgen: [1/1] compiling shown_kernel.cc\n")
 
 
+@pytest.mark.slow
 def test_processes_can_share_a_first_build(tmp_path):
     root = make_project(tmp_path, operator("Twice", [port("x")], [port("y")]))
     write_kernel(root, "twice", "args.y[0] = args.x[0] * 2;")

@@ -176,6 +176,7 @@ def test_functions_describe_themselves(ops):
     assert list(inspect.signature(ops.ports).parameters) == ["a", "xs", "b", "ys", "out_shapes", "out_dtypes"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("placeholders", [True, False])
 def test_optional_and_dynamic_ports_however_the_device_sends_them(root, ops, placeholders):
     ini = root / "cpukernel/op_info_cfg/aicpu_kernel/ports.ini"
@@ -221,6 +222,7 @@ def test_bad_attributes(ops, given, error, text):
     refused(error, text, ops.attrs, **{"lambda_": 1} | given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("index", [np.int32, np.int64, np.uint8])
 @pytest.mark.parametrize("out_type", [None, np.float16, np.complex64])
 def test_independent_dtypes(ops, index, out_type):

@@ -10,6 +10,7 @@ from tests.support.kernels import replace, write_reference
 from tests.support.projects import run_cli, snapshot
 
 
+@pytest.mark.slow
 def test_the_kernel_beside_its_reference(axpy, tmp_path):
     root = shutil.copytree(axpy, tmp_path / "project")
     run = run_cli("bench", root, "--dtype", "float32")

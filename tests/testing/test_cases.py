@@ -29,6 +29,7 @@ def scale(tmp_path_factory):
     return root / "tests/test_scale.py"
 
 
+@pytest.mark.slow
 def test_who_may_refuse_a_default_case(scale):
     def reference(args):
         if args.x.ndim < 2:

@@ -50,6 +50,7 @@ def test_from_unwritten_to_passing(tmp_path):
     assert msopgen_test(root, "-k", "nothing").returncode == 1
 
 
+@pytest.mark.slow
 def test_each_kind_of_fault_is_a_failed_case(tmp_path):
     faults = """
         const int64_t n = args.x.size();
@@ -104,21 +105,15 @@ def test_qemu_runs_arm_code(tmp_path):
     assert "1 failed, 6 passed" in run.stdout
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        (),
-        pytest.param(["--sanitize"], marks=pytest.mark.slow),
-        pytest.param(["--arch", "aarch64"], marks=pytest.mark.slow),
-    ],
-    ids=["native", "sanitized", "qemu"],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [(), ["--sanitize"], ["--arch", "aarch64"]], ids=["native", "sanitized", "qemu"])
 def test_the_examples_pass(tmp_path, flags):
     run = msopgen_test(make_examples(tmp_path), *flags)
     assert run.returncode == 0, run.stdout
     assert re.search(r"^[12]\d\d passed(, \d skipped)? in", run.stdout, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_generated_cases_cover_every_kind_of_port(tmp_path):
     definitions = [
         operator(
@@ -157,6 +152,7 @@ def test_generated_cases_cover_every_kind_of_port(tmp_path):
         assert name in run.stdout
 
 
+@pytest.mark.slow
 def test_the_project_is_tested_alike_from_anywhere(tmp_path, monkeypatch):
     root = planted(tmp_path, COPY)
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
@@ -224,6 +220,7 @@ def test_what_was_not_tried_is_named(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_any_folder_name(tmp_path):
     root = planted(tmp_path / "c$HOME v[1] 路径", COPY)
     report = tmp_path / "report.xml"

@@ -54,6 +54,7 @@ def alpha(value):
     return [{"name": "alpha", "type": "float", "value": value}]
 
 
+@pytest.mark.slow
 def test_a_file_of_cases(axpy, tmp_path):
     root = shutil.copytree(axpy, tmp_path / "project", ignore=shutil.ignore_patterns("test_axpy.py"))
     folder = root / "tests/st"
