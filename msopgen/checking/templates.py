@@ -72,6 +72,7 @@ class _Examination:
         self.place = Place(str(recorder.overrides or TEMPLATES))
         self._done: set[tuple[str, ...]] = set()  # paths and texts, since kinds of project have files in common
         self._reported: set[object] = set()
+        self._has_failed = False  # a kernel's build starts with the host's, and would only repeat the error
 
     def examine(self, rendering: Rendering) -> Iterator[Diagnostic]:
         files = rendering.files.values()
@@ -110,7 +111,8 @@ class _Examination:
         try:
             if touched:
                 compile_project(files, report, strict=True, wanted=wanted)
-            if not report.errors and any(path.startswith("op_kernel/") for path in touched):
+            self._has_failed |= report.failed
+            if not self._has_failed and any(path.startswith("op_kernel/") for path in touched):
                 new = self._new(files.below("op_kernel", SOURCES), files)
                 cheap = (op.name for op in operators() if op.column_count <= _MOST_KERNEL_BUILDS)
                 op_types = [name for name in cheap if not set(new).isdisjoint(rendering.generated.get(name, ()))]

@@ -51,8 +51,8 @@ CALLS = {
 }
 
 
-def as_device(root):
-    kernels = Kernels(root, Conditions(Variant.for_tests(False, None), timeout=60))
+def as_device(root, repeat=True):
+    kernels = Kernels(root, Conditions(Variant.for_tests(False, None), timeout=60, repeat=repeat))
     kernels.backend.prepare([definition["op"] for definition in DEFINITIONS], None)
     return kernels
 
@@ -92,7 +92,7 @@ def test_it_is_right_where_a_device_differs(kernels, name):
 
 @pytest.mark.slow
 def test_the_first_release_was_not_until_it_is_updated(released):
-    old = as_device(released)
+    old = as_device(released, repeat=False)  # the blocks of Keep race there, so two calls may differ
     for name, fault in [
         ("Crop", "CANN would drop attribute pads"),
         ("Gap", "CANN would check `mask` as `bias`"),

@@ -90,8 +90,8 @@ def test_pytorch_eager_and_with_symbolic_sizes(root):
                     call(*tensors)
                 continue
             assert call(*tensors).shape == shape
-            # The rank that Sum leaves depends on whether its axes repeat.
-            if (solved := solved + 1) <= 4 and not (name == "Sum" and len(inputs["axes"]) > 1):
+            # These cannot be traced: Sum's axes may repeat, and Gather's rule cuts a shape at a value.
+            if (solved := solved + 1) <= 4 and name != "Gather" and not (name == "Sum" and len(inputs["axes"]) > 1):
                 graph = make_fx(taking_a_list(call), tracing_mode="symbolic")(tensors).graph
                 traced = graph.output_node().args[0][0].meta["val"].shape
                 hints = [size if isinstance(size, int) else size.node.hint for size in traced]
