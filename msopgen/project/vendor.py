@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from msopgen.diagnostics import MsopgenError, Report
 from msopgen.model.chips import SERIES_SUFFIX, parse_units, series_of
@@ -12,12 +11,9 @@ from msopgen.model.naming import Naming
 from msopgen.model.settings import AICPU, VENDOR_NAME, Core, Framework, Layout, Settings, Unit
 from msopgen.project.build_files import BuildFiles
 from msopgen.syntax import ini
+from msopgen.syntax.cpp_file import CppFile, string_of
 from msopgen.syntax.text import Source
 from msopgen.workspace.tree import Tree
-
-# Every `gen` asks this module about its folder, and most find no C++ there to scan.
-if TYPE_CHECKING:
-    from msopgen.syntax.cpp_file import CppFile
 
 PLUGINS = {each: f"framework/{each.value}_plugin" for each in (Framework.TF, Framework.ONNX, Framework.CAFFE)}
 # How the two styles of tiling data are declared: by the host, and by the kernel.
@@ -101,8 +97,6 @@ def _has_host_tiling(tree: Tree, build: BuildFiles) -> bool:
 
 def _ascendc_units(tree: Tree, build: BuildFiles) -> tuple[Unit, ...]:
     """Those that are built for, and first among them those that an operator is configured for."""
-    from msopgen.syntax.cpp_file import string_of
-
     files = _mentioning(tree, _files(tree, "op_host", _CPP), "AddConfig")
     configured = [series_of(string_of(call, [file]) or "") for file in files for call in file.calls("AddConfig")]
     built = sorted(built_series(build), key=lambda series: series not in configured)
@@ -126,8 +120,6 @@ def _sections(tree: Tree, path: str) -> dict[str, dict[str, str]]:
 
 
 def _mentioning(tree: Tree, paths: Iterable[str], *words: str) -> Iterator[CppFile]:
-    from msopgen.syntax.cpp_file import CppFile
-
     for text in map(tree.text, paths):
         if any(word in text for word in words):
             with suppress(MsopgenError):  # `check` reports a file that cannot be read

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,7 +31,11 @@ def read_options(root: Path) -> BuildOptions:
     options = BuildOptions()
     if chips := _PRESET_CHIPS.search(_text(root / "CMakePresets.json")):
         options.chips = [chip.strip() for chip in chips[1].split(";") if chip.strip()]
+    # An operator of cann-ops shares code through `src/common`, two or three folders up.
+    common = next((parent / "common" for parent in root.parents[:3] if (parent / "common").is_dir()), None)
+    top = common.parents[1] if common and common.parent.name == "src" else root
     for folder in (root, root / "op_host", root / "op_kernel"):
+        variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_SOURCE_DIR": top, "OP_COMMON_DIR": common}
         for command, words, _, is_conditional in cmake.commands(_text(folder / "CMakeLists.txt")):
             if is_conditional:  # for another kind of build, such as Debug
                 continue
@@ -39,21 +43,18 @@ def read_options(root: Path) -> BuildOptions:
                 start = words.index("OPTIONS")
                 owner = next((word for word in words[:start] if word[:1].isupper() and word != "OP_NAME"), "ALL")
                 options.kernel_options += [(owner, word) for word in words[start + 1 :] if "$" not in word]
-                options.kernel_includes += _paths([word[2:] for word in words if word.startswith("-I")], folder, root)
+                options.kernel_includes += _paths([word[2:] for word in words if word.startswith("-I")], variables)
             elif command == "target_sources" and words[:1] == ["optiling"]:
-                options.host_sources += filter(Path.is_file, _paths(words, folder, root))
+                options.host_sources += filter(Path.is_file, _paths(words, variables))
             elif command == "target_include_directories":
-                options.host_includes += filter(Path.is_dir, _paths(words, folder, root))
+                options.host_includes += filter(Path.is_dir, _paths(words, variables))
     # All operators of cann-ops go into one library, so each has the folder that the others name.
-    options.host_includes += _paths(["${OP_COMMON_DIR}/inc"], root, root)
+    if common and (common / "inc").exists():
+        options.host_includes.append((common / "inc").resolve())
     return options
 
 
-def _paths(words: list[str], folder: Path, root: Path) -> Iterator[Path]:
-    """An operator of cann-ops shares code through `src/common`, two or three folders up."""
-    common = next((parent / "common" for parent in root.parents[:3] if (parent / "common").is_dir()), None)
-    top = common.parents[1] if common and common.parent.name == "src" else root
-    variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_SOURCE_DIR": top, "OP_COMMON_DIR": common}
+def _paths(words: list[str], variables: Mapping[str, Path | None]) -> Iterator[Path]:
     for word in words:
         variable, _, rest = word[2:].partition("}") if word.startswith("${") else ("CMAKE_CURRENT_SOURCE_DIR", "", word)
         if (base := variables.get(variable)) and (path := base / rest.lstrip("/")).exists():
