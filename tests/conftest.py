@@ -23,10 +23,11 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """One cache per run, shared by its workers, and never the user's own."""
+    """One cache per run, shared by its workers, and never the user's own. `MSOPGEN_TEST_CACHE` names one to keep."""
     base = tmp_path_factory.getbasetemp()
+    fresh = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MSOPGEN_CACHE", str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"))
+        patch.setenv("MSOPGEN_CACHE", os.environ.get("MSOPGEN_TEST_CACHE", str(fresh)))
         yield
 
 
