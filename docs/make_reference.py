@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msopgen
 from msopgen.diagnostics import Code
-from msopgen.host.arrays import has_numpy_dtype, numpy_dtype
+from msopgen.host.calls.arrays import has_numpy_dtype, numpy_dtype
 from msopgen.model.chips import SERIES, TBE_ONLY
 from msopgen.model.dtypes import FORMATS, DType
 from msopgen.readers.type_names import ALIASES, CLASSES

@@ -11,8 +11,13 @@ _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 
 TEMPLATES = _DATA / "templates"
 SCHEMAS = _DATA / "schemas"
-RUNTIME = _PACKAGE / "host" / "aicpu" / "runtime"
-STANDIN = _PACKAGE / "host" / "standin"
+# The C++ that is built and run on the user's machine.
+NATIVE = _PACKAGE / "native"
+COMMON = NATIVE / "common"
+EMULATOR = NATIVE / "emulator"
+RUNTIME = NATIVE / "aicpu" / "runtime"
+STANDIN = NATIVE / "cann"
+CLIENT = _PACKAGE / "host" / "aicpu" / "client.py"
 
 
 def cache_dir() -> Path:

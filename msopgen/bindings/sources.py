@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from msopgen.diagnostics import Diagnostic, Report, did_you_mean
-from msopgen.host.build import Builder
+from msopgen.host.build.builder import Builder
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import RUNTIME, TEMPLATES
 from msopgen.model.settings import Binding, Entry

@@ -14,9 +14,9 @@ from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.foreign_names import is_cann_header, is_mistyped_header, lacking_name, missing_header
 from msopgen.checking.libraries import Headers, Library, emulator_of, libraries
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity
-from msopgen.host.compiler import find_compiler, in_parallel, run_compiler, user_flags
+from msopgen.host.build.compiler import find_compiler, in_parallel, run_compiler, user_flags
+from msopgen.host.build.toolkit import find_toolkit
 from msopgen.host.errors import HostCode
-from msopgen.host.toolkit import find_toolkit
 from msopgen.project.reading import Project
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")

@@ -12,8 +12,8 @@ from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.libraries import emulator_of, libraries
 from msopgen.diagnostics import Diagnostic, MsopgenError, Report, failure
-from msopgen.host.compiler import find_compiler, user_flags
-from msopgen.host.toolkit import find_toolkit
+from msopgen.host.build.compiler import find_compiler, user_flags
+from msopgen.host.build.toolkit import find_toolkit
 from msopgen.project.reading import Project, open_project
 from msopgen.syntax.text import decode
 from msopgen.workspace.codes import WorkspaceCode

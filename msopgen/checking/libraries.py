@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msopgen.checking.files import SOURCES, Files
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.toolkit import Toolkit
+from msopgen.host.build.toolkit import Toolkit
 from msopgen.locations import RUNTIME, STANDIN
 from msopgen.project.reading import Project
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from msopgen.host.build import Progress
-from msopgen.host.compiler import Variant
+from msopgen.host.build.builder import Progress
+from msopgen.host.build.compiler import Variant
 from msopgen.model.operator import Operator
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from msopgen.diagnostics import Code, Report, failure
-from msopgen.host.toolkit import Toolkit
+from msopgen.host.build.toolkit import Toolkit
 from msopgen.model.files import File
 from msopgen.model.settings import Layout
 from msopgen.project import toolkit_build

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Report, failure
-from msopgen.host.toolkit import Toolkit, ToolkitCode, find_toolkit
+from msopgen.host.build.toolkit import Toolkit, ToolkitCode, find_toolkit
 from msopgen.project.bare_sources import BareSourcesCode, add_build_files
 from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.codes import ProjectCode

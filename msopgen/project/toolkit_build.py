@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from msopgen.diagnostics import Code, MsopgenError, Report, failure
-from msopgen.host.toolkit import Toolkit, find_toolkit
+from msopgen.host.build.toolkit import Toolkit, find_toolkit
 from msopgen.model.settings import Settings
 from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.codes import ProjectCode

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Severity, UsageError, did_you_mean, failure
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import ARCHITECTURES, find_compiler, find_emulator
+from msopgen.host.build.compiler import ARCHITECTURES, find_compiler, find_emulator
 from msopgen.host.errors import HostCode, require
 from msopgen.project.reading import SETTINGS_FILE
 from msopgen.running.kernels import Kernels

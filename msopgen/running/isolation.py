@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import Variant
+from msopgen.host.build.compiler import Variant
 from msopgen.host.errors import HostCode, host_error
 
 DEFAULT_TIMEOUT = 60.0

@@ -14,7 +14,7 @@ from msopgen.host.aicpu.backend import AiCpu
 from msopgen.host.aicpu.kernels import KernelBuild
 from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
 from msopgen.host.backend import Backend, Conditions
-from msopgen.host.compiler import Variant
+from msopgen.host.build.compiler import Variant
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Layout

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from msopgen.locations import RUNTIME
+from msopgen.locations import CLIENT, RUNTIME
 from msopgen.model.files import File
 from msopgen.model.operator import Attribute, AttrKind, Group, Operator, Tensor
 from msopgen.model.rules import Rule, Symbol
@@ -110,7 +110,7 @@ def _attr(attr: Attribute, scope: _Scope) -> list[str]:
 
 def client(path: str) -> File:
     """The C interface for Python, which a binding's package carries so as not to need msopgen."""
-    return File(path, RUNTIME.with_name("client.py").read_text(encoding="utf-8"))
+    return File(path, CLIENT.read_text(encoding="utf-8"))
 
 
 def _files(entry: Entry, context: Context) -> Iterator[File]:

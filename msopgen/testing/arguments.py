@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host.arrays import has_numpy_dtype, named_dtype, numpy_dtype
-from msopgen.host.request import Array
+from msopgen.host.calls.arrays import has_numpy_dtype, named_dtype, numpy_dtype
+from msopgen.host.calls.request import Array
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.spelling import host

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from msopgen.diagnostics import did_you_mean
-from msopgen.host.arrays import named_dtype
+from msopgen.host.calls.arrays import named_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 from msopgen.testing import setups, untested

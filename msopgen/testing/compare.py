@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host import strings
 from msopgen.host.aicpu.program import UNWRITTEN
-from msopgen.host.request import Array
+from msopgen.host.calls import strings
+from msopgen.host.calls.request import Array
 
 # Relative and absolute. Other dtypes must match exactly.
 TOLERANCES = {

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from msopgen.host.arrays import numpy_dtype
-from msopgen.host.request import Array
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.request import Array
 from msopgen.model.dtypes import DType
 from msopgen.testing.subject import fail
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host.arrays import cann_dtype, numpy_dtype
+from msopgen.host.calls.arrays import cann_dtype, numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Tensor
 from msopgen.testing import data_files, setups

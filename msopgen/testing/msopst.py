@@ -17,9 +17,9 @@ import numpy as np
 import pytest
 
 from msopgen.diagnostics import MsopgenError, Report
-from msopgen.host.arrays import numpy_dtype
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.request import Array
 from msopgen.host.errors import HostCode, KernelRefusedError, has_code
-from msopgen.host.request import Array
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Tensor
 from msopgen.readers.msopst import Function, Port, Run, StatedCase, read_cases, runs_of

@@ -9,11 +9,11 @@ from typing import Any
 
 from msopgen.diagnostics import MsopgenError, Place
 from msopgen.expr.evaluate import Bound, Evaluation
-from msopgen.host.arrays import cann_dtype, named_dtype
+from msopgen.host.calls.arrays import cann_dtype, named_dtype
+from msopgen.host.calls.request import Array
 from msopgen.host.errors import HostCode, has_code
 from msopgen.host.graph.prototypes import Answers, Given, Prototype, allocated
 from msopgen.host.graph.script import Desc, Node
-from msopgen.host.request import Array
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.testing import untested

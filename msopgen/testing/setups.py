@@ -8,7 +8,7 @@ from itertools import product
 from math import isfinite, prod
 from typing import Any, NamedTuple
 
-from msopgen.host.arrays import has_numpy_dtype, named_dtype
+from msopgen.host.calls.arrays import has_numpy_dtype, named_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator
 from msopgen.model.rules import Call, Name, walk

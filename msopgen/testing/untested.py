@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from msopgen.host.arrays import has_numpy_dtype
+from msopgen.host.calls.arrays import has_numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from msopgen.host.aicpu.kernels import API_HEADERS
-from msopgen.host.compiler import find_emulator
+from msopgen.host.build.compiler import find_emulator
 from msopgen.locations import TEMPLATES
 from tests.support.cpp import STRICT
 

@@ -6,7 +6,7 @@ import pytest
 import msopgen
 from msopgen.expr.evaluate import Evaluation
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import Variant
+from msopgen.host.build.compiler import Variant
 from msopgen.host.errors import DeviceLimitError
 from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from msopgen.host.aicpu.kernels import API_HEADERS
-from msopgen.host.compiler import VECTORISING
+from msopgen.host.build.compiler import VECTORISING
 from msopgen.locations import TEMPLATES
 from tests.support.cpp import STRICT
 from tests.support.kernels import ADD, operator, port, write_kernel

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import msopgen
-from msopgen.host import strings
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import Variant
+from msopgen.host.build.compiler import Variant
+from msopgen.host.calls import strings
 from msopgen.host.errors import KernelUnwrittenError
 from msopgen.running.kernels import Kernels
 from tests.support.kernels import ADD, operator, port, replace, write_kernel

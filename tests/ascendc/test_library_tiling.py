@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from msopgen.host.ascendc.codes import KERNEL_SIDE
 from msopgen.host.ascendc.programs import host_flags
+from msopgen.locations import EMULATOR
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +46,7 @@ def test_sizes_and_tilings_describe_the_input(tmp_path):
 
 
 def test_each_call_of_the_library_has_its_size_function():
-    table = (KERNEL_SIDE / "include/emulated/calls.inc").read_text()
+    table = (EMULATOR / "api/emulated/calls.inc").read_text()
     calls = re.findall(r"^\w+\((\w+),", table.partition("#define LIBRARY")[2].partition("#undef")[0], re.MULTILINE)
     declared = subprocess.check_output(["g++", *host_flags(), "-xc++", "-E", "-"], input=PROGRAM, text=True)
     sized = {name.lower() for name in re.findall(r"\bGet(\w+?)(?:MaxMin|Max)?TmpSize\(", declared)}

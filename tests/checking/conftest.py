@@ -20,7 +20,7 @@ WRITTEN = {"vendor": vendor_style.CLASSIC, "vendor-ascendc": vendor_style.ASCEND
 def no_toolkit(monkeypatch):
     for variable in (*VARIABLES, "CXX", "MSOPGEN_CXXFLAGS", "GITHUB_WORKSPACE"):
         monkeypatch.delenv(variable, raising=False)
-    monkeypatch.setattr("msopgen.host.toolkit._USUAL_PLACES", ())
+    monkeypatch.setattr("msopgen.host.build.toolkit._USUAL_PLACES", ())
 
 
 @pytest.fixture(autouse=True)

@@ -4,9 +4,9 @@ import re
 import subprocess
 from collections import defaultdict
 
-from msopgen.host.ascendc.codes import KERNEL_SIDE
-from msopgen.host.build import Builder, Source
-from msopgen.host.compiler import find_compiler
+from msopgen.host.build.builder import Builder, Source
+from msopgen.host.build.compiler import find_compiler
+from msopgen.locations import EMULATOR
 from tests.emulator.harness import HERE
 
 PAGE = HERE.parents[1] / "docs" / "emulated-api.md"
@@ -15,7 +15,7 @@ CHIPS = ["910B, 910_93", "310B", "310P"]
 
 def _rows():
     builder = Builder(find_compiler())
-    objects = builder.compile([Source(HERE / "tables.cc", ("-std=c++17", f"-I{KERNEL_SIDE}"))])
+    objects = builder.compile([Source(HERE / "tables.cc", ("-std=c++17", f"-I{EMULATOR}"))])
     text = subprocess.check_output([builder.link("tables", objects, [])], encoding="utf-8")
     rows = defaultdict(list)
     for kind, *cells in (line.split("|") for line in text.splitlines() if line):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msopgen.host.ascendc.codes import KERNEL_SIDE
-from msopgen.host.build import Builder, Source
-from msopgen.host.compiler import find_compiler
+from msopgen.host.build.builder import Builder, Source
+from msopgen.host.build.compiler import find_compiler
+from msopgen.locations import EMULATOR
 
 HERE = Path(__file__).parent
 CHIPS = {"910b": 220, "310b": 300, "310p": 200}
@@ -29,7 +29,7 @@ COUNTERS = [
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 SANITIZED = (_SANITIZERS, ("-O0", *_SANITIZERS))  # the core too
 # The back end's own flags, so that a run of the whole suite compiles the core once.
-_CORE_FLAGS = ("-std=c++17", "-pthread", f"-I{KERNEL_SIDE}", f"-I{KERNEL_SIDE / 'include'}")
+_CORE_FLAGS = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}")
 
 
 class Finding(NamedTuple):
@@ -62,7 +62,7 @@ class Outcome:
 @cache
 def program(source, chip="910b", flags=(), core_flags=("-O2",)):
     builder = Builder(find_compiler())
-    core = [Source(path, (*_CORE_FLAGS, *core_flags)) for path in sorted((KERNEL_SIDE / "core").glob("*.cc"))]
+    core = [Source(path, (*_CORE_FLAGS, *core_flags)) for path in sorted(EMULATOR.glob("*.cc"))]
     own = (*_CORE_FLAGS, "-g1", "-fno-strict-aliasing", f"-D__CCE_AICORE__={CHIPS[chip]}", *flags)
     objects = builder.compile([*core, Source(HERE / "kernels" / source, own), Source(HERE / "harness.cc", _CORE_FLAGS)])
     return builder.link("kernels", objects, ["-rdynamic", "-pthread", "-ldl", *flags])

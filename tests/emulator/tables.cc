@@ -1,7 +1,7 @@
 // Prints the emulator's own tables, one row a line, for api_page.py.
 #include <cstdio>
 
-#include "core/support.h"
+#include "machine/support.h"
 
 using namespace AscendC::emu::support;
 
@@ -23,9 +23,9 @@ int main() {
     for (uint32_t modes : row.modes) PrintSet(modes, kModeNames);
   }
 #define CHECK(name, code, meaning, remedy) std::printf("\ncheck|%s|%s|%s", code, meaning, remedy);
-#include "core/checks.inc"
+#include "checks.inc"
 #define NAMESPACED(name) std::printf("\nrefused|Calls|%s", #name);
 #define INTRINSIC(name) std::printf("\nrefused|Intrinsics|%s", #name);
 #define MATMUL(name) std::printf("\nrefused|Methods of Matmul|%s", #name);
-#include "include/emulated/not_emulated.inc"
+#include "api/emulated/not_emulated.inc"
 }

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from msopgen.host.ascendc.codes import KERNEL_SIDE
+from msopgen.locations import EMULATOR
 from tests.emulator.harness import HERE, SANITIZED, launch, program, request
 
 pytestmark = pytest.mark.slow
@@ -155,7 +155,7 @@ def test_a_flag_that_is_set_again_and_again_is_an_error():
 
 
 def test_every_check_has_a_planted_fault():
-    codes = re.findall(r'^CHECK\(\w+, "([^"]+)"', (KERNEL_SIDE / "core" / "checks.inc").read_text(), re.MULTILINE)
+    codes = re.findall(r'^CHECK\(\w+, "([^"]+)"', (EMULATOR / "checks.inc").read_text(), re.MULTILINE)
     assert set(codes) == {code for code, _ in FAULTS.values()}
 
 

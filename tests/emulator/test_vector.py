@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from msopgen.host.ascendc.codes import KERNEL_SIDE
+from msopgen.locations import EMULATOR
 from tests.emulator.harness import HERE, SANITIZED, launch
 from tests.emulator.operands import (
     BITS,
@@ -351,6 +351,6 @@ def test_wild_parameters_give_findings_and_never_break_the_emulator(kernel, rng)
 
 
 def test_every_emulated_call_is_in_a_test_kernel():
-    table = (KERNEL_SIDE / "include/emulated/calls.inc").read_text()
+    table = (EMULATOR / "api/emulated/calls.inc").read_text()
     used = {word for path in (HERE / "kernels").iterdir() for word in re.findall(r"\w+", path.read_text())}
     assert set(re.findall(r"^[A-Z]+\((\w+),", table, re.MULTILINE)) - used == set()

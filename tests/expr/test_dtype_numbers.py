@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from msopgen.locations import RUNTIME, TEMPLATES
+from msopgen.locations import RUNTIME, STANDIN, TEMPLATES
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu, ge
 
@@ -59,7 +59,7 @@ def test_the_header_is_what_the_table_gives():
     ("path", "spell", "dtypes"),
     [
         (RUNTIME / "include/cpu_types.h", aicpu.dtype, aicpu.CODES),
-        (RUNTIME.parents[1] / "standin/graph/graph/types.h", ge.dtype, DType),
+        (STANDIN / "graph/graph/types.h", ge.dtype, DType),
     ],
 )
 def test_the_stand_ins_for_cann_number_dtypes_as_the_table_does(path, spell, dtypes):

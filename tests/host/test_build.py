@@ -9,8 +9,8 @@ import pytest
 
 import msopgen
 from msopgen.host.aicpu.sources import KernelFolder
-from msopgen.host.build import Builder, Source
-from msopgen.host.compiler import Variant, find_compiler
+from msopgen.host.build.builder import Builder, Source
+from msopgen.host.build.compiler import Variant, find_compiler
 from tests.support.kernels import EXAMPLES, operator, port, replace, write_kernel
 from tests.support.projects import make_project, run_cli, snapshot
 

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from msopgen.host import cache
-from msopgen.host.build import Builder, Source
-from msopgen.host.compiler import find_compiler
+from msopgen.host.build import cache
+from msopgen.host.build.builder import Builder, Source
+from msopgen.host.build.compiler import find_compiler
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import msopgen
-from msopgen.host.arrays import cann_dtype, numpy_dtype
+from msopgen.host.calls.arrays import cann_dtype, numpy_dtype
 from msopgen.model.dtypes import DType
 from tests.support.kernels import ADD, attr, operator, port, replace, write_kernel
 from tests.support.projects import make_project

@@ -14,7 +14,7 @@ import pytest
 
 import msopgen
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import Variant
+from msopgen.host.build.compiler import Variant
 from msopgen.running.kernels import Kernels
 from tests.support.kernels import attr, operator, port, write_kernel
 from tests.support.projects import make_project
@@ -110,7 +110,7 @@ def state(path):
 def test_gdb_stops_at_the_first_line_and_shows_the_arguments(root):
     script = f"""
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import Variant
+from msopgen.host.build.compiler import Variant
 from msopgen.running.kernels import Kernels
 faulty = Kernels({str(root)!r}, Conditions(Variant.for_tests(False, None), debug=True)).function("Faulty")
 print("result", faulty([1.5, 2], "none")[0])

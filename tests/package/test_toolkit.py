@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from msopgen.host.toolkit import find_toolkit
+from msopgen.host.build.toolkit import find_toolkit
 from msopgen.project.package import cautions
 from tests.graph.definitions import unary
 from tests.package.helpers import ADD, run, succeed

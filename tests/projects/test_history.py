@@ -2,15 +2,13 @@
 
 import random
 import subprocess
-from pathlib import Path
 
 import pytest
 
-import msopgen.host
+from msopgen.locations import RUNTIME
 from tests.projects.samples import ALPHA, BODY, KERNEL, append, edit, operator, tensor, update
 from tests.support.projects import make_project, run_cli, snapshot
 
-RUNTIME = Path(msopgen.host.__file__).parent / "aicpu" / "runtime" / "include"
 TYPES = ("float", "int32", "int64")
 
 
@@ -34,7 +32,7 @@ def test_the_kernel_stays_intact_and_compiles(project):
     prototype = (project / "op_proto/add.h").read_text()
     assert all(part in prototype for part in (".ATTR(alpha", ".OPTIONAL_INPUT(bias", "DT_INT64"))
     strict = ["-std=c++11", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
-    subprocess.run(["g++", *strict, f"-I{RUNTIME}", *project.glob("cpukernel/impl/*.cc")], check=True)
+    subprocess.run(["g++", *strict, f"-I{RUNTIME}/include", *project.glob("cpukernel/impl/*.cc")], check=True)
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,13 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-import msopgen.host
 from msopgen.host.graph import script
 from msopgen.host.graph.script import Desc as Desc
+from msopgen.locations import STANDIN
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind
 
-GRAPH_INCLUDE = Path(msopgen.host.__file__).parent / "standin" / "graph"
+GRAPH_INCLUDE = STANDIN / "graph"
 STRICT = ("-std=c++11", "-Wall", "-Wextra", "-Werror")
 
 DTYPE_NUMBERS = {dtype: dtype.code for dtype in DType}

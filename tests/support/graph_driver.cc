@@ -1,5 +1,5 @@
 // The product's driver of prototypes, with one more command, which runs a plugin.
-#include "../../msopgen/host/graph/driver.h"
+#include "../../msopgen/native/cann/programs/graph_driver.h"
 #include "register/register.h"
 
 namespace {

@@ -2,11 +2,10 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-import msopgen.host
+from msopgen.locations import RUNTIME
 from tests.support.cpp import GRAPH_INCLUDE
 
 LAYOUTS = ("2022", "2023", "today")
@@ -21,7 +20,7 @@ needs_build_tools = pytest.mark.skipif(
     not all(map(shutil.which, ("cmake", "make", f"{CROSS}g++"))), reason=f"needs cmake, make and {CROSS}g++"
 )
 
-_KERNEL_INCLUDE = Path(msopgen.host.__file__).parent / "aicpu" / "runtime" / "include"
+_KERNEL_INCLUDE = RUNTIME / "include"
 _TODAY_FOLDERS = {"cpu_kernel.h": "common", "cpu_context.h": "common", "cpu_types.h": "common"}
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from msopgen.bindings.onnxruntime.target import HEADERS
 from msopgen.bindings.sources import INCLUDES, BindingSources, check_options
 from msopgen.host.aicpu.kernels import SHARED
-from msopgen.host.build import Source
+from msopgen.host.build.builder import Source
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.settings import Binding
 from msopgen.running.kernels import Kernels

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msopgen.bindings.sources import INCLUDES, BindingSources, check_options, import_package
 from msopgen.host.aicpu.kernels import SHARED
-from msopgen.host.build import Source
+from msopgen.host.build.builder import Source
 from msopgen.host.errors import require
 from msopgen.model.settings import Binding
 from msopgen.running.kernels import Kernels

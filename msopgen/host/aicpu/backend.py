@@ -12,14 +12,14 @@ from msopgen.diagnostics import MsopgenError
 from msopgen.host.aicpu.kernels import KernelBuild, Signatures
 from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
 from msopgen.host.backend import Conditions
-from msopgen.host.build import Progress
-from msopgen.host.compiler import Variant
+from msopgen.host.build.builder import Progress
+from msopgen.host.build.compiler import Variant
 from msopgen.host.errors import HostCode, NameClashError, host_error
 from msopgen.model.operator import Operator
 
 if TYPE_CHECKING:
     from msopgen.host.aicpu.library import Library
-    from msopgen.host.request import Executor, Expected, Request
+    from msopgen.host.calls.request import Executor, Expected, Request
 
 
 class AiCpu:
@@ -56,7 +56,7 @@ class AiCpu:
             pass  # it is one operator's, and is met again when that one is built alone
 
     def function(self, op_type: str, op: Operator | None) -> Callable[..., Any]:
-        from msopgen.host.functions import DefinedFunction, PlainFunction
+        from msopgen.host.calls.functions import DefinedFunction, PlainFunction
 
         build = partial(self._executor, op_type, op)
         if op:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
-from msopgen.host.build import NAME_CLASH
+from msopgen.host.build.builder import NAME_CLASH
 
 # By the words of the compiler and the linker, which give no codes.
 _REMEDIES = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from msopgen.host.aicpu.sources import KernelInfo
+from msopgen.host.calls.request import Request
 from msopgen.host.errors import DeviceLimitError, HostCode, host_error
-from msopgen.host.request import Request
 from msopgen.model.dtypes import DEFAULT_FORMAT
 from msopgen.model.operator import Operator
 

@@ -11,13 +11,12 @@ from msopgen.diagnostics import MsopgenError, Place
 from msopgen.host.aicpu.explain import explained
 from msopgen.host.aicpu.proof import declarations
 from msopgen.host.aicpu.sources import KernelFolder, original_support
-from msopgen.host.build import Builder, Progress, Source
-from msopgen.host.cache import checksum
-from msopgen.host.compiler import Variant, find_compiler, user_flags
-from msopgen.host.dependencies import Header
+from msopgen.host.build.builder import Builder, Progress, Source
+from msopgen.host.build.cache import checksum
+from msopgen.host.build.compiler import Variant, find_compiler, user_flags
+from msopgen.host.build.dependencies import Header
 from msopgen.host.errors import HostCode, NameClashError, host_error
-from msopgen.host.process import NATIVE
-from msopgen.locations import RUNTIME, TEMPLATES
+from msopgen.locations import COMMON, RUNTIME, TEMPLATES
 
 API_HEADERS = RUNTIME / "include"
 # Hidden symbols keep two projects, or two versions of one, apart in a process.
@@ -44,7 +43,7 @@ class KernelBuild:
     def program(self, signatures: Signatures) -> Path:
         """The runner. Under qemu a static one starts sooner, but the sanitizers cannot be linked that way."""
         static = _STATIC if self.variant.arch and not self.variant.sanitize else ()
-        runner = self._runtime(RUNTIME / "runner.cc", f"-I{NATIVE}")
+        runner = self._runtime(RUNTIME / "runner.cc", f"-I{COMMON}")
         return self.link("runner", signatures, [runner], (*static, "-Wl,--wrap=__cxa_throw"))
 
     def inference(self, signatures: Signatures) -> Path:
@@ -111,7 +110,7 @@ class KernelBuild:
         originals = original_support()
         if not self.folder.has_support(originals):
             return None
-        own = {path.name: path.read_bytes() for path in NATIVE.glob("aicpu_*")}
+        own = {path.name: path.read_bytes() for path in RUNTIME.parent.glob("aicpu_*")}
         return self.builder.tree({name: data.decode() for name, data in (originals | own).items()})
 
     def _kernel(self, path: Path) -> Source:

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host import strings
 from msopgen.host.aicpu import client
 from msopgen.host.aicpu.sources import KernelInfo
-from msopgen.host.arrays import numpy_dtype
+from msopgen.host.calls import strings
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.repeats import Repeat
+from msopgen.host.calls.request import DTYPES, Array, Expected, Output, Request, code_of, refusal, trimmed
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.repeats import Repeat
-from msopgen.host.request import DTYPES, Array, Expected, Output, Request, code_of, refusal, trimmed
 from msopgen.model.dtypes import DType
 
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msopgen.host import strings
 from msopgen.host.aicpu.client import CallError, int64s, rank_and_dims
 from msopgen.host.aicpu.sources import KernelInfo
-from msopgen.host.arrays import numpy_dtype
-from msopgen.host.request import DTYPES, Array, Input, Request, code_of
+from msopgen.host.calls import strings
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.request import DTYPES, Array, Input, Request, code_of
 from msopgen.model.dtypes import DType
 
 # Not a power of two and not the machine's own number, so that uneven shares are tested everywhere.

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError, Place
-from msopgen.host import process
 from msopgen.host.aicpu import messages
 from msopgen.host.aicpu.client import Cause, int64s
 from msopgen.host.aicpu.explain import is_own
@@ -19,15 +18,17 @@ from msopgen.host.aicpu.graph_checks import check_as_graph
 from msopgen.host.aicpu.messages import Reply
 from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.host.backend import Conditions
-from msopgen.host.compiler import find_emulator
+from msopgen.host.build import process
+from msopgen.host.build.compiler import find_emulator
+from msopgen.host.calls.request import Output, Request, refusal
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import Output, Request, refusal
+from msopgen.locations import NATIVE
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 
 UNWRITTEN = 0xCD  # the byte that outputs are filled with before the kernel runs
 _REPLAYED_BYTES = 2**20
-_GDB_VIEWS = Path(__file__).with_name("views.gdb")
+_GDB_VIEWS = NATIVE / "aicpu" / "views.gdb"
 _FIND_THE_LINE = "`msopgen test --sanitize` points at the line"
 _NO_STATE = (
     "keep nothing in static or global variables, and read no memory that was not written; "

@@ -21,10 +21,10 @@ from msopgen.host.ascendc.outputs import Inference
 from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs, host_flags
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder, same_name
 from msopgen.host.backend import Conditions
-from msopgen.host.build import Progress, Source
+from msopgen.host.build.builder import Progress, Source
+from msopgen.host.calls.functions import DefinedFunction
+from msopgen.host.calls.request import Expected, Request
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.functions import DefinedFunction
-from msopgen.host.request import Expected, Request
 from msopgen.model.chips import series_of
 from msopgen.model.operator import Operator
 

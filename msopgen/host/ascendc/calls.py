@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report, Severity
-from msopgen.host.arrays import numpy_dtype
 from msopgen.host.ascendc import glue
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, Role, closing_arguments
 from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
 from msopgen.host.ascendc.programs import Programs
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.request import Array, Output, Request, trimmed
 from msopgen.host.errors import HostCode, HostError, KernelUnwrittenError, host_error
-from msopgen.host.request import Array, Output, Request, trimmed
 
 _MOST_BLOCKS = 65535
 _MOST_BYTES = 64 << 30  # more than any of the chips has

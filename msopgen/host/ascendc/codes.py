@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from msopgen.diagnostics import Code
-
-KERNEL_SIDE = Path(__file__).with_name("kernel")
+from msopgen.locations import EMULATOR
 
 
 class EmulatorCode(Code):
@@ -25,7 +23,7 @@ class EmulatorCode(Code):
 
 
 def _kernel_codes() -> dict[str, str]:
-    table = (KERNEL_SIDE / "core" / "checks.inc").read_text("utf-8")
+    table = (EMULATOR / "checks.inc").read_text("utf-8")
     rows = re.findall(r'^CHECK\(\w+,\s*"([\w-]+)",\s*"([^"]*)"', table, re.MULTILINE)
     return {slug.upper().replace("-", "_"): meaning for slug, meaning in rows}
 

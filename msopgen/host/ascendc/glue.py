@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sources import KernelSource
-from msopgen.host.request import DTYPES
+from msopgen.host.calls.request import DTYPES
 from msopgen.model.dtypes import FORMATS, DType
 from msopgen.spelling import ascendc, cpp, ge
 

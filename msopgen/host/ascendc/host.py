@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msopgen.diagnostics import Place
-from msopgen.host import process
 from msopgen.host.ascendc.chips import CHIPS, Chip
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
-from msopgen.host.ascendc.messages import Exchange, exchange
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sources import SourceFolder
+from msopgen.host.build import process
+from msopgen.host.calls.request import Array, code_of
+from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.errors import HostCode, KernelRefusedError, host_error
-from msopgen.host.request import Array, code_of
 from msopgen.model.dtypes import FORMATS, DType
 from msopgen.model.operator import AttrKind
 

@@ -12,17 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from msopgen.diagnostics import Diagnostic, Place, Severity
-from msopgen.host import process
 from msopgen.host.ascendc import glue
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.ascendc.host import Tiling
-from msopgen.host.ascendc.messages import Exchange, exchange
 from msopgen.host.ascendc.opdef import Json
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.backend import Conditions
+from msopgen.host.build import process
+from msopgen.host.calls.request import Array
+from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import Array
+from msopgen.locations import EMULATOR
 
 _SERIES = {220: 0, 300: 1, 200: 2}  # as launch.h numbers them
 _SEVERITIES = (Severity.NOTE, Severity.WARNING, Severity.ERROR)
@@ -106,7 +107,7 @@ class Launcher:
 
     def _debug(self, call: Exchange, program: Path) -> Json:
         """It stops as the first core enters the kernel, and again at each error that the emulator finds."""
-        setup = [f"source {Path(__file__).with_name('addresses.gdb')}", f"tbreak {glue.renamed_entry(self.kernel)}"]
+        setup = [f"source {EMULATOR / 'addresses.gdb'}", f"tbreak {glue.renamed_entry(self.kernel)}"]
         process.debug(call.command(program), ["msopgen_kernel_fault"], setup, ["list"])
         if (reply := call.reply()) is None:
             raise host_error(HostCode.KERNEL_CRASHED, f"{self.op_type}: the debugger ended before the kernel did")

@@ -11,8 +11,8 @@ import numpy as np
 
 from msopgen.diagnostics import MsopgenError, Place
 from msopgen.host.ascendc.codes import EmulatorCode
+from msopgen.host.calls.request import DTYPES
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import DTYPES
 from msopgen.model.chips import series_of
 from msopgen.model.dtypes import DEFAULT_FORMAT, FORMATS, DType
 from msopgen.model.naming import Naming

@@ -14,8 +14,8 @@ from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host import HostProgram, Node, Shape
 from msopgen.host.ascendc.opdef import OpDef
+from msopgen.host.calls.request import DTYPES, Array, Expected, Request
 from msopgen.host.errors import HostCode, host_error
-from msopgen.host.request import DTYPES, Array, Expected, Request
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 

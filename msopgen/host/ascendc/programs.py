@@ -10,21 +10,19 @@ from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.ascendc.chips import Chip
-from msopgen.host.ascendc.codes import KERNEL_SIDE, KernelCode
+from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
-from msopgen.host.build import Builder, Progress, Source
-from msopgen.host.compiler import Variant, find_compiler, user_flags
+from msopgen.host.build.builder import Builder, Progress, Source
+from msopgen.host.build.compiler import Variant, find_compiler, user_flags
 from msopgen.host.errors import HostCode, NameClashError, has_code, host_error
-from msopgen.host.process import NATIVE
-from msopgen.locations import STANDIN
+from msopgen.locations import COMMON, EMULATOR, STANDIN
 
-RUNTIME = Path(__file__).with_name("runtime")
-HOST_PRELUDE, KERNEL_PRELUDE = RUNTIME / "host_prelude.h", RUNTIME / "kernel_prelude.h"
+HOST_PRELUDE, KERNEL_PRELUDE = STANDIN / "programs" / "host_prelude.h", EMULATOR / "api" / "kernel_prelude.h"
 # Plain char is unsigned on the device and on an Arm host.
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char", f"-I{STANDIN / 'ascendc'}")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
-_KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{KERNEL_SIDE / 'include'}")
-_ALIASES = KERNEL_SIDE / "include" / "aliases.txt"
+_KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{EMULATOR / 'api'}")
+_ALIASES = EMULATOR / "api" / "aliases.txt"
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 # These families are too large for not_emulated.inc to name each member.
@@ -59,7 +57,7 @@ def _includes(folders: Sequence[Path]) -> list[str]:
 
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
     """The cube's calls are declared here, but not all its types, so a kernel that uses it may not compile."""
-    listed = (KERNEL_SIDE / "include" / "emulated" / "not_emulated.inc").read_text("utf-8")
+    listed = (EMULATOR / "api" / "emulated" / "not_emulated.inc").read_text("utf-8")
     # Matmul's methods are left out: `Init` is everyone's.
     calls = re.findall(r"\b(?:NAMESPACED|INTRINSIC)\((\w+)\)", listed)
     use = kernel.first_use({*calls, *_CUBE_TEMPLATES, *_UNDECLARED_INTRINSIC.findall(str(error))})
@@ -157,16 +155,18 @@ class Programs:
 
     @property
     def _host_main(self) -> Source:
-        return Source(RUNTIME / "host_main.cc", (*self._host_prelude.flags, f"-I{NATIVE}"), self._host_prelude)
+        return Source(
+            HOST_PRELUDE.with_name("host_main.cc"), (*self._host_prelude.flags, f"-I{COMMON}"), self._host_prelude
+        )
 
     def _kernel_prelude(self, chip: Chip) -> Source:
         return Source(KERNEL_PRELUDE, (*_chip_flags(chip), *self._level("-O1")))
 
     @property
     def _kernel_runtime(self) -> list[Source]:
-        flags = ("-std=c++17", "-pthread", f"-I{KERNEL_SIDE}", f"-I{KERNEL_SIDE / 'include'}")
-        core = [Source(path, (*flags, "-O2")) for path in sorted((KERNEL_SIDE / "core").glob("*.cc"))]
-        return [*core, Source(RUNTIME / "kernel_main.cc", (*flags, f"-I{NATIVE}", *self._variant.flags))]
+        flags = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}")
+        core = [Source(path, (*flags, "-O2")) for path in sorted(EMULATOR.glob("*.cc"))]
+        return [*core, Source(EMULATOR / "programs" / "kernel_main.cc", (*flags, f"-I{COMMON}", *self._variant.flags))]
 
     def _explained(self, error: MsopgenError) -> MsopgenError:
         return type(error)(map(self._placed, error.diagnostics))

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 from msopgen.diagnostics import KernelWarning, Place, Report
 from msopgen.host.aicpu.backend import AiCpu
 from msopgen.host.backend import Conditions
-from msopgen.host.build import Progress
+from msopgen.host.build.builder import Progress
+from msopgen.host.build.toolkit import Toolkit, ToolkitCode, find_toolkit
+from msopgen.host.calls.functions import DefinedFunction, PlainFunction
 from msopgen.host.device.calls import Caller
 from msopgen.host.device.codes import DeviceCode
 from msopgen.host.device.installed import Package, find_package, series_of_device
 from msopgen.host.device.programs import Programs
 from msopgen.host.errors import host_error
-from msopgen.host.functions import DefinedFunction, PlainFunction
-from msopgen.host.toolkit import Toolkit, ToolkitCode, find_toolkit
 from msopgen.model.chips import series_of
 from msopgen.model.operator import Operator
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.aicpu.client import KINDS, Attr, int64s
-from msopgen.host.arrays import numpy_dtype
-from msopgen.host.ascendc.messages import Exchange, exchange
-from msopgen.host.attributes import add_attribute
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.attributes import add_attribute
+from msopgen.host.calls.request import Array, Expected, Output, Request, trimmed
+from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.device.codes import DeviceCode
 from msopgen.host.device.programs import Programs, failed_step
 from msopgen.host.errors import HostCode, KernelRefusedError, host_error
-from msopgen.host.request import Array, Expected, Output, Request, trimmed
 from msopgen.model.dtypes import DEFAULT_FORMAT, FORMATS, DType
 from msopgen.model.operator import AttrKind, Operator
 

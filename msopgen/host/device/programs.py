@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from msopgen.diagnostics import Place
-from msopgen.host import process
-from msopgen.host.ascendc.messages import Exchange, exchange
-from msopgen.host.build import Builder, Progress, Source
-from msopgen.host.compiler import find_compiler
+from msopgen.host.build import process
+from msopgen.host.build.builder import Builder, Progress, Source
+from msopgen.host.build.compiler import find_compiler
+from msopgen.host.build.toolkit import Toolkit, ToolkitCode
+from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.device.codes import DeviceCode
 from msopgen.host.device.installed import Package
 from msopgen.host.errors import host_error
-from msopgen.host.toolkit import Toolkit, ToolkitCode
+from msopgen.locations import COMMON, NATIVE
 from msopgen.model.operator import Operator
 from msopgen.spelling import aclnn
 
-RUNNER = Path(__file__).with_name("runner")
-INCLUDES = (RUNNER, process.NATIVE, RUNNER.parents[1] / "ascendc/runtime")
+RUNNER = NATIVE / "device"
+INCLUDES = (RUNNER, COMMON)
 _DRIVER = Path("/usr/local/Ascend/driver/lib64")
 _DRIVER_HELP = "install the NPU's driver, and check that `npu-smi info` shows a device that this user may use"
 _MAIN = """\

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msopgen.host import process
-from msopgen.host.build import Builder, Source
-from msopgen.host.compiler import find_compiler, user_flags
+from msopgen.host.build import process
+from msopgen.host.build.builder import Builder, Source
+from msopgen.host.build.compiler import find_compiler, user_flags
 from msopgen.host.graph import script
 from msopgen.host.graph.script import Command, Desc, Node
 from msopgen.locations import STANDIN
@@ -42,7 +42,7 @@ class Prototype:
     def __init__(self, sources: Sequence[Path], includes: Sequence[Path] = ()) -> None:
         builder = Builder(find_compiler())
         flags = (*_FLAGS, *(f"-I{folder}" for folder in includes), *user_flags())
-        driver = Source(Path(__file__).with_name("driver.cc"), _FLAGS)
+        driver = Source(STANDIN / "programs" / "graph_driver.cc", _FLAGS)
         objects = builder.compile([*(Source(path, flags) for path in sources), driver])
         self._program = builder.link("prototype", objects, user_flags())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from msopgen.host.arrays import numpy_dtype
+from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.running.kernels import Kernels
 from msopgen.spelling import host

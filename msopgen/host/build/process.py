@@ -1,0 +1,152 @@
+"""Run a kernel's program in a process of its own, or under gdb. The program calls `Watch()` of `native/crash.h`."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from msopgen.diagnostics import MsopgenError, Place
+from msopgen.host.errors import HostCode, host_error
+
+_SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:print_legend=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
+_FRAME = re.compile(r"\x01frame ([0-9a-f]+) (.*)\n")
+_SOURCE_LINE = re.compile(r"(/[^:\n]+):(\d+)")
+_REPORT_LINES = 25
+_KEPT_BYTES = 2**20  # of what a kernel prints in a loop that never ends
+
+
+class Ending(NamedTuple):
+    status: int  # a signal's number is negative
+    printed: str
+    frames: list[tuple[str, str]]  # where it was stopped, innermost first: an address, and a library or ""
+    timeout: float | None = None  # the time that it ran out of
+
+    @property
+    def sanitized(self) -> bool:
+        return "Sanitizer" in self.printed or "runtime error:" in self.printed
+
+    def describe(self) -> str:
+        """To follow "the kernel"."""
+        if self.timeout is not None:
+            return f"did not finish in {self.timeout:g} s"
+        if self.sanitized:
+            return "was stopped by the sanitizer"
+        if self.status == -signal.SIGFPE:
+            return "crashed: it divided an integer by zero, perhaps by the size of an empty tensor"
+        if self.status < 0:
+            return f"crashed: {signal.strsignal(-self.status)}"
+        return f"ended the process with status {self.status}"
+
+    def error(self, subject: str, place: Place | None, remedy: str | None) -> MsopgenError:
+        """`subject` is as in "Add: the kernel". What the program printed last is shown below."""
+        lines = self.printed.strip().partition("\nShadow bytes")[0].splitlines()
+        shown = (f"  {line[:240]}" for line in (lines if self.sanitized else lines[-_REPORT_LINES:]))
+        if self.timeout is not None:
+            remedy = "look for a loop that never ends, or raise `--timeout`"
+        return host_error(HostCode.KERNEL_CRASHED, "\n".join([f"{subject} {self.describe()}", *shown]), remedy, place)
+
+    def place(self, program: Path, is_own: Callable[[str], bool]) -> Place | None:
+        """The innermost line in a file that `is_own`. `program` has the code that ran, and at least `-g1`."""
+        text = self.printed if self.sanitized else ""
+        if tool := shutil.which("addr2line"):
+            for library, frames in groupby(self.frames, lambda frame: frame[1]):
+                command = [tool, "--inlines", "--exe", library or str(program), *(address for address, _ in frames)]
+                text += os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
+        found = (Place(os.path.normpath(file), int(line)) for file, line in _SOURCE_LINE.findall(text))
+        return next((place for place in found if place.line and is_own(place.file)), None)
+
+
+def run(
+    command: Sequence[str],
+    timeout: float | None,
+    stdin: bytes = b"",
+    pass_fds: Sequence[int] = (),
+    variables: Mapping[str, str] | None = None,
+) -> Ending:
+    """Neither the program nor a child of it outlives this call, however that ends."""
+    environment = os.environ | {name: f"{ours}:{os.getenv(name, '')}" for name, ours in _SANITIZER_OPTIONS.items()}
+    environment |= {"MSOPGEN_PARENT": str(os.getpid()), **(variables or {})}
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin)
+        given.seek(0)
+        try:
+            child = subprocess.Popen(
+                command,
+                stdin=given,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=pass_fds,
+                env=environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            remedy = "set MSOPGEN_CACHE to another folder, on a file system that allows programs"
+            raise host_error(HostCode.CACHE_UNUSABLE, f"the kernels cannot be run: {error}", remedy) from None
+    with child:
+        output, expired = _watch(child, timeout)
+    printed = output.decode(errors="replace")
+    return Ending(child.returncode, _FRAME.sub("", printed), _FRAME.findall(printed), timeout if expired else None)
+
+
+def _watch(child: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes, bool]:
+    """The end of what it printed, and whether its time ran out."""
+    output, ended, expired = bytearray(), threading.Event(), threading.Event()
+
+    def send(number: int) -> None:
+        with suppress(OSError):
+            os.killpg(child.pid, number)
+
+    def read() -> None:
+        while child.stdout and (data := os.read(child.stdout.fileno(), 2**16)):
+            output.extend(data)
+            del output[:-_KEPT_BYTES]
+
+    def time() -> None:
+        if not ended.wait(timeout):
+            expired.set()
+            send(signal.SIGTERM)  # it answers with its stack
+            if not ended.wait(2):
+                send(signal.SIGKILL)
+
+    threads = [threading.Thread(target=job, daemon=True) for job in (read, time)]
+    try:
+        for thread in threads:
+            thread.start()
+        # Until it is reaped, no other process can get the number of its group.
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    finally:
+        ended.set()
+        send(signal.SIGKILL)
+    for thread in threads:
+        thread.join(2)
+    return bytes(output), expired.is_set()
+
+
+def debug(command: Sequence[str], breakpoints: Sequence[str], setup: Sequence[str], shown: Sequence[str]) -> None:
+    """Start the program in gdb, on this terminal. gdb runs the commands `setup` first, and `shown` when it stops."""
+    gdb = shutil.which("gdb")
+    if gdb is None:
+        raise host_error(HostCode.MISSING_TOOL, "`gdb` was not found", "install it (Debian: `apt-get install gdb`)")
+    script = ["set print thread-events off", *setup, *(f"break {place}" for place in breakpoints), "run", *shown]
+    # Ctrl-C is for gdb, which stops the kernel with it. Only the main thread can have a handler.
+    on_main = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGINT, lambda *_: None) if on_main else None
+    try:
+        options = [word for line in script for word in ("-ex", line)]
+        subprocess.run([gdb, "-q", *options, "--args", *command], check=False)
+    finally:
+        if previous is not None:
+            signal.signal(signal.SIGINT, previous)

@@ -1,3 +1,0 @@
-#include "driver.h"
-
-int main() { return msopgen::driver::Serve(nullptr); }

@@ -1,0 +1,3 @@
+#include "graph_driver.h"
+
+int main() { return msopgen::driver::Serve(nullptr); }

@@ -1,0 +1,233 @@
+// Copies in all their forms, with padding and the atomic modes.
+#include "../machine/access.h"
+
+namespace AscendC::emu {
+namespace {
+
+constexpr int kMostBursts = 4095;
+constexpr int kLongestBurst = 2097151;
+
+void IssueCopy(Op op, Type type, Pipe pipe) {
+  Require(op, type);
+  Issue(op, pipe);
+  ++core->counters.copies;
+}
+
+// The same bursts with everything in bytes. `from_global` and `to_global` say which gaps already are.
+Bursts InBytes(Op op, const Operand& local, Bursts bursts, bool from_global, bool to_global) {
+  RequireWithin(op, "blockCount", bursts.count, 0, kMostBursts);
+  if (bursts.form == Bursts::kCount && bursts.length % kBlock) {
+    Report(Check::kRoundedDown, Severity::kWarning, op.site, "DataCopy is asked for %lu bytes, and copies only %lu",
+           bursts.length, bursts.length / kBlock * kBlock);
+    bursts.length -= bursts.length % kBlock;
+  }
+  if (bursts.form == Bursts::kBlocks) bursts.length *= kBlock;
+  if (bursts.form == Bursts::kBytes) RequireWithin(op, "blockLen", bursts.length, 0, kLongestBurst);
+  if (bursts.form == Bursts::kBytes && bursts.length * 8 % local.bits) {
+    Report(Check::kOutOfRange, Severity::kWarning, op.site,
+           "DataCopyPad's blockLen is in bytes, and %lu is no whole number of %s elements", bursts.length,
+           NameOf(local.type));
+  }
+  if (bursts.form != Bursts::kBytes || !from_global) bursts.source_gap *= kBlock;
+  if (bursts.form != Bursts::kBytes || !to_global) bursts.destination_gap *= kBlock;
+  if (bursts.length == 0) bursts.count = 0;
+  return bursts;
+}
+
+void CheckElementAligned(Op op, const Operand& local, const Global& global) {
+  if (op.call == Call::kDataCopy && local.type != Type::kOther &&
+      reinterpret_cast<uintptr_t>(global.at) * 8 % local.bits) {
+    Report(Check::kMisaligned, Severity::kWarning, op.site, "DataCopy's GlobalTensor starts inside a %s element",
+           NameOf(local.type));
+  }
+}
+
+void Fetch(Op op, Bytes to, const Global& from, uint64_t offset, uint64_t bytes) {
+  ReadGlobal(op, from, offset, bytes, to.data, to.taints);
+  core->counters.bytes_in += bytes;
+}
+
+void Deliver(Op op, const Global& to, uint64_t offset, Bytes from, uint64_t bytes) {
+  core->counters.bytes_out += bytes;
+  if (!core->atomic) return WriteGlobal(op, to, offset, bytes, from.data, from.taints, Writer::kDirect);
+  const Type type = core->atomic_type;
+  const uint32_t size = BitsOf(type) / 8;
+  Staging staging;
+  const Bytes old = staging.Resize(bytes);
+  ReadForAtomic(op, to, offset, bytes, old.data, old.taints);
+  for (uint64_t at = 0; at + size <= bytes; at += size) {
+    double a, b;
+    LoadReals(type, old.data + at, 1, &a);
+    LoadReals(type, from.data + at, 1, &b);
+    const double result = core->atomic_call == Call::kSetAtomicAdd   ? a + b
+                          : core->atomic_call == Call::kSetAtomicMax ? Larger(a, b)
+                                                                     : Smaller(a, b);
+    const int64_t whole = IsInteger(type) ? static_cast<int64_t>(result) : 0;
+    IsInteger(type) ? StoreIntegers(type, old.data + at, 1, &whole, false)
+                    : StoreReals(type, old.data + at, 1, &result);
+    Taint taint = 0;
+    GatherTaints(old.taints + at, size * 8, 1, &taint);
+    GatherTaints(from.taints + at, size * 8, 1, &taint);
+    FillWords(old.taints + at, size, taint);
+  }
+  WriteGlobal(op, to, offset, bytes, old.data, old.taints, Writer::kAtomic);
+}
+
+// `pattern` is an element, whose bytes are repeated.
+void Pad(Bytes to, uint64_t bytes, const uint8_t* pattern, uint32_t size, Taint taint) {
+  for (uint64_t i = 0; i < bytes; ++i) to.data[i] = pattern[i % size];
+  FillWords(to.taints, bytes, taint);
+}
+
+// The offset in bytes of each block that the slices select, in order.
+std::vector<uint64_t> SliceBlocks(Op op, Slices slices, uint32_t rank, uint32_t size) {
+  const ShapeInfo shape = KeptShape(slices.shape);
+  std::vector<uint64_t> blocks;
+  uint64_t step = size;
+  for (uint32_t dim = 0; dim < rank; ++dim) {
+    const SliceInfo& slice = slices.dims[dim];
+    RequireWithin(op, "burstLen", slice.burstLen, 1, dim ? 1 : kArena / kBlock);
+    RequireWithin(op, "endIndex", slice.endIndex, slice.startIndex, INT32_MAX);
+    const uint64_t length = dim ? 1 : slice.burstLen * kBlock / size;
+    const uint64_t pieces = (slice.endIndex - slice.startIndex + 1 + uint64_t{slice.stride}) / (length + slice.stride);
+    std::vector<uint64_t> inner = blocks;
+    for (uint64_t block = 0; dim == 0 && block < slice.burstLen; ++block) inner.push_back(block * kBlock);
+    RequireWithin(op, "number of blocks", pieces * inner.size(), 0, kArena / kBlock);
+    blocks.clear();
+    for (uint64_t piece = 0; piece < pieces; ++piece) {
+      for (uint64_t offset : inner)
+        blocks.push_back((slice.startIndex + piece * (length + slice.stride)) * step + offset);
+    }
+    step *= slice.shapeValue ? slice.shapeValue : shape.shape[dim];
+  }
+  return blocks;
+}
+
+}  // namespace
+
+void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, const Padding& padding) {
+  IssueCopy(op, dst.type, kInPipe);
+  const Bursts bursts = InBytes(op, dst, given, true, false);
+  if (bursts.count == 0) return;
+  View to(op, dst, "destination", kBlock, kInPipe);
+  CheckElementAligned(op, dst, src);
+  const uint32_t size = Least(Most(dst.bits / 8, 1), 8), left = padding.left * size, right = padding.right * size;
+  RequireWithin(op, "left padding in bytes", left, 0, kBlock);
+  RequireWithin(op, "right padding in bytes", right, 0, kBlock);
+  const uint64_t filled = left + bursts.length, span = RoundUp(filled + right, kBlock);
+  for (uint64_t i = 0; i < bursts.count; ++i) {
+    const Bytes burst = to.Write(i * (span + bursts.destination_gap), span);
+    Fetch(op, burst + left, src, i * (bursts.length + bursts.source_gap), bursts.length);
+    if (span == bursts.length) continue;
+    uint64_t value = padding.given ? padding.value : core->has_pad_value ? core->pad_value : kPoison * 0x1000100010001u;
+    Taint taint = padding.given || core->has_pad_value ? 0 : NewTaint(Origin::kPadding, op.site);
+    // With no padding asked for, the rest of the block repeats the first element.
+    if (left + right == 0 && (padding.given || !core->has_pad_value))
+      std::memcpy(&value, burst.data, size), taint = burst.taints[0];
+    Pad(burst, left, reinterpret_cast<const uint8_t*>(&value), size, taint);
+    Pad(burst + filled, span - filled, reinterpret_cast<const uint8_t*>(&value), size, taint);
+  }
+}
+
+void CopyOut(Op op, const Global& dst, const Operand& src, const Bursts& given) {
+  IssueCopy(op, src.type, kOutPipe);
+  const Bursts bursts = InBytes(op, src, given, false, true);
+  if (bursts.count == 0) return;
+  View from(op, src, "source", kBlock, kOutPipe);
+  CheckElementAligned(op, src, dst);
+  for (uint64_t i = 0; i < bursts.count; ++i) {
+    const Bytes burst = from.Read(i * (RoundUp(bursts.length, kBlock) + bursts.source_gap), bursts.length);
+    Deliver(op, dst, i * (bursts.length + bursts.destination_gap), burst, bursts.length);
+  }
+}
+
+// The vector unit makes this copy.
+void CopyWithin(Op op, const Operand& dst, const Operand& src, const Bursts& given) {
+  IssueVector(op, src.type);
+  const Bursts bursts = InBytes(op, src, given, false, false);
+  if (bursts.count == 0) return;
+  View to(op, dst, "destination"), from(op, src, "source");
+  core->counters.vector_elements += bursts.count * bursts.length * 8 / src.bits;
+  if (dst.local.at > src.local.at) CheckApart(op, dst, bursts.length, src, bursts.length);
+  for (uint64_t i = 0; i < bursts.count; ++i) {
+    const Bytes burst = from.Read(i * (bursts.length + bursts.source_gap), bursts.length);
+    MoveBytes(to.Write(i * (bursts.length + bursts.destination_gap), bursts.length), burst, bursts.length);
+  }
+}
+
+void CopySlices(Op op, bool inward, const Operand& local, const Global& global, Slices local_slices,
+                Slices global_slices, uint32_t rank) {
+  IssueCopy(op, local.type, inward ? kInPipe : kOutPipe);
+  RequireWithin(op, "dimValue", rank, 1, ShapeInfo::kMostDims);
+  View view(op, local, inward ? "destination" : "source", kBlock, inward ? kInPipe : kOutPipe);
+  const std::vector<uint64_t> near = SliceBlocks(op, local_slices, rank, Most(local.bits / 8, 1));
+  const std::vector<uint64_t> far = SliceBlocks(op, global_slices, rank, Most(local.bits / 8, 1));
+  if (near.size() != far.size()) {
+    Report(Check::kOutOfRange, Severity::kError, op.site,
+           "DataCopy's slices select %zu blocks of the LocalTensor and %zu of the GlobalTensor", near.size(),
+           far.size());
+  }
+  for (size_t i = 0; i < Least(near.size(), far.size()); ++i) {
+    inward ? Fetch(op, view.Write(near[i], kBlock), global, far[i], kBlock)
+           : Deliver(op, global, far[i], view.Read(near[i], kBlock), kBlock);
+  }
+}
+
+void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& p) {
+  IssueCopy(op, dst.type, kInPipe);
+  View to(op, dst, "destination", kBlock, kInPipe);
+  const uint64_t size = dst.bits / 8, row_bytes = p.dValue * size;
+  const uint8_t zero = 0;
+  for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
+    for (uint64_t row = 0; row < p.nValue; ++row) {
+      for (uint64_t done = 0; done < row_bytes; done += kBlock) {
+        const Bytes block = to.Write(
+            matrix * p.dstNzMatrixStride * size + row * p.dstNzNStride * kBlock + done * p.dstNzC0Stride, kBlock);
+        Pad(block, kBlock, &zero, 1, 0);
+        Fetch(op, block, src, (matrix * p.srcNdMatrixStride + row * p.srcDValue) * size + done,
+              Least(row_bytes - done, kBlock));
+      }
+    }
+  }
+}
+
+void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& p) {
+  IssueCopy(op, src.type, kOutPipe);
+  View from(op, src, "source", kBlock, kOutPipe);
+  const uint64_t size = src.bits / 8, width = BLOCK_CUBE;
+  if (p.dValue % width)
+    Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %u, and must be a multiple of 16", p.dValue);
+  for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
+    for (uint64_t row = 0; row < p.nValue; ++row) {
+      for (uint64_t column = 0; column < p.dValue; column += width) {
+        const uint64_t first = matrix * p.srcNdMatrixStride * width * width + column * p.srcNStride + row * width;
+        Deliver(op, dst, (matrix * p.dstNdMatrixStride + row * p.dstDStride + column) * size,
+                from.Read(first * size, width * size), width * size);
+      }
+    }
+  }
+}
+
+void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value) {
+  IssueCopy(op, value.type, kOutPipe);
+  const uint64_t size = value.bits / 8, bytes = count * size, chunk = Least(bytes, kArena);
+  Staging staging;
+  const Bytes pattern = staging.Resize(chunk);
+  Pad(pattern, chunk, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
+  for (uint64_t done = 0; done < bytes; done += chunk) Deliver(op, dst, done, pattern, Least(bytes - done, chunk));
+}
+
+void UsePadValue(Op op, const Operand& value) {
+  Require(op, value.type);
+  core->has_pad_value = true, core->pad_value = value.value;
+}
+
+void UseAtomic(Op op, Type type) {
+  Require(op, type);
+  core->atomic_type = type;
+  if (op.call != Call::kSetAtomicType) core->atomic = true, core->atomic_call = op.call;
+}
+
+void StopAtomic() { core->atomic = false; }
+
+}  // namespace AscendC::emu
