@@ -16,6 +16,7 @@ LAYERS = [
     ["project"],
     ["readers", "writers", "targets", "workspace"],
     ["host"],
+    ["formula"],
     ["spelling"],
     ["expr"],
     ["model"],

@@ -52,7 +52,11 @@ def scope_of(inputs: Iterable[Tensor], attrs: Sequence[Attribute], lets: Iterabl
 
 
 def parse_rule(text: str, scope: Scope) -> Rule:
-    return Rule(one_line(text), _confined(expect(typed(parse(text), scope), "ints"), is_result=True))
+    return typed_rule(one_line(text), parse(text), scope)
+
+
+def typed_rule(text: str, tree: Node, scope: Scope) -> Rule:
+    return Rule(text, _confined(expect(typed(tree, scope), "ints"), is_result=True))
 
 
 def parse_requirement(text: str, scope: Scope) -> Rule:

@@ -100,7 +100,7 @@ def _few(nodes: list[Node], whole: Node) -> list[Node]:
 
 def with_formula(op: Operator, node: Node) -> Operator:
     """`node` is the formula's text, or a list of its lines. Raises `Invalid`."""
-    from msopgen.expr.formula import output_rules, shape_nodes
+    from msopgen.formula import output_rules, shape_nodes
 
     items = scalars.listed(node)
     texts = ["\n".join(line.strip() for line in scalars.tidy(scalars.string(item)).splitlines()) for item in items]

@@ -145,7 +145,7 @@ def _reference_call(case: Case, reference: Reference | None, given: Any) -> Call
             return None
     if not case._op.compute:
         return None
-    from msopgen.expr.formula.reference import plain
+    from msopgen.formula.reference import plain
 
     return plain(case._op, case._dtypes, *by_definition_name(case._op, vars(given)))
 

@@ -11,11 +11,11 @@ from msopgen.spelling import host
 from msopgen.testing.arguments import Arguments, by_definition_name
 
 if TYPE_CHECKING:
-    from msopgen.expr.formula.reference import Expected
+    from msopgen.formula.reference import Expected
 
 
 def expected(op: Operator, dtypes: Sequence[DType], given: Arguments) -> list[Expected | None]:
-    from msopgen.expr.formula.reference import evaluate
+    from msopgen.formula.reference import evaluate
 
     return evaluate(op, dtypes, *by_definition_name(op, vars(given)))
 
@@ -24,7 +24,7 @@ def within_domain(
     op: Operator, dtypes: Sequence[DType], arguments: Mapping[str, Any], free: Collection[str]
 ) -> dict[str, Any]:
     """The arguments, with the `free` inputs moved to where the formula gives numbers."""
-    from msopgen.expr.formula.reference import into_domain
+    from msopgen.formula.reference import into_domain
 
     try:
         moved = into_domain(op, dtypes, *by_definition_name(op, arguments), free)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from msopgen.expr.formula import formula_of
-from msopgen.expr.formula.text import unparse
 from msopgen.expr.parser import parse
+from msopgen.expr.text import unparse
+from msopgen.formula import formula_of
 from tests.formula.support import define, read
 from tests.support.kernels import attr
 from tests.support.projects import run_cli, write_definition
@@ -77,7 +77,7 @@ def test_a_mistake_is_named_at_its_line_and_column(tmp_path, dtype, line, words)
         ("y = sum(a, axes, true)", "reduce(a, values(axes), true)"),
         ("y = a + (c if present(c) else 0)", "broadcast(a, c)"),
         ("y = a if keep else b", "broadcast(a, b)"),
-        ("y = a if keep else sum(a)", "(a if keep else [])"),
+        ("y = a if keep else sum(a)", "a if keep else []"),
     ],
 )
 def test_an_output_gets_its_shape_from_the_formula(tmp_path, compute, rule):
@@ -105,7 +105,7 @@ def test_an_output_gets_its_shape_from_the_formula(tmp_path, compute, rule):
 )
 def test_types(tmp_path, compute, computed_in):
     formula = formula_of(read(tmp_path, define("Op", f"y = {compute}", "h:float16 i:int8 u:uint64 c:complex64")))
-    assert formula.variants[0].types[formula.results[0].step].value == computed_in
+    assert formula.variants[0].types[formula.results[0].value].value == computed_in
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from msopgen.expr.formula.reference import evaluate
+from msopgen.formula.reference import evaluate
 from tests.formula.support import TARGETS, Loader, define, read
 from tests.support.kernels import attr
 

@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from msopgen.expr.formula.hints import RECIPES
-from msopgen.expr.formula.reference import evaluate, into_domain, plain
+from msopgen.formula.hints import RECIPES
+from msopgen.formula.reference import evaluate, into_domain, plain
 from tests.formula.support import define, read
 from tests.support.kernels import attr
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from msopgen.expr.formula import formula_of
-from msopgen.expr.formula.functions import FUNCTIONS
-from msopgen.expr.formula.graph import Step
+from msopgen.formula import formula_of
+from msopgen.formula.dispatch import deciding_ports, dtypes_for
+from msopgen.formula.lower import Path, Program, paths_of
+from msopgen.formula.nodes import Reduce
+from msopgen.formula.scalar_code import TAKEN, ScalarCode, along_paths, folded, indented, type_name
+from msopgen.formula.schedule import Pass, passes_of
 from msopgen.model.dtypes import COMPLEX, DType
 from msopgen.model.files import File
 from msopgen.model.operator import Attribute, AttrKind, Operator, Tensor
@@ -16,9 +19,6 @@ from msopgen.model.settings import Entry
 from msopgen.spelling import aicpu, cpp
 from msopgen.targets.aicpu_args import Args
 from msopgen.targets.base import Context, Target
-from msopgen.targets.formula.dispatch import deciding_ports, dtypes_for
-from msopgen.targets.formula.passes import Pass, Program
-from msopgen.targets.formula.scalar_code import TAKEN, ScalarCode, along_paths, folded, indented, type_name
 from msopgen.targets.rule_headers import rule_headers
 
 _FOLDER = "cpukernel/impl/msopgen"
@@ -28,7 +28,9 @@ _RULES, _COMPLEX = "rules", "complex"
 class _Header:
     def __init__(self, op: Operator) -> None:
         self.op, formula, args = op, formula_of(op), Args(op)
-        self.program = Program(op, formula, formula.variants, partial(cpp.identifiers, taken=TAKEN))
+        self.program = Program(
+            op, formula.variants, paths_of(formula, formula.variants), partial(cpp.identifiers, taken=TAKEN)
+        )
         ports, attrs = args.members()
         shown = [index for index in range(len(op.ports)) if index not in args.in_place]
         self._members = dict(zip(shown, ports, strict=True))
@@ -73,14 +75,18 @@ class _Header:
     def _body(self) -> Iterator[str]:
         program, code = self.program, self.code
         yield "Program program(args.block);"
-        ports = [("Input", program.names[step], program.port_of(step)) for step in program.inputs]
+        ports = [("Input", program.names[step], step.port) for step in program.inputs]
         for side, name, port in [*ports, *(("Output", name, port) for port, name in program.written.items())]:
             arguments = f"{cpp.string(self.op.ports[port].name)}, {self._tensor(port)}"
             arguments += program.changes(port) if side == "Input" else ""
             yield f"const auto {name} = program.{side}<{code.type(program.types_of(port))}>({arguments});"
         yield from code.scalars()
-        yield from along_paths(program.paths, code.value, self._pass)
+        yield from along_paths(program.paths, code.value, self._path)
         yield from ("", "return program.Run();")
+
+    def _path(self, path: Path) -> Iterator[str]:
+        for item in passes_of(self.op, path):
+            yield from ("", *self._pass(item))
 
     def _pass(self, item: Pass) -> Iterator[str]:
         program, code = self.program, self.code
@@ -94,9 +100,9 @@ class _Header:
         lines += [f"{program.written[port]} = {code.value(step)};" for port, step in item.stores]
         yield from (f"program.Map({function} {{", *indented(lines), f"}}, {', '.join(ports)});")
 
-    def _reduction(self, step: Step, function: str, lines: list[str], operands: str) -> Iterator[str]:
+    def _reduction(self, step: Reduce, function: str, lines: list[str], operands: str) -> Iterator[str]:
         code = self.code
-        kind = f"{FUNCTIONS[step.function].body}<{code.type(step.types)}>"
+        kind = f"{step.function.body}<{code.type(step.types)}>"
         yield f"const auto {self.program.names[step]} = program.Reduce<{kind}>({', '.join(code.over(step))},"
         term = f"return {code.value(step.args[0])};"
         body = [f"{function} {{", *indented([*lines, term]), "}"] if lines else [f"{function} {{ {term} }}"]

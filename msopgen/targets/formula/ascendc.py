@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial
 
-from msopgen.expr.formula import formula_of
-from msopgen.expr.formula.dtypes import Variant
-from msopgen.expr.formula.functions import FUNCTIONS
-from msopgen.expr.formula.graph import Step
+from msopgen.formula import formula_of
+from msopgen.formula.dispatch import deciding_ports, dtypes_for
+from msopgen.formula.dtypes import Variant
+from msopgen.formula.lower import Path, Program, paths_of
+from msopgen.formula.nodes import Constant, Reduce, Value
+from msopgen.formula.scalar_code import TAKEN, ScalarCode, along_paths, folded, indented
+from msopgen.formula.schedule import Pass, passes_of
 from msopgen.model.dtypes import DType
 from msopgen.model.files import File
 from msopgen.model.operator import Operator
@@ -18,9 +21,6 @@ from msopgen.targets.ascendc.inference import Access
 from msopgen.targets.ascendc.ports import ports_of
 from msopgen.targets.base import Context, Target
 from msopgen.targets.formula.ascendc_checks import check
-from msopgen.targets.formula.dispatch import deciding_ports, dtypes_for
-from msopgen.targets.formula.passes import Pass, Program
-from msopgen.targets.formula.scalar_code import TAKEN, ScalarCode, along_paths, folded, indented
 from msopgen.targets.formula.vector_code import TYPES, VectorCode
 
 _NARROWED = {DType.FLOAT64: DType.FLOAT32, DType.INT64: DType.INT32}
@@ -38,14 +38,15 @@ class _Code:
         self._op, self._types = op, types
         taken = {*TAKEN, *types, "tensors", *(f"{name}_address" for name in ports)}
         self.program = program = Program(
-            op, formula_of(op), [variant], partial(ascendc.identifiers, taken=taken), _NARROWED
+            op, [variant], paths_of(formula_of(op), [variant], _NARROWED), partial(ascendc.identifiers, taken=taken)
         )
         self._fields = ports
-        reductions = [step for step in program.leaves if step.reduces]
-        wanted = [program.names[step] for step in [*program.inputs, *reductions]] + list(program.written.values())
+        reductions: list[Value] = [step for step in program.values if isinstance(step, Reduce)]
+        operands: list[Value] = [*program.inputs, *reductions]
+        wanted = [program.names[step] for step in operands] + list(program.written.values())
         taken |= {*wanted, *program.names.values(), *ports}
         handles = iter(ascendc.identifiers((f"{name.rstrip('_')}_gm" for name in wanted), taken))
-        self._handles = {step: next(handles) for step in [*program.inputs, *reductions]}
+        self._handles: dict[Value, str] = {step: next(handles) for step in operands}
         self._outputs = {port: next(handles) for port in program.written}
         self.passes: list[VectorCode] = []
         self.scalar = ScalarCode(program, "planner", Access(op, ports_of(op)))
@@ -58,21 +59,26 @@ class _Code:
             return own + _PASS_WORDS + _PORT_WORDS if item.reduction else own
 
         return (
-            _HEAD_WORDS + len(self.program.scalars) + max(sum(map(words, path.passes)) for path in self.program.paths)
+            _HEAD_WORDS
+            + len(self.program.scalars)
+            + max(sum(map(words, passes_of(self._op, path))) for path in self.program.paths)
         )
 
     def _kernel(self) -> Iterator[str]:
         program = self.program
-        handles = [(self._handles[step], program.port_of(step)) for step in program.inputs]
+        handles = [(self._handles[step], step.port) for step in program.inputs]
         for handle, port in [*handles, *((handle, port) for port, handle in self._outputs.items())]:
             yield f"const auto {handle} = core.Tensor<{self._types[port]}>({self._fields[port]}_address);"
         for step in program.scalars:
             name, kind, text = program.names[step], _SCALAR_TYPES[step.types[0]], program.text(step, 60)
             yield f"const {kind} {name} = core.Scalar<{kind}>();" + ("" if text == name else f"  // {text}")
-        yield from along_paths(program.paths, self._condition, self._kernel_pass)
+        yield from along_paths(program.paths, self._condition, self._passes(self._kernel_pass))
 
-    def _condition(self, step: Step) -> str:
-        return self.program.names.get(step) or ("true" if step.detail else "false")
+    def _passes(self, lines: Callable[[Pass], Iterator[str]]) -> Callable[[Path], list[str]]:
+        return lambda path: [line for item in passes_of(self._op, path) for line in ("", *lines(item))]
+
+    def _condition(self, step: Value) -> str:
+        return self.program.names.get(step) or ("true" if isinstance(step, Constant) and step.value else "false")
 
     def _kernel_pass(self, item: Pass) -> Iterator[str]:
         code = VectorCode(self.program, item, self._handles, self._outputs)
@@ -81,7 +87,7 @@ class _Code:
         kind = "Map"
         if step := item.reduction:
             element = TYPES[step.types[0]]
-            kind = f"Reduction<formula::k{FUNCTIONS[step.function].body}, {element}>"
+            kind = f"Reduction<formula::k{step.function.body}, {element}>"
             yield f"// {self.program.names[step]} = {self.program.text(step)}"
             yield f"const auto {self._handles[step]} = core.NextResult<{element}>();"
         yield from (f"for (formula::{kind} pass({', '.join(ports)}); pass.Next();) {{", *indented(code.lines()), "}")
@@ -91,17 +97,17 @@ class _Code:
         yield from self.scalar.scalars()
         yield from (f"planner.Send({program.names[step]});" for step in program.scalars)
         for step in program.inputs:
-            port = program.port_of(step)
+            port = step.port
             arguments = f"tensors.{self._fields[port]}{program.changes(port)}"
             yield f"const auto {program.names[step]} = planner.Input({arguments});"
-        yield from filter(None, along_paths(program.paths, self._condition, self._host_pass))
+        yield from filter(None, along_paths(program.paths, self._condition, self._passes(self._host_pass)))
         work, scratch = max(code.work for code in self.passes), max(code.scratch for code in self.passes)
         yield f"planner.Hold(/*work_tensors=*/{work}, /*scratch_tensors=*/{scratch});"
 
     def _host_pass(self, item: Pass) -> Iterator[str]:
         operands = "{" + ", ".join(self.program.names[step] for step in item.operands) + "}"
         if step := item.reduction:
-            may_be_empty = "/*may_be_empty=*/" + ("false" if step.function in ("amax", "amin") else "true")
+            may_be_empty = "/*may_be_empty=*/" + ("false" if step.function.name in ("amax", "amin") else "true")
             arguments = ", ".join([*self.scalar.over(step), may_be_empty, operands])
             yield f"const auto {self.program.names[step]} = planner.Reduce({arguments});"
         else:
@@ -127,7 +133,7 @@ class Hooks:
         self.functions = called - _OF_LANES
         self.divides = not called.isdisjoint(("Pow", "Mod", "FloorDiv", "Quotient"))
         self.read = {self.fields[port]: self.ports[port].host_port for port in self.used}
-        self.reduces = any(step.reduces for step in formula_of(op).steps)
+        self.reduces = any(isinstance(step, Reduce) for step in formula_of(op).values)
         self.uses_rules = any(code.scalar.uses_rules for code in self._codes)
 
     @property

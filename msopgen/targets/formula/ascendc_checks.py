@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from msopgen.diagnostics import Report
-from msopgen.expr.formula import Formula, formula_of
-from msopgen.expr.formula.dtypes import Variant
-from msopgen.expr.formula.graph import Step, steps_of
+from msopgen.formula import Formula, formula_of
+from msopgen.formula.dispatch import dtypes_for
+from msopgen.formula.dtypes import Variant
+from msopgen.formula.nodes import Constant, Input, Map, Reduce, Value, values_of
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
 from msopgen.targets.base import Context
 from msopgen.targets.formula import FormulaCode
-from msopgen.targets.formula.dispatch import dtypes_for
 
 MAX_PORTS = 24  # of one pass, and so at most of the formula
 
@@ -46,7 +46,7 @@ def check(entry: Entry, context: Context, report: Report) -> None:
 
 def _problems(entry: Entry, formula: Formula) -> Iterator[tuple[str, int, str]]:
     op, ports = entry.op, list(formula.variants[0].ports)
-    reductions = sum(step.reduces for step in formula.steps)
+    reductions = sum(isinstance(step, Reduce) for step in formula.values)
     lacking: dict[str, int] = {}
     for series in (unit.series for unit in entry.core_units if unit.series in _DTYPES):
         for port in ports:
@@ -65,8 +65,8 @@ def _problems(entry: Entry, formula: Formula) -> Iterator[tuple[str, int, str]]:
         message = f"the formula of `{op.name}` has more than {MAX_PORTS} tensors and reductions, too many for one core"
         yield message, ports[0], "split it into several operators"
     for variant in formula.variants if not lacking else ():
-        for step in formula.steps:
-            numbers = [arg.detail for arg in step.args if arg.function == "constant" and isinstance(arg.detail, int)]
+        for step in formula.values:
+            numbers = [arg.value for arg in step.args if isinstance(arg, Constant) and isinstance(arg.value, int)]
             if (
                 step.varies
                 and DType.INT64 in variant.operands.get(step, ())
@@ -77,23 +77,24 @@ def _problems(entry: Entry, formula: Formula) -> Iterator[tuple[str, int, str]]:
 
 
 def _losses(op: Operator, formula: Formula, variant: Variant) -> Iterator[str]:
-    def reads(step: Step, dtypes: tuple[DType, ...]) -> bool:
-        names = {leaf.detail for leaf in steps_of([step], within_integers) if leaf.function == "input"}
-        ports = (port for port, tensor in enumerate(op.inputs) if tensor.name in names)
+    def reads(step: Value, dtypes: tuple[DType, ...]) -> bool:
+        ports = {leaf.port for leaf in values_of([step], within_integers) if isinstance(leaf, Input)}
         return any(dtype in dtypes for port in ports for dtype in dtypes_for(op, variant, port))
 
-    def within_integers(step: Step) -> tuple[Step, ...]:
+    def within_integers(step: Value) -> tuple[Value, ...]:
         return () if variant.types[step] is DType.BOOL else step.args
 
     exact = [step for port, step in formula.results if variant.ports[port] is not DType.FLOAT32]
-    doubles = [step for step in steps_of(exact) if step.varies and variant.types[step] is DType.FLOAT64]
+    doubles = [step for step in values_of(exact) if step.varies and variant.types[step] is DType.FLOAT64]
     if any(reads(step, (DType.INT32,)) for step in doubles):
         yield "rounds int32 values to float32 for its steps with fractions, which changes those beyond 2^24"
     whole = [step for port, step in formula.results if variant.ports[port] is not DType.INT32]
     whole += [
         arg
-        for step in formula.steps
-        if step.function not in _WRAPPING or variant.types[step] is not DType.INT64
+        for step in formula.values
+        if not isinstance(step, Map | Reduce)
+        or step.function.name not in _WRAPPING
+        or variant.types[step] is not DType.INT64
         for arg in step.args
     ]
     integers = (DType.INT8, DType.UINT8, DType.INT16, DType.INT32)

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, groupby
 
-from msopgen.expr.formula.functions import FUNCTIONS
-from msopgen.expr.formula.graph import Step
+from msopgen.formula.functions import FUNCTIONS
+from msopgen.formula.lower import Program
+from msopgen.formula.nodes import Constant, Convert, Value, function_of
+from msopgen.formula.scalar_code import float_literal, indented
+from msopgen.formula.schedule import Pass
 from msopgen.model.dtypes import DType
-from msopgen.targets.formula.passes import Pass, Program
-from msopgen.targets.formula.scalar_code import float_literal, indented
 
 TYPES = {DType.FLOAT32: "float", DType.INT32: "int32_t", DType.BOOL: "uint8_t"}
 
@@ -75,10 +76,10 @@ class _Statement:
 class VectorCode:
     """`handles` names the global tensor of each operand, and `outputs` that of each stored port."""
 
-    def __init__(self, program: Program, item: Pass, handles: dict[Step, str], outputs: dict[int, str]) -> None:
+    def __init__(self, program: Program, item: Pass, handles: dict[Value, str], outputs: dict[int, str]) -> None:
         self._program, self._handles = program, handles
         self._statements: list[_Statement] = []
-        self._tensors: dict[Step, _Tensor] = {}
+        self._tensors: dict[Value, _Tensor] = {}
         self._guard = ""
         self.functions: set[str] = set()
         roots = [*(item.reduction.args if item.reduction else ()), *(step for _, step in item.stores)]
@@ -120,13 +121,13 @@ class VectorCode:
             ]
             yield from [f"if ({guard}) {{", *indented(lines), "}"] if guard else lines
 
-    def _guards(self, steps: list[Step], roots: list[Step]) -> dict[Step, str]:
+    def _guards(self, steps: list[Value], roots: list[Value]) -> dict[Value, str]:
         """The single conditions without which a step is not needed."""
-        needs: dict[Step, set[str]] = {root: set() for root in roots}
+        needs: dict[Value, set[str]] = {root: set() for root in roots}
         for step in reversed(steps):
             for position, arg in enumerate(step.args):
                 tests = set(needs[step])
-                if step.function == "where" and position > 0 and not step.args[0].varies:
+                if function_of(step) == "where" and position > 0 and not step.args[0].varies:
                     tests.add(("" if position == 1 else "!") + self._scalar(step.args[0]))
                 needs[arg] = needs.get(arg, tests) & tests
         return {step: " && ".join(sorted(tests)) for step, tests in needs.items()}
@@ -146,14 +147,14 @@ class VectorCode:
         self._emit([_call(f"formula::{name}", len(args), "pass")], result, *args, in_place=in_place)
         return result
 
-    def _load(self, step: Step) -> None:
+    def _load(self, step: Value) -> None:
         if step.varies and step not in self._tensors:
             tensor = self._tensors[step] = _Tensor(step.types[0], self._program.names[step], is_loaded=True)
             self._emit(
                 [f"const auto {{0}} = pass.Load<{TYPES[tensor.type]}>({self._handles[step]}, {{slot}});"], tensor
             )
 
-    def _store(self, step: Step, name: str, handle: str) -> None:
+    def _store(self, step: Value, name: str, handle: str) -> None:
         tensor = self._tensor(step)
         if tensor.type is not _MASK:
             if tensor.is_loaded or tensor.source:
@@ -162,29 +163,29 @@ class VectorCode:
         tensor.name = tensor.name or name
         self._emit([f"pass.Store({handle}, {{1}});"], None, tensor)
 
-    def _scalar(self, step: Step, negated: bool = False) -> str:
-        if step.function != "constant":
+    def _scalar(self, step: Value, negated: bool = False) -> str:
+        if not isinstance(step, Constant):
             return ("-" if negated else "") + self._program.names[step]
-        assert isinstance(step.detail, (int, float))
+        assert isinstance(step.value, (int, float))
         if step.types[0] is _MASK:
-            return "true" if step.detail else "false"
+            return "true" if step.value else "false"
         if step.types[0] is _INT:
-            number = (int(-step.detail if negated else step.detail) + 2**31) % 2**32 - 2**31
+            number = (int(-step.value if negated else step.value) + 2**31) % 2**32 - 2**31
             return "-2147483647 - 1" if number == -(2**31) else str(number)
-        text = float_literal(-float(step.detail) if negated else float(step.detail), single=True)
+        text = float_literal(-float(step.value) if negated else float(step.value), single=True)
         return text.replace("inf", "formula::kInfinity").replace("nan", "formula::kNan")
 
-    def _tensor(self, step: Step) -> _Tensor:
+    def _tensor(self, step: Value) -> _Tensor:
         if step.varies:
             return self._tensors[step]
         if step.types[0] is _MASK:
             return self._function("Fill", _Tensor(_MASK), self._scalar(step))
         return self._instruction("Duplicate", _Tensor(step.types[0]), self._scalar(step))
 
-    def _compute(self, step: Step) -> _Tensor:
-        name, args, dtype = step.function, step.args, step.args[-1].types[0]
+    def _compute(self, step: Value) -> _Tensor:
+        name, args, dtype = function_of(step), step.args, step.args[-1].types[0]
         result = _Tensor(step.types[0], self._program.names.get(step, ""))
-        if name == "convert":
+        if isinstance(step, Convert):
             return self._convert(result, self._tensors[args[0]])
         if name in _MODES:
             return self._compare(result, _MODES[name], *args)
@@ -205,11 +206,11 @@ class VectorCode:
             return self._function("Copy", result, *tensors, in_place=True)
         return self._function(FUNCTIONS[name].body, result, *tensors)
 
-    def _arithmetic(self, result: _Tensor, name: str, left: Step, right: Step) -> _Tensor:
-        if name == "Div" and right.function == "constant" and isinstance(right.detail, (int, float)):
-            fraction, exponent = math.frexp(right.detail)
+    def _arithmetic(self, result: _Tensor, name: str, left: Value, right: Value) -> _Tensor:
+        if name == "Div" and isinstance(right, Constant) and isinstance(right.value, (int, float)):
+            fraction, exponent = math.frexp(right.value)
             if abs(fraction) == 0.5 and abs(exponent) < 100:  # only then is the reciprocal exact
-                return self._instruction("Muls", result, self._tensor(left), float_literal(1 / right.detail, True))
+                return self._instruction("Muls", result, self._tensor(left), float_literal(1 / right.value, True))
         if name == "Div" or (left.varies and right.varies):
             return self._instruction(name, result, self._tensor(left), self._tensor(right))
         if name == "Sub" and left.varies:
@@ -220,7 +221,7 @@ class VectorCode:
             tensor = self._instruction("Muls", _Tensor(result.type), tensor, "-1.0f" if result.type is _FLOAT else "-1")
         return self._instruction(f"{name}s", result, tensor, self._scalar(scalar))
 
-    def _compare(self, result: _Tensor, mode: str, left: Step, right: Step) -> _Tensor:
+    def _compare(self, result: _Tensor, mode: str, left: Value, right: Value) -> _Tensor:
         if left.types[0] is _INT:
             return self._function(
                 "Compare", result, self._tensor(left), self._tensor(right), f"AscendC::CMPMODE::{mode}"
@@ -247,7 +248,7 @@ class VectorCode:
         )
         return self._function("Not", result, zero, in_place=True)
 
-    def _choose(self, result: _Tensor, condition: Step, first: Step, second: Step) -> _Tensor:
+    def _choose(self, result: _Tensor, condition: Value, first: Value, second: Value) -> _Tensor:
         if not condition.varies:
             sides = [self._tensor(first), self._tensor(second)]
             line = f"formula::Copy({{0}}, {self._scalar(condition)} ? {{1}} : {{2}}, pass);"

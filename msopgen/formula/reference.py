@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from msopgen.expr.formula import formula_of
-from msopgen.expr.formula.dtypes import REALS
-from msopgen.expr.formula.numpy_steps import Array, Plain, Precise
+from msopgen.formula import formula_of
+from msopgen.formula.dtypes import REALS
+from msopgen.formula.nodes import Input
+from msopgen.formula.numpy_values import Array, Plain, Precise
 from msopgen.model.dtypes import COMPLEX, DType
 from msopgen.model.operator import Operator
 
@@ -82,7 +83,7 @@ def into_domain(
         shares = [(value != value) | lost for value, lost in Precise(op, dtypes, candidate, attrs).stored().values()]
         return max((float(np.mean(share)) for share in shares if np.size(share)), default=0.0)
 
-    read = {step.detail for step in formula_of(op).steps if step.function == "input"}
+    read = {op.inputs[value.port].name for value in formula_of(op).values if isinstance(value, Input)}
     movable = {name: np.asarray(inputs[name]) for name in free if name in read and inputs.get(name) is not None}
     movable = {name: array for name, array in movable.items() if array.dtype.kind in "fiuV"}
     best = dict(inputs)

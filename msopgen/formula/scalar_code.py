@@ -1,6 +1,6 @@
-"""A formula's steps as C++11 on single values, over `templates/formula/formula_math.h`.
+"""A formula's values as C++11 on single values, over `templates/formula/formula_math.h`.
 
-AI CPU computes every step so, and Ascend C's tiling function those that are the same for all elements.
+AI CPU computes every value so, and Ascend C's tiling function those that are the same for all elements.
 """
 
 from __future__ import annotations
@@ -10,12 +10,33 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from msopgen.expr.formula.functions import FUNCTIONS
-from msopgen.expr.formula.graph import Over, Shaped, Step
+from msopgen.formula.functions import FUNCTIONS
+from msopgen.formula.lower import Path, Program
+from msopgen.formula.nodes import (
+    Attribute,
+    Branch,
+    Cast,
+    Constant,
+    Contract,
+    Convert,
+    Gather,
+    Input,
+    Join,
+    Load,
+    Map,
+    Measure,
+    Position,
+    Present,
+    Reduce,
+    Scan,
+    Scatter,
+    Value,
+    assert_never,
+    expressions_of,
+)
 from msopgen.model.dtypes import COMPLEX, DType
 from msopgen.model.rules import Call, Literal, Name, Node, Sort, Symbol
 from msopgen.spelling import aicpu, cpp, cpp_rules
-from msopgen.targets.formula.passes import Pass, Path, Program
 
 WIDTH = 120
 # What generated code mentions, and a variable must therefore not hide.
@@ -47,11 +68,10 @@ class ScalarCode:
     def __init__(self, program: Program, owner: str, access: cpp_rules.Access) -> None:
         self.program, self.owner, self._access = program, owner, access
         self.parameters: dict[tuple[DType, ...], str] = {}  # the types that differ between the variants
-        for step in program.inputs:
-            self.type(step.types)
-        details = [step.detail for step in program.leaves]
-        parts = [part for detail in details for part in (detail if isinstance(detail, Over) else [detail])]
-        trees = [part.typed for part in parts if isinstance(part, Shaped) and self._plain(part.typed) is None]
+        for value in program.inputs:
+            self.type(value.types)
+        parts = [part for value in program.values for part in expressions_of(value)]
+        trees = [part.typed for part in parts if self._plain(part.typed) is None]
         taken = {*TAKEN, *program.written.values(), *program.names.values()}
         self._rules = cpp_rules.Variables(program.op, access, trees, (), partial(cpp.identifiers, taken=taken))
         self.uses_rules = bool(trees)
@@ -62,42 +82,75 @@ class ScalarCode:
         return self.parameters.setdefault(types, f"T{len(self.parameters) or ''}")
 
     def scalars(self) -> list[str]:
-        named = [step for step in self.program.names if not step.varies]
+        named = [value for value in self.program.names if not value.varies]
         return [*self._rules.declarations(), *map(self.declaration, named)]
 
-    def declaration(self, step: Step) -> str:
-        return f"const {self.type(step.types)} {self.program.names[step]} = {self._spelled(step)[0]};"
+    def declaration(self, value: Value) -> str:
+        return f"const {self.type(value.types)} {self.program.names[value]} = {self._spelled(value)[0]};"
 
-    def value(self, step: Step, least: int = 0) -> str:
+    def value(self, value: Value, least: int = 0) -> str:
         """In parentheses unless it binds at that level."""
-        code, level = (self.program.names[step], _ATOM) if step in self.program.names else self._spelled(step)
+        code, level = (self.program.names[value], _ATOM) if value in self.program.names else self._spelled(value)
         return code if level >= least else f"({code})"
 
-    def over(self, reduction: Step) -> list[str]:
+    def over(self, reduction: Reduce) -> list[str]:
         """The first arguments of `Reduce`."""
-        assert isinstance(reduction.detail, Over)
-        axes, keep_dims = (self._shaped(part.typed) for part in reduction.detail)
+        axes, keep_dims = (self._shaped(part.typed) for part in (reduction.axes, reduction.keep_dims))
         label = "/*keep_dims=*/" if keep_dims in ("true", "false") else ""
         return [cpp.string(self.program.text(reduction, 60)), axes, label + keep_dims]
 
-    def _spelled(self, step: Step) -> tuple[str, int]:
-        name, args = step.function, step.args
-        if not args:
-            return self._leaf(step)
-        if name == "fit":
-            label = cpp.string(self.program.text(args[0]))
-            return f"{self.owner}.Fit<{self.type(step.types)}>({label}, {self.value(args[0])})", _ATOM
-        if name == "convert":
-            attr = self.program.op.attr(str(args[0].detail)) if args[0].function == "attribute" else None
-            source = self._access.attribute(attr) if attr else self.value(args[0])
-            return f"To<{self.type(step.types)}>({source})", _ATOM
+    def _spelled(self, value: Value) -> tuple[str, int]:
+        match value:
+            case Constant():
+                code = self._constant(value.value, value.types)
+                return code, _UNARY if code.startswith("-") else _ATOM
+            case Attribute():
+                code = self._attribute(value)
+                return f"double{{{code}}}" if DType.FLOAT64 in value.types else code, _ATOM
+            case Present():
+                return self._access.input(self.program.op.inputs[value.port], Symbol.PRESENT, False), _ATOM
+            case Measure():
+                return f"To<{self.type(value.types)}>({self._shaped(value.expression.typed)})", _ATOM
+            case Convert(source, exact=True):
+                label = cpp.string(self.program.text(source))
+                return f"{self.owner}.Fit<{self.type(value.types)}>({label}, {self.value(source)})", _ATOM
+            case Convert(source):
+                code = self._attribute(source) if isinstance(source, Attribute) else self.value(source)
+                return f"To<{self.type(value.types)}>({code})", _ATOM
+            case Map():
+                return self._mapped(value)
+            case Cast():
+                raise NotImplementedError("astype")
+            case (
+                Input()
+                | Position()
+                | Branch()
+                | Load()
+                | Gather()
+                | Scatter()
+                | Join()
+                | Reduce()
+                | Scan()
+                | Contract()
+            ):
+                raise AssertionError("only a pass gives this value")
+            case _:
+                assert_never(value)
+
+    def _attribute(self, value: Attribute) -> str:
+        attr = self.program.op.attr(value.attribute)
+        assert attr is not None
+        return self._access.attribute(attr)
+
+    def _mapped(self, value: Map) -> tuple[str, int]:
+        name, args = value.function.name, value.args
         if name == "where" and not args[0].varies:
             return "{} ? {} : {}".format(*(self.value(arg, _LEVELS["||"]) for arg in args)), _LEVELS["?"]
         types = set(args[0].types)
         wraps = name in ("+", "-", "*", "neg", "quotient") and not types.isdisjoint(
             (DType.INT32, DType.INT64, DType.UINT64)
         )
-        sign = {"quotient": "/", **({} if step.varies else {"and": "&&", "or": "||"})}.get(name, name)
+        sign = {"quotient": "/", **({} if value.varies else {"and": "&&", "or": "||"})}.get(name, name)
         if name in _ORDERS and not types.isdisjoint(COMPLEX):
             name, args = name.replace(">", "<"), args[::-1] if ">" in name else args
         elif name in ("neg", "not") and not wraps:
@@ -107,19 +160,6 @@ class ScalarCode:
             least = _LEVELS["=="] if sign in ("&&", "||") else level
             return f"{self.value(args[0], least)} {sign} {self.value(args[1], max(least, level + 1))}", level
         return f"{FUNCTIONS[name].body}({', '.join(map(self.value, args))})", _ATOM
-
-    def _leaf(self, step: Step) -> tuple[str, int]:
-        op, detail = self.program.op, step.detail
-        if isinstance(detail, Shaped):
-            return f"To<{self.type(step.types)}>({self._shaped(detail.typed)})", _ATOM
-        if step.function == "present" and (tensor := op.input(str(detail))):
-            return self._access.input(tensor, Symbol.PRESENT, False), _ATOM
-        if step.function == "attribute" and (attr := op.attr(str(detail))):
-            code = self._access.attribute(attr)
-            return f"double{{{code}}}" if DType.FLOAT64 in step.types else code, _ATOM
-        assert isinstance(detail, (int, float, str))
-        code = self._constant(detail, step.types)
-        return code, _UNARY if code.startswith("-") else _ATOM
 
     def _constant(self, value: float | str, types: tuple[DType, ...]) -> str:
         name = self.type(types)
@@ -154,11 +194,11 @@ def type_name(dtype: DType) -> str:
 
 
 def along_paths(
-    paths: list[Path], value: Callable[[Step], str], lines: Callable[[Pass], Iterable[str]]
+    paths: list[Path], value: Callable[[Value], str], lines: Callable[[Path], Iterable[str]]
 ) -> Iterator[str]:
-    """The lines of each path's passes, under its conditions."""
+    """The lines of each path, which start with an empty one, under its conditions."""
     for number, path in enumerate(paths):
-        passes = [line for item in path.passes for line in ("", *lines(item))]
+        passes = list(lines(path))
         if len(paths) == 1:
             yield from passes
             return

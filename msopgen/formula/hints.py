@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from msopgen.diagnostics import did_you_mean
-from msopgen.expr.formula.functions import CALLS, REDUCTIONS
+from msopgen.formula.functions import CALLS, REDUCTIONS
 
 # Many of these are a letter away from a function that means something else.
 RECIPES = {

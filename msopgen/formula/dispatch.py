@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msopgen.expr.formula.dtypes import COMPUTED_IN, Variant
+from msopgen.formula.dtypes import COMPUTED_IN, Variant
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 

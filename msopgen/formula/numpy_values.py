@@ -1,4 +1,4 @@
-"""A formula's steps in NumPy, for one call of the operator."""
+"""A formula's values in NumPy, for one call of the operator."""
 
 from __future__ import annotations
 
@@ -10,10 +10,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msopgen.expr.evaluate import Evaluation
-from msopgen.expr.formula import formula_of
-from msopgen.expr.formula.dtypes import COMPUTED_IN, INTEGERS, REALS
-from msopgen.expr.formula.functions import FUNCTIONS
-from msopgen.expr.formula.graph import Over, Shaped, Step, steps_of
+from msopgen.formula import formula_of
+from msopgen.formula.dtypes import COMPUTED_IN, INTEGERS, REALS
+from msopgen.formula.functions import Function
+from msopgen.formula.nodes import (
+    Attribute,
+    Branch,
+    Cast,
+    Constant,
+    Contract,
+    Convert,
+    Gather,
+    Input,
+    Join,
+    Load,
+    Map,
+    Measure,
+    Position,
+    Present,
+    Reduce,
+    Scan,
+    Scatter,
+    Value,
+    assert_never,
+    values_of,
+)
 from msopgen.model.dtypes import COMPLEX, DType
 from msopgen.model.operator import AttrKind, Operator
 
@@ -67,17 +88,17 @@ class Plain:
             return array.reshape(array.shape if shape is None else shape)
         return np.broadcast_to(array, shape).copy()
 
-    def _values(self, roots: list[Step]) -> dict[Step, Array]:
-        taken: dict[Step, Sequence[Step]] = {}
+    def _values(self, roots: list[Value]) -> dict[Value, Array]:
+        taken: dict[Value, Sequence[Value]] = {}
 
-        def choose(step: Step) -> Sequence[Step]:
+        def choose(step: Value) -> Sequence[Value]:
             taken[step] = step.args
-            if step.function == "branch":
+            if isinstance(step, Branch):
                 taken[step] = [step.args[1 if self._values([step.args[0]])[step.args[0]] else 2]]
             return taken[step]
 
-        steps = steps_of(roots, choose)
-        values: dict[Step, Array] = {}
+        steps = values_of(roots, choose)
+        values: dict[Value, Array] = {}
         last_reader = {arg: step for step in steps for arg in taken[step] if arg not in roots}
         for step in steps:
             values[step] = self._step(step, [values[arg] for arg in taken[step]])
@@ -85,31 +106,46 @@ class Plain:
                 del values[spent]
         return values
 
-    def _step(self, step: Step, args: list[Array]) -> Array:
-        if not args or step.function == "branch":
-            return self._as(args[0] if args else self._leaf(step), self.variant.types[step], step)
+    def _step(self, step: Value, args: list[Array]) -> Array:
+        return self._as(self._unconverted(step, args), self.variant.types[step], step)
+
+    def _unconverted(self, step: Value, args: list[Array]) -> Any:
+        match step:
+            case Constant():
+                return step.value
+            case Attribute():
+                attr, given = self._op.attr(step.attribute), self._attrs[step.attribute]
+                return np.float32(given) if attr and attr.kind is AttrKind.FLOAT else given
+            case Present():
+                return self._op.inputs[step.port].name in self._inputs
+            case Measure():
+                return self._shapes.value(step.expression.typed)
+            case Input():
+                absent = "" if self.variant.types[step] is DType.STRING else 0
+                return self._inputs.get(self._op.inputs[step.port].name, absent)
+            case Branch() | Convert():
+                return args[0]
+            case Map() | Reduce():
+                return self._call(step, args)
+            case Position() | Cast() | Load() | Gather() | Scatter() | Join() | Scan() | Contract():
+                raise NotImplementedError(type(step).__name__)
+            case _:
+                assert_never(step)
+
+    def _call(self, step: Map | Reduce, args: list[Array]) -> Array:
         wanted = self.variant.operands[step]
         for arg, value, kind in zip(step.args, args, wanted, strict=True):
             if not arg.varies and kind in INTEGERS and value.dtype.kind == "i" and value != value.astype(kind.value):
                 raise ValueError(f"{value} does not fit {kind.value}")
         args = [self._as(value, kind, step) for value, kind in zip(args, wanted, strict=True)]
-        value = self._reduced(step.function, step, args[0]) if step.reduces else np.asarray(_apply(step.function, args))
-        return self._as(self._computed(step, args, value), self.variant.types[step], step)
+        if isinstance(step, Reduce):
+            return self._computed(step, args, self._reduced(step.function.name, step, args[0]))
+        return self._computed(step, args, np.asarray(_apply(step.function, args)))
 
-    def _computed(self, step: Step, args: list[Array], value: Array) -> Array:
+    def _computed(self, step: Map | Reduce, args: list[Array], value: Array) -> Array:
         return value
 
-    def _leaf(self, step: Step) -> Any:
-        name = str(step.detail)
-        if isinstance(step.detail, Shaped):
-            return self._shapes.value(step.detail.typed)
-        if step.function == "input":
-            return self._inputs.get(name, "" if self.variant.types[step] is DType.STRING else 0)
-        if step.function == "attribute" and (attr := self._op.attr(name)):
-            return np.float32(self._attrs[name]) if attr.kind is AttrKind.FLOAT else self._attrs[name]
-        return name in self._inputs if step.function == "present" else step.detail
-
-    def _as(self, value: Any, dtype: DType, step: Step) -> Array:
+    def _as(self, value: Any, dtype: DType, step: Value) -> Array:
         array = np.asarray(value)
         if dtype is not DType.STRING:
             return array.astype(dtype.value, copy=False)
@@ -118,9 +154,8 @@ class Plain:
         ]
         return np.array(texts, dtype=object).reshape(array.shape)
 
-    def _reduced(self, function: str, step: Step, terms: Array) -> Array:
-        assert isinstance(step.detail, Over)
-        axes, keep_dims = (self._shapes.value(part.typed) for part in step.detail)
+    def _reduced(self, function: str, step: Reduce, terms: Array) -> Array:
+        axes, keep_dims = (self._shapes.value(part.typed) for part in (step.axes, step.keep_dims))
         rank = max(terms.ndim, 1)
         if any(not -rank <= axis < rank for axis in axes):
             raise ValueError(f"shape {terms.shape} lacks an axis of {axes}")
@@ -158,39 +193,41 @@ class Precise(Plain):
             found[port] = value.astype(wanted.get(kind, self._dtypes[port].value)), undefined
         return found
 
-    def _is_single(self, dtype: DType, step: Step) -> bool:
+    def _is_single(self, dtype: DType, step: Value) -> bool:
         return dtype not in _DOUBLE or (self._narrows and step.varies)
 
-    def _as(self, value: Any, dtype: DType, step: Step) -> Array:
+    def _as(self, value: Any, dtype: DType, step: Value) -> Array:
         if dtype not in _INEXACT:
             return super()._as(value, dtype, step)
         single, double = (np.complex64, np.complex128) if dtype in COMPLEX else (np.float32, np.float64)
         return np.asarray(value).astype(single if self._is_single(dtype, step) else double).astype(double)
 
-    def _computed(self, step: Step, args: list[Array], value: Array) -> Array:
-        dtype, error = self.variant.types[step], FUNCTIONS[step.function].error
+    def _computed(self, step: Map | Reduce, args: list[Array], value: Array) -> Array:
+        dtype, error = self.variant.types[step], step.function.error
         if self._rng is None or not error or dtype not in _INEXACT:
             return value
         real, imaginary = self._rng.normal(size=(2, *value.shape))
         unit = float(np.finfo(np.float32 if self._is_single(dtype, step) else np.float64).eps)
         offset = (real + 1j * imaginary if dtype in COMPLEX else real) * self._scale(step, args[0], value)
         offset = offset * (self._sign * _SPREAD * error * unit)
-        return np.where(np.isfinite(offset), value + (np.trunc(offset) if step.function == "//" else offset), value)
+        return np.where(
+            np.isfinite(offset), value + (np.trunc(offset) if step.function.name == "//" else offset), value
+        )
 
-    def _scale(self, step: Step, first: Array, value: Array) -> Any:
+    def _scale(self, step: Map | Reduce, first: Array, value: Array) -> Any:
         """The size that the step's rounding errors go by."""
-        name, is_complex = step.function, first.dtype.kind == "c"
+        name, is_complex = step.function.name, first.dtype.kind == "c"
         if name == "**":  # as exp(b * log(a))
             return abs(value) * (1 + abs(np.log(value + 0j)))
         if name == "prod":
             return abs(value) * math.sqrt(_terms_each(first, value))
-        if name in ("sum", "mean") and _terms_each(first, value) > 1 and not _are_few_and_whole(first):
+        if isinstance(step, Reduce) and _terms_each(first, value) > 1 and not _are_few_and_whole(first):
             # The errors of a pairwise sum grow with its partial sums, and mostly cancel.
             spread = np.sqrt(self._reduced("sum", step, abs(first) ** 2))
             return abs(value) + spread / (_terms_each(first, value) if name == "mean" else 1)
         if is_complex:
             return abs(value) + 1 if name == "log1p" else abs(value)
-        if FUNCTIONS[name].error > 1:
+        if step.function.error > 1:
             return abs(value)
         return 0 if name in ("abs", "sign") else np.where(value == value.astype(np.float32), 0, abs(value))
 
@@ -203,7 +240,8 @@ def _are_few_and_whole(terms: Array) -> bool:
     return bool(np.all(terms == np.rint(terms)) and np.sum(abs(terms)) < 2**24)
 
 
-def _apply(name: str, args: list[Array]) -> Any:
+def _apply(function: Function, args: list[Array]) -> Any:
+    name = function.name
     if args[-1].dtype.kind == "O" and name == "+":
         return np.asarray(np.add(*args), dtype=object)
     if args[-1].dtype.kind in "iu" and name == "quotient":
@@ -216,4 +254,4 @@ def _apply(name: str, args: list[Array]) -> Any:
         )
     if args[-1].dtype.kind in "iu" and name in ("floor", "ceil", "rint"):
         return args[0]
-    return (_BODIES.get(name) or getattr(np, FUNCTIONS[name].numpy))(*args)
+    return (_BODIES.get(name) or getattr(np, function.numpy))(*args)

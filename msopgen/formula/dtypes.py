@@ -1,0 +1,206 @@
+"""The stage that types: what each value of a formula is computed in, for each combination of the ports' dtypes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
+
+from msopgen.expr.parser import ExprError
+from msopgen.formula.functions import FUNCTIONS, Function, Typing
+from msopgen.formula.nodes import (
+    Attribute,
+    Branch,
+    Cast,
+    Constant,
+    Contract,
+    Convert,
+    Gather,
+    Input,
+    Join,
+    Load,
+    Map,
+    Measure,
+    Position,
+    Present,
+    Reduce,
+    Result,
+    Scan,
+    Scatter,
+    Value,
+    assert_never,
+    function_of,
+    values_of,
+)
+from msopgen.model.dtypes import COMPLEX, DType
+from msopgen.model.operator import Operator
+
+MAX_VARIANTS = 64
+
+INTEGERS = (DType.INT32, DType.INT64, DType.UINT64)
+REALS = (DType.FLOAT32, DType.FLOAT64)
+COMPUTED_IN = {
+    **{dtype: dtype for dtype in (DType.BOOL, *INTEGERS, *REALS, *COMPLEX, DType.STRING)},
+    **dict.fromkeys((DType.FLOAT16, DType.BFLOAT16), DType.FLOAT32),
+    **dict.fromkeys((DType.INT8, DType.UINT8, DType.INT16), DType.INT32),
+    **dict.fromkeys((DType.UINT16, DType.UINT32), DType.INT64),
+}
+_DOUBLE = (DType.FLOAT64, DType.COMPLEX128)
+# By the name of a Python type, an attribute's kind or a sort.
+_SCALARS = {"bool": DType.BOOL, "int": DType.INT64, "float": DType.FLOAT64, "str": DType.STRING, "string": DType.STRING}
+
+
+class Variant:
+    """The formula for all dtype combinations that are computed alike. `ports` has each used port's type."""
+
+    def __init__(self, op: Operator, results: Sequence[Result], ports: Mapping[int, DType]) -> None:
+        self.ports = ports
+        self.types: dict[Value, DType] = {}
+        self.operands: dict[Value, tuple[DType, ...]] = {}  # what its arguments are converted to
+        self._op = op
+        self._from_integers: set[Value] = set()
+        held = set(ports.values())
+        single = held.isdisjoint(_DOUBLE) and not held.isdisjoint((DType.FLOAT32, DType.COMPLEX64))
+        # For values made of conditions and plain numbers alone.
+        self._float = DType.FLOAT32 if single else DType.FLOAT64
+        self._integer = DType.INT32 if held.isdisjoint(INTEGERS[1:]) else DType.INT64
+        self._exact = {value for port, value in results if function_of(value) == "quotient" and ports[port] in INTEGERS}
+        for value in values_of(result.value for result in results):
+            self.types[value] = self._type(value)
+            is_data = isinstance(value, Input) or not self._from_integers.isdisjoint(value.args)
+            if is_data and self.types[value] in INTEGERS:
+                self._from_integers.add(value)
+        for port, value in results:
+            if (ports[port] is DType.STRING) != (self.types[value] is DType.STRING):
+                message = f"`{op.ports[port].name}` cannot hold this value: strings and numbers do not convert"
+                raise ExprError(message, value.offset, "change the dtypes of the output")
+
+    def _type(self, value: Value) -> DType:
+        match value:
+            case Constant():
+                return _SCALARS[type(value.value).__name__]
+            case Attribute():
+                attr = self._op.attr(value.attribute)
+                assert attr is not None
+                return _SCALARS[attr.kind.value]
+            case Present():
+                return DType.BOOL
+            case Measure():
+                assert value.expression.typed.sort is not None
+                return _SCALARS[value.expression.typed.sort.name.lower()]
+            case Input():
+                return self.ports[value.port]
+            case Position():
+                return DType.INT64
+            case Map() | Reduce() | Scan():
+                return self._call(value, value.function)
+            case Branch():
+                return self._call(value, FUNCTIONS["where"])
+            case Contract():
+                return self._call(value, FUNCTIONS["*"])
+            case Cast():
+                dtype = self.ports[value.to] if isinstance(value.to, int) else COMPUTED_IN[value.to]
+                self.operands[value] = (dtype,)
+            case Load() | Gather() | Convert():
+                dtype, self.operands[value] = self.types[value.source], tuple(self.types[arg] for arg in value.args)
+            case Join():
+                dtype = self._common(value, value.parts)
+                self.operands[value] = (dtype,) * len(value.parts)
+            case Scatter():
+                dtype = self._common(value, (value.base, value.terms))
+                self.operands[value] = (dtype, self.types[value.ids], dtype)
+            case _:
+                assert_never(value)
+        return dtype
+
+    def _call(self, value: Value, function: Function) -> DType:
+        typing = function.typing
+        conditions = {Typing.LOGIC: len(value.args), Typing.CHOICE: 1}.get(typing, 0)
+        self._check(value, function, conditions)
+        dtype = self._common(value, value.args[conditions:])
+        if typing is Typing.COMPARISON and set(map(type, value.args)) == {Attribute, Constant}:
+            # A float attribute has 32 bits, and would never equal 0.1 in 64.
+            is_float = any(isinstance(arg, Attribute) and self.types[arg] is DType.FLOAT64 for arg in value.args)
+            dtype = DType.FLOAT32 if is_float else dtype
+        exact = value in self._exact and dtype in INTEGERS
+        if typing in (Typing.FLOAT, Typing.TEST) and dtype in (DType.BOOL, *INTEGERS) and not exact:
+            dtype = self._float_for(value, value.args)
+        elif dtype is DType.BOOL and typing not in (Typing.CHOICE, Typing.LOGIC):
+            dtype = self._integer if value.varies else DType.INT64
+        if typing is Typing.TOTAL and dtype is DType.INT32:
+            dtype = DType.INT64
+        self.operands[value] = (DType.BOOL,) * conditions + (dtype,) * (len(value.args) - conditions)
+        if typing is Typing.MAGNITUDE and dtype in COMPLEX:
+            return REALS[COMPLEX.index(dtype)]
+        return DType.BOOL if typing in (Typing.COMPARISON, Typing.TEST) else dtype
+
+    def _common(self, value: Value, args: Sequence[Value]) -> DType:
+        """As in NumPy, a plain number or an attribute takes the precision of the tensor beside it."""
+        kinds = {self.types[arg] for arg in args}
+        tensors = {self.types[arg] for arg in args if arg.varies}
+        if kinds <= {DType.BOOL} or DType.STRING in kinds:
+            return DType.STRING if DType.STRING in kinds else DType.BOOL
+        if not kinds.isdisjoint((*REALS, *COMPLEX)):
+            double = not tensors.isdisjoint(_DOUBLE) or not self._from_integers.isdisjoint(args)
+            if not tensors.isdisjoint(COMPLEX):
+                return DType.COMPLEX128 if double else DType.COMPLEX64
+            return (
+                DType.FLOAT64 if double else DType.FLOAT32 if DType.FLOAT32 in tensors else self._float_for(value, args)
+            )
+        numbers = [arg.value for arg in args if isinstance(arg, Constant) and isinstance(arg.value, int)]
+        if DType.UINT64 in tensors:
+            signed = any(arg in self._from_integers and self.types[arg] is not DType.UINT64 for arg in args)
+            return DType.FLOAT64 if signed or min(numbers, default=0) < 0 else DType.UINT64
+        if DType.INT64 in tensors or not value.varies or any(not -(2**31) <= number < 2**31 for number in numbers):
+            return DType.INT64
+        return DType.INT32 if DType.INT32 in tensors else self._integer
+
+    def _float_for(self, value: Value, args: Sequence[Value]) -> DType:
+        return self._float if value.varies and self._from_integers.isdisjoint(args) else DType.FLOAT64
+
+    def _check(self, value: Value, function: Function, conditions: int) -> None:
+        name = {"neg": "-", "square": "**", "quotient": "/"}.get(function.name, function.name)
+        strings = [self.types[arg] is DType.STRING for arg in value.args]
+        for position, arg in enumerate(value.args):
+            if strings[position] and (position < conditions or not function.takes_strings):
+                raise ExprError(f"`{name}` cannot take a string", arg.offset, self._remedy(arg))
+            if strings[position] and not all(strings[conditions:]):
+                raise ExprError(f"`{name}` cannot combine a string with a number", arg.offset, self._remedy(arg))
+            if self.types[arg] in COMPLEX and not function.takes_complex:
+                raise ExprError(f"`{name}` cannot take a complex number", value.offset, self._remedy(arg))
+
+    def _remedy(self, arg: Value) -> str:
+        kinds = COMPLEX if self.types[arg] in COMPLEX else (DType.STRING,)
+        sources = [value for value in values_of([arg]) if isinstance(value, Input) and self.types[value] in kinds]
+        if not sources:
+            return 'compare a string with another, as in `mode == "mean"`'
+        return f"remove {self.types[sources[0]].value} from the dtypes of `{self._op.ports[sources[0].port].name}`"
+
+
+def used_ports(op: Operator, results: Sequence[Result]) -> dict[int, Value]:
+    """Each port that the formula reads or writes, with a value that does."""
+    read = {value.port: value for value in values_of(result.value for result in results) if isinstance(value, Input)}
+    return dict(sorted((dict(results) | read).items()))
+
+
+def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
+    used = used_ports(op, results)
+    for port, value in used.items():
+        for dtype in op.ports[port].dtype_set:
+            if dtype not in COMPUTED_IN:
+                name = op.ports[port].name
+                help = f"remove it from the dtypes of `{name}`, or write the kernel by hand"
+                raise ExprError(
+                    f"`{name}` may be {dtype.value}, which a formula cannot compute with", value.offset, help
+                )
+    tables = [
+        dict.fromkeys(
+            tuple((port, COMPUTED_IN[dtype]) for port, dtype in zip(group.ports, row, strict=True) if port in used)
+            for row in group.rows
+        )
+        for group in op.groups
+    ]
+    choices = list(islice(product(*tables), MAX_VARIANTS + 1))
+    if len(choices) > MAX_VARIANTS:
+        message = f"its ports' dtypes combine into more than {MAX_VARIANTS} ways of computing it"
+        raise ExprError(message, 0, "let the ports' dtypes vary together, or list fewer")
+    return (Variant(op, results, dict(sorted(cell for row in rows for cell in row))) for rows in choices)
