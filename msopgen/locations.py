@@ -17,6 +17,12 @@ COMMON = NATIVE / "common"
 EMULATOR = NATIVE / "emulator"
 RUNTIME = NATIVE / "aicpu" / "runtime"
 STANDIN = NATIVE / "cann"
+# The toolkit has all of these on the include path of an operator's host code.
+HOST_INCLUDES = (
+    *(STANDIN / "ascendc" / name for name in ("", "exe_graph", "tiling", "op_common", "op_common/op_host")),
+    STANDIN / "graph",
+)
+KERNEL_INCLUDES = (EMULATOR / "api", STANDIN / "ascendc", STANDIN / "ascendc/op_common")
 CLIENT = _PACKAGE / "host" / "aicpu" / "client.py"
 
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.declarations import Declaration
 from msopgen.checking.files import CPP, Files
-from msopgen.checking.foreign_names import is_cann_header
 from msopgen.diagnostics import Report
+from msopgen.host.repository.headers import is_foreign_header
 from msopgen.project import vendor
 from msopgen.project.build_files import LISTS, BuildFiles, Command
 from msopgen.syntax.cpp_file import Call
@@ -141,7 +141,7 @@ def _declares(files: Files, paths: Iterable[str], name: str) -> bool:
 def _is_self_contained(files: Files, paths: Iterable[str]) -> bool:
     """Whether all that these files include is the project's or CANN's."""
     return all(
-        header in files.texts or is_cann_header(name)
+        header in files.texts or is_foreign_header(name)
         for path in paths
         for (name, _), (header, _) in zip(files.cpp(path).includes, files.includes(path), strict=True)
     )

@@ -11,12 +11,14 @@ from pathlib import Path
 
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
-from msopgen.checking.foreign_names import is_cann_header, is_mistyped_header, lacking_name, missing_header
+from msopgen.checking.foreign_names import is_mistyped_header, lacking_name, missing_header
 from msopgen.checking.libraries import Headers, Library, emulator_of, libraries
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity
 from msopgen.host.build.compiler import find_compiler, in_parallel, run_compiler, user_flags
 from msopgen.host.build.toolkit import find_toolkit
 from msopgen.host.errors import HostCode
+from msopgen.host.repository.headers import is_foreign_header
+from msopgen.host.repository.layout import Repository
 from msopgen.project.reading import Project
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
@@ -166,9 +168,10 @@ def _findings(library: Library, source: str, output: str, files: Files, strict: 
 
 def _lacking_in_stand_ins(message: str, library: Library, files: Files) -> str | None:
     if header := missing_header(message):
-        # Bare sources, and one operator's folder in a larger build, share headers that are kept elsewhere.
-        elsewhere = library.is_ascendc and not files.build.is_whole and not is_mistyped_header(header, files.texts)
-        return header if is_cann_header(header) or elsewhere else None
+        # Bare sources, and an operator's folder without its repository, share headers that are kept elsewhere.
+        is_part = not files.build.is_whole and Repository(root := files.tree.root.resolve()).top == root
+        elsewhere = library.is_ascendc and is_part and not is_mistyped_header(header, files.texts)
+        return header if is_foreign_header(header) or elsewhere else None
     own = {name for text in files.texts.values() for name in _CLASS.findall(text)}
     return lacking_name(message, own, unqualified=library.is_ascendc)
 

@@ -7,11 +7,6 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-_CANN_HEADER = re.compile(
-    r"(Eigen|unsupported|acl|aclnn|adv_api|base|basic_api|exe_graph|external|ge|google|graph|hccl|kernel_tiling|lib|log"
-    r"|opdev|platform|proto|register|runtime|tiling|toolchain|utils?)/.+"
-    r"|(securec|status|log|kernel_util|bcast|op_log|cpu_\w+|\w+_ops|kernel_operator\w*|kernel_(log|utils|type))\.h"
-)
 _NO_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
 _NAMESPACES = "(?:AscendC|aicpu|domi|fe|ge|gert|matmul|matmul_tiling|ops|optiling|platform_ascendc)"
 _OWNER = (
@@ -33,10 +28,6 @@ _UNDECLARED = re.compile(
 )
 _SUGGESTION = re.compile(r"did you mean '(?:[^']*[ :])?(\w+)[^']*'")
 _TYPO = 0.9  # how alike a name and the compiler's suggestion are when one letter is wrong
-
-
-def is_cann_header(name: str) -> bool:
-    return bool(_CANN_HEADER.fullmatch(name))
 
 
 def missing_header(message: str) -> str | None:

@@ -53,9 +53,8 @@ def libraries(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
 def emulator_of(project: Project) -> Emulator:
     from msopgen.host.ascendc.backend import Emulator
 
-    # A project for a chip that is not emulated is compiled for one that is.
-    chips = [*(unit.series for unit in project.settings.units), "ascend910b"]
-    return Emulator(project.root, chips=chips, left_out=project.left_behind)
+    chips = [] if project.settings.adopted else [unit.series for unit in project.settings.units]
+    return Emulator(project.root, chips=chips, left_out=project.left_behind, any_chip=True)
 
 
 def _library(files: Files, folder: str, headers: Headers, *flags: str, standard: int = 11) -> Library:
@@ -87,15 +86,17 @@ def _package(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
     # The toolkit's CMake package sets the standard here, and users' sources count on C++17.
     host = _library(files, "op_host", ascendc, _OLD_ABI, standard=17)._replace(borrows_from=("op_kernel",))
     if host.sources and ascendc.stand_in:
-        from msopgen.host.ascendc.programs import HOST_PRELUDE, host_flags
-        from msopgen.host.ascendc.sources import SourceFolder
+        from msopgen.host.ascendc.backend import Emulator
+        from msopgen.host.ascendc.programs import HOST_PRELUDE
 
-        folder = SourceFolder(files.tree.root)
+        emulator = Emulator(files.tree.root)
+        chosen = emulator.host_sources()
+        own = {path for path in chosen.own if not chosen.is_dispensable(path)}
         # A hand-written aclnn interface needs a toolkit, and is no part of the operator.
-        sources = [path for path in host.sources if files.tree.full(path).resolve() in folder.all_host_sources]
+        sources = [path for path in host.sources if files.tree.full(path).resolve() in own]
         # Sources written against a toolkit count on all that its headers happen to include.
         prelude = () if files.below("op_host/msopgen", ".h") else ("-include", str(HOST_PRELUDE))
-        host = host._replace(sources=sources, flags=(*host.flags, *host_flags(folder), *prelude))
+        host = host._replace(sources=sources, flags=(*host.flags, *emulator.host_flags, *prelude))
     yield host
 
 

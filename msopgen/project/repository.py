@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from msopgen.host.repository.layout import SOURCES, walk
+from msopgen.host.repository.build import SOURCES
+from msopgen.host.repository.layout import walk
 from msopgen.project.reading import SETTINGS_FILE
 
 

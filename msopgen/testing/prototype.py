@@ -14,6 +14,7 @@ from msopgen.host.calls.request import Array
 from msopgen.host.errors import HostCode, has_code
 from msopgen.host.graph.prototypes import Answers, Given, Prototype, allocated
 from msopgen.host.graph.script import Desc, Node
+from msopgen.host.repository.headers import is_foreign_header
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.testing import untested
@@ -95,11 +96,11 @@ def known_shapes(op: Operator, answers: Answers | None) -> list[tuple[int, ...]]
 
 
 def _lacking_in_stand_ins(error: MsopgenError) -> str | None:
-    from msopgen.checking.foreign_names import is_cann_header, lacking_name, missing_header
+    from msopgen.checking.foreign_names import lacking_name, missing_header
 
     first = _FIRST_ERROR.search(error.diagnostics[0].message) if has_code(error, HostCode.COMPILE_FAILED) else None
     if first and (header := missing_header(first[1])):
-        return header if is_cann_header(header) else None
+        return header if is_foreign_header(header) else None
     return lacking_name(first[1], (), unqualified=False) if first else None
 
 

@@ -157,7 +157,8 @@ def test_a_kernel_reports_the_shape_of_its_output():
         ("REGISTER_TILING_DEFAULT(plain::DivData);", "", "REGISTER_TILING_DATA_CLASS"),
         ("GET_TILING_DATA(data, tiling);", "AscendC::Mmad(UnknownParams());", "`Mmad` is not emulated"),
         ("GET_TILING_DATA(data, tiling);", "vconv_s162f16(x);", "`vconv_s162f16` is not emulated"),
-        ("lib/math/lgamma.h", "kernel_mine.h", "the emulator has no stand-in"),
+        ("lib/math/lgamma.h", "kernel_mine.h", "`kernel_mine.h` is the project's"),
+        ("lib/math/lgamma.h", "atvoss/util/dag.h", "is CANN's, and has no stand-in"),
     ],
 )
 def test_a_kernel_that_does_not_fit_its_host_is_explained(tmp_path, old, new, words):

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from msopgen.host.ascendc.options import BuildOptions
 from msopgen.host.repository.build import Build
+from msopgen.host.repository.layout import Repository
 from msopgen.project.repository import operator_folders
 
 
@@ -54,3 +56,50 @@ WORDS += ' ) A ${A} " NOT AND OR MATCHES [ EXISTS include( get_filename_componen
 def test_any_text_is_a_cmake_file(tmp_path_factory, words):
     root = write(tmp_path_factory.getbasetemp() / "any-cmake", {"CMakeLists.txt": " ".join(words)})
     assert all(call.folder == root for call in Build([root], {}).calls)
+
+
+OWN, KERNEL = "math/a/op_host/CMakeLists.txt", "math/a/op_kernel/a.cpp"
+TABLE = "scripts/kernel/binary_config/ascendc_config.json"
+LIBRARY = "project(p)\nfile(GLOB K math/*/op_kernel/*.cpp)\nascendc_library(k STATIC ${K})\n"
+
+
+def kernel_options(root, files, series):
+    write(root, {"CMakeLists.txt": "project(p)", KERNEL: "", **files})
+    return BuildOptions(Repository(root / "math/a"), series).kernel("MyOp", root / KERNEL)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (OWN, "add_ops_compile_options(OP_NAME MyOp COMPUTE_UNIT Ascend310P3 OPTIONS -DX --cce-auto-sync=off)"),
+        (OWN, 'add_ops_compile_options(ALL COMPUTE_UNIT ascend310p OPTIONS "--cce-auto-sync=false -DX")'),
+        (OWN, "npu_op_kernel_options(k MyOp COMPUTE_UNIT Ascend310P1 OPTIONS -DX --cce-auto-sync=off)"),
+        (OWN, "add_kernel_sources(COMPUTE_UNITS ascend310p ascend950 AUTO_SYNC FALSE OPTIONS -DX)"),
+        (OWN, 'if("ascend310p" IN_LIST ASCEND_COMPUTE_UNIT)\nset(F -DX --cce-auto-sync=off)\nendif()\n'
+              "add_ops_compile_options(OP_NAME MyOp OPTIONS ${F})"),
+        ("CMakeLists.txt", LIBRARY + 'if(SOC_VERSION MATCHES "310p")\nascendc_compile_definitions(k PRIVATE X)\n'
+                           "ascendc_compile_options(k PRIVATE --cce-auto-sync=off)\nendif()"),
+        (TABLE, '[{"name": "MyOp", "compute_units": ["ascend310p", "ascend910b"], "compile_options": {"ascend310p": '
+                '["-DX"]}, "auto_sync": {"ascend310p": false, "ascend910b": true}}, {"name": "MyOp" broken}]'),
+        (TABLE, '[{"name": "MyOp", "compute_units": ["ascend310p"], "auto_sync": false, "compile_options": ["-DX"]},'
+                '{"name": "MyOpV2", "compute_units": ["ascend910b"], "auto_sync": false}]'),
+    ],
+)  # fmt: skip
+def test_options_reach_only_their_own_chip(tmp_path, name, text):
+    assert kernel_options(tmp_path, {name: text}, "ascend310p") == (("-DX",), (), False)
+    assert kernel_options(tmp_path, {name: text}, "ascend910b") == ((), (), True)
+
+
+def test_options_of_other_operators_and_other_builds_are_left_out(tmp_path):
+    files = {
+        "CMakeLists.txt": LIBRARY + "ascendc_library(other STATIC b.cpp)\nascendc_compile_options(other PRIVATE -DA)",
+        OWN: """
+            add_ops_compile_options(OP_NAME Other OPTIONS -DB --cce-auto-sync=off)
+            if(CMAKE_BUILD_TYPE STREQUAL "Debug")
+                add_ops_compile_options(ALL OPTIONS -DC)
+            else()
+                add_ops_compile_options(ALL OPTIONS -DD --cce-auto-sync=on)
+            endif()
+        """,
+    }
+    assert kernel_options(tmp_path, files, "ascend910b") == (("-DD",), (), True)

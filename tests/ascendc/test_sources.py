@@ -4,8 +4,10 @@ import pytest
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.ascendc import chips
+from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.sources import SourceFolder
 
+B = "ascend910b"
 ENTRY = 'extern "C" __global__ __aicore__ void {}(GM_ADDR x) {{ {} }}\n'
 
 
@@ -27,7 +29,7 @@ def test_only_live_registrations_are_operators(tmp_path):
     }
     found = folder(tmp_path, files, [tmp_path / "op_host/old.cpp"])
     assert {name: place.line for name, place in found.operators.items()} == {"Kept": 2}
-    assert found.host_sources("Kept") == [tmp_path / "op_host/a.cpp", tmp_path / "op_host/tiling/a.cc"]
+    assert HostSources(found, B).registering("Kept") == [tmp_path / "op_host/a.cpp", tmp_path / "op_host/tiling/a.cc"]
 
 
 def test_a_hidden_op_add_is_known_by_its_kernel(tmp_path):
@@ -37,10 +39,10 @@ def test_a_hidden_op_add_is_known_by_its_kernel(tmp_path):
 
 def test_a_renamed_kernel_is_found_only_if_no_other_can_be_meant(tmp_path):
     files = {"op_host/a.cpp": "OP_ADD(Pad2D);", "op_kernel/mine.cpp": ENTRY.format("anything", "")}
-    assert folder(tmp_path, files).kernel("Pad2D", "pad2_d", "pad2_d").entry == "anything"
+    assert folder(tmp_path, files).kernel("Pad2D", "pad2_d", "pad2_d", B).entry == "anything"
     with pytest.raises(MsopgenError, match="no-kernel-entry"):
-        folder(tmp_path, {"op_host/b.cpp": "OP_ADD(Other);"}).kernel("Pad2D", "pad2_d", "pad2_d")
-    found = folder(tmp_path, {"op_kernel/z.cpp": ENTRY.format("pad2d", "")}).kernel("Pad2D", "pad2_d", "pad2_d")
+        folder(tmp_path, {"op_host/b.cpp": "OP_ADD(Other);"}).kernel("Pad2D", "pad2_d", "pad2_d", B)
+    found = folder(tmp_path, {"op_kernel/z.cpp": ENTRY.format("pad2d", "")}).kernel("Pad2D", "pad2_d", "pad2_d", B)
     assert (found.path.name, found.entry) == ("z.cpp", "pad2d")
 
 
@@ -59,29 +61,28 @@ def test_tiling_keys_are_listed_only_when_all_are_known(tmp_path, body, keys):
         "op_kernel/a.cpp": '#include "keys.h"\n' + ENTRY.format("a", body),
         "op_kernel/inner/keys.h": "#define FROM_HEADER (3)\n",
     }
-    assert folder(tmp_path, files).kernel("A", "a", "a").keys == keys
+    assert folder(tmp_path, files).kernel("A", "a", "a", B).keys == keys
 
 
 def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
     files = {
-        "common/inc/kernel/base.h": "",
-        "common/src/tiling.cpp": "",
-        "math/a/CMakeLists.txt": """
+        "CMakeLists.txt": "project(ops)\nset(OP_COMMON_DIR ${CMAKE_CURRENT_SOURCE_DIR}/src/common)",
+        "CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b"}}',
+        "src/common/inc/kernel/base.h": "",
+        "src/common/src/tiling.cpp": '#include "kernel/base.h"',
+        "src/math/a/CMakeLists.txt": """
             add_ops_compile_options(OP_NAME A OPTIONS -I${OP_COMMON_DIR}/inc/kernel --cce-auto-sync=off) # -DNO
             add_ops_compile_options(OP_NAME B OPTIONS -DOTHER)
             target_sources(optiling PRIVATE ${OP_COMMON_DIR}/src/tiling.cpp missing.cpp)
             target_include_directories(optiling PRIVATE ${CMAKE_SOURCE_DIR}/src/common/src ${UNKNOWN}/inc)
         """,
-        "math/a/CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b"}}',
     }
-    tmp_path /= "src"
     folder(tmp_path, files)
-    options = SourceFolder(tmp_path / "math/a").options
-    assert options.for_kernel("A") == ["--cce-auto-sync=off"]
-    assert options.kernel_includes == [tmp_path / "common/inc/kernel"]
-    assert options.host_sources == [tmp_path / "common/src/tiling.cpp"]
-    assert options.host_includes == [tmp_path / "common/src", tmp_path / "common/inc"]
-    assert chips.first_emulated(options.chips).series == "ascend310b"
+    host, common = HostSources(SourceFolder(tmp_path / "src/math/a"), B), tmp_path / "src/common"
+    assert host.options.kernel("A", tmp_path) == ((), (common / "inc/kernel",), False)
+    assert host.options.host_includes == [common / "src"]
+    assert host.headers(host.options.host_sources).files == [common / "src/tiling.cpp", common / "inc/kernel/base.h"]
+    assert chips.first_emulated(host.options.chips).series == "ascend310b"
 
 
 def test_chips_go_by_series_or_model():

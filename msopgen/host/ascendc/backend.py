@@ -15,11 +15,13 @@ from msopgen.host.ascendc.calls import Caller
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host import HostProgram
+from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.launches import Launcher
 from msopgen.host.ascendc.opdef import Json, OpDef
+from msopgen.host.ascendc.options import KernelOptions, same_name
 from msopgen.host.ascendc.outputs import Inference
-from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs, host_flags
-from msopgen.host.ascendc.sources import KernelSource, SourceFolder, same_name
+from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs
+from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.backend import Conditions
 from msopgen.host.build.builder import Progress, Source
 from msopgen.host.calls.functions import DefinedFunction
@@ -36,7 +38,10 @@ class _Declared(NamedTuple):
 
 
 class Emulator:
-    """A `Backend`. `chips` are the project's, where its settings name them; the sources tell otherwise."""
+    """A `Backend`. `chips` are the project's, where its settings name them; the sources tell otherwise.
+
+    With `any_chip`, a project whose chips are not emulated is taken for one that is.
+    """
 
     def __init__(
         self,
@@ -45,11 +50,14 @@ class Emulator:
         progress: Progress | None = None,
         chips: Sequence[str] = (),
         left_out: Collection[Path] = (),
+        *,
+        any_chip: bool = False,
     ) -> None:
         self._folder = SourceFolder(root, left_out)
         self._conditions = conditions = conditions or Conditions()
         self._progress = progress
         self._project_chips = chips
+        self._last_resort = ["ascend910b"] if any_chip else []
         self._chosen = None if conditions.chip is None else chip_table.named(conditions.chip, conditions.cores)
         self._declared: dict[str, _Declared | MsopgenError] = {}
 
@@ -61,9 +69,10 @@ class Emulator:
         """The kernels wait until a call says which dtypes and key it needs."""
         chip = self._chosen
         with suppress(MsopgenError):
-            if not chip and (names := self._project_chips or self._folder.options.chips):
+            if not chip and (names := self._project_chips or self._folder.options().chips):
                 chip = chip_table.first_emulated(names)
-        Programs(self._folder, self._conditions.built_as, progress).compile_shared(op_types, chip)
+        hosts = {op_type: self.host_sources(op_type) for op_type in op_types}
+        Programs(self._folder, self._conditions.built_as, progress).compile_shared(hosts, chip)
 
     def definition(self, op_type: str) -> Operator:
         """The signature that the OpDef declares."""
@@ -101,15 +110,27 @@ class Emulator:
         """Whether the kernel gives some output its shape."""
         return any(facts.shaped_by_kernel for facts in self._declare(op_type).op_def.facts)
 
+    def host_sources(self, op_type: str | None = None) -> HostSources:
+        """For the chip that the operator will most likely run as. Only running its OpDef can tell for sure."""
+        op_type = op_type or next(iter(self.operators), None)
+        try:
+            chip = self._chosen or self._first_chip(self._folder.named_chips(op_type) if op_type else [])
+        except MsopgenError:
+            chip = chip_table.first_emulated([])
+        return HostSources(self._folder, chip.series)
+
     @property
     def host_flags(self) -> tuple[str, ...]:
-        return host_flags(self._folder)
+        """Enough for each of the host's own sources."""
+        sources = self.host_sources()
+        return self._programs.host_flags(sources, sources.own)
 
     @property
     def plain_kernel_flags(self) -> tuple[str, ...]:
         """For an editor, while the host's sources do not build: the API, without dtypes and tiling data."""
-        flags = self._programs.kernel_flags(self._chosen or self._first_chip([]), "")
-        return (*flags, "-include", str(KERNEL_PRELUDE))
+        chip, options = self._chosen or self._first_chip([]), KernelOptions()
+        headers = self._folder.kernel_headers(self._folder.sources("op_kernel"), options, chip.series)
+        return (*self._programs.kernel_flags(chip, options, headers), "-include", str(KERNEL_PRELUDE))
 
     def kernel_commands(self, op_type: str) -> list[Source]:
         """The operator's kernel, once for each combination of dtypes, with flags that are enough to compile it.
@@ -119,7 +140,8 @@ class Emulator:
         _, op_def, chip = self._declare(op_type)
         kernel = self._kernel(op_def)
         instance = _instances(op_def, kernel)[0]
-        flags = (*self._programs.kernel_flags(chip, op_type), "-include", str(KERNEL_PRELUDE), "-include")
+        flags = self._programs.kernel_flags(chip, kernel.options, kernel.headers)
+        flags = (*flags, "-include", str(KERNEL_PRELUDE), "-include")
         texts = (
             glue.preamble(op_def, kernel, column, min(kernel.keys or [0]), instance) for column in op_def.columns({})
         )
@@ -134,9 +156,11 @@ class Emulator:
     def _declare(self, op_type: str) -> _Declared:
         if op_type not in self._declared:
             try:
-                host = HostProgram(self._programs.host(op_type), op_type, self._folder, self._conditions.timeout)
-                described = host.describe()
+                sources = self.host_sources(op_type)
+                described = (host := self._host(op_type, sources)).describe()
                 chip = self._chosen or self._first_chip([config["chip"] for config in described["configs"]])
+                if chip.series != sources.series:
+                    described = (host := self._host(op_type, HostSources(self._folder, chip.series))).describe()
                 op_def = OpDef(op_type, described, chip.series, self._folder.operators[op_type])
                 self._declared[op_type] = _Declared(host, op_def, chip)
             except MsopgenError as error:
@@ -145,14 +169,17 @@ class Emulator:
             raise declared.with_traceback(None)
         return declared
 
+    def _host(self, op_type: str, sources: HostSources) -> HostProgram:
+        return HostProgram(self._programs.host(op_type, sources), op_type, self._folder, self._conditions.timeout)
+
     def _first_chip(self, added: list[str]) -> Chip:
         """The first that the project builds for, among those of the operator's AddConfig."""
-        built = self._project_chips or self._folder.options.chips
+        built = self._project_chips or self._folder.options().chips
         both = [name for name in built if series_of(name) in map(series_of, added)]
-        return chip_table.first_emulated([*both, *added, *built], self._conditions.cores)
+        return chip_table.first_emulated([*both, *added, *built, *self._last_resort], self._conditions.cores)
 
     def _kernel(self, op_def: OpDef) -> KernelSource:
-        return self._folder.kernel(op_def.operator.name, op_def.stem, op_def.entry)
+        return self._folder.kernel(op_def.operator.name, op_def.stem, op_def.entry, op_def.series)
 
     def _cautions(self, op_def: OpDef, kernel: KernelSource, chip: Chip) -> list[Diagnostic]:
         report, op = Report(), op_def.operator

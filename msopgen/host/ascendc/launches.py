@@ -85,8 +85,7 @@ class Launcher:
         chip = self.chip
         with exchange() as call:
             call.add(_SERIES[chip.architecture], chip.series, chip.cores, chip.buffer, chip.system_workspace)
-            auto_sync = "--cce-auto-sync=off" not in self.folder.options.for_kernel(self.op_type)
-            call.add(tiling.blocks, tiling.key, auto_sync, self.kernel.orders_pipes)
+            call.add(tiling.blocks, tiling.key, self.kernel.options.auto_sync, self.kernel.orders_pipes)
             written = _add_arguments(call, arguments, tiling.workspace)
             reply = self._debug(call, program) if self.conditions.debug else self._run(call, program)
             for offset, array in written:

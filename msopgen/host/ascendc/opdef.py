@@ -52,7 +52,7 @@ class OpDef:
         self._op_type, self._place = op_type, place
         configs = {series_of(config["chip"]): config for config in described["configs"]}
         config = configs.get(series, {})
-        self.has_chip = bool(config)
+        self.series, self.has_chip = series, bool(config)
         self.stem: str = config.get("file") or Naming.TOOLKIT.stem(op_type)
         self.entry: str = config.get("entry") or Naming.TOOLKIT.stem(op_type)
         self.launches_empty: bool = described["launches_empty"]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,17 +12,20 @@ from pathlib import Path
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import KernelCode
+from msopgen.host.ascendc.host_sources import HostSources
+from msopgen.host.ascendc.options import KernelOptions
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.build.builder import Builder, Progress, Source
 from msopgen.host.build.compiler import Variant, find_compiler, user_flags
 from msopgen.host.errors import HostCode, NameClashError, has_code, host_error
-from msopgen.locations import COMMON, EMULATOR, STANDIN
+from msopgen.host.repository.headers import Headers, missing_header_remedy
+from msopgen.locations import COMMON, EMULATOR, HOST_INCLUDES, KERNEL_INCLUDES, STANDIN
 
 HOST_PRELUDE, KERNEL_PRELUDE = STANDIN / "programs" / "host_prelude.h", EMULATOR / "api" / "kernel_prelude.h"
 # Plain char is unsigned on the device and on an Arm host.
-_COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char", f"-I{STANDIN / 'ascendc'}")
+_COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
-_KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv", f"-I{EMULATOR / 'api'}")
+_KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
 _ALIASES = EMULATOR / "api" / "aliases.txt"
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
@@ -34,25 +38,16 @@ _REMEDIES = {
         "or in the kernel with `REGISTER_TILING_DEFAULT(…)`"
     ),
     r"'(?:ORIG_)?DTYPE_\w+' (?:was not declared|does not name)": "write a port's name after DTYPE_, in capitals",
-    r"fatal error: .*: No such file": (
-        "if this header is CANN's, the emulator has no stand-in for it; if it is yours, add its folder with "
-        "MSOPGEN_CXXFLAGS=-I<folder>"
-    ),
 }
 
 
-def host_flags(folder: SourceFolder | None = None) -> tuple[str, ...]:
-    includes = _includes(folder.host_includes) if folder else ()
-    return (*_COMMON, f"-I{STANDIN / 'graph'}", *includes, *user_flags())
+def host_flags() -> tuple[str, ...]:
+    return (*_COMMON, *(f"-I{folder}" for folder in HOST_INCLUDES), *user_flags())
 
 
 def _chip_flags(chip: Chip) -> tuple[str, ...]:
-    return (*_COMMON, *_KERNEL, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
-
-
-def _includes(folders: Sequence[Path]) -> list[str]:
-    """A project's header comes before a stand-in of its name, but never before a standard header."""
-    return [f"{option}{folder}" for option in ("-iquote", "-idirafter") for folder in folders]
+    includes = (f"-I{folder}" for folder in KERNEL_INCLUDES)
+    return (*_COMMON, *_KERNEL, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
 
 
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
@@ -74,36 +69,49 @@ class Programs:
         self._variant = variant
         self._builder = Builder(find_compiler(), progress)
 
-    def compile_shared(self, op_types: Sequence[str], chip: Chip | None) -> None:
+    def compile_shared(self, hosts: Mapping[str, HostSources], chip: Chip | None) -> None:
         """Everything that needs no answer from the host program, side by side. A project's own errors can wait."""
-        hosts = [self._host_source(path) for op_type in op_types for path in self._folder.host_sources(op_type)]
+        own = [self._host_source(host, path) for op_type, host in hosts.items() for path in host.registering(op_type)]
         preludes = [self._host_prelude, *([self._kernel_prelude(chip)] if chip else [])]
         try:
-            self._builder.compile([*preludes, *self._kernel_runtime, self._host_main, *dict.fromkeys(hosts)])
+            self._builder.compile([*preludes, *self._kernel_runtime, self._host_main, *dict.fromkeys(own)])
         except MsopgenError:
             self._builder.compile([*preludes, self._host_main])
 
-    def host(self, op_type: str) -> Path:
-        # cann-ops puts the OpDef and the tiling in different libraries, which may define the same names.
-        lenient = ["-Wl,--allow-multiple-definition"] if self._folder.options.host_sources else []
+    def host(self, op_type: str, sources: HostSources) -> Path:
         try:
-            own, everything = self._folder.host_sources(op_type), self._folder.all_host_sources
-            objects = self._host_objects(own)
-            try:
-                return self._link("host", objects, *lenient)
-            except MsopgenError as error:
-                if own == everything or isinstance(error, NameClashError):
-                    raise
-            # It calls a function that a source without a registration defines.
-            return self._link("host", self._host_objects(everything), *lenient)
+            return self._host(sources, sources.registering(op_type))
         except MsopgenError as error:
             raise self._explained(error) from None
+
+    def _host(self, sources: HostSources, paths: Sequence[Path]) -> Path:
+        """Sources without a registration are added as the linker asks for what they define."""
+        needed = [self._host_source(sources, path) for path in paths if not sources.is_dispensable(path)]
+        objects = self._builder.compile([self._host_main, *needed])
+        for path in filter(sources.is_dispensable, paths):
+            with suppress(MsopgenError):
+                objects += self._builder.compile([self._host_source(sources, path)])
+        # A repository puts the OpDef and the tiling in different libraries, which may define the same names.
+        repository = self._folder.repository
+        lenient = ["-Wl,--allow-multiple-definition"] if repository.top != repository.root else []
+        try:
+            return self._link("host", objects, *lenient)
+        except MsopgenError as error:
+            if more := sources.defining(str(error), paths):
+                return self._host(sources, [*paths, *more])
+            if isinstance(error, NameClashError) or len(objects) > len(paths):
+                raise
+        # What is missing is in a source for another chip. A call of it would end the program.
+        return self._link("host", objects, *lenient, "-no-pie", "-Wl,--unresolved-symbols=ignore-in-object-files")
+
+    def host_flags(self, sources: HostSources, paths: Sequence[Path]) -> tuple[str, ...]:
+        return (*host_flags(), *sources.options.host_macros, *sources.headers(paths).flags(self._builder))
 
     def kernel_objects(
         self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]]
     ) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`."""
-        flags = (*self.kernel_flags(chip, op_type), *self._level("-O1"))
+        flags = (*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"))
         sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip)) for build in builds]
         try:
             try:
@@ -117,14 +125,11 @@ class Programs:
             explained = self._explained(error)
             raise _not_emulated(op_type, kernel, explained) or explained from None
 
-    def kernel_flags(self, chip: Chip, op_type: str) -> tuple[str, ...]:
+    def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
         """The toolkit's other headers are empty here, since kernel_operator.h has the whole API."""
         patterns = [line for line in _ALIASES.read_text("utf-8").splitlines() if not line.startswith("#")]
-        included = self._folder.included_by_kernels
-        names = [name for name in included if any(fnmatch(name, pattern) for pattern in patterns)]
-        macros = [option for option in self._folder.options.for_kernel(op_type) if option.startswith("-D")]
-        folders = _includes(self._folder.kernel_includes)
-        return (*_chip_flags(chip), *macros, *folders, f"-idirafter{self._builder.tree(dict.fromkeys(names, ''))}")
+        names = [name for name in headers.missing if any(fnmatch(name, pattern) for pattern in patterns)]
+        return (*_chip_flags(chip), *options.macros, *headers.flags(self._builder, dict.fromkeys(names, "")))
 
     def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Path:
         objects = self.kernel_objects(op_type, kernel, chip, [(name, text)])
@@ -140,13 +145,10 @@ class Programs:
         level = ("-O0", "-g") if self._variant.debug else (optimisation, "-g" if self._variant.sanitize else "-g1")
         return ("-w", *self._variant.flags, *level)
 
-    def _host_objects(self, paths: Sequence[Path]) -> list[Path]:
-        return self._builder.compile([self._host_main, *map(self._host_source, paths)])
-
-    def _host_source(self, path: Path) -> Source:
+    def _host_source(self, sources: HostSources, path: Path) -> Source:
         # Only the rare source that takes a ge::Operator pays for its header.
-        graph = ("-include", "graph/operator_reg.h") if self._folder.host_mentions(path, rb"Operator\s*&") else ()
-        flags = (*host_flags(self._folder), "-DNO_OPERATOR_IMPL", *self._level("-O0"), *graph)
+        graph = ("-include", "graph/operator_reg.h") if re.search(rb"Operator\s*&", self._folder.read(path)) else ()
+        flags = (*self.host_flags(sources, [path]), "-DNO_OPERATOR_IMPL", *self._level("-O0"), *graph)
         return Source(path, flags, self._host_prelude)
 
     @property
@@ -174,6 +176,8 @@ class Programs:
     def _placed(self, diagnostic: Diagnostic) -> Diagnostic:
         """An error inside one of our templates belongs to the line that used it."""
         remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
+        if header := re.search(r"fatal error: (.*): No such file", diagnostic.message):
+            remedy = missing_header_remedy(header[1])
         places = (Place(file, int(line)) for file, line in re.findall(r"^(/[^:\n]+):(\d+):", diagnostic.message, re.M))
         own = (place for place in (diagnostic.place, *places) if place and self._folder.owns(place.file))
         return replace(diagnostic, place=next(own, diagnostic.place), help=diagnostic.help or remedy)

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property, partial
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc.codes import EmulatorCode
-from msopgen.host.ascendc.options import BuildOptions, read_options
+from msopgen.host.ascendc.options import BuildOptions, KernelOptions, same_name
 from msopgen.host.errors import host_error
+from msopgen.host.repository.build import SOURCES
+from msopgen.host.repository.headers import Headers
+from msopgen.host.repository.layout import PARTS, Repository
+from msopgen.locations import KERNEL_INCLUDES, NATIVE, cache_dir
 from msopgen.syntax.cpp import Token
 from msopgen.syntax.cpp_file import CppFile
 from msopgen.syntax.text import Source, decode
 
-_SUFFIXES = (".cpp", ".cc", ".cxx")
+_ARCHITECTURES = {"ascend910b": ("22", "32"), "ascend910_93": ("22", "32"), "ascend310p": ("20",), "ascend950": ("35",)}
+_ADD_CONFIG = re.compile(rb'^[^/\n]*\bAddConfig\s*\(\s*"(\w+)"', re.MULTILINE)
+_REGISTERS = re.compile(rb"OP_ADD|IMPL_OP")
 # A hand-written aclnn interface calls the operator, and is no part of it.
-_API_INCLUDE = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
+_API = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<](\w[\w/]*(?:\.h)?)[">]', re.MULTILINE)
 _ORDERING = frozenset({"TQue", "TQueBind", "TQueSync", "SetFlag", "set_flag", "PIPE_ALL"})
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
@@ -34,6 +41,8 @@ class KernelSource:
     keys: frozenset[int] | None  # None if it lists no tiling keys, or they cannot be read
     is_template: bool  # whose arguments the tiling key encodes
     files: Sequence[CppFile]  # itself, and the project's headers that it includes
+    options: KernelOptions
+    headers: Headers
 
     @cached_property
     def constants(self) -> list[str]:
@@ -69,109 +78,100 @@ class KernelSource:
         return None
 
 
-def has_sources(root: Path) -> bool:
-    return (root / "op_host").is_dir() and (root / "op_kernel").is_dir()
-
-
-def same_name(one: str, other: str) -> bool:
-    """Toolkits differ in where they put the underscores."""
-    return one.replace("_", "").lower() == other.replace("_", "").lower()
+def is_for_another_chip(path: Path, series: str) -> bool:
+    """By the custom of naming a folder or a file after an architecture."""
+    inner = "/".join(takewhile(lambda part: part not in PARTS, reversed(path.parts)))
+    named = set(re.findall(r"(?<![a-z])arch(\d\d)", inner)) or (
+        {"35"} if re.search(r"regbase|_apt\b", inner) else set()
+    )
+    return bool(named) and named.isdisjoint(_ARCHITECTURES.get(series, ()))
 
 
 class SourceFolder:
     def __init__(self, root: Path, left_out: Collection[Path] = ()) -> None:
         self.root = root.resolve()
+        self.repository = Repository(self.root)
         self._left_out = {(root / path).resolve() for path in left_out}
         self._scanned: dict[Path, CppFile] = {}
-
-    @cached_property
-    def options(self) -> BuildOptions:
-        return read_options(self.root)
+        self.read = cache(Path.read_bytes)
+        self.options = cache(partial(BuildOptions, self.repository))
 
     @cached_property
     def operators(self) -> dict[str, Place]:
         """Each OpType, with the place of its OP_ADD."""
-        registering = (self._scan(path) for path, data in self._host_texts.items() if b"OP_ADD" in data)
+        paths = self.host_sources(self.root)
+        registering = (self._scan(path) for path in paths if b"OP_ADD" in self.read(path))
         found = {call.word(): call.place for file in registering for call in file.calls("OP_ADD")}
-        if found or not self._host_texts:
+        if found or not paths:
             return found
         # A macro of the project's own hides the OP_ADD, so the kernels' names have to tell.
-        place = Place(str(next(iter(self._host_texts))))
+        place = Place(str(min(paths, key=lambda path: not path.stem.endswith("_def"))))
         names = (name for path in self.sources("op_kernel") for name in self._entries(path))
         return {"".join(word[:1].upper() + word[1:] for word in name.split("_")): place for name in names}
 
-    @property
-    def all_host_sources(self) -> list[Path]:
-        return list(self._host_texts)
+    def named_chips(self, op_type: str) -> list[str]:
+        """Those of the AddConfig calls, as far as the text tells."""
+        return [name.decode() for name in _ADD_CONFIG.findall(self.read(Path(self.operators[op_type].file)))]
 
-    def host_sources(self, op_type: str) -> list[Path]:
-        """Those that register something for this operator."""
-        registration = re.compile(rb'[A-Z]\s*\(\s*"?%s"?\s*[,)]' % re.escape(op_type.encode()))
-        own = Path(self.operators[op_type].file)
-        return [path for path, data in self._host_texts.items() if path == own or registration.search(data)]
-
-    def host_mentions(self, path: Path, pattern: bytes) -> bool:
-        return bool(re.search(pattern, self._host_texts[path]))
-
-    @cached_property
-    def host_includes(self) -> list[Path]:
-        return list(dict.fromkeys([self.root / "op_host", *self.options.host_includes, self.root / "op_kernel"]))
-
-    @cached_property
-    def kernel_includes(self) -> list[Path]:
-        """Installing an operator of cann-ops puts the headers of all its subfolders side by side."""
-        folders = (path.parent for path in self._files("op_kernel"))
-        return list(dict.fromkeys([self.root / "op_kernel", *self.options.kernel_includes, *folders]))
-
-    @cached_property
-    def included_by_kernels(self) -> set[str]:
-        paths = (path for folder in self.kernel_includes for path in folder.glob("*.[hc]*") if path.is_file())
-        return {name for path in paths for name in _INCLUDE.findall(decode(path.read_bytes())[0])}
+    def host_sources(self, operator: Path) -> list[Path]:
+        """Of this folder or of another operator's, for all chips."""
+        paths = (path for path in self._files(operator / "op_host") if path.suffix in SOURCES)
+        return [path for path in paths if _REGISTERS.search(self.read(path)) or not _API.search(self.read(path))]
 
     def owns(self, file: str) -> bool:
-        return any(Path(file).is_relative_to(folder) for folder in (*self.host_includes, *self.kernel_includes))
+        path = Path(os.path.normpath(file))
+        return path.is_relative_to(self.repository.top) and not any(map(path.is_relative_to, (NATIVE, cache_dir())))
 
-    def kernel(self, op_type: str, stem: str, entry: str) -> KernelSource:
+    def kernel(self, op_type: str, stem: str, entry: str, series: str) -> KernelSource:
         """The kernel that the build would take, or else the only one that can be meant."""
-        sources = self.sources("op_kernel")
-        named = sorted((path for path in sources if same_name(path.stem, stem)), key=lambda path: len(path.parts))
+        sources = sorted(
+            self.sources("op_kernel"), key=lambda path: (is_for_another_chip(path, series), len(path.parts))
+        )
+        stated = self.options(series).kernel_file(op_type)
+        named = [stated] if stated else [path for path in sources if same_name(path.stem, stem)]
         for paths in (named[:1], sources):
             entries = [(path, name, place) for path in paths for name, place in self._entries(path).items()]
             fitting = [found for found in entries if same_name(found[1], entry)]
             if not fitting and len(entries) == 1 and (paths is not sources or len(self.operators) == 1):
                 fitting = entries
             if fitting:
-                return self._kernel(*fitting[0])
+                return self._kernel(op_type, series, *fitting[0])
         if named and not self._entries(named[0]):  # a macro or a header may define it
-            return self._kernel(named[0], entry, Place(str(named[0])))
+            return self._kernel(op_type, series, named[0], entry, Place(str(named[0])))
         remedy = f"define `__global__ __aicore__ void {entry}(…)` in op_kernel/{stem}.cpp"
         raise host_error(EmulatorCode.NO_KERNEL_ENTRY, f"{op_type} has no kernel", remedy, self.operators[op_type])
 
-    def _kernel(self, path: Path, entry: str, place: Place) -> KernelSource:
-        files = self._with_headers(path)
+    def kernel_headers(self, paths: Sequence[Path], options: KernelOptions, series: str) -> Headers:
+        """Installing an operator of cann-ops puts the headers of all its subfolders side by side."""
+        inner = dict.fromkeys(path.parent for path in self._files(self.root / "op_kernel"))
+        ordered = sorted(inner, key=lambda folder: is_for_another_chip(folder, series))
+        folders = list(dict.fromkeys([self.root / "op_kernel", *options.includes, *ordered]))
+        build = self.options(series)
+        neighbours = [*(folder / "op_kernel" for folder in build.dependencies), *build.host_includes]
+        return Headers(paths, self.repository, folders, KERNEL_INCLUDES, neighbours)
+
+    def _kernel(self, op_type: str, series: str, path: Path, entry: str, place: Place) -> KernelSource:
+        options = self.options(series).kernel(op_type, path)
+        headers = self.kernel_headers([path], options, series)
+        files = self._with_headers(path, headers)
         registered = (call for file in files for call in file.calls("REGISTER_TILING_DEFAULT"))
         struct = next((", ".join(map(_spelled, call.arguments)) for call in registered), None)
         is_template = any("ASCENDC_TPL_ARGS_DECL" in file.source.text for file in files)
-        return KernelSource(path, entry, place, struct, _tiling_keys(files), is_template, files)
+        return KernelSource(path, entry, place, struct, _tiling_keys(files), is_template, files, options, headers)
 
-    @cached_property
-    def _host_texts(self) -> dict[Path, bytes]:
-        texts = {path: path.read_bytes() for path in [*self.sources("op_host"), *self.options.host_sources]}
-        return {path: data for path, data in texts.items() if b"OP_ADD" in data or not _API_INCLUDE.search(data)}
-
-    def _files(self, side: str) -> Iterator[Path]:
+    def _files(self, folder: Path) -> Iterator[Path]:
         """Hidden folders hold editors' copies, such as Jupyter's checkpoints."""
-        for path in sorted((self.root / side).rglob("*")):
-            hidden = any(part.startswith(".") for part in path.relative_to(self.root).parts)
+        for path in sorted(folder.rglob("*")):
+            hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
             if not hidden and path.is_file() and path not in self._left_out:
                 yield path
 
     def sources(self, side: str) -> list[Path]:
-        return [path for path in self._files(side) if path.suffix in _SUFFIXES]
+        return [path for path in self._files(self.root / side) if path.suffix in SOURCES]
 
     def _scan(self, path: Path) -> CppFile:
         if path not in self._scanned:
-            self._scanned[path] = CppFile(Source(str(path), decode(path.read_bytes())[0]))
+            self._scanned[path] = CppFile(Source(str(path), decode(self.read(path))[0]))
         return self._scanned[path]
 
     def _entries(self, path: Path) -> dict[str, Place]:
@@ -183,13 +183,11 @@ class SourceFolder:
                 entries[token.text], marked = file.source.place(token.offset), False
         return entries
 
-    def _with_headers(self, path: Path) -> list[CppFile]:
+    def _with_headers(self, path: Path, headers: Headers) -> list[CppFile]:
         paths = [path]
         for including in paths:
             for name, _ in self._scan(including).includes:
-                found = (folder / name for folder in (including.parent, *self.kernel_includes))
-                header = next((header.resolve() for header in found if header.is_file()), None)
-                if header and header not in paths:
+                if (header := headers.find(name, including)) and header not in paths:
                     paths.append(header)
         return list(map(self._scan, paths))
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from msopgen.syntax import cmake
 from msopgen.syntax.text import decode
 
 LISTS = "CMakeLists.txt"
+SOURCES = (".cpp", ".cc", ".cxx", ".asc")
 _REFERENCE = re.compile(r"\$\{([\w.+-]+)\}")
 _BLOCKS = ("if", "foreach", "while", "function", "macro")
 # Bounds for files that include themselves, or double a list again and again.
@@ -28,6 +29,10 @@ class Call(NamedTuple):
     arguments: list[str]  # a variable without a value stays as it is written
     folder: Path  # which relative paths start from
     runs: bool  # False in a function's body, and in a branch that this build does not take
+
+    @property
+    def target(self) -> str:
+        return self.arguments[0] if self.arguments and self.name != "include_directories" else ""
 
     def after(self, keyword: str, keywords: Iterable[str] = ()) -> list[str]:
         """The arguments from this keyword to the next one."""
@@ -41,6 +46,15 @@ class Call(NamedTuple):
         plain = (re.sub(r"^\$<BUILD_INTERFACE:(.*)>$", r"\1", word) for word in words)
         found = (self.folder / word for word in plain if word and "$" not in word)
         return [path.resolve() for path in found if os.path.exists(path)]  # noqa: PTH110 - it takes any text
+
+    def sources(self) -> list[Path]:
+        return self.paths(word for word in self.arguments if word.endswith(SOURCES))
+
+    def macros(self) -> list[str]:
+        """As flags, from one of the commands that define them."""
+        words = self.arguments if self.name.startswith("add_") else self.arguments[1:]
+        plain = (word.removeprefix("-D") for word in words if word not in ("PRIVATE", "PUBLIC", "INTERFACE"))
+        return [f"-D{word}".replace('\\"', '"') for word in plain if re.fullmatch(r"\w+(=[^$]*)?", word)]
 
 
 def text_of(path: Path) -> str:
@@ -75,6 +89,12 @@ class Build:
 
     def named(self, *names: str) -> list[Call]:
         return [call for call in self.calls if call.name in names]
+
+    def include_folders(self, wanted: Callable[[Call], bool]) -> list[Path]:
+        """The project's own, from every branch: one too many does no harm."""
+        calls = filter(wanted, self.named("include_directories", "target_include_directories"))
+        found = (path for call in calls for path in call.paths(call.arguments[bool(call.target) :]))
+        return list(dict.fromkeys(path for path in found if path.is_dir() and not path.is_relative_to("/usr/include")))
 
     def _read(self, path: Path) -> None:
         outer = self.variables.get("CMAKE_CURRENT_LIST_DIR", "")
@@ -163,7 +183,7 @@ class Build:
 
 def _matching(folder: Path, pattern: str, how: str) -> list[str]:
     """Only sources are looked for: the other patterns may take long, and nothing here needs them."""
-    if "$" in pattern or "\0" in pattern or not pattern.endswith((".cc", ".cpp", ".cxx", ".asc")):
+    if "$" in pattern or "\0" in pattern or not pattern.endswith(SOURCES):
         return []
     above, name = os.path.split(pattern)
     pattern = f"{above or '.'}/**/{name}" if how == "GLOB_RECURSE" else pattern

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from msopgen.host.repository.build import LISTS, text_of
 
-SOURCES = (".cpp", ".cc", ".cxx")
 PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu"})
 _PROJECT = re.compile(r"^\s*project\s*\(", re.IGNORECASE | re.MULTILINE)
 # Other people's code, tests' stubs and what a build has made.
@@ -37,11 +36,11 @@ class Repository:
         """The folders from the top to the operator."""
         return [folder for folder in (*reversed(self.root.parents), self.root) if folder.is_relative_to(self.top)]
 
-    def operator(self, name: str) -> Path | None:
-        """The folder of this name that is nearest to the operator. `name` may end a longer path."""
+    def operators(self, name: str) -> list[Path]:
+        """The operators' folders of this name, the nearest first. `name` may be the end of a path."""
         found = self._survey[0].get(Path(name).name, [])
         found = [folder for folder in found if folder.as_posix().endswith(f"/{name}")] or found
-        return max(found, key=self._nearness, default=None)
+        return sorted(found, key=self._nearness, reverse=True)
 
     def shared(self, name: str) -> Path | None:
         """A file whose path ends so, in a folder such as `common`. All operators go into one library with those."""

@@ -31,6 +31,12 @@ inline errno_t strcpy_s(char* to, size_t room, const char* from) {
   return memcpy_s(to, room, from, from == nullptr ? 0 : std::strlen(from) + 1);
 }
 
+inline errno_t strcat_s(char* to, size_t room, const char* from) {
+  const size_t used = to == nullptr ? 0 : strnlen(to, room);
+  return strcpy_s(to + used, room - used, from);
+}
+
+#define snprintf_s(to, room, most, ...) std::snprintf(to, room, __VA_ARGS__)
 #define sprintf_s std::snprintf
 
 #endif  // MSOPGEN_STANDIN_SECUREC_H_

@@ -2,9 +2,7 @@
 #ifndef MSOPGEN_STANDIN_BASE_ALOG_PUB_H_
 #define MSOPGEN_STANDIN_BASE_ALOG_PUB_H_
 
-#include <cstdarg>
-#include <cstdint>
-#include <cstdio>
+#include "toolchain/slog.h"
 
 // The top build file of cann-ops defines these two for its log macros.
 #ifndef OPS_UTILS_LOG_SUB_MOD_NAME
@@ -14,19 +12,13 @@
 #define OPS_UTILS_LOG_PACKAGE_TYPE ""
 #endif
 
-enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_NULL };
 enum { DLOG_TYPE_DEBUG, DLOG_TYPE_RUN };
-enum { OP = 63 };
 
-// As by default in CANN, only errors are shown.
-inline int32_t AlogCheckDebugLevel(uint32_t, int32_t level) { return level == DLOG_ERROR; }
+inline int32_t AlogCheckDebugLevel(uint32_t, int32_t level) { return CheckLogLevel(OP, level); }
 
-inline int32_t AlogRecord(uint32_t, uint32_t, int32_t, const char* format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  std::vfprintf(stderr, format, arguments);
-  va_end(arguments);
-  std::fputc('\n', stderr);
+template <typename... Values>
+int32_t AlogRecord(uint32_t, uint32_t, int32_t level, const char* format, Values... values) {
+  DlogRecord(OP, level, format, values...);
   return 0;
 }
 

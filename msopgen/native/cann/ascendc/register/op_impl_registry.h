@@ -69,6 +69,9 @@ class OpImplRegisterV2 {
     return Add(op_->read_inputs, ports);
   }
 
+  // It chooses among binaries that were built ahead. Here a kernel is built when it is needed.
+  OpImplRegisterV2& GenSimplifiedKey(ge::graphStatus (*)(TilingContext*, char*)) { return *this; }
+
   template <typename CompileInfo>
   OpImplRegisterV2& TilingParse(TilingParseFunc function) {
     op_->compile_info = std::make_shared<CompileInfo>();

@@ -8,6 +8,10 @@
 
 namespace gert {
 
+struct Stride : Shape {
+  int64_t GetStride(size_t axis) const { return GetDim(axis); }
+};
+
 class TilingContext : public ExtendedKernelContext {
  public:
   TilingContext(ComputeNodeInfo* node, fe::PlatFormInfos* platform, const void* compile_info = nullptr)
@@ -26,6 +30,14 @@ class TilingContext : public ExtendedKernelContext {
 
   fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
   int32_t GetDeterministic() const { return 0; }
+  int32_t GetDeterministicLevel() const { return 0; }
+  // Tensors are always contiguous here.
+  bool InputIsView(size_t) const { return false; }
+  bool OutputIsView(size_t) const { return false; }
+  const Stride* GetInputStride(size_t) const { return nullptr; }
+  const Stride* GetOutputStride(size_t) const { return nullptr; }
+  const Stride* GetRequiredInputStride(size_t) const { return nullptr; }
+  const Stride* GetOptionalInputStride(size_t) const { return nullptr; }
   const void* GetCompileInfo() const { return compile_info_; }
   template <typename T>
   const T* GetCompileInfo() const { return static_cast<const T*>(compile_info_); }
@@ -36,6 +48,7 @@ class TilingContext : public ExtendedKernelContext {
   ge::graphStatus SetTilingKey(uint64_t key) { return Set(key_, key); }
   ge::graphStatus SetScheduleMode(uint32_t mode) { return Set(schedule_mode_, mode); }
   ge::graphStatus SetLocalMemorySize(uint32_t bytes) { return Set(local_memory_, bytes); }
+  ge::graphStatus SetDynUBufSize(uint32_t bytes) { return Set(local_memory_, bytes); }
   ge::graphStatus SetNeedAtomic(bool atomic) { return Set(atomic_, atomic); }
   uint32_t GetBlockDim() const { return blocks_; }
   uint32_t GetSimdNumBlocks() const { return blocks_; }

@@ -14,8 +14,8 @@ enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
 enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
 enum class SocVersion {
   ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, AS31XM1, ASCEND031, ASCEND035, ASCEND310,
-  ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, KIRINX90, KIRIN9030, ASCEND910_95 = ASCEND950,
-  RESERVED_VERSION = 99999,
+  ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, HI3796CV300CS, HI3796CV300ES, MC61AM21A, MC62, SD3403,
+  KIRINX90, KIRIN9030, MC32DM11A, ASCEND350, ASCEND910_95 = ASCEND950, RESERVED_VERSION = 99999,
 };
 
 class PlatformAscendC {
@@ -48,11 +48,13 @@ class PlatformAscendC {
 
   // As in CANN, a 910_93 answers as a 910B.
   SocVersion GetSocVersion() const {
+    if (info_->series == "Ascend950") return SocVersion::ASCEND950;
     if (info_->series == "Ascend310B") return SocVersion::ASCEND310B;
     return info_->series == "Ascend310P" ? SocVersion::ASCEND310P : SocVersion::ASCEND910B;
   }
 
   NpuArch GetCurNpuArch() const {
+    if (GetSocVersion() == SocVersion::ASCEND950) return NpuArch::DAV_3510;
     if (GetSocVersion() == SocVersion::ASCEND310B) return NpuArch::DAV_3002;
     return GetSocVersion() == SocVersion::ASCEND310P ? NpuArch::DAV_2002 : NpuArch::DAV_2201;
   }
