@@ -21,7 +21,6 @@ class CheckCode(Code):
     BAD_DECLARATION = "A prototype or a plugin compiles, but names something that CANN does not know."
     DOES_NOT_PARSE = "A Python, JSON, YAML, shell, CMake or protobuf file has a syntax error."
     DOES_NOT_COMPILE = "The C++ compiler rejects a file, or warns about a rendered template."
-    UNKNOWN_OVERRIDE = "A file among the template overrides has the name of no built-in template."
     CHECKED_WITH = "Says which headers or templates a check used."
     IGNORED_IN_GIT = "`editor` has added its file to `.gitignore`."
     NOT_CHECKED = "Something could not be checked here: a tool or a header is missing, or a macro hides it."

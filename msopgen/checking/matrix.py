@@ -57,7 +57,6 @@ class Recorder(Renderer):
         self.sources: dict[str, str] = {}  # the template of each text
 
     def render(self, name: str, /, **variables: object) -> str:
-        name = self.effective_name(name)
         self.variables.setdefault(name, set()).update(variables)
         text = super().render(name, **variables)
         self.sources[text] = name

@@ -15,10 +15,11 @@ from msopgen.checking.files import CPP, SOURCES, Files
 from msopgen.checking.libraries import Library
 from msopgen.checking.matrix import Recorder, Rendering, operators, render_matrix
 from msopgen.checking.parsers import parse_all
-from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, counted, did_you_mean
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, counted
 from msopgen.locations import TEMPLATES
 from msopgen.project.reading import Project
 from msopgen.syntax.text import Style, decode
+from msopgen.targets.overrides import check_overrides, template_names
 from msopgen.workspace.tree import Tree
 
 _MOST_KERNEL_BUILDS = 3  # an Ascend C kernel is compiled once for each combination of its dtypes
@@ -28,41 +29,16 @@ def check_templates(overrides: Path | None, report: Report) -> None:
     """With overrides, only what they can affect is parsed and compiled."""
     recorder = Recorder(overrides)
     names = template_names(overrides or TEMPLATES)
-    if overrides:
-        names = _check_names(overrides, names, report)
+    if overrides and not names:
+        remedy = "copy a built-in template here under its name, such as `aicpu/kernel.cc.j2`"
+        report.warning(CheckCode.NOT_CHECKED, "the folder holds no template", Place(str(overrides)), remedy)
+    elif overrides:
+        names = check_overrides(overrides, report)
     examination = _Examination(recorder, set(names))
     for rendering in render_matrix(recorder, report):
         report.extend(examination.examine(rendering))
     what = counted(len(names), "override" if overrides else "built-in template")
     report.note(CheckCode.CHECKED_WITH, f"rendered {what} for {len(operators())} operators", examination.place)
-
-
-def template_names(folder: Path) -> list[str]:
-    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(
-        name.as_posix() for name in names if not any(part.startswith((".", "__pycache__")) for part in name.parts)
-    )
-
-
-def _check_names(overrides: Path, names: list[str], report: Report) -> list[str]:
-    """Returns the built-in templates that are replaced. Other files may serve them, as Jinja's includes or macros."""
-    built_in = template_names(TEMPLATES)
-    built_in += [name.removesuffix(".j2") for name in built_in if name.removesuffix(".j2") in names]
-    jinja = "".join(decode((overrides / name).read_bytes())[0] for name in names if name.endswith(".j2"))
-    for name in (name for name in names if name not in built_in):
-        if not (f'"{name}"' in jinja or f"'{name}'" in jinja or name.upper().startswith(("README", "LICENSE"))):
-            message = "no built-in template has this name, so the file is never used"
-            report.error(CheckCode.UNKNOWN_OVERRIDE, message, Place(str(overrides / name)), _nearest(name, built_in))
-    if not names:
-        remedy = "copy a built-in template here under its name, such as `aicpu/kernel.cc.j2`"
-        report.warning(CheckCode.NOT_CHECKED, "the folder holds no template", Place(str(overrides)), remedy)
-    return [name for name in names if name in built_in]
-
-
-def _nearest(name: str, built_in: list[str]) -> str:
-    beside = [each for each in built_in if Path(each).parent == Path(name).parent]
-    elsewhere = [each for each in built_in if Path(each).name == Path(name).name]
-    return did_you_mean(name, beside or elsewhere or built_in)
 
 
 class _Examination:

@@ -4,7 +4,7 @@ from msopgen.diagnostics import Code
 class ProjectCode(Code):
     BAD_OPTION = "An option has a value that it does not take, or does not go with another."
     NOT_OFFERED = "The vendor's tool accepts this request and msopgen does not, since the result would not build."
-    NO_EFFECT = "An option or a template override changes nothing here."
+    NO_EFFECT = "An option changes nothing here."
     NOT_A_PROJECT = "The folder holds neither `msopgen.yaml` nor operator sources."
     PROJECT_EXISTS = "Mode 0 creates a project, and the folder already holds one."
     SETTINGS_DIFFER = "An option or a definition disagrees with what the project was created with."

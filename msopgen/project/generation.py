@@ -21,7 +21,7 @@ from msopgen.project.reading import SETTINGS_FILE, Definition, Project, find_pro
 from msopgen.project.replanning import plan_others
 from msopgen.project.result import Result
 from msopgen.project.selection import Chooser, select
-from msopgen.project.validation import check_overrides, note_preferred_kernel
+from msopgen.project.validation import note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.workspace.changes import Action
 from msopgen.workspace.lock import write_lock
@@ -124,8 +124,6 @@ class _Generation:
 
             change_settings(plan, before, settings)
         project = Project(tree, settings)
-        if options.templates:
-            check_overrides(project.context, plan.report)
         self.options = options
         self.index = OperatorIndex(project, state, plan.report)
         self.planner = Planner(project, state, plan, self.index.facts)

@@ -17,11 +17,13 @@ from msopgen.project.validation import check_entry, check_gradient, check_regene
 from msopgen.readers import entry_from_text
 from msopgen.syntax.text import normalise
 from msopgen.targets import TARGETS, target, targets_for
+from msopgen.targets.overrides import check_overrides
 from msopgen.workspace import journal
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.renames import edited_predecessors
 from msopgen.workspace.state import Bases, Facts, Record, State
+from msopgen.workspace.tree import Tree
 from msopgen.writers import entry_yaml, settings_yaml
 
 Progress = Callable[[int, int], None]  # operators done, and in all
@@ -138,6 +140,8 @@ class Planner:
 
     def finish(self) -> None:
         """Plan the shared files, and the end of those that nothing generates any more."""
+        if overrides := self.project.context.renderer.overrides:
+            check_overrides(Tree(overrides).shown(), self.plan.report)
         shared = {file.path: file for file in self._shared_files() if not self._user_has_own(file)}
         for path, file in shared.items():
             self._generate(self.plan, file, self.state.shared.get(path), _SHARED)

@@ -7,13 +7,14 @@ import os
 from msopgen.diagnostics import Report
 from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
+from msopgen.project.migration import move_overrides
 from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.options import conflict_choice
 from msopgen.project.planner import GRADIENT, Planner, Progress
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
 from msopgen.project.replanning import plan_all, plan_others
 from msopgen.project.result import Result
-from msopgen.project.validation import check_gradient, check_overrides
+from msopgen.project.validation import check_gradient
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.lock import read_lock, write_lock
 from msopgen.workspace.plan import Plan
@@ -32,9 +33,12 @@ def update(
     """Bring the generated files in line with `ops/*.yaml`, `msopgen.yaml` and the templates, keeping edits."""
     plan = Plan(Tree(project), Report(), conflict_choice(on_conflict), restore)
     with write_lock(plan.tree, plan.report, dry_run=dry_run):
-        planner = _plan_update(require_project(plan.tree, plan.report), plan, progress)
+        opened = require_project(plan.tree, plan.report)
+        moved = [] if dry_run else move_overrides(opened, plan.report)
+        planner = _plan_update(opened, plan, progress)
         plan.report.raise_if_failed()
         planner.commit("update", dry_run=dry_run)
+    plan.changes += moved
     return planner.result(sorted(planner.facts))
 
 
@@ -88,10 +92,9 @@ def _spelled_as(word: str, names: list[str]) -> str | None:
 def _plan_update(project: Project, plan: Plan, progress: Progress | None) -> Planner:
     state = State(plan.tree)
     planner = Planner(project, state, plan, state.facts())
-    if plan.tree.exists(SETTINGS_FILE):  # or else the vendor's tool made all of it
-        check_overrides(project.context, plan.report)
-        if plan_all(planner, project.definition_paths(), {}, progress):
-            planner.finish()
+    # Without settings, the vendor's tool made all of it.
+    if plan.tree.exists(SETTINGS_FILE) and plan_all(planner, project.definition_paths(), {}, progress):
+        planner.finish()
     return planner
 
 

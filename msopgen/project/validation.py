@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from msopgen.diagnostics import Report, Severity, did_you_mean
-from msopgen.locations import TEMPLATES
+from msopgen.diagnostics import Report, Severity
 from msopgen.model.operator import Gradient, Operator, Presence
 from msopgen.model.settings import Entry, Framework, Layout
 from msopgen.project.codes import ProjectCode
@@ -47,16 +45,6 @@ def check_entry(entry: Entry, context: Context, report: Report) -> None:
         for name in targets_for(entry, context.settings):
             target(name).check(entry, context, own)
     report.extend(dict.fromkeys(own.diagnostics))
-
-
-def check_overrides(context: Context, report: Report) -> None:
-    """An override with a mistyped name would be ignored without a word."""
-    folder = context.renderer.overrides
-    for path in sorted(folder.rglob("*.j2")) if folder else ():
-        name = os.path.relpath(path, folder)
-        if not (TEMPLATES / name).exists():
-            remedy = did_you_mean(name, (os.path.relpath(each, TEMPLATES) for each in TEMPLATES.rglob("*.j2")))
-            report.warning(ProjectCode.NO_EFFECT, f"`{name}` overrides no built-in template", help=remedy)
 
 
 def note_preferred_kernel(entry: Entry, report: Report) -> None:

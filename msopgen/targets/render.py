@@ -17,6 +17,7 @@ from msopgen.syntax.text import decode
 
 class TemplateCode(Code):
     BAD_TEMPLATE = "A template override cannot be read, parsed or rendered."
+    UNKNOWN_OVERRIDE = "A file among the template overrides has the name of no built-in template."
 
 
 class Renderer:
@@ -27,7 +28,6 @@ class Renderer:
         self._environment = _built_in() if overrides is None else _environment([overrides, TEMPLATES])
 
     def render(self, name: str, /, **variables: object) -> str:
-        name = self.effective_name(name)
         try:
             if name.endswith(".j2"):
                 return self._environment.get_template(name).render(variables)
@@ -38,11 +38,6 @@ class Renderer:
                 raise
             remedy = "correct the override, or delete it to use the built-in template"
             raise failure(TemplateCode.BAD_TEMPLATE, str(error), self._place(name, error), remedy) from error
-
-    def effective_name(self, name: str) -> str:
-        """A file that was once copied and is now a Jinja template still answers to its name without `.j2`."""
-        plain = name.removesuffix(".j2")
-        return plain if self.overrides and (self.overrides / plain).is_file() else name
 
     def source(self, name: str) -> Path:
         return self.overrides / name if self.overrides and (self.overrides / name).is_file() else TEMPLATES / name

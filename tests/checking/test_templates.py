@@ -4,11 +4,11 @@ import pytest
 
 import msopgen
 from msopgen.checking import matrix
-from msopgen.checking.templates import template_names
 from msopgen.diagnostics import Report
 from msopgen.locations import TEMPLATES
 from msopgen.model.operator import AttrKind, Presence
 from msopgen.targets import TARGETS
+from msopgen.targets.overrides import template_names
 from tests.checking import template_table
 from tests.checking.helpers import ADD, append, both, checked, line_of, needs_compiler, sub, write
 from tests.support.projects import make_project, run_cli
