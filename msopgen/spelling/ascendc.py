@@ -43,6 +43,15 @@ KERNEL_TYPES = {
     DType.FLOAT4_E1M2: "fp4x2_e1m2_t",
 }
 
+# Types that the headers define only for later architectures, and the series that are known to lack them.
+_BEFORE_950 = ("ascend310b", "ascend310p", "ascend610", "ascend610lite", "ascend910", "ascend910b", "ascend910_93")
+_LACKING_TYPE = {
+    **dict.fromkeys((DType.COMPLEX32, DType.COMPLEX64), _BEFORE_950),
+    **dict.fromkeys((DType.INT2, DType.UINT1), (*_BEFORE_950, "ascend910_95", "ascend950")),
+}
+# `ListTensorDesc`, by which a kernel reaches the tensors of a dynamic port, has no implementation for these.
+WITHOUT_TENSOR_LISTS = ("ascend310b", "ascend610lite")
+
 # The build wraps each operator in a Python function whose parameters are the attributes, and refuses these names.
 _WRAPPER_LOCALS = """
 __attrs__ __inputs__ __outputs__ _build_args arg ascendc_src_dir ascendc_src_dir_ex ascendc_src_file attr bisheng
@@ -70,6 +79,10 @@ def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """As `cpp.identifiers`, for names that host and kernel code can both declare."""
     wanted = (name.lower() if name.startswith(_MACRO_PREFIXES) else name for name in names)
     return cpp.identifiers(wanted, _LANGUAGE_NAMES.union(taken))
+
+
+def has_kernel_type(value: DType, series: str) -> bool:
+    return value in KERNEL_TYPES and series not in _LACKING_TYPE.get(value, ())
 
 
 def entry_name(stem: str) -> str:

@@ -4,6 +4,13 @@
 
 #include "kernel_operator.h"
 
+// Older toolkits name the chip in __CCE_AICORE__, and newer ones in __NPU_ARCH__.
+#ifdef __NPU_ARCH__
+#define MSOPGEN_CHIP(older, newer) (__NPU_ARCH__ == (newer))
+#else
+#define MSOPGEN_CHIP(older, newer) (__CCE_AICORE__ == (older))
+#endif
+
 namespace msopgen {
 
 constexpr int32_t kBuffers = 2;  // per queue, so that copying one tile overlaps computing another
@@ -61,7 +68,7 @@ __aicore__ inline GlobalBytes BytesOf(const AscendC::GlobalTensor<T>& tensor, ui
   return bytes;
 }
 
-#if defined(__CCE_AICORE__) && __CCE_AICORE__ < 220
+#if MSOPGEN_CHIP(100, 1001) || MSOPGEN_CHIP(200, 2002)
 // The 910 and 310P series move whole blocks only. Tiles start on a block, so just a tensor's last tile runs over,
 // into the padding at the end of its allocation.
 __aicore__ inline uint32_t WholeBlocks(uint32_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
@@ -152,7 +159,7 @@ __aicore__ inline void Spoil() {}
 
 // Stands where a kernel is not written yet. It stops the core, or on a chip that cannot, spoils the result.
 #ifndef MSOPGEN_NOT_IMPLEMENTED
-#if defined(__CCE_AICORE__) && (__CCE_AICORE__ == 100 || __CCE_AICORE__ == 300)
+#if MSOPGEN_CHIP(100, 1001) || MSOPGEN_CHIP(300, 3002)
 #define MSOPGEN_NOT_IMPLEMENTED(...) msopgen::Spoil(__VA_ARGS__)
 #else
 #define MSOPGEN_NOT_IMPLEMENTED(...) AscendC::Trap()

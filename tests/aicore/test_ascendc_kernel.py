@@ -1,11 +1,13 @@
 """The kernel skeleton on the emulator, which also refuses an output that is unwritten, or written by two cores."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
 
 import msopgen
+from msopgen.diagnostics import KernelWarning
 from msopgen.host.ascendc.backend import Emulator
 from msopgen.host.errors import KernelUnwrittenError
 from tests.aicore.definitions import ADD, IN_PLACE, KEEP, operator, port
@@ -34,11 +36,16 @@ FIRST = """
     }
 """
 HEAD = operator("Head", [port("x"), port("k", ["int32"])], [port("y", infer_shape="[value(k)]")])
+HEAD["input_desc"].append(port("pads", ["int64"], param_type="optional"))
+HEAD_RULES = {
+    "let": {"paired": "not pads != [rank(x), 2]"},
+    "requires": ["value(k) <= x[0] and rank(k) == 0", "not present(pads) or paired and sum(values(pads)) == 0"],
+}
 
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    definitions = [ADD, IN_PLACE, KEEP, operator(), HEAD | {"requires": ["value(k) <= x[0]"]}]
+    definitions = [ADD, IN_PLACE, KEEP, operator(), HEAD | HEAD_RULES]
     project = make_project(tmp_path_factory.mktemp("written"), definitions, *CPP)
     write_calculate(project, "add_custom", SUM)
     write_calculate(project, "increment", "AscendC::Adds(out.x, in.x, 1.0f, tile.count);")
@@ -131,6 +138,24 @@ def test_tiling_checks_a_requirement_on_values_without_inference(written):
     assert head(x, np.int32(3)).tolist() == [1, 1, 1]
     with pytest.raises(msopgen.MsopgenError, match=r"value\(k\) <= x\[0\]"):
         head(x, np.int32(5), out_shapes=[(5,)], out_dtypes=[np.float32])
+
+
+@slow
+def test_tiling_takes_values_as_the_flat_arrays_that_aclnn_passes(written, tmp_path):
+    arguments = np.zeros(4, np.float32), np.int32(2), np.int64([[0, 0]])
+    assert msopgen.load(written).head(*arguments).tolist() == [1, 1]
+    # With inference out of the way, tiling still counts the elements. A check of the shape itself is reported.
+    edited = shutil.copytree(written, tmp_path / "edited")
+    host = edited / "op_host/head.cpp"
+    tiling, infer, rest = host.read_text().partition("static graphStatus InferShape")
+    own = 'node.Require(context->GetInputShape(1)->GetOriginShape().GetDimNum() == 0, "k is a scalar");\n'
+    tiling = tiling.replace("  const Shapes shapes =", f"{own}  const Shapes shapes =")
+    host.write_text(tiling + infer + re.sub(r"(?s)rules::Require\(.*?;", "", rest))
+    head = msopgen.load(edited).head
+    with pytest.raises(msopgen.MsopgenError, match="requires not present"):
+        head(*arguments[:2], np.int64([0, 0, 0]))
+    with pytest.warns(KernelWarning, match=r"(?s)refused-through-aclnn.*k is a scalar"):
+        head(*arguments)
 
 
 @slow

@@ -152,3 +152,19 @@ def test_every_readable_file_of_the_corpus_generates(tmp_path, corpus, language)
             run = run_cli(*flags, "-c", "ai_core-ascend910b4", "-lan", language)
             assert run.code == 0, run.err
     assert readable > 0
+
+
+def test_the_310b_has_no_lists_of_tensors(tmp_path):
+    definition = operator(inputs=[port("x", param_type="dynamic")])
+    run = generate(tmp_path, definition, "cpp", "-c", "ai_core-ascend910b4,ai_core-ascend310b1")
+    assert (run.code, "no lists of tensors on `ascend310b`" in run.err) == (1, True)
+    assert generate(tmp_path, definition, "cpp", "-c", "ai_core-ascend910b4,ai_core-ascend310p3").code == 0
+
+
+@pytest.mark.parametrize(
+    ("dtype", "chip", "lacks"),
+    [("complex64", "910b", True), ("complex32", "310p", True), ("complex64", "950", False), ("uint1", "950", True)],
+)
+def test_a_dtype_that_only_later_chips_have_a_type_for(tmp_path, dtype, chip, lacks):
+    run = generate(tmp_path, operator(inputs=[port("x", [dtype])]), "cpp", "-c", f"ai_core-ascend{chip}")
+    assert (run.code, f"no C++ type for `{dtype}`" in run.err) == (0, lacks)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from contextlib import redirect_stdout
+from dataclasses import replace
 from itertools import compress
 from math import prod
 from pathlib import Path
@@ -130,10 +132,24 @@ class Caller:
                     "only a host that shares that memory can: add `.ValueDepend(OPTIONAL)`, or read it in the kernel"
                 )
                 report.warning(EmulatorCode.VALUE_DEPEND_MISSING, message, place, remedy)
+        self._tile_flat(node, report)
         if not tiling.data and node.op_def.tiling_classes.get(name, {}).get("fields"):
             remedy = "end with `SaveToBuffer(…)` and `GetRawTilingData()->SetDataSize(…)`"
             report.warning(EmulatorCode.UNUSABLE_TILING, f"{name}: tiling saves no data for the kernel", place, remedy)
         return tiling
+
+    def _tile_flat(self, node: Node, report: Report) -> None:
+        """aclnn takes an input with ValueDepend as an array, and gives tiling no other shape of it."""
+        pairs = list(zip(node.inputs, node.op_def.facts, strict=False))
+        if all(array.ndim == 1 for arrays, facts in pairs if facts.read_by_tiling for array in arrays):
+            return
+        inputs = [[array.ravel() for array in arrays] if facts.read_by_tiling else arrays for arrays, facts in pairs]
+        try:
+            with redirect_stdout(None):
+                self._inference.host.tile(self._launcher.chip, replace(node, inputs=inputs))
+        except MsopgenError as error:
+            remedy = "aclnn flattens an input with ValueDepend: check its number of elements, and not its shape"
+            report.warning(EmulatorCode.REFUSED_THROUGH_ACLNN, error.diagnostics[0].message, self._op.place, remedy)
 
     def _program(self, node: Node, tiling: Tiling) -> Path:
         """A failure is kept too, or every case of a test would compile the same broken source."""

@@ -19,6 +19,7 @@ class EmulatorCode(Code):
     NO_OUTPUT_SHAPE = "Neither the operator's own inference nor the caller gives an output's shape."
     VALUE_DEPEND_MISSING = "Tiling reads the contents of an input that does not declare ValueDepend."
     WRONG_IN_GRAPH = "An operator is right through aclnn, and would go wrong in a graph."
+    REFUSED_THROUGH_ACLNN = "Tiling refuses an input with ValueDepend in the flat shape that aclnn gives it."
     BAD_REPORTED_SHAPE = "A kernel reported an output shape that is invalid or larger than the output's room."
 
 

@@ -23,7 +23,9 @@ def check(entry: Entry, context: Context, report: Report) -> None:
     check_signature(op, "Ascend C", ascendc.ATTR_KINDS, report)
     _check_names(op, report)
     _check_macros(op, report)
-    _check_dtypes(op, report)
+    chips = [unit.series for unit in entry.core_units]
+    _check_dtypes(op, chips, report)
+    _check_lists(op, chips, report)
     _check_bounded_outputs(op, report)
     check_aclnn(op, context.settings, report)
 
@@ -66,14 +68,25 @@ def _check_macros(op: Operator, report: Report) -> None:
             report.error(AiCoreCode.ASCENDC_NAME, message, tensor.place, "rename one of the two")
 
 
-def _check_dtypes(op: Operator, report: Report) -> None:
-    missing = {dtype: tensor for tensor in op.ports for dtype in tensor.dtypes if dtype not in ascendc.KERNEL_TYPES}
-    if missing:
+def _check_lists(op: Operator, chips: list[str], report: Report) -> None:
+    lacking = [series for series in chips if series in ascendc.WITHOUT_TENSOR_LISTS]
+    if lacking and (tensor := next((tensor for tensor in op.ports if tensor.dynamic), None)):
+        message = f"`{tensor.name}` is dynamic, and Ascend C has no lists of tensors on `{lacking[0]}`"
+        remedy = "leave that chip out for this operator, give it a fixed number of ports, or use `-c aicpu`"
+        report.error(AiCoreCode.ASCENDC_PORT, message, tensor.place, remedy)
+
+
+def _check_dtypes(op: Operator, chips: list[str], report: Report) -> None:
+    listed = {dtype: tensor for tensor in op.ports for dtype in tensor.dtypes}
+    lacking = [(dtype, series) for dtype in listed for series in chips if not ascendc.has_kernel_type(dtype, series)]
+    if lacking:
+        dtypes = ", ".join(dict.fromkeys(f"`{dtype.value}`" for dtype, _ in lacking))
+        where = ", ".join(dict.fromkeys(f"`{series}`" for _, series in lacking))
         report.warning(
             AiCoreCode.ASCENDC_DTYPE,
-            f"Ascend C has no C++ type for {', '.join(f'`{dtype.value}`' for dtype in missing)}, "
-            f"so the kernel of `{op.name}` will not compile for those columns",
-            next(iter(missing.values())).place,
+            f"Ascend C has no C++ type for {dtypes}, so the kernel of `{op.name}` will not compile for those columns "
+            f"on {where}",
+            listed[lacking[0][0]].place,
             "take them out of the definition, or write the kernel without the DTYPE_ macros",
         )
     for group in op.groups:

@@ -11,6 +11,7 @@ from msopgen.model.rules import Symbol
 from msopgen.spelling import ascendc, cpp, cpp_rules
 from msopgen.spelling.ascendc import call
 from msopgen.targets.ascendc.definition import members
+from msopgen.targets.ascendc.flat_inputs import with_flat_inputs
 from msopgen.targets.ascendc.ports import Port
 
 _TAKEN = ("context", "node", "member", "attrs", "Attributes", "ReadAttributes")
@@ -53,7 +54,7 @@ class Access:
 
 def requirements(op: Operator, ports: list[Port]) -> list[str]:
     """Statements for a function that has the tiling `context`, `node` and `attrs`, and needs no other name."""
-    return cpp_rules.requirements(op, Access(op, ports), DECLARED, identifiers)
+    return cpp_rules.requirements(with_flat_inputs(op), Access(op, ports), DECLARED, identifiers)
 
 
 def shapes(op: Operator, ports: list[Port]) -> list[Statement]:
