@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from msopgen.model.files import File
+from msopgen.spelling.aicpu import signature_in
 from msopgen.workspace.state import Bases
 from msopgen.workspace.tree import Tree
 
@@ -30,6 +31,4 @@ def is_for_another_signature(file: File, base: str, tree: Tree) -> bool:
     """An older `<name>_args.h`, as from `git checkout`, looks like an edit, and gives the kernel the wrong ports."""
     if not file.path.endswith("_args.h") or tree.read(file.path) in (None, base.encode()):
         return False
-    from msopgen.host.aicpu.proof import signature_in
-
-    return signature_in(tree.text(file.path)) not in (None, signature_in(base), signature_in(file.text))
+    return signature_in(tree.text(file.path)) not in (signature_in(base), signature_in(file.text))

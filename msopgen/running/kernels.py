@@ -21,7 +21,7 @@ from msopgen.model.settings import Layout
 from msopgen.project.build_files import BuildFiles
 from msopgen.project.reading import open_project
 from msopgen.project.vendor import stated_vendor
-from msopgen.spelling import host
+from msopgen.spelling import aicpu, host
 from msopgen.targets.host_binding import signature
 
 if TYPE_CHECKING:
@@ -123,7 +123,19 @@ class Kernels:
 
     def signatures(self, op_types: Iterable[str]) -> dict[str, str | None]:
         definitions = {name: self.definition(name) for name in op_types}
+        for op in filter(None, definitions.values()):
+            self._require_checked_signature(op)
         return {name: signature(op, self.project.context).text if op else None for name, op in definitions.items()}
+
+    def _require_checked_signature(self, op: Operator) -> None:
+        """Tensors go by position, so a kernel that does not check its signature could mix them up unnoticed."""
+        project = self.project
+        path = f"cpukernel/impl/{project.settings.stem(op)}_args.h"
+        if (header := project.tree.text(path)) and aicpu.signature_in(header) is None:
+            template = project.context.renderer.source("aicpu/args.h.j2")
+            if b"RequireSignature" in template.read_bytes():  # an override may do without
+                message = f"this file does not say which signature of `{op.name}` it was generated for"
+                raise host_error(HostCode.STALE_PROJECT, message, "run `msopgen update`", project.tree.place(path))
 
     def build(self, *, tuned: bool = False) -> KernelBuild:
         """For a binding, which links the kernels into a library of its own."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable
 
 from msopgen.model.dtypes import COMPLEX, FLOATS, DType
 from msopgen.model.operator import AttrKind, Operator, Presence, Tensor, Value
@@ -72,17 +73,18 @@ def wide_element(dtypes: Collection[DType]) -> str:
 def signature(op: Operator) -> str:
     """What a kernel takes on trust from its caller. Dtypes are not part of it, since the kernel checks those."""
 
-    def ports(tensors: Iterable[Tensor]) -> list[str]:
-        return [tensor.name + _MARKS[tensor.presence] for tensor in tensors]
+    def ports(tensors: Iterable[Tensor]) -> str:
+        return ", ".join(tensor.name + _MARKS[tensor.presence] for tensor in tensors)
 
-    attrs = {attr.name: attr.kind.value for attr in op.attrs if not op.is_implied(attr)}
-    return signature_text(op.parallel, ports(op.inputs), attrs, ports(op.outputs))
+    kinds = ", ".join(f"{attr.name}: {attr.kind.value}" for attr in op.attrs if not op.is_implied(attr))
+    text = f"({ports(op.inputs)}{'; ' if kinds else ''}{kinds}) -> ({ports(op.outputs)})"
+    return f"parallel {text}" if op.parallel else text
 
 
-def signature_text(parallel: bool, inputs: Iterable[str], attrs: Mapping[str, str], outputs: Iterable[str]) -> str:
-    kinds = ", ".join(f"{name}: {kind}" for name, kind in attrs.items())
-    text = f"({', '.join(inputs)}{'; ' if kinds else ''}{kinds}) -> ({', '.join(outputs)})"
-    return f"parallel {text}" if parallel else text
+def signature_in(header: str) -> str | None:
+    """The signature that an `<operator>_args.h` has its kernel check on each call."""
+    stated = re.search(r'RequireSignature\(\s*ctx,\s*((?:"[^"]*"\s*)+)\)', header)
+    return "".join(re.findall(r'"([^"]*)"', stated[1])) if stated else None
 
 
 def runs_in_blocks(op: Operator) -> bool:

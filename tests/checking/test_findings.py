@@ -318,7 +318,7 @@ def test_a_broken_project_gives_one_finding(project, finding, kind, edit, path, 
 
 
 def test_every_rule_has_a_case():
-    elsewhere = {"out-of-date", "unknown-override", "checked-with", "not-checked", "unstated-shape", "ignored-in-git"}
+    elsewhere = {"out-of-date", "checked-with", "not-checked", "unstated-shape", "ignored-in-git"}
     assert {code.slug for code in CheckCode} - CASES.keys() == elsewhere
 
 

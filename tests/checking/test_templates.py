@@ -134,7 +134,7 @@ def test_an_override_that_matches_no_template_is_an_error(overrides, few):
     run = run_cli("check", f"--templates={folder}")
     assert (run.code, "rendered 1 override for" in run.err) == (0, True)
     both(write("aicpu/kernel.cpp.j2", ""), write("flags.cmake", ""))(folder)
-    found = [(item.code.slug, item.help) for item in msopgen.check(templates=folder) if item.help]
+    found = [(item.code.slug, item.help.partition(" If")[0]) for item in msopgen.check(templates=folder) if item.help]
     assert found == [
         ("unknown-override", "did you mean `aicpu/kernel.cc.j2`?"),
         ("unknown-override", "did you mean `package/flags.cmake`?"),

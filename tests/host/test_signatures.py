@@ -7,12 +7,10 @@ import pytest
 
 import msopgen
 from msopgen.host.aicpu import client
-from msopgen.host.aicpu.proof import signature_in
 from msopgen.running.kernels import Kernels
 from msopgen.spelling import aicpu
-from tests.release.releases import RELEASES, check_out
 from tests.support.kernels import attr, operator, port, write_kernel
-from tests.support.projects import make_project, run_cli, write_definition
+from tests.support.projects import make_project, run_cli
 
 X, Y = np.float32([10]), np.float32([1])
 STALE = r"stale-project(?s:.*)built for \(x, y\) -> \(z\), but is called as \(y, x\) -> \(z\)"
@@ -79,24 +77,12 @@ def test_a_function_that_was_loaded_before_a_change_is_refused(tmp_path):
         loaded(x=X, y=Y)
 
 
-@pytest.mark.slow
-def test_the_first_releases_headers_are_held_to_it_too(tmp_path_factory, tmp_path):
-    release = check_out(RELEASES[0], tmp_path_factory.mktemp("release"))
-    definitions = write_definition(tmp_path, [sub("x", "y"), RICH])
-    root = filled(release.gen(definitions, tmp_path / "project", "-c", "aicpu", "--all"))
-    header = (root / "cpukernel/impl/rich_args.h").read_text()
-    assert signature_in(header) == aicpu.signature(Kernels(root).definition("Rich"))
-    assert msopgen.load(root).sub(x=X, y=Y) == 9
-    with pytest.raises(msopgen.MsopgenError, match=STALE):
-        msopgen.load(restored_after_a_reorder(root)).sub(x=X, y=Y)
-
-
 def test_python_the_header_and_the_runtime_spell_it_alike(tmp_path):
     root = make_project(tmp_path, RICH)
     kernels = Kernels(root)
     text = aicpu.signature(kernels.definition("Rich"))
     assert text.startswith("parallel (a?, xs*, class; a_int: int, ") and text.endswith("list_list_int) -> (y, zs*)")
-    assert signature_in((root / "cpukernel/impl/rich_args.h").read_text()) == text
+    assert aicpu.signature_in((root / "cpukernel/impl/rich_args.h").read_text()) == text
     library = client.open_library(kernels.build(tuned=True).inference(kernels.signatures(["Rich"])))
     with client.Call(library, "Rich") as call:
         call.expect_signature("(x) -> (y)")

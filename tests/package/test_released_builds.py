@@ -3,8 +3,7 @@
 import pytest
 
 from tests.release.conftest import release  # noqa: F401
-from tests.release.releases import KINDS
-from tests.support.kernels import replace
+from tests.release.releases import KINDS, fill
 from tests.support.projects import run_cli
 
 APPENDED = {".gitignore": "*.bin\n", "build.sh": "echo built\n", "CMakeLists.txt": "add_subdirectory(mine)\n"}
@@ -18,9 +17,7 @@ def test_lines_added_at_the_end_and_a_written_kernel_are_kept(release, tmp_path,
         (root / path).write_text((root / path).read_text() + line)
     if kind == "ascendc":
         edits["op_kernel/add.cpp"] = body = "    AscendC::Add(out.z, in.x, in.y, tile.count);\n"
-        replace(
-            root / "op_kernel/add.cpp", '#error "Add is not implemented: replace this line with its arithmetic"\n', body
-        )
+        fill(root / "op_kernel/add.cpp", body)
     run = run_cli("update", root)
     assert run.code == 0, run.err
     assert [path for path, line in edits.items() if line not in (root / path).read_text()] == []

@@ -199,8 +199,11 @@ def test_overrides_apply_file_by_file_and_are_remembered(root, tmp_path):
     (overrides := tmp_path / "team/aicpu").mkdir(parents=True)
     (overrides / "kernel.h.j2").write_text("// {{ settings.vendor }}\n")
     (overrides / "kernal.cc.j2").write_text("")
-    run = gen(root, operator(), "-c", "aicpu", "--templates", overrides.parent, "--vendor", "acme")
+    flags = ("-c", "aicpu", "--templates", overrides.parent, "--vendor", "acme")
+    run = refused(root, "unknown-override", lambda: gen(root, operator(), *flags))
     assert "did you mean `aicpu/kernel.cc.j2`?" in run.err
+    (overrides / "kernal.cc.j2").unlink()
+    assert gen(root, operator(), *flags).code == 0
     assert (root / "cpukernel/impl/add_kernel.h").read_text() == "// acme\n"
     assert open_project(root).settings.templates == "../team"
     (overrides / "kernel.h.j2").write_text("\n{{ nonsense }}\n")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -13,7 +14,9 @@ import pytest
 # One line for each release: its commit.
 RELEASES = [
     "bc2db9e",
+    "fd0dcf1",
 ]
+FIRST = RELEASES[0]  # it had no formulas, and its AI CPU kernels need an update before they run
 
 REPOSITORY = Path(__file__).parents[2]
 CHIPS = "ai_core-ascend910b1,ai_core-ascend310p3"
@@ -26,6 +29,7 @@ KINDS = {
 
 
 class Release(NamedTuple):
+    commit: str
     root: Path
 
     def python(self, *arguments):
@@ -51,6 +55,13 @@ class Release(NamedTuple):
         return project
 
 
+def fill(kernel, body):
+    """Replace the line that stands for an Ascend C kernel's arithmetic."""
+    text, stubs = re.subn(r"(?m)^ *(#error|MSOPGEN_NOT_IMPLEMENTED).*\n", lambda _: body, kernel.read_text())
+    assert stubs == 1
+    kernel.write_text(text)
+
+
 def check_out(commit, folder):
     archive = subprocess.run(["git", "-C", REPOSITORY, "archive", commit], capture_output=True)
     if archive.returncode != 0:
@@ -59,6 +70,6 @@ def check_out(commit, folder):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extraction_filter = getattr(tarfile, "data_filter", None)
         files.extractall(folder)
-    release = Release(folder)
+    release = Release(commit, folder)
     assert release.python("-c", "import msopgen; print(msopgen.__file__)").startswith(str(folder))
     return release

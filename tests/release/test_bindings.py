@@ -1,4 +1,4 @@
-"""The bindings that a release wrote into a project still load, before and after an update."""
+"""The bindings that a release wrote into a project still load."""
 
 import os
 
@@ -10,42 +10,43 @@ from tests.bindings.calls import one_node
 from tests.jittor_binding.conftest import OFFLINE
 from tests.support.frameworks import need, unavailable
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("updated", [False, True], ids=["as it is", "updated"])]
+pytestmark = pytest.mark.slow
 
 X, Y, SUM = np.float32([[1], [2]]), np.float32([10, 20]), [[11, 21], [12, 22]]
 
 
-def project(released_examples, binding, updated):
-    vendor = "updated" if updated else "released"
-    root = released_examples(["Add"], "-c", "aicpu", "-f", "onnx", "--bind", binding, "--vendor", vendor)
-    if updated:
-        assert msopgen.update(root).ok
-    return root, vendor
+@pytest.fixture
+def project(release, released_examples):
+    def make(binding):
+        vendor = f"release_{release.commit}"
+        return released_examples(["Add"], "-c", "aicpu", "-f", "onnx", "--bind", binding, "--vendor", vendor), vendor
+
+    return make
 
 
-def test_torch(released_examples, updated):
+def test_torch(project):
     need("torch")
     import torch
 
-    ops = msopgen.load(project(released_examples, "torch", updated)[0], "torch")
+    ops = msopgen.load(project("torch")[0], "torch")
     assert ops.add(torch.from_numpy(X), torch.from_numpy(Y)).tolist() == SUM
     assert ops.add(torch.empty(3, 1, device="meta"), torch.empty(4, device="meta")).shape == (3, 4)
 
 
-def test_onnxruntime(released_examples, updated):
+def test_onnxruntime(project):
     need("onnx", "onnxruntime")
     if "ONNXRUNTIME_INCLUDE_DIR" not in os.environ:
         unavailable("ONNXRUNTIME_INCLUDE_DIR is not set")
-    root, vendor = project(released_examples, "onnxruntime", updated)
+    root, vendor = project("onnxruntime")
     model, feed = one_node("Add", [X, Y], domain=vendor)
     assert msopgen.load(root, "onnxruntime").session(model).run(None, feed)[0].tolist() == SUM
 
 
-def test_jittor(released_examples, updated):
+def test_jittor(project):
     need("jittor")
     os.environ.update(OFFLINE)
     os.environ.setdefault("cache_name", "msopgen")
     import jittor
 
-    ops = msopgen.load(project(released_examples, "jittor", updated)[0], "jittor")
+    ops = msopgen.load(project("jittor")[0], "jittor")
     assert ops.add(jittor.array(X), jittor.array(Y)).numpy().tolist() == SUM

@@ -1,6 +1,7 @@
-"""What a program written against a release uses is all still there."""
+"""What a release's manual shows is all still there."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import pytest
 import msopgen
 from tests.release.releases import REPOSITORY
 from tests.support.kernels import attr, operator, port, write_kernel
-from tests.support.projects import make_project, write_definition
+from tests.support.projects import make_project
 
 LIST_NAMES = """
 import inspect, json, runpy, typer, msopgen, msopgen.testing
@@ -36,6 +37,9 @@ print(json.dumps(names))
 
 def test_commands_flags_functions_and_diagnostic_codes(release):
     released = set(json.loads(release.python("-c", LIST_NAMES)))
+    pages = (release.root / "README.md", *release.root.glob("docs/*.md"))
+    manual = set(re.findall(r"[\w-]+", "\n".join(page.read_text(encoding="utf-8") for page in pages)))
+    released = {name for name in released if manual.issuperset(re.findall(r"[\w-]+", name.partition(" at ")[0]))}
     today = json.loads(subprocess.check_output([sys.executable, "-c", LIST_NAMES], cwd=REPOSITORY))
     assert {"gen -out", "load(backend at 1)", "Result.changes", "code stale-project"} <= released
     assert sorted(released.difference(today)) == []
@@ -77,13 +81,8 @@ HELPERS = """
 FACTS = [1, 2, 4, 6, 6, 3, 2, 1, 6, 21, 6, 0, 9, 3, 1, 60, 1, 12, 65504, 256, 1, 2, 5, 8, 3, 2]
 
 
-@pytest.mark.parametrize("made_by", ["today", pytest.param("the release", marks=pytest.mark.slow)])
-def test_the_kernel_helpers_of_the_manual(release, tmp_path, made_by):
-    definition = write_definition(tmp_path, operator("Helpers", PORTS, RESULTS, ATTRS))
-    if made_by == "today":
-        root = make_project(tmp_path, definition)
-    else:
-        root = release.gen(definition, tmp_path / "project", "-c", "aicpu")
+def test_the_kernel_helpers_of_the_manual(tmp_path):
+    root = make_project(tmp_path, operator("Helpers", PORTS, RESULTS, ATTRS))
     write_kernel(root, "helpers", HELPERS)
     helpers = msopgen.load(root).helpers
     x, index, more = np.float16([[1, 2, 3], [4, 5, 6]]), np.int32([10, 20, 30]), [np.float32([8]), np.float32([9])]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import msopgen
-from tests.release.releases import KINDS
+from tests.release.releases import KINDS, fill
 from tests.support.kernels import attr, msopgen_test, operator, port, replace
-from tests.support.projects import run_cli, snapshot, write_definition
+from tests.support.projects import make_project, run_cli, snapshot, write_definition
 
 COMMENTS = {".cc": "//", ".cpp": "//", ".h": "//", ".py": "#", ".yaml": "#", ".txt": "#", ".sh": "#"}
 EDIT = "A line of the user's."
@@ -67,8 +67,7 @@ def test_an_append_before_any_update_still_compiles(release, tmp_path, kind):
     flags = KINDS[kind][:4] if kind == "aicpu" else KINDS[kind]
     root = release.gen(release.root / "examples/operators.yaml", tmp_path / "project", "-op", "MinMax", *flags)
     if kind == "ascendc":
-        kernel = root / "op_kernel/min_max.cpp"
-        kernel.write_text("".join(line for line in kernel.read_text().splitlines(True) if "#error" not in line))
+        fill(root / "op_kernel/min_max.cpp", "")
     another = write_definition(tmp_path, operator("Another", [port("x")], [port("y")]))
     assert msopgen.generate(another, root, append=True).ok
     found = msopgen.check(root, compile=True)
@@ -79,7 +78,7 @@ def test_an_ascend_c_kernel_that_was_filled_in(release, tmp_path):
     root = release.gen(release.root / "examples/add.json", tmp_path / "project", *KINDS["ascendc"])
     kernel = root / "op_kernel/add.cpp"
     body = f"    AscendC::Add(out.z, in.x, in.y, tile.count);  // {EDIT}\n"
-    kernel.write_text("".join(body if "#error" in line else line for line in kernel.read_text().splitlines(True)))
+    fill(kernel, body)
     assert_updates_cleanly(root, [kernel])
     assert "NOT_IMPLEMENTED" not in kernel.read_text()
 
@@ -90,7 +89,7 @@ def test_its_ascend_c_kernel_runs_on_the_emulator(release, tmp_path, updated):
     root = release.gen(release.root / "examples/add.json", tmp_path / "project", *KINDS["ascendc"])
     kernel = root / "op_kernel/add.cpp"
     body = "    AscendC::Add(out.z, in.x, in.y, tile.count);\n"
-    kernel.write_text("".join(body if "#error" in line else line for line in kernel.read_text().splitlines(True)))
+    fill(kernel, body)
     if updated:
         assert msopgen.update(root).ok
     x = np.arange(1001, dtype=np.float32)
@@ -107,25 +106,61 @@ def test_a_vendor_made_project_that_the_release_appended_to(release, tmp_path, l
     assert theirs.items() <= snapshot(root).items()
 
 
-@pytest.mark.parametrize("updated", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["as it is", "updated"])
-def test_its_kernels_are_tested_and_loaded(released_examples, updated):
+def test_its_kernels_are_tested_and_loaded(released_examples):
     root = released_examples(["Add"], *KINDS["aicpu"])
-    if updated:
-        assert msopgen.update(root).ok
     run = msopgen_test(root)
     assert run.returncode == 0, run.stdout
     assert msopgen.load(root).add(np.float32([[1], [2]]), np.float32([10, 20])).tolist() == [[11, 21], [12, 22]]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("updated", [False, True], ids=["as it is", "updated"])
-def test_all_its_examples_pass(released_examples, updated):
+def test_all_its_examples_pass_after_an_update(released_examples):
     names = ["GroupNorm", "MinMax", "SplitBySign", "MaxPoolGrad", "MaxPool", "Knn"]
     root = released_examples(names, "-c", "aicpu")
-    if updated:
-        assert msopgen.update(root).ok
+    assert msopgen.update(root).ok
     run = msopgen_test(root)
     assert run.returncode == 0, run.stdout
+
+
+def test_a_kernel_that_does_not_check_its_signature_asks_for_an_update(first_release, tmp_path):
+    root = first_release.gen(first_release.root / "examples/add.json", tmp_path / "project", "-c", "aicpu")
+    header = root / "cpukernel/impl/add_args.h"
+    stored = header.read_bytes()
+    with pytest.raises(msopgen.MsopgenError, match=r"add_args.h: error\[stale-project\](?s:.*)run `msopgen update`"):
+        msopgen.load(root).add(np.float32([1]), np.float32([2]))
+    assert msopgen.update(root).ok
+    header.write_bytes(stored)  # as `git checkout` would
+    assert "--on-conflict take" in run_cli("update", root).err
+
+
+FORMULAS = [
+    operator("Swish", [port("x")], [port("y")], compute="y = x * sigmoid(x)"),
+    operator("Centre", [port("x")], [port("y")], compute="y = x - mean(x, [-1], true)"),
+]
+FORMULA_KINDS = {"aicpu": ("-c", "aicpu"), "ascendc": KINDS["ascendc"][:4]}
+
+
+@pytest.mark.parametrize("kind", FORMULA_KINDS)
+def test_formulas_update_to_what_is_generated_today(later_release, tmp_path, kind):
+    root = later_release.gen(write_definition(tmp_path, FORMULAS), tmp_path / "project", "--all", *FORMULA_KINDS[kind])
+    assert_updates_cleanly(root, edit_own_files(root, "swish"))
+    assert errors(root) == []
+    fresh = make_project(tmp_path / "fresh", FORMULAS, *FORMULA_KINDS[kind])
+    assert snapshot(root).keys() >= snapshot(fresh).keys()
+    assert {path: data for path, data in snapshot(fresh).items() if "centre" in path}.items() <= snapshot(root).items()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", FORMULA_KINDS)
+@pytest.mark.parametrize("appended", [False, True], ids=["as it is", "after an append"])
+def test_its_formulas_run_without_an_update(later_release, tmp_path, kind, appended):
+    """An append writes today's shared headers beside the release's own files."""
+    root = later_release.gen(write_definition(tmp_path, FORMULAS), tmp_path / "project", "--all", *FORMULA_KINDS[kind])
+    if appended:
+        another = write_definition(tmp_path, operator("Twice", [port("x")], [port("y")], compute="y = 2 * x"))
+        assert msopgen.generate(another, root, append=True).ok
+    x = np.float32([[1, 2, 6], [0, 0, 3]])
+    assert msopgen.load(root).centre(x) == pytest.approx(x - x.mean(-1, keepdims=True))
 
 
 GAPS = [port("x"), port("bias", param_type="optional"), port("mask", "int32", param_type="optional")]
@@ -152,9 +187,9 @@ DOUBTFUL = {
 
 
 @pytest.mark.parametrize("kind", DOUBTFUL)
-def test_a_definition_that_is_now_refused_is_no_error_there(release, tmp_path, kind):
+def test_a_definition_that_is_now_refused_is_no_error_there(first_release, tmp_path, kind):
     flags = ("-c", "aicpu") if kind == "aicpu" else ("-c", "ai_core-ascend910b1", "-lan", "cpp", "-f", "aclnn")
-    root = release.gen(write_definition(tmp_path, DOUBTFUL[kind]), tmp_path / "project", "--all", *flags)
+    root = first_release.gen(write_definition(tmp_path, DOUBTFUL[kind]), tmp_path / "project", "--all", *flags)
     for _ in range(2):
         run = run_cli("update", root)
         assert run.code == 0, run.err

@@ -1,70 +1,66 @@
-"""An override that was copied from a release's template still takes effect, and still gives a working project."""
+"""An override with the name of a release's template takes effect, is migrated, or is named in an error."""
 
 import shutil
 
+import numpy as np
 import pytest
 
 import msopgen
+from msopgen.locations import TEMPLATES
+from msopgen.targets.overrides import MOVED, template_names
 from tests.release.releases import KINDS
-from tests.support.kernels import ADD, attr, msopgen_test, operator, port, write_kernel, write_reference
-from tests.support.projects import make_project, run_cli
+from tests.support.kernels import ADD, write_kernel
+from tests.support.projects import run_cli, snapshot
+
+MARK = "# Ours: ${#x} {{ y }}\n"
 
 
-def overrides(release, folder, chosen=lambda name: True):
-    source = release.root / "templates"
-    names = [path.relative_to(source).as_posix() for path in sorted(source.rglob("*")) if path.is_file()]
-    for name in filter(chosen, names):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source / name, folder / name)
-    return list(filter(chosen, names))
+def with_override(release, tmp_path, folder, name, kind):
+    root = release.gen(release.root / "examples/add.json", tmp_path / "project", *KINDS[kind])
+    (root / folder / name).parent.mkdir(parents=True)
+    shutil.copy(release.root / "templates" / name, root / folder / name)
+    with (root / "msopgen.yaml").open("a") as settings:
+        settings.write(f"templates: {folder}\n")
+    return root, root / folder / name
 
 
-def test_every_name_answers_with_the_variables_that_it_had(release, tmp_path):
-    folder, examples = tmp_path / "overrides", release.root / "examples/operators.yaml"
-    names = overrides(release, folder)
-    # Blank lines of a length of its own mark each file, since they are harmless in every language.
-    marks = {name: f"\n\t{' ' * number}\t\n" for number, name in enumerate(names)}
-    for name, mark in marks.items():
-        (folder / name).write_text((folder / name).read_text() + mark)
-    roots = [make_project(tmp_path / kind, examples, *flags, "--templates", folder) for kind, flags in KINDS.items()]
-    lists = operator(
-        "Lists", [port("xs", param_type="dynamic")], [port("y")], [attr("kinds", "list_type", ["float32"])]
-    )
-    roots.append(make_project(tmp_path / "lists", lists, "--templates", folder))
-    for name, without, flags in [
-        ("CLASSIC", [], ("-c", "ai_core-ascend910b1", "-f", "onnx")),
-        ("CLASSIC", ["cpukernel", "op_proto", "framework"], ("-c", "aicpu", "-f", "onnx")),
-        ("ASCENDC", [], ("-c", "ai_core-ascend910b1")),
-    ]:
-        roots.append(release.vendor_made(tmp_path / f"vendor{len(roots)}", name))
-        if without:
-            (roots[-1] / "tbe/op_info_cfg/ai_core/ascend310").mkdir(parents=True)
-            (roots[-1] / "tbe/op_info_cfg/ai_core/ascend310/old.ini").write_text("[Old]\n")
-        for part in without:
-            shutil.rmtree(roots[-1] / part)
-        if name == "ASCENDC":
-            (roots[-1] / "op_host/old_tiling.h").write_text("BEGIN_TILING_DATA_DEF(Old)\nEND_TILING_DATA_DEF;\n")
-        run = run_cli("gen", "-i", examples, "-op", "Add", "-m", "1", "-out", roots[-1], *flags, "--templates", folder)
-        assert run.code == 0, run.err
-    files = (path for root in roots for path in root.rglob("*") if path.is_file() and ".msopgen" not in path.parts)
-    written = "\0".join(path.read_text(errors="replace") for path in files)
-    assert [name for name, mark in marks.items() if mark not in written] == []
+def test_no_released_name_is_ignored(release, tmp_path):
+    root = release.gen(release.root / "examples/add.json", tmp_path / "project", "-c", "aicpu")
+    released = template_names(release.root / "templates")
+    for name in (name for name in released if not (TEMPLATES / name).exists()):
+        (tmp_path / "ours" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "ours" / name).touch()
+    (tmp_path / "ours/aicpu").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "ours/aicpu/never.h").touch()
+    with (root / "msopgen.yaml").open("a") as settings:
+        settings.write("templates: ../ours\n")
+    before = snapshot(tmp_path)
+    another = ("gen", "-i", root / "ops/add.yaml", "-m", "1")
+    for command in [("update", root), ("check", root), ("remove", "Add", "-out", root), (*another, "-out", root)]:
+        run = run_cli(*command)
+        assert run.code == 1
+        for name in template_names(tmp_path / "ours"):
+            assert f"ours/{name}: error[unknown-override]" in run.err
+    assert snapshot(tmp_path) == before
+
+
+def test_every_move_leads_to_a_template():
+    assert [old for old, new in MOVED.items() if (TEMPLATES / old).exists() or not (TEMPLATES / new).exists()] == []
+
+
+def test_update_renames_an_override_in_the_project(first_release, tmp_path):
+    root, old = with_override(first_release, tmp_path, "ours", "ascendc/build.sh", "ascendc")
+    old.write_text(text := old.read_text() + MARK)
+    assert "this template is now `ascendc/build.sh.j2`" in run_cli("update", root, "--dry-run").err
+    run = run_cli("update", root)
+    assert (run.code, "ours/ascendc/build.sh.j2" in run.out) == (0, True), run.err
+    assert (old.exists(), (root / "build.sh").read_text()) == (False, text)
+    assert [change.path for change in msopgen.update(root).changes if change.writes] == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("which", ["all", "jinja", "copied"])
-def test_a_project_with_released_overrides_works(release, tmp_path, which):
-    folder = tmp_path / "overrides"
-    overrides(release, folder, lambda name: which == "all" or name.endswith(".j2") == (which == "jinja"))
-    add = release.root / "examples/add.json"
-    root = make_project(tmp_path, add, "-c", "aicpu", "-f", "tf,onnx,caffe", "--templates", folder)
+def test_a_kernel_runs_with_its_released_header_as_an_override(release, tmp_path):
+    root, _ = with_override(release, tmp_path, "../ours", "aicpu/args.h.j2", "aicpu")
+    assert msopgen.update(root).ok
     write_kernel(root, "add", ADD)
-    write_reference(root, "add", "args.x + args.y")
-    run = msopgen_test(root)
-    assert run.returncode == 0, run.stdout
-
-    core = make_project(tmp_path / "core", add, *KINDS["ascendc"], "--templates", folder)
-    kernel = core / "op_kernel/add.cpp"
-    kernel.write_text("".join(line for line in kernel.read_text().splitlines(True) if "#error" not in line))
-    found = [*msopgen.check(root, compile=True), *msopgen.check(core, compile=True)]
-    assert [str(item) for item in found if item.severity is msopgen.Severity.ERROR] == []
+    assert msopgen.load(root).add(np.float32([1]), np.float32([2])).tolist() == [3]

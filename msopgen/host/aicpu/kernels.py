@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError, Place
+from msopgen.diagnostics import MsopgenError
 from msopgen.host.aicpu.explain import explained
-from msopgen.host.aicpu.proof import declarations
 from msopgen.host.aicpu.sources import KernelFolder, original_support
 from msopgen.host.build.builder import Builder, Progress, Source
-from msopgen.host.build.cache import checksum
 from msopgen.host.build.compiler import Variant, find_compiler, user_flags
-from msopgen.host.build.dependencies import Header
-from msopgen.host.errors import HostCode, NameClashError, host_error
+from msopgen.host.errors import NameClashError
 from msopgen.locations import COMMON, RUNTIME, TEMPLATES
 
 API_HEADERS = RUNTIME / "include"
@@ -86,11 +82,7 @@ class KernelBuild:
         # While the first kernel makes the precompiled header, the other kernels could only wait for it.
         order = [*kernels[:1], *others, *kernels[1:]]
         made = dict(zip(order, self.builder.compile(order), strict=True))
-        objects = [made[source] for source in (*kernels, *others)]
-        read = {path: header for source in kernels for path, header in self.builder.headers(source).items()}
-        if text := declarations(_as_read(path, header) for path, header in read.items() if path.endswith("_args.h")):
-            objects += self.builder.compile([self._runtime(self.builder.text("built_for.cc", text))])
-        return objects
+        return [made[source] for source in (*kernels, *others)]
 
     @property
     def _kernel_flags(self) -> tuple[str, ...]:
@@ -126,10 +118,3 @@ class KernelBuild:
 
     def _runtime(self, path: Path, *flags: str) -> Source:
         return Source(path, (*_COMMON, *_RUNTIME_INCLUDES, *self.variant.flags, self._level, *flags))
-
-
-def _as_read(path: str, header: Header) -> str:
-    with suppress(OSError):
-        if checksum(data := Path(path).read_bytes()) == header.checksum:
-            return data.decode("latin-1")
-    raise host_error(HostCode.STALE_PROJECT, "the file changed while the kernel was built", "try again", Place(path))

@@ -71,10 +71,6 @@ class Builder:
             self._cache.prune()
         return [path for source in sources if (path := objects[source])]
 
-    def headers(self, source: Source) -> Mapping[str, Header]:
-        """The files from which `compile` made the source's object."""
-        return self._read[source].files
-
     def link(self, name: str, objects: Sequence[Path], flags: Sequence[str]) -> Path:
         """A library or program. Its path changes with its content, so a process can load a newer one."""
         path = self._cache.entry(self._identity, name, list(map(str, objects)), list(flags)) / name

@@ -141,15 +141,6 @@ inline void TakeShape(const MsopgenCall& call, const aicpu::Tensor& tensor, Resu
   for (size_t axis = 0; axis < dims.size(); ++axis) output->dims[axis] = dims[axis];
 }
 
-// A kernel with the first release's headers has no strings, and no code of its own to say so.
-inline bool LacksStrings(const MsopgenCall& call) {
-  bool is_old = false, has_strings = false;
-  for (const auto& kernel : BuiltFor()) is_old = is_old || call.op_type == kernel.first;
-  for (const Argument& input : call.inputs) has_strings = has_strings || input.dtype == aicpu::DT_STRING;
-  for (const Result& output : call.outputs) has_strings = has_strings || output.view.dtype == aicpu::DT_STRING;
-  return is_old && has_strings;
-}
-
 inline void Execute(MsopgenCall& call, int64_t threads) {
   ReserveHeads(call);
   CheckMemory(call);
@@ -175,9 +166,7 @@ inline void Execute(MsopgenCall& call, int64_t threads) {
     if (log != call.log) call.log += log;
   }
   for (const BlockRun& block : blocks) {
-    if (block.error.empty()) continue;
-    const bool is_unwritten = block.status == 2 && LacksStrings(call);
-    throw Failure{MSOPGEN_KERNEL_FAILED, block.error, is_unwritten ? MSOPGEN_NOT_IMPLEMENTED : block.Cause()};
+    if (!block.error.empty()) throw Failure{MSOPGEN_KERNEL_FAILED, block.error, block.Cause()};
   }
   for (size_t i = 0; i < call.outputs.size(); ++i) {
     const aicpu::Tensor& tensor = *blocks[0].ctx.Output(static_cast<uint32_t>(i));

@@ -41,12 +41,6 @@ inline void RequireSignature(const MsopgenCall& call, const char* who, const std
   throw Failure{MSOPGEN_KERNEL_FAILED, who + fault, MSOPGEN_STALE};
 }
 
-// For a kernel that does not check the signature itself: its OpType, and the signature in its header.
-inline std::vector<std::pair<const char*, const char*>>& BuiltFor() {
-  static std::vector<std::pair<const char*, const char*>> kernels;
-  return kernels;
-}
-
 }  // namespace host
 }  // namespace msopgen
 

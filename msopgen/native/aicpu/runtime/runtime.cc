@@ -73,11 +73,6 @@ bool Register(const Signature* signature) {
   return true;
 }
 
-bool DeclareBuilt(const char* op_type, const char* signature) {
-  BuiltFor().emplace_back(op_type, signature);
-  return true;
-}
-
 }  // namespace host
 }  // namespace msopgen
 
@@ -93,9 +88,6 @@ MsopgenCall* msopgen_new(const char* op_type) {
       call->signature_text = known.second;
       call->placeholders = true;
       call->parallel = known.first->parallel;
-    }
-    for (const auto& kernel : BuiltFor()) {
-      if (call->op_type == kernel.first) RequireSignature(*call, "the kernel", kernel.second);
     }
   });
   return call;
