@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from msopgen.diagnostics import did_you_mean
+from msopgen.host import run_log
 from msopgen.host.backend import Conditions
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.settings import Binding
@@ -33,6 +34,8 @@ def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **option
         if kernels.is_ascendc:
             message = f"the {name} backend runs AI CPU kernels, and this project is Ascend C"
             raise host_error(HostCode.NO_KERNEL, message, "use the numpy backend, or generate it with `-c aicpu` too")
+        for op_type in kernels.op_types.values():
+            run_log.note("bound", op_type)  # the framework's calls cannot be seen from here
         return import_module(f"msopgen.bindings.{name}.loader").load(kernels, **options)
     if unknown := next((option for option in options if option not in _OPTIONS), None):
         message = f"the numpy backend has no option `{unknown}`"

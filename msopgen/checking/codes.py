@@ -14,7 +14,7 @@ class CheckCode(Code):
     UNEQUAL_COLUMNS = "The dtype and format lists of an AI Core operator are not all equally long."
     DEFINITION_MISMATCH = "An edited prototype, `OpDef` or `.ini` states something else than the definition."
     CANNOT_BUILD = "Ascend C files mix two layouts or two tiling styles, or a chip is built for and not configured."
-    UNSTATED_SHAPE = "An output's shape is guessed, assumed or unknown, since it has no rule."
+    UNSTATED_SHAPE = "An output's shape is assumed or unknown, since it has no rule."
     BAD_ENCODING = "A source or an `.ini` is saved as UTF-16 or UTF-32, which the build cannot read."
     BAD_INI_LINE = "A line of an `.ini` cannot be read, or sets a key again."
     BAD_INI_VALUE = "An `.ini` lacks a key that CANN needs, or has a value that CANN rejects."

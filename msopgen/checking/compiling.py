@@ -25,6 +25,7 @@ _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*
 _CONTEXT = re.compile(r"^(?:In file included from | +from )?(.+?):(\d+)[:,](?:(\d+)[:,])?")
 _CLASS = re.compile(r"\b(?:class|struct|BEGIN_TILING_DATA_DEF\s*\()\s*(\w+)")
 _CAUSES = (CheckCode.DOES_NOT_COMPILE, CheckCode.NOT_CHECKED)
+_WITH_EMULATOR = "Ascend C kernels were compiled against msopgen's emulator"
 _SHOWN_PER_FILE = 3
 # Precompiling the common headers costs as much as this many sources.
 _WORTH_PRECOMPILING = 5
@@ -50,7 +51,7 @@ def compile_project(
             chosen.append(library._replace(sources=sources))
         elif sources:
             message = f"the C++ in {library.folder} was not compiled, since the framework's headers were not found"
-            report.note(CheckCode.NOT_CHECKED, message, files.place(""), library.headers.description)
+            report.error(CheckCode.NOT_CHECKED, message, files.place(""), library.headers.description)
     _say_which_headers(chosen, files, report)
     commands = [(*compiler, *_flags(library, strict)) for library in chosen]
     with tempfile.TemporaryDirectory(prefix="msopgen-") as scratch:
@@ -76,13 +77,17 @@ def compile_kernels(project: Project, files: Files, report: Report, op_types: Co
     if not files.below("op_kernel", SOURCES) or any(path.startswith("op_") for path in files.unreadable):
         return
     emulator, kernels = emulator_of(project), Library("op_kernel", [], Headers((), "", stand_in=True), ("-std=c++17",))
-    report.note(CheckCode.CHECKED_WITH, "Ascend C kernels were compiled against msopgen's emulator", files.place(""))
+    if not emulator.operators:
+        message = "no kernel in op_kernel was compiled, since no `OpDef` in op_host gives its dtypes"
+        report.error(CheckCode.NOT_CHECKED, message, files.place("op_kernel"), "register each operator with `OP_ADD`")
+    compiled = Diagnostic(Severity.NOTE, CheckCode.CHECKED_WITH, _WITH_EMULATOR, files.place(""))
     for op_type in (name for name in emulator.operators if op_types is None or name in op_types):
         host_runs = False
         try:
             emulator.definition(op_type)
             host_runs = True
             emulator.compile(op_type)
+            report.extend([compiled])
         except MsopgenError as error:
             problem, found = error.diagnostics[0], []
             if host_runs and problem.code is HostCode.COMPILE_FAILED:
@@ -92,17 +97,16 @@ def compile_kernels(project: Project, files: Files, report: Report, op_types: Co
 
 
 def _not_compiled(op_type: str, problem: Diagnostic, files: Files, report: Report) -> Diagnostic:
-    """Only a note, where a finding in the host's sources has given the cause."""
+    """Only a note, where a mistake in the host's sources is the cause and has been reported."""
     host = files.place("op_host").file
-    told = any(item.place and item.place.file.startswith(host) for item in report.diagnostics if item.code in _CAUSES)
-    told = told and problem.code is HostCode.COMPILE_FAILED
+    causes = {item.code for item in report.errors if item.place and item.place.file.startswith(host)}
+    told = problem.code is HostCode.COMPILE_FAILED and not causes.isdisjoint(_CAUSES)
     message = (
         f"the kernel of `{op_type}` was not compiled: {'its host code does not build' if told else problem.message}"
     )
     remedy = problem.help or "`msopgen compile` builds it with a toolkit"
-    return Diagnostic(
-        Severity.NOTE if told else Severity.WARNING, CheckCode.NOT_CHECKED, message, files.place(""), remedy
-    )
+    severity = Severity.NOTE if told and CheckCode.DOES_NOT_COMPILE in causes else Severity.ERROR
+    return Diagnostic(severity, CheckCode.NOT_CHECKED, message, files.place(""), remedy)
 
 
 def _say_which_headers(chosen: list[Library], files: Files, report: Report) -> None:
@@ -161,7 +165,7 @@ def _findings(library: Library, source: str, output: str, files: Files, strict: 
         if library.headers.stand_in and (name := _lacking_in_stand_ins(found[5], library, files)):
             message = f"{source} was not compiled: the stand-in headers have no `{name}`"
             remedy = "run the check where a toolkit is installed, or add `-I<folder>` to MSOPGEN_CXXFLAGS"
-            yield Diagnostic(Severity.WARNING, CheckCode.NOT_CHECKED, message, place, remedy)
+            yield Diagnostic(Severity.ERROR, CheckCode.NOT_CHECKED, message, place, remedy)
             return  # the errors after it follow from it
         yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(library, found[5]))
 

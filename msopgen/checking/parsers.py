@@ -49,7 +49,7 @@ def parse_all(files: Files, paths: Iterable[str], report: Report) -> None:
         tool = next((tool for ending, tool in _TOOLS.items() if path.endswith(ending)), None)
         if tool and not shutil.which(tool):
             message = f"files for `{tool}` were not parsed, since it is not installed"
-            report.note(CheckCode.NOT_CHECKED, message, help=f"install `{tool}`")
+            report.error(CheckCode.NOT_CHECKED, message, help=f"install `{tool}`")
         elif tool:
             _parse_with(tool, files, path, report)
         elif path.endswith(".py"):

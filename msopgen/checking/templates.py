@@ -15,7 +15,7 @@ from msopgen.checking.files import CPP, SOURCES, Files
 from msopgen.checking.libraries import Library
 from msopgen.checking.matrix import Recorder, Rendering, operators, render_matrix
 from msopgen.checking.parsers import parse_all
-from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, counted
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity, counted
 from msopgen.locations import TEMPLATES
 from msopgen.project.reading import Project
 from msopgen.syntax.text import Style, decode
@@ -67,6 +67,9 @@ class _Examination:
             parse_all(on_disk, self._new((path for path in touched if not path.endswith(CPP)), on_disk), report)
             self._compile(on_disk, [path for path in touched if path.endswith(CPP)], rendering, report)
             for diagnostic in report.diagnostics:
+                # Nobody has every framework, and the built-in templates are no work of the user's.
+                if diagnostic.code is CheckCode.NOT_CHECKED and not self.recorder.overrides:
+                    diagnostic = replace(diagnostic, severity=Severity.NOTE)
                 yield from self._blame(diagnostic, rendering, tree)
 
     def _new(self, paths: Iterable[str], files: Files) -> list[str]:
@@ -81,13 +84,15 @@ class _Examination:
 
     def _compile(self, files: Files, touched: list[str], rendering: Rendering, report: Report) -> None:
         def wanted(library: Library) -> list[str]:
-            affected = any(path.startswith((library.folder, *library.borrows_from)) for path in touched)
+            # A framework that is not installed leaves the check incomplete only for its own templates.
+            folders = (library.folder, *(library.borrows_from if library.headers.folders else ()))
+            affected = any(path.startswith(folders) for path in touched)
             return self._new(library.sources, files) if affected else []
 
         try:
             if touched:
                 compile_project(files, report, strict=True, wanted=wanted)
-            self._has_failed |= report.failed
+            self._has_failed |= any(item.code is not CheckCode.NOT_CHECKED for item in report.errors)
             if not self._has_failed and any(path.startswith("op_kernel/") for path in touched):
                 new = self._new(files.below("op_kernel", SOURCES), files)
                 cheap = (op.name for op in operators() if op.column_count <= _MOST_KERNEL_BUILDS)

@@ -20,7 +20,7 @@ def check_shapes(entry: Entry, report: Report) -> None:
     for output in op.outputs:
         label = f"the shape of output `{output.name}` of `{op.name}`"
         if output.guessed:
-            message = f"{label} is a guess: the shape function in its source was not translated"
+            message = f"{label} is unknown, since its shape function was not translated, so `test` and `compile` fail"
             report.warning(CheckCode.UNSTATED_SHAPE, message, output.place, remedy)
         elif op.rule_of(output).unknown:
             if not entry.on_aicpu:  # whose target warns of it

@@ -1,6 +1,5 @@
 """`msopgen check`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from enum import Enum
 from pathlib import Path
@@ -10,7 +9,7 @@ import typer
 
 from msopgen.cli.flags import Defines, completing
 from msopgen.cli.output import print_diagnostics
-from msopgen.diagnostics import Diagnostic, Severity, counted
+from msopgen.diagnostics import Diagnostic, Severity
 
 
 class Format(str, Enum):
@@ -113,6 +112,7 @@ def command(
 
 
 def _print(diagnostics: Sequence[Diagnostic], output_format: Format) -> None:
+    from msopgen.checking.verdict import verdict
     from msopgen.cli.formats import as_github, as_json
 
     if output_format is Format.JSON:
@@ -122,6 +122,4 @@ def _print(diagnostics: Sequence[Diagnostic], output_format: Format) -> None:
             print(line)
     else:
         print_diagnostics(diagnostics)
-        counts: Counter[Severity] = Counter(item.severity for item in diagnostics if item.severity is not Severity.NOTE)
-        listed = " and ".join(counted(counts[kind], kind.value) for kind in Severity if counts[kind])
-        print(f"Check {'failed' if counts[Severity.ERROR] else 'passed'}{f', with {listed}' if listed else ''}.")
+        print(verdict(diagnostics))

@@ -46,6 +46,9 @@ def command(
         bool,
         typer.Option("--device", help="Run on an NPU, through the installed package. This has not met a real device."),
     ] = False,
+    workers: Annotated[
+        str | None, typer.Option("-n", metavar="N|auto", help="Run the cases in this many processes, or one per core.")
+    ] = None,
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name every case and show every failure.")] = False,
 ) -> None:
     """Test AI CPU or Ascend C kernels on this machine. Needs no toolkit.
@@ -54,7 +57,7 @@ def command(
     Examples:
       msopgen test my_ops
       msopgen test my_ops -op Add -k float16 --sanitize
-      msopgen test my_ops --chip ascend310b
+      msopgen test my_ops --chip ascend310b -n auto
       msopgen test my_ops -k float32-5x7 --debug
       msopgen test my_ops add_cases.json
       msopgen test my_ops --arch aarch64 -- --junitxml=report.xml
@@ -62,6 +65,8 @@ def command(
     from msopgen.running.discovery import chosen_operators, find_tests, open_for_tests
     from msopgen.running.isolation import chosen_isolation, environment
 
+    if workers is not None:
+        _check_workers(workers, debug)
     folder, files, rest = _split(list(arguments or ()))
     variables = environment(
         sanitize=sanitize, arch=arch, timeout=timeout, chip=chip, cores=cores, debug=debug, device=device
@@ -73,8 +78,21 @@ def command(
     from msopgen.testing.plugin import Selection
     from msopgen.testing.runner import run
 
-    if not run(kernels, Selection(paths, not files and not op_types, keyword, verbose), variables, rest):
+    if not run(kernels, Selection(paths, op_types, bool(files), keyword, verbose, workers), variables, rest):
         raise typer.Exit(1)
+
+
+def _check_workers(workers: str, debug: bool) -> None:
+    from importlib.util import find_spec
+
+    from msopgen.host.errors import require
+
+    if workers != "auto" and not (workers.isascii() and workers.isdigit()):
+        raise typer.BadParameter("give a number of processes, or `auto`", param_hint="-n")
+    if debug:
+        raise typer.BadParameter("`--debug` runs one case, on this terminal", param_hint="-n")
+    if not find_spec("xdist"):  # pytest must be the first to import it
+        require("xdist", "host")
 
 
 def _split(words: list[str]) -> tuple[Path, list[str], list[str]]:

@@ -22,6 +22,7 @@ class Conditions:
     cores: int | None = None  # in place of the chip's own number
     device: bool = False  # on an NPU, through the installed package
     debug: bool = False  # under gdb, stopped in the kernel, with no timeout
+    strict: bool = False  # under test: inference that would be wrong in a graph fails the call
 
     @property
     def built_as(self) -> Variant:

@@ -16,6 +16,7 @@ class HostCode(Code):
     UNREADABLE_KERNEL = "A kernel's source or `.ini` cannot be read."
     NO_KERNEL = "The project has no AI CPU kernel of that name."
     NO_TESTS = "The project has no test file to run."
+    NOTHING_COMPARED = "No test failed, but an operator that was to be tested had no result compared."
     STALE_PROJECT = "A definition has changed since its files were generated."
     BAD_ARGUMENT = "An operator was called with a missing, unknown or ill-typed argument."
     BAD_DTYPE = "An operator was called with dtypes that its definition does not list."

@@ -85,7 +85,7 @@ class Tensor:
     rule: Rule | None = None  # outputs
     doc: str = ""
     place: Place | None = field(default=None, compare=False)
-    guessed: bool = False  # outputs with no rule: their source has a shape function, so the default is likely wrong
+    guessed: bool = False  # outputs with no rule: their source has a shape function, which could not be translated
 
     @property
     def dtype_set(self) -> tuple[DType, ...]:
@@ -190,9 +190,12 @@ class Operator:
         return attr if attr and attr.kind.element is AttrKind.TYPE else None
 
     def rule_of(self, output: Tensor) -> Rule:
-        """The output's own rule; else the shape of the input it overwrites, or of the first that is always there."""
-        if output.rule:
-            return output.rule
+        """The output's own rule; else the shape of the input it overwrites, or of the first that is always there.
+
+        Where the source had a shape function, neither is likely to be right, and the shape is unknown.
+        """
+        if output.rule or output.guessed:
+            return output.rule or UNKNOWN
         candidates = (self.input(output.name), *self.inputs)
         return next((same_as(tensor.name) for tensor in candidates if tensor and not tensor.optional), UNKNOWN)
 

@@ -20,6 +20,7 @@ class ProjectCode(Code):
     MISSING_GRADIENT = "`gradient` names an operator that the project does not have."
     GRADIENT_MISMATCH = "An operator's `gradient` does not fit the signature of the operator that it names."
     POSITIONS_CHANGED = "Ports or attributes have moved, and something still refers to them by their old positions."
+    UNTRANSLATED_SHAPE = "An output's shape function could not be translated, and it still has no rule."
     BUILT_IN_NAME = "CANN has an operator of the same OpType, and may take parts of either."
     ASSUMED = "Neither an option nor the project's files settle a choice, so msopgen has made it."
     OWN_KERNEL = "An operator with a written kernel has got a formula, which serves only as its reference."

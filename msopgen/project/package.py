@@ -13,6 +13,7 @@ from msopgen.project.bare_sources import BareSourcesCode, add_build_files
 from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import open_project
+from msopgen.project.untranslated import untranslated_shapes
 from msopgen.workspace.tree import Tree
 
 _LINES_SHOWN = 60
@@ -32,6 +33,7 @@ def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
     if ";" in str(tree.root):
         message = "CMake splits a path at `;`, and would write outside the project"
         raise failure(PackageCode.BUILD_FAILED, message, tree.place(""), "rename that folder")
+    _require_rules(project)
     add_build_files(tree, lambda: _require_toolkit(toolkit), report)
     found = _require_toolkit(toolkit)
     named = BuildFiles(tree).value("ASCEND_CANN_PACKAGE_PATH")
@@ -81,6 +83,14 @@ def cautions(folder: Path, toolkit: Path | None = None) -> list[Diagnostic]:
             message = f"the definition of `{name}` has changed, and the package lacks the change"
             report.warning(PackageCode.STALE_PACKAGE, message, help="run `msopgen update`, and compile again")
     return report.diagnostics
+
+
+def _require_rules(folder: Path) -> None:
+    report = Report()
+    with suppress(MsopgenError):  # as in `cautions`
+        for definition in open_project(folder).definitions(Report()).values():
+            report.extend(untranslated_shapes(definition.entry.op))
+    report.raise_if_failed()
 
 
 def _require_toolkit(chosen: Path | None) -> Toolkit:

@@ -187,7 +187,7 @@ def _attributes(fields: Fields) -> tuple[tuple[Attribute, ...], bool]:
 
 
 def with_guesses(op: Operator) -> Operator:
-    """For an operator whose source works out shapes in code: that of an output with no rule is then only a guess."""
+    """For an operator whose source works out shapes in code: that of an output with no rule is then unknown."""
     guess = (replace(port, guessed=port.rule is None and not op.input(port.name)) for port in op.outputs)
     return replace(op, outputs=tuple(guess))
 
@@ -200,5 +200,5 @@ def note_missing_rules(op: Operator, report: Report) -> None:
             message = f"output `{output.name}` of `{op.name}` has no shape rule, so {outcome}"
             help = "if that is wrong, set its `infer_shape` in the definition, or in the project's `ops` folder"
             if output.guessed:
-                help = "its shape function could not be translated, so that is often wrong: set `infer_shape` in `ops/`"
+                help = "its shape function could not be translated: `test` and `compile` need `infer_shape` in `ops/`"
             (report.warning if output.guessed else report.note)(ReadCode.NO_SHAPE_RULE, message, output.place, help)

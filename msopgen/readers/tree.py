@@ -79,5 +79,5 @@ class Draft(NamedTuple):
     place: Place
     build: Callable[[Report], Node | None]
     alias: str | None = None  # its name in the source, where that is not a valid OpType
-    has_shape_function: bool = False  # the source works shapes out in code, so the default rule is likely wrong
+    has_shape_function: bool = False  # the source works shapes out in code, so the default rule does not apply
     chips: tuple[str, ...] = ()  # the series that the source registers it for

@@ -26,11 +26,10 @@ def project_of(test_file: Path) -> Path:
 
 
 def is_case_file(path: Path) -> bool:
-    """Whether it is one of msopst's. Other JSON files lie among tests too."""
-    try:
-        return path.suffix == ".json" and b'"case_name"' in (data := path.read_bytes()) and b'"op"' in data
-    except OSError:
-        return False
+    """Other JSON files lie among tests too. One misspelt key must not hide a file of cases."""
+    text = _ascii(path) if path.suffix == ".json" else b""
+    is_named, has_function = b'"case_name"' in text, b"expect_func" in text
+    return is_named + has_function + any(key in text for key in (b'"op"', b'"op_name"', b'"input_desc"')) > 1
 
 
 def open_for_tests(folder: Path, conditions: Conditions) -> Kernels:
@@ -64,45 +63,66 @@ def chosen_operators(kernels: Kernels, names: Sequence[str]) -> list[str]:
     return [known[name.lower()] for name in names]
 
 
+def tests_by_operator(kernels: Kernels, op_types: Sequence[str]) -> dict[str, list[Path]]:
+    """For each, the test file of its name, and the test and case files that mention it."""
+    project = kernels.project
+    written, case_files = _test_files(project.root.absolute())
+    paths = [*(path for path in written if _is_test(path) and path not in project.left_behind), *case_files]
+    texts = {path: _ascii(path) for path in paths} if op_types else {}
+    return {
+        name: [
+            path
+            for path, text in texts.items()
+            if path == _usual_file(kernels, name) or any(f"{quote}{name}{quote}".encode() in text for quote in "\"'")
+        ]
+        for name in op_types
+    }
+
+
 def find_tests(kernels: Kernels, op_types: Sequence[str]) -> list[Path]:
     """The files and folders to hand to pytest: those of these operators, or all."""
-    project = kernels.project
-    root = project.root.absolute()
-    tests = root / "tests"
-    case_files = [
-        path for name in _CASE_FOLDERS for path in sorted((root / name).rglob("*.json")) if is_case_file(path)
-    ]
-    # The scripts beside such files are theirs, whatever they are called.
-    scripts = {path.parent for path in case_files} - {tests}
-    written = [path for path in sorted(tests.rglob("*.py")) if path.parent not in scripts]
     if op_types:
-        found = []
-        for name in op_types:
-            usual = tests / f"test_{project.settings.naming.stem(name)}.py"
-            others = [path for path in (*written, *case_files) if _names(path, name)]
-            own = [usual] if usual.is_file() else [path for path in others if path.suffix == ".py"]
-            if not (own := own + [path for path in others if path.suffix == ".json"]):
-                raise _no_tests(kernels, usual, name)
-            found += own
-        return list(dict.fromkeys(found))
+        found = tests_by_operator(kernels, op_types)
+        if lacking := next((name for name, paths in found.items() if not paths), None):
+            raise _no_tests(kernels, _usual_file(kernels, lacking), lacking)
+        return list(dict.fromkeys(path for paths in found.values() for path in paths))
+    project = kernels.project
+    tests = project.root.absolute() / "tests"
+    written, case_files = _test_files(tests.parent)
     if not written and not case_files:
         raise _no_tests(kernels, tests, next(iter(kernels.op_types.values())))
-    if written and not scripts and project.left_behind.isdisjoint(written):
-        return [tests, *(path for path in case_files if tests not in path.parents)]
-    kept = [path for path in written if path.name.startswith("test_") and path not in project.left_behind]
+    if written and all(path.parent == tests for path in case_files) and project.left_behind.isdisjoint(written):
+        return [tests]
+    kept = [path for path in written if _is_test(path) and path not in project.left_behind]
     if not kept and not case_files:
         message = "the only tests here are those of removed operators"
         raise failure(HostCode.NO_TESTS, message, project.tree.place("tests"), "run `msopgen update --restore`")
     return kept + case_files
 
 
-def _names(path: Path, op_type: str) -> bool:
+def _test_files(root: Path) -> tuple[list[Path], list[Path]]:
+    """The Python files in tests/, and the case files."""
+    paths = (path for name in _CASE_FOLDERS for path in sorted((root / name).rglob("*.json")))
+    case_files = list(filter(is_case_file, paths))
+    # The scripts beside such files are theirs, whatever they are called.
+    scripts = {path.parent for path in case_files} - {root / "tests"}
+    return [path for path in sorted((root / "tests").rglob("*.py")) if path.parent not in scripts], case_files
+
+
+def _usual_file(kernels: Kernels, op_type: str) -> Path:
+    return kernels.project.root.absolute() / "tests" / f"test_{kernels.project.settings.naming.stem(op_type)}.py"
+
+
+def _is_test(path: Path) -> bool:
+    return path.name.startswith("test_") or path.stem.endswith("_test")
+
+
+def _ascii(path: Path) -> bytes:
+    """For finding English words, also in UTF-16."""
     try:
-        data = path.read_bytes()
+        return path.read_bytes().replace(b"\0", b"")
     except OSError:
-        return False
-    is_test = path.suffix == ".json" or path.name.startswith("test_")
-    return is_test and any(f"{quote}{op_type}{quote}".encode() in data for quote in "\"'")
+        return b""
 
 
 def _no_tests(kernels: Kernels, path: Path, op_type: str) -> MsopgenError:

@@ -32,6 +32,7 @@ def chosen_isolation(stated: Mapping[str, str] | None = None) -> Conditions:
         cores=int(_positive(variables, "MSOPGEN_CORES", "give a number of cores, as in `8`")) or None,
         device=is_set("MSOPGEN_DEVICE"),
         debug=is_set("MSOPGEN_DEBUG"),
+        strict=True,
     )
 
 

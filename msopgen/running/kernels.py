@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from msopgen.diagnostics import Place, Report, did_you_mean
+from msopgen.diagnostics import MsopgenError, Place, Report, did_you_mean
 from msopgen.host.aicpu.backend import AiCpu
 from msopgen.host.aicpu.kernels import KernelBuild
 from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
@@ -20,15 +20,13 @@ from msopgen.model.operator import Operator
 from msopgen.model.settings import Layout
 from msopgen.project.build_files import BuildFiles
 from msopgen.project.reading import open_project
+from msopgen.project.untranslated import untranslated_shapes
 from msopgen.project.vendor import stated_vendor
 from msopgen.spelling import aicpu, host
 from msopgen.targets.host_binding import signature
 
 if TYPE_CHECKING:
     from msopgen.host.ascendc.backend import Emulator
-
-# The operators whose functions this process has asked for, so that a test run can name the others.
-CALLED: set[str] = set()
 
 
 class Kernels:
@@ -44,6 +42,9 @@ class Kernels:
         if not self.is_ascendc and not self.conditions.device and (self.conditions.chip or self.conditions.cores):
             message = "a chip and its cores can be chosen only for Ascend C, and this project has none"
             raise host_error(HostCode.BAD_ARGUMENT, message, "leave the option out: AI CPU is alike on all chips")
+        if self.is_ascendc and self.conditions.variant.arch:
+            message = "another architecture can be chosen only for AI CPU, and this project is Ascend C"
+            raise host_error(HostCode.BAD_ARGUMENT, message, "leave the option out: the emulator runs natively")
 
     @cached_property
     def backend(self) -> Backend:
@@ -145,8 +146,10 @@ class Kernels:
         """The operator on NumPy arrays."""
         require("numpy", "host")
         self._require_kernel(op_type)
-        CALLED.add(op_type)
-        return self.backend.function(op_type, self.definition(op_type))
+        op = self.definition(op_type)
+        if op and self.conditions.strict and (problems := untranslated_shapes(op)):
+            raise MsopgenError(problems)
+        return self.backend.function(op_type, op)
 
 
 def _progress_on_a_terminal(done: int, total: int, name: str) -> None:

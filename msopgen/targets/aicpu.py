@@ -63,7 +63,7 @@ def _check(entry: Entry, context: Context, report: Report) -> None:
         )
     for output in op.outputs:
         rule = op.rule_of(output)
-        if rule.unknown:
+        if rule.unknown and not output.guessed:  # of which its reader warns
             message = f"CANN cannot allocate output `{output.name}` of `{op.name}` while its shape is unknown"
             remedy = "give it an `infer_shape` rule; `[at_most(n)]` serves a size that depends on the data"
             report.warning(AicpuCode.UNBOUNDED_OUTPUT, message, output.place, remedy)

@@ -41,6 +41,7 @@ class Options:
     rtol: float | None = None
     atol: float | None = None
     states_shapes: bool = False
+    out_values: Sequence[Any] | None = None
 
 
 class Case:
@@ -155,6 +156,8 @@ class Case:
         extras: dict[str, Any] = {} if out_shapes is None else {"out_shapes": out_shapes}
         if not any(tensor.dynamic for tensor in self._op.outputs):
             extras["out_dtypes"] = self._dtypes[len(self._op.inputs) :]
+        if self._options.out_values is not None:
+            extras["out_values"] = self._options.out_values
         return extras
 
     def _run(self, arguments: Mapping[str, Any], out_shapes: Sequence[tuple[int, ...] | None] | None) -> list[Any]:

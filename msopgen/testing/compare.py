@@ -20,7 +20,6 @@ TOLERANCES = {
     "complex128": (1e-10, 1e-10),
 }
 _MANY = 100
-_GROSS = 0.1
 
 
 def widened(array: Array) -> Array:
@@ -104,27 +103,3 @@ def mismatch(
     if unwritten := int((pattern.all(axis=1) & wrong).sum()):
         lines.append(f"  {unwritten} of them look unwritten: an output does not start as zeros")
     return "\n".join(lines)
-
-
-def threshold_mismatch(name: str, actual: Array, expected: Any, allowed: float, share: float) -> str | None:
-    """msopst's rule: a `share` of the elements may be off by more than `allowed`, and none by a tenth or more."""
-    numbers = _numbers(expected)
-    if numbers is None:
-        return f"the expected `{name}` is not an array of numbers: {expected!r:.80}"
-    if numbers.size != actual.size:
-        return f"`{name}` has shape {actual.shape}, but the expected one has {numbers.shape}"
-    got, want = (widened(array).reshape(-1).astype(np.clongdouble) for array in (actual, numbers))
-    with np.errstate(all="ignore"):
-        absolute = np.abs(got - want)
-        error = np.where(absolute <= allowed, 0, absolute / np.maximum(np.abs(got), np.abs(want)))
-        error = np.where((got == want) | ((got != got) & (want != want)), 0, np.nan_to_num(error, nan=np.inf))
-    missed = int((error > allowed).sum())
-    if missed <= share * error.size and error.max(initial=0) < max(_GROSS, allowed):
-        return None
-    worst = int(error.argmax())
-    index = ", ".join(str(at) for at in np.unravel_index(worst, actual.shape)) or "()"
-    return (
-        f"`{name}` is off by more than {allowed:g} in {missed} of {error.size} elements; "
-        f"{share * 100:g}% may be, and none by {_GROSS:g}\n"
-        f"  worst: {name}[{index}] is {actual.reshape(-1)[worst]}, expected {numbers.reshape(-1)[worst]}"
-    )

@@ -34,6 +34,7 @@ def exact_case(
     shapes: Shape | Mapping[str, Shape] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
+    out_values: Sequence[Any] | None = None,
 ) -> Case:
     """One case from arrays or files. Pass `__file__` first: paths are relative to it.
 
@@ -72,7 +73,8 @@ def exact_case(
         results[tensor.name] = filled(tensor, value, shape) if is_raw else value
         if is_raw and shape is None:
             flat.add(tensor.name)
-    return ExactCase(subject, Options({}, rtol, atol), combination, Setup(arrays, attrs or {}), results, flat)
+    options = Options({}, rtol, atol, out_values=out_values)
+    return ExactCase(subject, options, combination, Setup(arrays, attrs or {}), results, flat)
 
 
 class ExactCase(Case):

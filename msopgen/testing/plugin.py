@@ -1,10 +1,15 @@
-"""What `msopgen test` adds to pytest: one build first, msopst files, and a short report that names the gaps."""
+"""What `msopgen test` adds to each pytest process that runs cases: one build first, and case files.
+
+It is loaded by name, so that xdist's workers have it too, and tells `summary` through the run's log.
+
+PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
+import json
 import os
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,27 +17,33 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError
+from msopgen.diagnostics import KernelWarning, MsopgenError
+from msopgen.host import run_log
 from msopgen.running.discovery import is_case_file
-from msopgen.running.kernels import CALLED, Kernels
-from msopgen.testing import untested
+from msopgen.running.isolation import chosen_isolation
 from msopgen.testing.case import subjects_of
+from msopgen.testing.subject import Subject
 
-_SHOWN_PER_FILE = 3
+VARIABLE = "MSOPGEN_SELECTION"  # the file that holds it, as JSON
 
 
 class Selection(NamedTuple):
     paths: Sequence[str]  # absolute, each with any `::name` that the user gave
-    is_whole: bool  # no operator or file was chosen
-    keyword: str | None
-    verbose: bool
+    op_types: Sequence[str]  # those that were named
+    names_files: bool
+    keyword: str | None = None
+    verbose: bool = False
+    workers: str | None = None  # as xdist's `-n`
+    start: str = "."  # the user's options and tests name files from there
 
 
-class Plugin:
-    def __init__(self, kernels: Kernels, selection: Selection, start: Path) -> None:
-        self._kernels, self._selection, self._start = kernels, selection, start
-        self._findings: dict[object, Diagnostic] = {}
-        self.is_stopped = False  # by an error that no case could get past
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.register(_Plugin(Selection(*json.loads(Path(os.environ[VARIABLE]).read_bytes()))))
+
+
+class _Plugin:
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
@@ -43,7 +54,15 @@ class Plugin:
     def pytest_configure(self, config: pytest.Config) -> None:
         if config.args_source is not pytest.Config.ArgsSource.ARGS:
             config.args = list(map(os.path.relpath, self._selection.paths))
-        os.chdir(self._start)  # the user's options and tests name files from there
+        os.chdir(self._selection.start)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> Iterator[None]:
+        """Workers begin here, and must begin in the folder in which this process did."""
+        with pytest.MonkeyPatch.context() as patch:
+            if session.config.pluginmanager.has_plugin("dsession"):
+                patch.chdir(session.config.invocation_params.dir)
+            return (yield)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if file_path.suffix == ".json" and (parent.session.isinitpath(file_path) or is_case_file(file_path)):
@@ -52,18 +71,26 @@ class Plugin:
             return CaseFile.from_parent(parent, path=file_path)
         return None
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
-        if self._kernels.conditions.debug and items[1:]:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> Iterator[None]:
+        if named := set(self._selection.op_types):
+            items[:] = [item for item in items if not (own := _op_types(item)) or own & named]
+        yield
+        if chosen_isolation().debug and items[1:]:
             print(f"{len(items)} cases match. Debugging the first, {items[0].name}; `-k` chooses another.")
             config.hook.pytest_deselected(items=items[1:])
             del items[1:]
 
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        run_log.note("deselected", [item.nodeid for item in items])
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """One build for all operators keeps every core busy."""
-        calls = (item.callspec for item in session.items if hasattr(item, "callspec"))
-        values = (value for call in calls for value in call.params.values())
-        subjects = [] if session.config.option.collectonly else subjects_of(values)
+        run_log.note("collected", [item.nodeid for item in session.items])
+        subjects = list(dict.fromkeys(subject for item in session.items for subject in _subjects(item)))
+        if session.config.option.collectonly:
+            return
         terminal: Any = session.config.pluginmanager.get_plugin("terminalreporter")
 
         def show(done: int, total: int, name: str) -> None:
@@ -79,8 +106,7 @@ class Plugin:
                 except MsopgenError as error:
                     pool.shutdown(cancel_futures=True)
                     # Not pytest.exit, which would wrap the message in the name of its exception.
-                    self._findings = dict(enumerate(error.diagnostics))
-                    self.is_stopped = True
+                    run_log.note("stopped", str(error))
                     session.items.clear()
                     return
 
@@ -95,45 +121,15 @@ class Plugin:
             for item in caught:
                 if isinstance(item.message, KernelWarning):
                     for found in item.message.diagnostics:
-                        self._findings.setdefault((found.code, found.place), found)
+                        run_log.note("finding", f"{found.code.slug} {found.place}", str(found))
                 else:
                     warnings.showwarning(item.message, item.category, item.filename, item.lineno)
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> Iterator[None]:
-        """One fault fails dozens of cases. Show the first few different reports of each file, unless `-v` asks."""
-        failed = terminalreporter.stats.get("failed", [])
-        everything = list(failed)
-        if config.option.verbose < 0:
-            failed[:] = _first_different(everything)
-        yield
-        if hidden := len(everything) - len(failed):
-            terminalreporter.write_line(f"\n{hidden} more failures are not shown; `-v` shows all.")
-        failed[:] = everything
-        for line in (*map(str, self._findings.values()), *self._gaps(terminalreporter.stats, config)):
-            terminalreporter.write_line(line)
 
-    def _gaps(self, stats: dict[str, Any], config: pytest.Config) -> Iterator[str]:
-        if config.option.collectonly or self.is_stopped:
-            return
-        if config.pluginmanager.has_plugin("dsession"):
-            yield "What was not tested is listed only in a run without `-n`."
-            return
-        chosen = config.args_source is pytest.Config.ArgsSource.ARGS or "deselected" in stats or config.option.maxfail
-        yield from untested.RECORD.lines(whole_run=not chosen)
-        if self._selection.is_whole and not chosen:
-            runnable = list(self._kernels.op_types.values())
-            if missing := [name for name in runnable if name not in CALLED]:
-                yield f"Not tested: {', '.join(missing)}, which no test ran"
-            if elsewhere := self._kernels.device_only():
-                yield f"Not tested: the TBE kernel of {', '.join(elsewhere)}, which runs only with `--device`"
+def _subjects(item: pytest.Item) -> list[Subject]:
+    return subjects_of(item.callspec.params.values()) if hasattr(item, "callspec") else []
 
 
-def _first_different(reports: Sequence[Any]) -> list[Any]:
-    kept: dict[str, Any] = {}
-    files: Counter[str] = Counter()
-    for report in reports:
-        if report.longreprtext not in kept and files[report.fspath] < _SHOWN_PER_FILE:
-            kept[report.longreprtext] = report
-            files[report.fspath] += 1
-    return list(kept.values())
+def _op_types(item: pytest.Item) -> set[str]:
+    """Those that the item is known to test, which for the user's own tests is none."""
+    return {item.op_type} if hasattr(item, "op_type") else {subject.op.name for subject in _subjects(item)}

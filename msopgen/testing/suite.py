@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msopgen.model.operator import Operator
@@ -26,6 +26,7 @@ def cases(
     rtol: float | None = None,
     atol: float | None = None,
     repeatable: bool = True,
+    out_values: Sequence[Any] | None = None,
 ) -> list[Case]:
     """One case for each dtype combination, item of `shapes` and item of `attrs`. Pass `__file__` first.
 
@@ -33,8 +34,9 @@ def cases(
     `values` maps an input to a constant, or to a function of a random generator and a shape.
     An item of `dtypes` is the dtype of the first port that has a choice, or a dict by port.
     `repeatable=False` is for a kernel whose results are meant to differ from call to call.
+    `out_values` has for each output what it holds before the kernel starts: a number, an array, or None.
     """
-    options = Options(values or {}, rtol, atol, states_shapes=shapes is not None)
+    options = Options(values or {}, rtol, atol, states_shapes=shapes is not None, out_values=out_values)
     return cases_of(subject_of(test_file, op_type, repeatable), options, shapes, attrs, dtypes)
 
 

@@ -2,69 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+from msopgen.host import run_log
 from msopgen.host.calls.arrays import has_numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 
-PortDtypes = set[tuple[int, DType]]
+_KEYS_SHOWN = 12
 
 
-@dataclass
 class Record:
-    """What the cases of this process did, by OpType."""
+    """Facts about a run, by kind, in the order in which they first occurred. New ones go to the run's log too."""
 
-    operators: dict[str, Operator] = field(default_factory=dict)
-    _planned: dict[str, PortDtypes] = field(default_factory=dict)
-    _ran: dict[str, PortDtypes] = field(default_factory=dict)
-    _refusals: dict[tuple[str, str], dict[str, None]] = field(default_factory=dict)
-    _gaps: dict[str, None] = field(default_factory=dict)
+    def __init__(self, facts: Iterable[run_log.Fact] = ()) -> None:
+        self._facts: dict[str, dict[str, Sequence[Any]]] = {}
+        self._planned: set[tuple[str, tuple[DType, ...]]] = set()
+        for fact in facts:
+            self._keep(fact.kind, fact.values)
 
     def clear(self) -> None:
-        for table in vars(self).values():
-            table.clear()
+        self._facts.clear()
+        self._planned.clear()
 
     def planned(self, op: Operator, dtypes: Sequence[DType]) -> None:
-        self.operators[op.name] = op
-        self._planned.setdefault(op.name, set()).update(enumerate(dtypes))
+        if (op.name, tuple(dtypes)) not in self._planned:
+            self._planned.add((op.name, tuple(dtypes)))
+            open_ended = [tensor.name for tensor in op.outputs if tensor.rule and tensor.rule.unknown]
+            self._add("operator", op.name, [_names(tensor.dtype_set) for tensor in op.ports], open_ended)
+            self._add("planned", op.name, _names(dtypes))
 
     def ran(self, op: Operator, dtypes: Sequence[DType]) -> None:
-        self._ran.setdefault(op.name, set()).update(enumerate(dtypes))
+        self._add("ran", op.name, _names(dtypes))
 
     def refused(self, op: Operator, who: str, case: str) -> None:
-        self._refusals.setdefault((op.name, who), {})[case] = None
+        self._add("refused", op.name, who, case)
 
     def gap(self, sentence: str) -> None:
-        self._gaps[sentence] = None
+        self._add("gap", sentence)
+
+    def of(self, kind: str, *first: object) -> list[Sequence[Any]]:
+        """The other values of each fact of this kind that begins with these."""
+        facts = self._facts.get(kind, {}).values()
+        return [values[len(first) :] for values in facts if tuple(values[: len(first)]) == first]
 
     def lines(self, whole_run: bool) -> Iterator[str]:
         """Where only some cases were chosen, the others count as tried."""
-        for (name, who), cases in self._refusals.items():
-            yield f"{name}: {who} refuses {'; '.join(cases)}"
-        for name, op in self.operators.items():
-            if name in self._ran:
-                yield from _dtype_lines(op, (self._ran if whole_run else self._planned)[name])
-                yield from _shape_lines(op)
-        yield from (f"Not tested: {sentence}" for sentence in self._gaps)
+        for name, who in dict.fromkeys((name, who) for name, who, _ in self.of("refused")):
+            yield f"{name}: {who} refuses {'; '.join(case for (case,) in self.of('refused', name, who))}"
+        for name, ports, open_ended in self.of("operator"):
+            if self.of("ran", name):
+                yield from _dtype_lines(name, ports, self.of("ran" if whole_run else "planned", name))
+                for output in open_ended:
+                    yield f"Not tested: the shape of `{output}` in {name}, which has no rule; write its `infer_shape`"
+        if whole_run:
+            yield from self._key_lines()
+        yield from (f"Not tested: {sentence}" for (sentence,) in self.of("gap"))
+
+    def _key_lines(self) -> Iterator[str]:
+        for name, noun in dict.fromkeys((name, noun) for name, noun, _ in self.of("keys")):
+            chosen = {key for (key,) in self.of("key", name)}
+            built = dict.fromkeys(key for (keys,) in self.of("keys", name, noun) for key in keys)
+            if missing := [key for key in built if key not in chosen]:
+                more = f" and {len(missing) - _KEYS_SHOWN} more" if missing[_KEYS_SHOWN:] else ""
+                listed = f"{noun}{'s' if missing[1:] else ''} {', '.join(missing[:_KEYS_SHOWN])}{more}"
+                yield f"Not tested: {name} with the {listed}, which no case chose"
+
+    def _add(self, kind: str, *values: object) -> None:
+        self._keep(kind, values)
+        run_log.note(kind, *values)
+
+    def _keep(self, kind: str, values: Sequence[Any]) -> None:
+        self._facts.setdefault(kind, {})[repr(values)] = values
 
 
 RECORD = Record()
 
 
-def _dtype_lines(op: Operator, tried: Collection[tuple[int, DType]]) -> Iterator[str]:
-    listed = ((port, dtype) for port, tensor in enumerate(op.ports) for dtype in tensor.dtype_set)
+def _names(dtypes: Iterable[DType]) -> list[str]:
+    return [dtype.value for dtype in dtypes]
+
+
+def _dtype_lines(name: str, ports: Sequence[Sequence[str]], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    tried = {pair for (row,) in rows for pair in enumerate(row)}
+    listed = ((port, dtype) for port, dtypes in enumerate(ports) for dtype in dtypes)
     missing = list(dict.fromkeys(dtype for port, dtype in listed if (port, dtype) not in tried))
-    if uncovered := [dtype.value for dtype in missing if has_numpy_dtype(dtype)]:
-        yield f"Not tested: {op.name} with {', '.join(uncovered)}, for which no case ran"
-    if impossible := [dtype.value for dtype in missing if not has_numpy_dtype(dtype)]:
-        yield f"Not tested: {op.name} with {', '.join(impossible)}, which NumPy cannot hold"
-
-
-def _shape_lines(op: Operator) -> Iterator[str]:
-    for tensor in op.outputs:
-        if tensor.guessed:
-            yield f"Not tested: the shape of `{tensor.name}` in {op.name} is a guess; write its `infer_shape`"
-        elif tensor.rule and tensor.rule.unknown:
-            yield f"Not tested: the shape of `{tensor.name}` in {op.name}, which has no rule; write its `infer_shape`"
+    if uncovered := [dtype for dtype in missing if has_numpy_dtype(DType(dtype))]:
+        yield f"Not tested: {name} with {', '.join(uncovered)}, for which no case ran"
+    if impossible := [dtype for dtype in missing if not has_numpy_dtype(DType(dtype))]:
+        yield f"Not tested: {name} with {', '.join(impossible)}, which NumPy cannot hold"

@@ -66,7 +66,9 @@ def _operator(op: Operator, own: Document) -> Iterator[str]:
         yield f"{key}:"
         for index, member in enumerate(value):
             lines = list(_mapping(member if key == "attr" else with_one_format(member)))
-            if key == "output_desc" and op.outputs[index].rule is None:
+            if key == "output_desc" and op.outputs[index].guessed:
+                lines.append("# infer_shape:  # its shape function could not be translated; write the rule here")
+            elif key == "output_desc" and op.outputs[index].rule is None:
                 assumed = _scalar(op.rule_of(op.outputs[index]).text)
                 lines.append(f"# infer_shape: {assumed}  # assumed; uncomment it to set the rule")
             yield from _indented(_item(lines))

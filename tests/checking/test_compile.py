@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-import msopgen
 from tests.checking import vendor_style as vendor
 from tests.checking.helpers import (
     ADD,
@@ -37,10 +36,6 @@ def only(tmp_path):
     return make
 
 
-def notes(root):
-    return "\n".join(item.message for item in msopgen.check(root, compile=True) if item.severity.value == "note")
-
-
 def test_a_mistake_in_the_kernel_template_is_found_at_its_line(project):
     root = project("small", sub(KERNEL, STUB, "args.z[0] = args.w[0];\n  return Ok();"))
     assert checked(root) == []
@@ -64,22 +59,34 @@ def test_the_standard_is_the_one_that_the_build_files_ask_for(only):
     assert checked(root, compile=True) == []
 
 
-def test_a_header_that_only_a_toolkit_has_is_a_warning_and_a_mistyped_one_an_error(only, tmp_path, monkeypatch):
+def test_a_header_that_only_a_toolkit_has_is_not_checked_and_a_mistyped_one_a_fault(only, tmp_path, monkeypatch):
     root = only(
         write("cpukernel/impl/a.cc", '#include "Eigen/Core"\n'), write("cpukernel/impl/b.cc", '#include "utl.h"\n')
     )
     found = [(item.severity.value, item.code.slug) for item in checked(root, compile=True)]
-    assert found == [("warning", "not-checked"), ("error", "does-not-compile")]
+    assert found == [("error", "not-checked"), ("error", "does-not-compile")]
     both(write("project/cpukernel/impl/third_party/eigen/Eigen/Core", ""), write("my include/utl.h", ""))(tmp_path)
     monkeypatch.setenv("MSOPGEN_CXXFLAGS", f"'-I{tmp_path}/my include'")
     assert checked(root, compile=True) == []
 
 
-def test_the_tiling_library_that_only_a_toolkit_has_is_a_warning(only):
+def test_the_tiling_library_that_only_a_toolkit_has_leaves_the_check_incomplete(only):
     root = only(write("cpukernel/x", ""), write("op_host/a.cpp", "TCubeTiling cube;\nint n = cube.M;\n"))
-    assert [(item.severity.value, item.code.slug) for item in checked(root, compile=True)] == [
-        ("warning", "not-checked")
-    ]
+    run = run_cli("check", root, "--compile")
+    reason = "op_host/a.cpp was not compiled: the stand-in headers have no `TCubeTiling`"
+    assert (run.code, run.out) == (1, f"Check incomplete: {reason}.\n")
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (both(write("op_host/a.h", ""), write("op_kernel/a.cpp", "no C++")), "no kernel in op_kernel was compiled"),
+        (write("cpukernel/impl/a.h", "no C++"), "nothing was compiled"),
+    ],
+)
+def test_a_check_that_compiled_no_kernel_is_incomplete(only, edit, reason):
+    run = run_cli("check", only(write("cpukernel/x", ""), edit), "--compile")
+    assert (run.code, run.out.startswith(f"Check incomplete: {reason}")) == (1, True), run
 
 
 def test_a_toolkit_is_preferred_and_the_note_says_which_headers_served(only, tmp_path, monkeypatch):
@@ -118,9 +125,8 @@ def test_a_compiler_that_does_not_work_is_no_pass(only, monkeypatch, compiler, c
 
 def test_a_binding_whose_headers_are_missing_is_named(only, monkeypatch, tmp_path):
     monkeypatch.setenv("ONNXRUNTIME_INCLUDE_DIR", str(tmp_path))
-    assert "bindings/onnxruntime was not compiled" in notes(
-        only(write("cpukernel/x", ""), write("bindings/onnxruntime/a.cc", "?"))
-    )
+    run = run_cli("check", only(write("cpukernel/x", ""), write("bindings/onnxruntime/a.cc", "?")), "--compile")
+    assert run.code == 1 and "Check incomplete: the C++ in bindings/onnxruntime was not compiled" in run.out
 
 
 @pytest.mark.slow
@@ -143,7 +149,7 @@ def test_each_kind_of_source_is_compiled(project, kind, path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "finding"),
-    [("x = nowhere;", "error does-not-compile"), ("AscendC::SomeNewerCall(x);", "warning not-checked"), ("", None)],
+    [("x = nowhere;", "error does-not-compile"), ("AscendC::SomeNewerCall(x);", "error not-checked"), ("", None)],
 )
 def test_ascendc_kernels_are_compiled(project, code, finding):
     root = project("vendor-ascendc", sub(vendor.CORE, "{}", f"{{ {code} }}"))

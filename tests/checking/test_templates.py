@@ -162,7 +162,7 @@ def test_a_missing_tool_is_named(overrides, few, monkeypatch):
     few("Add")
     monkeypatch.setenv("PATH", "")
     run = run_cli("check", "--templates", overrides("package/root.cmake"))
-    assert (run.code, "note[not-checked]: files for `cmake` were not parsed" in run.err) == (0, True)
+    assert (run.code, "Check incomplete: files for `cmake` were not parsed" in run.out) == (1, True)
 
 
 @pytest.mark.slow

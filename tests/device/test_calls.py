@@ -60,7 +60,9 @@ def classic(tmp_path_factory):
     write_reference(project, "sum2", "args.x + args.y")
     write_kernel(project, "rich", RICH)
     write_kernel(project, "keep", KEEP)
-    write_kernel(project, "ramp", "for (int64_t i = 0; i < args.y.size(); ++i) args.y[i] = i;")
+    write_kernel(
+        project, "ramp", "for (int64_t i = 0; i < args.y.size(); ++i) args.y[i] = i + (args.y[i] == 7 ? 100 : 0);"
+    )
     return project
 
 
@@ -73,6 +75,7 @@ def test_ai_cpu_operators_go_through_the_single_operator_api(classic, device, tm
     assert "b=True, s='ab', ks=[], fs=[float.fromhex('0x1p-2'), ], t=DTYPES[2], ts=[], ss=['c', '', 'de', ]" in call
     assert "rows=[[1, 2, ], [], [3, ], ], N=2" in call
     assert on_device(classic, "Keep")(np.float32([3, -1, 5])).tolist() == [3, 5]
+    assert on_device(classic, "Ramp")(np.int64(2), out_values=[[0, 7]]).tolist() == [0, 101]
     assert on_device(classic, "Ramp")(np.int64(3)).tolist() == [0, 1, 2]
 
 

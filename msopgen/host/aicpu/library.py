@@ -18,6 +18,7 @@ from msopgen.host.calls import strings
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.repeats import Repeat
 from msopgen.host.calls.request import DTYPES, Array, Expected, Output, Request, code_of, refusal, trimmed
+from msopgen.host.calls.starts import fill
 from msopgen.host.errors import HostCode, host_error
 from msopgen.model.dtypes import DType
 
@@ -38,6 +39,9 @@ class Library:
         with client.Call(self._c, request.op_type) as call, _refusals():
             outputs = self._infer(call, request, memory)
             rooms = [_allocate(output, request) for output in outputs]
+            for number, (output, room) in enumerate(zip(outputs, rooms, strict=True)) if request.starts else ():
+                if room is not None:
+                    fill(room, request, output.port, sum(other.port == output.port for other in outputs[:number]))
             call.run()
             return [Output(out.port, _result(out, room)) for out, room in zip(outputs, rooms, strict=True)]
 

@@ -61,6 +61,10 @@ def encode(request: Request, info: KernelInfo) -> bytes:
     for item in request.inputs:
         shape = None if item.array is None else item.array.shape
         parts += [item.port, code_of(item.dtype), *rank_and_dims(shape), input_bytes(item)]
+    starts = [(port, number, start) for port, items in request.starts.items() for number, start in enumerate(items)]
+    parts.append(len(starts))
+    for port, number, start in starts:
+        parts += [port, number, b"" if start is None else start.tobytes()]
     return b"".join(int64s([len(part)]) + part if isinstance(part, bytes) else int64s([part]) for part in parts)
 
 

@@ -200,7 +200,8 @@ class Emulator:
         host, op_def, chip = self._declare(op.name)
         kernel = self._kernel(op_def)
         launcher = Launcher(op.name, kernel, chip, self._folder, self._conditions)
-        return Caller(Inference(op_def, op, host, chip), launcher, self._programs, self._cautions(op_def, kernel, chip))
+        inference = Inference(op_def, op, host, chip, self._conditions.strict)
+        return Caller(inference, launcher, self._programs, self._cautions(op_def, kernel, chip))
 
 
 def _instances(op_def: OpDef, kernel: KernelSource) -> Sequence[Json | None]:

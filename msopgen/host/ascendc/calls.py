@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report, Severity
-from msopgen.host.ascendc import glue
+from msopgen.host.ascendc import glue, tiling_keys
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, Role, closing_arguments
@@ -20,6 +20,7 @@ from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
 from msopgen.host.ascendc.programs import Programs
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.request import Array, Output, Request, trimmed
+from msopgen.host.calls.starts import fill
 from msopgen.host.errors import HostCode, HostError, KernelUnwrittenError, host_error
 
 _MOST_BLOCKS = 65535
@@ -40,16 +41,18 @@ class Caller:
         self._built: dict[str, Path | MsopgenError] = {}
         self.counts: Counts | None = None
         self.findings: tuple[Diagnostic, ...] = ()
+        tiling_keys.note_built(inference.op_def, launcher.kernel)
 
     def __call__(self, request: Request) -> list[Output]:
         self.counts, self.findings = None, ()
         report = Report(list(self._cautions))
         node = self._inference.node(request, report)
         rooms = [self._rooms(node, port) for port in range(len(node.outputs))]
+        filled = {port for port, arrays in enumerate(rooms) if self._start(node, port, arrays, request)}
         shapes = node.outputs
         # As in CANN, nothing runs for outputs that are all empty.
         if not rooms or node.op_def.launches_empty or any(room.size for arrays in rooms for room in arrays):
-            shapes = self._launch(node, rooms, report)
+            shapes = self._launch(node, rooms, filled, report)
         self._conclude(report)
         if doubts := [item for item in report.diagnostics if item.severity is Severity.WARNING]:
             warnings.warn(KernelWarning(doubts), stacklevel=4)
@@ -69,14 +72,25 @@ class Caller:
                 f"{self._op.name}: `{tensor.name}` would take {size} bytes, with shape {list(node.outputs[port][0])}"
             )
             raise host_error(HostCode.BAD_SHAPE, message, "check InferShape and the attributes")
-        return [np.full(shape, slot.initial or 0, dtype) for shape in node.outputs[port]]
+        return [np.zeros(shape, dtype) for shape in node.outputs[port]]
 
-    def _launch(self, node: Node, rooms: list[list[Array]], report: Report) -> list[list[Shape]]:
+    def _start(self, node: Node, port: int, rooms: list[Array], request: Request) -> bool:
+        """Whether the output has contents before the kernel. CANN sets an `InitValue` after the caller's turn."""
+        if self._op.input(self._op.outputs[port].name):
+            return True
+        if (initial := node.column[len(node.inputs) + port].initial) is None:
+            return sum(fill(room, request, port, number) for number, room in enumerate(rooms)) > 0
+        for room in rooms:
+            room[...] = initial
+        return True
+
+    def _launch(self, node: Node, rooms: list[list[Array]], filled: set[int], report: Report) -> list[list[Shape]]:
         tiling = self._tile(node, report)
+        tiling_keys.note_chosen(node.op_def, tiling)
         arguments = []
         for index, (tensor, arrays) in enumerate(zip(self._op.ports, node.inputs + rooms, strict=True)):
             is_bound = node.op_def.facts[index].shaped_by_kernel
-            arguments.append(Argument(tensor.name, self._role(node, index), arrays, tensor.dynamic, is_bound))
+            arguments.append(Argument(tensor.name, self._role(index, filled), arrays, tensor.dynamic, is_bound))
         words = np.full(SHAPE_WORDS * sum(map(len, rooms)), 2**64 - 1, np.uint64)
         is_shaped = any(facts.shaped_by_kernel for facts in node.op_def.facts)
         if is_shaped:
@@ -87,12 +101,11 @@ class Caller:
         self._conclude(report)
         return reported_shapes(node, words, report) if is_shaped else node.outputs
 
-    def _role(self, node: Node, index: int) -> Role:
+    def _role(self, index: int, filled: set[int]) -> Role:
         defined = self._inference.definition
-        if index < len(node.inputs):
+        if index < len(defined.inputs):
             return Role.IN_OUT if defined.writes(defined.inputs[index]) else Role.INPUT
-        in_place = self._op.input(self._op.ports[index].name) is not None
-        return Role.IN_OUT if in_place or node.column[index].initial is not None else Role.OUTPUT
+        return Role.IN_OUT if index - len(defined.inputs) in filled else Role.OUTPUT
 
     def _conclude(self, report: Report) -> None:
         self.findings = tuple(report.diagnostics)

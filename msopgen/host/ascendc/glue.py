@@ -13,7 +13,7 @@ from msopgen.spelling import ascendc, cpp, ge
 
 # The kernel has these from kernel_tiling.h.
 _LIBRARY_STRUCT = re.compile(r"(SoftMax|LogSoftMax|LayerNorm(Separate)?|RmsNorm|Pad|UnPad|Topk|TCube)Tiling")
-_OF_INPUT, _OF_OUTPUT = 100_000_000, 900_000_000  # ASCENDC_TPL_INPUT(0) and ASCENDC_TPL_OUTPUT(0)
+OF_INPUT, _OF_OUTPUT = 100_000_000, 900_000_000  # ASCENDC_TPL_INPUT(0) and ASCENDC_TPL_OUTPUT(0)
 
 
 def renamed_entry(kernel: KernelSource) -> str:
@@ -80,7 +80,7 @@ def _type(dtype: DType) -> str:
 
 def _arguments(op_def: OpDef, column: Column, instance: Json) -> Iterator[str]:
     for value, is_type in zip(instance["arguments"], instance["are_types"], strict=True):
-        port = value - _OF_INPUT if value < _OF_OUTPUT else value - _OF_OUTPUT + len(op_def.operator.inputs)
+        port = value - OF_INPUT if value < _OF_OUTPUT else value - _OF_OUTPUT + len(op_def.operator.inputs)
         slot = column[port] if 0 <= port < len(column) else None
         if is_type:
             yield _type(slot.dtype if slot else DTYPES[value])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.diagnostics import MsopgenError, Report
+from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host import HostProgram, Node, Shape
@@ -34,6 +34,7 @@ class Inference:
     definition: Operator
     host: HostProgram
     chip: Chip
+    strict: bool = False  # inference must be right even where the caller states the outputs
 
     def node(self, request: Request, report: Report) -> Node:
         op, inputs = self.op_def.operator, self._inputs(request)
@@ -109,7 +110,7 @@ class Inference:
             if is_needed or self._is_defined:
                 raise
             failure = error.diagnostics[0]
-            report.warning(EmulatorCode.WRONG_IN_GRAPH, failure.message, failure.place, _GRAPHS_ASK)
+            self._wrong(failure.message, failure.place, report)
             return None
 
     def _settle_dtypes(self, node: Node, known: dict[int, DType], report: Report) -> None:
@@ -124,7 +125,7 @@ class Inference:
             given = ", ".join(dtype.value if dtype else "no dtype" for dtype in inferred.values())
             used = " or ".join(sorted(", ".join(dtype.value for dtype in choice) for choice in choices))
             message = f"{op.name}: InferDataType gives {given}, but the outputs of this call are {used}"
-            report.warning(EmulatorCode.WRONG_IN_GRAPH, message, op.place, _GRAPHS_ASK)
+            self._wrong(message, op.place, report)
         if len(choices) > 1:
             message = f"{op.name}: the inputs do not settle the dtypes of the outputs"
             raise host_error(HostCode.BAD_DTYPE, message, "pass them, as in `out_dtypes=[np.float32]`")
@@ -171,8 +172,13 @@ class Inference:
         message = f"{op.name}: InferShape gives `{tensor.name}` the shape {list(inferred)}, not {list(stated.shape)}"
         if tensor.rule:
             raise host_error(HostCode.BAD_SHAPE, message, "correct `infer_shape`, or the stated shape", op.place)
-        report.warning(EmulatorCode.WRONG_IN_GRAPH, message, op.place, _GRAPHS_ASK)
+        # CANN's own operators give a scalar the shape [1] as often as [].
+        self._wrong(message, op.place, report, harmless={inferred, stated.shape} == {(), (1,)})
         return stated.shape
+
+    def _wrong(self, message: str, place: Place | None, report: Report, harmless: bool = False) -> None:
+        add = report.error if self.strict and not harmless else report.warning
+        add(EmulatorCode.WRONG_IN_GRAPH, message, place, _GRAPHS_ASK)
 
 
 def _first_definite(*shapes: Sequence[int] | None) -> Shape | None:

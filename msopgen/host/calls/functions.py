@@ -5,17 +5,19 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from operator import index
+from operator import index, length_hint
 from typing import Any
 
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError
+from msopgen.host import run_log
 from msopgen.host.calls import strings
 from msopgen.host.calls.arrays import cann_dtype, has_numpy_dtype, named_dtype, numpy_dtype, overlaps_itself
 from msopgen.host.calls.attributes import add_attribute
 from msopgen.host.calls.repeats import Preparing, Repeat, call_key
 from msopgen.host.calls.request import Array, Executor, Expected, Input, Output, Request
+from msopgen.host.calls.starts import add_starts
 from msopgen.host.errors import HostCode, host_error
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator, Tensor
@@ -23,6 +25,7 @@ from msopgen.spelling import host
 
 _KIND_ORDER = {"b": 0, "i": 1, "u": 1, "f": 2, "V": 2, "c": 3, "O": 4}  # ml_dtypes' floats are of kind V
 _KEPT_CALLS = 64
+_STARTS = "out_values"  # an input or an attribute of this name keeps it
 
 
 class _Function:
@@ -48,6 +51,7 @@ class _Function:
 
     def _execute(self, request: Request, originals: Iterable[Array]) -> list[Output]:
         """Strings come back as `str`, unless those of the caller's arrays were `bytes`."""
+        run_log.note("called", self._op_type)
         try:
             outputs = self.executor(request)
         except MemoryError:
@@ -124,7 +128,8 @@ class DefinedFunction(_Function):
             if default is empty and any(parameter.default is not empty for parameter in parameters):
                 default = None
             parameters.append(inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default))
-        extras = (inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in host.EXTRAS)
+        names = (name for name in (*host.EXTRAS, _STARTS) if name not in defaults)
+        extras = (inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in names)
         return inspect.Signature([*parameters, *extras])
 
     def __call__(self, /, *args: object, **kwargs: object) -> Any:
@@ -161,6 +166,8 @@ class DefinedFunction(_Function):
             if given.get(name) is not None:
                 add_attribute(request, attr.name, attr.kind, given[name])
         request.expected = self._by_port(self._expected(given.get("out_shapes"), given.get("out_dtypes")))
+        if (starts := given.get(_STARTS)) is not None and _STARTS not in (*self._inputs, *self._attrs):
+            add_starts(request, self._op, starts, self._ports(length_hint(starts)))
         return request
 
     def _refuse_shared(self, written: Sequence[tuple[int, Array]]) -> None:
@@ -188,7 +195,12 @@ class DefinedFunction(_Function):
     def _remember(self, key: object, request: Request, names: list[str], given: Mapping[str, object]) -> None:
         """Keep the checked call, if the next one with this key differs from it only in the memory of its arrays."""
         op, passed = self._op, [name for name in self._inputs if given.get(name) is not None]
-        if op.value_inputs or any(map(op.writes, op.inputs)) or any(tensor.dynamic for tensor in op.ports):
+        if (
+            request.starts
+            or op.value_inputs
+            or any(map(op.writes, op.inputs))
+            or any(tensor.dynamic for tensor in op.ports)
+        ):
             return
         # Every array among the arguments must have gone to the kernel as it is.
         arrays = {name: id(value) for name, value in given.items() if isinstance(value, np.ndarray)}
@@ -237,14 +249,17 @@ class DefinedFunction(_Function):
         return None if best is None else choices[best]
 
     def _by_port(self, stated: list[tuple[DType | None, tuple[int, ...] | None]]) -> list[Expected]:
-        """The tensors beyond one for each plain output are shared equally by the dynamic ones."""
+        ports = self._ports(len(stated))
+        if stated and len(ports) != len(stated):
+            raise self._refuse(f"{len(stated)} shapes or dtypes do not fit the {len(self._op.outputs)} outputs")
+        return [Expected(port, *item) for port, item in zip(ports, stated, strict=False)]
+
+    def _ports(self, count: int) -> list[int]:
+        """Of so many output tensors. Those beyond one for each plain output are shared equally by the dynamic ones."""
         outputs = self._op.outputs
         dynamic = sum(tensor.dynamic for tensor in outputs)
-        each = (len(stated) - len(outputs) + dynamic) // (dynamic or 1)
-        ports = [port for port, tensor in enumerate(outputs) for _ in range(each if tensor.dynamic else 1)]
-        if stated and len(ports) != len(stated):
-            raise self._refuse(f"{len(stated)} shapes or dtypes do not fit the {len(outputs)} outputs")
-        return [Expected(port, *item) for port, item in zip(ports, stated, strict=False)]
+        each = (count - len(outputs) + dynamic) // (dynamic or 1)
+        return [port for port, tensor in enumerate(outputs) for _ in range(each if tensor.dynamic else 1)]
 
 
 class PlainFunction(_Function):
@@ -254,7 +269,15 @@ class PlainFunction(_Function):
         super().__init__(op_type, build)
         self._output_dtypes = output_dtypes  # of the outputs that have only one
 
-    def __call__(self, /, *inputs: object, out_shapes: Any = None, out_dtypes: Any = None, **attrs: object) -> Any:
+    def __call__(
+        self,
+        /,
+        *inputs: object,
+        out_shapes: Any = None,
+        out_dtypes: Any = None,
+        out_values: Any = None,
+        **attrs: object,
+    ) -> Any:
         if out_shapes is None:
             remedy = "pass them, as in `out_shapes=[(2, 3)]`, with `out_dtypes` if they differ from the first input's"
             raise self._refuse("there is no definition to give the shapes of the outputs", remedy)
@@ -271,6 +294,8 @@ class PlainFunction(_Function):
         first = next((item.dtype for item in request.inputs if item.array is not None), DType.FLOAT32)
         for port, (dtype, shape) in enumerate(self._expected(out_shapes, out_dtypes)):
             request.expected.append(Expected(port, dtype or self._output_dtypes.get(port, first), shape))
+        if out_values is not None:
+            add_starts(request, None, out_values, range(len(request.expected)))
         return _unpacked([output.array for output in self._execute(request, arrays)])
 
 

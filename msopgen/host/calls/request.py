@@ -53,6 +53,8 @@ class Request:
     attrs: list[Attr] = field(default_factory=list)
     expected: list[Expected] = field(default_factory=list)
     values: dict[str, Any] = field(default_factory=dict)  # of `attrs`, by name
+    # By output port: each tensor's contents, or one element for all of it. The last item serves the remaining tensors.
+    starts: dict[int, list[Array | None]] = field(default_factory=dict)
 
 
 # Runs the kernel. Writable inputs change in place, and an output that overwrites one is that very array.

@@ -15,6 +15,7 @@ from msopgen.host.aicpu.client import KINDS, Attr, int64s
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.attributes import add_attribute
 from msopgen.host.calls.request import Array, Expected, Output, Request, trimmed
+from msopgen.host.calls.starts import fill
 from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.device.codes import DeviceCode
 from msopgen.host.device.programs import Programs, failed_step
@@ -41,6 +42,7 @@ class _Operand(NamedTuple):
     constant: bool = False
     bounded: bool = False
     overwrites: int = -1
+    filled: bool = False
 
 
 class Caller:
@@ -60,7 +62,10 @@ class Caller:
             raise host_error(HostCode.BAD_DTYPE, problem, "choose the other dtypes with `cases(dtypes=…)`")
         inputs = [_Operand(port) if array is None else _Operand(port, dtype, array, written=writable)
                   for port, dtype, array, writable in request.inputs]  # fmt: skip
-        outputs = [_room(expected) for expected in self._outputs(request)]
+        outputs: list[_Operand] = []
+        for room in map(_room, self._outputs(request)):
+            number = sum(other.port == room.port for other in outputs)
+            outputs.append(room._replace(filled=fill(room.array, request, room.port, number)))
         attrs = request.attrs
         if self._op:
             attrs = _all_attrs(self._op, request, inputs, outputs)
@@ -144,7 +149,7 @@ def _add_operands(message: Exchange, operands: Sequence[_Operand]) -> Iterator[i
     message.add(len(operands))
     for each in operands:
         message.add(each.name, each.list, each.port, each.dtype.code if each.dtype else -1, FORMATS.index(each.format))
-        message.add(each.written, each.constant, each.bounded, each.overwrites)
+        message.add(each.written, each.constant, each.bounded, each.overwrites, each.filled)
         message.add_ints(each.array.shape if each.dtype else ())
         yield message.add_array(each.array)
 

@@ -81,7 +81,7 @@ struct Tensor {
   explicit Tensor(Request& request)
       : name(request.Text()), list(request.Text()), port(request.Int()), dtype(request.Int()), format(request.Int()),
         written(request.Int()), constant(request.Int()), bounded(request.Int()), overwrites(request.Int()),
-        dims(request.Ints()), host(request.Bytes()) {}
+        filled(request.Int()), dims(request.Ints()), host(request.Bytes()) {}
 
   bool absent() const { return dtype < 0; }
 
@@ -92,6 +92,7 @@ struct Tensor {
   bool constant;       // inference reads its values
   bool bounded;        // `dims` is only a limit, and the kernel decides the shape
   int64_t overwrites;  // the input whose memory an output shares, or -1
+  bool filled;         // an output that starts with the host's contents
   std::vector<int64_t> dims;
   Blob host;
   void* memory = nullptr;
@@ -135,13 +136,18 @@ struct Call {
   void CopyIn() {
     for (Tensor& input : inputs) {
       if (input.absent()) continue;
-      const size_t bytes = input.host.size;
-      input.memory = session.Allocate(bytes);
-      if (bytes > 0) MSOPGEN_ACL(aclrtMemcpy, input.memory, bytes, input.host.data, bytes, ACL_MEMCPY_HOST_TO_DEVICE);
+      input.memory = session.Allocate(input.host.size);
+      Upload(input);
     }
     for (Tensor& output : outputs) {
       output.memory = output.overwrites < 0 ? session.Allocate(output.host.size) : inputs[output.overwrites].memory;
+      if (output.filled) Upload(output);
     }
+  }
+
+  static void Upload(const Tensor& tensor) {
+    const size_t bytes = tensor.host.size;
+    if (bytes > 0) MSOPGEN_ACL(aclrtMemcpy, tensor.memory, bytes, tensor.host.data, bytes, ACL_MEMCPY_HOST_TO_DEVICE);
   }
 
   void CopyOut(const std::vector<Tensor>& tensors) {

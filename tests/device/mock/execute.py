@@ -77,7 +77,12 @@ class Call:
 
     def _run(self, inputs, attrs, outputs):
         ports, stated = host.parameters(self.op)
+        # A runner sets all bits of an output that its caller gave no contents.
+        is_plain = len(outputs) == 1 and isinstance(outputs[0], Tensor) and not self.op.input(self.op.outputs[0].name)
+        start = outputs[0].array() if is_plain and not self.op.rule_of(self.op.outputs[0]).bounded else None
+        is_filled = start is not None and start.tobytes().strip(b"\xff")
         results = self.function(
+            out_values=[start] if is_filled else None,
             **{name: arrays(inputs[tensor.name]) for name, tensor in ports.items()},
             **{name: attrs[attr.name] for name, attr in stated.items()},
         )

@@ -102,6 +102,21 @@ Buffer Strings(const MsopgenOutput& output) {
   return Buffer{static_cast<char*>(output.data), static_cast<size_t>(size)};
 }
 
+// Each item fills its port's tensors from a number on: with one element or all, or if it is empty as unwritten.
+void ReadStarts(MsopgenCall* call, const Buffer* outputs) {
+  for (int32_t left = ReadInt(); left > 0; --left) {
+    const int32_t port = ReadInt(), first = ReadInt();
+    const Buffer start = ReadBlob();
+    for (int32_t i = 0, number = 0; i < msopgen_output_count(call); ++i) {
+      if (msopgen_output(call, i)->port != port || number++ < first) continue;
+      std::memset(outputs[i].data, kUnwritten, outputs[i].size);
+      for (size_t at = 0; start.size != 0 && at + start.size <= outputs[i].size; at += start.size) {
+        std::memcpy(outputs[i].data + at, start.data, start.size);
+      }
+    }
+  }
+}
+
 bool Serve() {
   MsopgenCall* call = msopgen_new(ReadText());
   const int32_t placeholders = ReadInt(), parallel = ReadInt(), threads = ReadInt();
@@ -135,6 +150,7 @@ bool Serve() {
     outputs[i] = Allocate(output->input < 0 ? Bytes(*output, element_sizes) : 0);
     if (outputs[i].size != 0) output->data = outputs[i].data;
   }
+  ReadStarts(call, outputs);
   const int32_t status = msopgen_run(call, threads);
 
   bool intact = true;

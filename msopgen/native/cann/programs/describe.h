@@ -85,7 +85,15 @@ inline Json DescribeInstance(const Template& kernel, const std::vector<uint64_t>
   for (const Parameter& chosen : selection == nullptr ? Parameters() : *selection) {
     if (chosen.kind == Parameter::kTilingStruct) tiling_struct = chosen.name;
   }
+  const auto choices = [&](const Parameter& declared) {
+    const Parameter* stated = &declared;
+    for (size_t i = 0; selection != nullptr && i < selection->size(); ++i) {
+      if ((*selection)[i].name == declared.name) stated = &(*selection)[i];
+    }
+    return Array(stated->values);
+  };
   return Object({
+      {"choices", Array(kernel.declared, choices)},  // for each argument, all that this combination allows
       {"selected", selection != nullptr},
       {"arguments", Array(arguments)},
       {"are_types", Array(kernel.declared, [](const Parameter& each) { return each.kind == Parameter::kType; })},

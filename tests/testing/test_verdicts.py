@@ -1,0 +1,149 @@
+"""A run of `msopgen test` passes only if what it was asked for was compared, and it names what it did not reach."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import msopgen
+from msopgen.running.isolation import chosen_isolation
+from msopgen.running.kernels import Kernels
+from msopgen.testing import cases
+from tests.support.kernels import msopgen_test, operator, port, replace, write_kernel, write_reference
+from tests.support.projects import make_project, run_cli, snapshot
+from tests.testing.outcomes import outcome
+
+COPY = "for (int64_t i = 0; i < args.x.size(); ++i) args.y[i] = args.x[i];"
+TILED = Path(__file__).with_name("tiled")
+TEST = """
+import pytest
+from msopgen.testing import cases
+
+@pytest.mark.parametrize("case", cases(__file__, "Twice", shapes=[(384,)], attrs=[{"mode": 0}]), ids=str)
+def test_plain(case):
+    case.check(lambda args: 2 * args.x)
+"""
+ONTO = """
+@pytest.mark.parametrize("case", cases(__file__, "Twice", shapes=[(128,)], attrs=[{"mode": 1}], out_values=[0]))
+def test_onto(case):
+    case.check(lambda args: 2 * args.x)
+"""
+CHILD = """
+import subprocess, sys
+
+def test_in_a_child():
+    subprocess.run([sys.executable, "-c", "import msopgen; assert msopgen.load(%r).two([3.0]) == 3"], check=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    ops = [operator(name, [port("x")], [port("y")]) for name in ("One", "Two")]
+    root = make_project(tmp_path_factory.mktemp("pair"), ops)
+    for stem in ("one", "two"):
+        write_kernel(root, stem, COPY)
+        write_reference(root, stem, "args.x")
+    return root
+
+
+@pytest.fixture(scope="module")
+def tiled(tmp_path_factory):
+    root = shutil.copytree(TILED, tmp_path_factory.mktemp("tiled") / "project")
+    (root / "tests").mkdir()
+    return root
+
+
+def twice(mode, **options):
+    chosen = cases(TILED / "test.py", "Twice", shapes=[(384,)], attrs=[{"mode": mode}], **options)
+    return outcome(chosen[0], lambda args: 2 * args.x)
+
+
+@pytest.mark.slow
+def test_an_operator_of_which_nothing_was_compared_fails(pair):
+    test = pair / "tests/test_two.py"
+    generated = test.read_text()
+    for text, arguments, status in [
+        (generated + "\npytest.importorskip('a_framework_that_is_absent')\n", [], 1),
+        (generated + "\npytestmark = pytest.mark.skip\n", [], 1),
+        (generated + "\npytestmark = pytest.mark.skip\n", ["-op", "One"], 0),
+        (generated.replace("case.check(reference)", "case.check"), [], 1),
+        (generated, [pair / "tests/test_one.py", "-op", "Two"], 1),
+        (CHILD % str(pair), [], 0),
+    ]:
+        test.write_text(text)
+        run = msopgen_test(pair, *arguments)
+        assert (run.returncode, "nothing was compared for Two:" in run.stdout) == (status, bool(status)), run.stdout
+    test.write_text("def test_nothing():\n    pass\n")
+    run = msopgen_test(test)
+    assert (run.returncode, "error[nothing-compared]" in run.stdout) == (1, True), run.stdout
+    assert msopgen_test(test, "--", "--collect-only").returncode == 0
+    test.write_text(generated)
+
+
+@pytest.mark.slow
+def test_workers_give_the_report_of_a_serial_run(pair, tmp_path):
+    root = shutil.copytree(pair, tmp_path / "v[1]")
+    write = "def reference(args):\n    args.x.max()\n    return args.x + (args.x.ndim == 2)\n\n\ndef unused(args):"
+    replace(root / "tests/test_two.py", "def reference(args):", write)
+    before = snapshot(root)
+    for arguments in ([], ["-k", "not scalar"]):
+        runs = [msopgen_test(root, *arguments, *more) for more in ([], ["-n", "2"])]
+        serial, parallel = (re.sub(r" in [\d.]+s.*", "", run.stdout.partition("= FAILURES =")[2]) for run in runs)
+        assert "differs from the reference" in serial and "Two: the reference refuses 0; 2x0x3" in serial
+        assert (parallel, runs[1].returncode) == (serial, 1)
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("arguments", [["-n", "many"], ["-n", "2", "--debug"]])
+def test_workers_that_cannot_be(pair, arguments):
+    assert run_cli("test", pair, *arguments).code == 2
+
+
+def test_an_option_that_would_be_ignored_is_refused():
+    run = run_cli(
+        "test", TILED, "--arch", "x86_64" if chosen_isolation({"MSOPGEN_ARCH": "x86_64"}).variant.arch else "aarch64"
+    )
+    assert (run.code, "only for AI CPU" in run.err) == (1, True)
+
+
+def test_an_untranslated_shape_is_unknown_and_stops_tests_and_packages(tmp_path):
+    source = tmp_path / "op.cc"
+    source.write_text('REGISTER_OP("Odd").Input("x: float").Output("y: float").SetShapeFn(Elsewhere);')
+    root = make_project(tmp_path, source)
+    op = Kernels(root).signature("Odd")
+    assert op.rule_of(op.outputs[0]).unknown
+    assert "its rank is unknown" in (root / "op_proto/odd.cc").read_text()
+    with pytest.raises(msopgen.MsopgenError, match=r"odd.yaml:\d+.*untranslated-shape"):
+        Kernels(root, chosen_isolation()).function("Odd")
+    assert "untranslated-shape" in run_cli("compile", "-i", root).err
+    replace(root / "ops/odd.yaml", "# infer_shape:", "infer_shape: x")
+    msopgen.update(root)
+    assert Kernels(root, chosen_isolation()).function("Odd")
+    assert "no-toolkit" in run_cli("compile", "-i", root).err
+
+
+@pytest.mark.slow
+def test_a_wrong_infer_shape_fails():
+    assert twice(0) == "Passed"
+    assert "error[wrong-in-graph]: Twice: InferShape gives `y` the shape [384, 2], not [384]" in twice(2)
+
+
+@pytest.mark.slow
+def test_a_kernel_may_add_onto_what_its_caller_put_in_the_output():
+    assert "uninitialised" in twice(1)
+    assert twice(1, out_values=[0]) == "Passed"
+    x, start = np.arange(128, dtype=np.float32), np.linspace(5, 6, 128, dtype=np.float32)
+    kept = start.copy()
+    assert np.array_equal(msopgen.load(TILED).twice(x, 1, out_values=[start]), 2 * x + kept)
+    assert np.array_equal(start, kept)
+
+
+@pytest.mark.slow
+def test_tiling_keys_that_no_case_chose_are_named(tiled):
+    line = "Not tested: Twice with the tiling key 20, which no case chose"
+    for text, is_named in ((TEST, True), (TEST + ONTO, False)):
+        (tiled / "tests/test_twice.py").write_text(text)
+        run = msopgen_test(tiled)
+        assert (run.returncode, line in run.stdout) == (0, is_named), run.stdout
