@@ -128,9 +128,10 @@ def _check_project(tree: Tree, report: Report, *, compile: bool) -> Path | None:
             left = () if project.settings.adopted else project.left_behind
             compile_project(files, report, wanted=lambda each: [p for p in each.sources if tree.full(p) not in left])
             compile_kernels(project, files, report)
-            if not any(item.code in (CheckCode.CHECKED_WITH, CheckCode.NOT_CHECKED) for item in report.diagnostics):
+            if not report.failed and not any(item.code is CheckCode.CHECKED_WITH for item in report.diagnostics):
                 message = "nothing was compiled, since no C++ source was found in the folders that CANN builds"
-                add = report.note if report.failed else report.error
-                add(CheckCode.NOT_CHECKED, message, tree.place(""), "leave out `--compile`, or name another folder")
+                report.error(
+                    CheckCode.NOT_CHECKED, message, tree.place(""), "leave out `--compile`, or name another folder"
+                )
     folder = project.settings.templates and Tree(tree.root / project.settings.templates).shown()
     return folder if folder and folder.is_dir() else None
