@@ -2,29 +2,12 @@
 #ifndef MSOPGEN_FORMULA_SCHEDULE_H_
 #define MSOPGEN_FORMULA_SCHEDULE_H_
 
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <type_traits>
 #include <utility>
-#include <vector>
 
-// For what runs once in a call, where optimising would only slow the build.
-#define MSOPGEN_ONCE __attribute__((cold, noinline))
+#include "formula_layout.h"
 
 namespace msopgen {
 namespace formula {
-
-using Dims = std::vector<int64_t>;
-
-inline int64_t Count(const Dims& dims) {
-  // Wrapping, since the other sizes of an empty tensor can be anything.
-  uint64_t count = 1;
-  for (int64_t size : dims) count *= static_cast<uint64_t>(size);
-  return static_cast<int64_t>(count);
-}
-
-inline int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 struct Operand {
   const char* name;
@@ -65,7 +48,7 @@ struct Pass {
 };
 
 // The first error is remembered, and later calls stay safe.
-class Schedule {
+class Schedule : public Views {
  public:
   MSOPGEN_ONCE int64_t Input(const char* name, const Dims& dims, bool changes) {
     operands.push_back(Operand{name, dims, changes});
@@ -131,41 +114,13 @@ class Schedule {
   // Whether the last pass overwrites what another that writes outputs may read.
   bool Overwrites() const { return changes_input_ && maps_ > 1; }
 
-  // An integer that is to be combined with elements of type T.
-  template <typename T>
-  T Fit(const char* name, int64_t value) {
-    if (!Holds<T>(value, std::is_integral<T>())) {
-      Fail(name + (" is " + std::to_string(value)) + ", out of the dtype's range");
-    }
-    return T(value);
-  }
-
-  MSOPGEN_ONCE void Fail(const std::string& problem) {
-    if (error.empty()) error = problem;
-  }
-
   std::vector<Operand> operands;
   std::vector<Pass> passes;
-  std::string error;
 
  private:
-  template <typename T>
-  static bool Holds(int64_t value, std::true_type) {
-    return std::is_signed<T>::value ? static_cast<int64_t>(T(value)) == value : value >= 0;
-  }
-
-  template <typename T>
-  static bool Holds(int64_t, std::false_type) { return true; }
-
   MSOPGEN_ONCE static std::string Text(const char* name, const char* first, const Dims& a, const char* second,
                                        const Dims& b) {
-    std::string text = name;
-    for (const Dims* dims : {&a, &b}) {
-      text.append(dims == &a ? first : second).append("[");
-      for (const int64_t& size : *dims) text.append(&size == dims->data() ? "" : ", ").append(std::to_string(size));
-      text.append("]");
-    }
-    return text;
+    return name + (first + formula::Text(a)) + second + formula::Text(b);
   }
 
   MSOPGEN_ONCE static bool Join(const Dims& dims, Dims* whole) {

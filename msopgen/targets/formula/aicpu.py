@@ -134,7 +134,13 @@ def _summary(entry: Entry, context: Context) -> str:
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     words = {word for summary in summaries.values() for word in summary.split()}
-    names = ["formula_math.h", "formula_schedule.h", "aicpu/formula_program.h", "aicpu/formula_tiles.h"]
+    names = [
+        "formula_layout.h",
+        "formula_math.h",
+        "formula_schedule.h",
+        "aicpu/formula_program.h",
+        "aicpu/formula_tiles.h",
+    ]
     names += ["aicpu/formula_reductions.h", *(["aicpu/formula_complex.h"] if _COMPLEX in words else [])]
     if _RULES in words:
         names.append("formula_rules.h")

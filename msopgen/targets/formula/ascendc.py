@@ -193,7 +193,13 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
-    for name in ("formula_math.h", "formula_schedule.h", "formula_rules.h", "ascendc/formula_planner.h"):
+    for name in (
+        "formula_layout.h",
+        "formula_math.h",
+        "formula_schedule.h",
+        "formula_rules.h",
+        "ascendc/formula_planner.h",
+    ):
         yield context.file(f"op_host/msopgen/{name.rpartition('/')[2]}", f"formula/{name}")
     yield context.file("op_host/msopgen/formula_plan.h", "formula/ascendc/msopgen_formula_plan.h")
     for name in _KERNEL_HEADERS:
