@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from msopgen.checking.codes import CheckCode
@@ -69,7 +70,7 @@ def check(
     for path in subjects.definitions:
         with _collecting(path, report) as own:
             _check_definitions(path, gen, own, compile=compile)
-    for root in subjects.projects:
+    for root in chain(subjects.projects, *subjects.repositories.values()):
         with _collecting(Tree(root).shown(), report) as own:
             folder = _check_project(Tree(root), own, compile=compile)
             overrides += [folder] if templates is True and folder else []

@@ -12,6 +12,7 @@ from msopgen.diagnostics import Place, Report
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import SETTINGS_FILE
+from msopgen.project.repository import operator_folders
 from msopgen.workspace.tree import STATE, Tree
 
 
@@ -19,6 +20,7 @@ from msopgen.workspace.tree import STATE, Tree
 class Subjects:
     definitions: list[Path] = field(default_factory=list)
     projects: list[Path] = field(default_factory=list)
+    repositories: dict[Path, list[Path]] = field(default_factory=dict)  # each with the projects below it
     overrides: list[Path] = field(default_factory=list)
     missing: list[Path] = field(default_factory=list)  # folders of overrides that do not exist
 
@@ -36,6 +38,8 @@ def sort_paths(paths: Iterable[Path], report: Report, *, folders_are_overrides: 
             subjects.missing.append(path)
             message = "this folder of templates does not exist"
             report.error(ProjectCode.NO_TEMPLATES, message, Place(str(path)), "correct the path")
+        elif is_folder and (below := operator_folders(path)):
+            subjects.repositories[path] = below
         else:
             (subjects.projects if is_folder or is_absent else subjects.definitions).append(path)
     subjects.projects = list(dict.fromkeys(Tree(root).root for root in subjects.projects))

@@ -1,7 +1,9 @@
 """`msopgen check`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,7 @@ import typer
 
 from msopgen.cli.flags import Defines, completing
 from msopgen.cli.output import print_diagnostics
-from msopgen.diagnostics import Diagnostic, Severity
+from msopgen.diagnostics import Diagnostic, Report, Severity
 
 
 class Format(str, Enum):
@@ -23,7 +25,7 @@ def command(
         list[Path] | None,
         typer.Argument(
             metavar="[PATH]...", readable=False,
-            help="Definition files, projects, or files that stand for their project. The default is this folder.",
+            help="Definition files, projects or their files, or repositories. The default is this folder.",
         ),
     ] = None,
     compile_: Annotated[
@@ -91,10 +93,11 @@ def command(
       msopgen check --templates our_templates --format github
     """
     from msopgen.checking import check
+    from msopgen.checking.paths import sort_paths
     from msopgen.readers import parse_defines
 
-    diagnostics = check(
-        *paths or (),
+    run = partial(
+        check,
         compile=compile_,
         templates=templates,
         compute_unit=compute_unit,
@@ -106,13 +109,24 @@ def command(
         bind=bind,
         defines=parse_defines(defines or ()),
     )
-    _print(diagnostics, output_format)
+    subjects = sort_paths(paths or ([] if templates else [Path()]), Report(), folders_are_overrides=templates)
+    others = [path for path in paths or () if path not in subjects.repositories]
+    diagnostics = run(*others) if others or not subjects.repositories else ()
+    by_folder = {}
+    if folders := [folder for below in subjects.repositories.values() for folder in below]:
+        from msopgen.cli.many import for_each
+
+        by_folder = for_each("Checking", run, folders)
+        diagnostics = tuple(dict.fromkeys(chain(diagnostics, *by_folder.values())))
+    _print(diagnostics, by_folder, output_format)
     if any(item.severity is Severity.ERROR for item in diagnostics):
         raise typer.Exit(1)
 
 
-def _print(diagnostics: Sequence[Diagnostic], output_format: Format) -> None:
-    from msopgen.checking.verdict import verdict
+def _print(
+    diagnostics: Sequence[Diagnostic], by_folder: Mapping[Path, Sequence[Diagnostic]], output_format: Format
+) -> None:
+    from msopgen.checking.verdict import headlines, outcome, verdict
     from msopgen.cli.formats import as_github, as_json
 
     if output_format is Format.JSON:
@@ -120,6 +134,13 @@ def _print(diagnostics: Sequence[Diagnostic], output_format: Format) -> None:
     elif output_format is Format.GITHUB:
         for line in as_github(diagnostics):
             print(line)
+    elif by_folder:
+        from msopgen.cli.many import Row, print_table, totals
+
+        print_diagnostics(diagnostics)
+        rows = {folder: Row(outcome(found), "".join(headlines(found)[:1])) for folder, found in by_folder.items()}
+        print_table(rows)
+        print(f"Check {outcome(diagnostics)}: {totals(rows)}.")
     else:
         print_diagnostics(diagnostics)
         print(verdict(diagnostics))

@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 
 from msopgen.cli.flags import completing
+from msopgen.diagnostics import MsopgenError
 
 
 def command(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[DIR] [FILE]... [-- PYTEST OPTIONS]", help="The project; test or msopst files; pytest's options."
+            metavar="[DIR] [FILE]... [-- PYTEST OPTIONS]",
+            help="A project or a repository; test or case files; pytest's options.",
         ),
     ] = None,
     operators: Annotated[
@@ -22,6 +24,9 @@ def command(
         str | None, typer.Option("-k", metavar="TEXT", help="Run only the cases whose names match, as in pytest.")
     ] = None,
     sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with AddressSanitizer and UBSan.")] = False,
+    coverage: Annotated[
+        bool, typer.Option("--coverage", help="List the lines of the kernels and their tiling that no case ran.")
+    ] = False,
     arch: Annotated[
         str | None,
         typer.Option(
@@ -62,6 +67,9 @@ def command(
       msopgen test my_ops add_cases.json
       msopgen test my_ops --arch aarch64 -- --junitxml=report.xml
     """
+    from msopgen.host.errors import has_code
+    from msopgen.project.codes import ProjectCode
+    from msopgen.project.repository import operator_folders
     from msopgen.running.discovery import chosen_operators, find_tests, open_for_tests
     from msopgen.running.isolation import chosen_isolation, environment
 
@@ -69,9 +77,26 @@ def command(
         _check_workers(workers, debug)
     folder, files, rest = _split(list(arguments or ()))
     variables = environment(
-        sanitize=sanitize, arch=arch, timeout=timeout, chip=chip, cores=cores, debug=debug, device=device
+        sanitize=sanitize,
+        coverage=coverage,
+        arch=arch,
+        timeout=timeout,
+        chip=chip,
+        cores=cores,
+        debug=debug,
+        device=device,
     )
-    kernels = open_for_tests(folder, chosen_isolation(variables))
+    try:
+        kernels = open_for_tests(folder, chosen_isolation(variables))
+    except MsopgenError as error:
+        if not has_code(error, ProjectCode.NOT_A_PROJECT) or files or debug or not (found := operator_folders(folder)):
+            raise
+        from msopgen.cli.repository_tests import Request, run_all
+
+        options = [*(["-k", keyword] if keyword else ()), *(["-v"] if verbose else ()), "--", *rest]
+        count = int(workers) if workers and workers != "auto" else 0
+        is_pass = run_all(folder, found, Request(variables, operators or (), options), count, verbose)
+        raise typer.Exit(0 if is_pass else 1) from None
     op_types = chosen_operators(kernels, operators or ())
     paths = files or list(map(str, find_tests(kernels, op_types)))
 

@@ -36,8 +36,9 @@ def open_for_tests(folder: Path, conditions: Conditions) -> Kernels:
     foreign = conditions.variant.arch
     if foreign and foreign not in ARCHITECTURES:
         raise _usage(f"there is no architecture `{foreign}`", did_you_mean(foreign, ARCHITECTURES))
-    if conditions.device and (conditions.variant.sanitize or foreign or conditions.debug or conditions.cores):
-        remedy = "`--sanitize`, `--arch`, `--debug` and `--cores` are for runs on this machine"
+    is_rebuilt = conditions.variant.sanitize or conditions.variant.coverage or foreign or conditions.debug
+    if conditions.device and (is_rebuilt or conditions.cores):
+        remedy = "`--sanitize`, `--coverage`, `--arch`, `--debug` and `--cores` are for runs on this machine"
         raise _usage("`--device` runs the installed package as it is", remedy)
     if conditions.debug and foreign:
         raise _usage("`--debug` does not go with `--arch`", "debug the kernel as this machine runs it")

@@ -26,7 +26,7 @@ def chosen_isolation(stated: Mapping[str, str] | None = None) -> Conditions:
         return variables.get(name, "") not in ("", "0")
 
     return Conditions(
-        Variant.for_tests(is_set("MSOPGEN_SANITIZE"), variables.get("MSOPGEN_ARCH")),
+        Variant.for_tests(is_set("MSOPGEN_SANITIZE"), variables.get("MSOPGEN_ARCH"), is_set("MSOPGEN_COVERAGE")),
         _positive(variables, "MSOPGEN_TIMEOUT", "give it in seconds, as in `60`") or DEFAULT_TIMEOUT,
         chip=variables.get("MSOPGEN_CHIP") or None,
         cores=int(_positive(variables, "MSOPGEN_CORES", "give a number of cores, as in `8`")) or None,

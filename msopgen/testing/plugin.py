@@ -35,6 +35,7 @@ class Selection(NamedTuple):
     verbose: bool = False
     workers: str | None = None  # as xdist's `-n`
     start: str = "."  # the user's options and tests name files from there
+    counts: str | None = None  # the folder for gcov's
 
 
 def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -88,6 +89,8 @@ class _Plugin:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """One build for all operators keeps every core busy."""
         run_log.note("collected", [item.nodeid for item in session.items])
+        if self._selection.counts:  # what ran while the cases were chosen does not count
+            os.environ["GCOV_PREFIX"] = self._selection.counts
         subjects = list(dict.fromkeys(subject for item in session.items for subject in _subjects(item)))
         if session.config.option.collectonly:
             return

@@ -28,6 +28,12 @@ def run(kernels: Kernels, selection: Selection, variables: dict[str, str], argum
     with tempfile.TemporaryDirectory(prefix="msopgen-") as scratch, pytest.MonkeyPatch.context() as patch:
         log, stated = Path(scratch, "log"), Path(scratch, "selection.json")
         log.touch()
+        if kernels.conditions.variant.coverage:
+            from msopgen.testing import coverage
+
+            coverage.find_gcov(kernels.conditions.variant.arch)
+            selection = selection._replace(counts=tempfile.mkdtemp(dir=scratch))
+            variables = variables | {"GCOV_PREFIX": str(Path(scratch, "uncounted")), "GCOV_PREFIX_STRIP": "0"}
         stated.write_text(json.dumps(selection._replace(start=str(Path.cwd()))), "ascii")
         variables = variables | {run_log.VARIABLE: str(log), plugin.VARIABLE: str(stated)}
         for name, value in (variables | _variables(root, arguments)).items():
@@ -46,6 +52,8 @@ def run(kernels: Kernels, selection: Selection, variables: dict[str, str], argum
             status = pytest.main([*_options(kernels, selection), *arguments], plugins=[summary])
         finally:
             gc.unfreeze()
+        if selection.counts and summary.has_passes:
+            print(*coverage.report(kernels, log, Path(selection.counts)), sep="\n")
     if summary.is_stopped:
         return False
     if summary.has_run and status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):

@@ -34,6 +34,10 @@ class Summary:
         self.has_run = False  # pytest did more than list something
         self.is_stopped = False  # by an error that no case could get past
 
+    @property
+    def has_passes(self) -> bool:
+        return bool(self._passed)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" and report.passed:
             self._passed.add(report.nodeid)

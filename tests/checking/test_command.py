@@ -77,7 +77,7 @@ def test_files_stand_for_their_project_which_is_checked_once(project, tmp_path):
 @pytest.mark.parametrize(
     ("name", "code"),
     [
-        ("", "not-a-project"),
+        ("notes", "not-a-project"),
         ("absent", "not-a-project"),
         ("absent.json", "unreadable-input"),
         ("a.md", "unknown-extension"),
@@ -85,6 +85,7 @@ def test_files_stand_for_their_project_which_is_checked_once(project, tmp_path):
 )
 def test_a_path_that_is_nothing_to_check_fails_and_the_others_go_on(project, tmp_path, name, code):
     write("a.md", "text")(tmp_path)
+    write("notes/a.md", "text")(tmp_path)
     found = msopgen.check(tmp_path / name, project("small", BROKEN))
     assert sorted(item.code.slug for item in found) == ["bad-ini-value", code]
 

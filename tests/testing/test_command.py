@@ -190,7 +190,7 @@ def test_what_cannot_be_tested_is_said(tmp_path):
     tbe = make_project(tmp_path / "tbe", EXAMPLES / "add.json", "-c", "ai_core-ascend910b1")
     (root / "tests/test_add.py").unlink()
     for arguments, status, text in [
-        ([tmp_path], 1, "not-a-project"),
+        ([root / "op_proto"], 1, "not-a-project"),
         ([tbe], 1, "a TBE kernel runs only with `--device`"),
         ([root, "-op", "Ad"], 1, "did you mean `Add`?"),
         ([root, "--arch", "arch64"], 2, "did you mean `aarch64`?"),

@@ -55,6 +55,10 @@ def tiled(tmp_path_factory):
     return root
 
 
+def line_with(path, text):
+    return next(number for number, line in enumerate((TILED / path).read_text().splitlines(), 1) if text in line)
+
+
 def twice(mode, **options):
     chosen = cases(TILED / "test.py", "Twice", shapes=[(384,)], attrs=[{"mode": mode}], **options)
     return outcome(chosen[0], lambda args: 2 * args.x)
@@ -147,3 +151,24 @@ def test_tiling_keys_that_no_case_chose_are_named(tiled):
         (tiled / "tests/test_twice.py").write_text(text)
         run = msopgen_test(tiled)
         assert (run.returncode, line in run.stdout) == (0, is_named), run.stdout
+
+
+@pytest.mark.slow
+def test_coverage_names_the_lines_of_kernel_and_tiling_that_no_case_ran(tiled):
+    (tiled / "tests/test_twice.py").write_text(TEST)
+    before = snapshot(tiled)
+    run = msopgen_test(tiled, "--coverage")
+    refused, onto = line_with("op_host/twice.cpp", "// refused"), line_with("op_kernel/twice.cpp", "// onto")
+    expected = [f"op_host/twice.cpp:{refused}", f"op_kernel/twice.cpp:{onto}-{onto + 2}"]
+    assert (run.returncode, re.findall("Not run: (.*)", run.stdout)) == (0, expected), run.stdout
+    assert snapshot(tiled) == before
+
+
+@pytest.mark.slow
+def test_coverage_of_an_ai_cpu_kernel_adds_up_over_workers(pair, tmp_path):
+    root = shutil.copytree(pair, tmp_path / "project")
+    branches = "if (args.x.rank() == 0)\n  args.y[0] = args.x[0];\nif (args.x.rank() == 9)\n  args.y[0] = 9;\n"
+    replace(source := root / "cpukernel/impl/one_kernel.cc", COPY, branches + COPY)
+    run = msopgen_test(root, "--coverage", "-op", "One", "-n", "2")
+    expected = [f"cpukernel/impl/one_kernel.cc:{line_with(source, '= 9;')}"]
+    assert (run.returncode, re.findall("Not run: (.*)", run.stdout)) == (0, expected), run.stdout

@@ -93,6 +93,8 @@ class Emulator:
         # The branches of every key are compiled in any build. A template's combinations go with the first dtypes.
         builds = [*((column, instances[0]) for column in columns), *((columns[0], each) for each in instances)]
         texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}
+        for other in kernel.keys or () if self._conditions.variant.coverage else ():  # but they are not all counted
+            texts[glue.source(op_def, kernel, columns[0], other, instances[0])] = glue.name(kernel, columns[0])
         self._programs.kernel_objects(op_type, kernel, chip, [(name, text) for text, name in texts.items()])
         return self._cautions(op_def, kernel, chip)
 

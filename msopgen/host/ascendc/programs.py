@@ -143,7 +143,7 @@ class Programs:
 
     def _level(self, optimisation: str) -> tuple[str, ...]:
         level = ("-O0", "-g") if self._variant.debug else (optimisation, "-g" if self._variant.sanitize else "-g1")
-        return ("-w", *self._variant.flags, *level)
+        return ("-w", *self._variant.flags, *level, *self._variant.counting)
 
     def _host_source(self, sources: HostSources, path: Path) -> Source:
         # Only the rare source that takes a ge::Operator pays for its header.

@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
+from msopgen.host import run_log
 from msopgen.host.build.cache import Cache
-from msopgen.host.build.compiler import in_parallel, run_compiler
+from msopgen.host.build.compiler import COVERAGE, in_parallel, run_compiler
 from msopgen.host.build.dependencies import Dependencies, Disk, Header, absolute, prerequisites, search_path
 from msopgen.host.errors import HostCode, NameClashError, host_error
 
 Progress = Callable[[int, int, str], None]  # files done, files to do, and the one that has just begun
 
+NOTES = "object.gcno"  # for gcov, beside an object that counts its lines
 NAME_CLASH = "multiple definition of|duplicate symbol"
 _FIRST_ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: ", re.MULTILINE)
 _INSTANTIATION = re.compile(r"^(?=.*: In instantiation of )", re.MULTILINE)
@@ -69,14 +71,17 @@ class Builder:
 
             objects.update(zip(missing, in_parallel(build, range(len(missing))), strict=True))
             self._cache.prune()
+        for source in filter(_counts, objects):
+            run_log.note("counted", str(objects[source]))
         return [path for source in sources if (path := objects[source])]
 
     def link(self, name: str, objects: Sequence[Path], flags: Sequence[str]) -> Path:
         """A library or program. Its path changes with its content, so a process can load a newer one."""
         path = self._cache.entry(self._identity, name, list(map(str, objects)), list(flags)) / name
         if self._cache.read(path) is None or not os.access(path, os.X_OK):
+            counting = [COVERAGE] if any(each.with_name(NOTES).exists() for each in objects) else []
             with self._cache.scratch() as scratch:
-                self._run([*map(str, objects), *flags, "-o", str(scratch / name)], f"{name} does not link")
+                self._run([*map(str, objects), *flags, *counting, "-o", str(scratch / name)], f"{name} does not link")
                 self._cache.publish(scratch / name, path)
         return path
 
@@ -95,7 +100,7 @@ class Builder:
         except (OSError, ValueError):
             return None
         path = self._product(source, read)
-        if self._cache.read(path) is None:
+        if self._cache.read(path) is None or (_counts(source) and self._cache.read(path.with_name(NOTES)) is None):
             return None
         if folder not in (None, absolute("")) or any(disk.listing(at) != was for at, was in read.listings.items()):
             # A new file may hide one that was read. Only the preprocessor can tell.
@@ -141,6 +146,8 @@ class Builder:
             # A file saved during the compilation may not be the one that the compiler read.
             if any(started <= os.stat(file).st_ctime_ns <= time.time_ns() for file in paths):  # noqa: PTH116 - speed
                 path = self._cache.entry(str(path), started) / path.name
+            if _counts(source):
+                self._cache.publish(scratch / "out.gcno", path.with_name(NOTES))
             self._cache.publish(scratch / "out", path)
             return path
 
@@ -164,6 +171,10 @@ class Builder:
 
 def _is_header(source: Source) -> bool:
     return source.path.suffix in (".h", ".hpp")
+
+
+def _counts(source: Source) -> bool:
+    return COVERAGE in source.flags and not _is_header(source)
 
 
 def _without_repeats(output: str) -> str:

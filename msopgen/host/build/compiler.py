@@ -22,6 +22,9 @@ _SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
 # None of them changes a result. Without the two -fno, a loop with `?:` or `sqrt` is not vectorised; without the last,
 # only a loop over Broadcast() with a very short body is.
 VECTORISING = ("-O3", "-fno-math-errno", "-fno-trapping-math", "--param=max-unswitch-insns=300")
+JOBS = "MSOPGEN_JOBS"
+COVERAGE = "--coverage"
+_UNCOUNTED = "-fprofile-exclude-files=/include/c[+][+]/;/msopgen/native/"
 _ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -41,11 +44,17 @@ class Variant:
     arch: str | None = None  # a machine other than this one
     tuned: bool = False  # for this very processor, so the result must not be copied elsewhere
     debug: bool = False  # for gdb: nothing is optimised away
+    coverage: bool = False  # gcov counts the lines that run
 
     @staticmethod
-    def for_tests(sanitize: bool, arch: str | None) -> Variant:
+    def for_tests(sanitize: bool, arch: str | None, coverage: bool = False) -> Variant:
         arch = _ALIASES.get(arch.lower(), arch.lower()) if arch else None
-        return Variant(True, sanitize, None if arch == native_arch() else arch)
+        return Variant(True, sanitize, None if arch == native_arch() else arch, coverage=coverage)
+
+    @property
+    def counting(self) -> tuple[str, ...]:
+        """For the project's own sources, after the level of optimisation."""
+        return (COVERAGE, "-O0", "-fprofile-update=atomic", _UNCOUNTED) if self.coverage else ()
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -70,7 +79,7 @@ class Variant:
             flags += [*VECTORISING, *(_tuning() if self.tuned else ())]
         if self.sanitize:
             flags += ["-fno-omit-frame-pointer", "-DMSOPGEN_ABORT_ON_FAULT"]
-        return (*flags, *user_flags())
+        return (*flags, *self.counting, *user_flags())
 
 
 def _tuning() -> list[str]:
@@ -128,9 +137,15 @@ def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> lis
     """On every core that this process may use. After a failure or an interrupt, no more items are begun."""
     from concurrent.futures import ThreadPoolExecutor
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cores) as pool:
+    with ThreadPoolExecutor(core_count()) as pool:
         return list(pool.map(work, items))
+
+
+def core_count() -> int:
+    """Of this process. Where several work side by side, each is told its share."""
+    if (share := os.environ.get(JOBS, "")).isdecimal() and int(share):
+        return int(share)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _words(variable: str) -> list[str]:
