@@ -1,5 +1,4 @@
-// The scratch sizes of the high-level API. The manual gives no figures, and the emulated functions need no scratch.
-// So these ask for little, from one repeat to one copy of the input: CANN's answers are mostly larger.
+// The functions that tell tiling how much scratch a call of the high-level API needs.
 #ifndef MSOPGEN_STANDIN_TILING_LIBRARY_SIZES_H_
 #define MSOPGEN_STANDIN_TILING_LIBRARY_SIZES_H_
 
@@ -8,6 +7,7 @@
 
 #include "graph/tensor.h"
 #include "tiling/platform/platform_ascendc.h"
+#include "tiling/scratch_figures.h"
 
 namespace AscendC {
 
@@ -19,171 +19,184 @@ enum class ReducePattern : uint32_t { AR, RA, R };
 
 namespace standin {
 
+namespace figures = msopgen::scratch;
 using Platform = platform_ascendc::PlatformAscendC;
-const uint32_t kRepeatBytes = 256;
 
-inline uint32_t Room(int64_t elements, uint32_t type_size) {
-  return static_cast<uint32_t>((std::max<int64_t>(elements, 1) * type_size + kRepeatBytes - 1) / kRepeatBytes) *
-         kRepeatBytes;
+inline uint32_t Columns(const TensorShape& shape) {
+  return shape.GetDimNum() == 0 ? 0 : static_cast<uint32_t>(shape.GetDim(shape.GetDimNum() - 1));
 }
 
-inline bool Sizes(int64_t elements, uint32_t type_size, uint32_t& most, uint32_t& least) {
-  most = Room(elements, type_size);
-  least = kRepeatBytes;
+inline uint32_t Rows(const TensorShape& shape) {
+  return Columns(shape) == 0 ? 0 : static_cast<uint32_t>(shape.GetShapeSize() / Columns(shape));
+}
+
+inline uint64_t Size(const TensorShape& shape) { return static_cast<uint64_t>(std::max<int64_t>(shape.GetShapeSize(), 0)); }
+
+inline bool Is(NpuArch chip, const Platform& platform = *platform_ascendc::PlatformAscendCManager::GetInstance()) {
+  return platform.GetCurNpuArch() == chip;
+}
+
+inline bool Give(figures::Range range, uint32_t& most, uint32_t& least) {
+  most = static_cast<uint32_t>(range.most);
+  least = static_cast<uint32_t>(range.least);
   return true;
 }
 
-inline void Factors(uint32_t& live_tensors, uint32_t& extra_bytes) {
-  live_tensors = 1;
-  extra_bytes = 0;
+inline void Give(figures::Copies copies, uint32_t& live_tensors, uint32_t& extra_bytes) {
+  live_tensors = copies.count;
+  extra_bytes = copies.extra;
 }
+
+inline figures::Range Flash(const TensorShape& shape, uint32_t size, bool updates) {
+  if (updates) return figures::PerRow(Rows(shape), 128 / size + 2 * Columns(shape));
+  return figures::SoftMax(Rows(shape), Columns(shape), size);
+}
+
+inline figures::Range FlashV2(const TensorShape& shape, uint32_t size, uint32_t sum_size, bool is_basic, bool spreads) {
+  figures::Range range = figures::SoftMaxFlashV2(Rows(shape), Columns(shape), size, sum_size, is_basic);
+  if (spreads) range.least = range.least / (is_basic && Columns(shape) % 64 == 0 ? 8 : 1) * std::min(32 / size, Rows(shape));
+  return range;
+}
+
+inline figures::Range Select(const TensorShape& a, const TensorShape& b, const TensorShape& mask, uint32_t mask_size,
+                             bool reuses) {
+  const TensorShape& source = Size(a) <= 1 ? b : a;
+  const bool copies = !reuses && Columns(mask) > 1 && Columns(mask) != Columns(source);
+  return figures::Select(Size(source), copies ? Size(source) * mask_size : 0);
+}
+
+inline figures::Range Pad(const TensorShape& shape) { return {64 * figures::Up(Size(shape), 16), 1024}; }
 
 }  // namespace standin
 
-#define MSOPGEN_FACTORS(name) \
-  inline void Get##name##TmpBufferFactorSize(uint32_t, uint32_t& live, uint32_t& extra) { standin::Factors(live, extra); }
-
-#define MSOPGEN_SIZES(name)                                                                                           \
-  MSOPGEN_FACTORS(name)                                                                                               \
-  inline bool Get##name##MaxMinTmpSize(const TensorShape& shape, uint32_t size, bool, uint32_t& most, uint32_t& least) { \
-    return standin::Sizes(shape.GetShapeSize(), size, most, least);                                                   \
+// Each macro defines the functions of one call. It takes their parenthesised parameters, and what they answer.
+#define MSOPGEN_PARAMETERS(...) __VA_ARGS__
+#define MSOPGEN_SHAPE const TensorShape& shape, uint32_t size
+#define MSOPGEN_MATRIX standin::Rows(shape), standin::Columns(shape), size
+#define MSOPGEN_SIZES(name, parameters, ...)                                                          \
+  inline bool Get##name##MaxMinTmpSize(MSOPGEN_PARAMETERS parameters, uint32_t& most, uint32_t& least) { \
+    using namespace standin;                                                                          \
+    return Give(__VA_ARGS__, most, least);                                                            \
+  }
+#define MSOPGEN_RETURNED_SIZES(name, parameters, ...)       \
+  inline uint32_t Get##name##MaxTmpSize parameters {        \
+    using namespace standin;                                \
+    return static_cast<uint32_t>((__VA_ARGS__).most);       \
+  }                                                         \
+  inline uint32_t Get##name##MinTmpSize parameters {        \
+    using namespace standin;                                \
+    return static_cast<uint32_t>((__VA_ARGS__).least);      \
+  }
+#define MSOPGEN_FACTORS(name, parameters, ...)                                                               \
+  inline void Get##name##TmpBufferFactorSize(MSOPGEN_PARAMETERS parameters, uint32_t& live, uint32_t& extra) { \
+    using namespace standin;                                                                                 \
+    Give(__VA_ARGS__, live, extra);                                                                          \
   }
 
-MSOPGEN_SIZES(Acos) MSOPGEN_SIZES(Acosh) MSOPGEN_SIZES(Asin) MSOPGEN_SIZES(Asinh) MSOPGEN_SIZES(Atan)
-MSOPGEN_SIZES(Atanh) MSOPGEN_SIZES(Axpy) MSOPGEN_SIZES(Ceil) MSOPGEN_SIZES(Clamp) MSOPGEN_SIZES(Cos) MSOPGEN_SIZES(Cosh)
-MSOPGEN_SIZES(Digamma) MSOPGEN_SIZES(Erf) MSOPGEN_SIZES(Erfc) MSOPGEN_SIZES(Exp) MSOPGEN_SIZES(Floor)
-MSOPGEN_SIZES(Fmod) MSOPGEN_SIZES(Frac) MSOPGEN_SIZES(GeGLU) MSOPGEN_SIZES(Hypot) MSOPGEN_SIZES(Lgamma)
-MSOPGEN_SIZES(Log) MSOPGEN_SIZES(Log10) MSOPGEN_SIZES(Log2) MSOPGEN_SIZES(ReduceXorSum) MSOPGEN_SIZES(ReGlu)
-MSOPGEN_SIZES(Sigmoid) MSOPGEN_SIZES(Sign) MSOPGEN_SIZES(Sin) MSOPGEN_SIZES(Sinh) MSOPGEN_SIZES(Tan) MSOPGEN_SIZES(Tanh)
-MSOPGEN_SIZES(Trunc) MSOPGEN_SIZES(Xor)
+#define MSOPGEN_ELEMENTWISE(name, ...)                                                                      \
+  MSOPGEN_SIZES(name, (MSOPGEN_SHAPE, bool reuses), figures::name(size, reuses).For(Size(shape), size)) \
+  MSOPGEN_FACTORS(name, (uint32_t size), figures::name(size, false))
+MSOPGEN_SCRATCH_COPIES(MSOPGEN_ELEMENTWISE)
+MSOPGEN_ELEMENTWISE(Exp, )
+MSOPGEN_ELEMENTWISE(Log2, )
+MSOPGEN_ELEMENTWISE(ReGlu, )
 
-// For the functions that cannot reuse their source.
-#define MSOPGEN_PLAIN_SIZES(name)                                                                               \
-  inline void Get##name##MaxMinTmpSize(const TensorShape& shape, uint32_t size, uint32_t& most, uint32_t& least) { \
-    standin::Sizes(shape.GetShapeSize(), size, most, least);                                                    \
-  }
+// For these three, CANN's two functions do not agree with each other.
+MSOPGEN_SIZES(Acosh, (MSOPGEN_SHAPE, bool),
+              figures::Acosh(size, false).For(std::max<uint64_t>(Size(shape), size == 4 ? 256 : 0), size))
+MSOPGEN_FACTORS(Acosh, (uint32_t size), figures::Acosh(size, false))
+MSOPGEN_SIZES(Axpy, (MSOPGEN_SHAPE, bool), figures::Axpy(size, false).For(Size(shape), size))
+MSOPGEN_FACTORS(Axpy, (uint32_t size), figures::Live(size == 4 ? 1 : 4))
+MSOPGEN_SIZES(Lgamma, (MSOPGEN_SHAPE, bool reuses), figures::Lgamma(size, reuses).For(Size(shape), size))
+MSOPGEN_FACTORS(Lgamma, (uint32_t size), figures::Live(size == 4 ? 8 : 13))
 
-MSOPGEN_PLAIN_SIZES(Gelu) MSOPGEN_PLAIN_SIZES(Pad) MSOPGEN_PLAIN_SIZES(AscendQuant) MSOPGEN_PLAIN_SIZES(AscendDequant)
-MSOPGEN_FACTORS(Mean) MSOPGEN_FACTORS(SwiGLU)
+MSOPGEN_SIZES(Clamp, (MSOPGEN_SHAPE, bool), figures::Clamp(Size(shape), size))
+MSOPGEN_FACTORS(Clamp, (uint32_t), figures::Live(1))
+MSOPGEN_SIZES(Gelu, (MSOPGEN_SHAPE), figures::Gelu(size).For(Size(shape), size))
+MSOPGEN_RETURNED_SIZES(Gelu, (MSOPGEN_SHAPE), figures::Gelu(size).For(Size(shape), size))
+MSOPGEN_SIZES(DropOut, (MSOPGEN_SHAPE, bool), figures::DropOut(size).For(Size(shape), size))
+MSOPGEN_RETURNED_SIZES(DropOut, (MSOPGEN_SHAPE, bool), figures::DropOut(size).For(Size(shape), size))
+MSOPGEN_SIZES(Round, (const standin::Platform& chip, MSOPGEN_SHAPE, bool),
+              figures::Round(size, Is(NpuArch::DAV_2002, chip)).For(Size(shape), size))
+MSOPGEN_FACTORS(Round, (const standin::Platform& chip, uint32_t size), figures::Round(size, Is(NpuArch::DAV_2002, chip)))
+MSOPGEN_SIZES(Power, (const TensorShape& a, const TensorShape& b, bool is_integer, uint32_t size, bool),
+              figures::Power(size, is_integer, Size(a) == 1 || Size(b) == 1, Is(NpuArch::DAV_2002))
+                  .For(std::max(Size(a), Size(b)), size))
+MSOPGEN_FACTORS(Power, (bool a_is_tensor, bool b_is_tensor, bool is_integer, uint32_t size),
+                figures::Power(size, is_integer, !a_is_tensor || !b_is_tensor, Is(NpuArch::DAV_2002)))
+MSOPGEN_FACTORS(SwiGLU, (uint32_t size), figures::SwiGLU(size, false))
+MSOPGEN_SIZES(ReduceXorSum, (MSOPGEN_SHAPE, bool reuses),
+              figures::Exactly(figures::Live(reuses ? 2 : 3).For(Size(shape), size).most))
 
-#define MSOPGEN_REDUCE_SIZES(name)                                                                           \
-  inline void GetReduce##name##MaxMinTmpSize(const TensorShape& shape, TensorDataType dtype, ReducePattern, bool, \
-                                             bool, uint32_t& most, uint32_t& least) {                        \
-    standin::Sizes(shape.GetShapeSize(), ge::GetSizeByDataType(dtype), most, least);                         \
-  }
-
-MSOPGEN_REDUCE_SIZES(Sum) MSOPGEN_REDUCE_SIZES(Mean) MSOPGEN_REDUCE_SIZES(Prod) MSOPGEN_REDUCE_SIZES(Max)
-MSOPGEN_REDUCE_SIZES(Min) MSOPGEN_REDUCE_SIZES(Any) MSOPGEN_REDUCE_SIZES(All)
-
-// The arguments after the element's size only choose among CANN's algorithms.
-#define MSOPGEN_RETURNED_SIZES(name)                                                        \
-  template <typename... Choices>                                                            \
-  uint32_t Get##name##MaxTmpSize(const TensorShape& shape, uint32_t size, Choices...) {     \
-    return standin::Room(shape.GetShapeSize(), size);                                       \
-  }                                                                                         \
-  template <typename... Choices>                                                            \
-  uint32_t Get##name##MinTmpSize(const TensorShape&, uint32_t, Choices...) { return standin::kRepeatBytes; }
-
-MSOPGEN_RETURNED_SIZES(SoftMax) MSOPGEN_RETURNED_SIZES(LogSoftMax) MSOPGEN_RETURNED_SIZES(SoftMaxGrad)
-MSOPGEN_RETURNED_SIZES(SoftMaxFlash) MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2) MSOPGEN_RETURNED_SIZES(Gelu)
-MSOPGEN_RETURNED_SIZES(DropOut) MSOPGEN_SIZES(LayerNorm)
-
-#define MSOPGEN_SELECT_SIZES(name)                                                                                   \
-  inline void Get##name##MaxMinTmpSize(const TensorShape&, const TensorShape&, uint32_t size, const TensorShape& mask, \
-                                       uint32_t, bool, uint32_t& most, uint32_t& least) {                            \
-    standin::Sizes(mask.GetShapeSize(), size, most, least);                                                          \
-  }                                                                                                                  \
-  inline uint32_t Get##name##MaxTmpSize(const TensorShape&, const TensorShape&, uint32_t size,                       \
-                                        const TensorShape& mask, uint32_t, bool) {                                   \
-    return standin::Room(mask.GetShapeSize(), size);                                                                 \
-  }                                                                                                                  \
-  inline uint32_t Get##name##MinTmpSize(const TensorShape&, const TensorShape&, uint32_t, const TensorShape&,        \
-                                        uint32_t, bool) {                                                            \
-    return standin::kRepeatBytes;                                                                                    \
-  }
-
-MSOPGEN_SELECT_SIZES(Select) MSOPGEN_SELECT_SIZES(SelectWithBytesMask)
-
-inline void GetAscendQuantTmpBufferFactorSize(uint32_t& live, uint32_t& extra) { standin::Factors(live, extra); }
-
-inline void GetLayerNormMaxMinTmpSize(const TensorShape& shape, uint32_t size, bool, bool, bool, uint32_t& most,
-                                      uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
+inline void GetSwiGLUMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& least, bool reuses) {
+  standin::Give(standin::figures::SwiGLU(size, reuses).For(standin::Size(shape), size), most, least);
 }
 
-inline void GetSiluTmpSize(const TensorShape& shape, uint32_t size, bool, uint32_t& most, uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline void GetSwishTmpSize(const TensorShape& shape, uint32_t size, bool, uint32_t& most, uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline void GetSwiGLUMaxMinTmpSize(const TensorShape& shape, uint32_t size, uint32_t& most, uint32_t& least, bool) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline bool GetRmsNormMaxMinTmpSize(const TensorShape& shape, uint32_t size, uint32_t& most, uint32_t& least,
-                                    bool = false) {
-  return standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline void GetRoundMaxMinTmpSize(const standin::Platform&, const TensorShape& shape, uint32_t size, bool,
-                                  uint32_t& most, uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline void GetRoundTmpBufferFactorSize(const standin::Platform&, uint32_t, uint32_t& live, uint32_t& extra) {
-  standin::Factors(live, extra);
-}
-
-inline void GetPowerMaxMinTmpSize(const TensorShape& base, const TensorShape& exponent, bool, uint32_t size, bool,
-                                  uint32_t& most, uint32_t& least) {
-  standin::Sizes(std::max(base.GetShapeSize(), exponent.GetShapeSize()), size, most, least);
-}
-
-inline void GetPowerTmpBufferFactorSize(bool, bool, bool, uint32_t, uint32_t& live, uint32_t& extra) {
-  standin::Factors(live, extra);
-}
-
-inline void GetCumSumMaxMinTmpSize(const TensorShape& shape, uint32_t size, bool, bool, uint32_t& most,
-                                   uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline void GetSumMaxMinTmpSize(uint32_t count, uint32_t size, bool, uint32_t& most, uint32_t& least) {
-  standin::Sizes(count / (standin::kRepeatBytes / size), size, most, least);
-}
-
-inline void GetMeanMaxMinTmpSize(uint32_t count, uint32_t, uint32_t size, bool, uint32_t& most, uint32_t& least) {
-  GetSumMaxMinTmpSize(count, size, false, most, least);
-}
-
-inline void GetBroadCastMaxMinTmpSize(const standin::Platform&, const TensorShape& from, const TensorShape&,
-                                      uint32_t size, bool, uint32_t& most, uint32_t& least) {
-  standin::Sizes(from.GetShapeSize(), size, most, least);
-}
-
-inline void GetUnPadMaxMinTmpSize(const standin::Platform&, const TensorShape& shape, uint32_t size, uint32_t& most,
-                                  uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
+inline void GetSiluTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
+inline void GetSwishTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 inline void GetArithProgressionMaxMinTmpSize(uint32_t& most, uint32_t& least) { most = least = 0; }
 inline void GetArangeMaxMinTmpSize(uint32_t& most, uint32_t& least) { most = least = 0; }
 
-inline bool GetTopKMaxMinTmpSize(const standin::Platform&, int32_t inner, int32_t, bool, bool, TopKMode, bool,
-                                 uint32_t size, uint32_t& most, uint32_t& least) {
-  return standin::Sizes(inner, size, most, least);
+MSOPGEN_RETURNED_SIZES(SoftMax, (MSOPGEN_SHAPE, bool), figures::SoftMax(MSOPGEN_MATRIX))
+MSOPGEN_RETURNED_SIZES(LogSoftMax, (MSOPGEN_SHAPE, bool), figures::SoftMax(MSOPGEN_MATRIX))
+MSOPGEN_RETURNED_SIZES(SoftMaxGrad, (MSOPGEN_SHAPE, bool is_front, bool), figures::SoftMaxGrad(MSOPGEN_MATRIX, is_front))
+MSOPGEN_RETURNED_SIZES(SoftMaxFlash, (MSOPGEN_SHAPE, bool updates, bool), Flash(shape, size, updates))
+MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2, (MSOPGEN_SHAPE, uint32_t sum_size, bool, bool is_basic = false, bool spreads = false),
+                       FlashV2(shape, size, sum_size, is_basic, spreads))
+MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool reuses), figures::LayerNorm(MSOPGEN_MATRIX, reuses))
+MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool, bool, bool), figures::LayerNormWithRstd(MSOPGEN_MATRIX))
+
+inline bool GetRmsNormMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& least, bool is_basic = false) {
+  const uint32_t length = standin::Columns(shape);
+  if (is_basic && (length % 64 != 0 || length >= 2048 || standin::Rows(shape) % 8 != 0)) return false;
+  return standin::Give(standin::figures::RmsNorm(MSOPGEN_MATRIX), most, least);
 }
 
-// A sorted record takes eight bytes, and on the 310P eight elements.
-inline uint32_t GetSortTmpSize(const standin::Platform& platform, uint32_t count, uint32_t size) {
-  return 8 * count * (platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P ? size : 1);
+#define MSOPGEN_REDUCTION(name, kind)                                                                              \
+  MSOPGEN_SIZES(Reduce##name, (const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, bool, bool reuses), \
+                figures::Reduce(dtype == ge::DT_UINT8 ? figures::Reduction::kBytes : figures::Reduction::kind,     \
+                                Rows(shape), Columns(shape), ge::GetSizeByDataType(dtype), pattern == ReducePattern::AR, \
+                                reuses))
+MSOPGEN_REDUCTION(Sum, kSum) MSOPGEN_REDUCTION(Mean, kSum) MSOPGEN_REDUCTION(Prod, kProduct)
+MSOPGEN_REDUCTION(Max, kExtreme) MSOPGEN_REDUCTION(Min, kExtreme)
+MSOPGEN_REDUCTION(Any, kExtreme) MSOPGEN_REDUCTION(All, kExtreme)
+
+MSOPGEN_SIZES(Sum, (uint32_t length, uint32_t size, bool), figures::Sum(length, size))
+MSOPGEN_SIZES(Mean, (uint32_t length, uint32_t size, uint32_t sum_size, bool), figures::Mean(length, size, sum_size))
+MSOPGEN_FACTORS(Mean, (uint32_t), figures::Live(1))
+MSOPGEN_SIZES(CumSum, (MSOPGEN_SHAPE, bool along_rows, bool), figures::CumSum(MSOPGEN_MATRIX, along_rows))
+MSOPGEN_SIZES(BroadCast, (const standin::Platform& chip, const TensorShape& from, MSOPGEN_SHAPE, bool),
+              figures::Broadcast(Size(from), MSOPGEN_MATRIX, Columns(from) == 1, Is(NpuArch::DAV_2002, chip)))
+MSOPGEN_SIZES(Pad, (const TensorShape& shape, uint32_t), Pad(shape))
+MSOPGEN_SIZES(UnPad, (const standin::Platform& chip, const TensorShape& shape, uint32_t),
+              Is(NpuArch::DAV_2002, chip) || Is(NpuArch::DAV_3002, chip) ? Pad(shape) : figures::Exactly(0))
+MSOPGEN_SIZES(AscendQuant, (const TensorShape& shape, uint32_t), figures::Quant(Size(shape)))
+MSOPGEN_SIZES(AscendDequant, (const TensorShape& shape, uint32_t),
+              figures::PerRow(Rows(shape), Columns(shape), 4 * (Columns(shape) + 72)))
+inline void GetAscendQuantTmpBufferFactorSize(uint32_t& live, uint32_t& extra) {
+  standin::Give(standin::figures::Live(2), live, extra);
 }
 
-inline uint32_t GetConcatTmpSize(const standin::Platform& platform, uint32_t count, uint32_t size) {
-  return platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P ? 8 * count * size : 0;
+#define MSOPGEN_SELECTION                                                                                    \
+  (const TensorShape& a, const TensorShape& b, uint32_t, const TensorShape& mask, uint32_t size, bool reuses), \
+      Select(a, b, mask, size, reuses)
+#define MSOPGEN_BOTH_FORMS(...) MSOPGEN_SIZES(__VA_ARGS__) MSOPGEN_RETURNED_SIZES(__VA_ARGS__)
+MSOPGEN_BOTH_FORMS(Select, MSOPGEN_SELECTION)
+MSOPGEN_BOTH_FORMS(SelectWithBytesMask, MSOPGEN_SELECTION)
+
+MSOPGEN_SIZES(TopK,
+              (const standin::Platform& chip, int32_t length, int32_t rows, bool, bool has_indices, TopKMode mode,
+               bool is_largest, uint32_t size),
+              figures::TopK(rows, length, size, has_indices, mode == TopKMode::TOPK_NSMALL, is_largest,
+                            Is(NpuArch::DAV_2002, chip)))
+
+// A sorted record takes eight bytes, and on the 310B and 310P eight elements.
+inline uint32_t GetConcatTmpSize(const standin::Platform& chip, uint32_t count, uint32_t size) {
+  return standin::Is(NpuArch::DAV_2002, chip) || standin::Is(NpuArch::DAV_3002, chip) ? 8 * count * size : 0;
+}
+
+inline uint32_t GetSortTmpSize(const standin::Platform& chip, uint32_t count, uint32_t size) {
+  return std::max(8 * count, GetConcatTmpSize(chip, count, size));
 }
 
 }  // namespace AscendC

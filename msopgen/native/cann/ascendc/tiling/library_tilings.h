@@ -22,14 +22,6 @@ MSOPGEN_LIBRARY_TILINGS(MSOPGEN_HOST_STRUCT)
 namespace AscendC {
 namespace standin {
 
-inline uint32_t Columns(const TensorShape& shape) {
-  return shape.GetDimNum() == 0 ? 0 : static_cast<uint32_t>(shape.GetDim(shape.GetDimNum() - 1));
-}
-
-inline uint32_t Rows(const TensorShape& shape) {
-  return Columns(shape) == 0 ? 0 : static_cast<uint32_t>(shape.GetShapeSize() / Columns(shape));
-}
-
 template <typename Plain>
 Plain SoftMaxOf(const TensorShape& shape, uint32_t type_size) {
   Plain plain;
