@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from pathlib import Path
 
-import msopgen
-from msopgen.diagnostics import Code
+from msopgen.diagnostics import all_codes as codes
 from msopgen.host.calls.arrays import has_numpy_dtype, numpy_dtype
 from msopgen.model.chips import SERIES, TBE_ONLY
 from msopgen.model.dtypes import FORMATS, DType
@@ -36,16 +34,6 @@ def page() -> str:
         _table(("Code", "Meaning"), ((_code(code.slug), code.value) for code in codes())),
     ]
     return "\n\n".join(sections) + "\n"
-
-
-def codes() -> list[Code]:
-    """Only modules with a table are imported, since others need packages that may be absent."""
-    package = Path(msopgen.__file__).parent
-    for path in package.rglob("*.py"):
-        if "(Code):" in path.read_text(encoding="utf-8"):
-            import_module(".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"))
-    tables = (table for table in Code.__subclasses__() if table.__module__.startswith("msopgen."))
-    return sorted((code for table in tables for code in table), key=lambda code: code.slug)
 
 
 def _dtype(dtype: DType) -> Sequence[str]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
+from importlib import import_module
+from pathlib import Path
 
 
 class Code(Enum):
@@ -13,6 +15,16 @@ class Code(Enum):
     @property
     def slug(self) -> str:
         return self.name.lower().replace("_", "-")
+
+
+def all_codes() -> list[Code]:
+    """Only modules with a table are imported, since others need packages that may be absent."""
+    package = Path(__file__).parent
+    for path in package.rglob("*.py"):
+        if "_data" not in path.relative_to(package).parts and "(Code):" in path.read_text(encoding="utf-8"):
+            import_module(".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"))
+    tables = (table for table in Code.__subclasses__() if table.__module__.startswith("msopgen."))
+    return sorted((code for table in tables for code in table), key=lambda code: code.slug)
 
 
 class Severity(Enum):
@@ -45,11 +57,15 @@ class Diagnostic:
     help: str | None = None
     # The one operator that this concerns, so that `-op` and `--keep-going` can set it aside.
     operator: str | None = None
+    port: str | None = None  # the tensor that a kernel's finding is about
+    stops: bool = False  # the kernel could not go on after it
+    accepted: bool = False  # by a waiver, which has made it a note
 
     def __str__(self) -> str:
         prefix = f"{self.place}: " if self.place else ""
         remedy = f"\n  help: {self.help}" if self.help else ""
-        return f"{prefix}{self.severity.value}[{self.code.slug}]: {self.message}{remedy}"
+        accepted = "accepted: " if self.accepted else ""
+        return f"{prefix}{self.severity.value}[{self.code.slug}]: {accepted}{self.message}{remedy}"
 
 
 class MsopgenError(Exception):

@@ -20,7 +20,7 @@ LAYERS = [
     ["spelling"],
     ["expr"],
     ["model"],
-    ["syntax"],
+    ["syntax", "waivers"],
     ["diagnostics", "locations"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from msopgen.host.build.builder import Progress
 from msopgen.host.build.compiler import Variant
 from msopgen.model.operator import Operator
+from msopgen.waivers import Waiver
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Conditions:
     device: bool = False  # on an NPU, through the installed package
     debug: bool = False  # under gdb, stopped in the kernel, with no timeout
     strict: bool = False  # under test: inference that would be wrong in a graph fails the call
+    allow: tuple[Waiver, ...] = ()  # findings that the user accepts
 
     @property
     def built_as(self) -> Variant:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from msopgen.model.naming import Naming
 from msopgen.model.operator import Operator
+from msopgen.waivers import Waiver
 
 FORMAT = 1
 
@@ -68,6 +69,7 @@ class Settings:
     host_tiling: bool = False
     # Ascend C for a toolkit without the ASC package: the build files are copied from that toolkit.
     opbuild: bool = False
+    allow: tuple[Waiver, ...] = field(default=(), compare=False)  # no generated file depends on it
 
     @property
     def generates_build(self) -> bool:

@@ -7,6 +7,7 @@ from enum import Enum
 from pathlib import Path
 from typing import TypeVar
 
+from msopgen import waivers
 from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.model.chips import parse_units
 from msopgen.model.naming import Naming
@@ -34,6 +35,7 @@ SETTINGS_KEYS = Keys(
         "adopted",
         "host_tiling",
         "opbuild",
+        "allow",
     ),
     {"bind": "bindings", "framework": "frameworks", "compute_unit": "units"},
     strict=True,
@@ -109,7 +111,25 @@ def _settings(node: Node, report: Report) -> Settings | None:
         adopted=bool(fields.get("adopted", scalars.flag)),
         host_tiling=bool(fields.get("host_tiling", scalars.flag)),
         opbuild=bool(fields.get("opbuild", scalars.flag)),
+        allow=tuple(fields.each(fields.get("allow", _waiver_items) or (), _waiver) or ()),
     )
+
+
+def _waiver_items(node: Node) -> list[Node]:
+    """To YAML, `code: port` with a space is a mapping."""
+    items: list[Node] = []
+    for item in scalars.listed(node):
+        if isinstance(item.value, dict):
+            items += (port.holding(f"{code}:{scalars.word(port)}") for code, port in item.value.items())
+        else:
+            items += (item.holding(text) for text in scalars.word(item).split(",") if text.strip())
+    return items
+
+
+def _waiver(node: Node) -> waivers.Waiver:
+    if (waiver := waivers.parse(scalars.word(node))) is None:
+        raise scalars.expected("a finding's code", node, waivers.FORM)
+    return waiver
 
 
 def _vendor(node: Node) -> str:
