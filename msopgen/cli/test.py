@@ -126,7 +126,7 @@ def _split(words: list[str]) -> tuple[Path, list[str], list[str]]:
 
     def file_of(word: str) -> Path | None:
         paths = (Path(word), Path(word.partition("::")[0]))
-        return next((path for path in paths if path.suffix in (".py", ".json") and path.is_file()), None)
+        return next((path for path in paths if path.suffix.lower() in (".py", ".json") and path.is_file()), None)
 
     folder = Path()
     if words and (first := file_of(words[0])):

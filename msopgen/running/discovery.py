@@ -27,7 +27,7 @@ def project_of(test_file: Path) -> Path:
 
 def is_case_file(path: Path) -> bool:
     """Other JSON files lie among tests too. One misspelt key must not hide a file of cases."""
-    text = _ascii(path) if path.suffix == ".json" else b""
+    text = _ascii(path) if path.suffix.lower() == ".json" else b""
     is_named, has_function = b'"case_name"' in text, b"expect_func" in text
     return is_named + has_function + any(key in text for key in (b'"op"', b'"op_name"', b'"input_desc"')) > 1
 
@@ -103,7 +103,7 @@ def find_tests(kernels: Kernels, op_types: Sequence[str]) -> list[Path]:
 
 def _test_files(root: Path) -> tuple[list[Path], list[Path]]:
     """The Python files in tests/, and the case files."""
-    paths = (path for name in _CASE_FOLDERS for path in sorted((root / name).rglob("*.json")))
+    paths = (path for name in _CASE_FOLDERS for path in sorted((root / name).rglob("*.[jJ][sS][oO][nN]")))
     case_files = list(filter(is_case_file, paths))
     # The scripts beside such files are theirs, whatever they are called.
     scripts = {path.parent for path in case_files} - {root / "tests"}

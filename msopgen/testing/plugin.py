@@ -66,7 +66,7 @@ class _Plugin:
             return (yield)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        if file_path.suffix == ".json" and (parent.session.isinitpath(file_path) or is_case_file(file_path)):
+        if file_path.suffix.lower() == ".json" and (parent.session.isinitpath(file_path) or is_case_file(file_path)):
             from msopgen.testing.msopst import CaseFile
 
             return CaseFile.from_parent(parent, path=file_path)
