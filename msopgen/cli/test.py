@@ -41,7 +41,9 @@ def command(
     ] = None,
     chip: Annotated[
         str | None,
-        typer.Option("--chip", metavar="NAME", help="Emulate Ascend C as this chip. [default: the project's first]"),
+        typer.Option(
+            "--chip", metavar="NAME", help="Emulate Ascend C as this chip. [default: each that it is built for]"
+        ),
     ] = None,
     cores: Annotated[
         int | None, typer.Option("--cores", metavar="N", min=1, help="Give the emulated chip this many vector cores.")

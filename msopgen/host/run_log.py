@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 VARIABLE = "MSOPGEN_RUN_LOG"
+NOTED: Counter[str] = Counter()  # by this process, of each kind
 
 
 class Fact(NamedTuple):
@@ -19,6 +21,7 @@ class Fact(NamedTuple):
 def note(kind: str, *values: object) -> None:
     """The values must suit JSON. Outside `msopgen test`, this does nothing."""
     if path := os.environ.get(VARIABLE):
+        NOTED[kind] += 1
         test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
         # One unbuffered write at the end, so that the lines of several processes do not mix.
         with Path(path).open("ab", buffering=0) as file:

@@ -14,6 +14,7 @@ from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import open_project
 from msopgen.project.untranslated import untranslated_shapes
+from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
 
 _LINES_SHOWN = 60
@@ -22,7 +23,7 @@ _LINES_SHOWN = 60
 class PackageCode(Code):
     BUILD_FAILED = "The project's build.sh failed, or made no package."
     OTHER_TOOLKIT = "The project's presets name another toolkit than the one that it is compiled with."
-    STALE_PACKAGE = "A definition has changed since its files were generated, so the package lacks the change."
+    STALE_PACKAGE = "A definition has changed since its files were generated, so the package would lack the change."
 
 
 def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
@@ -33,7 +34,7 @@ def prepare(project: Path, toolkit: Path | None = None) -> list[Diagnostic]:
     if ";" in str(tree.root):
         message = "CMake splits a path at `;`, and would write outside the project"
         raise failure(PackageCode.BUILD_FAILED, message, tree.place(""), "rename that folder")
-    _require_rules(project)
+    _require_definitions(project)
     add_build_files(tree, lambda: _require_toolkit(toolkit), report)
     found = _require_toolkit(toolkit)
     named = BuildFiles(tree).value("ASCEND_CANN_PACKAGE_PATH")
@@ -79,17 +80,21 @@ def cautions(folder: Path, toolkit: Path | None = None) -> list[Diagnostic]:
         for name in sorted({*names, *project.vendor_operators} & (found.built_in_operators() if found else set())):
             remedy = "unless you mean to replace it, give yours another OpType, and its framework's name as `origin`"
             report.warning(ProjectCode.BUILT_IN_NAME, f"the toolkit also has an operator `{name}`", help=remedy)
-        for name in (name for name in names if not project.is_current(name)):
-            message = f"the definition of `{name}` has changed, and the package lacks the change"
-            report.warning(PackageCode.STALE_PACKAGE, message, help="run `msopgen update`, and compile again")
     return report.diagnostics
 
 
-def _require_rules(folder: Path) -> None:
-    report = Report()
-    with suppress(MsopgenError):  # as in `cautions`
-        for definition in open_project(folder).definitions(Report()).values():
-            report.extend(untranslated_shapes(definition.entry.op))
+def _require_definitions(folder: Path) -> None:
+    """The package must be what ops/ describes."""
+    try:
+        project = open_project(folder)
+    except MsopgenError:  # as in `cautions`
+        return
+    report, generated = Report(), set(State(project.tree).operators)
+    for op in (entry.op for entry in project.entries()):
+        if (generated and op.name not in generated) or not project.is_current(op.name):
+            message = f"the definition of `{op.name}` is newer than its files, so the package would lack the change"
+            report.error(PackageCode.STALE_PACKAGE, message, op.place, "run `msopgen update`, and compile again")
+        report.extend(untranslated_shapes(op))
     report.raise_if_failed()
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -112,6 +112,16 @@ class _Plugin:
                     run_log.note("stopped", str(error))
                     session.items.clear()
                     return
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+        """A test that is given a case and leaves it alone has not passed."""
+        calls = run_log.NOTED["called"]
+        result = yield
+        if run_log.NOTED["called"] == calls and _subjects(pyfuncitem):
+            run_log.note("gap", f"cases of {pyfuncitem.originalname}, which did not call `check` on them")
+            pytest.skip("the test did not call `check` on its case")
+        return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Iterator[None]:

@@ -16,6 +16,7 @@ from msopgen.running.discovery import tests_by_operator
 from msopgen.running.kernels import Kernels
 from msopgen.testing.plugin import Selection
 from msopgen.testing.untested import Record
+from msopgen.workspace.state import State
 
 _SHOWN_PER_FILE = 3
 _WHY_SKIPPED = "`-- -rs` says why cases were skipped; to test only some operators, name them with `-op`"
@@ -109,6 +110,9 @@ class Summary:
             reached = {name for kind in ("called", "bound", "ran") for name, *_ in record.of(kind)}
             if missing := [name for name in self._kernels.op_types.values() if name not in reached]:
                 yield f"Not tested: {', '.join(missing)}, which no test ran"
+            generated = State(self._kernels.project.tree).operators
+            if new := [name for name in self._kernels.project.op_types() if generated and name not in generated]:
+                yield f"Not tested: {', '.join(new)}, which `msopgen update` has yet to generate"
             if elsewhere := self._kernels.device_only():
                 yield f"Not tested: the TBE kernel of {', '.join(elsewhere)}, which runs only with `--device`"
 

@@ -83,7 +83,7 @@ def test_a_script_that_only_claims_success_has_failed(foreign, tmp_path):
     assert result.code == 1 and "wrote no package" in result.err and "kernel.cc: error" in result.err
 
 
-def test_compile_warns_of_a_built_in_name_and_of_a_forgotten_update(tmp_path):
+def test_compile_warns_of_a_built_in_name_and_refuses_a_forgotten_update(tmp_path):
     project = make_project(tmp_path, ADD)
     (project / "build.sh").write_text("mkdir -p build_out; mktemp build_out/XXXX.run")
     header = tmp_path / "cann/opp/built-in/op_proto/inc/math_ops.h"
@@ -91,10 +91,16 @@ def test_compile_warns_of_a_built_in_name_and_of_a_forgotten_update(tmp_path):
     header.write_text("// REG_OP(Add)\nREG_OP(AddN)\n")
     assert run_cli("compile", "-i", project, "-c", tmp_path / "cann", "-q").err == ""
     header.write_text("REG_OP(Add)\n")
-    definition = project / "ops/add.yaml"
-    definition.write_text(definition.read_text().replace("broadcast(x, y)", "x"))
     result = run_cli("compile", "-i", project, "-c", tmp_path / "cann", "-q")
-    assert result.code == 0 and "warning[built-in-name]" in result.err and "warning[stale-package]" in result.err
+    assert result.code == 0 and "warning[built-in-name]" in result.err
+    text = (project / "ops/add.yaml").read_text()
+    for name, edited in (
+        ("add", text.replace("broadcast(x, y)", "x")),
+        ("other", text.replace("op: Add", "op: Other")),
+    ):
+        (project / f"ops/{name}.yaml").write_text(edited)
+        result = run_cli("compile", "-i", project, "-c", tmp_path / "cann", "-q")
+        assert result.code == 1 and f"{name}.yaml:" in result.err and "error[stale-package]" in result.err
 
 
 def test_the_warnings_of_compile_list_no_folder_again_for_each_operator(tmp_path):

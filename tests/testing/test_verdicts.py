@@ -79,6 +79,8 @@ def test_an_operator_of_which_nothing_was_compared_fails(pair):
         test.write_text(text)
         run = msopgen_test(pair, *arguments)
         assert (run.returncode, "nothing was compared for Two:" in run.stdout) == (status, bool(status)), run.stdout
+    test.write_text(generated.replace("case.check(reference)", "'scalar' in str(case) or case.check(reference)"))
+    assert "Not tested: cases of test_two, which did not call `check`" in msopgen_test(test).stdout
     test.write_text("def test_nothing():\n    pass\n")
     run = msopgen_test(test)
     assert (run.returncode, "error[nothing-compared]" in run.stdout) == (1, True), run.stdout
