@@ -12,19 +12,20 @@ from msopgen.host import run_log
 from msopgen.host.backend import Conditions
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.settings import Binding
-from msopgen.running.isolation import isolation_from_environment
+from msopgen.running.isolation import isolation_from_environment, waivers_of
 from msopgen.running.kernels import Kernels
 
 _BACKENDS = ("numpy", *(binding.value for binding in Binding))
-_OPTIONS = ("chip", "cores")
+_OPTIONS = ("chip", "cores", "allow")
 
 
 def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **options: Any) -> Any:
     """Give the project's operators as attributes, as in `load("my_ops").add(x, y)`.
 
     `backend` is `numpy`, or for AI CPU also `torch`, `onnxruntime` or `jittor`. Ascend C runs on the emulator, as the
-    project's first chip unless `chip=` names another; `cores=` sets its number of cores. Kernels are compiled when
-    first needed, and cached by content. The result keeps the code that it has loaded: after an edit, load again.
+    project's first chip unless `chip=` names another; `cores=` sets its number of cores, and `allow=` accepts findings.
+    Kernels are compiled when first needed, and cached by content.
+    The result keeps the code that it has loaded: after an edit, load again.
     """
     name = str(backend).lower()
     if name not in _BACKENDS:
@@ -46,7 +47,9 @@ def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **option
         raise host_error(HostCode.BAD_ARGUMENT, message, 'write them as in `chip="ascend310b", cores=1`')
     require("numpy", "host")
     # A user's own test may call a kernel that is random by design.
-    conditions = replace(isolation_from_environment() or Conditions(), repeat=False, **stated)
+    conditions = isolation_from_environment() or Conditions()
+    stated["allow"] = (*conditions.allow, *waivers_of(stated.get("allow")))
+    conditions = replace(conditions, repeat=False, **stated)
     return NumpyOperators(Kernels(project, conditions))
 
 

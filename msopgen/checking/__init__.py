@@ -11,6 +11,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from msopgen.checking.accepting import with_waivers
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.paths import sort_paths
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, UsageError
@@ -71,9 +72,10 @@ def check(
         with _collecting(path, report) as own:
             _check_definitions(path, gen, own, compile=compile)
     for root in chain(subjects.projects, *subjects.repositories.values()):
-        with _collecting(Tree(root).shown(), report) as own:
+        with _collecting(Tree(root).shown(), found := Report()) as own:
             folder = _check_project(Tree(root), own, compile=compile)
             overrides += [folder] if templates is True and folder else []
+        report.extend(with_waivers(Tree(root), found.diagnostics))
     if not subjects.definitions and any((compute_unit, framework, language, layout, operator, naming, bind, defines)):
         remedy = "a project has its options in msopgen.yaml"
         report.warning(ProjectCode.NO_EFFECT, "the options of `gen` apply only to definition files", help=remedy)

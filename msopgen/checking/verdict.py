@@ -31,4 +31,6 @@ def verdict(diagnostics: Sequence[Diagnostic]) -> str:
         return f"Check incomplete: {'; '.join(reasons)}."
     counts: Counter[Severity] = Counter(item.severity for item in diagnostics if item.severity is not Severity.NOTE)
     listed = " and ".join(counted(counts[kind], kind.value) for kind in Severity if counts[kind])
-    return f"Check {outcome(diagnostics)}{f', with {listed}' if listed else ''}."
+    number = sum(item.accepted for item in diagnostics)
+    accepted = f"; {counted(number, 'finding')} accepted" if number else ""
+    return f"Check {outcome(diagnostics)}{f', with {listed}' if listed else ''}{accepted}."

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from msopgen.cli.flags import Allow
+from msopgen.cli.output import print_diagnostics
 from msopgen.diagnostics import counted
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ def command(
     ] = None,
     chip: Annotated[str | None, typer.Option("--chip", metavar="NAME", help="As in test.")] = None,
     cores: Annotated[int | None, typer.Option("--cores", metavar="N", min=1, help="As in test.")] = None,
+    allow: Allow = None,
     output_format: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="json is for CI.")
     ] = Format.TEXT,
@@ -51,9 +54,10 @@ def command(
 
     from msopgen.host.backend import Conditions
     from msopgen.running.discovery import chosen_operators, open_for_tests
+    from msopgen.running.isolation import waivers_of
 
     stated = [_shape(text) for text in shapes or ()], dict(map(_attribute, attrs or ())), dtypes or []
-    kernels = open_for_tests(folder, Conditions(repeat=False, chip=chip, cores=cores))
+    kernels = open_for_tests(folder, Conditions(repeat=False, chip=chip, cores=cores, allow=waivers_of(allow)))
 
     from msopgen.testing.bench import Request, Timing, measure
 
@@ -65,6 +69,10 @@ def command(
                 print(*(_timing_lines(row) if isinstance(row, Timing) else _work_lines(row)), sep="\n", flush=True)
     if output_format is Format.JSON:
         print(json.dumps([_fields(row) for row in rows], indent=2))
+    findings = [item for row in rows if not isinstance(row, Timing) for item in row.findings]
+    print_diagnostics({(item.code, item.place, item.port): item for item in findings}.values())
+    if not all(item.accepted for item in findings):
+        raise typer.Exit(1)
 
 
 def _shape(text: str) -> Any:
@@ -98,6 +106,7 @@ def _fields(row: "Timing | Work") -> dict[str, Any]:
 
     fields = row._asdict()
     counts = fields.pop("counts", None)
+    fields.pop("findings", None)
     return fields | (asdict(counts) if counts else {})
 
 

@@ -37,3 +37,9 @@ Defines = Annotated[
     list[str] | None,
     typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro for REGISTER_OP sources. Repeatable."),
 ]
+
+
+Allow = Annotated[
+    list[str] | None,
+    typer.Option("--allow", metavar="CODE[:PORT]", help="Accept this finding of the emulator. Repeatable."),
+]

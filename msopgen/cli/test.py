@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from msopgen.cli.flags import completing
+from msopgen.cli.flags import Allow, completing
 from msopgen.diagnostics import MsopgenError
 
 
@@ -48,6 +48,7 @@ def command(
     cores: Annotated[
         int | None, typer.Option("--cores", metavar="N", min=1, help="Give the emulated chip this many vector cores.")
     ] = None,
+    allow: Allow = None,
     debug: Annotated[bool, typer.Option("--debug", help="Run one case under gdb, stopped in the kernel.")] = False,
     device: Annotated[
         bool,
@@ -56,7 +57,7 @@ def command(
     workers: Annotated[
         str | None, typer.Option("-n", metavar="N|auto", help="Run the cases in this many processes, or one per core.")
     ] = None,
-    verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Name every case and show every failure.")] = False,
+    verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Show every case, failure and note.")] = False,
 ) -> None:
     """Test AI CPU or Ascend C kernels on this machine. Needs no toolkit.
 
@@ -85,6 +86,7 @@ def command(
         timeout=timeout,
         chip=chip,
         cores=cores,
+        allow=",".join(allow or ()),
         debug=debug,
         device=device,
     )

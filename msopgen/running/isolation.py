@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from msopgen.host.backend import Conditions
 from msopgen.host.build.compiler import Variant
 from msopgen.host.errors import HostCode, host_error
+from msopgen.waivers import Waiver
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -33,7 +34,17 @@ def chosen_isolation(stated: Mapping[str, str] | None = None) -> Conditions:
         device=is_set("MSOPGEN_DEVICE"),
         debug=is_set("MSOPGEN_DEBUG"),
         strict=True,
+        allow=waivers_of(variables.get("MSOPGEN_ALLOW")),
     )
+
+
+def waivers_of(stated: object) -> tuple[Waiver, ...]:
+    """From `--allow` or `allow=`."""
+    if not stated:
+        return ()
+    from msopgen.host.ascendc.verdicts import allowed
+
+    return allowed(stated)
 
 
 def isolation_from_environment() -> Conditions | None:

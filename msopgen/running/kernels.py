@@ -67,7 +67,7 @@ class Kernels:
 
         project = self.project
         chips = [] if project.settings.adopted else [unit.series for unit in project.settings.units]
-        conditions = self.conditions
+        conditions = replace(self.conditions, allow=(*self.conditions.allow, *project.settings.allow))
         if conditions.device:
             # It only infers the outputs, which a chip that is not emulated must not prevent.
             conditions, chips = replace(conditions, chip=None), [*chips, "ascend910b"]

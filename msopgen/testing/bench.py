@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pytest
 
-from msopgen.diagnostics import Code, MsopgenError, Place, failure
+from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Severity, failure
+from msopgen.host.errors import HostError, KernelUnwrittenError
 from msopgen.running.kernels import Kernels
 from msopgen.testing.arguments import by_definition_name, for_reference
 from msopgen.testing.case import Case, Options, Reference
@@ -23,6 +24,7 @@ from msopgen.testing.subject import Subject
 from msopgen.testing.suite import cases_of
 
 if TYPE_CHECKING:
+    from msopgen.host.ascendc.calls import Caller
     from msopgen.host.ascendc.launches import Counts
 
 _ROUND_SECONDS, _ROUNDS = 0.02, 7
@@ -49,6 +51,7 @@ class Work(NamedTuple):
     operator: str
     case: str
     counts: Counts | None  # None if there was nothing to launch
+    findings: Sequence[Diagnostic] = ()  # the errors, and what was accepted
 
 
 def measure(kernels: Kernels, op_type: str, request: Request) -> Iterator[Timing | Work]:
@@ -116,8 +119,15 @@ def _call(case: Case, arguments: Mapping[str, Any], reference: Reference | None)
 
 
 def _count(case: Case, reference: Reference | None) -> Work:
-    _call(case, case._arguments(), reference)()
-    return Work(case._op.name, str(case), case._subject.function.executor.counts)  # type: ignore[attr-defined]
+    """A kernel that ran has its counts, whatever was found in it."""
+    caller: Caller = case._subject.function.executor  # type: ignore[attr-defined]
+    try:
+        _call(case, case._arguments(), reference)()
+    except HostError as error:
+        if caller.counts is None or isinstance(error, KernelUnwrittenError):
+            raise
+    shown = [item for item in caller.findings if item.severity is Severity.ERROR or item.accepted]
+    return Work(case._op.name, str(case), caller.counts, shown)
 
 
 def _time(case: Case, reference: Reference | None) -> Timing:

@@ -100,7 +100,7 @@ class Summary:
         record = self._record
         yield from (text for (text,) in record.of("stopped")[:1])
         findings: dict[str, str] = {}
-        for key, text in record.of("finding"):
+        for key, text in (*record.of("finding"), *(record.of("note") if self._selection.verbose else ())):
             findings.setdefault(key, text)
         yield from findings.values()
         if self.is_stopped or not self.has_run:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report, Severity
-from msopgen.host.ascendc import glue, tiling_keys
+from msopgen.host.ascendc import glue, tiling_keys, verdicts
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, Role, closing_arguments
@@ -39,12 +39,14 @@ class Caller:
         self._cautions = cautions
         self._op = inference.op_def.operator
         self._built: dict[str, Path | MsopgenError] = {}
+        self._allow = launcher.conditions.allow
         self.counts: Counts | None = None
         self.findings: tuple[Diagnostic, ...] = ()
         tiling_keys.note_built(inference.op_def, launcher.kernel)
 
     def __call__(self, request: Request) -> list[Output]:
         self.counts, self.findings = None, ()
+        self._allow = (*self._launcher.conditions.allow, *verdicts.allowed(request.allow))
         report = Report(list(self._cautions))
         node = self._inference.node(request, report)
         rooms = [self._rooms(node, port) for port in range(len(node.outputs))]
@@ -108,6 +110,7 @@ class Caller:
         return Role.IN_OUT if index - len(defined.inputs) in filled else Role.OUTPUT
 
     def _conclude(self, report: Report) -> None:
+        report.diagnostics = verdicts.settled(report.diagnostics, self._allow)
         self.findings = tuple(report.diagnostics)
         if errors := report.errors:
             doubts = [item for item in report.diagnostics if item.severity is Severity.WARNING]
@@ -144,7 +147,8 @@ class Caller:
                 remedy = (
                     "only a host that shares that memory can: add `.ValueDepend(OPTIONAL)`, or read it in the kernel"
                 )
-                report.warning(EmulatorCode.VALUE_DEPEND_MISSING, message, place, remedy)
+                found = Diagnostic(Severity.WARNING, EmulatorCode.VALUE_DEPEND_MISSING, message, place, remedy)
+                report.extend([replace(found, port=self._op.inputs[port].name)])
         self._tile_flat(node, report)
         if not tiling.data and node.op_def.tiling_classes.get(name, {}).get("fields"):
             remedy = "end with `SaveToBuffer(…)` and `GetRawTilingData()->SetDataSize(…)`"

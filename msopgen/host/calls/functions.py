@@ -26,6 +26,7 @@ from msopgen.spelling import host
 _KIND_ORDER = {"b": 0, "i": 1, "u": 1, "f": 2, "V": 2, "c": 3, "O": 4}  # ml_dtypes' floats are of kind V
 _KEPT_CALLS = 64
 _STARTS = "out_values"  # an input or an attribute of this name keeps it
+_ALLOW = "allow"
 
 
 class _Function:
@@ -128,7 +129,7 @@ class DefinedFunction(_Function):
             if default is empty and any(parameter.default is not empty for parameter in parameters):
                 default = None
             parameters.append(inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default))
-        names = (name for name in (*host.EXTRAS, _STARTS) if name not in defaults)
+        names = (name for name in (*host.EXTRAS, _STARTS, _ALLOW) if name not in defaults)
         extras = (inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in names)
         return inspect.Signature([*parameters, *extras])
 
@@ -168,6 +169,8 @@ class DefinedFunction(_Function):
         request.expected = self._by_port(self._expected(given.get("out_shapes"), given.get("out_dtypes")))
         if (starts := given.get(_STARTS)) is not None and _STARTS not in (*self._inputs, *self._attrs):
             add_starts(request, self._op, starts, self._ports(length_hint(starts)))
+        if _ALLOW not in (*self._inputs, *self._attrs):
+            request.allow = given.get(_ALLOW)
         return request
 
     def _refuse_shared(self, written: Sequence[tuple[int, Array]]) -> None:

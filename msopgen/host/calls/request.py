@@ -55,6 +55,7 @@ class Request:
     values: dict[str, Any] = field(default_factory=dict)  # of `attrs`, by name
     # By output port: each tensor's contents, or one element for all of it. The last item serves the remaining tensors.
     starts: dict[int, list[Array | None]] = field(default_factory=dict)
+    allow: object = None  # the findings that this call accepts, as the caller gave them
 
 
 # Runs the kernel. Writable inputs change in place, and an output that overwrites one is that very array.
