@@ -173,7 +173,8 @@ def test_wrong_calls_name_the_cause(ops):
 def test_functions_describe_themselves(ops):
     assert dir(ops) == sorted(KERNELS)
     assert ops["Add"] is ops.add
-    assert list(inspect.signature(ops.ports).parameters) == ["a", "xs", "b", "ys", "out_shapes", "out_dtypes"]
+    names = ["a", "xs", "b", "ys", "out_shapes", "out_dtypes", "out_values", "allow"]
+    assert list(inspect.signature(ops.ports).parameters) == names
 
 
 @pytest.mark.slow
