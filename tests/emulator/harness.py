@@ -1,35 +1,28 @@
 """Build the kernels of one source file with the emulator's core, and launch them."""
 
+import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from msopgen.host.ascendc import chips, messages
+from msopgen.host.ascendc.findings import placed
+from msopgen.host.ascendc.launches import device
+from msopgen.host.ascendc.messages import OperatorCall, Parameter, Role, Settings, Tensor
+from msopgen.host.ascendc.programs import EMULATOR_FLAGS, KERNEL_MAIN, emulator_sources
 from msopgen.host.build.builder import Builder, Source
 from msopgen.host.build.compiler import find_compiler
-from msopgen.locations import EMULATOR
+from msopgen.host.calls.wire import exchange
 
 HERE = Path(__file__).parent
 CHIPS = {"910b": 220, "310b": 300, "310p": 200}
 SYSTEM_WORKSPACE = 1 << 20
-INPUT, OUTPUT, IN_OUT, WORKSPACE = range(4)
-COUNTERS = [
-    "unified_buffer",
-    "copies",
-    "bytes_in",
-    "bytes_out",
-    "vector_calls",
-    "vector_elements",
-    "scalar_reads",
-    "scalar_writes",
-]
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 SANITIZED = (_SANITIZERS, ("-O0", *_SANITIZERS))  # the core too
-# The back end's own flags, so that a run of the whole suite compiles the core once.
-_CORE_FLAGS = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}")
 
 
 class Finding(NamedTuple):
@@ -48,7 +41,7 @@ class Outcome:
     findings: list[Finding]
     completed: bool
     log: str
-    counters: list[dict[str, int]]
+    counters: list[messages.CoreCounts]
 
     @property
     def alarms(self):
@@ -60,46 +53,44 @@ class Outcome:
 
 
 @cache
-def program(source, chip="910b", flags=(), core_flags=("-O2",)):
+def program(source, chip="910b", flags=(), core_flags=("-O2",), main=KERNEL_MAIN):
     builder = Builder(find_compiler())
-    core = [Source(path, (*_CORE_FLAGS, *core_flags)) for path in sorted(EMULATOR.glob("*.cc"))]
-    own = (*_CORE_FLAGS, "-g1", "-fno-strict-aliasing", f"-D__CCE_AICORE__={CHIPS[chip]}", *flags)
-    objects = builder.compile([*core, Source(HERE / "kernels" / source, own), Source(HERE / "harness.cc", _CORE_FLAGS)])
+    own = (*EMULATOR_FLAGS, "-g1", "-fno-strict-aliasing", f"-D__CCE_AICORE__={CHIPS[chip]}", *flags)
+    mains = [Source(path, EMULATOR_FLAGS) for path in (main, HERE / "harness.cc") if path]
+    objects = builder.compile([*emulator_sources(core_flags), Source(HERE / "kernels" / source, own), *mains])
     return builder.link("kernels", objects, ["-rdynamic", "-pthread", "-ldl", *flags])
 
 
-def _numbers(*values):
-    return np.array(values, np.int64).tobytes()
-
-
-def _argument(role, value):
+def _parameter(name, role, value, size=None):
     arrays = [] if value is None else value if isinstance(value, list) else [value]
-    tensors = (_numbers(array.itemsize, array.ndim, *array.shape, array.nbytes) + array.tobytes() for array in arrays)
-    return _numbers(role, isinstance(value, list), len(arrays)) + b"".join(tensors)
+    tensors = [Tensor(name, a.copy(), size or a.nbytes, a.itemsize, list(a.shape)) for a in arrays]
+    return Parameter(role, tensors, isinstance(value, list))
 
 
-def request(x, y=None, *, out, p=(), chip="910b", blocks=1, cores=8, workspace=0, fresh=True, auto_sync=True):
+def request(x, y=None, *, out, p=(), chip="910b", cores=8, workspace=0, fresh=True, **settings):
     """For `kernel(x, y, out, workspace, p)`. Unless `fresh`, the output starts with the contents of `out`."""
-    parts = [
-        _numbers(list(CHIPS).index(chip), cores, blocks, auto_sync),
-        _argument(INPUT, x),
-        _argument(INPUT, y),
-        _argument(OUTPUT if fresh else IN_OUT, out),
-        _numbers(WORKSPACE, False, 1, 1, 0, SYSTEM_WORKSPACE + workspace),
-        _argument(INPUT, np.array([int(value) % 2**64 for value in p] + [0] * 16, np.uint64)),
+    parameters = [
+        _parameter("x", Role.INPUT, x),
+        _parameter("y", Role.INPUT, y),
+        _parameter("out", Role.OUTPUT if fresh else Role.IN_OUT, out),
+        _parameter("workspace", Role.WORKSPACE, np.empty(0), SYSTEM_WORKSPACE + workspace),
+        _parameter("p", Role.TILING, np.array([int(value) % 2**64 for value in p] + [0] * 16, np.uint64)),
     ]
-    return b"".join(parts)
+    emulated = replace(device(chips.named(chip, cores)), system_workspace=SYSTEM_WORKSPACE)
+    return OperatorCall(Settings(emulated, **settings), parameters)
 
 
-def launch(source, kernel, x, y=None, *, out, chip="910b", blocks=1, build=(), **options):
-    message = request(x, y, out=out, chip=chip, blocks=blocks, **options)
-    command = [program(source, chip, *build), f"test_{kernel}"]
-    reply = subprocess.run(command, input=message, stdout=subprocess.PIPE, check=True).stdout
-    counts = np.frombuffer(reply, np.uint64, blocks * len(COUNTERS), out.nbytes).reshape(blocks, -1)
-    completed, log, *records = reply[out.nbytes + counts.nbytes :].decode().split("\0")
-    findings = []
-    for record in records:
-        severity, *texts, line, core = record.split("\n")
-        findings.append(Finding(("note", "warning", "error")[int(severity)], *texts, int(line), int(core)))
-    counters = [dict(zip(COUNTERS, map(int, row), strict=True)) for row in counts]
-    return Outcome(np.frombuffer(reply, out.dtype, out.size), findings, completed == "1", log, counters)
+def launch(source, kernel, x, y=None, *, chip="910b", build=(), **options):
+    message = request(x, y, chip=chip, **options)
+    out = message.parameters[2].tensors[0].data
+    with exchange() as call:
+        call.send(message)
+        command = call.command(program(source, chip, *build))
+        subprocess.run(command, env=os.environ | {"KERNEL": f"test_{kernel}"}, check=True)
+        call.refresh(out)
+        outcome = call.receive(messages.Outcome)
+    findings = [
+        Finding(f.grade.name.lower(), f.code, f.message, f.remedy, place and place.file, place and place.line, f.core)
+        for f, place in placed(outcome.findings)
+    ]
+    return Outcome(out.reshape(-1), findings, outcome.completed, outcome.log, outcome.cores)

@@ -4,10 +4,12 @@ import platform
 import re
 import shutil
 import subprocess
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 
+from msopgen.host.calls.wire import exchange
 from msopgen.locations import EMULATOR
 from tests.emulator.harness import HERE, SANITIZED, launch, program, request
 
@@ -42,6 +44,8 @@ ERRORS = {
     "workspace": ("workspace-overrun", "bytes 256 to 260 of the workspace, which has 256"),
     "absent_input": ("no-memory", "null address"),
     "no_memory": ("no-memory", "Abs's destination"),
+    "wrong_memory": ("wrong-memory", "is in the L1 Buffer, and must be in the Unified Buffer"),
+    "input_written": ("input-written", "input `x`"),
     "misaligned": ("misaligned", "starts at byte 28"),
     "misaligned_copy": ("misaligned", "starts at byte 16"),
     "partial_overlap": ("overlap", "in part within a repeat"),
@@ -111,7 +115,6 @@ ON_TWO_CORES = {
 WARNINGS = {
     "spare_block": ("global-overrun", "writes bytes 160 to 288"),
     "whole_tile_read": ("global-overrun", "reads bytes 0 to 1024"),
-    "input_written": ("input-written", "input `x`"),
     "scratch_overlap": ("overlap", "scratch tensor starts inside"),
     "unused_overflow": ("buffer-overflow", "this run uses no buffer that reaches past the end"),
     "copy_tail": ("rounded-down", "60 bytes, and copies only 32"),
@@ -127,6 +130,8 @@ WITHOUT_A_LINE = {"raw_overrun", "raw_output"}
 
 def run(kernel, fault=0, **options):
     defaults = {"blocks": 2 if kernel in ON_TWO_CORES else 1, "auto_sync": kernel != "manual_sync", "out": X * 0}
+    if kernel == "wrong_memory":
+        defaults |= {"cubes": 1, "fresh": False}
     return launch("faults.cc", kernel, X.copy(), **{"p": [fault], "workspace": 256, **defaults, **options})
 
 
@@ -196,6 +201,22 @@ def test_cores_take_turns_and_keep_their_own_globals():
     assert list(run("own_state", blocks=4, fresh=False).out[::16]) == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize(("vectors", "expected"), [(1, [1001, 1101, 1, 101]), (2, [1001, 1101, 2, 12, 102, 112])])
+def test_a_mixed_block_has_both_kinds_of_core(vectors, expected):
+    shape = {"blocks": 2, "cubes": 1, "vectors": vectors, "out": np.zeros(len(expected), np.int32)}
+    outcome = run("mixed", **shape)
+    assert (outcome.findings, list(outcome.out)) == ([], expected)
+    assert [core.kind.name for core in outcome.counters] == ["CUBE", *["VECTOR"] * vectors] * 2
+    # A barrier of the vector cores does not wait for the cubes.
+    assert [finding.code for finding in run("mixed", 1, **shape).errors] == ["read-race"]
+    assert "runs only 1 at once" in run("mixed", cores=2, **shape).errors[0].message
+
+
+def test_each_kind_of_core_has_its_own_memories():
+    assert "which this kind of core does not have" in run("wrong_memory", 2).errors[0].message
+    assert "32 more than the 65536 of the ascend910b's L0A Buffer" in run("wrong_memory", 3).errors[0].message
+
+
 def test_each_chip_has_its_own_calls_and_buffer():
     def alarms(kernel, fault, chip):
         return [(finding.severity, finding.code) for finding in run(kernel, fault, chip=chip).alarms]
@@ -228,7 +249,7 @@ def test_lists_of_tensors():
 
 def test_counters():
     [counters] = run("through_a_scalar").counters
-    assert list(counters.values()) == [1536, 2, 256, 256, 1, 64, 1, 2]
+    assert list(astuple(counters)[1:]) == [1536, 2, 256, 256, 1, 64, 1, 2]
 
 
 def test_sanitizers_find_nothing_in_the_emulator():
@@ -238,9 +259,10 @@ def test_sanitizers_find_nothing_in_the_emulator():
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
-def test_a_debugger_stops_at_the_fault_with_the_kernel_on_the_stack(tmp_path):
-    (tmp_path / "request").write_bytes(request(X, out=X, p=[1]))
-    steps = ["break msopgen_kernel_fault", "run test_misaligned < request > reply", "backtrace"]
-    command = ["gdb", "-batch", "-nx", *(f"--eval-command={step}" for step in steps), program("faults.cc")]
-    shown = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+def test_a_debugger_stops_at_the_fault_with_the_kernel_on_the_stack():
+    steps = ["set environment KERNEL=test_misaligned", "break msopgen_kernel_fault", "run", "backtrace"]
+    with exchange() as call:
+        call.send(request(X, out=X, p=[1]))
+        command = ["gdb", "-batch", "-nx", *(f"--eval-command={step}" for step in steps), "--args"]
+        shown = subprocess.check_output([*command, *call.command(program("faults.cc"))], text=True)
     assert f"faults.cc:{LINES['misaligned']}" in shown

@@ -132,7 +132,7 @@ class Program:
         return ending.error(f"{request.op_type}: {subject}", place, None if place else self._remedy)
 
     def _place(self, ending: process.Ending) -> Place | None:
-        return ending.place(self._path, lambda path: is_own(path, self._folder.impl))
+        return ending.place(lambda path: is_own(path, self._folder.impl))
 
 
 def _fault(request: Request, what: str, remedy: str | None) -> MsopgenError:

@@ -15,7 +15,8 @@ from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report,
 from msopgen.host.ascendc import glue, tiling_keys, verdicts
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host import Node, Shape, Tiling
-from msopgen.host.ascendc.launches import Argument, Counts, Launcher, Role, closing_arguments
+from msopgen.host.ascendc.launches import Argument, Counts, Launcher, closing_arguments
+from msopgen.host.ascendc.messages import Role
 from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
 from msopgen.host.ascendc.programs import Programs
 from msopgen.host.calls.arrays import numpy_dtype

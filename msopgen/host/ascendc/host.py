@@ -94,7 +94,7 @@ class HostProgram:
             ending = process.run(call.command(self._path), self._timeout)
             reply = call.reply()
         if ending.status != 0 or reply is None:
-            place = ending.place(self._path, self._folder.owns) or self._place
+            place = ending.place(self._folder.owns) or self._place
             raise ending.error(f"{self._op_type}: the {function} function", place, None)
         if call_name := reply.get("not_emulated"):
             message = f"{self._op_type}: Matmul is not emulated, and its tiling calls `{call_name}`"

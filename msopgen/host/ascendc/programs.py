@@ -22,6 +22,8 @@ from msopgen.host.repository.headers import Headers, missing_header_remedy
 from msopgen.locations import COMMON, EMULATOR, HOST_INCLUDES, KERNEL_INCLUDES, STANDIN
 
 HOST_PRELUDE, KERNEL_PRELUDE = STANDIN / "programs" / "host_prelude.h", EMULATOR / "api" / "kernel_prelude.h"
+KERNEL_MAIN = EMULATOR / "programs" / "kernel_main.cc"
+EMULATOR_FLAGS = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}", f"-I{COMMON}")
 # Plain char is unsigned on the device and on an Arm host.
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
@@ -39,6 +41,11 @@ _REMEDIES = {
     ),
     r"'(?:ORIG_)?DTYPE_\w+' (?:was not declared|does not name)": "write a port's name after DTYPE_, in capitals",
 }
+
+
+def emulator_sources(flags: Sequence[str] = ("-O2",)) -> list[Source]:
+    """What `launch.h` declares."""
+    return [Source(path, (*EMULATOR_FLAGS, *flags)) for path in sorted(EMULATOR.glob("*.cc"))]
 
 
 def host_flags() -> tuple[str, ...]:
@@ -166,9 +173,7 @@ class Programs:
 
     @property
     def _kernel_runtime(self) -> list[Source]:
-        flags = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}")
-        core = [Source(path, (*flags, "-O2")) for path in sorted(EMULATOR.glob("*.cc"))]
-        return [*core, Source(EMULATOR / "programs" / "kernel_main.cc", (*flags, f"-I{COMMON}", *self._variant.flags))]
+        return [*emulator_sources(), Source(KERNEL_MAIN, (*EMULATOR_FLAGS, *self._variant.flags))]
 
     def _explained(self, error: MsopgenError) -> MsopgenError:
         return type(error)(map(self._placed, error.diagnostics))

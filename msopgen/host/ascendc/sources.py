@@ -28,7 +28,6 @@ _REGISTERS = re.compile(rb"OP_ADD|IMPL_OP")
 # A hand-written aclnn interface calls the operator, and is no part of it.
 _API = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<](\w[\w/]*(?:\.h)?)[">]', re.MULTILINE)
-_ORDERING = frozenset({"TQue", "TQueBind", "TQueSync", "SetFlag", "set_flag", "PIPE_ALL"})
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
 
 
@@ -55,11 +54,6 @@ class KernelSource:
     @cached_property
     def has_launcher(self) -> bool:
         return any("<<<" in "".join(token.text for token in file.tokens) for file in self.files)
-
-    @cached_property
-    def orders_pipes(self) -> bool:
-        """Whether it has any queue, event or full barrier."""
-        return any(token.text in _ORDERING for file in self.files for token in file.tokens)
 
     @cached_property
     def standard_headers(self) -> list[str]:

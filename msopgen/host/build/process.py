@@ -1,4 +1,4 @@
-"""Run a kernel's program in a process of its own, or under gdb. The program calls `Watch()` of `native/crash.h`."""
+"""Run a kernel's program in a process of its own, or under gdb. The program calls `Watch()` of `crash.h`."""
 
 from __future__ import annotations
 
@@ -11,19 +11,17 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import MsopgenError, Place
+from msopgen.host.build.frames import look_up, places_in
 from msopgen.host.errors import HostCode, host_error
 
 _SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:print_legend=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
 }
-_FRAME = re.compile(r"\x01frame ([0-9a-f]+) (.*)\n")
-_SOURCE_LINE = re.compile(r"(/[^:\n]+):(\d+)")
+_FRAME = re.compile(r"\x01frame (.*)\n")
 _REPORT_LINES = 25
 _KEPT_BYTES = 2**20  # of what a kernel prints in a loop that never ends
 
@@ -31,7 +29,7 @@ _KEPT_BYTES = 2**20  # of what a kernel prints in a loop that never ends
 class Ending(NamedTuple):
     status: int  # a signal's number is negative
     printed: str
-    frames: list[tuple[str, str]]  # where it was stopped, innermost first: an address, and a library or ""
+    frames: list[str]  # where it was stopped, innermost first
     timeout: float | None = None  # the time that it ran out of
 
     @property
@@ -58,15 +56,12 @@ class Ending(NamedTuple):
             remedy = "look for a loop that never ends, or raise `--timeout`"
         return host_error(HostCode.KERNEL_CRASHED, "\n".join([f"{subject} {self.describe()}", *shown]), remedy, place)
 
-    def place(self, program: Path, is_own: Callable[[str], bool]) -> Place | None:
-        """The innermost line in a file that `is_own`. `program` has the code that ran, and at least `-g1`."""
-        text = self.printed if self.sanitized else ""
-        if tool := shutil.which("addr2line"):
-            for library, frames in groupby(self.frames, lambda frame: frame[1]):
-                command = [tool, "--inlines", "--exe", library or str(program), *(address for address, _ in frames)]
-                text += os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
-        found = (Place(os.path.normpath(file), int(line)) for file, line in _SOURCE_LINE.findall(text))
-        return next((place for place in found if place.line and is_own(place.file)), None)
+    def place(self, is_own: Callable[[str], bool]) -> Place | None:
+        """The innermost line in a file that `is_own`."""
+        lines = look_up(self.frames)
+        reported = places_in(self.printed) if self.sanitized else []
+        found = (*reported, *(place for frame in self.frames for place in lines[frame]))
+        return next((place for place in found if is_own(place.file)), None)
 
 
 def run(

@@ -2,7 +2,6 @@
 #ifndef MSOPGEN_HOST_CRASH_H_
 #define MSOPGEN_HOST_CRASH_H_
 
-#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,26 +9,18 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include "frames.h"
+
 namespace msopgen {
 namespace crash {
-
-inline int PrintIfInside(dl_phdr_info* module, size_t, void* wanted) {
-  const size_t offset = reinterpret_cast<size_t>(wanted) - module->dlpi_addr;
-  for (int i = 0; i < module->dlpi_phnum; ++i) {
-    const ElfW(Phdr)& segment = module->dlpi_phdr[i];
-    if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
-    char line[4200];
-    const int size = snprintf(line, sizeof line, "\001frame %zx %.4096s\n", offset, module->dlpi_name);
-    return write(STDERR_FILENO, line, static_cast<size_t>(size)) < 0 ? -1 : 1;
-  }
-  return 0;
-}
 
 inline _Unwind_Reason_Code PrintFrame(_Unwind_Context* context, void* left) {
   int is_exact = 0;
   const size_t address = _Unwind_GetIPInfo(context, &is_exact);
   // A return address may already belong to the next line.
-  dl_iterate_phdr(PrintIfInside, reinterpret_cast<void*>(is_exact ? address : address - 1));
+  char line[sizeof(Frame::text) + 8];
+  const int size = snprintf(line, sizeof line, "\001frame %s\n", Frame(is_exact ? address : address - 1).text);
+  if (write(STDERR_FILENO, line, static_cast<size_t>(size)) < 0) return _URC_END_OF_STACK;
   return --*static_cast<int*>(left) > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

@@ -12,7 +12,10 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
 #include <vector>
+
+#include "blob.h"
 
 namespace msopgen::emulator {
 
@@ -21,11 +24,6 @@ namespace msopgen::emulator {
   std::exit(1);
 }
 
-struct Blob {
-  char* data;
-  size_t size;
-};
-
 // The file is mapped, so what the program writes into a blob reaches Python.
 class Request {
  public:
@@ -33,7 +31,7 @@ class Request {
     const int file = open(path, O_RDWR);
     void* mapped = mmap(nullptr, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (mapped == MAP_FAILED) FailOn(path);
-    next_ = static_cast<int64_t*>(mapped);
+    first_ = next_ = static_cast<int64_t*>(mapped);
   }
 
   int64_t Int() { return *next_++; }
@@ -55,7 +53,45 @@ class Request {
     return std::vector<int64_t>(next_ - blob.size / 8, next_);
   }
 
+  template <typename Message>
+  Message Get() {
+    Message message;
+    Read(message);
+    return message;
+  }
+
+  template <typename T>
+  void operator()(const char*, T& field) {
+    Read(field);
+  }
+
  private:
+  void Read(std::string& text) { text = Text(); }
+  void Read(double& number) { __builtin_memcpy(&number, next_++, sizeof number); }
+
+  // An array that has come before is only named by its place.
+  void Read(Blob& blob) {
+    int64_t* const place = first_ + Int() / 8;
+    blob = place == next_ ? Bytes() : Blob{reinterpret_cast<char*>(place + 1), static_cast<size_t>(*place)};
+  }
+
+  template <typename T>
+  void Read(std::vector<T>& items) {
+    items.resize(static_cast<size_t>(Int()));
+    for (T& item : items) Read(item);
+  }
+
+  template <typename T>
+  typename std::enable_if<std::is_class<T>::value>::type Read(T& message) {
+    T::Fields(message, *this);
+  }
+
+  template <typename T>
+  typename std::enable_if<!std::is_class<T>::value>::type Read(T& number) {
+    number = static_cast<T>(Int());
+  }
+
+  int64_t* first_;
   int64_t* next_;
 };
 
@@ -116,6 +152,35 @@ template <typename Items>
 Json Array(const Items& items) {
   return Array(items, [](const auto& item) { return item; });
 }
+
+// A generated message, or one of its fields.
+struct Encoder {
+  static Json Of(const std::string& text) { return text; }
+
+  template <typename T>
+  static Json Of(const std::vector<T>& items) {
+    return Array(items, [](const T& item) { return Of(item); });
+  }
+
+  template <typename T>
+  static typename std::enable_if<std::is_class<T>::value, Json>::type Of(const T& message) {
+    Encoder encoder{Object({})};
+    T::Fields(message, encoder);
+    return encoder.object;
+  }
+
+  template <typename T>
+  static typename std::enable_if<!std::is_class<T>::value, Json>::type Of(T number) {
+    return static_cast<typename std::conditional<std::is_enum<T>::value, int64_t, T>::type>(number);
+  }
+
+  template <typename T>
+  void operator()(const char* key, const T& field) {
+    Append(object, Json(key).text + ":" + Of(field).text);
+  }
+
+  Json object;
+};
 
 inline void Reply(const char* path, const Json& reply) {
   std::FILE* file = std::fopen(path, "w");

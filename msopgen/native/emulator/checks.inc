@@ -15,6 +15,8 @@ CHECK(InputWritten, "input-written", "The kernel writes to an input.",
       "write to an output or the workspace; a graph may still need the input")
 CHECK(NoMemory, "no-memory", "A tensor, queue or buffer is used before it has memory.",
       "call InitBuffer, AllocTensor or SetGlobalBuffer first, and test an optional input for nullptr")
+CHECK(WrongMemory, "wrong-memory", "An operand lies in a memory that the call, or this kind of core, cannot reach.",
+      "give its buffer the TPosition that the call takes, and keep each kind of core's calls under ASCEND_IS_AIC or ASCEND_IS_AIV")
 CHECK(Misaligned, "misaligned", "An operand does not start on the boundary that the call needs.",
       "keep offsets into a LocalTensor to multiples of 32 bytes, by padding each row")
 CHECK(Overlap, "overlap", "A source and the destination overlap in a way that the call does not allow.",
@@ -46,8 +48,8 @@ CHECK(ReadRace, "read-race", "A core reads what another wrote, with no barrier b
       "call SyncAll between the write and the read")
 CHECK(CacheLineRace, "cache-line-race", "Two cores write one 64-byte cache line with SetValue, so one can undo the other.",
       "give each core a range that starts on 64 bytes, or write through a LocalTensor with DataCopyPad")
-CHECK(MissingSync, "missing-sync", "Two pipes use one buffer with no queue or event between them.",
-      "pass the tensor through EnQue and DeQue, or put SetFlag and WaitFlag with that event between the two calls")
+CHECK(MissingSync, "missing-sync", "Two calls of one core use the same memory with no queue, event or barrier between them.",
+      "pass the tensor through EnQue and DeQue, or put that barrier, or SetFlag and WaitFlag with that event, between the two calls")
 CHECK(Assertion, "assertion", "An assertion fails, or the kernel calls Trap.", "see why the condition fails for these inputs")
 CHECK(Crash, "crash", "The kernel follows a wild pointer, divides by zero or overflows its stack.",
       "run the test with --sanitize or --debug")

@@ -1,105 +1,67 @@
-// Running one Ascend C kernel on the emulated cores. Kernels never see this header.
+// Running Ascend C kernels on the emulated device, in this process. Kernels never see this header.
 //
-// Compile core/*.cc once, with -std=c++17 -O2, and link with -pthread -ldl. Compile a kernel with `-I include`,
-// -g1 -fno-optimize-sibling-calls (findings are placed by return address), -D__CCE_AICORE__=220, 300 or 200, and
-// kernel_operator.h included first.
+// Compile the *.cc files of this folder once, with -std=c++17 -O2 -I ../common, and link with -pthread. Compile a
+// kernel with `-I api`, -g1 -fno-optimize-sibling-calls (findings are placed by return address), -D__CCE_AICORE__=…,
+// and kernel_operator.h included first. All of these functions take turns, so any thread may call them.
 #ifndef MSOPGEN_EMULATOR_LAUNCH_H_
 #define MSOPGEN_EMULATOR_LAUNCH_H_
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "messages.h"
+#include "stream.h"
 
 namespace msopgen::emulator {
 
-enum class Series { k910B, k310B, k310P };  // the 910_93 is a 910B to a kernel
-
-struct Chip {
-  Series series = Series::k910B;
-  std::string name = "ascend910b";
-  uint32_t cores = 48;                           // blocks that can be alive together
-  uint32_t unified_buffer = 192 * 1024;          // bytes that InitBuffer may hand out
-  uint64_t system_workspace = 16 * 1024 * 1024;  // what GetLibApiWorkSpaceSize() answers
-};
-
-enum class Role {
-  kInput,
-  kOutput,     // starts as garbage, and all of it must be written
-  kInOut,      // an output that starts with the given contents: in place, or with an InitValue
-  kWorkspace,  // `bytes` is what tiling asked for, system part included; `data` is not used
-  kTiling,
-};
-
-// The emulator works on guarded copies, and copies back the outputs, and any input that the kernel wrote.
-struct Tensor {
-  std::string name;
-  void* data = nullptr;
+// Device memory. It outlives launches, and so does what is known about it: which bytes were written, and from what.
+struct Allocation {
+  std::string name;  // as messages show it, such as "input `x`"
+  Role role = Role::kOutput;
   uint64_t bytes = 0;
   uint32_t element_bytes = 1;
-  std::vector<int64_t> shape;   // only a list's members need one
-  bool partly_written = false;  // an output whose size is only an upper bound
+  bool partly_written = false;  // an output that need not be covered
+  uint8_t* base = nullptr;      // set by Allocate
 };
 
-// One GM_ADDR parameter of the entry. With no tensor, and not a list, it is an absent one: a null pointer.
-// Tensors with the same `data` and a non-zero size share their memory.
-struct Argument {
-  Role role = Role::kInput;
-  std::vector<Tensor> tensors;
-  bool list = false;  // a dynamic port, which the kernel reads with ListTensorDesc
-};
+// Null if there is no room. Unwritten bytes hold poison, unless the memory is only for launches that do not compute.
+uint8_t* Allocate(const Allocation& wanted, bool poisons = true);
+void Free(const void* base);
+// The allocation that an address lies in or near, or null. It is valid until that is freed.
+const Allocation* Find(const void* address);
+// Either side may be the host's. A side in device memory must lie within its allocation.
+void CopyMemory(void* to, const void* from, uint64_t bytes);
+// For device memory that the host has changed through a pointer.
+void MarkWritten(void* address, uint64_t bytes);
+// Findings about a range of device memory that is taken as a result: never written, or made from uninitialised data.
+std::vector<Finding> Inspect(const void* address, uint64_t bytes);
+
+// Called once on each core, in a thread of its own.
+using Entry = void (*)(uint8_t* const* arguments);
 
 struct Launch {
-  Chip chip;
-  uint32_t blocks = 1;
-  uint64_t tiling_key = 0;  // what AscendC::emu::TilingKey() answers
-  bool auto_sync = true;    // false for --cce-auto-sync=off: GetValue and SetValue then need events too
-  bool orders_pipes = true;  // false if the source has no queue or event at all
-  std::vector<Argument> arguments;
-  void (*entry)(uint8_t* const* arguments) = nullptr;  // called once per block
+  Settings settings;
+  Entry vector_entry = nullptr;
+  Entry cube_entry = nullptr;
+  std::vector<uint8_t*> arguments;      // only the entries read these
+  uint8_t* user_workspace = nullptr;    // what GetUserWorkspace answers
+  uint8_t* system_workspace = nullptr;  // if null, the kernel gets a fresh one when it asks
+  uint64_t asked_workspace = 0;         // by a tiling function, with the system's part
 };
 
-enum class Severity {
-  kNote,     // normal practice, such as a tail rounded up to 32 bytes
-  kWarning,  // suspect, but the results hold
-  kError,
+struct Result : Outcome {
+  Stream stream;  // if the launch records
 };
 
-struct Finding {
-  Severity severity = Severity::kError;
-  std::string code;  // one of core/checks.inc
-  std::string message;
-  std::string remedy;
-  std::string file;  // empty if no line of the kernel is to blame
-  uint32_t line = 0;
-  int32_t core = -1;   // the first on which it happened; -1 for the launch as a whole
-  uint64_t count = 1;  // how often it happened at this place, on all cores
-};
-
-struct CoreCounters {
-  uint64_t unified_buffer = 0;  // the most bytes in use
-  uint64_t copies = 0;
-  uint64_t bytes_in = 0;  // from global memory
-  uint64_t bytes_out = 0;
-  uint64_t vector_calls = 0;
-  uint64_t vector_elements = 0;
-  uint64_t scalar_reads = 0;  // GetValue, local and global
-  uint64_t scalar_writes = 0;
-};
-
-struct Result {
-  bool completed = false;         // false if an error stopped the kernel; outputs then hold what was written so far
-  std::vector<Finding> findings;  // in the order in which they happened
-  std::string log;                // printf and DumpTensor
-  std::vector<CoreCounters> cores;
-};
-
-// Launches take turns. A crash in the kernel comes back as a finding, except in a sanitized build, where the
-// sanitizer reports it.
+// A crash in the kernel comes back as a finding, except in a sanitized build, where the sanitizer reports it.
 Result Run(const Launch& launch);
+
+// An operator's launch: it allocates the parameters, runs, inspects the outputs, and copies back whatever was written.
+Result RunOperator(const OperatorCall& call, Entry vector_entry, Entry cube_entry = nullptr);
+
+// A return address as Python's `frames.py` takes it.
+std::string FrameOf(const void* site);
 
 }  // namespace msopgen::emulator
 
-// For a debugger's breakpoints: called just before each block's entry, and in the kernel's stack at each new error.
+// For a debugger's breakpoints: called just before each core's entry, and in the kernel's stack at each new error.
 extern "C" void msopgen_kernel_starts(uint32_t block);
 extern "C" void msopgen_kernel_fault(const char* message);
 

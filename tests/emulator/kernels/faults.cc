@@ -128,7 +128,7 @@ ON_TILE(wrong_event, DataCopy(spare, t.from, 64); Order<HardEvent::V_MTE2>(FAULT
 ON_TILE(in_queue_to_output, Order<HardEvent::V_MTE3>(!FAULTY); DataCopy(t.to, a, 64))  // in_queue_to_output
 // A scalar read waits for the copy by itself, and the vector call is issued after it.
 ON_TILE(scalar_orders, DataCopy(spare, t.from, 64); if (!FAULTY) spare.GetValue(0); Abs(a, spare, 64))  // scalar_orders
-ON_TILE(sum_orders, Abs(spare, a, 8); FAULTY ? ReduceMax(spare, a, a, 64) : ReduceSum(spare, a, a, 64); DataCopy(t.to, spare, 8))  // sum_orders
+ON_TILE(sum_orders, Abs(spare, a, 8); FAULTY ? ReduceMax(spare, a, a, 64) : ReduceSum(spare, a, a, 64); DataCopy(Gm<float>(workspace), spare, 8))  // sum_orders
 ON_TILE(manual_sync, Order<HardEvent::MTE2_S>(!FAULTY); a.GetValue(0))  // manual_sync
 
 // These are blamed on the line that stores them.
@@ -138,13 +138,13 @@ ON_TILE(through_a_scalar, spare.SetValue(0, 1); a.SetValue(5, 2 * spare.GetValue
 // Once padding has been read, an integer that merely resembles it is still data.
 ON_TILE(integer_scalar, const int32_t unset = spare.ReinterpretCast<int32_t>().GetValue(0); a.ReinterpretCast<int16_t>().SetValue(0, -5); a.ReinterpretCast<int32_t>().SetValue(1, FAULTY ? unset : -40000))
 ON_TILE(unpadded, DataCopyPad(spare, t.from, DataCopyExtParams(1, 20, 0, 0, 0), DataCopyPadExtParams<float>(!FAULTY, 0, 3, 0)); PipeBarrier<PIPE_ALL>(); Abs(a, spare, 8))
-ON_TILE(unwritten_workspace, if (!FAULTY) InitOutput(Gm<float>(workspace), 8); DataCopy(spare, Gm<float>(workspace), 8); PipeBarrier<PIPE_ALL>(); Abs(a, spare, 8))
+ON_TILE(unwritten_workspace, if (!FAULTY) InitOutput(Gm<float>(workspace), 8); PipeBarrier<PIPE_ALL>(); DataCopy(spare, Gm<float>(workspace), 8); PipeBarrier<PIPE_ALL>(); Abs(a, spare, 8))
 // Five results share a byte with three for padding, through And too.
 ON_TILE(compared_padding, const auto bits = spare[128].ReinterpretCast<uint16_t>(); Abs(spare, a, 5); Compare(bits.ReinterpretCast<uint8_t>(), spare, a, CMPMODE::EQ, 64); And(bits, bits, bits, 4); Select(a, bits, a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 5 + p[0]))
 ON_TILE(raw_local, if (!FAULTY) for (int i = 0; i < 8; ++i) reinterpret_cast<float*>(spare.GetPhyAddr())[i] = i; Abs(a, spare, 8))
 KERNEL(uncleared_atomic) {
   Tile t(x, out);
-  if (!FAULTY) InitOutput(t.to, 64, 0.0f);
+  if (!FAULTY) InitGlobalMemory(t.to, 64, 0.0f);
   SetAtomicAdd<float>();
   const auto a = t.Load();
   t.Store(a);
@@ -182,6 +182,33 @@ STORING(atomic_sum, if (core == 0) InitOutput(t.to, 64, 0.0f); SyncAll(); SetAto
 STORING(in_turn, auto flags = Gm<int32_t>(workspace); LocalTensor<int32_t> none; WaitPreBlock(flags, none); Adds(a, a, float(core), 64); t.Store(a); NotifyNextBlock(flags, none))
 STORING(padded_copy, DataCopyPad(t.spare.Get<float>(), t.from, DataCopyExtParams(1, 4, 0, 0, 0), DataCopyPadExtParams<float>()); t.Store(a))  // padded_copy
 STORING(library_call, Sin(t.spare.Get<float>(), a, 64); t.Store(a))  // library_call
+
+// With a cube core in each block.
+extern thread_local bool is_cube;
+KERNEL(wrong_memory) {
+  TPipe pipe;
+  TQue<TPosition::A1, 1> left;
+  TBuf<> spare;
+  pipe.InitBuffer(left, 1, 512 << 10);
+  pipe.InitBuffer(spare, 256);
+  const auto a = left.AllocTensor<float>(), b = spare.Get<float>();
+  if (!is_cube) Duplicate(FAULTY ? a : b, 0.0f, 8);  // wrong_memory
+  if (is_cube && p[0] == 2) Duplicate(b, 0.0f, 8);
+  if (is_cube && p[0] == 3) { TBuf<TPosition::A2> more; pipe.InitBuffer(more, 65568); more.Get<float>().SetValue(0, 1); }
+  left.FreeTensor(a);
+}
+KERNEL(mixed) {
+  const int64_t slot = is_cube ? block_idx : block_num + GetBlockIdx();
+  WriteGmByPassDCache(reinterpret_cast<int32_t*>(workspace) + slot, int32_t(1000 * is_cube + 100 * block_idx + 10 * GetSubBlockIdx() + GetTaskRatio()));
+  p[0] ? SyncAll<true>() : SyncAll<false>();
+  if (is_cube || GetBlockIdx()) return;
+  TPipe pipe;
+  TBuf<> buffer;
+  pipe.InitBuffer(buffer, 32);
+  DataCopy(buffer.Get<int32_t>(), Gm<int32_t>(workspace), 8);
+  PipeBarrier<PIPE_ALL>();
+  DataCopyPad(Gm<int32_t>(out), buffer.Get<int32_t>(), DataCopyExtParams(1, 4 * block_num * (1 + GetTaskRatio()), 0, 0, 0));
+}
 
 __BLOCK_LOCAL__ int visits;
 KERNEL(own_state) {

@@ -7,12 +7,6 @@ namespace {
 constexpr int kMostBursts = 4095;
 constexpr int kLongestBurst = 2097151;
 
-void IssueCopy(Op op, Type type, Pipe pipe) {
-  Require(op, type);
-  Issue(op, pipe);
-  ++core->counters.copies;
-}
-
 // The same bursts with everything in bytes. `from_global` and `to_global` say which gaps already are.
 Bursts InBytes(Op op, const Operand& local, Bursts bursts, bool from_global, bool to_global) {
   RequireWithin(op, "blockCount", bursts.count, 0, kMostBursts);
@@ -42,19 +36,22 @@ void CheckElementAligned(Op op, const Operand& local, const Global& global) {
   }
 }
 
-void Fetch(Op op, Bytes to, const Global& from, uint64_t offset, uint64_t bytes) {
-  ReadGlobal(op, from, offset, bytes, to.data, to.taints);
-  core->counters.bytes_in += bytes;
+// The two sides of a copy, for those who do not follow each burst. The local one has just been added.
+void AddBursts(const Global& global, bool outward, uint32_t count, uint64_t length, uint64_t local_stride,
+               uint64_t global_stride) {
+  Port& local = core->instruction.operands.back();
+  local.bursts = count, local.length = length, local.stride = local_stride;
+  core->instruction.repeats = count, core->instruction.elements = count * length * 8 / local.bits;
+  AddGlobalOperand(global, outward, count, length, global_stride);
 }
 
-void Deliver(Op op, const Global& to, uint64_t offset, Bytes from, uint64_t bytes) {
-  core->counters.bytes_out += bytes;
-  if (!core->atomic) return WriteGlobal(op, to, offset, bytes, from.data, from.taints, Writer::kDirect);
+void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes) {
+  if (!core->atomic) return WriteGlobal(to, offset, bytes, from);
   const Type type = core->atomic_type;
   const uint32_t size = BitsOf(type) / 8;
   Staging staging;
   const Bytes old = staging.Resize(bytes);
-  ReadForAtomic(op, to, offset, bytes, old.data, old.taints);
+  ReadForAtomic(to, offset, bytes, old);
   for (uint64_t at = 0; at + size <= bytes; at += size) {
     double a, b;
     LoadReals(type, old.data + at, 1, &a);
@@ -70,7 +67,7 @@ void Deliver(Op op, const Global& to, uint64_t offset, Bytes from, uint64_t byte
     GatherTaints(from.taints + at, size * 8, 1, &taint);
     FillWords(old.taints + at, size, taint);
   }
-  WriteGlobal(op, to, offset, bytes, old.data, old.taints, Writer::kAtomic);
+  WriteGlobal(to, offset, bytes, old, Access::kAtomic);
 }
 
 // `pattern` is an element, whose bytes are repeated.
@@ -105,19 +102,24 @@ std::vector<uint64_t> SliceBlocks(Op op, Slices slices, uint32_t rank, uint32_t 
 
 }  // namespace
 
+CopyIssue::CopyIssue(Op op, Type type, Pipe pipe) : Issue(op, Step::kCopy, pipe, type) { Require(op, type); }
+
 void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, const Padding& padding) {
-  IssueCopy(op, dst.type, kInPipe);
+  Poll(op, src);
+  const CopyIssue issue(op, dst.type, kInPipe);
   const Bursts bursts = InBytes(op, dst, given, true, false);
   if (bursts.count == 0) return;
-  View to(op, dst, "destination", kBlock, kInPipe);
+  View to(op, dst, kDestination);
   CheckElementAligned(op, dst, src);
   const uint32_t size = Least(Most(dst.bits / 8, 1), 8), left = padding.left * size, right = padding.right * size;
   RequireWithin(op, "left padding in bytes", left, 0, kBlock);
   RequireWithin(op, "right padding in bytes", right, 0, kBlock);
   const uint64_t filled = left + bursts.length, span = RoundUp(filled + right, kBlock);
+  AddBursts(src, false, bursts.count, bursts.length, span + bursts.destination_gap, bursts.length + bursts.source_gap);
+  if (!Computes()) return;
   for (uint64_t i = 0; i < bursts.count; ++i) {
     const Bytes burst = to.Write(i * (span + bursts.destination_gap), span);
-    Fetch(op, burst + left, src, i * (bursts.length + bursts.source_gap), bursts.length);
+    ReadGlobal(src, i * (bursts.length + bursts.source_gap), bursts.length, burst + left);
     if (span == bursts.length) continue;
     uint64_t value = padding.given ? padding.value : core->has_pad_value ? core->pad_value : kPoison * 0x1000100010001u;
     Taint taint = padding.given || core->has_pad_value ? 0 : NewTaint(Origin::kPadding, op.site);
@@ -130,24 +132,28 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, c
 }
 
 void CopyOut(Op op, const Global& dst, const Operand& src, const Bursts& given) {
-  IssueCopy(op, src.type, kOutPipe);
+  const CopyIssue issue(op, src.type, kOutPipe);
   const Bursts bursts = InBytes(op, src, given, false, true);
   if (bursts.count == 0) return;
-  View from(op, src, "source", kBlock, kOutPipe);
+  View from(op, src, "source");
   CheckElementAligned(op, src, dst);
+  const uint64_t local_stride = RoundUp(bursts.length, kBlock) + bursts.source_gap;
+  AddBursts(dst, true, bursts.count, bursts.length, local_stride, bursts.length + bursts.destination_gap);
+  if (!Computes()) return;
   for (uint64_t i = 0; i < bursts.count; ++i) {
-    const Bytes burst = from.Read(i * (RoundUp(bursts.length, kBlock) + bursts.source_gap), bursts.length);
-    Deliver(op, dst, i * (bursts.length + bursts.destination_gap), burst, bursts.length);
+    const Bytes burst = from.Read(i * local_stride, bursts.length);
+    Deliver(dst, i * (bursts.length + bursts.destination_gap), burst, bursts.length);
   }
 }
 
 // The vector unit makes this copy.
 void CopyWithin(Op op, const Operand& dst, const Operand& src, const Bursts& given) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   const Bursts bursts = InBytes(op, src, given, false, false);
   if (bursts.count == 0) return;
-  View to(op, dst, "destination"), from(op, src, "source");
-  core->counters.vector_elements += bursts.count * bursts.length * 8 / src.bits;
+  View to(op, dst, kDestination), from(op, src, "source");
+  issue->elements = bursts.count * bursts.length * 8 / src.bits, issue->dense = true;
+  if (!Computes()) return;
   if (dst.local.at > src.local.at) CheckApart(op, dst, bursts.length, src, bursts.length);
   for (uint64_t i = 0; i < bursts.count; ++i) {
     const Bytes burst = from.Read(i * (bursts.length + bursts.source_gap), bursts.length);
@@ -157,9 +163,10 @@ void CopyWithin(Op op, const Operand& dst, const Operand& src, const Bursts& giv
 
 void CopySlices(Op op, bool inward, const Operand& local, const Global& global, Slices local_slices,
                 Slices global_slices, uint32_t rank) {
-  IssueCopy(op, local.type, inward ? kInPipe : kOutPipe);
+  if (inward) Poll(op, global);
+  const CopyIssue issue(op, local.type, inward ? kInPipe : kOutPipe);
   RequireWithin(op, "dimValue", rank, 1, ShapeInfo::kMostDims);
-  View view(op, local, inward ? "destination" : "source", kBlock, inward ? kInPipe : kOutPipe);
+  View view(op, local, inward ? kDestination : "source");
   const std::vector<uint64_t> near = SliceBlocks(op, local_slices, rank, Most(local.bits / 8, 1));
   const std::vector<uint64_t> far = SliceBlocks(op, global_slices, rank, Most(local.bits / 8, 1));
   if (near.size() != far.size()) {
@@ -167,16 +174,21 @@ void CopySlices(Op op, bool inward, const Operand& local, const Global& global, 
            "DataCopy's slices select %zu blocks of the LocalTensor and %zu of the GlobalTensor", near.size(),
            far.size());
   }
-  for (size_t i = 0; i < Least(near.size(), far.size()); ++i) {
-    inward ? Fetch(op, view.Write(near[i], kBlock), global, far[i], kBlock)
-           : Deliver(op, global, far[i], view.Read(near[i], kBlock), kBlock);
+  const size_t blocks = Least(near.size(), far.size());
+  AddBursts(global, !inward, blocks, kBlock, kBlock, kBlock);
+  for (size_t i = 0; Computes() && i < blocks; ++i) {
+    inward ? ReadGlobal(global, far[i], kBlock, view.Write(near[i], kBlock))
+           : Deliver(global, far[i], view.Read(near[i], kBlock), kBlock);
   }
 }
 
 void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& p) {
-  IssueCopy(op, dst.type, kInPipe);
-  View to(op, dst, "destination", kBlock, kInPipe);
+  Poll(op, src);
+  const CopyIssue issue(op, dst.type, kInPipe);
+  View to(op, dst, kDestination);
   const uint64_t size = dst.bits / 8, row_bytes = p.dValue * size;
+  AddBursts(src, false, p.ndNum * p.nValue, row_bytes, p.dstNzNStride * kBlock, p.srcDValue * size);
+  if (!Computes()) return;
   const uint8_t zero = 0;
   for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
     for (uint64_t row = 0; row < p.nValue; ++row) {
@@ -184,24 +196,26 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& p) 
         const Bytes block = to.Write(
             matrix * p.dstNzMatrixStride * size + row * p.dstNzNStride * kBlock + done * p.dstNzC0Stride, kBlock);
         Pad(block, kBlock, &zero, 1, 0);
-        Fetch(op, block, src, (matrix * p.srcNdMatrixStride + row * p.srcDValue) * size + done,
-              Least(row_bytes - done, kBlock));
+        ReadGlobal(src, (matrix * p.srcNdMatrixStride + row * p.srcDValue) * size + done,
+                   Least(row_bytes - done, kBlock), block);
       }
     }
   }
 }
 
 void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& p) {
-  IssueCopy(op, src.type, kOutPipe);
-  View from(op, src, "source", kBlock, kOutPipe);
+  const CopyIssue issue(op, src.type, kOutPipe);
+  View from(op, src, "source");
   const uint64_t size = src.bits / 8, width = BLOCK_CUBE;
   if (p.dValue % width)
     Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %u, and must be a multiple of 16", p.dValue);
+  AddBursts(dst, true, p.ndNum * p.nValue, p.dValue * size, width * size, p.dstDStride * size);
+  if (!Computes()) return;
   for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
     for (uint64_t row = 0; row < p.nValue; ++row) {
       for (uint64_t column = 0; column < p.dValue; column += width) {
         const uint64_t first = matrix * p.srcNdMatrixStride * width * width + column * p.srcNStride + row * width;
-        Deliver(op, dst, (matrix * p.dstNdMatrixStride + row * p.dstDStride + column) * size,
+        Deliver(dst, (matrix * p.dstNdMatrixStride + row * p.dstDStride + column) * size,
                 from.Read(first * size, width * size), width * size);
       }
     }
@@ -209,12 +223,15 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull
 }
 
 void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value) {
-  IssueCopy(op, value.type, kOutPipe);
+  const CopyIssue issue(op, value.type, kOutPipe);
   const uint64_t size = value.bits / 8, bytes = count * size, chunk = Least(bytes, kArena);
+  AddGlobalOperand(dst, true, 1, bytes, 0);
+  issue->elements = count, issue->repeats = 1;
+  if (!Computes()) return;
   Staging staging;
   const Bytes pattern = staging.Resize(chunk);
   Pad(pattern, chunk, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
-  for (uint64_t done = 0; done < bytes; done += chunk) Deliver(op, dst, done, pattern, Least(bytes - done, chunk));
+  for (uint64_t done = 0; done < bytes; done += chunk) Deliver(dst, done, pattern, Least(bytes - done, chunk));
 }
 
 void UsePadValue(Op op, const Operand& value) {

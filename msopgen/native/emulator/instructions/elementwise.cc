@@ -109,13 +109,14 @@ void RequireCast(Op op, Type from, Type to, RoundMode mode) {
 }  // namespace
 
 void Elementwise(Op op, const Operand& dst, const Operand& a, const Operand& b, const Lanes& lanes, double extra) {
-  IssueVector(op, a.type);
+  const VectorIssue issue(op, a.type);
   const Function function = FunctionOf(op.call);
   const Walk walk(op, lanes, Most(dst.bits, a.bits));
   if (walk.total == 0) return;
   const bool on_bits = !function.real && !IsInteger(a.type);
-  View to(op, on_bits ? AsBits(dst) : dst, "destination"), first(op, on_bits ? AsBits(a) : a, "source");
+  View to(op, on_bits ? AsBits(dst) : dst, kDestination), first(op, on_bits ? AsBits(a) : a, "source");
   View second(op, on_bits ? AsBits(b) : b, "second source");
+  if (!Computes()) return;
   for (const Operand* source : {&a, &b}) {
     walk.CheckOverlap(dst, *source);
     const uint64_t bytes = walk.total * dst.bits / 8;
@@ -155,11 +156,12 @@ void Elementwise(Op op, const Operand& dst, const Operand& a, const Operand& b, 
 }
 
 void Convert(Op op, const Operand& dst, const Operand& src, RoundMode mode, const Lanes& lanes) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   if (op.call == Call::kCast) RequireCast(op, src.type, dst.type, mode);
   const Walk walk(op, lanes, Most(dst.bits, src.bits));
   if (walk.total == 0) return;
-  View to(op, dst, "destination"), from(op, src, "source");
+  View to(op, dst, kDestination), from(op, src, "source");
+  if (!Computes()) return;
   walk.CheckOverlap(dst, src);
   const bool scales = src.type == Type::kInt32 && dst.type == Type::kHalf && machine->series != Series::k310B;
   const double scale = scales ? DeqScale(op) : 1;
@@ -195,10 +197,11 @@ void UseDeqScale(Op op, const VdeqInfo& info) {
 // Each block of 16 sources fills half a block of the destination.
 void Dequantize(Op op, const Operand& dst, const Operand& src, bool upper_half, const Lanes& lanes) {
   if (dst.bits != 8) return Convert(op, dst, src, RoundMode::CAST_RINT, lanes);
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   DeqScale(op);
   const Walk walk(op, lanes, src.bits);
-  View to(op, dst, "destination"), from(op, src, "source");
+  View to(op, dst, kDestination), from(op, src, "source");
+  if (!Computes()) return;
   Operand wide = dst;
   wide.bits = src.bits;
   for (const Run& run : walk.Runs({&dst, &src})) {

@@ -32,11 +32,7 @@ void UseMaskMode(MaskMode mode) { core->counts_elements = mode == MaskMode::COUN
 
 void UseMask(Op op, Mask mask) { SetMaskRegister(op, mask, kMostLanes); }
 
-void IssueVector(Op op, Type type) {
-  Require(op, type);
-  Issue(op, kVectorPipe);
-  ++core->counters.vector_calls;
-}
+VectorIssue::VectorIssue(Op op, Type type) : Issue(op, Step::kVector, kVectorPipe, type) { Require(op, type); }
 
 Walk::Walk(Op op, const Lanes& lanes, uint32_t widest_bits)
     : per_repeat(Least(kRepeat * 8 / widest_bits, kMostLanes)), op_(op), widest_bits_(widest_bits) {
@@ -59,7 +55,7 @@ Walk::Walk(Op op, const Lanes& lanes, uint32_t widest_bits)
     total = repeats * (__builtin_popcountll(mask_[0]) + __builtin_popcountll(mask_[1]));
   }
   if (lanes.form == Lanes::kCount) core->counts_elements = false, core->mask[0] = core->mask[1] = FULL_MASK;
-  core->counters.vector_elements += total;
+  core->instruction.elements += total, core->instruction.repeats += repeats, core->instruction.dense = dense;
 }
 
 void Walk::IgnoreMask() { mask_[0] = mask_[1] = FULL_MASK; }
@@ -108,7 +104,7 @@ uint64_t Walk::Offset(const Operand& operand, uint64_t repeat, uint64_t lane) co
 // Within a repeat the two must coincide or be apart, and no repeat may read what an earlier one wrote, except to
 // accumulate in place.
 void Walk::CheckOverlap(const Operand& dst, const Operand& src) const {
-  if (src.kind != Operand::kTensor || total == 0) return;
+  if (src.kind != Operand::kTensor || total == 0 || !Computes()) return;
   const auto end_of = [&](const Operand& operand) {
     return operand.local.at + Offset(operand, repeats - 1, per_repeat - 1) + sizeof(int64_t);
   };

@@ -7,9 +7,9 @@ namespace {
 constexpr size_t kLongestLog = 1 << 20;
 
 void Log(const std::string& text) {
-  if (machine->log.size() > kLongestLog) return;
-  machine->log += text;
-  if (machine->log.size() > kLongestLog) machine->log += "\n[the rest of the kernel's output is left out]\n";
+  if (machine->result.log.size() > kLongestLog) return;
+  machine->result.log += text;
+  if (machine->result.log.size() > kLongestLog) machine->result.log += "\n[the rest of the kernel's output is left out]\n";
 }
 
 int64_t IntegerOf(const Operand& scalar) {
@@ -73,14 +73,17 @@ __attribute__((cold)) void FailAssertion(Site site, bool stops, const char* cond
 __attribute__((cold)) void Dump(Op op, const Operand& tensor, const Global* global, uint32_t label, uint32_t count,
                                 const ShapeInfo& shape) {
   RequireWithin(op, "dumpSize", count, 0, kArena);
-  FinishAll();
+  if (!Computes()) return;
+  Drain(op, kPipes);
   const uint64_t bytes = (uint64_t{count} * tensor.bits + 7) / 8;
   Staging staging;
   const Bytes contents = staging.Resize(bytes);
   if (global) {
-    ReadGlobal(op, *global, 0, bytes, contents.data, contents.taints);
+    PeekGlobal(op, *global, 0, bytes, contents);
   } else {
-    MoveBytes(contents, View(op, tensor, "tensor", 1, kScalarPipe).Read(0, bytes), bytes);
+    const Issue issue(op, Step::kScalar, kScalarPipe, tensor.type);
+    MoveBytes(contents, View(op, tensor, "tensor", 1, SpaceOf(tensor.local)).Read(0, bytes), bytes);
+    issue->reads.clear();  // it has waited for itself
   }
   std::vector<double> values(count);
   std::vector<Taint> taints(count);

@@ -14,9 +14,10 @@ void RequireOffset(Op op, uint64_t offset, uint64_t index, uint32_t unit) {
 }  // namespace
 
 void CountFrom(Op op, const Operand& dst, const Operand& first, const Operand& step, const Lanes& lanes) {
-  IssueVector(op, dst.type);
+  const VectorIssue issue(op, dst.type);
   const Walk walk(op, lanes, dst.bits);
-  View to(op, dst, "destination");
+  View to(op, dst, kDestination);
+  if (!Computes()) return;
   const double start = ValueOf(first), difference = ValueOf(step);
   for (const Run& run : walk.Runs({&dst})) {
     Numbers values(run.count);
@@ -26,15 +27,16 @@ void CountFrom(Op op, const Operand& dst, const Operand& first, const Operand& s
 }
 
 void SpreadToBlocks(Op op, const Operand& dst, const Operand& src, uint32_t repeats) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   if (repeats == 0) return;
   if (machine->series == Series::k310P) RequireReserve(op);
-  View to(op, dst, "destination"), from(op, src, "source");
+  View to(op, dst, kDestination), from(op, src, "source");
   const uint32_t size = src.bits / 8;
   if (dst.local.at == src.local.at)
     CheckApart(op, dst, repeats * kRepeat, src, repeats * 8 * size,
                repeats > 1 ? Severity::kError : Severity::kWarning);
-  core->counters.vector_elements += repeats * kRepeat / size;
+  issue->elements = repeats * kRepeat / size, issue->repeats = repeats;
+  if (!Computes()) return;
   Staging staging;
   const Bytes eight = staging.Resize(8 * size);
   for (uint64_t repeat = 0; repeat < repeats; ++repeat) {
@@ -48,10 +50,11 @@ void SpreadToBlocks(Op op, const Operand& dst, const Operand& src, uint32_t repe
 
 void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand& offsets, uint32_t base,
                    const Lanes& lanes) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   const Walk walk(op, lanes, src.bits);
   if (walk.total == 0) return;
-  View to(op, dst, "destination"), from(op, src, "source"), table(op, offsets, "offsets");
+  View to(op, dst, kDestination), from(op, src, "source"), table(op, offsets, "offsets");
+  if (!Computes()) return;
   const uint32_t size = src.bits / 8;
   if (dst.local.at == src.local.at)
     CheckApart(op, dst, walk.total * size, src, walk.total * size,
@@ -80,10 +83,11 @@ void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand&
 }
 
 void GatherBlocks(Op op, const Operand& dst, const Operand& src, const Operand& offsets, uint32_t repeats) {
-  IssueVector(op, src.type);
-  View to(op, dst, "destination"), from(op, src, "source");
-  const Numbers places = View(op, offsets, "offsets").Load(0, repeats * 8);
-  core->counters.vector_elements += repeats * kRepeat * 8 / src.bits;
+  const VectorIssue issue(op, src.type);
+  View to(op, dst, kDestination), from(op, src, "source"), table(op, offsets, "offsets");
+  issue->elements = repeats * kRepeat * 8 / src.bits, issue->repeats = repeats;
+  if (!Computes()) return;
+  const Numbers places = table.Load(0, repeats * 8);
   for (uint64_t i = 0; i < places.size(); ++i) {
     const Bytes block = to.Write((i / 8 * dst.repeat_stride + i % 8 * dst.block_stride) * kBlock, kBlock);
     if (places[i].taint) {
@@ -96,7 +100,7 @@ void GatherBlocks(Op op, const Operand& dst, const Operand& src, const Operand& 
 }
 
 void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const TransposeParamsExt& p) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   uint64_t matrices = p.nSize, rows = p.cSize, columns = uint64_t{p.hSize} * p.wSize;
   const uint32_t size = src.bits / 8;
   switch (p.transposeType) {
@@ -111,9 +115,10 @@ void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const Tran
       break;
     default: NotEmulated(op.site, "Transpose with this TransposeType");
   }
-  View to(op, dst, "destination"), from(op, src, "source");
+  View to(op, dst, kDestination), from(op, src, "source");
   const uint64_t bytes = rows * columns * size;
-  core->counters.vector_elements += matrices * rows * columns;
+  issue->elements += matrices * rows * columns;
+  if (!Computes()) return;
   Staging staging;
   for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
     const Bytes source = from.Read(matrix * bytes, bytes), copy = staging.Resize(bytes),
@@ -125,25 +130,30 @@ void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const Tran
 }
 
 void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransDataTo5HDParams& p) {
-  IssueVector(op, src[0].type);
+  const VectorIssue issue(op, src[0].type);
   const uint32_t size = src[0].bits / 8, columns = size == 1 ? 16 : kBlock / size,
                  piece = size == 1 ? kBlock / 2 : kBlock;
   const uint32_t read_at = size == 1 && p.srcHighHalf ? piece : 0, written_at = size == 1 && p.dstHighHalf ? piece : 0;
-  core->counters.vector_elements += p.repeatTimes * 16 * columns;
+  issue->elements = p.repeatTimes * 16 * columns, issue->repeats = p.repeatTimes;
+  if (p.repeatTimes == 0) return;
+  std::vector<View> to, from;
+  for (uint32_t row = 0; row < 16; ++row) {
+    to.emplace_back(op, dst[row], kDestination);
+    from.emplace_back(op, src[row], "source");
+  }
+  if (!Computes()) return;
   Staging staging;
   const Bytes turned = staging.Resize(16 * piece);
   for (uint64_t repeat = 0; repeat < p.repeatTimes; ++repeat) {
     // A single repeat starts one stride in.
     const uint64_t step = p.repeatTimes == 1 ? 1 : repeat;
     for (uint32_t row = 0; row < 16; ++row) {
-      View from(op, src[row], "source");
-      const Bytes block = from.Read(step * p.srcRepStride * kBlock + read_at, piece);
+      const Bytes block = from[row].Read(step * p.srcRepStride * kBlock + read_at, piece);
       for (uint32_t column = 0; column < columns; ++column)
         MoveElement(turned + (column * 16 + row) * size, block + column * size, size);
     }
     for (uint32_t row = 0; row < 16; ++row) {
-      View to(op, dst[row], "destination");
-      MoveBytes(to.Write(step * p.dstRepStride * kBlock + written_at, piece), turned + row * piece, piece);
+      MoveBytes(to[row].Write(step * p.dstRepStride * kBlock + written_at, piece), turned + row * piece, piece);
     }
   }
 }

@@ -82,7 +82,7 @@ void RequireOrder(Op op, ReduceOrder order) {
 
 void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const Operand& src, const Lanes& lanes,
                   ReduceOrder order) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   const Walk walk(op, lanes, src.bits);
   if (walk.total == 0) return;
   for (uint32_t stride : {dst.repeat_stride, src.block_stride, src.repeat_stride}) {
@@ -97,8 +97,9 @@ void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const
   const uint32_t slot = order == ReduceOrder::ORDER_ONLY_VALUE   ? size
                         : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
                                                                  : 2 * size;
-  View to(op, dst, "destination", Least(groups * slot, kBlock));
+  View to(op, dst, kDestination, Least(groups * slot, kBlock));
   RepeatReader reader(op, src, walk);
+  if (!Computes()) return;
   Partial overall = {};
   for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
     Partial* parts = reader.Read(repeat);
@@ -121,25 +122,27 @@ void ReduceGroups(Op op, ReduceType type, Group group, const Operand& dst, const
 
 void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src, const Operand& work,
                  const Lanes& lanes, bool with_index) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   const Walk walk(op, lanes, src.bits);
   if (walk.total == 0) return;
   const uint32_t size = src.bits / 8;
-  View to(op, dst, "destination", with_index ? 2 * size : size);
+  View to(op, dst, kDestination, with_index ? 2 * size : size);
   RepeatReader reader(op, src, walk);
+  // The 910B's count form adds its repeats in order, and needs no room for them.
+  const bool in_order = type == ReduceType::SUM && walk.dense && machine->series == Series::k910B;
+  issue->holds_scalar = in_order || with_index;  // these results pass through a register
+  if (!Computes()) return;
   std::vector<Partial> parts(walk.repeats);
   for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
     parts[repeat] = Tree(type, src.type, reader.Read(repeat), walk.per_repeat);
     parts[repeat].index += repeat * walk.per_repeat;
   }
-  // The 910B's count form adds its repeats in order, and needs no room for them.
-  const bool in_order = type == ReduceType::SUM && walk.dense && machine->series == Series::k910B;
   for (uint64_t repeat = 1; in_order && repeat < walk.repeats; ++repeat)
     parts[0] = Combine(type, src.type, parts[0], parts[repeat]);
   const Partial result = in_order ? parts[0] : Tree(type, src.type, parts.data(), parts.size());
   if (!in_order && walk.repeats > 1) {
     const uint64_t bytes = walk.repeats * size * (type == ReduceType::SUM ? 1 : 2);
-    const Bytes scratch = View(op, work, "work tensor").Write(0, bytes);
+    const Bytes scratch = View(op, work, Written("work tensor")).Write(0, bytes);
     Poison(scratch.data, bytes);
     FillWords(scratch.taints, bytes, NewTaint(Origin::kScratch, op.site));
   }
@@ -147,14 +150,15 @@ void ReduceWhole(Op op, ReduceType type, const Operand& dst, const Operand& src,
   if (with_index) StoreIndex(to, size, size, result);
   if (with_index && size == 2) RequireWithin(op, "index, which half holds in 16 bits,", result.index, 0, UINT16_MAX);
   Remember(result, src.type);
-  // These results pass through a register, which the scalar pipe must wait for.
-  if (in_order || with_index) Finish(kScalarPipe, core->clocks[kVectorPipe]);
 }
 
 void LastReduction(Op op, Type type, void* value, void* index) {
   if (type == Type::kOther) type = core->reduced_type;
   Require(op, type);
-  Finish(kScalarPipe, core->clocks[kVectorPipe]);
+  Event ready;
+  Set(op, kVectorPipe, ready);
+  Wait(op, kScalarPipe, ready);
+  machine->result.needs_data = true;
   StoreReals(type, static_cast<uint8_t*>(value), 1, &core->reduced);
   const uint64_t position = core->reduced_index;
   if (index) std::memcpy(index, &position, BitsOf(type) / 8);

@@ -38,7 +38,7 @@ Number Fold(Call call, Number a, Number b) {
 
 // Without a scratch tensor, the library takes what is left of the Unified Buffer.
 void NeedScratch(Op op, const Operand& scratch) {
-  if (scratch.kind == Operand::kTensor) return void(View(op, scratch, "scratch tensor"));
+  if (scratch.kind == Operand::kTensor) return void(View(op, scratch, {"scratch tensor", true, false}));
   const bool needs_none = op.call == Call::kLog || op.call == Call::kLog10 || op.call == Call::kSilu;
   if (needs_none || core->top + kBlock <= RoundUp(UnifiedBufferBytes(), 1024)) return;
   Report(Check::kReservedBuffer, Severity::kError, op.site,
@@ -55,22 +55,23 @@ void CheckScratchApart(Op op, const Operand& scratch, const Operand& operand, ui
          "%s's scratch tensor starts inside one of its operands, which it may overwrite", NameOf(op));
 }
 
-void IssueRows(Op op, const Operand& src, Rows rows, bool padded) {
-  IssueVector(op, src.type);
+RowsIssue::RowsIssue(Op op, const Operand& src, Rows rows, bool padded) : VectorIssue(op, src.type) {
   RequireWithin(op, "number of elements", uint64_t{rows.count} * rows.stride, 0, kArena);
   RequireWithin(op, "row length", rows.length, rows.count ? 1 : 0, rows.stride);
   if (padded && rows.stride * src.bits / 8 % kBlock) {
     Report(Check::kMisaligned, Severity::kError, op.site, "%s's rows are %u bytes apart, which is no multiple of 32",
            NameOf(op), rows.stride * src.bits / 8);
   }
-  core->counters.vector_elements += uint64_t{rows.count} * rows.length;
+  (*this)->elements = uint64_t{rows.count} * rows.length, (*this)->repeats = rows.count, (*this)->dense = true;
   core->counts_elements = false, core->mask[0] = core->mask[1] = FULL_MASK;
 }
 
 void SoftmaxRows(Op op, const SoftmaxOperands& o, Rows rows) {
-  IssueRows(op, o.src, rows);
-  View to(op, o.dst, "destination"), sums(op, o.sum, "sum"), maxima(op, o.max, "max"), from(op, o.src, "source");
-  View factors(op, o.exp_max, "expMax"), old_sums(op, o.old_sum, "given sum"), old_maxima(op, o.old_max, "given max");
+  const RowsIssue issue(op, o.src, rows);
+  View to(op, o.dst, kDestination), sums(op, o.sum, Written("sum")), maxima(op, o.max, Written("max"));
+  View factors(op, o.exp_max, Written("expMax")), from(op, o.src, "source");
+  View old_sums(op, o.old_sum, "given sum"), old_maxima(op, o.old_max, "given max");
+  if (!Computes()) return;
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = from.Load(row * rows.stride, rows.length);
     const Number old_sum = IsGiven(old_sums) ? LoadBlock(old_sums, row) : Number();
@@ -94,8 +95,9 @@ void SoftmaxRows(Op op, const SoftmaxOperands& o, Rows rows) {
 }
 
 void SoftmaxGradient(Op op, const Operand& dst, const Operand& grad, const Operand& src, Rows rows, bool front) {
-  IssueRows(op, src, rows);
-  View to(op, dst, "destination"), gradients(op, grad, "gradient"), from(op, src, "source");
+  const RowsIssue issue(op, src, rows);
+  View to(op, dst, kDestination), gradients(op, grad, "gradient"), from(op, src, "source");
+  if (!Computes()) return;
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = gradients.Load(row * rows.stride, rows.length);
     const Numbers outputs = from.Load(row * rows.stride, rows.length);
@@ -107,8 +109,9 @@ void SoftmaxGradient(Op op, const Operand& dst, const Operand& grad, const Opera
 }
 
 void ReduceRows(Op op, const Operand& dst, const Operand& src, Rows rows, bool along_rows) {
-  IssueRows(op, src, rows, rows.count > 1);
-  View to(op, dst, "destination"), from(op, src, "source");
+  const RowsIssue issue(op, src, rows, rows.count > 1);
+  View to(op, dst, kDestination), from(op, src, "source");
+  if (!Computes()) return;
   Numbers results(along_rows ? rows.count : rows.length);
   for (uint64_t row = 0; row < rows.count; ++row) {
     const Numbers line = from.Load(row * rows.stride, rows.length);
@@ -125,8 +128,9 @@ void ReduceRows(Op op, const Operand& dst, const Operand& src, Rows rows, bool a
 
 void AccumulateRows(Op op, const Operand& dst, const Operand& last_row, const Operand& src, Rows rows,
                     bool along_rows) {
-  IssueRows(op, src, rows);
-  View to(op, dst, "destination"), last(op, last_row, "last row"), from(op, src, "source");
+  const RowsIssue issue(op, src, rows);
+  View to(op, dst, kDestination), last(op, last_row, Written("last row")), from(op, src, "source");
+  if (!Computes()) return;
   Numbers above(rows.length);
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = from.Load(row * rows.stride, rows.length);
@@ -143,11 +147,13 @@ void AccumulateRows(Op op, const Operand& dst, const Operand& last_row, const Op
 // With no `beta` it is RmsNorm, which does not centre the row.
 void NormalizeRows(Op op, const Operand& dst, const Operand& mean, const Operand& spread, const Operand& src,
                    const Operand& gamma, const Operand& beta, double epsilon, Rows rows, bool reciprocal_spread) {
-  IssueRows(op, src, rows);
-  View to(op, dst, "destination"), means(op, mean, "mean"), spreads(op, spread, "variance"), from(op, src, "source");
+  const RowsIssue issue(op, src, rows);
+  View to(op, dst, kDestination), means(op, mean, Written("mean")), spreads(op, spread, Written("variance"));
+  View from(op, src, "source"), gammas(op, gamma, "gamma"), betas(op, beta, "beta");
+  if (!Computes()) return;
   const bool centres = beta.kind == Operand::kTensor;
-  const Numbers scales = View(op, gamma, "gamma").Load(0, rows.length);
-  const Numbers shifts = centres ? View(op, beta, "beta").Load(0, rows.length) : Numbers(rows.length);
+  const Numbers scales = gammas.Load(0, rows.length);
+  const Numbers shifts = centres ? betas.Load(0, rows.length) : Numbers(rows.length);
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = from.Load(row * rows.stride, rows.length);
     Number centre, variance;
@@ -171,8 +177,9 @@ void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t
     Stop(Check::kOutOfRange, op.site, "BroadCast cannot make %u by %u from %u by %u", rows, columns, src_rows,
          src_columns);
   }
-  IssueRows(op, src, {rows, columns, columns}, src_rows < rows && src_columns > 1);
-  View to(op, dst, "destination"), from(op, src, "source");
+  const RowsIssue issue(op, src, {rows, columns, columns}, src_rows < rows && src_columns > 1);
+  View to(op, dst, kDestination), from(op, src, "source");
+  if (!Computes()) return;
   CheckApart(op, dst, rows * columns * size, src, src_rows * src_columns * size, Severity::kWarning);
   Staging staging;
   const uint32_t bytes = src_rows * src_columns * size;
@@ -187,9 +194,10 @@ void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t
 
 void SelectByBytes(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& mask, Rows rows,
                    uint32_t mask_stride) {
-  IssueRows(op, dst, rows);
+  const RowsIssue issue(op, dst, rows);
   RequireWithin(op, "maskLastAxis", mask_stride, rows.length, kArena);
-  View to(op, dst, "destination"), first(op, a, "source"), second(op, b, "source"), flags(op, mask, "mask");
+  View to(op, dst, kDestination), first(op, a, "source"), second(op, b, "source"), flags(op, mask, "mask");
+  if (!Computes()) return;
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = first.Load(row * rows.stride, rows.length);
     const Numbers others = second.Load(row * rows.stride, rows.length),
@@ -206,14 +214,16 @@ void SelectByBytes(Op op, const Operand& dst, const Operand& a, const Operand& b
 void Quantize(Op op, const Operand& dst, const Operand& src, const Operand& scale, const Operand& offset,
               uint32_t period, uint32_t count) {
   if (count == 0) return;
-  IssueRows(op, src, {1, count, count}, false);
+  const RowsIssue issue(op, src, {1, count, count}, false);
   RequireWithin(op, "scaleCount", period, 1, count);
-  Numbers line = View(op, src, "source").Load(0, count);
+  View to(op, dst, kDestination), from(op, src, "source");
+  if (!Computes()) return;
+  Numbers line = from.Load(0, count);
   const Numbers scales = View(op, scale, "scale").Load(0, period), offsets = View(op, offset, "offset").Load(0, period);
   const auto in_half = [](Number x) { return Number{RoundToType(x.value, Type::kHalf, true), x.taint}; };
   for (size_t i = 0; i < count; ++i)
     line[i] = in_half(in_half(in_half(line[i]) * in_half(scales[i % period])) + in_half(offsets[i % period]));
-  View(op, dst, "destination").Store(0, line);
+  to.Store(0, line);
 }
 
 }  // namespace AscendC::emu

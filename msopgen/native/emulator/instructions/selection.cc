@@ -38,7 +38,7 @@ struct Source {
 }  // namespace
 
 void CompareInto(Op op, const Operand& dst, const Operand& a, const Operand& b, CMPMODE mode, const Lanes& lanes) {
-  IssueVector(op, a.type);
+  const VectorIssue issue(op, a.type);
   const bool is_masked = machine->series == Series::k310B;
   if (a.type == Type::kInt32 && mode != CMPMODE::EQ && machine->series == Series::k910B) {
     Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, %s has only CMPMODE::EQ for int32",
@@ -54,7 +54,8 @@ void CompareInto(Op op, const Operand& dst, const Operand& a, const Operand& b, 
            walk.total * a.bits / 8);
     if (!is_masked) compared = walk.total - walk.total % walk.per_repeat;
   }
-  View to(op, dst, "destination"), first(op, a, "source"), second(op, b, "second source");
+  View to(op, dst, kDestination), first(op, a, "source"), second(op, b, "second source");
+  if (!Computes()) return;
   const uint64_t bytes = ((walk.counted ? walk.total : walk.repeats * walk.per_repeat) + 7) / 8;
   Staging staging;
   const Bytes bits = staging.Resize(bytes);
@@ -72,16 +73,16 @@ void CompareInto(Op op, const Operand& dst, const Operand& a, const Operand& b, 
 }
 
 void MoveCompareMask(Op op, const Operand& tensor) {
-  IssueVector(op, tensor.type);
+  const VectorIssue issue(op, tensor.type);
   constexpr uint32_t kSize = sizeof core->compare_mask;
-  View view(op, tensor, "tensor", kSize);
+  View view(op, tensor, {"tensor", op.call == Call::kGetCmpMask}, kSize);
   op.call == Call::kGetCmpMask ? MoveBytes(view.Write(0, kSize), CompareRegister(), kSize)
                                : MoveBytes(CompareRegister(), view.Read(0, kSize), kSize);
 }
 
 void SelectInto(Op op, const Operand& dst, const Operand& given_bits, const Operand& a, const Operand& b, SELMODE mode,
                 const Lanes& lanes) {
-  IssueVector(op, dst.type);
+  const VectorIssue issue(op, dst.type);
   const Walk walk(op, lanes, dst.bits);
   if (walk.total == 0) return;
   const bool repeats_bits = mode == SELMODE::VSEL_CMPMASK_SPR;
@@ -91,7 +92,8 @@ void SelectInto(Op op, const Operand& dst, const Operand& given_bits, const Oper
     std::memcpy(&address, core->compare_mask, sizeof address);
     bits = AtAddress(op, address, Type::kUint8, 8);
   }
-  View to(op, dst, "destination"), choice(op, bits, "selMask"), first(op, a, "source"), second(op, b, "second source");
+  View to(op, dst, kDestination), choice(op, bits, "selMask"), first(op, a, "source"), second(op, b, "second source");
+  if (!Computes()) return;
   if (!repeats_bits && lanes.form != Lanes::kMaskInState && machine->series != Series::k310B) RequireReserve(op);
   walk.CheckOverlap(dst, a);
   walk.CheckOverlap(dst, b);
@@ -125,18 +127,21 @@ void SelectInto(Op op, const Operand& dst, const Operand& given_bits, const Oper
 
 uint64_t Compress(Op op, const Operand& dst, const Operand& src, const Operand& pattern, bool counted, uint32_t count,
                   uint32_t repeats) {
-  IssueVector(op, src.type);
+  const VectorIssue issue(op, src.type);
   core->counts_elements = false;
   constexpr uint8_t kPatterns[] = {0, 0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF};
   const bool is_310p = machine->series == Series::k310P, is_fixed = pattern.kind == Operand::kScalar;
   if (is_fixed) RequireWithin(op, "pattern", pattern.value, 1, is_310p ? 6 : 7);
   if (counted) RequireWithin(op, "mask", count, 0, kArena);
-  View to(op, dst, "destination"), from(op, src, "source"), bits(op, pattern, "pattern");
+  View to(op, dst, kDestination), from(op, src, "source"), bits(op, pattern, "pattern");
   const uint32_t size = src.bits / 8, per_block = kBlock / size;
   // In counter mode the count is that of each repeat, but on the 310P that of the whole call.
   const uint64_t length = counted && !is_310p ? count : kRepeat / size,
                  total = counted && is_310p ? count : length * repeats;
-  core->counters.vector_elements += total;
+  issue->elements = total, issue->repeats = repeats;
+  issue->holds_scalar = true;  // it waits for the count
+  machine->result.needs_data |= !is_fixed;
+  if (!Computes()) return is_fixed ? total * __builtin_popcount(kPatterns[pattern.value]) / 8 : 0;
   uint64_t kept = 0;
   for (uint64_t repeat = 0; repeat * length < total; ++repeat) {
     const uint64_t lanes = Least(length, total - repeat * length);
@@ -150,7 +155,6 @@ uint64_t Compress(Op op, const Operand& dst, const Operand& src, const Operand& 
       if (const Taint taint = is_fixed ? 0 : BitTaint(chosen, lane)) FillWords(target.taints, size, taint);
     }
   }
-  Finish(kScalarPipe, core->clocks[kVectorPipe]);  // it waits for the count
   return kept;
 }
 

@@ -38,14 +38,15 @@ double ScoreOf(Type type, const RecordLayout& layout, Bytes record) {
 }  // namespace
 
 void SortGroups(Op op, const Operand& dst, const Operand& scores, const Operand& indices, int64_t repeats, bool whole) {
-  IssueVector(op, dst.type);
+  const VectorIssue issue(op, dst.type);
   RequireWithin(op, "repeat count", repeats, 0, MAX_REPEAT_TIMES);
   const RecordLayout layout = LayoutOf(dst);
   const uint64_t count = repeats * layout.per_repeat, size = dst.bits / 8,
                  stride = layout.score_at ? layout.bytes : size;
   if (count == 0) return;
-  core->counters.vector_elements += count;
-  View to(op, dst, "destination"), from(op, scores, "source"), numbered(op, indices, "indices");
+  issue->elements += count;
+  View to(op, dst, kDestination), from(op, scores, "source"), numbered(op, indices, "indices");
+  if (!Computes()) return;
   Staging staging;
   const Bytes records = staging.Resize(count * layout.bytes), given = from.Read(0, count * stride);
   const Bytes numbers = indices.kind == Operand::kTensor ? numbered.Read(0, count * 4) : Bytes{};
@@ -64,7 +65,7 @@ void SortGroups(Op op, const Operand& dst, const Operand& scores, const Operand&
 }
 
 void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4Info& info) {
-  IssueVector(op, dst.type);
+  const VectorIssue issue(op, dst.type);
   if (info.validBit != 3 && info.validBit != 7 && info.validBit != 15) {
     Stop(Check::kOutOfRange, op.site, "%s's validBit is %u, and must be 3, 7 or 15", NameOf(op), info.validBit);
   }
@@ -75,7 +76,9 @@ void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4I
     RequireWithin(op, "list length", info.elementLengths[list], 0, 4095);
     total += info.elementLengths[list];
   }
-  View to(op, dst, "destination");
+  View to(op, dst, kDestination);
+  issue->repeats = info.repeatTimes;
+  if (!Computes()) return void(issue->elements = total * info.repeatTimes);
   for (uint64_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
     Staging staging[4];
     Bytes records[4];
@@ -99,22 +102,26 @@ void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4I
       const uint64_t list = best.position;
       MoveBytes(to.Write((repeat * total + done) * layout.bytes, layout.bytes),
                 records[list] + taken[list]++ * layout.bytes, layout.bytes);
-      ++core->counters.vector_elements;
+      ++issue->elements;
       if (info.ifExhaustedSuspension && taken[list] == info.elementLengths[list]) break;
     }
   }
 }
 
-const uint16_t* MergedCounts() { return core->merged; }
+const uint16_t* MergedCounts() {
+  machine->result.needs_data = true;
+  return core->merged;
+}
 
 void MoveProposalField(Op op, const Operand& dst, const Operand& src, int64_t repeats, int32_t field) {
-  IssueVector(op, dst.type);
+  const VectorIssue issue(op, dst.type);
   RequireWithin(op, "repeat count", repeats, 0, MAX_REPEAT_TIMES);
   RequireWithin(op, "modeNumber", field, 0, 5);
-  View to(op, dst, "destination"), from(op, src, "source");
+  View to(op, dst, kDestination), from(op, src, "source");
   const uint32_t size = dst.bits / 8;
   const bool extracts = op.call == Call::kProposalExtract;
-  core->counters.vector_elements += repeats * 16;
+  issue->elements += repeats * 16;
+  if (!Computes()) return;
   for (int64_t i = 0; i < repeats * 16; ++i) {
     const uint64_t plain = i * size, in_proposal = (i * 8 + field) * size;
     const Bytes element = from.Read(extracts ? in_proposal : plain, size);
@@ -123,12 +130,14 @@ void MoveProposalField(Op op, const Operand& dst, const Operand& src, int64_t re
 }
 
 void SplitRecords(Op op, const Operand& values, const Operand& indices, const Operand& records, int64_t repeats) {
-  IssueVector(op, values.type);
+  const VectorIssue issue(op, values.type);
   RequireWithin(op, "repeat count", repeats, 0, MAX_REPEAT_TIMES);
   const RecordLayout layout = LayoutOf(records);
   const uint64_t count = repeats * layout.per_repeat, size = values.bits / 8;
-  core->counters.vector_elements += count;
-  View to_values(op, values, "values"), to_indices(op, indices, "indices"), from(op, records, "source");
+  issue->elements += count;
+  View to_values(op, values, Written("values")), to_indices(op, indices, Written("indices"));
+  View from(op, records, "source");
+  if (!Computes()) return;
   Staging staging;
   const Bytes sorted = staging.Resize(count * layout.bytes);
   MoveBytes(sorted, from.Read(0, count * layout.bytes), count * layout.bytes);
@@ -140,11 +149,12 @@ void SplitRecords(Op op, const Operand& values, const Operand& indices, const Op
 }
 
 void SelectTop(Op op, const TopOperands& operands, Rows rows, int32_t k, bool largest, bool packed) {
-  IssueRows(op, operands.src, rows);
+  const RowsIssue issue(op, operands.src, rows);
   RequireWithin(op, "k", k, 1, rows.length);
-  View values(op, operands.values, "values"), indices(op, operands.indices, "indices"),
+  View values(op, operands.values, Written("values")), indices(op, operands.indices, Written("indices")),
       from(op, operands.src, "source");
   View given(op, operands.src_indices, "source indices"), finished(op, operands.finished, "finish flags");
+  if (!Computes()) return;
   const uint64_t value_stride = packed ? k : RoundUp(k, kBlock * 8 / operands.values.bits),
                  index_stride = packed ? k : RoundUp(k, 8);
   for (uint64_t row = 0; row < rows.count; ++row) {

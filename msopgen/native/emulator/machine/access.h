@@ -1,34 +1,10 @@
-// How an instruction reaches its operands: checked views of the Unified Buffer, elements as numbers, and lanes.
+// How an instruction reaches its operands: checked views of a local memory, elements as numbers, and lanes.
 #ifndef MSOPGEN_EMULATOR_ACCESS_H_
 #define MSOPGEN_EMULATOR_ACCESS_H_
 
 #include "state.h"
 
 namespace AscendC::emu {
-
-struct Bytes {
-  uint8_t* data;
-  Taint* taints;
-  Bytes operator+(uint64_t offset) const { return {data + offset, taints + offset}; }
-};
-
-inline void MoveBytes(Bytes to, Bytes from, uint64_t count) {
-  std::memmove(to.data, from.data, count);
-  std::memmove(to.taints, from.taints, count * sizeof(Taint));
-}
-
-inline void MoveElement(Bytes to, Bytes from, uint32_t size) {
-  for (uint32_t i = 0; i < size; ++i) to.data[i] = from.data[i], to.taints[i] = from.taints[i];
-}
-
-// Zeroed bytes outside the Unified Buffer.
-class Staging {
- public:
-  Bytes Resize(uint64_t count);
-
- private:
-  std::vector<uint16_t> words_;
-};
 
 // Arithmetic on these passes taint on.
 struct Number {
@@ -45,10 +21,21 @@ using Numbers = std::vector<Number>;
 inline double Larger(double a, double b) { return a != a || a >= b ? a : b; }
 inline double Smaller(double a, double b) { return a != a || a <= b ? a : b; }
 
-// One operand of the instruction that was last issued to `pipe`. Offsets are in bytes from the tensor's start.
+// What an operand is to its instruction, in the words of a message.
+struct Use {
+  constexpr Use(const char* role, bool writes = false, bool is_operand = true)
+      : role(role), writes(writes), is_operand(is_operand) {}
+  const char* role;
+  bool writes;
+  bool is_operand;  // if not, the tensor is only checked, and no instruction need be running
+};
+constexpr Use Written(const char* role) { return {role, true}; }
+constexpr Use kDestination = Written("destination");
+
+// One operand of the running instruction. Offsets are in bytes from the tensor's start.
 class View {
  public:
-  View(Op op, const Operand& operand, const char* role, uint32_t alignment = kBlock, Pipe pipe = kVectorPipe);
+  View(Op op, const Operand& operand, Use use, uint32_t alignment = kBlock, Space space = Space::UB);
   Bytes Read(uint64_t offset, uint64_t bytes);
   Bytes Write(uint64_t offset, uint64_t bytes);
   // By element. A scalar loads as copies of itself.
@@ -60,10 +47,10 @@ class View {
 
  private:
   uint64_t Inside(uint64_t offset, uint64_t bytes, bool writes);
-  void Order(uint32_t begin, uint32_t end, bool writes);
   Op op_;
   const char* role_;
-  Pipe pipe_;
+  Space space_;
+  Arena* arena_ = nullptr;
   Staging overrun_;
 };
 
@@ -115,9 +102,17 @@ class Walk {
   uint64_t mask_[2] = {};
 };
 
-// Starts a vector instruction, after checking that the chip has it.
-void IssueVector(Op op, Type type);
-void IssueRows(Op op, const Operand& src, Rows rows, bool padded = true);
+// These check that the chip has the call.
+struct VectorIssue : Issue {
+  VectorIssue(Op op, Type type);
+};
+struct RowsIssue : VectorIssue {
+  RowsIssue(Op op, const Operand& src, Rows rows, bool padded = true);
+};
+struct CopyIssue : Issue {
+  CopyIssue(Op op, Type type, Pipe pipe);
+};
+
 void CheckApart(Op op, const Operand& dst, uint64_t dst_bytes, const Operand& src, uint64_t src_bytes,
                 Severity severity = Severity::kError);
 

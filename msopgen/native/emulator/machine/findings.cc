@@ -1,10 +1,16 @@
 // Recording findings, and the checks that every call shares.
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 
+#include "frames.h"
 #include "state.h"
 
 namespace AscendC::emu {
+
+std::vector<Recorded> findings;
+std::vector<Origin> origins(2);
+
 namespace {
 
 struct CheckRow {
@@ -26,22 +32,24 @@ std::string FormatList(const char* format, va_list arguments) {
   return text;
 }
 
-void Record(Check check, Severity severity, Site site, const char* format, va_list arguments) {
-  for (Recorded& known : machine->findings) {
-    if (core && site && known.check == check && known.sites[0] == site && known.finding.severity == severity) {
+Recorded& Record(Check check, Severity severity, Site site, const char* format, va_list arguments) {
+  for (Recorded& known : findings) {
+    if (core && site && known.check == check && known.sites[0] == site && known.finding.grade == severity) {
       ++known.finding.count;
-      return;
+      return known;
     }
   }
-  Recorded& fresh = machine->findings.emplace_back();
+  Recorded& fresh = findings.emplace_back();
   fresh.check = check;
   fresh.sites = {site};
-  fresh.finding.severity = severity;
-  fresh.finding.code = kChecks[static_cast<int>(check)].code;
-  fresh.finding.remedy = kChecks[static_cast<int>(check)].remedy;
-  fresh.finding.message = FormatList(format, arguments);
-  fresh.finding.core = core ? core->index : -1;
-  if (severity == Severity::kError) msopgen_kernel_fault(fresh.finding.message.c_str());
+  Finding& finding = fresh.finding;
+  finding.grade = severity;
+  finding.code = kChecks[static_cast<int>(check)].code;
+  finding.remedy = kChecks[static_cast<int>(check)].remedy;
+  finding.message = FormatList(format, arguments);
+  if (core) finding.kind = core->kind, finding.core = core->index;
+  if (severity == Severity::kError) msopgen_kernel_fault(finding.message.c_str());
+  return fresh;
 }
 
 }  // namespace
@@ -54,12 +62,13 @@ std::string Format(const char* format, ...) {
   return text;
 }
 
-void Report(Check check, Severity severity, Site site, const char* format, ...) {
+Recorded& Report(Check check, Severity severity, Site site, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  Record(check, severity, site, format, arguments);
+  Recorded& recorded = Record(check, severity, site, format, arguments);
   va_end(arguments);
-  if (severity == Severity::kError && ++machine->errors > kMostErrors && core && !core->finished) LeaveKernel();
+  if (severity == Severity::kError && core && !core->finished && ++machine->errors > kMostErrors) LeaveKernel();
+  return recorded;
 }
 
 void Stop(Check check, Site site, const char* format, ...) {
@@ -101,18 +110,67 @@ void RequireWithin(Op op, const char* what, int64_t value, int64_t least, int64_
        most);
 }
 
-Taint NewTaint(Origin::Kind kind, Site site, int32_t region) {
-  std::vector<Origin>& origins = machine->origins;
-  size_t number = 2;
-  while (number < origins.size() &&
-         !(origins[number].kind == kind && origins[number].site == site && origins[number].region == region)) {
-    ++number;
+__attribute__((cold)) std::vector<Finding> TakeFindings() {
+  using msopgen::emulator::FrameOf;
+  std::vector<Finding> taken;
+  for (Recorded& recorded : findings) {
+    for (Site site : recorded.sites) {
+      if (site) recorded.finding.frames.push_back(FrameOf(site));
+    }
+    std::string& text = recorded.finding.message;
+    for (size_t mark = 0; (mark = text.find('\1', mark)) != std::string::npos;) {
+      const Site site = reinterpret_cast<Site>(std::strtoull(&text[++mark], nullptr, 16));
+      text.replace(mark, text.find('\2', mark) - mark, FrameOf(site));
+    }
+    taken.push_back(recorded.finding);
   }
-  if (number > 0xFF) return Whole(1 << 8);
-  if (number == origins.size()) origins.push_back({kind, site, region});
+  findings.clear();
+  return taken;
+}
+
+Taint NewTaint(Origin::Kind kind, Site site, const std::string& detail) {
+  size_t number = 2, of_kind = 1;
+  for (; number < origins.size(); ++number) {
+    if (origins[number].kind != kind) continue;
+    if (origins[number].site == site && origins[number].detail == detail) break;
+    of_kind = number;
+  }
+  // When the numbers run out, a race must still be known as one.
+  if (number > 0xFF) return Whole((kind >= Origin::kRace ? of_kind : 1) << 8);
+  if (number == origins.size()) origins.push_back({kind, site, detail});
   return Whole(number << 8);
 }
 
+__attribute__((cold)) std::string Describe(Taint taint) {
+  const Origin& origin = OriginOf(taint);
+  const char* detail = origin.detail.c_str();
+  switch (origin.kind) {
+    case Origin::kUnknown: return "a part of a local memory that was never filled";
+    case Origin::kBuffer: return Format("a part of the buffer from " MSOPGEN_AT " that was never filled", origin.site);
+    case Origin::kPastBuffer: return Format("a read past the end of a buffer at " MSOPGEN_AT, origin.site);
+    case Origin::kPastTensor: return Format("a read outside %s at " MSOPGEN_AT, detail, origin.site);
+    case Origin::kUnwritten:
+      if (!origin.site) return Format("a part of %s that was not yet written when the host copied it", detail);
+      return Format("a part of %s that was not yet written when " MSOPGEN_AT " used it", detail, origin.site);
+    case Origin::kUncleared:
+      return Format("a part of %s that was not cleared before the atomic copy at " MSOPGEN_AT, detail, origin.site);
+    case Origin::kPadding: return Format("padding that was given no value at " MSOPGEN_AT, origin.site);
+    case Origin::kTail: return Format("the tail that the call at " MSOPGEN_AT " leaves out", origin.site);
+    case Origin::kScratch: return Format("memory that the call at " MSOPGEN_AT " used as scratch", origin.site);
+    default: return "a part of " + origin.detail;
+  }
+}
+
+Check CheckOf(Taint taint) {
+  const Origin::Kind kind = OriginOf(taint).kind;
+  return kind == Origin::kRace ? Check::kReadRace : kind == Origin::kUnordered ? Check::kMissingSync : Check::kUninitialised;
+}
+
 }  // namespace AscendC::emu
+
+// A return address is just past its call.
+std::string msopgen::emulator::FrameOf(const void* site) {
+  return site ? Frame(reinterpret_cast<uintptr_t>(site) - 1).text : "";
+}
 
 extern "C" __attribute__((noinline)) void msopgen_kernel_fault(const char* message) { asm volatile("" ::"r"(message)); }

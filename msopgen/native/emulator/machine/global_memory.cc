@@ -1,5 +1,5 @@
-// Every access to global memory: its bounds, and what other cores did to the same bytes.
-#include "access.h"
+// How an instruction reaches global memory, and the bounds that it must keep.
+#include "state.h"
 
 namespace AscendC::emu {
 namespace {
@@ -9,27 +9,31 @@ constexpr uint64_t kAllocationUnit = 512;
 constexpr uint64_t kReadsPerTurn = 4096;
 constexpr uint64_t kMostIdleReads = 5000000;
 
-// An access that may leave its region. Only bytes `skipped` to `skipped + mapped` of it meet memory.
+// An access that may leave its region. After `skipped` bytes, `mapped` meet memory, and the first `inside` the region.
 struct Reach {
-  int64_t begin;
-  uint64_t skipped, mapped;
+  uint64_t begin, skipped, mapped, inside;
 };
+
+Severity GradeOfOverrun(Op op, int64_t begin, int64_t end, int64_t size, bool writes) {
+  const bool is_copy = op.call != Call::kGetValue && op.call != Call::kSetValue;
+  const int64_t last_block = RoundUp(size, kBlock);
+  if (begin < 0) return Severity::kError;
+  if (!is_copy) return end <= last_block ? Severity::kWarning : Severity::kError;
+  if (begin < size && end < size + kBlock) return Severity::kNote;
+  const bool is_spare =
+      writes ? end <= last_block + kBlock : begin < static_cast<int64_t>(RoundUp(size + kBlock, kAllocationUnit));
+  return is_spare ? Severity::kWarning : Severity::kError;
+}
 
 __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t begin, uint64_t bytes, bool writes) {
   const int64_t end = begin + bytes, size = region.bytes;
-  const bool is_copy = op.call == Call::kDataCopy || op.call == Call::kDataCopyPad || op.call == Call::kInitOutput;
-  Severity severity = Severity::kError;
-  const bool is_spare = writes ? end <= static_cast<int64_t>(RoundUp(size, kBlock) + kBlock)
-                               : begin < static_cast<int64_t>(RoundUp(size + kBlock, kAllocationUnit));
-  const bool in_last_block = end <= static_cast<int64_t>(RoundUp(size, kBlock));
-  if (begin >= 0 && (is_copy ? is_spare : in_last_block)) severity = Severity::kWarning;
-  if (begin >= 0 && begin < size && end < size + kBlock && is_copy) severity = Severity::kNote;
+  const Severity severity = GradeOfOverrun(op, begin, end, size, writes);
   const char* verb = writes ? "writes" : "reads";
   if (region.role == Role::kWorkspace) {
     Report(Check::kWorkspaceOverrun, severity, op.site,
            "%s %s bytes %ld to %ld of %s, which has %ld: tiling asked for %lu, and the system's part is %lu",
-           NameOf(op), verb, begin, end, region.name.c_str(), size, machine->asked_workspace,
-           machine->launch->chip.system_workspace);
+           NameOf(op), verb, begin, end, region.name.c_str(), size, machine->launch->asked_workspace,
+           machine->settings.device.system_workspace);
   } else {
     const int64_t element = region.element_bytes;
     Report(Check::kGlobalOverrun, severity, op.site, "%s %s bytes %ld to %ld of %s, which has %ld (%ld elements)%s",
@@ -37,8 +41,9 @@ __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t b
            severity == Severity::kNote ? ": a tail rounded up to 32 bytes" : "");
   }
   const int64_t first = Most(begin, 0), last = Least(end, size + static_cast<int64_t>(kSlack) - 2);
-  if (first >= last) return {0, 0, 0};
-  return {first, static_cast<uint64_t>(first - begin), static_cast<uint64_t>(last - first)};
+  if (first >= last) return {};
+  return {static_cast<uint64_t>(first), static_cast<uint64_t>(first - begin), static_cast<uint64_t>(last - first),
+          static_cast<uint64_t>(Most(Least(last, size) - first, 0))};
 }
 
 int64_t OffsetIn(const Region& region, const Global& tensor, uint64_t offset) {
@@ -54,12 +59,12 @@ Reach ReachOf(Op op, const Region& region, const Global& tensor, uint64_t offset
     Report(
         Check::kWorkspaceOverrun, Severity::kWarning, op.site,
         "tiling asked for a workspace of %lu bytes, but on the device the kernel's part starts after the system's %lu",
-        machine->asked_workspace, machine->launch->chip.system_workspace);
+        machine->launch->asked_workspace, machine->settings.device.system_workspace);
   }
-  return {begin, 0, bytes};
+  return {static_cast<uint64_t>(begin), 0, bytes, bytes};
 }
 
-// Memory that is no argument, such as a copy of the tiling data, is taken on trust.
+// Memory that is no allocation, such as a copy of the tiling data, is taken on trust.
 uint8_t* Foreign(Op op, const Global& tensor, uint64_t offset) {
   if (reinterpret_cast<uintptr_t>(tensor.at) < (1 << 22)) {
     Stop(Check::kNoMemory, op.site, "%s's GlobalTensor has a null address", NameOf(op));
@@ -67,176 +72,104 @@ uint8_t* Foreign(Op op, const Global& tensor, uint64_t offset) {
   return tensor.at + offset;
 }
 
-bool IsConcurrent(const Writer& writer) { return writer.epoch == machine->epoch && writer.core != core->index; }
-
-uint16_t WriterNumber(Site site, Writer::Kind kind) {
-  std::vector<Writer>& writers = machine->writers;
-  std::vector<uint16_t>& own = core->own_writers;
-  if (!own.empty() && writers[own[0]].epoch != machine->epoch) own.clear();
-  for (uint16_t number : own) {
-    if (writers[number].site == site && writers[number].kind == kind) return number;
+Reach Load(Op op, const Global& from, uint64_t offset, uint64_t bytes, Bytes to) {
+  FillWords(to.taints, bytes, 0);
+  if (from.region == kNowhere) return std::memcpy(to.data, Foreign(op, from, offset), bytes), Reach{};
+  const Region& region = *regions[from.region];
+  const Reach reach = ReachOf(op, region, from, offset, bytes, false);
+  if (reach.inside < bytes) {
+    for (uint64_t i = 0; i < bytes; ++i) to.data[i] = PoisonAt(i);
+    FillWords(to.taints, bytes, NewTaint(Origin::kPastTensor, op.site, region.name));
+    FillWords(to.taints + reach.skipped, reach.inside, 0);
   }
-  if (writers.size() > UINT16_MAX) return 1;
-  own.push_back(writers.size());
-  writers.push_back({core->index, machine->epoch, site, kind});
-  return own.back();
+  to = to + reach.skipped;
+  std::memcpy(to.data, region.base + reach.begin, reach.mapped);
+  if (region.tainted) std::memcpy(to.taints, region.taints + reach.begin, reach.inside * sizeof(Taint));
+  for (uint64_t done = 0, count; region.starts_empty && done < reach.inside; done += count) {
+    const uint64_t at = reach.begin + done;
+    count = SameAsFirst(region.authors + at, reach.inside - done);
+    if (region.authors[at]) continue;
+    const Taint unwritten = NewTaint(Origin::kUnwritten, op.site, region.name);
+    for (uint64_t i = 0; i < count; ++i) to.taints[done + i] = region.IsUnwritten(at + i) ? unwritten : 0;
+  }
+  return reach;
 }
 
-uint64_t SameWriter(const uint16_t* writers, uint64_t most) {
-  if (AllEqual(writers, most, writers[0])) return most;
-  uint64_t count = 1;
-  while (writers[count] == writers[0]) ++count;
-  return count;
+// Bursts that follow each other on both sides are one access.
+void Append(std::vector<Access>& accesses, const Access& access) {
+  Access* last = accesses.empty() ? nullptr : &accesses.back();
+  const bool follows = last && last->space == Space::GM && last->allocation == access.allocation &&
+                       last->end == access.begin && last->way == access.way &&
+                       (access.landing ? last->landing + (last->end - last->begin) == access.landing
+                                       : last->replaced + (last->end - last->begin) == access.replaced);
+  follows ? void(last->end = access.end) : accesses.push_back(access);
 }
 
-// A loop that waits for another core's write must let that core run.
-void Poll(Op op, const Region& region) {
+}  // namespace
+
+void Poll(Op op, const Global& from) {
+  if (from.region == kNowhere || regions[from.region]->IsReadOnly() || !Computes()) return;
   if (++machine->idle_reads % kReadsPerTurn) return;
+  const Region& region = *regions[from.region];
   if (machine->idle_reads > kMostIdleReads + 16 * region.bytes) {
     Stop(Check::kHang, op.site, "this loop keeps reading %s, and no core writes to it any more", region.name.c_str());
   }
   Sleep(op, nullptr, 0);
 }
 
-void CheckRaces(Op op, const Region& region, uint64_t begin, uint64_t bytes, const uint8_t* data, Writer::Kind kind) {
-  for (uint64_t done = 0, count; done < bytes; done += count) {
-    count = SameWriter(region.writers + begin + done, bytes - done);
-    const Writer& other = machine->writers[region.writers[begin + done]];
-    const int atomics = (other.kind == Writer::kAtomic ? 1 : 0) + (kind == Writer::kAtomic ? 1 : 0);
-    if (!IsConcurrent(other) || atomics == 2) continue;
-    const bool same = atomics == 0 && std::memcmp(region.base + begin + done, data + done, count) == 0;
-    Report(Check::kWriteRace,
-           same      ? Severity::kNote
-           : atomics ? Severity::kWarning
-                     : Severity::kError,
-           op.site, "%s writes bytes %lu to %lu of %s, and so does core %d at " MSOPGEN_AT ", %s", NameOf(op),
-           begin + done, begin + done + count, region.name.c_str(), other.core, other.site,
-           same      ? "with the same values"
-           : atomics ? "only one of them atomically"
-                     : "with other values");
-  }
+void AddGlobalOperand(const Global& tensor, bool writes, uint32_t bursts, uint64_t length, uint64_t stride) {
+  core->instruction.operands.push_back(
+      {reinterpret_cast<uintptr_t>(tensor.at), Space::GM, writes, 8, 0, 0, bursts, tensor.region, length, stride});
 }
 
-void CheckCacheLine(Op op, Region& region, uint64_t at, uint64_t bytes, const uint8_t* data, uint16_t writer) {
-  uint16_t& last = region.line_writers[at / kCacheLine];
-  const Writer& other = machine->writers[last];
-  if (IsConcurrent(other)) {
-    if (region.writers[at] && std::memcmp(region.base + at, data, bytes) == 0) return;
-    if (!region.writers[at] || !IsConcurrent(machine->writers[region.writers[at]])) {
-      Report(Check::kCacheLineRace, Severity::kError, op.site,
-             "SetValue writes byte %lu of %s, and core %d writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
-             at, region.name.c_str(), other.core, at / kCacheLine * kCacheLine, (at / kCacheLine + 1) * kCacheLine,
-             other.site);
-    }
-  }
-  last = writer;
+void PeekGlobal(Op op, const Global& from, uint64_t offset, uint64_t bytes, Bytes to) {
+  Load(op, from, offset, bytes, to);
 }
 
-}  // namespace
-
-void ReadGlobal(Op op, const Global& from, uint64_t offset, uint64_t bytes, uint8_t* data, Taint* taints) {
-  FillWords(taints, bytes, 0);
-  if (from.region == kNowhere) return void(std::memcpy(data, Foreign(op, from, offset), bytes));
-  if (machine->regions[from.region].role != Role::kInput) Poll(op, machine->regions[from.region]);
-  const Region& region = machine->regions[from.region];
-  const Reach reach = ReachOf(op, region, from, offset, bytes, false);
-  const uint64_t inside = Least(reach.mapped, region.bytes - Least<uint64_t>(region.bytes, reach.begin));
-  if (inside < bytes) {
-    for (uint64_t i = 0; i < bytes; ++i) data[i] = PoisonAt(i);
-    FillWords(taints, bytes, NewTaint(Origin::kPastTensor, op.site, from.region));
-    FillWords(taints + reach.skipped, inside, 0);
-  }
-  data += reach.skipped, taints += reach.skipped;
-  std::memcpy(data, region.base + reach.begin, reach.mapped);
-  if (!region.written && !region.starts_empty) return;
-  if (region.tainted) std::memcpy(taints, region.taints + reach.begin, inside * sizeof(Taint));
-  for (uint64_t done = 0, count; done < inside; done += count) {
-    const uint64_t at = reach.begin + done;
-    count = SameWriter(region.writers + at, inside - done);
-    const Writer& writer = machine->writers[region.writers[at]];
-    if (IsConcurrent(writer)) FillWords(taints + done, count, NewTaint(Origin::kRace, writer.site, from.region));
-    if (region.writers[at] || !region.starts_empty) continue;
-    const Taint unwritten = NewTaint(Origin::kUnwritten, op.site, from.region);
-    for (uint64_t i = 0; i < count; ++i) taints[done + i] = IsUnwritten(region, at + i) ? unwritten : 0;
-  }
+void ReadGlobal(const Global& from, uint64_t offset, uint64_t bytes, Bytes to, Access::Way way) {
+  const Reach reach = Load(core->instruction.op(), from, offset, bytes, to);
+  if (!reach.inside) return;
+  Append(core->instruction.reads, {"source", Space::GM, way, from.region, reach.begin, reach.begin + reach.inside,
+                                   to.taints + reach.skipped, 0});
 }
 
-// The write that follows makes the checks. Bytes that were never written count as zero, so that the sums still show.
-void ReadForAtomic(Op op, const Global& from, uint64_t offset, uint64_t bytes, uint8_t* data, Taint* taints) {
-  if (from.region == kNowhere) return ReadGlobal(op, from, offset, bytes, data, taints);
-  const Region& region = machine->regions[from.region];
-  const uint64_t begin = OffsetIn(region, from, offset);
+// The write that follows is the access. Bytes that were never written count as zero, so that the sums still show.
+void ReadForAtomic(const Global& from, uint64_t offset, uint64_t bytes, Bytes to) {
+  const Op op = core->instruction.op();
+  if (from.region == kNowhere) return PeekGlobal(op, from, offset, bytes, to);
+  const Region& region = *regions[from.region];
   Taint unwritten = 0;
-  for (uint64_t i = 0, at = begin; i < bytes; ++i, ++at) {
-    data[i] = 0, taints[i] = 0;
+  for (uint64_t i = 0, at = OffsetIn(region, from, offset); i < bytes; ++i, ++at) {
+    to.data[i] = 0, to.taints[i] = 0;
     if (at >= region.bytes) continue;
-    if (region.starts_empty && IsUnwritten(region, at)) {
-      taints[i] = unwritten = unwritten ? unwritten : NewTaint(Origin::kUncleared, op.site, from.region);
+    if (region.starts_empty && region.IsUnwritten(at)) {
+      to.taints[i] = unwritten = unwritten ? unwritten : NewTaint(Origin::kUncleared, op.site, region.name);
     } else {
-      data[i] = region.base[at], taints[i] = region.tainted ? region.taints[at] : 0;
+      to.data[i] = region.base[at], to.taints[i] = region.tainted ? region.taints[at] : 0;
     }
   }
 }
 
-void WriteGlobal(Op op, const Global& to, uint64_t offset, uint64_t bytes, const uint8_t* data, const Taint* taints,
-                 Writer::Kind kind) {
-  if (to.region == kNowhere) return void(std::memcpy(Foreign(op, to, offset), data, bytes));
-  Region& region = machine->regions[to.region];
-  if (region.role == Role::kInput || region.role == Role::kTiling) {
-    Report(Check::kInputWritten, Severity::kWarning, op.site, "%s writes to %s", NameOf(op), region.name.c_str());
+void WriteGlobal(const Global& to, uint64_t offset, uint64_t bytes, Bytes from, Access::Way way) {
+  const Op op = core->instruction.op();
+  if (to.region == kNowhere) return void(std::memcpy(Foreign(op, to, offset), from.data, bytes));
+  Region& region = *regions[to.region];
+  if (region.IsReadOnly()) {
+    Report(Check::kInputWritten, Severity::kError, op.site, "%s writes to %s", NameOf(op), region.name.c_str());
   }
   const Reach reach = ReachOf(op, region, to, offset, bytes, true);
-  const uint64_t at = reach.begin, count = reach.mapped, inside = Least(count, region.bytes - Least(region.bytes, at));
-  data += reach.skipped, taints += reach.skipped;
-  const uint16_t writer = WriterNumber(op.site, kind);
-  if (kind == Writer::kCached && inside) CheckCacheLine(op, region, at, inside, data, writer);
-  CheckRaces(op, region, at, inside, data, kind);
-  std::memcpy(region.base + at, data, count);
-  FillWords(region.writers + at, count, writer);
-  region.written = true;
-  region.tainted = region.tainted || !AllEqual(taints, inside, 0);
-  if (region.tainted) std::memcpy(region.taints + at, taints, inside * sizeof(Taint));
-  machine->idle_reads = 0;
-}
-
-void ReadScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, void* value) {
-  ++core->counters.scalar_reads;
-  if (tensor.region != kNowhere) {
-    const Region& region = machine->regions[tensor.region];
-    const uint64_t at = OffsetIn(region, tensor, index * size);
-    if (at < region.bytes && at + size <= region.bytes && region.role == Role::kInput && !region.written) {
-      return CopyScalar(value, region.base + at, size);
-    }
+  from = from + reach.skipped;
+  if (reach.inside) {
+    Access access = {"destination", Space::GM, way, to.region, reach.begin, reach.begin + reach.inside, nullptr, 0};
+    KeepReplaced(access, region.base + reach.begin);
+    Append(core->instruction.writes, access);
   }
-  Taint few[8];
-  Staging many;
-  Taint* taints = size <= std::size(few) ? few : many.Resize(size).taints;
-  ReadGlobal({Call::kGetValue, site}, tensor, index * size, size, static_cast<uint8_t*>(value), taints);
-  NoteScalarRead(site, taints, size, value);
-}
-
-void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, const void* value,
-                 bool cached) {
-  ++core->counters.scalar_writes;
-  Taint few[8];
-  Staging many;
-  Taint* taints = size <= std::size(few) ? few : many.Resize(size).taints;
-  FillWords(taints, size, ScalarTaint(type, value));
-  WriteGlobal({Call::kSetValue, site}, tensor, index * size, size, static_cast<const uint8_t*>(value), taints,
-              cached ? Writer::kCached : Writer::kDirect);
-}
-
-void* Reference(Site site, const Global& tensor, uint64_t index, uint32_t size) {
-  ++core->counters.scalar_reads;
-  const Op op = {Call::kGetValue, site};
-  if (tensor.region == kNowhere) return Foreign(op, tensor, index * size);
-  if (machine->regions[tensor.region].role != Role::kInput) Poll(op, machine->regions[tensor.region]);
-  Region& region = machine->regions[tensor.region];
-  const Reach reach = ReachOf(op, region, tensor, index * size, size, false);
-  if (reach.mapped < size) LeaveKernel();
-  if (region.role != Role::kInput) machine->idle_reads = 0;  // it may be a write
-  if (region.tainted) FillWords(region.taints + reach.begin, size, 0);
-  return region.base + reach.begin;
+  std::memcpy(region.base + reach.begin, from.data, reach.mapped);
+  FillWords(region.authors + reach.begin + reach.inside, reach.mapped - reach.inside, 1);
+  region.written = true;
+  region.tainted = region.tainted || !AllEqual(from.taints, reach.inside, 0);
+  if (region.tainted) std::memcpy(region.taints + reach.begin, from.taints, reach.inside * sizeof(Taint));
+  machine->idle_reads = 0;
 }
 
 }  // namespace AscendC::emu

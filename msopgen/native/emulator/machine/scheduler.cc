@@ -1,9 +1,6 @@
-// Runs a launch. Each block is a thread, and they take turns in a fixed order, so every run is the same.
+// Runs a launch. Each core is a thread, and they take turns in a fixed order, so every run is the same.
 #include <execinfo.h>
 #include <signal.h>
-
-#include <cstdio>
-#include <cstdlib>
 
 #include "state.h"
 
@@ -39,9 +36,8 @@ void OnCrash(int number, siginfo_t* info, void*) {
   if (number == SIGFPE) what = "an integer is divided by zero";
   if (number == SIGABRT) what = "it aborts, as a failed assert of <cassert> does";
   if (number == SIGSEGV || number == SIGBUS) what = Format("there is no memory at the address %p", info->si_addr);
-  Report(Check::kCrash, Severity::kError, nullptr, "the kernel crashes: %s", what.c_str());
-  for (int i = 2; i < count; ++i)
-    machine->findings.back().sites.push_back(static_cast<char*>(frames[i]) + (i == 2 ? 1 : 0));
+  Recorded& crash = Report(Check::kCrash, Severity::kError, nullptr, "the kernel crashes: %s", what.c_str());
+  for (int i = 2; i < count; ++i) crash.sites.push_back(static_cast<char*>(frames[i]) + (i == 2 ? 1 : 0));
   LeaveKernel();
 }
 
@@ -62,7 +58,7 @@ class CrashHandlers {
   struct sigaction saved_[NSIG];
 };
 
-void* RunBlock(void* argument) {
+void* RunCore(void* argument) {
   Core& self = *static_cast<Core*>(argument);
   is_core = true;
   static char signal_stack[1 << 17];  // for a stack overflow; only one core runs at a time
@@ -70,55 +66,65 @@ void* RunBlock(void* argument) {
   // Leaving a kernel skips destructors, which is no leak of the user's.
   __lsan_disable ? __lsan_disable() : void(sigaltstack(&stack, nullptr));
   Take(self.turn);
-  if (!sigsetjmp(self.exit, 1)) {
-    msopgen_kernel_starts(self.index);
-    machine->launch->entry(machine->arguments.data());
+  for (Observer* observer : machine->observers) observer->CoreStarts();
+  if (!sigsetjmp(self.exit, 1) && !machine->stopped) {
+    const msopgen::emulator::Launch& launch = *machine->launch;
+    msopgen_kernel_starts(self.block);
+    (self.kind == CoreKind::kCube ? launch.cube_entry : launch.vector_entry)(launch.arguments.data());
     ReportOverflow(Severity::kWarning);
     CheckLeaks(kNowhere);
     CheckFlagsAtEnd();
   }
   self.finished = true;
+  for (Observer* observer : machine->observers) observer->CoreEnds();
   sem_post(&machine->scheduler);
   return nullptr;
 }
 
 class Scheduler {
  public:
-  explicit Scheduler(msopgen::emulator::Result& result) : result_(result) { sem_init(&machine->scheduler, 0, 0); }
-  ~Scheduler() {
-    for (Arena* arena : spare_) std::free(arena);
-    sem_destroy(&machine->scheduler);
+  Scheduler() {
+    sem_init(&machine->scheduler, 0, 0);
+    const Device& device = settings_.device;
+    if (settings_.vectors) room_ = Least<uint32_t>(room_, device.vector_cores / settings_.vectors);
+    if (settings_.cubes) room_ = Least<uint32_t>(room_, device.cube_cores / settings_.cubes);
+    room_ = Most(room_, 1);
   }
+  ~Scheduler() { sem_destroy(&machine->scheduler); }
 
   void RunAll() {
-    const msopgen::emulator::Launch& launch = *machine->launch;
-    while (!machine->stopped && (started_ < launch.blocks || !alive_.empty())) {
-      const bool starts = started_ < launch.blocks && alive_.size() < Most(launch.chip.cores, 1);
-      if (starts) Start();
-      if (!ResumeReady() && !machine->stopped) ReportHang();
+    while (!machine->stopped && (started_ < settings_.blocks || !alive_.empty())) {
+      const bool starts = started_ < settings_.blocks && BlocksAlive() < room_;
+      if (starts) StartBlock();
+      if (!ResumeReady() && !starts && !machine->stopped) ReportHang();
     }
     while (!alive_.empty()) Resume(0);
   }
 
  private:
-  void Start() {
+  uint32_t BlocksAlive() const {
+    uint32_t count = 0;
+    for (size_t i = 0; i < alive_.size(); ++i) count += i == 0 || alive_[i]->block != alive_[i - 1]->block;
+    return count;
+  }
+
+  void StartBlock() {
+    const uint32_t size = settings_.cubes + settings_.vectors, first = started_++ * size;
+    // On a chip with room for one block, each ends before the next begins.
+    if (room_ == 1) machine->settled = first;
+    for (uint32_t number = first; number < first + size && !machine->stopped; ++number) StartCore(number);
+  }
+
+  void StartCore(uint32_t number) {
     Core* fresh = new Core;
-    fresh->index = started_++;
-    if (spare_.empty()) spare_.push_back(static_cast<Arena*>(std::calloc(1, sizeof(Arena))));
-    fresh->arena = spare_.back();
-    fresh->pools.push_back({0, 0, machine->launch->chip.unified_buffer, true});
+    static_cast<CoreId&>(*fresh) = IdOf(number);
+    fresh->auto_sync = settings_.auto_sync && fresh->kind == CoreKind::kVector;
+    fresh->pools.push_back(WholeMemories());
     sem_init(&fresh->turn, 0, 0);
-    if (!fresh->arena || pthread_create(&fresh->thread, nullptr, RunBlock, fresh) != 0) {
-      Report(Check::kCrash, Severity::kError, nullptr, "this machine has no thread or memory left for block %d",
-             fresh->index);
-      machine->stopped = true;
-      delete fresh;
-      return;
-    }
-    spare_.pop_back();
-    alive_.push_back(fresh);
-    // On a chip with one core, each block ends before the next begins.
-    if (machine->launch->chip.cores == 1) ++machine->epoch;
+    if (pthread_create(&fresh->thread, nullptr, RunCore, fresh) == 0) return alive_.push_back(fresh);
+    Report(Check::kCrash, Severity::kError, nullptr, "this machine has no thread left for %s", CoreName(number).c_str());
+    machine->stopped = true;
+    delete fresh;
   }
 
   bool ResumeReady() {
@@ -131,7 +137,7 @@ class Scheduler {
     return any;
   }
 
-  // Says whether the block has ended.
+  // Says whether the core has ended.
   bool Resume(size_t position) {
     Core* resumed = core = alive_[position];
     sem_post(&resumed->turn);
@@ -140,31 +146,43 @@ class Scheduler {
     if (!resumed->finished) return false;
     pthread_join(resumed->thread, nullptr);
     sem_destroy(&resumed->turn);
-    result_.cores[resumed->index] = resumed->counters;
-    spare_.push_back(resumed->arena);
+    ReturnArenas(*resumed);
     alive_.erase(alive_.begin() + position);
     delete resumed;
     return true;
   }
 
+  // The first core at each other place where some are waiting.
+  std::string OtherWaits() const {
+    std::string text;
+    for (size_t i = 1, listed = 0; i < alive_.size() && listed < 4; ++i) {
+      const Op op = alive_[i]->waiting_in;
+      size_t first = 0;
+      while (alive_[first]->waiting_in.site != op.site) ++first;
+      if (first < i) continue;
+      text += Format("; %s waits in %s at " MSOPGEN_AT, CoreName(alive_[i]->number).c_str(), NameOf(op), op.site);
+      ++listed;
+    }
+    return text;
+  }
+
   void ReportHang() {
-    const msopgen::emulator::Launch& launch = *machine->launch;
     const Op op = alive_[0]->waiting_in;
-    const bool crowded = started_ < launch.blocks;
+    const bool crowded = started_ < settings_.blocks;
     const std::string why =
-        crowded ? Format("the launch has %u blocks, and the %s runs only %u at once", launch.blocks, ChipName(),
-                         launch.chip.cores)
-                : Format("%zu of %u blocks are waiting, and the others have ended", alive_.size(), launch.blocks);
-    Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s", NameOf(op), why.c_str());
-    machine->findings.back().finding.core = alive_[0]->index;
-    if (crowded) machine->findings.back().finding.remedy = "give SetBlockDim no more than GetCoreNumAiv()";
+        crowded ? Format("the launch has %ld blocks, and the %s runs only %u at once", settings_.blocks, ChipName(), room_)
+                : Format("%u of %ld blocks are waiting, and the others have ended", BlocksAlive(), settings_.blocks);
+    Finding& finding = Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s%s", NameOf(op),
+                              why.c_str(), OtherWaits().c_str()).finding;
+    finding.kind = alive_[0]->kind, finding.core = alive_[0]->index;
+    if (crowded) finding.remedy = "give SetBlockDim no more than GetCoreNumAiv()";
     machine->stopped = true;
   }
 
-  msopgen::emulator::Result& result_;
+  const msopgen::emulator::Settings& settings_ = machine->settings;
+  uint32_t room_ = UINT32_MAX;  // for blocks
   uint32_t started_ = 0;
   std::vector<Core*> alive_;
-  std::vector<Arena*> spare_;
 };
 
 }  // namespace
@@ -184,11 +202,28 @@ void Sleep(Op op, const uint64_t* counter, uint64_t value) {
   if (machine->stopped) LeaveKernel();
 }
 
+CoreId IdOf(uint32_t number) {
+  const uint32_t cubes = machine->settings.cubes, vectors = machine->settings.vectors;
+  const uint32_t block = number / (cubes + vectors), place = number % (cubes + vectors);
+  if (place < cubes) return {number, block, CoreKind::kCube, place, block * cubes + place};
+  return {number, block, CoreKind::kVector, place - cubes, block * vectors + place - cubes};
+}
+
+std::string CoreName(uint32_t number) {
+  const CoreId id = IdOf(number);
+  return Format("%score %u", id.kind == CoreKind::kCube ? "cube " : "", id.index);
+}
+
 // A kernel's thread-local variables may ask before any launch.
-uint32_t BlockIndex() { return core ? core->index : 0; }
-uint32_t BlockCount() { return machine ? machine->launch->blocks : 1; }
-uint64_t TilingKey() { return machine->launch->tiling_key; }
-uint32_t UnifiedBufferBytes() { return machine->launch->chip.unified_buffer; }
+uint32_t BlockIndex() { return core ? core->block : 0; }
+uint32_t BlockCount() { return machine ? machine->settings.blocks : 1; }
+uint32_t CoreIndex() { return core ? core->index : 0; }
+uint32_t IndexInBlock() { return core ? core->within_block : 0; }
+uint32_t CoresInBlock() {
+  return !core ? 1 : core->kind == CoreKind::kCube ? machine->settings.cubes : machine->settings.vectors;
+}
+uint64_t TilingKey() { return machine->settings.tiling_key; }
+uint32_t UnifiedBufferBytes() { return BytesOf(Space::UB); }
 
 uint64_t Ticks() {
   static uint64_t ticks = 0;
@@ -201,28 +236,23 @@ namespace msopgen::emulator {
 
 Result Run(const Launch& launch) {
   namespace emu = AscendC::emu;
-  static pthread_mutex_t one_launch = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&one_launch);
-  emu::Machine machine;
-  machine.launch = &launch;
-  machine.series = launch.chip.series;
+  const emu::DeviceLock lock;
+  emu::ForgetUnusedOrigins();
+  emu::Machine machine = {&launch, launch.settings, launch.settings.device.series};
   emu::machine = &machine;
-  Result result;
-  result.cores.resize(launch.blocks);
-  emu::MapArguments();
+  machine.observers = emu::NewObservers();
   {
     const emu::CrashHandlers handlers;
-    emu::Scheduler(result).RunAll();
+    emu::Scheduler().RunAll();
   }
-  result.completed = !machine.stopped;
-  if (result.completed) emu::CheckOutputs();
-  emu::UnmapArguments();
-  result.findings = emu::PlaceFindings();
-  result.log = std::move(machine.log);
+  machine.result.completed = !machine.stopped;
+  for (emu::Observer* observer : machine.observers) observer->LaunchEnds();
+  for (emu::Observer* observer : machine.observers) delete observer;
   for (emu::Handshake* handshake : machine.handshakes) delete handshake;
+  if (machine.own_system_workspace) Free(machine.own_system_workspace);
+  machine.result.findings = emu::TakeFindings();
   emu::machine = nullptr;
-  pthread_mutex_unlock(&one_launch);
-  return result;
+  return std::move(machine.result);
 }
 
 }  // namespace msopgen::emulator

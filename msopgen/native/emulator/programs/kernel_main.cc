@@ -5,7 +5,9 @@
 #include "launch.h"
 #include "message.h"
 
-extern "C" void msopgen_entry(uint8_t* const* arguments);  // written by glue.py
+// Written by glue.py. The second is for a launch with cube cores.
+extern "C" void msopgen_entry(uint8_t* const* arguments);
+extern "C" __attribute__((weak)) void msopgen_cube_entry(uint8_t* const* arguments);
 
 namespace msopgen::emulator {
 namespace {
@@ -20,65 +22,6 @@ void StopRunningCore(int) {
   setitimer(ITIMER_PROF, &soon, nullptr);
 }
 
-Launch ReadLaunch(Request& request) {
-  Launch launch;
-  launch.entry = msopgen_entry;
-  launch.chip.series = static_cast<Series>(request.Int());
-  launch.chip.name = request.Text();
-  launch.chip.cores = request.Int();
-  launch.chip.unified_buffer = request.Int();
-  launch.chip.system_workspace = request.Int();
-  launch.blocks = request.Int();
-  launch.tiling_key = request.Int();
-  launch.auto_sync = request.Int() != 0;
-  launch.orders_pipes = request.Int() != 0;
-
-  // Apart from the arguments, since an output in place shares its memory with an input.
-  std::vector<Blob> memories(request.Int());
-  for (Blob& memory : memories) memory = request.Bytes();
-  launch.arguments.resize(request.Int());
-  for (Argument& argument : launch.arguments) {
-    argument.role = static_cast<Role>(request.Int());
-    argument.list = request.Int() != 0;
-    argument.tensors.resize(request.Int());
-    for (Tensor& tensor : argument.tensors) {
-      tensor.name = request.Text();
-      tensor.data = memories[request.Int()].data;
-      tensor.bytes = request.Int();
-      tensor.element_bytes = request.Int();
-      tensor.partly_written = request.Int() != 0;
-      tensor.shape = request.Ints();
-    }
-  }
-  return launch;
-}
-
-Json DescribeFinding(const Finding& finding) {
-  return Object({
-      {"severity", static_cast<int>(finding.severity)},
-      {"code", finding.code},
-      {"message", finding.message},
-      {"remedy", finding.remedy},
-      {"file", finding.file},
-      {"line", finding.line},
-      {"core", finding.core},
-      {"count", finding.count},
-  });
-}
-
-Json DescribeCore(const CoreCounters& core) {
-  return Object({
-      {"unified_buffer", core.unified_buffer},
-      {"copies", core.copies},
-      {"bytes_in", core.bytes_in},
-      {"bytes_out", core.bytes_out},
-      {"vector_calls", core.vector_calls},
-      {"vector_elements", core.vector_elements},
-      {"scalar_reads", core.scalar_reads},
-      {"scalar_writes", core.scalar_writes},
-  });
-}
-
 }  // namespace
 }  // namespace msopgen::emulator
 
@@ -86,11 +29,6 @@ int main(int, char** paths) {
   using namespace msopgen::emulator;
   msopgen::crash::Watch();
   signal(SIGTERM, StopRunningCore);
-  Request request(paths[1]);
-  const Result result = Run(ReadLaunch(request));
-  Reply(paths[2], Object({
-                      {"findings", Array(result.findings, DescribeFinding)},
-                      {"log", result.log},
-                      {"cores", Array(result.cores, DescribeCore)},
-                  }));
+  const Outcome outcome = RunOperator(Request(paths[1]).Get<OperatorCall>(), msopgen_entry, msopgen_cube_entry);
+  Reply(paths[2], Encoder::Of(outcome));
 }

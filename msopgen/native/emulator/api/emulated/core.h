@@ -30,16 +30,16 @@ struct Op {
 constexpr int32_t kNowhere = -1;
 
 struct Local {
-  uint32_t at = 0;            // in the Unified Buffer
+  uint32_t at = 0;            // in its buffer's memory
   int32_t buffer = kNowhere;  // the buffer that it was cut from
 };
 
 struct Global {
   uint8_t* at = nullptr;
-  int32_t region = kNowhere;  // the kernel's argument that it points into
+  int32_t region = kNowhere;  // the allocation that it points into
 };
 
-// A tensor in the Unified Buffer, or a scalar.
+// A local tensor, or a scalar.
 struct Operand {
   enum Kind : uint8_t { kAbsent, kTensor, kScalar };
   Kind kind = kAbsent;
@@ -86,9 +86,12 @@ inline Lanes Repeats(Mask mask, int64_t repeats, bool sets_mask = true) {
   return {sets_mask ? Lanes::kMask : Lanes::kMaskInState, mask, repeats};
 }
 
-// The launch.
+// The launch. A core has an index among all those of its kind, and among those of its block.
 uint32_t BlockIndex();
 uint32_t BlockCount();
+uint32_t CoreIndex();
+uint32_t IndexInBlock();
+uint32_t CoresInBlock();
 uint64_t TilingKey();
 uint32_t UnifiedBufferBytes();
 uint64_t Ticks();
@@ -101,13 +104,14 @@ uint8_t* SystemWorkspace();
 Global Locate(const void* address);
 uint32_t KeepShape(const ShapeInfo& shape);
 ShapeInfo KeptShape(uint32_t number);
-void ReadScalar(Site site, Local tensor, uint32_t index, uint32_t size, void* value);
+void ReadScalar(Site site, Local tensor, uint32_t index, uint32_t size, Type type, void* value);
 void WriteScalar(Site site, Local tensor, uint32_t index, uint32_t size, Type type, const void* value);
-void ReadScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, void* value);
+void ReadScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, void* value,
+                bool cached = true);
 void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, const void* value,
                  bool cached = true);
-void* Reference(Site site, Local tensor, uint32_t index, uint32_t size);
-void* Reference(Site site, const Global& tensor, uint64_t index, uint32_t size);
+void* Reference(Site site, Local tensor, uint32_t index, uint32_t size, Type type);
+void* Reference(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type);
 uint64_t Address(Local tensor);
 TPosition PositionOf(Local tensor);
 TTagType& TagOf(Local tensor);
@@ -115,11 +119,11 @@ uint32_t BytesFrom(Local tensor);
 const uint64_t* ListEntry(Site site, const void* list, uint32_t index);  // address, rank, then the sizes
 uint32_t ListSize(const void* list);
 
-// Buffers and queues. Each TPipe has a pool of the whole Unified Buffer.
+// Buffers and queues. Each TPipe has a pool of all local memory.
 void* CurrentPipe();
 int32_t NewPipe(void* pipe);
-void ResetPool(int32_t pool);
-int32_t NewPool(Op op, int32_t parent, uint32_t bytes, int32_t shared_with);
+void ResetPool(Op op, int32_t pool);
+int32_t NewPool(Op op, int32_t parent, TPosition position, uint32_t bytes, int32_t shared_with);
 Local NewBuffer(Op op, int32_t pool, TPosition position, uint32_t bytes);
 Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes);
 Local RestOfUnifiedBuffer(Op op);
@@ -129,7 +133,7 @@ Local AllocateFrom(Op op, int32_t queue);
 void Enqueue(Op op, int32_t queue, Local tensor, TPosition from, TPosition to);
 Local Dequeue(Op op, int32_t queue);
 void Release(Op op, int32_t queue, Local tensor);
-void ReleaseEvents(int32_t queue);
+void ReleaseEvents(Op op, int32_t queue);
 int32_t QueuedTensors(int32_t queue);
 int32_t IdleBuffers(int32_t queue);
 
@@ -139,7 +143,7 @@ void Await(Op op, HardEvent event, int32_t id);
 TEventID FreeEventId(Op op, HardEvent event, bool take);
 void ReturnEventId(HardEvent event, TEventID id);
 void Barrier(Op op, pipe_t pipe);
-void MeetAllCores(Op op, const Global* flags, int32_t cores);
+void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only);
 void SignalCore(Op op, const Global& flags, int32_t block, int32_t event);
 void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event);
 void AwaitTurn(Op op);
@@ -206,7 +210,7 @@ void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand&
                    const Lanes& lanes);
 void GatherBlocks(Op op, const Operand& dst, const Operand& src, const Operand& offsets, uint32_t repeats);
 void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const TransposeParamsExt& params);
-Operand AtAddress(Op op, uint64_t address, Type type, uint16_t bits);
+Operand AtAddress(Op op, uint64_t address, Type type, uint16_t bits, Hardware space = Hardware::UB);
 template <typename T>
 Operand AtPointer(Op op, const T* address) {
   return AtAddress(op, reinterpret_cast<uintptr_t>(address), kTypeOf<T>, kBitsOf<T>);

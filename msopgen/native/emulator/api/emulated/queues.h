@@ -51,7 +51,7 @@ class TQueBind {
   MSOPGEN_API void FreeTensor(const LocalTensor<T>& tensor) {
     emu::Release(MSOPGEN_OP(FreeTensor), queue_, tensor.local_);
   }
-  void FreeAllEvent() { emu::ReleaseEvents(queue_); }
+  MSOPGEN_API void FreeAllEvent() { emu::ReleaseEvents(MSOPGEN_OP(WaitFlag), queue_); }
   int32_t GetTensorCountInQue() const { return emu::QueuedTensors(queue_); }
   bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
   bool VacantInQue() const { return GetTensorCountInQue() < depth; }
@@ -118,7 +118,7 @@ namespace emu {
 // What TPipe and TBufPool have in common.
 class Pool {
  public:
-  explicit Pool(int32_t pool) : pool_(pool) {}
+  Pool(int32_t pool, TPosition position) : pool_(pool), position_(position) {}
   template <class Queue>
   MSOPGEN_API bool InitBuffer(Queue& queue, uint8_t buffers, uint32_t bytes) {
     queue.Open(MSOPGEN_OP(InitBuffer), pool_, buffers, bytes);
@@ -137,29 +137,30 @@ class Pool {
     return true;
   }
   MSOPGEN_API bool InitBufPool(Pool& part, uint32_t bytes) {
-    part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, bytes, kNowhere);
+    part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, part.position_, bytes, kNowhere);
     return true;
   }
   MSOPGEN_API bool InitBufPool(Pool& part, uint32_t bytes, Pool& shared) {
-    part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, bytes, shared.pool_);
+    part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, part.position_, bytes, shared.pool_);
     return true;
   }
-  void Reset() { ResetPool(pool_); }
+  MSOPGEN_API void Reset() { ResetPool(MSOPGEN_OP(PipeBarrier), pool_); }
 
  protected:
   int32_t pool_;
+  TPosition position_;
 };
 }  // namespace emu
 
 template <TPosition pos, uint32_t bufIDSize = 4>
 class TBufPool : public emu::Pool {
  public:
-  TBufPool() : Pool(emu::kNowhere) {}
+  TBufPool() : Pool(emu::kNowhere, pos) {}
 };
 
 class TPipe : public emu::Pool {
  public:
-  TPipe() : Pool(emu::NewPipe(this)) {}
+  TPipe() : Pool(emu::NewPipe(this), TPosition::MAX) {}
   void Init() { pool_ = emu::NewPipe(this); }
   void Destroy() { Reset(); }
   void DestroyWithoutPipeAll() { Reset(); }

@@ -85,8 +85,8 @@ template <typename T>
 MSOPGEN_API void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                                 const TransDataTo5HDParams& params) {
   uint64_t to[16], from[16];
-  emu::ReadScalar(MSOPGEN_HERE, dst.local_, 0, sizeof to, to);
-  emu::ReadScalar(MSOPGEN_HERE, src.local_, 0, sizeof from, from);
+  emu::ReadScalar(MSOPGEN_HERE, dst.local_, 0, sizeof to, emu::Type::kOther, to);
+  emu::ReadScalar(MSOPGEN_HERE, src.local_, 0, sizeof from, emu::Type::kOther, from);
   emu::TransposeAddresses<T>(MSOPGEN_OP(TransDataTo5HD), to, from, params);
 }
 

@@ -28,12 +28,12 @@ inline MSOPGEN_API void UseKernelType(KernelMetaType type) {
 }
 }  // namespace emu
 
-inline int64_t GetBlockIdx() { return emu::BlockIndex(); }
+inline int64_t GetBlockIdx() { return emu::CoreIndex(); }
 inline int64_t GetBlockNum() { return emu::BlockCount(); }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetSubBlockIdx() { return emu::IndexInBlock(); }
+inline int64_t GetSubBlockNum() { return emu::CoresInBlock(); }
+inline int64_t GetTaskRation() { return emu::CoresInBlock(); }
+inline int64_t GetTaskRatio() { return emu::CoresInBlock(); }
 inline int64_t GetSystemCycle() { return emu::Ticks(); }
 inline void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
@@ -80,11 +80,11 @@ class TQueSync {
 
 template <bool isAIVOnly = true>
 MSOPGEN_API void SyncAll() {
-  emu::MeetAllCores(MSOPGEN_OP(SyncAll), nullptr, 0);
+  emu::MeetAllCores(MSOPGEN_OP(SyncAll), nullptr, 0, isAIVOnly);
 }
 template <bool isAIVOnly = true>
 MSOPGEN_API void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, const int32_t cores = 0) {
-  emu::MeetAllCores(MSOPGEN_OP(SyncAll), &flags.global_, cores);
+  emu::MeetAllCores(MSOPGEN_OP(SyncAll), &flags.global_, cores, isAIVOnly);
 }
 template <bool isAIVOnly = true>
 MSOPGEN_API void IBSet(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t block, int32_t event) {
@@ -122,7 +122,7 @@ inline void PrintTimeStamp(uint32_t) {}
 template <typename T>
 MSOPGEN_API T ReadGmByPassDCache(T* address) {
   T value;
-  emu::ReadScalar(MSOPGEN_HERE, emu::Locate(address), 0, sizeof(T), &value);
+  emu::ReadScalar(MSOPGEN_HERE, emu::Locate(address), 0, sizeof(T), emu::kTypeOf<T>, &value, false);
   return value;
 }
 template <typename T>
@@ -145,10 +145,10 @@ inline MSOPGEN_API void set_flag(pipe_t from, pipe_t to, int32_t id) {
 inline MSOPGEN_API void wait_flag(pipe_t from, pipe_t to, int32_t id) {
   AscendC::emu::Await(MSOPGEN_OP(WaitFlag), AscendC::HardEvent(from * 16 + to), id);
 }
-inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
+inline int64_t get_block_idx() { return AscendC::emu::BlockIndex(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
-inline int64_t get_subblockid() { return 0; }
-inline int64_t get_subblockdim() { return 1; }
+inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
+inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }
 inline void set_mask_count() { AscendC::SetMaskCount(); }
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<half>(high, low); }

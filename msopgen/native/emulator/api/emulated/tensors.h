@@ -33,7 +33,7 @@ class LocalTensor {
 
   MSOPGEN_API T GetValue(const uint32_t index) const {
     std::remove_const_t<T> value;
-    emu::ReadScalar(MSOPGEN_HERE, local_, index, sizeof(T), &value);
+    emu::ReadScalar(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>, &value);
     return value;
   }
   template <typename S>
@@ -42,7 +42,7 @@ class LocalTensor {
     emu::WriteScalar(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>, &element);
   }
   MSOPGEN_API T& operator()(const uint32_t index) const {
-    return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, local_, index, sizeof(T)));
+    return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>));
   }
 
   LocalTensor operator[](const uint32_t offset) const {
@@ -122,14 +122,14 @@ class GlobalTensor {
 
   MSOPGEN_API T GetValue(const uint64_t index) const {
     std::remove_const_t<T> value;
-    emu::ReadScalar(MSOPGEN_HERE, global_, index, sizeof(T), &value);
+    emu::ReadScalar(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>, &value);
     return value;
   }
   MSOPGEN_API void SetValue(const uint64_t index, T value) const {
     emu::WriteScalar(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>, &value);
   }
   MSOPGEN_API T& operator()(const uint64_t index) const {
-    return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, global_, index, sizeof(T)));
+    return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>));
   }
 
   GlobalTensor operator[](const uint64_t offset) const {

@@ -1,0 +1,188 @@
+// Generated from host/ascendc/messages.py by `python -m tests.host.wire_headers`. Do not edit.
+#ifndef MSOPGEN_ASCENDC_MESSAGES_H_
+#define MSOPGEN_ASCENDC_MESSAGES_H_
+
+#include "blob.h"
+
+namespace msopgen {
+namespace emulator {
+
+// A column of `calls.inc` and `casts.inc`. The 910_93 is a 910B to a kernel.
+enum class Series : uint8_t { k910B = 0, k310B = 1, k310P = 2 };
+
+// A chip that does not separate the two has only vector cores.
+enum class CoreKind : uint8_t { kVector = 0, kCube = 1 };
+
+// An output and a workspace start unwritten. IN_OUT starts with the given contents.
+enum class Role : uint8_t { kInput = 0, kOutput = 1, kInOut = 2, kWorkspace = 3, kTiling = 4 };
+
+// A note is normal practice. A warning is suspect, but the results hold.
+enum class Grade : uint8_t { kNote = 0, kWarning = 1, kError = 2 };
+
+// The cores that can be alive together, and the bytes of each memory.
+struct Device {
+  Series series = {};
+  std::string name = {};
+  int64_t vector_cores = {};
+  int64_t cube_cores = {};
+  int64_t unified_buffer = {};
+  int64_t l1 = {};
+  int64_t l0_c = {};
+  int64_t system_workspace = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("series", self.series);
+    visit("name", self.name);
+    visit("vector_cores", self.vector_cores);
+    visit("cube_cores", self.cube_cores);
+    visit("unified_buffer", self.unified_buffer);
+    visit("l1", self.l1);
+    visit("l0_c", self.l0_c);
+    visit("system_workspace", self.system_workspace);
+  }
+};
+
+// Each block has `cubes` cube cores and `vectors` vector cores.
+// Unless the launch `computes`, instructions are only announced: no data moves, and order and data are not checked.
+struct Settings {
+  Device device = {};
+  int64_t blocks = 1;
+  int64_t cubes = 0;
+  int64_t vectors = 1;
+  int64_t tiling_key = 0;
+  bool auto_sync = true;
+  bool computes = true;
+  bool records = false;
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("device", self.device);
+    visit("blocks", self.blocks);
+    visit("cubes", self.cubes);
+    visit("vectors", self.vectors);
+    visit("tiling_key", self.tiling_key);
+    visit("auto_sync", self.auto_sync);
+    visit("computes", self.computes);
+    visit("records", self.records);
+  }
+};
+
+// Tensors with the same `data` share their memory. A workspace has `bytes`, with the system's part, and no data.
+struct Tensor {
+  std::string name = {};
+  Blob data = {};
+  int64_t bytes = {};
+  int64_t element_bytes = {};
+  std::vector<int64_t> shape = {};
+  bool partly_written = false;
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("name", self.name);
+    visit("data", self.data);
+    visit("bytes", self.bytes);
+    visit("element_bytes", self.element_bytes);
+    visit("shape", self.shape);
+    visit("partly_written", self.partly_written);
+  }
+};
+
+// One address that an entry takes. With no tensor, and not a list, it is null.
+struct Parameter {
+  Role role = {};
+  std::vector<Tensor> tensors = {};
+  bool is_list = false;
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("role", self.role);
+    visit("tensors", self.tensors);
+    visit("is_list", self.is_list);
+  }
+};
+
+struct OperatorCall {
+  Settings settings = {};
+  std::vector<Parameter> parameters = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("settings", self.settings);
+    visit("parameters", self.parameters);
+  }
+};
+
+// Its place is the first of `frames` in the user's code. The message has more frames, between bytes 1 and 2.
+// `core` is the first of its kind on which it happened, or -1 for the launch as a whole.
+struct Finding {
+  Grade grade = {};
+  std::string code = {};
+  std::string message = {};
+  std::string remedy = {};
+  std::vector<std::string> frames = {};
+  CoreKind kind = CoreKind::kVector;
+  int64_t core = -1;
+  int64_t count = 1;
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("grade", self.grade);
+    visit("code", self.code);
+    visit("message", self.message);
+    visit("remedy", self.remedy);
+    visit("frames", self.frames);
+    visit("kind", self.kind);
+    visit("core", self.core);
+    visit("count", self.count);
+  }
+};
+
+// `unified_buffer` is the most bytes in use.
+struct CoreCounts {
+  CoreKind kind = {};
+  int64_t unified_buffer = {};
+  int64_t copies = {};
+  int64_t bytes_in = {};
+  int64_t bytes_out = {};
+  int64_t vector_calls = {};
+  int64_t vector_elements = {};
+  int64_t scalar_reads = {};
+  int64_t scalar_writes = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("kind", self.kind);
+    visit("unified_buffer", self.unified_buffer);
+    visit("copies", self.copies);
+    visit("bytes_in", self.bytes_in);
+    visit("bytes_out", self.bytes_out);
+    visit("vector_calls", self.vector_calls);
+    visit("vector_elements", self.vector_elements);
+    visit("scalar_reads", self.scalar_reads);
+    visit("scalar_writes", self.scalar_writes);
+  }
+};
+
+// It is not `completed` if an error stopped the kernel. It `needs_data` if its scalar code read from a tensor.
+struct Outcome {
+  bool completed = {};
+  bool needs_data = {};
+  std::vector<Finding> findings = {};
+  std::string log = {};
+  std::vector<CoreCounts> cores = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("completed", self.completed);
+    visit("needs_data", self.needs_data);
+    visit("findings", self.findings);
+    visit("log", self.log);
+    visit("cores", self.cores);
+  }
+};
+
+}  // namespace emulator
+}  // namespace msopgen
+
+#endif  // MSOPGEN_ASCENDC_MESSAGES_H_

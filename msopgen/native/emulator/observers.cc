@@ -1,0 +1,18 @@
+// Everything that listens to the instructions, compiled as one unit.
+#include "observers/counts.cc"
+#include "observers/global_order.cc"
+#include "observers/history.cc"
+#include "observers/local_order.cc"
+#include "observers/recorder.cc"
+#include "observers/uninitialised.cc"
+
+namespace AscendC::emu {
+
+std::vector<Observer*> NewObservers() {
+  std::vector<Observer*> observers = {new Counts};
+  if (machine->settings.records) observers.push_back(new Recorder);
+  if (Computes()) observers.insert(observers.end(), {new LocalOrder, new GlobalOrder, new Authorship});
+  return observers;
+}
+
+}  // namespace AscendC::emu

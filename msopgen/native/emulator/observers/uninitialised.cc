@@ -1,0 +1,114 @@
+// Which bytes of global memory have been written, and whether a result is made of anything else.
+// Taint travels with the data, inside the instructions.
+#include "../machine/state.h"
+
+namespace AscendC::emu {
+
+class Authorship final : public Observer {
+ public:
+  Authorship() {
+    for (const Region* region : regions) {
+      if (region && region->written) return;
+    }
+    authors.resize(2);
+  }
+
+  void CoreStarts() override { own_.resize(Most<size_t>(own_.size(), core->number + 1)); }
+
+  void Observe(const Instruction& instruction) override {
+    for (const Access& write : instruction.writes) {
+      if (write.space != Space::GM) continue;
+      FillWords(regions[write.allocation]->authors + write.begin, write.end - write.begin, AuthorAt(instruction.site));
+    }
+  }
+
+  // Only a raw pointer can have changed the slack unseen.
+  void LaunchEnds() override {
+    for (Region* region : regions) {
+      if (!region || machine->stopped) continue;
+      const uint64_t first = RoundUp(region->bytes, kBlock), end = region->bytes + kSlack - 2;
+      if (AllEqual(reinterpret_cast<const uint16_t*>(region->base + first), (end - first) / 2, kPoison)) continue;
+      uint64_t at = first;
+      while (at < end && (region->IsUnwritten(at) || region->authors[at])) ++at;
+      if (at == end) continue;
+      Report(region->role == Role::kWorkspace ? Check::kWorkspaceOverrun : Check::kGlobalOverrun, Severity::kError,
+             nullptr, "a pointer writes byte %lu of %s, which has %lu", at, region->name.c_str(), region->bytes);
+      Poison(region->base + first, end - first);
+    }
+  }
+
+ private:
+  uint16_t AuthorAt(Site site) {
+    std::vector<uint16_t>& own = own_[core->number];
+    for (uint16_t number : own) {
+      if (authors[number].site == site) return number;
+    }
+    if (authors.size() > UINT16_MAX) return 1;
+    own.push_back(authors.size());
+    authors.push_back({site, core->kind, static_cast<int32_t>(core->index)});
+    return own.back();
+  }
+
+  std::vector<std::vector<uint16_t>> own_;  // by core
+};
+
+namespace {
+
+void Blame(Recorded& recorded, const Author& author) {
+  recorded.finding.kind = author.kind, recorded.finding.core = author.core;
+}
+
+void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
+  if (AllEqual(region.taints + begin, end - begin, 0)) return;
+  const uint64_t size = region.element_bytes;
+  uint64_t count = 0, first = begin;
+  for (uint64_t at = begin; at < end; at += size) count += !AllEqual(region.taints + at, Least(size, end - at), 0);
+  while (!region.taints[first]) ++first;
+  const Author& author = authors[region.authors[first]];
+  Blame(Report(CheckOf(region.taints[first]), Severity::kError, author.site,
+               "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
+               region.name.c_str(), first / size, Describe(region.taints[first]).c_str()),
+        author);
+}
+
+void CheckCoverage(const Region& region, uint64_t begin, uint64_t stop) {
+  // One byte that a raw pointer wrote may well equal the poison, so then a hole must be longer to be believed.
+  const uint64_t size = region.element_bytes, shortest = size == 1 && !region.written ? 4 : size;
+  uint64_t count = 0, first = 0;
+  for (uint64_t at = begin; at < stop;) {
+    uint64_t end = at;
+    while (end < stop && !region.authors[end] && region.base[end] == PoisonAt(end)) ++end;
+    if (end == at) {
+      at += at + 64 <= stop && region.authors[at] && AllEqual(region.authors + at, 64, region.authors[at]) ? 64 : 1;
+      continue;
+    }
+    const uint64_t hole = end / size - Least(RoundUp(at, size), end) / size;
+    if (hole && end - at >= Least(shortest, stop - begin)) {
+      if (count == 0) first = RoundUp(at, size);
+      count += hole;
+    }
+    at = end;
+  }
+  if (count == 0) return;
+  // The write that stopped short is the best line to show.
+  const Author& before = authors[first ? region.authors[first - 1] : 0];
+  Blame(Report(Check::kNeverWritten, Severity::kError, before.site,
+               "%lu of the %lu elements of %s are never written, first element %lu%s", count, (stop - begin) / size,
+               region.name.c_str(), first / size, before.site ? ", just after those that this line writes" : ""),
+        before);
+}
+
+}  // namespace
+}  // namespace AscendC::emu
+
+std::vector<msopgen::emulator::Finding> msopgen::emulator::Inspect(const void* address, uint64_t bytes) {
+  using namespace AscendC::emu;
+  const DeviceLock lock;
+  const Global start = Locate(address);
+  if (start.region == kNowhere) return {};
+  const Region& region = *regions[start.region];
+  const uint64_t begin = Least<uint64_t>(start.at - region.base, region.bytes), end = Least(begin + bytes, region.bytes);
+  if (region.tainted) CheckTaints(region, begin, end);
+  if (region.starts_empty && !region.partly_written) CheckCoverage(region, begin, end);
+  return TakeFindings();
+}
