@@ -64,12 +64,9 @@ extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR, GM_ADDR z, 
 
 
 @pytest.mark.slow
-def test_a_kernel_that_orders_nothing_gets_a_warning_and_one_that_forgets_gets_an_error(copy):
+def test_a_kernel_that_orders_nothing_fails(copy):
     kernel, x = copy / "op_kernel/add_custom.cpp", np.ones(8, np.float32)
     kernel.write_text(UNORDERED)
-    with pytest.warns(UserWarning, match=r"add_custom.cpp:11: warning\[missing-sync\]"):
-        assert np.array_equal(msopgen.load(copy)["AddCustom"](x, x), x + 1)
-    replace(kernel, "// a barrier", "PipeBarrier<PIPE_ALL>();")
     with pytest.raises(msopgen.MsopgenError, match=r"add_custom.cpp:11: error\[missing-sync\]"):
         msopgen.load(copy)["AddCustom"](x, x)
 

@@ -14,7 +14,6 @@
 
 namespace msopgen::device {
 
-using emulator::Blob;
 using emulator::Json;
 using emulator::Request;
 
