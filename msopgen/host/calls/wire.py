@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import struct
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import cache
@@ -36,7 +36,7 @@ class Exchange:
     def receive(self, kind: type[Message]) -> Message | None:
         """None if the program ended without a reply."""
         reply = self.reply()
-        return None if reply is None else _decoded(kind, reply)  # type: ignore[no-any-return]
+        return None if reply is None else _decoded(kind, reply)
 
     def refresh(self, array: Array) -> None:
         """Gives an array that was sent the contents that the program left in it."""
@@ -99,7 +99,7 @@ class Exchange:
         return reply
 
 
-_fields = cache(get_type_hints)
+_fields: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def _decoded(kind: Any, value: Any) -> Any:
