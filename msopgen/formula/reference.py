@@ -37,16 +37,17 @@ class Expected(NamedTuple):
 
 
 def evaluate(
-    op: Operator, dtypes: Sequence[DType], inputs: Mapping[str, Any], attrs: Mapping[str, Any]
+    op: Operator, dtypes: Sequence[DType], inputs: Mapping[str, Any], attrs: Mapping[str, Any], slack: bool = True
 ) -> list[Expected | None]:
     """The outputs, then the mutable inputs that are not outputs. Raises ValueError where the formula has no answer.
 
     `dtypes` has one for each port. An absent input is None or missing, and an attribute may be left at its default.
+    The `slack` takes nine more passes. Without it, that is one 0 for all elements.
     """
     call = Precise(op, dtypes, inputs, attrs)
     exact = call.stored()
-    slacks = {port: np.where(undefined, np.inf, 0.0) for port, (_, undefined) in exact.items()}
-    rounds = not {*REALS, *COMPLEX}.isdisjoint(call.variant.types.values())
+    slacks = {port: np.where(undefined, np.inf, 0.0) for port, (_, undefined) in exact.items() if slack}
+    rounds = slack and not {*REALS, *COMPLEX}.isdisjoint(call.variant.types.values())
     for seed, sign in [(None, 0), *product(range(_TRIALS), (1, -1))] if rounds else ():
         call.stray(None if seed is None else np.random.default_rng(seed), sign)
         for port, (other, undefined) in call.stored().items():
@@ -56,7 +57,8 @@ def evaluate(
     found: list[Expected | None] = []
     for port in [*range(len(op.inputs), len(op.ports)), *changed]:
         if port in exact:
-            found.append(Expected(call.shaped(port, exact[port][0]), call.shaped(port, slacks[port])))
+            own = call.shaped(port, slacks[port]) if slack else np.zeros(())
+            found.append(Expected(call.shaped(port, exact[port][0]), own))
         else:
             kept = inputs.get(op.ports[port].name)
             found.append(None if kept is None else Expected(np.asarray(kept), np.zeros(np.shape(kept))))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from msopgen.diagnostics import MsopgenError, Place, Report, did_you_mean
 from msopgen.host.aicpu.backend import AiCpu
@@ -83,6 +83,12 @@ class Kernels:
         if self.is_ascendc or self.conditions.device or not self.project.tree.exists("tbe"):
             return []
         return [found.entry.op.name for found in self.project.definitions(Report()).values() if found.entry.core_units]
+
+    def chips(self, op_type: str) -> list[str]:
+        """Those that an Ascend C operator is built for."""
+        if op_type in self._defined and not self.project.settings.adopted:
+            return list(dict.fromkeys(unit.series for unit in self.project.entry(op_type).core_units))
+        return cast("Emulator", self.backend).chips(op_type)
 
     def signature(self, op_type: str) -> Operator:
         """The definition, or else what the sources declare."""

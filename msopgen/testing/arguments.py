@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from types import SimpleNamespace
@@ -15,24 +16,35 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.spelling import host
 from msopgen.testing.compare import widened
-from msopgen.testing.setups import Setup, attribute_values
+from msopgen.testing.setups import Setup, attribute_values, shapes_in
+from msopgen.testing.values import Draw, drawn, suits
 
-_INTEGER_RANGES = {"b": (0, 2), "u": (0, 10), "i": (-9, 10)}
-_WORDS = ("", "a", "Ab", "a b", "7", "é", "算子", "longer than a small string")
-_WITH_ZERO = 100
+_POSITIONS = re.compile(
+    r"ind(ex|ice)|idx|(^|_)ids?($|_)|label|target|offset|length|count|shape|size|ax[ie]s|perm", re.I
+)
 
 
 class Arguments(SimpleNamespace):
-    """What a reference gets. The operator is in a slot, so that `vars(args)` holds only inputs and attributes."""
+    """What a reference gets. The rest is in slots, so that `vars(args)` holds only inputs and attributes."""
 
-    __slots__ = ("_operator",)
+    __slots__ = ("_operator", "_read")
     _operator: Operator
+    _read: set[str]
+
+    def __getattribute__(self, name: str) -> Any:
+        object.__getattribute__(self, "_read").add(name)
+        return object.__getattribute__(self, name)
+
+    def __new__(cls, /, **_: Any) -> Arguments:
+        made = super().__new__(cls)
+        made._read = set()
+        return made
 
 
 def make_arguments(
-    op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any], rng: np.random.Generator
+    op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any], rng: np.random.Generator | None
 ) -> dict[str, Any]:
-    """By the names of the operator's Python parameters."""
+    """By the names of the operator's Python parameters. Without `rng`, zeros, which cost nothing at any size."""
     inputs, attrs = host.parameters(op)
     chosen = attribute_values(op, setup)
     for tensor, dtype in zip(op.ports, dtypes, strict=True):
@@ -40,11 +52,34 @@ def make_arguments(
             chosen[selector.name] = (dtype,) * (len(chosen[selector.name]) or 2) if selector.kind.is_list else dtype
     chosen |= setup.attrs
     arguments: dict[str, Any] = {}
+    varied, earlier = varied_inputs(op, dtypes, setup, values), list[Array]()
     for (name, tensor), dtype in zip(inputs.items(), dtypes, strict=False):
-        spec, make = setup.inputs[tensor.name], values.get(tensor.name)
-        arrays = [_array(item, dtype, make, rng) for item in tensor_specs(op, tensor, spec, chosen)]
+        make, arrays = values.get(tensor.name), []
+        for spec in tensor_specs(op, tensor, setup.inputs[tensor.name], chosen):
+            if rng is None and isinstance(spec, tuple):
+                arrays.append(np.zeros(spec, numpy_dtype(dtype)))
+            elif rng is None or make is not None or isinstance(spec, np.ndarray):
+                arrays.append(_stated(spec, dtype, make, rng))
+            else:
+                draw = setup.draw if tensor.name in varied else Draw()
+                arrays.append(drawn(draw, numpy_dtype(dtype), spec, rng, earlier))
+                earlier += arrays[-1:] if tensor.name in varied else ()
         arguments[name] = arrays if tensor.dynamic else next(iter(arrays), None)
     return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
+
+
+def varied_inputs(op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any]) -> list[str]:
+    """Those that get the setup's kind of value. Indices and counts keep small ones, and stated values stay."""
+    data = [tensor.dtypes for tensor in (*op.inputs[:1], *op.outputs)]
+    found = []
+    for tensor, dtype in zip(op.inputs, map(numpy_dtype, dtypes), strict=False):
+        is_index = dtype.kind in "iu" and (
+            _POSITIONS.search(tensor.name) or (dtype.itemsize > 2 and tensor.dtypes not in data)
+        )
+        is_drawn = shapes_in(Setup({tensor.name: setup.inputs[tensor.name]}, {})) and tensor.name not in values
+        if is_drawn and not is_index and suits(setup.draw.kind, dtype):
+            found.append(tensor.name)
+    return found[:1] if setup.draw.only_first else found
 
 
 def tensor_specs(op: Operator, tensor: Tensor, spec: Any, attrs: Mapping[str, Any]) -> list[Any]:
@@ -62,16 +97,28 @@ def by_definition_name(op: Operator, arguments: Mapping[str, Any]) -> tuple[dict
     )
 
 
-def for_reference(op: Operator, arguments: Mapping[str, Any], widen: bool = True) -> Arguments:
-    """Copies of the arrays, and the attributes as the kernel sees them."""
+def for_reference(op: Operator, arguments: Mapping[str, Any], convert: Callable[[Array], Array] = widened) -> Arguments:
+    """The arrays as `convert` copies them, and the attributes as the kernel sees them."""
     inputs, attrs = host.parameters(op)
-    given = {name: _each(widened if widen else np.copy, arguments[name]) for name in inputs}
-    convert = {AttrKind.FLOAT: _single, AttrKind.TYPE: _numpy_type}
+    given = {name: each_array(convert, arguments[name]) for name in inputs}
+    seen = {AttrKind.FLOAT: _single, AttrKind.TYPE: _numpy_type}
     for name, attr in attrs.items():
-        given[name] = _each(convert.get(attr.kind.element, lambda value: value), arguments[name])
+        given[name] = _each(seen.get(attr.kind.element, lambda value: value), arguments[name])
     namespace = Arguments(**given)
     namespace._operator = op
     return namespace
+
+
+def arrays_in(arguments: Mapping[str, Any]) -> list[Array]:
+    items = (item for value in arguments.values() for item in (value if isinstance(value, list) else [value]))
+    return [item for item in items if isinstance(item, np.ndarray)]
+
+
+def each_array(convert: Callable[[Array], Array], value: Any) -> Any:
+    """Of one argument."""
+    if isinstance(value, list):
+        return [each_array(convert, item) for item in value]
+    return convert(value) if isinstance(value, np.ndarray) else value
 
 
 def _each(convert: Callable[[Any], Any], value: Any) -> Any:
@@ -99,22 +146,8 @@ def _count(op: Operator, tensor: Tensor, attrs: Mapping[str, Any]) -> int:
     return max(stated, 2) if op.is_implied(counter) and not counter.allowed else stated
 
 
-def _array(spec: Any, dtype: DType, make: Any, rng: np.random.Generator) -> Array:
-    wanted = numpy_dtype(dtype)
-    if isinstance(spec, np.ndarray):
-        data = spec
-    elif make is not None:
-        data = np.broadcast_to(make(rng, spec) if callable(make) else make, spec)
-    elif dtype is DType.STRING:
-        data = np.array(_WORDS, object)[rng.integers(len(_WORDS), size=spec)]
-    elif wanted.kind in _INTEGER_RANGES:
-        data = rng.integers(*_INTEGER_RANGES[wanted.kind], size=spec)
-    else:
-        data = rng.normal(size=spec) + (1j * rng.normal(size=spec) if wanted.kind == "c" else 0)
-        # One zero, at the same place in every input, tries `x == 0` and `x == y` and makes no tie within a tensor.
-        if np.size(data) >= _WITH_ZERO:
-            data.flat[1] = 0
-    array = np.asarray(data)
+def _stated(spec: Any, dtype: DType, make: Any, rng: np.random.Generator | None) -> Array:
+    array = spec if isinstance(spec, np.ndarray) else np.broadcast_to(make(rng, spec) if callable(make) else make, spec)
     if dtype is DType.STRING and array.dtype.kind in "biufc":
         array = array.astype(str)  # values that were stated with the other dtypes in mind
-    return array.astype(wanted, order="C")
+    return array.astype(numpy_dtype(dtype), order="C")

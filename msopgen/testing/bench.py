@@ -7,7 +7,6 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,8 @@ from msopgen.testing.arguments import by_definition_name, for_reference
 from msopgen.testing.case import Case, Options, Reference
 from msopgen.testing.choices import chosen_dtypes, stated_setup
 from msopgen.testing.fitting import enlarged
+from msopgen.testing.series import Series
+from msopgen.testing.setups import elements
 from msopgen.testing.subject import Subject
 from msopgen.testing.suite import cases_of
 
@@ -62,6 +63,9 @@ def measure(kernels: Kernels, op_type: str, request: Request) -> Iterator[Timing
             yield (_count if kernels.is_ascendc else _time)(case, reference)
     except pytest.fail.Exception as error:
         raise failure(BenchCode.NO_CASE, str(error)) from None
+    except MemoryError:
+        message = f"the tensors of {op_type} do not fit this machine's memory"
+        raise failure(BenchCode.NO_CASE, message, None, "choose a smaller `--shape`") from None
 
 
 def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Reference | None]:
@@ -82,6 +86,7 @@ def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Ref
                 raise failure(BenchCode.NO_CASE, message, Place(str(path)), "`msopgen test` shows where") from None
     values = (item for value in module.values() for item in (value if isinstance(value, list) else [value]))
     found = [item for item in values if isinstance(item, Case) and item._op.name == name]
+    found = [case for case in found if not isinstance(case, Series)]
     own = found or cases_of(subject, Options(), request.shapes or None, request.attrs or None, None)
     return own, module.get("reference")
 
@@ -94,7 +99,8 @@ def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterat
         fitting = [case for case in found if case._dtypes == dtypes] or found
         model = fitting[0]
         if model._options.states_shapes:
-            model = max((case for case in fitting if case._setup.attrs == model._setup.attrs), key=_elements)
+            alike = (case for case in fitting if case._setup.attrs == model._setup.attrs)
+            model = max(alike, key=lambda case: elements(case._setup))
         setup = model._setup._replace(attrs={**model._setup.attrs, **request.attrs})
         if request.shapes:
             given = [{**setup.inputs, **item} if isinstance(item, Mapping) else item for item in request.shapes]
@@ -104,15 +110,10 @@ def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterat
         yield from (Case(subject, model._options, dtypes, each) for each in setups)
 
 
-def _elements(case: Case) -> int:
-    specs = (item for spec in case._setup.inputs.values() for item in (spec if isinstance(spec, list) else [spec]))
-    return sum(prod(getattr(spec, "shape", spec)) for spec in specs if spec is not None)
-
-
 def _call(case: Case, arguments: Mapping[str, Any], reference: Reference | None) -> Callable[[], object]:
     shapes = None
     if case._needs_shapes() and reference is not None:
-        shapes = case._shapes(case._expected(reference, for_reference(case._op, arguments)))
+        shapes = case._shapes(case._expected(reference, arguments))
     keywords = {**arguments, **case._extras(shapes)}
     function = case._subject.function
     return lambda: function(**keywords)
@@ -134,7 +135,7 @@ def _time(case: Case, reference: Reference | None) -> Timing:
     """The reference gets the kernel's own dtypes here, not float64, and the two take turns."""
     arguments = case._arguments()
     calls = [_call(case, arguments, reference)]
-    given = for_reference(case._op, arguments, widen=False)
+    given = for_reference(case._op, arguments, np.copy)
     with np.errstate(all="ignore"):
         if other := _reference_call(case, reference, given):
             calls.append(other)

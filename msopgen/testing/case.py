@@ -19,11 +19,13 @@ from msopgen.model.dtypes import DType
 from msopgen.spelling import host
 from msopgen.testing import formula, untested
 from msopgen.testing.arguments import Arguments, by_definition_name, for_reference, make_arguments
-from msopgen.testing.compare import mismatch
+from msopgen.testing.compare import Difference, mismatch, widened
+from msopgen.testing.fairness import Convert, Judge
 from msopgen.testing.fitting import evaluation
 from msopgen.testing.prototype import known_shapes
 from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail
+from msopgen.testing.values import Kind
 
 Reference = Callable[[Any], Any]
 
@@ -41,7 +43,13 @@ class Options:
     rtol: float | None = None
     atol: float | None = None
     states_shapes: bool = False
+    states_attrs: bool = False
+    states_dtypes: bool = False
     out_values: Sequence[Any] | None = None
+
+
+class Refused(Exception):
+    """The arguments do not suit the operator. Its own argument says who found that."""
 
 
 class Case:
@@ -49,50 +57,75 @@ class Case:
 
     def __init__(self, subject: Subject, options: Options, dtypes: tuple[DType, ...], setup: Setup) -> None:
         self._subject, self._op, self._options, self._dtypes, self._setup = subject, subject.op, options, dtypes, setup
-        self._slack: dict[str, Any] = {}  # by output: what the formula's own rounding can do to each element
+        self._is_by_formula = False
+        self._ignored = ""  # the varied attribute, if the reference does not read it
+        self._fails_every_call = False  # there is no kernel or no reference
         untested.RECORD.planned(self._op, dtypes)
 
     def __str__(self) -> str:
-        varying = [dtype for port, dtype in zip(self._op.ports, self._dtypes, strict=True) if len(port.dtype_set) > 1]
-        dtypes = _joined([dtype.value for dtype in varying or self._dtypes[:1]])
-        return "-".join(filter(None, (dtypes, self._setup_label())))
+        return "-".join(filter(None, (self._dtype_label(), self._setup_label(), self._subject.label)))
 
     def check(self, reference: Reference | None = None) -> None:
         """Run the kernel, and fail unless it agrees with `reference(args)`, or else with the operator's formula."""
         __tracebackhide__ = True
-        self._slack = {}
-        arguments = self._arguments()
-        given = for_reference(self._op, arguments)
-        before = copy.deepcopy(arguments) if any(map(self._op.writes, self._op.inputs)) else arguments
-        expected = self._expected(reference, given) if self._needs_shapes() else None
         try:
-            shapes = self._shapes(expected)
+            self.attempt(reference)
+        except Refused as refusal:
+            untested.RECORD.refused(self._op, str(refusal), self._setup_label())
+            raise pytest.skip.Exception(f"{self._op.name}: {refusal} refuses {self._setup_label()}") from None
+
+    def attempt(self, reference: Reference | None) -> None:
+        """As `check`, but it raises `Refused` where that skips."""
+        __tracebackhide__ = True
+        self._ignored, self._is_by_formula = "", False
+        try:
+            self._call_and_compare(reference)
+        except MemoryError:
+            remedy = "choose smaller shapes: a case takes about 30 bytes for each element, and the reference its own"
+            fail(f"{self._op.name} {self} does not fit this machine's memory\n  help: {remedy}")
+        except pytest.fail.Exception as failure:
+            if self._fails_every_call:
+                raise
+            if self._ignored and (self._options.states_shapes or self._options.states_attrs):
+                raise Refused(f"the reference, which does not read `{self._ignored}`,") from None
+            fail(f"{failure}{self._advice_on_attribute()}")
+
+    def _call_and_compare(self, reference: Reference | None) -> None:
+        __tracebackhide__ = True
+        arguments = self._arguments()
+        before = copy.deepcopy(arguments) if any(map(self._op.writes, self._op.inputs)) else arguments
+        # A kernel need not survive a guess that makes no sense. Otherwise it runs first, which takes less memory.
+        is_needed = self._needs_shapes() or self._setup.standing is Standing.GUESS
+        expected = self._expected(reference, before) if is_needed else None
+        try:
+            shapes = self._shapes(expected) if self._needs_shapes() else None
             if shapes is not None and self._subject.graph and not self._subject.graph.problem:
                 # With no rule, a graph has only the prototype's answer, which its author may have written by hand.
                 shapes = known_shapes(self._op, self._inferred(arguments, expected or ())) or shapes
             actual = self._run(arguments, shapes)
         except MsopgenError as error:
-            self._refused(error, reference, given)
-        expected = self._expected(reference, given) if expected is None else expected
+            self._refused(error, reference, before)
+        expected = self._expected(reference, before) if expected is None else expected
         untested.RECORD.ran(self._op, self._dtypes)
-        self._compare(actual, expected)
+        self._compare(actual, expected, reference, before)
         self._check_prototype(before, actual)
 
-    def _refused(self, error: MsopgenError, reference: Reference | None, given: Arguments) -> NoReturn:
+    def _refused(self, error: MsopgenError, reference: Reference | None, arguments: Mapping[str, Any]) -> NoReturn:
         __tracebackhide__ = True
         standing = self._setup.standing
-        if isinstance(error, KernelUnwrittenError) and self._is_only_strings_that_lack_code():
+        if isinstance(error, KernelUnwrittenError) and self._may_lack_code():
             untested.RECORD.gap(f"{self._op.name} with strings: {error}")
             raise pytest.skip.Exception(f"{self._op.name} has no code for strings") from None
         if isinstance(error, DeviceLimitError):
-            self._skip("CANN")
+            raise Refused("CANN") from None
         if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
-            self._skip("the shape rule")
+            raise Refused("the shape rule") from None
         if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
-            self._skip("the kernel")
+            raise Refused("the kernel") from None
         if standing is Standing.EDGE and isinstance(error, KernelRefusedError):
-            self._expected(reference, given)  # skips the case, if the reference refuses it too
+            self._expected(reference, arguments)  # skips the case, if the reference refuses it too
         untested.RECORD.ran(self._op, self._dtypes)
+        self._fails_every_call = isinstance(error, KernelUnwrittenError) or has_code(error, HostCode.COMPILE_FAILED)
         fail(f"{error}{self._advice(error)}")
 
     def _inferred(self, arguments: Mapping[str, Any], results: Sequence[Any]) -> Answers | None:
@@ -111,10 +144,15 @@ class Case:
         if problem := graph.problem or (answers and graph.disagreement(answers, actual, rules)):
             fail(problem)
 
-    def _is_only_strings_that_lack_code(self) -> bool:
+    def _may_lack_code(self) -> bool:
         """Strings have a function of their own. If the other dtypes lack code too, their cases fail."""
         ports = zip(self._op.ports, self._dtypes, strict=True)
-        return any(dtype is DType.STRING and len(tensor.dtype_set) > 1 for tensor, dtype in ports)
+        has_others = any(dtype is DType.STRING and len(tensor.dtype_set) > 1 for tensor, dtype in ports)
+        return has_others and not self._options.states_dtypes
+
+    def _dtype_label(self) -> str:
+        varying = [dtype for port, dtype in zip(self._op.ports, self._dtypes, strict=True) if len(port.dtype_set) > 1]
+        return _joined([dtype.value for dtype in varying or self._dtypes[:1]])
 
     def _setup_label(self) -> str:
         inputs = self._setup.inputs
@@ -124,17 +162,12 @@ class Case:
         settings = (f"{name}={value}" for name, value in (*shown.items(), *self._setup.attrs.items()))
         return "-".join(filter(None, [shapes, *settings]))
 
-    def _skip(self, who: str) -> NoReturn:
-        untested.RECORD.refused(self._op, who, self._setup_label())
-        raise pytest.skip.Exception(f"{self._op.name}: {who} refuses {self._setup_label()}") from None
-
     def _arguments(self) -> dict[str, Any]:
-        rng = np.random.default_rng(zlib.crc32(f"{self._op.name} {self}".encode()))
-        try:
-            arguments = make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
-        except MemoryError:
-            fail(f"the inputs of {self._op.name} {self} do not fit this machine's memory: choose smaller shapes")
-        if not self._op.compute:
+        kind = self._setup.draw.kind
+        seed = f"{self._op.name} {self._dtype_label()}-{self._setup_label()} {kind.name}"
+        rng = np.random.default_rng(zlib.crc32(seed.encode()))
+        arguments = make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
+        if not self._op.compute or kind not in (Kind.ORDINARY, Kind.POSITIVE, Kind.SPREAD):
             return arguments
         drawn = [name for name, spec in self._setup.inputs.items() if isinstance(spec, tuple)]
         return formula.within_domain(self._op, self._dtypes, arguments, set(drawn).difference(self._options.values))
@@ -168,17 +201,44 @@ class Case:
         changed = [arguments[names[tensor.name]] for tensor in self._subject.results[len(op.outputs) :]]
         return [*([outputs] if len(op.outputs) == 1 else outputs or ()), *changed]
 
-    def _expected(self, reference: Reference | None, given: Arguments) -> list[Any]:
+    def _expected(self, reference: Reference | None, arguments: Mapping[str, Any]) -> list[Any]:
         __tracebackhide__ = True
-        tensors = self._subject.results
-        names = ", ".join(tensor.name for tensor in tensors)
         try:
             with np.errstate(all="ignore"):
-                answer = self._answer(reference, given, names)
-        except _NO_ANSWER:
-            if self._setup.standing is Standing.FIRM:
-                raise
-            self._skip("the reference")
+                return self._answer(reference, arguments, widened)
+        except Exception as error:
+            standing = self._setup.standing
+            if standing is Standing.GUESS or (standing is Standing.EDGE and isinstance(error, _NO_ANSWER)):
+                raise Refused("the reference") from None
+            raise
+
+    def _answer(
+        self, reference: Reference | None, arguments: Mapping[str, Any], convert: Convert, wide: bool = False
+    ) -> list[Any]:
+        """A value for each of the subject's results."""
+        __tracebackhide__ = True
+        op, tensors = self._op, self._subject.results
+        names = ", ".join(tensor.name for tensor in tensors)
+        problem = f"{op.name} has no `compute` formula, so `check` needs a reference that returns {names}"
+        if reference is not None:
+            try:
+                return self._ask(reference, for_reference(op, arguments, convert), names)
+            except NotImplementedError as error:
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                place = f"{frame.filename}:{frame.lineno}"
+                problem = f"{place}: the reference of {op.name} is not written: make it return {names}"
+        if not op.compute:
+            self._fails_every_call = True
+            fail(problem)
+        self._is_by_formula = True
+        return formula.expected(op, self._dtypes, arguments, wide)
+
+    def _ask(self, reference: Reference, given: Arguments, names: str) -> list[Any]:
+        __tracebackhide__ = True
+        tensors, answer = self._subject.results, reference(given)
+        varied = [name for name, attr in host.parameters(self._op)[1].items() if attr.name == self._setup.varied]
+        if varied and self._setup.standing is Standing.GUESS and given._read.isdisjoint([*varied, "__dict__"]):
+            self._ignored = varied[0]
         results = [answer] if len(tensors) == 1 else [] if answer is None else answer
         if not isinstance(results, tuple | list) or len(results) != len(tensors):
             fail(f"the reference must return a tuple of {len(tensors)}: {names}")
@@ -187,44 +247,65 @@ class Case:
                 fail(f"`{tensor.name}` is dynamic, so the reference must give a list of arrays for it")
         return list(results)
 
-    def _answer(self, reference: Reference | None, given: Arguments, names: str) -> Any:
-        __tracebackhide__ = True
-        problem = f"{self._op.name} has no `compute` formula, so `check` needs a reference that returns {names}"
-        if reference is not None:
-            try:
-                return reference(given)
-            except NotImplementedError as error:
-                frame = traceback.extract_tb(error.__traceback__)[-1]
-                place = f"{frame.filename}:{frame.lineno}"
-                problem = f"{place}: the reference of {self._op.name} is not written: make it return {names}"
-        if not self._op.compute:
-            fail(problem)
-        found = formula.expected(self._op, self._dtypes, given)
-        self._slack = {t.name: item.slack for t, item in zip(self._subject.results, found, strict=True) if item}
-        values = [item and item.value for item in found]
-        return values[0] if len(values) == 1 else values
+    def _by_name(self, results: Sequence[Any]) -> dict[str, Any]:
+        named: dict[str, Any] = {}
+        for tensor, result in zip(self._subject.results, results, strict=True):
+            items = enumerate(result) if tensor.dynamic else ()
+            named |= {f"{tensor.name}[{k}]": item for k, item in items} if tensor.dynamic else {tensor.name: result}
+        return named
 
-    def _compare(self, actual: Sequence[Any], expected: Sequence[Any]) -> None:
-        pairs: dict[str, tuple[Any, Any]] = {}
+    def _compare(
+        self, actual: Sequence[Any], expected: Sequence[Any], reference: Reference | None, arguments: Mapping[str, Any]
+    ) -> None:
         for tensor, got, want in zip(self._subject.results, actual, expected, strict=True):
-            if tensor.dynamic:
-                if len(got) != len(want):
-                    fail(f"`{tensor.name}` has {len(got)} tensors, but the reference's has {len(want)}")
-                pairs |= {f"{tensor.name}[{k}]": pair for k, pair in enumerate(zip(got, want, strict=True))}
-            elif got is not None:  # an optional mutable input may be absent
-                pairs[tensor.name] = got, want
-        problems = [self._mismatch(name, *pair) for name, pair in pairs.items()]
-        if any(problems):
-            fail("\n".join(filter(None, problems)))
+            if tensor.dynamic and len(got) != len(want):
+                fail(f"`{tensor.name}` has {len(got)} tensors, but the reference's has {len(want)}")
+        wanted, problems = self._by_name(expected), []
+        for name, got in self._by_name(actual).items():
+            found = None if got is None else self._mismatch(name, got, wanted[name])  # a mutable input may be absent
+            if isinstance(found, Difference):
+                found = self._unexcused(found, reference, arguments)
+            if found:
+                problems.append(f"{found}{self._inputs_there(found, arguments)}")
+        if problems:
+            fail("\n".join(problems))
 
-    def _mismatch(self, name: str, actual: Any, expected: Any) -> str | None:
-        return mismatch(name, actual, expected, self._options.rtol, self._options.atol, self._slack.get(name))
+    def _mismatch(self, name: str, actual: Any, expected: Any) -> Difference | str | None:
+        return mismatch(name, actual, expected, self._options.rtol, self._options.atol)
+
+    def _unexcused(self, found: Difference, reference: Reference | None, arguments: Mapping[str, Any]) -> Difference:
+        if self._is_by_formula:
+            slacks = self._by_name(formula.slacks(self._op, self._dtypes, arguments))
+            found = found.within(slacks[found.name].flat[found.at])
+
+        def oracle(changed: Mapping[str, Any], wide: bool) -> dict[str, Any]:
+            return self._by_name(self._answer(reference, changed, np.asarray, wide))
+
+        setup, options = self._setup, self._options
+        judge = Judge(oracle, arguments, setup.draw.kind, setup.standing is not Standing.GUESS, self._subject.saturates)
+        return judge.unexcused(found, states_tolerance=(options.rtol, options.atol) != (None, None))
+
+    def _inputs_there(self, found: Difference | str, arguments: Mapping[str, Any]) -> str:
+        if not isinstance(found, Difference) or self._setup.draw.kind is Kind.ORDINARY:
+            return ""
+        alike = {name: array for name, array in arguments.items() if getattr(array, "shape", 0) == found.actual.shape}
+        shown = ", ".join(f"{name} is {array.flat[found.worst]!s}" for name, array in alike.items())
+        return shown and f"\n  there, {shown}"
 
     def _advice(self, error: MsopgenError) -> str:
         refused = isinstance(error, KernelRefusedError)
         if refused and self._setup.standing is Standing.EDGE:
             return "\n  help: if the operator does not take this shape, raise ValueError for it in the reference too"
         return f"\n  help: {_CHOOSE}" if refused or has_code(error, HostCode.BAD_SHAPE) else ""
+
+    def _advice_on_attribute(self) -> str:
+        name = self._setup.varied
+        if self._ignored:
+            return f"\n  help: the reference does not read `{self._ignored}`"
+        if not name or self._setup.standing is not Standing.GUESS:
+            return ""
+        remedy = "raise ValueError for it in the reference, or choose its values with `attrs=`"
+        return f"\n  help: if the operator does not take this `{name}`, {remedy}"
 
 
 def subjects_of(values: Iterable[object]) -> list[Subject]:

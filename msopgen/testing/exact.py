@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,9 @@ from msopgen.host.calls.arrays import cann_dtype, numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Tensor
 from msopgen.testing import data_files, setups
-from msopgen.testing.arguments import Arguments
 from msopgen.testing.case import Case, Options, Reference
 from msopgen.testing.choices import chosen_dtypes
+from msopgen.testing.compare import Difference
 from msopgen.testing.setups import Setup
 from msopgen.testing.subject import Subject, fail, subject_of
 
@@ -35,6 +35,7 @@ def exact_case(
     rtol: float | None = None,
     atol: float | None = None,
     out_values: Sequence[Any] | None = None,
+    allow: Iterable[str] | None = None,
 ) -> Case:
     """One case from arrays or files. Pass `__file__` first: paths are relative to it.
 
@@ -42,7 +43,7 @@ def exact_case(
     `folder` has the `input/` and `output/` of a contest's `gen_data.py`, and supplies the ports that those leave out.
     A `.bin` file does not say what it holds: `dtypes` and `shapes` do, for all ports at once or as a dict by port.
     """
-    subject = subject_of(test_file, op_type)
+    subject = subject_of(test_file, op_type, allow=allow)
     op, base = subject.op, Path(test_file).absolute().parent
     given = dict(inputs or {})
     wanted = _by_output(subject, expected)
@@ -92,11 +93,22 @@ class ExactCase(Case):
         super().__init__(subject, options, dtypes, setup)
         self._given, self._flat = expected, flat
 
-    def _expected(self, reference: Reference | None, given: Arguments) -> list[Any]:
+    def check(self, reference: Reference | None = None) -> None:
+        __tracebackhide__ = True
+
+        def check_on(subject: Subject) -> None:
+            __tracebackhide__ = True
+            if all(dtype in port.dtype_set for port, dtype in zip(subject.op.ports, self._dtypes, strict=False)):
+                case = ExactCase(subject, self._options, self._dtypes, self._setup, self._given, self._flat)
+                Case.check(case, reference)
+
+        self._subject.check_every_chip(check_on)
+
+    def _expected(self, reference: Reference | None, arguments: Mapping[str, Any]) -> list[Any]:
         __tracebackhide__ = True
         if reference is not None or not self._given:
             self._flat = set()
-            return super()._expected(reference, given)
+            return super()._expected(reference, arguments)
         if missing := [tensor.name for tensor in self._subject.results if tensor.name not in self._given]:
             fail(f'nothing is expected of `{missing[0]}`: add `expected={{"{missing[0]}": ...}}`')
         return [self._given[tensor.name] for tensor in self._subject.results]
@@ -107,13 +119,17 @@ class ExactCase(Case):
             return shapes
         return [None if t.name in self._flat else shape for t, shape in zip(self._op.outputs, shapes, strict=True)]
 
-    def _mismatch(self, name: str, actual: Any, expected: Any) -> str | None:
+    def _mismatch(self, name: str, actual: Any, expected: Any) -> Difference | str | None:
         if name.partition("[")[0] in self._flat:
             if actual.size != expected.size:
                 problem = f"`{name}` has shape {actual.shape}, but its file has {expected.size:,} elements"
                 return f"{problem}\n  help: state the shapes of the inputs, and of `{name}` too, in `shapes=`"
             expected = expected.reshape(actual.shape)
         return super()._mismatch(name, actual, expected)
+
+    def _unexcused(self, found: Difference, reference: Reference | None, arguments: Mapping[str, Any]) -> Difference:
+        is_given = reference is None and self._given
+        return found if is_given else super()._unexcused(found, reference, arguments)
 
     def _advice(self, error: Exception) -> str:
         return ""

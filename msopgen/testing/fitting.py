@@ -11,7 +11,7 @@ import numpy as np
 
 from msopgen.expr.evaluate import Evaluation, RuleFault, Undecided
 from msopgen.model.operator import Operator
-from msopgen.model.rules import Call, Node, Sort, walk
+from msopgen.model.rules import Call, Name, Node, Sort, walk
 from msopgen.testing.arguments import tensor_specs
 from msopgen.testing.setups import Setup, attribute_values
 
@@ -40,6 +40,8 @@ def fitted(op: Operator, start: Setup) -> Setup | None:
     """A seeded local search, which keeps as much of `start` as it can. Arrays and absent inputs stay as they are."""
     rng = random.Random(0)
     free = [name for name, spec in start.inputs.items() if isinstance(spec, tuple)]
+    if not _attrs_can_fit(op, start):
+        return None
     for step in range(_STEPS if free else 1):
         if step % _STEPS_PER_TRY == 0:
             setup, (distance, hints) = start, _distance(op, start)
@@ -64,6 +66,16 @@ def enlarged(op: Operator, setup: Setup) -> Setup:
         if found := fitted(op, setup._replace(inputs=inputs)):
             return found
     return setup
+
+
+def _attrs_can_fit(op: Operator, setup: Setup) -> bool:
+    """No shape mends a requirement that speaks of attributes alone."""
+    conditions = (part for requirement in op.requires for part in _conjuncts(requirement.tree))
+    return not any(
+        _miss(evaluation(op, setup), condition)
+        for condition in conditions
+        if all(op.attr(node.name) for node in walk(condition) if isinstance(node, Name))
+    )
 
 
 def _distance(op: Operator, setup: Setup) -> tuple[float, list[Any]]:
@@ -117,7 +129,7 @@ def _changed(setup: Setup, free: list[str], hints: list[Any], rng: random.Random
     name = rng.choice(free)
     shape = list(setup.inputs[name])
     lists = [hint for hint in hints if isinstance(hint, list)] + [list(setup.inputs[other]) for other in free]
-    numbers = [n for hint in hints for n in (hint if isinstance(hint, list) else [hint]) if n > 0]
+    numbers = [n for hint in hints for n in (hint if isinstance(hint, list) else [hint]) if (n or 0) > 0]
     size = rng.choice(numbers if numbers and rng.random() < 0.7 else _SIZES)
     axis, move = rng.randrange(len(shape) or 1), rng.random()
     if move < 0.15:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import os
 import random
 import runpy
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,6 @@ from msopgen.model.operator import Tensor
 from msopgen.readers.msopst import Dialect, Function, Port, Run, StatedCase, read_cases, runs_of
 from msopgen.readers.tree import Invalid
 from msopgen.testing import untested
-from msopgen.testing.arguments import Arguments, for_reference
 from msopgen.testing.case import Case, Options, Reference
 from msopgen.testing.data_files import read_bin
 from msopgen.testing.setups import Setup
@@ -94,7 +94,12 @@ def _check(root: Path, path: Path, case: StatedCase, number: int) -> None:
         np.random.seed(seed)
         runs = runs_of(case, _function(case.fuzz, path)()) if case.fuzz else [runs_of(case)[number]]
         for run in runs:
-            _StatedRun(subject, path, case, run, np.random.default_rng(seed)).check()
+            subject.check_every_chip(partial(_check_run, path, case, run, seed))
+
+
+def _check_run(path: Path, case: StatedCase, run: Run, seed: int, subject: Subject) -> None:
+    __tracebackhide__ = True
+    _StatedRun(subject, path, case, run, np.random.default_rng(seed)).check()
 
 
 def _found(file: str, case_file: Path) -> Path | None:
@@ -136,7 +141,7 @@ class _StatedRun(Case):
         wanted: Callable[[], Sequence[Any]]
         wanted = partial(self._wanted, [array if array is None else array.copy() for array in self._arrays])
         if not self._states_results() and self._op.compute:
-            wanted = partial(self._flat_formula, for_reference(self._op, arguments))
+            wanted = partial(self._flat_formula, copy.deepcopy(arguments))
         try:
             actual = self._run(arguments, self._output_shapes())
         except MsopgenError as error:
@@ -163,8 +168,8 @@ class _StatedRun(Case):
         ports = ((t, result) for t, result in zip(self._op.outputs, results, strict=False) if self._outputs[t.name])
         return [array for tensor, result in ports for array in (result if tensor.dynamic else [result])]
 
-    def _flat_formula(self, given: Arguments) -> list[Any]:
-        return self._flat(self._expected(None, given))
+    def _flat_formula(self, arguments: Mapping[str, Any]) -> list[Any]:
+        return self._flat(self._expected(None, arguments))
 
     def _output_shapes(self) -> list[tuple[int, ...] | None]:
         """One for each output tensor. The operator's own inference sizes those that the case leaves out."""

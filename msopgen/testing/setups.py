@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import product
-from math import isfinite, prod
+from math import prod
 from typing import Any, NamedTuple
 
 from msopgen.host.calls.arrays import has_numpy_dtype, named_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator
 from msopgen.model.rules import Call, Name, walk
+from msopgen.testing.values import Draw
 
 # Past this, every dtype of every port still runs, but not with every dtype of the others.
 MAX_COMBINATIONS = 256
 
 _ORDINARY = (2, 3, 4, 6)
 _OTHERS = ((5, 7), (1031,), (1,), (), (0,), (2, 0, 3))
-# For kernels that split their work: many whole tiles, and then a tail on every core.
-_LARGE = ((8, 2048), (3, 33331))
+_ALIGNED = (8, 2048)  # whole blocks and an even share, which many kernels have a branch for
 _BROADCASTS = (((2, 3, 4), (4,)), ((3, 1), (2, 1, 4)), ((), (2, 3)))
 _EXAMPLES: dict[AttrKind, Any] = {
     AttrKind.INT: 1,
@@ -45,6 +45,8 @@ class Setup(NamedTuple):
     inputs: Mapping[str, Any]
     attrs: Mapping[str, Any]
     standing: Standing = Standing.FIRM
+    draw: Draw = Draw()
+    varied: str = ""  # the attribute that has been given another value than its usual one
 
 
 def combinations(op: Operator, fixed: Mapping[int, DType] | None = None) -> list[tuple[DType, ...]]:
@@ -100,7 +102,7 @@ def attribute_values(op: Operator, setup: Setup) -> dict[str, Any]:
 def default_shapes(op: Operator, tiled: bool) -> Iterator[Setup]:
     names = [tensor.name for tensor in op.inputs]
     yield Setup(dict.fromkeys(names, _ORDINARY), {})
-    for shape in (*_OTHERS, *(_LARGE if tiled else ())) if names else ():
+    for shape in (*_OTHERS, *([_ALIGNED] if tiled else ())) if names else ():
         yield Setup(dict.fromkeys(names, shape), {}, Standing.EDGE)
     if broadcast := _broadcast_inputs(op):
         for first, rest in _BROADCASTS:
@@ -109,30 +111,26 @@ def default_shapes(op: Operator, tiled: bool) -> Iterator[Setup]:
         yield Setup({name: None if name == absent else _ORDINARY for name in names}, {})
 
 
-def other_attrs(op: Operator, setup: Setup, any_shape: bool) -> Iterator[Setup]:
-    """One attribute at a time at another value, or a kernel that ignores it would pass.
+def regrown(setup: Setup, sizes: Mapping[int, int]) -> Setup:
+    """With other sizes in place of these, wherever they stand: sizes that are equal mostly have to stay so."""
 
-    An int often goes with the shapes, so it varies only where the test has not chosen them.
-    """
-    selectors = {group.selector for group in op.groups}
-    for attr in op.attrs:
-        if attr.kind.is_list or attr in selectors or op.is_implied(attr):
-            continue
-        usual = example(op, attr)
-        choices = attr.allowed or ((False, True) if attr.kind is AttrKind.BOOL else ())
-        yield from (setup._replace(attrs={attr.name: value}) for value in choices if value != usual)
-        if not choices and (attr.kind is AttrKind.FLOAT or (attr.kind is AttrKind.INT and any_shape)):
-            guesses = (value for value in _neighbours(attr.kind, usual) if value != usual and isfinite(value))
-            guess = next((value for value in guesses if attr.minimum is None or value >= attr.minimum), None)
-            if guess is not None:
-                yield Setup(setup.inputs, {attr.name: guess}, Standing.GUESS)
+    def changed(spec: Any) -> Any:
+        if isinstance(spec, list):
+            return list(map(changed, spec))
+        return tuple(sizes.get(size, size) for size in spec) if isinstance(spec, tuple) else spec
+
+    return setup._replace(inputs={name: changed(spec) for name, spec in setup.inputs.items()})
 
 
-def _neighbours(kind: AttrKind, value: Any) -> tuple[Any, ...]:
-    if kind is AttrKind.INT:
-        return (value + 1,) if value < 2**31 - 1 else (value - 1,)
-    # The first keeps a probability between 0 and 1, and makes an epsilon large enough to show.
-    return float(f"{value * 0.75 + 0.125:.3g}"), float(f"{value * 1.25:.3g}")
+def shapes_in(setup: Setup) -> list[tuple[int, ...]]:
+    """Of the tensors whose values are drawn."""
+    specs = (item for spec in setup.inputs.values() for item in (spec if isinstance(spec, list) else [spec]))
+    return [spec for spec in specs if isinstance(spec, tuple)]
+
+
+def elements(setup: Setup) -> int:
+    """Of the largest tensor that is drawn."""
+    return max(map(prod, shapes_in(setup)), default=0)
 
 
 def _broadcast_inputs(op: Operator) -> list[str]:

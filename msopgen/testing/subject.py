@@ -7,17 +7,22 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
 from msopgen.diagnostics import MsopgenError, did_you_mean
 from msopgen.host.backend import Conditions
+from msopgen.model.chips import series_of
 from msopgen.model.operator import Operator, Tensor
 from msopgen.running.discovery import project_of
-from msopgen.running.isolation import chosen_isolation
+from msopgen.running.isolation import chosen_isolation, waivers_of
 from msopgen.running.kernels import Kernels
+from msopgen.testing import untested
 from msopgen.testing.prototype import GraphTrial
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.calls import Caller
 
 
 def fail(message: str) -> NoReturn:
@@ -28,6 +33,48 @@ def fail(message: str) -> NoReturn:
 class Subject:
     kernels: Kernels
     op: Operator
+    label: str = ""  # in the names of its cases: the chip, unless that is the first
+
+    @cached_property
+    def on_every_chip(self) -> list[Subject]:
+        """Itself, and then on each further chip that the operator is built for, unless the run has chosen one."""
+        kernels = self.kernels
+        if not kernels.is_ascendc or kernels.conditions.device or kernels.conditions.chip:
+            return [self]
+        from msopgen.host.ascendc.chips import CHIPS
+
+        names = kernels.chips(self.op.name)
+        emulated = [name for name in names if series_of(name) in CHIPS]
+        if emulated and (others := [name for name in names if name not in emulated]):
+            untested.RECORD.gap(f"{self.op.name} on {', '.join(others)}, which the emulator does not model")
+        return [self, *(replace(self.under(chip=name), label=name) for name in emulated[1:])]
+
+    def check_every_chip(self, check: Callable[[Subject], None]) -> None:
+        """For a case that is one test, however many chips there are."""
+        __tracebackhide__ = True
+        for subject in self.on_every_chip:
+            try:
+                check(subject)
+            except pytest.fail.Exception as failure:
+                fail(f"On {subject.label}: {failure}" if subject.label else str(failure))
+
+    def under(self, **conditions: Any) -> Subject:
+        root = self.kernels.project.root
+        return find_subject(root, replace(self.kernels.conditions, **conditions), self.op.name)
+
+    @property
+    def emulator(self) -> Caller | None:
+        if not self.kernels.is_ascendc or self.kernels.conditions.device:
+            return None
+        caller: Caller = self.function.executor  # type: ignore[attr-defined]
+        return caller
+
+    @property
+    def saturates(self) -> bool:
+        """Whether the chip has no infinity and no NaN."""
+        if self.emulator:
+            return self.emulator.chip.series == "ascend310p"
+        return self.kernels.is_ascendc and series_of(self.kernels.conditions.chip or "") == "ascend310p"
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -62,9 +109,13 @@ class Subject:
                 fail(f"{op.name} has no {kind} `{name}`: {did_you_mean(name, known)}")
 
 
-def subject_of(test_file: str | os.PathLike[str], op_type: str, repeatable: bool = True) -> Subject:
+def subject_of(
+    test_file: str | os.PathLike[str], op_type: str, repeatable: bool = True, allow: Iterable[str] | None = None
+) -> Subject:
     try:
-        return find_subject(project_of(Path(test_file)), replace(chosen_isolation(), repeat=repeatable), op_type)
+        chosen = chosen_isolation()
+        conditions = replace(chosen, repeat=repeatable, allow=(*chosen.allow, *waivers_of(allow)))
+        return find_subject(project_of(Path(test_file)), conditions, op_type)
     except MsopgenError as error:
         fail(str(error))
 

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import pytest
+
+from msopgen.diagnostics import MsopgenError
+from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
-from msopgen.testing import setups
+from msopgen.testing import setups, untested
 from msopgen.testing.case import Case, Options
 from msopgen.testing.choices import chosen_dtypes, items, stated_setup, with_values
 from msopgen.testing.fitting import evaluation, fits, fitted
+from msopgen.testing.searches import Wishes, searches
 from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail, subject_of
+from msopgen.testing.variations import other_attrs
 
 
 def cases(
@@ -27,20 +33,45 @@ def cases(
     atol: float | None = None,
     repeatable: bool = True,
     out_values: Sequence[Any] | None = None,
+    allow: Iterable[str] | None = None,
+    special: bool = True,
+    grow: bool | None = None,
+    gradient: bool = True,
 ) -> list[Case]:
-    """One case for each dtype combination, item of `shapes` and item of `attrs`. Pass `__file__` first.
+    """For each chip and dtype combination: each item of `shapes` and `attrs`, then other values and sizes.
 
+    Pass `__file__` first.
     An item of `shapes` is one shape for all inputs, or a dict that gives each input a shape, an array, or None.
     `values` maps an input to a constant, or to a function of a random generator and a shape.
     An item of `dtypes` is the dtype of the first port that has a choice, or a dict by port.
     `repeatable=False` is for a kernel whose results are meant to differ from call to call.
     `out_values` has for each output what it holds before the kernel starts: a number, an array, or None.
+    `allow` accepts findings of the emulator, each as `CODE` or `CODE:PORT`.
+    `special=False` leaves out NaN, infinities and the largest floats.
+    `grow` says whether shapes also grow to what the kernel calls for. Default shapes do, and stated ones do not.
+    `gradient=False` leaves out the comparison with the declared gradient.
     """
-    options = Options(values or {}, rtol, atol, states_shapes=shapes is not None, out_values=out_values)
-    return cases_of(subject_of(test_file, op_type, repeatable), options, shapes, attrs, dtypes)
+    options = Options(values or {}, rtol, atol, shapes is not None, attrs is not None, dtypes is not None, out_values)
+    shapes, attrs = (None if option is None else items(option) for option in (shapes, attrs))
+    try:
+        first, *others = subject_of(test_file, op_type, repeatable, allow).on_every_chip
+    except MsopgenError as error:
+        fail(str(error))
+    wishes = Wishes(special, grow, gradient)
+    found = cases_of(first, options, shapes, attrs, dtypes, wishes)
+    for subject in others:
+        # A chip's config may list other dtypes, so that a stated one is not among them.
+        try:
+            found += cases_of(subject, options, shapes, attrs, dtypes, wishes)
+        except pytest.fail.Exception as error:
+            untested.RECORD.gap(f"{op_type} on {subject.label}: {error}")
+    return found
 
 
-def cases_of(subject: Subject, options: Options, shapes: Any, attrs: Any, dtypes: Any) -> list[Case]:
+def cases_of(
+    subject: Subject, options: Options, shapes: Any, attrs: Any, dtypes: Any, wishes: Wishes | None = None
+) -> list[Case]:
+    """Without `wishes`, only the cases that are one call each."""
     op = subject.op
     subject.check_names("input", options.values)
     by_attrs = None if attrs is None else items(attrs) or [{}]
@@ -58,15 +89,36 @@ def cases_of(subject: Subject, options: Options, shapes: Any, attrs: Any, dtypes
     for setup in chosen:
         if not any(setups.is_selected(op, row, setup.attrs) for row in combinations):
             fail(f"{op.name} has no dtype combination for the attributes {setup.attrs}")
-    pairs = ((row, setup) for row in combinations for setup in chosen if setups.is_selected(op, row, setup.attrs))
-    return [Case(subject, options, row, setup) for row, setup in pairs]
+    own = {row: [setup for setup in chosen if setups.is_selected(op, row, setup.attrs)] for row in combinations}
+    found = [Case(subject, options, row, setup) for row, selected in own.items() for setup in selected]
+    if wishes is None:
+        return found
+    covering = list(_covering([row for row, selected in own.items() if selected]))
+    lead = next((row for row in covering if DType.FLOAT32 in row), covering[0])
+    for row in covering:
+        found += searches(subject, options, wishes, row, own[row], is_thorough=row is lead)
+    return found
+
+
+def _covering(combinations: Sequence[tuple[DType, ...]]) -> Iterator[tuple[DType, ...]]:
+    """Those that give some port a dtype that it has not yet had."""
+    seen: set[tuple[int, DType]] = set()
+    for number, row in enumerate(combinations):
+        if not number or not seen.issuperset(enumerate(row)):
+            seen.update(enumerate(row))
+            yield row
+
+
+def _open_attrs(op: Operator, setup: Setup, by_attrs: list[Any] | None) -> Iterator[Setup]:
+    """An attribute that the test states anywhere has the values that it states, and no other."""
+    stated = {name for item in by_attrs or () for name in item}
+    return (other for other in other_attrs(op, setup, firm=by_attrs is None) if other.varied not in stated)
 
 
 def _stated_setups(op: Operator, by_shape: list[Setup], by_attrs: list[Any] | None) -> list[Setup]:
-    if by_attrs is not None:
-        return [setup._replace(attrs=item) for setup in by_shape for item in by_attrs]
-    others = (other for setup in by_shape[:1] for other in setups.other_attrs(op, setup, any_shape=False))
-    return by_shape + [other for other in others if evaluation(op, other).unmet() is None]
+    stated = [setup._replace(attrs=item) for setup in by_shape for item in by_attrs or [{}]]
+    others = (other for setup in stated[:1] for other in _open_attrs(op, setup, by_attrs))
+    return stated + [other for other in others if evaluation(op, other).unmet() is None]
 
 
 def _default_setups(subject: Subject, values: Mapping[str, Any], by_attrs: list[Any] | None) -> list[Setup]:
@@ -74,8 +126,7 @@ def _default_setups(subject: Subject, values: Mapping[str, Any], by_attrs: list[
     by_shape = [with_values(op, setup, values) for setup in setups.default_shapes(op, subject.kernels.is_ascendc)]
     wanted = [setup._replace(attrs=item) for setup in by_shape for item in by_attrs or [{}]]
     needed = len(by_attrs or [{}])  # the ordinary shape, with each item of `attrs`
-    if by_attrs is None:
-        wanted += setups.other_attrs(op, by_shape[0], any_shape=True)
+    wanted += _open_attrs(op, wanted[0], by_attrs)
     # Where the ordinary shape suits the rule, an edge shape that it refuses is worth reporting as such.
     changes_edges = bool(op.requires) or not all(fits(op, setup) for setup in wanted[:needed])
     chosen: dict[str, Setup] = {}

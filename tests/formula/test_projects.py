@@ -30,8 +30,8 @@ def test_the_formula_stays_the_reference_of_a_tuned_kernel(tmp_path):
         "for (int64_t i = 0; i < args.x.size(); ++i) args.y[i] = args.x[i] / (1 + std::exp(-args.x[i])); return Ok();"
     )
     replace(root / "cpukernel/impl/swish_custom_kernel.cc", "return SwishCustomFormula(args);", tuned)
-    run = msopgen_test(root)
-    assert run.returncode == 1 and "2 failed" in run.stdout and "beta=" in run.stdout, run.stdout
+    run = msopgen_test(root, "-k", "2x3x4x6")
+    assert run.returncode == 1 and "6 failed, 2 passed" in run.stdout and "beta=" in run.stdout, run.stdout
 
 
 @pytest.mark.parametrize("target", ["aicpu", "ascend910b"])

@@ -1,5 +1,12 @@
 import pytest
 
+from msopgen.testing.series import Series
+
+
+def single(found):
+    """The cases that are one call each."""
+    return [case for case in found if not isinstance(case, Series)]
+
 
 def outcome(case, reference=None):
     try:

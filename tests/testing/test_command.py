@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from msopgen.testing.series import VALUE_CASES
 from tests.support.kernels import (
     ADD,
     EXAMPLES,
@@ -20,6 +21,7 @@ from tests.support.kernels import (
 from tests.support.projects import make_project, run_cli, snapshot
 
 COPY = "for (int64_t i = 0; i < args.x.size(); ++i) args.y[i] = args.x[i];"
+ONE_CALL = "not (" + " or ".join([*VALUE_CASES, "tiles", "axes"]) + ")"
 
 
 def planted(tmp_path, body):
@@ -45,7 +47,7 @@ def test_from_unwritten_to_passing(tmp_path):
     write_reference(root, "add", "args.x + args.y")
     before = snapshot(root)
     run = msopgen_test(root)
-    assert (run.returncode, "30 passed" in run.stdout, "Compiling" in run.stdout) == (0, True, False)
+    assert (run.returncode, "60 passed" in run.stdout, "Compiling" in run.stdout) == (0, True, False)
     assert snapshot(root) == before
     assert msopgen_test(root, "-k", "nothing").returncode == 1
 
@@ -65,7 +67,7 @@ def test_each_kind_of_fault_is_a_failed_case(tmp_path):
     (root / "tests/test_own.py").write_text(
         f"import msopgen\ndef test_crash_through_load():\n    msopgen.load({str(root)!r}).copy(1.0)\n"
     )
-    run = msopgen_test(root, "-v", "--timeout", "2")
+    run = msopgen_test(root, "-v", "--timeout", "2", "-k", f"{ONE_CALL} or load")
     assert (run.returncode, "7 failed, 1 passed" in run.stdout) == (1, True), run.stdout
     for report in (
         r"in 1 of 144 elements.*\n  worst: y\[1, 2, 0, 3\] is .*off by 1\n",
@@ -101,7 +103,7 @@ def test_qemu_runs_arm_code(tmp_path):
     # Only a fused multiply and add keeps the last bit of this square.
     fused = "volatile float a = 4097; if (args.x.rank() == 2 && a * a - 16785408.f != 0) __builtin_trap();"
     root = planted(tmp_path, f"#ifdef __aarch64__\n{COPY}\n{fused}\n#endif")
-    run = msopgen_test(root, "--arch", "aarch64")
+    run = msopgen_test(root, "--arch", "aarch64", "-k", ONE_CALL)
     assert "1 failed, 6 passed" in run.stdout
 
 
@@ -147,7 +149,7 @@ def test_generated_cases_cover_every_kind_of_port(tmp_path):
     )
     write_reference(root, "tally", "np.full(args.x.shape[1], args.dtype.itemsize), [[7]], args.total + 1")
     run = msopgen_test(root, "-v")
-    assert "33 passed, 8 skipped" in run.stdout, run.stdout
+    assert "82 passed, 8 skipped" in run.stdout, run.stdout
     for name in ("[int8-scalar]", "[float32-2x3x4x6,absent]", "negate=True]", "tally[int64-5x7]"):
         assert name in run.stdout
 
@@ -162,13 +164,13 @@ def test_the_project_is_tested_alike_from_anywhere(tmp_path, monkeypatch):
     (root / "tests/helpers.py").write_text("def same(x):\n    x.max()\n    return x\n")
     replace(root / "tests/test_copy.py", "return args.x", "from helpers import same\n    return same(args.x)")
     monkeypatch.chdir(tmp_path / "elsewhere")
-    assert "Copy: the reference refuses 0; 2x0x3\n5 passed, 2 skipped" in msopgen_test(root).stdout
+    assert "Copy: the reference refuses 0; 2x0x3\n16 passed, 2 skipped" in msopgen_test(root).stdout
 
     (root / "pyproject.toml").write_text("[tool.pytest.ini_options]\naddopts = '-k 5x7 --mine'\n")
     option = "def pytest_addoption(parser):\n    parser.addoption('--mine', action='store_true')\n"
     (root / "tests/conftest.py").write_text(option)
     (root / "tests/test_other.py").write_text("def test_5x7():\n    assert False\n")
-    assert "1 passed, 6 deselected" in msopgen_test(root / "tests/test_copy.py").stdout
+    assert "1 passed, 17 deselected" in msopgen_test(root / "tests/test_copy.py").stdout
 
 
 @pytest.mark.slow

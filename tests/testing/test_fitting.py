@@ -6,6 +6,7 @@ import pytest
 from msopgen.testing import cases
 from tests.support.kernels import attr, operator, port
 from tests.support.projects import make_project
+from tests.testing.outcomes import single
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def arguments(tmp_path):
         root = tmp_path / "project"
         if not root.exists():
             make_project(tmp_path, operator("Own", inputs, [port("out", infer_shape=rule)], attrs, **keys))
-        return {str(case): case._arguments() for case in cases(root / "tests/test_own.py", "Own", **options)}
+        return {str(case): case._arguments() for case in single(cases(root / "tests/test_own.py", "Own", **options))}
 
     return make
 
@@ -37,6 +38,7 @@ def test_a_transposed_matmul(arguments):
         ("xg", ["rank(x) >= 2", "g == [x[1]]", "x[1] % 5 == 0"], lambda x, g: g == (x[1],) and x[1] % 5 == 0),
         ("xw", ["rank(x) == 4 and rank(w) == 4", "x[3] == w[2]", "x[1] >= w[0] + 3"], lambda x, w: x[3] == w[2]),
         ("pq", ["rank(p) == 3 and p[2] == 3", "rank(q) == 3 and q[2] == 3 and p[0] == q[0]"], lambda p, q: q[2] == 3),
+        ("xb", ["b == x[-1:]"], lambda x, b: b == x[-1:]),
         ("xs", ["s == []", "rank(x) == 5", "x[-1] == 128"], lambda x, s: (len(x), x[-1], s) == (5, 128, ())),
         (
             "xy",

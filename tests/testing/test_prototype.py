@@ -38,7 +38,7 @@ def project(folder, rule):
 
 
 def result(root, shape):
-    (case,) = cases(root / "tests/test_tail.py", "Tail", shapes=[shape])
+    case, *_ = cases(root / "tests/test_tail.py", "Tail", shapes=[shape])
     return outcome(case, lambda args: args.x.reshape(-1)[1 : shape[0]])
 
 

@@ -49,9 +49,9 @@ def test_test_takes_every_operator(repository):
     before = snapshot(repository)
     run = msopgen_test(repository)
     assert table(run.stdout, 3) == [
-        "math/right passed 1 passed",
+        "math/right passed 10 passed",
         "nn/idle not tested there are no tests here",
-        "math/wrong failed 1 failed",
+        "math/wrong failed 10 failed",
         "Test failed: of 3 folders, 1 passed, 1 not tested, 1 failed.",
     ]
     assert run.returncode == 1 and "differs from the reference" in run.stdout and "tiling key 20" in run.stdout

@@ -13,7 +13,7 @@ def reference(args):
 
 
 SHAPES = [{"queries": (m, 3), "points": (n, 3)} for m, n in [(50, 131), (1, 40), (0, 40)]]
-CASES = cases(__file__, "Knn", shapes=SHAPES, attrs=[{"k": 1}, {"k": 10}, {"k": 40}])
+CASES = cases(__file__, "Knn", shapes=SHAPES, attrs=[{"k": 1}, {"k": 10}, {"k": 40}], grow=True)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

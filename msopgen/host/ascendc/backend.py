@@ -108,6 +108,15 @@ class Emulator:
             Expected(port, slots[port].dtype, shape) for port, shapes in enumerate(node.outputs) for shape in shapes
         ]
 
+    def chips(self, op_type: str) -> list[str]:
+        """One name for each series that the operator is built for, beginning with the one that it runs as."""
+        host, _, chip = self._declare(op_type)
+        added = [config["chip"] for config in host.describe()["configs"]]
+        built = self._project_chips or self._folder.options().chips
+        names = [name for name in built if series_of(name) in map(series_of, added)] or added
+        by_series = {series_of(name) or name: name for name in reversed(names)}
+        return [by_series.pop(chip.series, chip.series), *sorted(by_series.values(), key=names.index)]
+
     def reports_shapes(self, op_type: str) -> bool:
         """Whether the kernel gives some output its shape."""
         return any(facts.shaped_by_kernel for facts in self._declare(op_type).op_def.facts)

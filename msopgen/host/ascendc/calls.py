@@ -13,12 +13,14 @@ import numpy as np
 
 from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report, Severity
 from msopgen.host.ascendc import glue, tiling_keys, verdicts
+from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, closing_arguments
 from msopgen.host.ascendc.messages import Role
 from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
 from msopgen.host.ascendc.programs import Programs
+from msopgen.host.ascendc.sources import KernelSource
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.request import Array, Output, Request, trimmed
 from msopgen.host.calls.starts import fill
@@ -64,6 +66,18 @@ class Caller:
             for port, arrays in enumerate(rooms)
             for room, shape in zip(arrays, shapes[port], strict=True)
         ]
+
+    @property
+    def chip(self) -> Chip:
+        return self._launcher.chip
+
+    @property
+    def kernel(self) -> KernelSource:
+        return self._launcher.kernel
+
+    def plan(self, request: Request) -> Tiling:
+        """What the project's tiling makes of a call. No kernel is built or run."""
+        return self._tile(self._inference.node(request, Report()), Report())
 
     def _rooms(self, node: Node, port: int) -> list[Array]:
         tensor, slot = self._op.outputs[port], node.column[len(node.inputs) + port]

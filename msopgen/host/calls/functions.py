@@ -152,6 +152,10 @@ class DefinedFunction(_Function):
             self._remember(key, request, [*list(self.__signature__.parameters)[: len(args)], *kwargs], given)
         return _unpacked(self._results(request, originals, outputs))
 
+    def request(self, **given: object) -> Request:
+        """What a call with these arguments would hand to the executor."""
+        return self._request(given, list(self._arrays(given)))
+
     def _request(self, given: Mapping[str, object], originals: Sequence[tuple[int, Array]]) -> Request:
         request = Request(self._op_type)
         written = [(port, array) for port, array in originals if self._op.writes(self._op.inputs[port])]

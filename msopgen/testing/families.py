@@ -1,0 +1,134 @@
+"""A setup with one size that grows, and what the project's tiling makes of it."""
+
+from __future__ import annotations
+
+import time
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+from msopgen.diagnostics import MsopgenError
+from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.errors import HostCode, KernelRefusedError, has_code
+from msopgen.testing.arguments import make_arguments
+from msopgen.testing.case import Case, Reference
+from msopgen.testing.fitting import fits
+from msopgen.testing.setups import Setup, elements, regrown
+from msopgen.testing.subject import fail
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.host import Tiling
+
+_SAMPLE = 1024  # elements, in the first of two calls of the reference
+_REFERENCE_SECONDS = 4
+_MOST = 1 << 27
+
+
+class Family:
+    """The setups that have `n` in place of `size`. Making one raises `Refused` if the reference lets it not grow."""
+
+    def __init__(self, make: Callable[[Setup], Case], setup: Setup, size: int, reference: Reference | None) -> None:
+        self._make, self._setup, self._size = make, setup, size
+        self._model = make(setup)
+        self._plans: dict[int, Tiling | None] = {}
+        self._first = size * max(_SAMPLE // max(elements(setup), 1), 1)
+        (self._outputs, once), (self._doubled, twice) = (self._sample(self._first * k, reference) for k in (1, 2))
+        # A reference with loops, or one that pairs every element with every other, cannot follow far.
+        power = 2 if twice > max(3 * once, 0.005) else 1
+        self.affordable = min(int(2 * self._first * (_REFERENCE_SECONDS / max(twice, 1e-6)) ** (1 / power)), _MOST)
+
+    def case(self, n: int, **changes: Any) -> Case:
+        return self._make(self.at(n)._replace(**changes))
+
+    def at(self, n: int) -> Setup:
+        return regrown(self._setup, {self._size: n})
+
+    def with_elements(self, count: int) -> int:
+        return self._least(lambda n: elements(self.at(n)) >= count)
+
+    def with_bytes(self, count: float) -> int:
+        """Of all inputs and outputs together."""
+        model = self._model
+        sizes = [numpy_dtype(dtype).itemsize for dtype in model._dtypes]
+        output_size = max(sizes[len(model._op.inputs) :], default=0)
+
+        def is_enough(n: int) -> bool:
+            specs = zip(self.at(n).inputs.values(), sizes, strict=False)
+            inputs = sum(elements(Setup({"": spec}, {})) * size for spec, size in specs)
+            return inputs + sum(map(prod, self._out_shapes(n))) * output_size >= count
+
+        return self._least(is_enough)
+
+    def accepted(self, n: int) -> int | None:
+        """Near `n`, and as ragged as the rules and the tiling allow."""
+        return next(filter(self.takes, self._near(n)), None)
+
+    def largest_accepted(self, n: int) -> int | None:
+        """Near `n`, or else the last before the rules or the tiling begin to refuse."""
+        if found := self.accepted(n):
+            return found
+        for step in dict.fromkeys((1, self._size)):
+            if self.takes(self._size + step):
+                steps = range(self._size + step, n, step)
+                return steps[bisect_left(steps, True, key=lambda n: not self.takes(n)) - 1] if steps else None
+        return None
+
+    def takes(self, n: int) -> bool:
+        model = self._model
+        return self.plan(n) is not None if model._subject.emulator else fits(model._op, self.at(n))
+
+    def plan(self, n: int) -> Tiling | None:
+        if n not in self._plans:
+            self._plans[n] = self.plan_of(self.at(n), self._out_shapes(n))
+        return self._plans[n]
+
+    def plan_of(self, setup: Setup, out_shapes: Sequence[tuple[int, ...]]) -> Tiling | None:
+        """None if it is refused."""
+        model = self._model
+        function, emulator = model._subject.function, model._subject.emulator
+        if emulator is None or not fits(model._op, setup):
+            return None
+        arguments = make_arguments(model._op, model._dtypes, setup, model._options.values, None)
+        extras = model._extras(out_shapes if model._needs_shapes() else None)
+        try:
+            return emulator.plan(function.request(**arguments, **extras))  # type: ignore[attr-defined]
+        except MsopgenError as error:
+            if isinstance(error, KernelRefusedError) or has_code(error, HostCode.BAD_SHAPE):
+                return None
+            fail(f"In the call {self._make(setup)._setup_label()}:\n{error}")
+
+    def is_flat(self, n: int) -> bool:
+        """Whether the tiling sees only the number of elements, so that a vector of as many is the same to it."""
+        setup, plan = self.at(n), self.plan(n)
+        shapes = {spec for spec in setup.inputs.values() if isinstance(spec, tuple)}
+        if len(shapes) != 1 or shapes != set(outputs := self._out_shapes(n)) or setup.varied or plan is None:
+            return False
+        flat = (elements(setup),)
+        inputs = {name: flat if isinstance(spec, tuple) else spec for name, spec in setup.inputs.items()}
+        other = self.plan_of(setup._replace(inputs=inputs), [flat] * len(outputs))
+        return other is not None and (other.key, other.data) == (plan.key, plan.data)
+
+    def _near(self, n: int) -> Iterator[int]:
+        """Sizes with no factor in common with a number of cores; then multiples of the first size, and of a block."""
+        ragged = next(m for m in range(n, n + 30) if m % 2 and m % 3 and m % 5)
+        units = (self._size, 64, 1024)
+        return iter(dict.fromkeys([ragged, *((n // unit | 1) * unit for unit in units if unit <= n)]))
+
+    def _least(self, is_enough: Callable[[int], bool]) -> int:
+        return max(bisect_left(range(_MOST), True, key=is_enough), 2)
+
+    def _sample(self, n: int, reference: Reference | None) -> tuple[list[tuple[int, ...]], float]:
+        case = self.case(n)
+        arguments = case._arguments()
+        started = time.thread_time()
+        expected = case._expected(reference, arguments)
+        seconds = time.thread_time() - started
+        return [shape or () for shape in case._shapes(expected) or ()], seconds
+
+    def _out_shapes(self, n: int) -> list[tuple[int, ...]]:
+        """Carried on in a straight line from the two samples, which is enough to choose sizes by."""
+        return [
+            tuple(max(a + (b - a) * (n - self._first) // self._first, 0) for a, b in zip(one, two, strict=False))
+            for one, two in zip(self._outputs, self._doubled, strict=False)
+        ]

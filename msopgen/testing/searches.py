@@ -1,0 +1,110 @@
+"""The cases that look for faults beyond an operator's shapes: in values, sizes, words and the gradient."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msopgen.model.dtypes import SIGNED, UNSIGNED, DType
+from msopgen.model.operator import AttrKind
+from msopgen.testing import untested
+from msopgen.testing.arguments import varied_inputs
+from msopgen.testing.case import Case, Options
+from msopgen.testing.gradients import GradientCase, has_gradient
+from msopgen.testing.series import VALUE_CASES, ValueCase, WordCase
+from msopgen.testing.setups import Setup, Standing, elements, regrown, shapes_in
+from msopgen.testing.sizes import Growth, SizeCase, growths
+from msopgen.testing.subject import Subject
+from msopgen.testing.values import SPECIAL, Draw, Kind
+from msopgen.testing.variations import is_axis
+
+# In elements: what a setup should not pass to be tried with every kind of value, and what it must not.
+_SMALL, _MOST = 1 << 16, 1 << 20
+_MANY_ROWS = 259  # more than one vector call repeats
+_WITHOUT_OVERFLOW = (Kind.TINY, Kind.TIES, Kind.CONSTANTS, Kind.ZEROS)
+
+
+class Wishes(NamedTuple):
+    special: bool
+    grow: bool | None
+    gradient: bool
+
+
+def searches(
+    subject: Subject,
+    options: Options,
+    wishes: Wishes,
+    dtypes: tuple[DType, ...],
+    chosen: Sequence[Setup],
+    is_thorough: bool,
+) -> Iterator[Case]:
+    """For one dtype combination. One that `is_thorough` tries them with every attribute and layout of `chosen`."""
+    op, models = subject.op, _models(chosen)
+    if not models and any(map(elements, chosen)):
+        untested.RECORD.gap(f"{op.name} with other kinds of value, since its shapes are so large: add a smaller one")
+    firm = [setup for setup in models if setup.standing is Standing.FIRM]
+    for name, kinds in VALUE_CASES.items() if firm else ():
+        setups = (models if Kind.CONSTANTS in kinds else firm) if is_thorough else firm[:1]
+        drawn = [kind for kind in kinds if varied_inputs(op, dtypes, firm[0]._replace(draw=Draw(kind)), options.values)]
+        if wanted := [kind for kind in drawn if _is_wanted(subject, wishes, dtypes, kind)]:
+            yield ValueCase(subject, options, dtypes, setups, name, wanted)
+    stated = {name for setup in chosen for name in setup.attrs}
+    for attr in op.attrs if is_thorough else ():
+        if attr.kind is AttrKind.STRING and not attr.allowed and attr.name not in stated:
+            yield WordCase(subject, options, dtypes, [chosen[0]._replace(varied=attr.name)], attr.name)
+    if wishes.grow or (wishes.grow is None and not options.states_shapes):
+        found = _growths(subject, options, chosen, models, is_thorough)
+        yield from (SizeCase(subject, options, dtypes, found, name, is_thorough) for name in ("tiles", "axes") if found)
+    elif wishes.grow is None and subject.kernels.is_ascendc and 0 < max(map(elements, chosen)) < _MOST:
+        untested.RECORD.gap(f"{op.name} with many tiles on each core, past its stated shapes: pass `grow=True`")
+    if op.gradient and not wishes.gradient:
+        untested.RECORD.gap(f"{op.name} against its gradient, as `gradient=False` asks")
+    elif firm and has_gradient(subject, dtypes):
+        broadcast = [setup for setup in chosen if setup.standing is Standing.EDGE and len(set(shapes_in(setup))) > 1]
+        setups = [*models, *broadcast] if is_thorough else firm[:1]
+        yield GradientCase(subject, options, dtypes, setups, "gradient")
+
+
+def _models(chosen: Sequence[Setup]) -> list[Setup]:
+    """For each choice of attributes and of absent inputs, the largest setup that is still small."""
+    alike: dict[str, list[Setup]] = {}
+    for setup in chosen:
+        if setup.standing is not Standing.EDGE and 0 < elements(setup) <= _MOST:
+            absent = [name for name, spec in setup.inputs.items() if spec is None]
+            alike.setdefault(repr((absent, setup.attrs)), []).append(setup)
+    return [max(own, key=lambda setup: n if (n := elements(setup)) <= _SMALL else -n) for own in alike.values()]
+
+
+def _is_wanted(subject: Subject, wishes: Wishes, dtypes: Sequence[DType], kind: Kind) -> bool:
+    name = subject.op.name
+    if kind in SPECIAL and not wishes.special:
+        untested.RECORD.gap(f"{name} with NaN, infinities and the largest floats, as `special=False` asks")
+        return False
+    has_integers = not {*SIGNED, *UNSIGNED}.isdisjoint(dtypes)
+    if subject.kernels.conditions.variant.sanitize and has_integers and kind not in _WITHOUT_OVERFLOW:
+        untested.RECORD.gap(f"{name} with values that overflow an integer, at which the sanitizer would stop")
+        return False
+    return True
+
+
+def _growths(
+    subject: Subject, options: Options, chosen: Sequence[Setup], models: Sequence[Setup], is_thorough: bool
+) -> list[Growth]:
+    """A vector first, then rows and their length. If thorough, also a middle axis, broadcasts and other attributes."""
+    op = subject.op
+    if options.states_shapes:
+        return [growth for setup in models[: None if is_thorough else 1] for growth in growths(op, setup)]
+    edges = [setup for setup in chosen if setup.standing is Standing.EDGE and setup.attrs == chosen[0].attrs]
+    matrix, vector = edges[:1], edges[1:2]
+    found = [growth for setup in (*vector, *matrix) for growth in growths(op, setup, (-1, 0))]
+    # The ordinary shape is the only one that an operator is sure to take.
+    found += growths(op, chosen[0], (1, 0, -1) if op.requires else (1,))
+    if is_thorough:
+        taller = (regrown(setup, {shapes_in(setup)[0][0]: _MANY_ROWS}) for setup in matrix if any(shapes_in(setup)[:1]))
+        found += (growth for setup in taller for growth in growths(op, setup, (-1,)))
+        broadcasts = [] if op.requires else [setup for setup in edges if len(set(shapes_in(setup))) > 1]
+        found += (growth for setup in broadcasts for growth in growths(op, setup))
+        for setup in models[1:]:
+            if setup.standing is Standing.FIRM or is_axis(setup.varied):
+                found += growths(op, setup, (0, 1, -1) if is_axis(setup.varied) else (0, -1))
+    return found

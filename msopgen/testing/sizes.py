@@ -1,0 +1,218 @@
+"""Sizes that follow from the kernel: several tiles on every core, tails, whole tiles, and each tiling key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice, pairwise
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Operator
+from msopgen.testing import untested
+from msopgen.testing.case import Options, Reference, Refused
+from msopgen.testing.families import Family
+from msopgen.testing.fitting import fits
+from msopgen.testing.series import Series
+from msopgen.testing.setups import Setup, elements, regrown, shapes_in
+from msopgen.testing.subject import Subject
+from msopgen.testing.values import Draw, Kind
+
+# The bytes that each core moves, in Unified Buffers. No tile is larger than one, so the last gives each core three.
+_LADDER = (1 / 256, 1 / 16, 0.3, 1.15, 2.3)
+_SEVERAL = 2.5
+_MOST_CORES = 0.7  # the share that a tiling uses where it wants them all, and its pieces do not come out even
+# Other axes and dtypes need no more cores to reach their second tile, and cost a twelfth as much on these.
+_FEW_CORES = 4
+# In elements, where there is no tiling to ask: past three blocks of three tiles, 16 bits, and a chip's buffers.
+_PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 140_000, 2_500_000
+_ROW = 37  # more than a block of any dtype, and a whole number of none
+_MOST_KEY_CALLS = 16
+
+
+class Growth(NamedTuple):
+    setup: Setup
+    size: int  # the one that grows
+
+
+def growths(op: Operator, setup: Setup, axes: Sequence[int] | None = None) -> Iterator[Growth]:
+    """Each size of the setup, or of these axes of its first tensor. Short rows are first made longer than a block."""
+    shapes = shapes_in(setup)
+    if not shapes or not elements(setup):
+        return
+    every = [size for shape in sorted(shapes, key=len, reverse=True) for size in shape]
+    sizes = every if axes is None else [shapes[0][axis] for axis in axes if -len(shapes[0]) <= axis < len(shapes[0])]
+    last = max(shapes, key=len)[-1:]
+    for size in dict.fromkeys(size for size in sizes if size > 1):
+        wider = regrown(setup, {row: _ROW for row in last if 1 < row < _ROW != size and row != size})
+        yield Growth(wider if axes is not None and fits(op, wider) else setup, size)
+
+
+class SizeCase(Series):
+    """`tiles` follows the first growth that is taken, on all cores. `axes` follows the others."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        options: Options,
+        dtypes: tuple[DType, ...],
+        found: Sequence[Growth],
+        name: str,
+        is_thorough: bool,
+    ) -> None:
+        super().__init__(subject, options, dtypes, [growth.setup for growth in found], name)
+        self._growths, self._is_thorough = found, is_thorough
+
+    def _make_calls(self, reference: Reference | None) -> None:
+        __tracebackhide__ = True
+        if self._name == "axes":
+            for family in self._families(reference, self._few_cores(reference)):
+                self._deep(family, reference)
+            return
+        for family in self._families(reference, self._subject):
+            if self._climb(family, reference):
+                break
+        self._keys(reference)
+
+    def _families(self, reference: Reference | None, subject: Subject) -> Iterator[Family]:
+        for setup, size in self._growths:
+            try:
+                yield Family(partial(self._case, subject=subject), setup, size, reference)
+            except Refused as refusal:
+                self._refuser = str(refusal)
+
+    def _few_cores(self, reference: Reference | None) -> Subject:
+        """Unless the run has chosen its cores, or the tiling does not ask how many there are."""
+        subject, emulator = self._subject, self._subject.emulator
+        if emulator is None or subject.kernels.conditions.cores or emulator.chip.cores <= _FEW_CORES:
+            return subject
+        fewer = subject.under(cores=_FEW_CORES)
+        plans = (family.plan(n) for family in self._families(reference, fewer) if (n := self._top(family, _FEW_CORES)))
+        return fewer if all(plan and plan.blocks <= _FEW_CORES for plan in islice(plans, 1)) else subject
+
+    def _top(self, family: Family, cores: int) -> int | None:
+        """The size that gives each of so many cores three tiles, or the largest that can be tried."""
+        emulator = self._subject.emulator
+        assert emulator is not None
+        return self._affordable(family, family.with_bytes(_LADDER[-1] * emulator.chip.buffer * cores))
+
+    def _affordable(self, family: Family, n: int) -> int | None:
+        if n > family.affordable:
+            untested.RECORD.gap(f"{self._op.name} at the sizes that its kernel calls for: its reference is too slow")
+        return family.largest_accepted(min(n, family.affordable))
+
+    def _climb(self, family: Family, reference: Reference | None) -> bool:
+        """Larger and larger, until each core copies several times as often as at first. Whether all cores took part."""
+        __tracebackhide__ = True
+        emulator = self._subject.emulator
+        if emulator is None:
+            most = _PAST_BUFFERS if self._subject.kernels.is_ascendc else _PAST_16_BITS
+            n = self._affordable(family, family.with_elements(most))
+            return n is not None and self._takes(family.case(n), reference, "more elements than tiles and blocks hold")
+        top = self._top(family, emulator.chip.cores)
+        if top is None or (plan := family.plan(top)) is None:
+            return False
+        blocks, first = min(plan.blocks, emulator.chip.cores), 0.0
+        for share in _LADDER:
+            wanted = min(family.with_bytes(share * emulator.chip.buffer * blocks), top)
+            n = top if wanted == top else _on_most_cores(family, wanted, blocks)
+            if n is None or not self._takes(
+                family.case(n), reference, "a size that is to give each core several tiles"
+            ):
+                continue
+            cores = emulator.counts.cores if emulator.counts else ()
+            moves = median([core.copies + core.scalar_reads + core.scalar_writes for core in cores] or [0])
+            if n == top or (first and moves >= _SEVERAL * first):
+                break
+            first = first or moves
+        return self._taken and blocks >= _MOST_CORES * emulator.chip.cores
+
+    def _deep(self, family: Family, reference: Reference | None) -> None:
+        """The first family also gets a long sum of one sign, and whole tiles."""
+        __tracebackhide__ = True
+        emulator, is_first = family.case(2)._subject.emulator, not self._taken
+        if emulator is None:
+            n, why = self._affordable(family, family.with_elements(_PAST_TILES)), "more elements than a few tiles hold"
+        else:
+            n, why = self._top(family, min(emulator.chip.cores, _FEW_CORES)), f"`--cores {emulator.chip.cores}`"
+        if n is None or (not is_first and family.is_flat(n)):
+            return
+        if is_first:
+            self._takes(family.case(n, draw=Draw(Kind.POSITIVE)), reference, why)
+        if not is_first or not self._taken:
+            self._takes(family.case(n), reference, why)
+        if is_first and self._is_thorough:
+            for whole in filter(family.takes, _whole_tiles(family, n)):
+                self._takes(family.case(whole), reference, f"{why} and a size at the end of a tile")
+
+    def _keys(self, reference: Reference | None) -> None:
+        __tracebackhide__ = True
+        emulator = self._subject.emulator
+        if emulator is None or not (emulator.kernel.is_template or len(emulator.kernel.keys or ()) > 1):
+            return
+        seen: set[int] = set()
+        for family in self._families(reference, self._subject):
+            top = self._top(family, emulator.chip.cores)
+            for n, key in islice(_changes_of_key(family, top, seen), _MOST_KEY_CALLS) if top else ():
+                self._takes(family.case(n), reference, f"the tiling key {key}")
+            if emulator.kernel.keys and seen >= emulator.kernel.keys:
+                return
+
+
+def _on_most_cores(family: Family, n: int, blocks: int) -> int | None:
+    """Near `n`, with all cores at work. None if `n` is too small for that."""
+    best, most = None, 0
+    for percent in range(100, 112, 2):
+        found = family.accepted(n * percent // 100)
+        plan = family.plan(found) if found else None
+        if plan is None or plan.blocks < _MOST_CORES * blocks:
+            break
+        if plan.blocks > most:
+            best, most = found, plan.blocks
+        if most >= blocks:
+            break
+    return best
+
+
+def _whole_tiles(family: Family, top: int) -> list[int]:
+    """A tile's length is a number of the tiling data that has stopped growing, or else likely a power of two."""
+    each = max(elements(family.at(2)) // 2, 1)
+    found = [1 << max(top.bit_length() - 2, 1)]
+    plan, other = family.plan(top), family.plan(family.accepted(top * 7 // 8) or top)
+    if plan and other and other is not plan:
+        words = (np.frombuffer(item.data, "<u4", len(item.data) // 4).tolist() for item in (plan, other))
+        fixed = sorted({a for a, b in zip(*words, strict=False) if a == b and 32 <= a < top * each / 2})
+        for length in fixed[-2:]:
+            counts = (length, length + 1, 2 * length * plan.blocks)
+            found += [count // each for count in counts if count % each == 0 and count <= top * each]
+    return list(dict.fromkeys(found))
+
+
+def _changes_of_key(family: Family, top: int, seen: set[int]) -> Iterator[tuple[int, int]]:
+    """A size for each key that is not yet `seen`, and the sizes on both sides of where it takes over from another."""
+    unit = 32  # of sizes that are aligned for every dtype
+
+    def key(n: int) -> int | None:
+        return plan.key if (plan := family.plan(n)) else None
+
+    def between(low: int, high: int) -> Iterator[tuple[int, int]]:
+        if key(low) != key(high) and high - low <= unit:
+            yield low, high
+        elif key(low) != key(high):
+            middle = (low + high) // 2 // unit * unit
+            yield from (*between(low, middle), *between(middle, high))
+
+    aligned = [unit << shift for shift in range(0, top.bit_length(), 2) if unit << shift < top]
+    aligned += [top // unit * unit] if aligned else []
+    for low, high in pairwise(aligned):
+        for sides in between(low, high) if {key(low), key(high)} - seen else ():
+            if not seen.issuperset(keys := [found for found in map(key, sides) if found is not None]):
+                seen.update(keys)
+                yield from ((n, found) for n in sides if (found := key(n)) is not None)
+    for n in sorted({1, 3, 8, 16, *aligned, *(n + 5 for n in aligned), top}):
+        if (found := key(n)) is not None and found not in seen:
+            seen.add(found)
+            yield n, found
