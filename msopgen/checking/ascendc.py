@@ -20,7 +20,7 @@ _EXTRA = re.compile("workspace|tiling", re.IGNORECASE)
 def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated: bool) -> None:
     derived = Naming.TOOLKIT.stem(op_def.op_type)
     path, function = f"op_kernel/{op_def.kernel_file or derived}.cpp", op_def.kernel_function or derived
-    if "KERNEL_FILE" in files.build_text or path not in files.texts:
+    if re.search("KERNEL_(FILE|SRC)", files.build_text) or path not in files.texts:
         # The build files may name the kernel's file or its folder.
         others = files.below("op_kernel", SOURCES)
         moved = [other for other in others if _is_named_by_build(other, path, files) and function in files.texts[other]]
@@ -74,7 +74,8 @@ def check_hosts(op_types: Collection[str], files: Files, report: Report, ignored
 
 def _is_named_by_build(path: str, usual: str, files: Files) -> bool:
     name = path.rpartition("/")[2]
-    return usual.endswith(f"/{name}") or bool(re.search(rf"KERNEL_FILE\s+\S*\b{re.escape(name)}", files.build_text))
+    stated = rf"KERNEL_(FILE|SRC)\s+\S*\b{re.escape(name.removesuffix('.cpp'))}\b"
+    return usual.endswith(f"/{name}") or bool(re.search(stated, files.build_text))
 
 
 def _entries(file: CppFile) -> Iterator[Call]:

@@ -25,6 +25,9 @@ _AICPU_INFO = "cpukernel/op_info_cfg/aicpu_kernel"
 
 def layout_of(tree: Tree) -> Layout | None:
     """None if the folder holds no operator sources."""
+    # In a repository, such an operator's op_host has only its inference.
+    if "op_kernel_aicpu" in (tree.root.resolve().name, *tree.names("")) and not any(_files(tree, "op_kernel", ".cpp")):
+        return Layout.CLASSIC
     if any(_files(tree, "op_host", _CPP)) or (tree.names("op_host") and tree.names("op_kernel")):
         return Layout.ASCENDC
     has_kernels = tree.names("tbe/op_info_cfg") or tree.names(_AICPU_INFO) or any(_files(tree, "cpukernel/impl", _CPP))
@@ -105,7 +108,7 @@ def _ascendc_units(tree: Tree, build: BuildFiles) -> tuple[Unit, ...]:
 
 def _classic_units(tree: Tree) -> tuple[Unit, ...]:
     """A project with both kinds of kernel gives new operators an AI CPU one unless told otherwise."""
-    if tree.names("cpukernel/impl") or tree.names(_AICPU_INFO):
+    if tree.names("cpukernel/impl") or tree.names(_AICPU_INFO) or tree.names("op_kernel_aicpu"):
         return (AICPU,)
     cores = (Core.AI_CORE, Core.VECTOR_CORE)
     return tuple(unit for core in cores for unit in _units(core, tree.names(f"tbe/op_info_cfg/{core.value}")))

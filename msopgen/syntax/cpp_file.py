@@ -1,6 +1,6 @@
 """Calls and string constants in a C++ file, found without its headers.
 
-Which macros a build defines is unknown, so only `#if 0` and its like hide code, and no macro is expanded.
+No macro is expanded, and an `#if` hides code only if the macros that the caller knows are enough to decide it.
 """
 
 from __future__ import annotations
@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.syntax.cpp import Token, closing, is_string, string_value, tokenize
+from msopgen.syntax.cpp_conditions import Known, decided
 from msopgen.syntax.text import Source
 
-_CONSTANT_CONDITIONS = {"0": False, "false": False, "1": True, "true": True}
 _DEPTH = {"(": 1, "{": 1, "[": 1, ")": -1, "}": -1, "]": -1}
 # What may surround a string without changing it.
 _WRAPPERS = {"string", "AscendString", "c_str", "data"}
@@ -33,13 +33,13 @@ class Call(NamedTuple):
 
 
 class CppFile:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, known: Known | None = None) -> None:
         self.source = source
         self.tokens: list[Token] = []
         self.macros: dict[str, list[Token]] = {}
         self.includes: list[tuple[str, Place]] = []
         lines = (list(line) for ends, line in groupby(tokenize(source), lambda t: t.kind == "newline") if not ends)
-        for line in _enabled(lines):
+        for line in _enabled(lines, known or {}):
             if line[0].text != "#":
                 self.tokens += line
             elif line[2:] and line[1].text == "define":
@@ -114,14 +114,14 @@ def string_of(call: Call, visible: Sequence[CppFile], index: int = 0) -> str | N
     return None
 
 
-def _enabled(lines: Iterable[list[Token]]) -> Iterator[list[Token]]:
+def _enabled(lines: Iterable[list[Token]], known: Known) -> Iterator[list[Token]]:
     # For each open conditional: whether this branch may be compiled, and whether one so far certainly is.
     branches: list[tuple[bool, bool]] = []
     for line in lines:
         directive = line[1].text if line[0].text == "#" and line[1:] else ""
         if directive in ("if", "ifdef", "ifndef", "elif", "else"):
             settled = branches.pop()[1] if directive.startswith("el") and branches else False
-            value = _CONSTANT_CONDITIONS.get("".join(token.text for token in line[2:]).strip("()"))
+            value = decided(directive, [token.text for token in line[2:]], known)
             branches.append((not settled and value is not False, settled or value is True))
         elif directive == "endif":
             del branches[-1:]

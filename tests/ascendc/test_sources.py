@@ -95,3 +95,19 @@ def test_chips_go_by_series_or_model():
         chips.named("ascend910b", cores=0)
     with pytest.raises(MsopgenError, match="--chip"):
         chips.first_emulated(["ascend910"])
+
+
+@pytest.mark.parametrize(
+    ("condition", "struct"),
+    [
+        ("if defined(__CCE_AICORE__) && __CCE_AICORE__ == 310", "Second"),
+        ("if !(defined(__NPU_ARCH__) && (__NPU_ARCH__ == 3003 || __NPU_ARCH__ >= 3510))", "First"),
+        ("ifdef __DAV_C310__", "Second"),
+        ("if UNKNOWN && __CCE_AICORE__ < 220", "Second"),
+        ("if UNKNOWN || __CCE_AICORE__ < 220", "First"),
+    ],
+)
+def test_code_for_another_chip_is_not_read(tmp_path, condition, struct):
+    body = f"\n#{condition}\nREGISTER_TILING_DEFAULT(First);\n#else\nREGISTER_TILING_DEFAULT(Second);\n#endif\n"
+    files = {"op_host/a.cpp": "OP_ADD(A);", "op_kernel/a.cpp": ENTRY.format("a", body)}
+    assert folder(tmp_path, files).kernel("A", "a", "a", B).tiling_struct == struct

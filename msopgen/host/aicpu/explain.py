@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.build.builder import NAME_CLASH
+from msopgen.host.repository.headers import missing_header_remedy
 
 # By the words of the compiler and the linker, which give no codes.
 _REMEDIES = {
     NAME_CLASH: "all kernels share one library: put helpers in `namespace { … }`, or in a header make them inline",
-    "undefined reference|undefined symbol": "define it in a .cc file in cpukernel/impl; subfolders are not compiled",
+    "undefined reference|undefined symbol": "define it in a .cc file beside the kernel, or add its file to CMake",
     r"error: .*Float16<": (
         "arithmetic on float16 and bfloat16 gives a float, and `?:` or `std::max` needs one type on both sides: "
         "write `T(0)` and `T(a * b)`, or first read the element into an `Accumulator<T>`"
@@ -38,6 +39,10 @@ def _own_place(text: str, impl: Path) -> Place | None:
 
 def _explained(diagnostic: Diagnostic, impl: Path) -> Diagnostic:
     remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
+    if header := re.search(r"fatal error: (.*): No such file", diagnostic.message):
+        remedy = missing_header_remedy(header[1])
+    if "'Eigen' has not been declared" in diagnostic.message or "'Eigen' was not declared" in diagnostic.message:
+        remedy = missing_header_remedy("Eigen/Core")
     place = diagnostic.place
     # An error inside a template of the library belongs to the line that used it.
     if place and not is_own(place.file, impl):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Collection, Mapping
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
+from msopgen.host.aicpu.options import IN_REPOSITORY, BuildOptions
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType
@@ -21,7 +23,7 @@ from msopgen.syntax.text import SAVE_AS_UTF8, decode
 _SUFFIXES = (".cc", ".cpp")
 _COMMON = ("checks.h", "dtype_names.h")
 _INI_DTYPES = {ge.dtype(dtype): dtype for dtype in aicpu.CODES}
-_REGISTRATION = re.compile(r"REGISTER_CPU_KERNEL\s*\(\s*\w+\s*,\s*(\w+)")
+_REGISTRATION = re.compile(r"REGISTER_CPU_KERNEL\w*\s*\(\s*(\w+)\s*,\s*(\w+)")
 # Only comments and an include guard may come before it.
 _FIRST_INCLUDE = re.compile(
     rb"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/|#pragma once|#ifndef \w+_H_?\s+#define \w+_H_?\s)*"
@@ -44,12 +46,17 @@ class KernelFolder:
     def __init__(self, root: Path, left_out: Collection[Path] = ()) -> None:
         self._left_out = left_out
         self.impl = root / "cpukernel" / "impl"
+        if not self.impl.exists() and (root.name == IN_REPOSITORY or (root / IN_REPOSITORY).is_dir()):
+            self.impl = root if root.name == IN_REPOSITORY else root / IN_REPOSITORY
         self._info = root / "cpukernel" / "op_info_cfg" / "aicpu_kernel"
+        self.options = BuildOptions(self.impl)
 
     @cached_property
     def _texts(self) -> dict[Path, bytes]:
         found = (path for path in sorted(self.impl.glob("*")) if path.suffix in _SUFFIXES and path.is_file())
-        return {path: _read(path) for path in found if path.name[0] != "." and path not in self._left_out}
+        # A repository keeps an OpDef for the host beside the kernel.
+        own = (path for path in found if path.name[0] != "." and not path.name.endswith("_aicpu_def.cpp"))
+        return {path: _read(path) for path in (*own, *self.options.sources) if path not in self._left_out}
 
     @property
     def all_sources(self) -> list[Path]:
@@ -67,7 +74,7 @@ class KernelFolder:
         found: list[str] = []
         for path in self.sources([op_type]):
             text = self._texts[path].decode("latin-1")
-            for name in _REGISTRATION.findall(text):
+            for _, name in _REGISTRATION.findall(text):
                 found += dict.fromkeys(re.findall(rf"\b{name}::Run(?:Strings|Raw)?\b", text)) or [f"{name}::Compute"]
         return found
 
@@ -94,7 +101,20 @@ class KernelFolder:
         for path in sorted(set(self._info.glob("*.ini")).difference(self._left_out)):
             for name, keys in ini.sections(_ini_text(path)).items():
                 sections.setdefault(name, {}).update(keys)
+        if self.impl.name == IN_REPOSITORY:
+            described = {name: keys for path in self.impl.glob("*.json") for name, keys in _json_sections(path).items()}
+            sections = {name: described.get(name, {}) for name in self._registered()}
         return {name: _info(keys) for name, keys in sections.items()}
+
+    def _registered(self) -> list[str]:
+        """The OpTypes, which the macro takes as named constants."""
+        headers = b"".join(map(_read, sorted(self.impl.glob("*.h"))))
+        names = []
+        for text in (re.sub(rb"(?m)^\s*//.*", b"", text) for text in self._texts.values()):
+            for constant, _ in _REGISTRATION.findall(text.decode("latin-1")):
+                found = re.search(rb'\b%s\b[\s\[\]]*[={(]\s*"(\w+)"' % constant.encode("latin-1"), text + headers)
+                names += [found[1].decode()] if found else []
+        return names
 
 
 def original_support() -> dict[str, bytes]:
@@ -123,6 +143,21 @@ def _info(keys: dict[str, str]) -> KernelInfo:
         },
         of_ports("input", "format"),
     )
+
+
+def _json_sections(path: Path) -> dict[str, dict[str, str]]:
+    """With the keys that an `.ini` would have."""
+    try:
+        return {
+            name: {f"{part}.{key}": str(value) for part, keys in parts.items() for key, value in keys.items()}
+            for name, parts in json.loads(decode(_read(path))[0]).items()
+        }
+    except (ValueError, AttributeError) as error:
+        message, remedy = (
+            f"this is no table of operators: {error}",
+            "write `{OpType: {opInfo: {…}, input0: {…}}}` in JSON",
+        )
+        raise host_error(HostCode.UNREADABLE_KERNEL, message, remedy, Place(str(path))) from None
 
 
 def _read(path: Path) -> bytes:

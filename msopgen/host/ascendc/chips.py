@@ -56,6 +56,14 @@ def named(name: str, cores: int | None = None) -> Chip:
     return replace(chip, cores=cores or _CORES.get(name.lower(), chip.cores))
 
 
+def architecture_macros(series: str) -> dict[str, int | None]:
+    """Those by which sources choose a chip's code. None is for one that this chip does not define."""
+    number = CHIPS[series].architecture
+    others = {"__DAV_C220__": 220, "__DAV_C310__": 310, "__DAV_M200__": 200, "__DAV_M300__": 300}
+    named = {name: 1 if number == own else None for name, own in others.items()}
+    return {"__CCE_AICORE__": number, "__NPU_ARCH__": {220: 2201, 310: 3510, 300: 3002, 200: 2002}[number], **named}
+
+
 def first_emulated(names: Iterable[str], cores: int | None = None) -> Chip:
     """Of the chips that a project names. One that names none runs as a 910B."""
     names = list(dict.fromkeys(names)) or [_910B.series]

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from msopgen.host.ascendc.sources import SourceFolder, is_for_another_chip
+from msopgen.host.repository.build import SOURCES
 from msopgen.host.repository.headers import Headers
 from msopgen.locations import HOST_INCLUDES
 
@@ -45,6 +46,8 @@ class HostSources:
         left = [path for path in dict.fromkeys(candidates) if path not in linked and path.is_file()]
         # Each chip's folder may have a function of the same name.
         groups = [[path for path in left if self._is_compiled(path) == wanted] for wanted in (True, False)]
+        shared = self._folder.repository.shared_files()
+        groups.append([path for path in shared if path.suffix in SOURCES and path not in linked])
         found = []
         for symbol in dict.fromkeys(_UNDEFINED.findall(link_errors)):
             searches = (self._matching(paths, pattern) for pattern in _definitions(symbol) for paths in groups)

@@ -28,7 +28,6 @@ EMULATOR_FLAGS = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'ap
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
-_ALIASES = EMULATOR / "api" / "aliases.txt"
 _NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 # These families are too large for not_emulated.inc to name each member.
@@ -55,6 +54,11 @@ def host_flags() -> tuple[str, ...]:
 def _chip_flags(chip: Chip) -> tuple[str, ...]:
     includes = (f"-I{folder}" for folder in KERNEL_INCLUDES)
     return (*_COMMON, *_KERNEL, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
+
+
+def _aliases(folder: Path, headers: Headers) -> list[str]:
+    patterns = [line for line in (folder / "aliases.txt").read_text("utf-8").splitlines() if not line.startswith("#")]
+    return [name for name in headers.missing if any(fnmatch(name, pattern) for pattern in patterns)]
 
 
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
@@ -112,7 +116,9 @@ class Programs:
         return self._link("host", objects, *lenient, "-no-pie", "-Wl,--unresolved-symbols=ignore-in-object-files")
 
     def host_flags(self, sources: HostSources, paths: Sequence[Path]) -> tuple[str, ...]:
-        return (*host_flags(), *sources.options.host_macros, *sources.headers(paths).flags(self._builder))
+        headers = sources.headers(paths)
+        aliases = dict.fromkeys(_aliases(STANDIN, headers), '#include "tiling/tiling_api.h"\n')
+        return (*host_flags(), *sources.options.host_macros, *headers.flags(self._builder, aliases))
 
     def kernel_objects(
         self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]]
@@ -134,8 +140,7 @@ class Programs:
 
     def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
         """The toolkit's other headers are empty here, since kernel_operator.h has the whole API."""
-        patterns = [line for line in _ALIASES.read_text("utf-8").splitlines() if not line.startswith("#")]
-        names = [name for name in headers.missing if any(fnmatch(name, pattern) for pattern in patterns)]
+        names = _aliases(EMULATOR / "api", headers)
         return (*_chip_flags(chip), *options.macros, *headers.flags(self._builder, dict.fromkeys(names, "")))
 
     def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Path:

@@ -11,6 +11,7 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from msopgen.diagnostics import Place
+from msopgen.host.ascendc.chips import architecture_macros
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.options import BuildOptions, KernelOptions, same_name
 from msopgen.host.errors import host_error
@@ -86,7 +87,7 @@ class SourceFolder:
         self.root = root.resolve()
         self.repository = Repository(self.root)
         self._left_out = {(root / path).resolve() for path in left_out}
-        self._scanned: dict[Path, CppFile] = {}
+        self._scan = cache(self._parsed)
         self.read = cache(Path.read_bytes)
         self.options = cache(partial(BuildOptions, self.repository))
 
@@ -147,7 +148,7 @@ class SourceFolder:
     def _kernel(self, op_type: str, series: str, path: Path, entry: str, place: Place) -> KernelSource:
         options = self.options(series).kernel(op_type, path)
         headers = self.kernel_headers([path], options, series)
-        files = self._with_headers(path, headers)
+        files = self._with_headers(path, headers, series)
         registered = (call for file in files for call in file.calls("REGISTER_TILING_DEFAULT"))
         struct = next((", ".join(map(_spelled, call.arguments)) for call in registered), None)
         is_template = any("ASCENDC_TPL_ARGS_DECL" in file.source.text for file in files)
@@ -163,10 +164,9 @@ class SourceFolder:
     def sources(self, side: str) -> list[Path]:
         return [path for path in self._files(self.root / side) if path.suffix in SOURCES]
 
-    def _scan(self, path: Path) -> CppFile:
-        if path not in self._scanned:
-            self._scanned[path] = CppFile(Source(str(path), decode(self.read(path))[0]))
-        return self._scanned[path]
+    def _parsed(self, path: Path, series: str | None = None) -> CppFile:
+        """With a series, without the code for other chips."""
+        return CppFile(Source(str(path), decode(self.read(path))[0]), architecture_macros(series) if series else None)
 
     def _entries(self, path: Path) -> dict[str, Place]:
         file = self._scan(path)
@@ -177,13 +177,13 @@ class SourceFolder:
                 entries[token.text], marked = file.source.place(token.offset), False
         return entries
 
-    def _with_headers(self, path: Path, headers: Headers) -> list[CppFile]:
+    def _with_headers(self, path: Path, headers: Headers, series: str) -> list[CppFile]:
         paths = [path]
         for including in paths:
-            for name, _ in self._scan(including).includes:
+            for name, _ in self._scan(including, series).includes:
                 if (header := headers.find(name, including)) and header not in paths:
                     paths.append(header)
-        return list(map(self._scan, paths))
+        return [self._scan(each, series) for each in paths]
 
 
 def _spelled(tokens: list[Token]) -> str:

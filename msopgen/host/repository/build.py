@@ -166,6 +166,9 @@ class Build:
             case ["get_filename_component", name, value, part, *_] if "$" not in value:
                 path = Path(os.path.normpath(call.folder / value))
                 return name, [str({"DIRECTORY": path.parent, "PATH": path.parent, "NAME": path.name}.get(part, path))]
+            case ["aux_source_directory", folder, name]:
+                found = (path for suffix in SOURCES for path in _matching(call.folder, f"{folder}/*{suffix}", "GLOB"))
+                return name, filter(None, [self.variables.get(name), *found])
             case ["file", "GLOB" | "GLOB_RECURSE" as how, name, *patterns] if "RELATIVE" not in patterns:
                 return name, (path for pattern in patterns for path in _matching(call.folder, pattern, how))
         return None

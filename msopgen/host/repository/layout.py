@@ -47,6 +47,9 @@ class Repository:
         found = [path for path in self._survey[1].get(Path(name).name, []) if path.as_posix().endswith(f"/{name}")]
         return max(found, key=self._nearness, default=None)
 
+    def shared_files(self) -> list[Path]:
+        return [path for paths in self._survey[1].values() for path in paths]
+
     def _nearness(self, path: Path) -> tuple[int, int]:
         return len(Path(os.path.commonpath([path, self.root])).parts), -len(path.parts)
 

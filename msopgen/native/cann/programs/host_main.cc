@@ -138,6 +138,7 @@ Json Answer(Request& request) {
     ReadAttr(request, attr);
     node.attrs.values.push_back(attr.value);
   }
+  for (const auto& value : functions.private_attrs) node.attrs.values.push_back(value);
   if (job == "InferDataType") return InferDataTypes(functions, node);
   if (job == "InferShape") return InferShapes(functions, node);
   return job == "InferShapeRange" ? InferBounds(functions, node) : Tile(functions, node);

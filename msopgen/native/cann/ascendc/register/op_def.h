@@ -30,6 +30,15 @@ using std::vector;
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
 using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
+
+// The graph compiler calls these functions. Nothing here does.
+struct OpCheckFuncHelper {
+  OpCheckFuncHelper(const ge::AscendString&, const ge::AscendString&, OP_CHECK_FUNC) {}
+  OpCheckFuncHelper(const ge::AscendString&, PARAM_GENERALIZE_FUNC) {}
+};
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
+
 }  // namespace optiling
 
 // The public data members exist only in the stand-in, for whoever evaluates a definition. Calls that bear on neither

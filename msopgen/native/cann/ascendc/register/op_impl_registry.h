@@ -28,6 +28,7 @@ struct Implementation {
   ge::graphStatus (*tiling)(TilingContext*);
   ge::graphStatus (*parse)(TilingParseContext*);
   std::shared_ptr<void> compile_info;
+  std::vector<std::shared_ptr<const void>> private_attrs;
   std::set<int32_t> read_inputs;  // the ports whose contents the host needs
   std::set<int32_t> outputs_shaped_by_kernel;
 };
@@ -69,6 +70,24 @@ class OpImplRegisterV2 {
     return Add(op_->read_inputs, ports);
   }
 
+  // Such an attribute follows the OpDef's. No call can set it here, so it has its default.
+  OpImplRegisterV2& PrivateAttr(const char*) { return Private(nullptr); }
+  OpImplRegisterV2& PrivateAttr(const char*, const char* text) {
+    const auto copy = std::make_shared<std::string>(text);
+    return Private({copy, copy->c_str()});
+  }
+  template <typename T>
+  OpImplRegisterV2& PrivateAttr(const char*, const std::vector<T>& items) {
+    const auto list = std::make_shared<ContinuousVector>();
+    list->Assign(items);
+    return Private(list);
+  }
+  template <typename T>
+  OpImplRegisterV2& PrivateAttr(const char*, T number) {
+    using Held = typename std::conditional<std::is_integral<T>::value && sizeof(T) != 1, int64_t, T>::type;
+    return Private(std::make_shared<Held>(number));
+  }
+
   // It chooses among binaries that were built ahead. Here a kernel is built when it is needed.
   OpImplRegisterV2& GenSimplifiedKey(ge::graphStatus (*)(TilingContext*, char*)) { return *this; }
 
@@ -79,6 +98,11 @@ class OpImplRegisterV2 {
   }
 
  private:
+  OpImplRegisterV2& Private(std::shared_ptr<const void> value) {
+    op_->private_attrs.push_back(value);
+    return *this;
+  }
+
   template <typename Function>
   OpImplRegisterV2& Set(Function& member, Function function) {
     member = function;

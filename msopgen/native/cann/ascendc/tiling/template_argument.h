@@ -27,7 +27,7 @@ enum : uint64_t {
 #include "tiling/template_keys.h"
 
 #define MSOPGEN_TPL(kind, name, bits, ...) \
-  ::AscendC::standin::Parameter(::AscendC::standin::Parameter::kind, #name, bits, __VA_ARGS__)
+  ::AscendC::standin::Parameter{::AscendC::standin::Parameter::kind, #name, bits, __VA_ARGS__}
 
 #define ASCENDC_TPL_DTYPE_DECL(name, ...) MSOPGEN_TPL(kNumber, name, 8, __VA_ARGS__)
 #define ASCENDC_TPL_DATATYPE_DECL(name, ...) MSOPGEN_TPL(kType, name, 8, __VA_ARGS__)

@@ -20,7 +20,7 @@ struct Parameter {
   enum Kind { kNumber, kType, kListed, kTilingStruct };
 
   template <typename... Values>
-  Parameter(Kind its_kind, const char* its_name, uint64_t width, Values... given)
+  Parameter(Kind its_kind, const char* its_name, int width, Values... given)
       : kind(its_kind), name(its_name), bits(width), values(Numbers(given...)) {
     if (kind == kListed) values = Expanded(values);
   }

@@ -10,6 +10,9 @@ using graphStatus = uint32_t;
 const graphStatus GRAPH_SUCCESS = 0;
 const graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 const graphStatus GRAPH_PARAM_INVALID = 50331649;
+const graphStatus GRAPH_PARAM_OUT_OF_RANGE = 50331644;
+const graphStatus GRAPH_NULL_PTR = 50331538;
+const graphStatus GRAPH_NOT_CHANGED = 1343242304;
 
 }  // namespace ge
 
