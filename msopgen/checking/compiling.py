@@ -6,8 +6,10 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
@@ -19,13 +21,18 @@ from msopgen.host.build.toolkit import find_toolkit
 from msopgen.host.errors import HostCode
 from msopgen.host.repository.headers import is_foreign_header
 from msopgen.host.repository.layout import Repository
+from msopgen.model.chips import series_of
 from msopgen.project.reading import Project
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.backend import Emulator
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)")
 _CONTEXT = re.compile(r"^(?:In file included from | +from )?(.+?):(\d+)[:,](?:(\d+)[:,])?")
 _CLASS = re.compile(r"\b(?:class|struct|BEGIN_TILING_DATA_DEF\s*\()\s*(\w+)")
 _CAUSES = (CheckCode.DOES_NOT_COMPILE, CheckCode.NOT_CHECKED)
-_WITH_EMULATOR = "Ascend C kernels were compiled against msopgen's emulator"
+_KERNELS = Library("op_kernel", [], Headers((), "", stand_in=True), ("-std=c++17",))
+_WITH_TOOLKIT = "`msopgen compile` builds it with a toolkit"
 _SHOWN_PER_FILE = 3
 # Precompiling the common headers costs as much as this many sources.
 _WORTH_PRECOMPILING = 5
@@ -73,27 +80,52 @@ def compile_project(
 
 
 def compile_kernels(project: Project, files: Files, report: Report, op_types: Collection[str] | None = None) -> None:
-    """Ascend C kernels, against the emulator. Their `OpDef` is built and run for this, since it gives their dtypes."""
+    """Ascend C kernels, against the emulator. Their `OpDef` is built and run for this, since it gives their dtypes.
+
+    With `op_types`, only those, and for their first chip.
+    """
     if not files.below("op_kernel", SOURCES) or any(path.startswith("op_") for path in files.unreadable):
         return
-    emulator, kernels = emulator_of(project), Library("op_kernel", [], Headers((), "", stand_in=True), ("-std=c++17",))
+    from msopgen.host.ascendc.chips import CHIPS, named
+
+    emulator = emulator_of(project)
     if not emulator.operators:
         message = "no kernel in op_kernel was compiled, since no `OpDef` in op_host gives its dtypes"
         report.error(CheckCode.NOT_CHECKED, message, files.place("op_kernel"), "register each operator with `OP_ADD`")
-    compiled = Diagnostic(Severity.NOTE, CheckCode.CHECKED_WITH, _WITH_EMULATOR, files.place(""))
+    on_chip = cache(partial(emulator_of, project))
     for op_type in (name for name in emulator.operators if op_types is None or name in op_types):
-        host_runs = False
-        try:
-            emulator.definition(op_type)
-            host_runs = True
-            emulator.compile(op_type)
-            report.extend([compiled])
-        except MsopgenError as error:
-            problem, found = error.diagnostics[0], []
-            if host_runs and problem.code is HostCode.COMPILE_FAILED:
-                source = os.path.relpath(emulator.kernel_commands(op_type)[0].path, files.tree.root)
-                found = list(_findings(kernels, source, problem.message, files, strict=False))
-            report.extend(found[:_SHOWN_PER_FILE] or [_not_compiled(op_type, problem, files, report)])
+        if not _compile_kernel(emulator, op_type, files, report) or op_types is not None:
+            continue
+        # Code for one chip may lie under an `#if`, or in a file of its own.
+        first, *others = emulator.chips(op_type)
+        seen = {named(first).architecture}
+        for name in others:
+            if series_of(name) not in CHIPS:
+                message = (
+                    f"the kernel of `{op_type}` was compiled for {first}, and not for {name}, which is not emulated"
+                )
+                report.note(CheckCode.NOT_CHECKED, message, files.place(""), _WITH_TOOLKIT)
+            elif (architecture := named(name).architecture) not in seen:
+                seen.add(architecture)
+                _compile_kernel(on_chip(name), op_type, files, report, f" (for {name})")
+
+
+def _compile_kernel(emulator: Emulator, op_type: str, files: Files, report: Report, suffix: str = "") -> bool:
+    host_runs = False
+    try:
+        emulator.definition(op_type)
+        host_runs = True
+        emulator.compile(op_type)
+    except MsopgenError as error:
+        problem, found = error.diagnostics[0], []
+        if host_runs and problem.code is HostCode.COMPILE_FAILED:
+            source = os.path.relpath(emulator.kernel_commands(op_type)[0].path, files.tree.root)
+            found = list(_findings(_KERNELS, source, problem.message, files, strict=False))
+        found = found[:_SHOWN_PER_FILE] or [_not_compiled(op_type, problem, files, report)]
+        report.extend(replace(item, message=item.message + suffix) for item in found)
+        return False
+    report.note(CheckCode.CHECKED_WITH, "Ascend C kernels were compiled against msopgen's emulator", files.place(""))
+    return True
 
 
 def _not_compiled(op_type: str, problem: Diagnostic, files: Files, report: Report) -> Diagnostic:
@@ -104,7 +136,7 @@ def _not_compiled(op_type: str, problem: Diagnostic, files: Files, report: Repor
     message = (
         f"the kernel of `{op_type}` was not compiled: {'its host code does not build' if told else problem.message}"
     )
-    remedy = problem.help or "`msopgen compile` builds it with a toolkit"
+    remedy = problem.help or _WITH_TOOLKIT
     severity = Severity.NOTE if told and CheckCode.DOES_NOT_COMPILE in causes else Severity.ERROR
     return Diagnostic(severity, CheckCode.NOT_CHECKED, message, files.place(""), remedy)
 

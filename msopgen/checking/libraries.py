@@ -50,11 +50,12 @@ def libraries(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
     yield from _bindings(files)
 
 
-def emulator_of(project: Project) -> Emulator:
+def emulator_of(project: Project, chip: str | None = None) -> Emulator:
     from msopgen.host.ascendc.backend import Emulator
+    from msopgen.host.backend import Conditions
 
     chips = [] if project.settings.adopted else [unit.series for unit in project.settings.units]
-    return Emulator(project.root, chips=chips, left_out=project.left_behind, any_chip=True)
+    return Emulator(project.root, Conditions(chip=chip), chips=chips, left_out=project.left_behind, any_chip=True)
 
 
 def _library(files: Files, folder: str, headers: Headers, *flags: str, standard: int = 11) -> Library:

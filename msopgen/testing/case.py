@@ -22,6 +22,7 @@ from msopgen.testing.arguments import Arguments, by_definition_name, for_referen
 from msopgen.testing.compare import Difference, mismatch, widened
 from msopgen.testing.fairness import Convert, Judge
 from msopgen.testing.fitting import evaluation
+from msopgen.testing.origins import Origins
 from msopgen.testing.prototype import known_shapes
 from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail
@@ -261,14 +262,20 @@ class Case:
             if tensor.dynamic and len(got) != len(want):
                 fail(f"`{tensor.name}` has {len(got)} tensors, but the reference's has {len(want)}")
         wanted, problems = self._by_name(expected), []
+        origins = self._origins(arguments, self._shapes(expected) if self._needs_shapes() else None)
         for name, got in self._by_name(actual).items():
             found = None if got is None else self._mismatch(name, got, wanted[name])  # a mutable input may be absent
             if isinstance(found, Difference):
                 found = self._unexcused(found, reference, arguments)
             if found:
-                problems.append(f"{found}{self._inputs_there(found, arguments)}")
+                origin = origins.line(name, got, found.at) if isinstance(found, Difference) else ""
+                problems.append(f"{found}{self._inputs_there(found, arguments)}{origin}")
         if problems:
             fail("\n".join(problems))
+
+    def _origins(self, arguments: Mapping[str, Any], shapes: Sequence[tuple[int, ...] | None] | None) -> Origins:
+        is_changed = any(map(self._op.writes, self._op.inputs))
+        return Origins(self._subject, lambda: self._run(copy.deepcopy(arguments) if is_changed else arguments, shapes))
 
     def _mismatch(self, name: str, actual: Any, expected: Any) -> Difference | str | None:
         return mismatch(name, actual, expected, self._options.rtol, self._options.atol)

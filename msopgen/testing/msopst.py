@@ -150,7 +150,7 @@ class _StatedRun(Case):
                 return
             fail(f"{self}: {error}")
         is_comparable = self._states_results() or bool(self._op.compute)
-        problems = self._problems(self._flat(actual), wanted()) if is_comparable else []
+        problems = self._problems(actual, wanted()) if is_comparable else []
         if case.must_fail and not problems:
             fail(f'{self}: the case has `"expect": "failed"`, but the operator took it')
         if problems and not case.must_fail:
@@ -183,11 +183,13 @@ class _StatedRun(Case):
         return [shape for t in self._op.outputs for shape in [shapes[k] for k in self._outputs[t.name]] or [None]]
 
     def _problems(self, actual: Sequence[Any], wanted: Sequence[Any]) -> list[str]:
-        case = self._case
-        found = (
-            threshold_mismatch(port.name or f"output {k}", got, want, port.threshold or case.threshold, case.dialect)
-            for k, (port, got, want) in enumerate(zip(self._stated.outputs, actual, wanted, strict=True))
-        )
+        case, found = self._case, []
+        origins = self._origins(self._arguments(), self._output_shapes())
+        outputs = zip(self._op.outputs, actual, strict=False)
+        names = [[f"{t.name}[{k}]" for k in range(len(got))] if t.dynamic else t.name for t, got in outputs]
+        for port, name, got, want in zip(self._stated.outputs, *map(self._flat, (names, actual)), wanted, strict=True):
+            threshold, origin = port.threshold or case.threshold, partial(origins.line, name, got)
+            found.append(threshold_mismatch(port.name or name, got, want, threshold, case.dialect, origin))
         return list(filter(None, found))
 
     def _wanted(self, arrays: Sequence[Array | None]) -> Sequence[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,17 @@ _ROUNDED_ZERO = 1e-12
 
 
 def threshold_mismatch(
-    name: str, actual: Array, expected: Any, stated: Threshold | None, dialect: Dialect = Dialect.MSOPST
+    name: str,
+    actual: Array,
+    expected: Any,
+    stated: Threshold | None,
+    dialect: Dialect = Dialect.MSOPST,
+    origin: Callable[[Array], str] = lambda at: "",
 ) -> str | None:
-    """A stated threshold means what it does to the file's own tool. A default one never lets zeros pass."""
+    """A stated threshold means what it does to the file's own tool. A default one never lets zeros pass.
+
+    `origin` gives a line on the elements at some flat positions.
+    """
     try:
         numbers = np.asarray(expected)
     except ValueError:
@@ -55,7 +64,8 @@ def threshold_mismatch(
     limit = f"{share * 100:g}% may be" + (f", and none by {gross:g}" if dialect is Dialect.MSOPST else "")
     lines = [
         f"`{name}` is off by more than {allowed:g} in {missed} of {error.size} elements; {limit}",
-        f"  worst: {name}[{index}] is {actual.reshape(-1)[worst]}, expected {numbers.reshape(-1)[worst]}",
+        f"  worst: {name}[{index}] is {actual.reshape(-1)[worst]}, expected {numbers.reshape(-1)[worst]}"
+        + origin(np.flatnonzero(misses | (error >= gross))),
     ]
     if not stated and absolute[worst] <= allowed:
         lines.append("  help: the default threshold shrinks for small values, so that zeros cannot pass; or state one")

@@ -1,5 +1,6 @@
 """A run of `msopgen test` passes only if what it was asked for was compared, and it names what it did not reach."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -8,14 +9,17 @@ import numpy as np
 import pytest
 
 import msopgen
+from msopgen.host.ascendc.messages import CoreKind, Writer
 from msopgen.running.isolation import chosen_isolation
 from msopgen.running.kernels import Kernels
 from msopgen.testing import cases
+from msopgen.testing.origins import describe
 from tests.support.kernels import msopgen_test, operator, port, replace, write_kernel, write_reference
 from tests.support.projects import make_project, run_cli, snapshot
 from tests.testing.outcomes import outcome
 
 COPY = "for (int64_t i = 0; i < args.x.size(); ++i) args.y[i] = args.x[i];"
+SIDES = (("input", "x"), ("output", "y"))
 TILED = Path(__file__).with_name("tiled")
 TEST = """
 import pytest
@@ -174,3 +178,42 @@ def test_coverage_of_an_ai_cpu_kernel_adds_up_over_workers(pair, tmp_path):
     run = msopgen_test(root, "--coverage", "-op", "One", "-n", "2")
     expected = [f"cpukernel/impl/one_kernel.cc:{line_with(source, '= 9;')}"]
     assert (run.returncode, re.findall("Not run: (.*)", run.stdout)) == (0, expected), run.stdout
+
+
+@pytest.mark.slow
+def test_a_wrong_result_says_where_it_came_from(tiled, tmp_path):
+    origin = f"wrong: only the last tile of core 3, written at twice.cpp:{line_with('op_kernel/twice.cpp', '// plain')}"
+    assert origin in twice(3)
+    (tmp_path / "golden.py").write_text("def golden(x, mode):\n    return [2 * x]\n")
+    ports = {f"{side}_desc": [{"name": name, "data_type": "float", "shape": [384]}] for side, name in SIDES}
+    stated = {"case_name": "A", "op_name": "Twice", "expect_func": "golden.py", **ports}
+    (tmp_path / "cases.json").write_text(json.dumps([stated | {"attr_desc": [{"name": "mode", "value": 3}]}]))
+    assert origin in msopgen_test(tiled, tmp_path / "cases.json").stdout
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [
+        (range(18), "every tile of every core"),
+        ([2, 5, 8, 11, 14, 17], "only the last tile of every core"),
+        ([at for at in range(18) if at % 3], "every tile but the first of every core"),
+        ([3], "only the first tile of core 1"),
+        ([4, 7], "only tile 1 (counted from 0) of core 1, core 2"),
+        ([0, 4, 8, 9, 12], "only 5 of the 15 tiles of 5 of 6 cores"),
+        ([18], "elements that no copy and no SetValue wrote"),
+    ],
+)
+def test_wrong_tiles_are_put_into_words(wrong, words):
+    """Six cores write three tiles each, of four bytes."""
+    spans = [[n for at in range(3 * core, 3 * core + 3) for n in (at, 4 * at, 4 * at + 4)] for core in range(6)]
+    writers = [Writer("y", "", CoreKind.VECTOR, core, False, own) for core, own in enumerate(spans)]
+    assert describe(writers, 4 * np.array(wrong)) == words
+
+
+@pytest.mark.slow
+def test_a_check_compiles_the_kernel_for_every_chip(tmp_path):
+    root = shutil.copytree(TILED, tmp_path / "project")
+    replace(root / "op_host/twice.cpp", 'AddConfig("ascend910b")', 'AddConfig("ascend910b").AddConfig("ascend310p")')
+    replace(root / "op_kernel/twice.cpp", "  TPipe", "#if __CCE_AICORE__ == 200\n  nowhere = 1;\n#endif\n  TPipe")
+    (found,) = (item for item in msopgen.check(root, compile=True) if item.severity is msopgen.Severity.ERROR)
+    assert "nowhere" in found.message and found.message.endswith("(for ascend310p)")

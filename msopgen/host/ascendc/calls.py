@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import replace
 from itertools import compress
@@ -17,7 +18,7 @@ from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, closing_arguments
-from msopgen.host.ascendc.messages import Role
+from msopgen.host.ascendc.messages import Role, Writer
 from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
 from msopgen.host.ascendc.programs import Programs
 from msopgen.host.ascendc.sources import KernelSource
@@ -43,6 +44,7 @@ class Caller:
         self._op = inference.op_def.operator
         self._built: dict[str, Path | MsopgenError] = {}
         self._allow = launcher.conditions.allow
+        self._writers: list[Writer] | None = None
         self.counts: Counts | None = None
         self.findings: tuple[Diagnostic, ...] = ()
         tiling_keys.note_built(inference.op_def, launcher.kernel)
@@ -79,6 +81,15 @@ class Caller:
         """What the project's tiling makes of a call. No kernel is built or run."""
         return self._tile(self._inference.node(request, Report()), Report())
 
+    def writers_in(self, call: Callable[[], object]) -> list[Writer]:
+        """Who writes which bytes of the results, while `call` calls the operator."""
+        self._writers = writers = list[Writer]()
+        try:
+            call()
+        finally:
+            self._writers = None
+        return writers
+
     def _rooms(self, node: Node, port: int) -> list[Array]:
         tensor, slot = self._op.outputs[port], node.column[len(node.inputs) + port]
         if source := self._op.input(tensor.name):
@@ -113,7 +124,7 @@ class Caller:
         if is_shaped:
             arguments.append(Argument("shape_out", Role.IN_OUT, [words]))
         arguments += closing_arguments(tiling)
-        findings, self.counts = self._launcher.launch(self._program(node, tiling), tiling, arguments)
+        findings, self.counts = self._launcher.launch(self._program(node, tiling), tiling, arguments, self._writers)
         report.extend(findings)
         self._conclude(report)
         return reported_shapes(node, words, report) if is_shaped else node.outputs

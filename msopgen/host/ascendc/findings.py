@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -38,8 +38,7 @@ def placed(findings: Sequence[Finding]) -> list[Placed]:
     lines = look_up(frame for finding in findings for frame in (*finding.frames, *_MARK.findall(finding.message)))
 
     def place_of(frames: Sequence[str]) -> Place | None:
-        places = (place for frame in frames for place in lines[frame])
-        return next((place for place in places if not place.file.startswith(_NOT_THE_USERS)), None)
+        return users_line(place for frame in frames for place in lines[frame])
 
     merged: dict[object, Placed] = {}
     for number, finding in enumerate(findings):
@@ -52,6 +51,10 @@ def placed(findings: Sequence[Finding]) -> list[Placed]:
         parts[1::2] = [_mention(place_of([frame]), place) for frame in parts[1::2]]
         merged[key] = Placed(replace(finding, message="".join(parts)), place)
     return list(merged.values())
+
+
+def users_line(places: Iterable[Place]) -> Place | None:
+    return next((place for place in places if not place.file.startswith(_NOT_THE_USERS)), None)
 
 
 def _mention(other: Place | None, place: Place | None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from msopgen.host.ascendc.messages import (
     Series,
     Settings,
     Tensor,
+    Writer,
 )
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.backend import Conditions
@@ -67,10 +68,13 @@ class Launcher:
     folder: SourceFolder
     conditions: Conditions
 
-    def launch(self, program: Path, tiling: Tiling, arguments: Sequence[Argument]) -> tuple[list[Diagnostic], Counts]:
-        """What the kernel writes ends up in the arguments' arrays."""
+    def launch(
+        self, program: Path, tiling: Tiling, arguments: Sequence[Argument], writers: list[Writer] | None = None
+    ) -> tuple[list[Diagnostic], Counts]:
+        """What the kernel writes ends up in the arguments' arrays, and who wrote it in `writers`, if that is given."""
         chip = self.chip
         settings = Settings(device(chip), tiling.blocks, tiling_key=tiling.key, auto_sync=self.kernel.options.auto_sync)
+        settings = replace(settings, notes_writers=writers is not None)
         with exchange() as call:
             call.send(OperatorCall(settings, [_parameter(argument, tiling.workspace) for argument in arguments]))
             outcome = self._debug(call, program) if self.conditions.debug else self._run(call, program)
@@ -78,6 +82,8 @@ class Launcher:
                 for array in argument.arrays if argument.role in (Role.OUTPUT, Role.IN_OUT) else ():
                     call.refresh(array)
         print(outcome.log, end="")
+        if writers is not None:
+            writers += outcome.writers
         counts = Counts(chip.series, chip.cores, chip.buffer, tiling.key, tiling.workspace, tuple(outcome.cores))
         return [
             item.diagnostic(self.op_type, chip.series, self.kernel.place) for item in placed(outcome.findings)

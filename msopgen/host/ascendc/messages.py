@@ -70,6 +70,7 @@ class Settings:
     auto_sync: bool = True
     computes: bool = True
     records: bool = False
+    notes_writers: bool = False
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,18 @@ class CoreCounts:
 
 
 @dataclass(frozen=True)
+class Writer:
+    """What one place in the kernel wrote to a tensor on one core. Each span is a time, a first byte and an end."""
+
+    tensor: str
+    frame: str
+    kind: CoreKind
+    core: int
+    is_scalar: bool
+    spans: list[int]
+
+
+@dataclass(frozen=True)
 class Outcome:
     """It is not `completed` if an error stopped the kernel. It `needs_data` if its scalar code read from a tensor."""
 
@@ -140,3 +153,4 @@ class Outcome:
     findings: list[Finding]
     log: str
     cores: list[CoreCounts]
+    writers: list[Writer]

@@ -54,6 +54,7 @@ struct Settings {
   bool auto_sync = true;
   bool computes = true;
   bool records = false;
+  bool notes_writers = false;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -65,6 +66,7 @@ struct Settings {
     visit("auto_sync", self.auto_sync);
     visit("computes", self.computes);
     visit("records", self.records);
+    visit("notes_writers", self.notes_writers);
   }
 };
 
@@ -164,6 +166,26 @@ struct CoreCounts {
   }
 };
 
+// What one place in the kernel wrote to a tensor on one core. Each span is a time, a first byte and an end.
+struct Writer {
+  std::string tensor = {};
+  std::string frame = {};
+  CoreKind kind = {};
+  int64_t core = {};
+  bool is_scalar = {};
+  std::vector<int64_t> spans = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit("tensor", self.tensor);
+    visit("frame", self.frame);
+    visit("kind", self.kind);
+    visit("core", self.core);
+    visit("is_scalar", self.is_scalar);
+    visit("spans", self.spans);
+  }
+};
+
 // It is not `completed` if an error stopped the kernel. It `needs_data` if its scalar code read from a tensor.
 struct Outcome {
   bool completed = {};
@@ -171,6 +193,7 @@ struct Outcome {
   std::vector<Finding> findings = {};
   std::string log = {};
   std::vector<CoreCounts> cores = {};
+  std::vector<Writer> writers = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -179,6 +202,7 @@ struct Outcome {
     visit("findings", self.findings);
     visit("log", self.log);
     visit("cores", self.cores);
+    visit("writers", self.writers);
   }
 };
 

@@ -5,12 +5,14 @@
 #include "observers/local_order.cc"
 #include "observers/recorder.cc"
 #include "observers/uninitialised.cc"
+#include "observers/writers.cc"
 
 namespace AscendC::emu {
 
 std::vector<Observer*> NewObservers() {
   std::vector<Observer*> observers = {new Counts};
   if (machine->settings.records) observers.push_back(new Recorder);
+  if (machine->settings.notes_writers) observers.push_back(new Writers);
   if (Computes()) observers.insert(observers.end(), {new LocalOrder, new GlobalOrder, new Authorship});
   return observers;
 }
