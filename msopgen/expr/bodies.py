@@ -70,6 +70,55 @@ def reshape(shape: Shape, dims: Shape) -> Shape:
     return with_dim(dims, open_axes[0], total // rest) if open_axes else list(dims)
 
 
+def sliced(shape: Shape, axis: Any, start: Any, stop: Any, step: Any) -> Shape:
+    size, step = shape[_position(shape, axis)], 1 if step is None else step
+    if step == 0:
+        raise ValueError("the step is zero")
+    ends = (size - 1, -1) if step < 0 else (0, size)
+    least, most = ends[::-1] if step < 0 else ends
+    begin, end = (
+        default if at is None else max(at + size, least) if at < 0 else min(at, most)
+        for at, default in zip((start, stop), ends, strict=True)
+    )
+    return with_dim(shape, axis, range_length(begin, end, step))
+
+
+def spliced(shape: Shape, axis: Any, dims: Shape) -> Shape:
+    at = _position(shape, axis)
+    return [*shape[:at], *dims, *shape[at + 1 :]]
+
+
+def split(shape: Shape, parts: Any, axis: Any) -> Shape:
+    size = shape[_position(shape, axis)]
+    if parts <= 0 or _differ(size % parts, 0):
+        raise ValueError("an axis does not split into equal parts")
+    return with_dim(shape, axis, size // parts)
+
+
+def expand_dims(shape: Shape, axis: Any) -> Shape:
+    at = _position([*shape, 1], axis)
+    return [*shape[:at], 1, *shape[at:]]
+
+
+def transpose(shape: Shape, permutation: Shape) -> Shape:
+    axes = [_position(shape, axis) for axis in permutation]
+    if sorted(axes) != indices(shape):
+        raise ValueError("a permutation must have each axis once")
+    return [shape[axis] for axis in axes]
+
+
+def matmul(a: Shape, b: Shape) -> Shape:
+    if _differ(a[_position(a, -1)], b[_position(b, -2 if len(b) > 1 else -1)]):
+        raise ValueError("the inner sizes of a matrix product differ")
+    return [*broadcast(a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else [])]
+
+
+def broadcast_axes(shape: Shape, whole: Shape) -> Shape:
+    """Those of `whole` that the shape lacks, or in which only it has size 1."""
+    sizes = [*[None] * (len(whole) - len(shape)), *shape]
+    return [axis for axis in range(-len(whole), 0, 1) if sizes[axis] is None or (sizes[axis] == 1 and whole[axis] != 1)]
+
+
 def _differ(a: Any, b: Any) -> bool:
     """Comparing symbolic sizes would fix them. The kernel's call compares them later."""
     return isinstance(a, builtins.int) and isinstance(b, builtins.int) and a != b

@@ -2,12 +2,16 @@
 
 Besides functions and the signs of operators, a `Call` is `neg(x)`, `if(condition, a, b)`, `list(item…)`,
 `index(list, i)`, `slice(list, begin, end, step)` or `for(item, target, list, condition)`.
+
+Formulas also have `=(name, value)` for a keyword, names with dots, and `subscript(x, item…)` for several indices, where
+an item may be `span(begin, end, step)` or the name `...`.
 """
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 
 from msopgen.model.rules import Call, Literal, Name, Node, walk
 
@@ -15,15 +19,17 @@ from msopgen.model.rules import Call, Literal, Name, Node, walk
 MAX_TOKENS, MAX_NESTING, MAX_DEPTH = 4096, 64, 130
 FLAGS = {"true": True, "True": True, "false": False, "False": False}
 
-_NOT, _COMPARISON, _SIGN = 3, 4, 7
+_NOT, _COMPARISON, _SIGN = 3, 4, 11
 LEVELS = {
-    **{"or": 1, "and": 2, "not": _NOT, "+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6, "neg": _SIGN, "**": 8},
+    **{"or": 1, "and": 2, "not": _NOT, "+": 9, "-": 9, "*": 10, "/": 10, "//": 10, "%": 10, "neg": _SIGN, "**": 12},
     **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), _COMPARISON),
 }
+FORMULA_LEVELS = {**LEVELS, "|": 5, "^": 6, "&": 7, "<<": 8, ">>": 8, "@": 10, "~": _SIGN}
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_TOKEN = re.compile(rf"""#.*|{_NUMBER}|[A-Za-z_][A-Za-z0-9_]*|"[^"\\\n]*"|'[^'\\\n]*'|//|\*\*|[=!<>]=|\n|\S""")
+_SIGNS = r"//|\*\*|<<|>>|\.\.\.|[=!<>]="
+_TOKEN = re.compile(rf"""#.*|{_NUMBER}|[A-Za-z_][A-Za-z0-9_]*|"[^"\\\n]*"|'[^'\\\n]*'|{_SIGNS}|\n|\S""")
 _HINTS = {"=": "compare with `==`", "&": "write `and`", "|": "write `or`", "!": "write `not`", "^": "write `**`"}
-_HINTS |= {"?": "write `a if condition else b`", ".": "there are no methods, and no modules: call a function by name"}
+_HINTS |= {"?": "write `a if condition else b`", ".": "there are no methods: call a function by name, as in `sum(x)`"}
 _HINTS |= dict.fromkeys("\"'", "close the quote on the same line, and use no backslash")
 
 
@@ -37,7 +43,7 @@ class ExprError(ValueError):
 
 def parse(text: str) -> Node:
     """One expression, on any number of lines."""
-    parser = _Parser(text, by_line=False)
+    parser = _Parser(text, is_formula=False)
     tree = parser.whole_expression()
     parser.close("")
     return tree
@@ -48,21 +54,22 @@ def one_line(text: str) -> str:
     return re.sub(r"""("[^"]*"|'[^']*')|(?:\s|#.*)+""", lambda match: match[1] or " ", text).strip()
 
 
-def parse_assignments(text: str) -> list[tuple[Name, Node]]:
-    """One `name = expression` a line. Brackets continue a line."""
-    parser, found = _Parser(text, by_line=True), []
+def parse_assignments(text: str) -> list[tuple[Node, Node]]:
+    """One `name = expression` a line, with a list for commas on either side. Brackets continue a line."""
+    parser, found = _Parser(text, is_formula=True), []
     while parser.token:
         if not (parser.accept("\n") or parser.accept(";")):
-            name = parser.name()
+            target = parser.several(parser.atom if parser.token in ("(", "[") else parser.name)
             parser.close("=")
-            found.append((name, parser.whole_expression()))
+            found.append((target, parser.several(parser.whole_expression)))
             if parser.token not in ("\n", ";", ""):
                 raise parser.unexpected("write one assignment a line")
     return found
 
 
 class _Parser:
-    def __init__(self, text: str, by_line: bool) -> None:
+    def __init__(self, text: str, is_formula: bool) -> None:
+        self.is_formula, self.levels = is_formula, FORMULA_LEVELS if is_formula else LEVELS
         self.tokens: list[tuple[str, int]] = []
         brackets = self.position = self.nesting = 0
         for match in _TOKEN.finditer(text):
@@ -70,7 +77,7 @@ class _Parser:
             if len(self.tokens) == MAX_TOKENS:
                 raise ExprError(f"it has more than {MAX_TOKENS} parts", match.start(), "shorten it")
             brackets += {"(": 1, "[": 1, ")": -1, "]": -1}.get(token, 0)
-            if token[0] != "#" and (token != "\n" or (by_line and brackets == 0)):
+            if token[0] != "#" and (token != "\n" or (is_formula and brackets == 0)):
                 self.tokens.append((token, match.start()))
         self.tokens += [("", len(text.rstrip()))] * 2
 
@@ -124,18 +131,18 @@ class _Parser:
         while True:
             negated = self.token == "not" and self.tokens[self.position + 1][0] == "in"
             sign = "in" if negated else self.token
-            if sign in ("not", "neg") or LEVELS.get(sign, 0) < least:
+            if sign in ("not", "neg", "~") or (level := self.levels.get(sign, 0)) < least:
                 break
             self.position += 2 if negated else 1
-            right = self.operation(_SIGN if sign == "**" else LEVELS[sign] + 1)
-            chained = compared if LEVELS[sign] == _COMPARISON else None
+            right = self.operation(_SIGN if sign == "**" else level + 1)
+            chained = compared if level == _COMPARISON else None
             if chained and any(isinstance(node, Call) and node.function == "and" for node in walk(chained)):
                 # The middle is used twice, so that each level would double the tree.
                 raise ExprError("a chain of comparisons holds `and`", chained.offset, "split the chain with `and`")
             call = Call(sign, (chained or left, right), offset=(chained or left).offset)
             call = Call("not", (call,), offset=call.offset) if negated else call
             left = Call("and", (left, call), offset=left.offset) if chained else call
-            compared = right if LEVELS[sign] == _COMPARISON else None
+            compared = right if level == _COMPARISON else None
         self.nesting -= 1
         return left
 
@@ -148,6 +155,8 @@ class _Parser:
             return Call("not", (self.operation(_NOT),), offset=offset)
         if self.accept("+"):
             return self.operation(_SIGN)
+        if self.is_formula and self.accept("~"):
+            return Call("~", (self.operation(_SIGN),), offset=offset)
         if self.accept("-"):
             operand = self.operation(_SIGN)
             if isinstance(operand, Literal) and isinstance(operand.value, (int, float)):
@@ -155,16 +164,30 @@ class _Parser:
             return Call("neg", (operand,), offset=offset)
         node = self.atom()
         while self.accept("["):
-            parts = [self.bound() if self.token == ":" else self.expression()]
-            while len(parts) < 3 and self.accept(":"):
-                parts.append(self.bound())
-            parts += [Literal(None, self.offset)] if len(parts) == 2 else []
-            node = Call("index" if len(parts) == 1 else "slice", (node, *parts), offset=offset)
+            items = [self.index()]
+            while self.is_formula and self.accept(",") and self.token != "]":
+                items.append(self.index())
+            if len(items) > 1:
+                node = Call("subscript", (node, *items), offset=offset)
+            elif isinstance(only := items[0], Call) and only.function == "span" and not only.by_name:
+                node = Call("slice", (node, *only.args), offset=offset)
+            else:
+                node = Call("index", (node, only), offset=offset)
             self.close("]")
         return node
 
+    def index(self) -> Node:
+        offset = self.offset
+        if self.is_formula and self.accept("..."):
+            return Name("...", offset=offset)
+        parts = [self.bound() if self.token == ":" else self.expression()]
+        while len(parts) < 3 and self.accept(":"):
+            parts.append(self.bound())
+        parts += [Literal(None, self.offset)] if len(parts) == 2 else []
+        return parts[0] if len(parts) == 1 else Call("span", tuple(parts), offset=offset)
+
     def bound(self) -> Node:
-        return Literal(None, self.offset) if self.token in (":", "]") else self.expression()
+        return Literal(None, self.offset) if self.token in (":", "]", ",") else self.expression()
 
     def name(self) -> Name:
         token, offset = self.tokens[self.position]
@@ -187,13 +210,20 @@ class _Parser:
             self.position += 1
             return Literal(token[1:-1], offset)
         name = self.name()
+        while self.is_formula and self.accept("."):
+            name = Name(f"{name.name}.{self.name().name}", offset=offset)
         return Call(name.name, self.items(")")[0], offset=offset, by_name=True) if self.accept("(") else name
 
     def items(self, closer: str) -> tuple[tuple[Node, ...], bool]:
         """Also whether the brackets only enclose one thing: a comprehension, or an expression in parentheses."""
-        found = []
+        found: list[Node] = []
         while not self.accept(closer):
-            found.append(self.expression())
+            if self.is_formula and self.tokens[self.position + 1][0] == "=":
+                keyword = self.name()
+                self.close("=")
+                found.append(Call("=", (keyword, self.expression()), offset=keyword.offset))
+            else:
+                found.append(self.expression())
             if len(found) == 1 and self.accept("for"):
                 return (self.comprehension(found[0], closer),), True
             if len(found) == 1 and closer == ")" and self.accept(closer):
@@ -203,7 +233,7 @@ class _Parser:
         return tuple(found), False
 
     def comprehension(self, item: Node, closer: str) -> Node:
-        target = self.target()
+        target = self.several(self.atom)
         self.close("in")
         source = self.operation(1)
         condition = self.operation(1) if self.accept("if") else Literal(True)
@@ -212,9 +242,9 @@ class _Parser:
         self.close(closer)
         return Call("for", (item, target, source, condition), offset=item.offset)
 
-    def target(self) -> Node:
-        """A name, or names with commas and brackets."""
-        parts = [self.atom()]
+    def several(self, read: Callable[[], Node]) -> Node:
+        """One thing, or a list of those between commas."""
+        parts = [read()]
         while self.accept(","):
-            parts.append(self.atom())
+            parts.append(read())
         return parts[0] if len(parts) == 1 else Call("list", tuple(parts), offset=parts[0].offset)

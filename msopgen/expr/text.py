@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from msopgen.expr.parser import LEVELS
-from msopgen.model.rules import Literal, Name, Node
+from msopgen.expr.parser import FORMULA_LEVELS as LEVELS
+from msopgen.model.rules import Call, Literal, Name, Node
 
 _ATOM = max(LEVELS.values()) + 1
 
@@ -22,16 +22,19 @@ def _spelled(node: Node) -> tuple[str, int]:
         text = "" if value is None else str(value).lower() if isinstance(value, bool) else repr(value)
         return text, LEVELS["neg"] if text.startswith("-") else _ATOM
     name, args = node.function, node.args
-    if name in ("neg", "not"):
-        return ("-" if name == "neg" else "not ") + unparse(args[0], LEVELS[name]), LEVELS[name]
+    if name in ("neg", "not", "~"):
+        return {"neg": "-", "not": "not "}.get(name, name) + unparse(args[0], LEVELS[name]), LEVELS[name]
     if name in LEVELS:
         level = LEVELS[name]
         left = level + 1 if name == "**" or level == LEVELS["=="] else level
         return f"{unparse(args[0], left)} {name} {unparse(args[1], level + 1)}", level
     if name == "if":
         return f"{unparse(args[1], 1)} if {unparse(args[0], 1)} else {unparse(args[2])}", 0
-    if name in ("index", "slice"):
-        return f"{unparse(args[0], _ATOM)}[{':'.join(map(unparse, args[1:])).removesuffix(':')}]", _ATOM
+    if name == "span":
+        return ":".join(map(unparse, args)).removesuffix(":"), _ATOM
+    if name in ("index", "slice", "subscript") and not node.by_name:
+        indices = (Call("span", args[1:]),) if name == "slice" else args[1:]
+        return f"{unparse(args[0], _ATOM)}[{', '.join(map(unparse, indices))}]", _ATOM
     if name == "for":
         item, target, source, condition = args
         test = "" if condition == Literal(True) else f" if {unparse(condition, 1)}"

@@ -78,7 +78,7 @@ def typed(node: Node, scope: Scope) -> Node:
     if isinstance(node, Name):
         return _name(node, scope)
     name, offset = node.function, node.offset
-    if name in _SPECIAL and (not node.by_name or name in (*READERS, "concat")):
+    if name in _SPECIAL and (not node.by_name or name in (*READERS, "concat", "sliced")):
         return _SPECIAL[name](node, scope)
     if name not in FUNCTIONS or (node.by_name and not FUNCTIONS[name].usage):
         known = [*(name for name, row in FUNCTIONS.items() if row.usage), *READERS]
@@ -183,13 +183,18 @@ def _read_input(node: Call, scope: Scope) -> Node:
 
 
 def _concat(node: Call, scope: Scope) -> Node:
-    ports = []
-    for arg in node.args[:-1]:
-        if not (name := _input(arg, scope)):
-            help = "name the inputs and then the axis, as in `concat(xs, 0)`"
-            raise ExprError("`concat` joins inputs", arg.offset, help)
-        ports.append(replace(name, symbol=Symbol.TENSORS, sort=Sort.LISTS))
+    ports = [
+        replace(name, symbol=Symbol.TENSORS, sort=Sort.LISTS)
+        if (name := _input(arg, scope))
+        else call("list", [expect(typed(arg, scope), "ints")], arg.offset)
+        for arg in node.args[:-1]
+    ]
     return call("concat", [*ports, *(typed(axis, scope) for axis in node.args[-1:])], node.offset)
+
+
+def _sliced(node: Call, scope: Scope) -> Node:
+    bounds = (Literal(None) if arg == Name("None") else typed(arg, scope) for arg in node.args[2:])
+    return call("sliced", [*(typed(arg, scope) for arg in node.args[:2]), *bounds], node.offset)
 
 
 def _negative(node: Call, scope: Scope) -> Node:
@@ -255,7 +260,8 @@ def _bound(target: Node, source: Node, scope: Scope) -> list[tuple[Name, Node]]:
 
 _SPECIAL = {
     **dict.fromkeys(READERS, _read_input),
-    **{"concat": _concat, "neg": _negative, "if": _choice, "and": _logical, "or": _logical, "for": _comprehension},
+    **{"concat": _concat, "sliced": _sliced},
+    **{"neg": _negative, "if": _choice, "and": _logical, "or": _logical, "for": _comprehension},
 }
 
 

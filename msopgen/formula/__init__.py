@@ -11,11 +11,11 @@ from typing import NamedTuple
 from msopgen.expr.parser import ExprError
 from msopgen.expr.text import unparse
 from msopgen.expr.typer import scope_of, typed_rule
-from msopgen.formula.build import results_of
+from msopgen.formula.build import Use, built
 from msopgen.formula.dtypes import Variant, variants_of
 from msopgen.formula.nodes import Branch, Result, Value, expressions_of, values_of
 from msopgen.formula.presence import check_presence
-from msopgen.formula.shapes import shape_of
+from msopgen.formula.shapes import Shapes
 from msopgen.model.operator import Operator
 from msopgen.model.rules import Node, Rule
 
@@ -25,6 +25,7 @@ MAX_CONDITIONS = 4  # each doubles the generated code
 class Formula(NamedTuple):
     results: list[Result]
     variants: list[Variant]
+    uses: dict[Value, Use]
 
     @property
     def values(self) -> list[Value]:
@@ -33,26 +34,26 @@ class Formula(NamedTuple):
 
 @lru_cache(maxsize=16)
 def formula_of(op: Operator) -> Formula:
-    results = results_of(op)
+    results, uses = built(op)
     check_presence(op, results)
-    formula = Formula(results, list(variants_of(op, results)))
+    formula = Formula(results, list(variants_of(op, results)), uses)
     conditions = list(dict.fromkeys(value.condition for value in formula.values if isinstance(value, Branch)))
     if len(conditions) > MAX_CONDITIONS:
-        message = f"more than {MAX_CONDITIONS} conditions choose between reductions"
+        message = f"more than {MAX_CONDITIONS} conditions choose between reductions or views"
         raise ExprError(message, conditions[MAX_CONDITIONS].offset, "write `where(c, a, b)`, which computes both sides")
     return formula
 
 
 def output_rules(op: Operator) -> dict[str, Rule]:
     """For each output that states no rule and overwrites no input."""
-    rules = {}
+    rules, shapes = {}, Shapes(op)
     for port, value in formula_of(op).results:
         tensor = op.ports[port]
         if tensor.rule and (tensor.rule.bounded or tensor.rule.unknown):
             message = f"a formula cannot decide the size of `{tensor.name}` as it runs"
             raise ExprError(message, value.offset, "remove its `infer_shape`, and it gets the formula's shape")
         if not op.input(tensor.name) and (tensor.rule is None or tensor.rule.derived):
-            tree = shape_of(op, value)
+            tree = shapes.of(value)
             text = unparse(tree)
             try:
                 rules[tensor.name] = typed_rule(text, tree, scope_of(op.inputs, op.attrs, op.lets))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msopgen.formula.dtypes import COMPUTED_IN, Variant
+from msopgen.formula.dtypes import Variant
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 
@@ -14,7 +14,7 @@ def deciding_ports(op: Operator, variants: Sequence[Variant]) -> list[int]:
     chosen: list[int] = []
 
     def distinct(ports: list[int]) -> int:
-        return len({tuple(variant.ports[port] for port in ports) for variant in variants})
+        return len({tuple(variant.stored[port] for port in ports) for variant in variants})
 
     for port in sorted(variants[0].ports, key=lambda port: op.ports[port].optional):
         if distinct([*chosen, port]) > distinct(chosen):
@@ -23,4 +23,4 @@ def deciding_ports(op: Operator, variants: Sequence[Variant]) -> list[int]:
 
 
 def dtypes_for(op: Operator, variant: Variant, port: int) -> list[DType]:
-    return [dtype for dtype in op.ports[port].dtype_set if COMPUTED_IN[dtype] is variant.ports[port]]
+    return [dtype for dtype in op.ports[port].dtype_set if variant.serves(port, dtype)]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 
 from msopgen.expr.parser import ExprError
 from msopgen.formula.functions import FUNCTIONS, Function, Typing
+from msopgen.formula.narrow import narrowed_by
 from msopgen.formula.nodes import (
     Attribute,
     Branch,
@@ -45,37 +46,86 @@ COMPUTED_IN = {
     **dict.fromkeys((DType.UINT16, DType.UINT32), DType.INT64),
 }
 _DOUBLE = (DType.FLOAT64, DType.COMPLEX128)
+_INEXACT = (*REALS, *COMPLEX)
+_HALVES = (DType.FLOAT16, DType.BFLOAT16)
+_NARROW_INTEGERS = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16, DType.UINT32)
+_ARITHMETIC = ("+", "-", "*", "**", "neg", "abs", "maximum", "minimum")
 # By the name of a Python type, an attribute's kind or a sort.
 _SCALARS = {"bool": DType.BOOL, "int": DType.INT64, "float": DType.FLOAT64, "str": DType.STRING, "string": DType.STRING}
 
 
 class Variant:
-    """The formula for all dtype combinations that are computed alike. `ports` has each used port's type."""
+    """The formula for all dtype combinations that are computed alike.
 
-    def __init__(self, op: Operator, results: Sequence[Result], ports: Mapping[int, DType]) -> None:
-        self.ports = ports
+    For each used port, `ports` has the type that it is computed in. `stored` has the same, or its very dtype where that
+    is among those that the formula must tell `apart`.
+    """
+
+    def __init__(
+        self, op: Operator, results: Sequence[Result], stored: Mapping[int, DType], apart: Mapping[int, set[DType]]
+    ) -> None:
+        self.stored, self._apart = stored, apart
+        self.ports = ports = {port: COMPUTED_IN[dtype] for port, dtype in stored.items()}
         self.types: dict[Value, DType] = {}
         self.operands: dict[Value, tuple[DType, ...]] = {}  # what its arguments are converted to
         self._op = op
-        self._from_integers: set[Value] = set()
         held = set(ports.values())
         single = held.isdisjoint(_DOUBLE) and not held.isdisjoint((DType.FLOAT32, DType.COMPLEX64))
-        # For values made of conditions and plain numbers alone.
+        # For values made of conditions, positions and plain numbers alone.
         self._float = DType.FLOAT32 if single else DType.FLOAT64
         self._integer = DType.INT32 if held.isdisjoint(INTEGERS[1:]) else DType.INT64
         self._exact = {value for port, value in results if function_of(value) == "quotient" and ports[port] in INTEGERS}
-        for value in values_of(result.value for result in results):
-            self.types[value] = self._type(value)
-            is_data = isinstance(value, Input) or not self._from_integers.isdisjoint(value.args)
-            if is_data and self.types[value] in INTEGERS:
-                self._from_integers.add(value)
+        values = values_of(result.value for result in results)
+        self._fractions = {value for value in values if _is_power(value) and function_of(value.args[1]) == "neg"}
+        self._type_all(values)
+        if powers := self._powers_for_floats(values, results):
+            self._fractions |= powers
+            self._type_all(values)
         for port, value in results:
             if (ports[port] is DType.STRING) != (self.types[value] is DType.STRING):
                 message = f"`{op.ports[port].name}` cannot hold this value: strings and numbers do not convert"
                 raise ExprError(message, value.offset, "change the dtypes of the output")
 
+    def serves(self, port: int, dtype: DType) -> bool:
+        return self.stored[port] is (dtype if dtype in self._apart[port] else COMPUTED_IN[dtype])
+
+    def dtype_of(self, target: DType | int) -> DType:
+        """Of a dtype or a port that a value is cast to."""
+        return self.stored[target] if isinstance(target, int) else target
+
+    def narrowing(self, value: Value) -> DType | None:
+        """The narrow dtype that a comparison rounds its number to, or that `<<` or `~` wraps around in."""
+        dtypes = {self.dtype_of(source) for source in narrowed_by(value)}
+        wanted = _HALVES if self.types[value] is DType.BOOL else _NARROW_INTEGERS
+        return (
+            dtype
+            if len(dtypes) == 1 and (dtype := dtypes.pop()) in wanted and self.operands[value][0] is COMPUTED_IN[dtype]
+            else None
+        )
+
+    def _type_all(self, values: list[Value]) -> None:
+        self._from_integers: set[Value] = set()
+        for value in values:
+            self.types[value] = self._type(value)
+            is_data = isinstance(value, Input) or not self._from_integers.isdisjoint(value.args)
+            if isinstance(value, Cast):  # float32 holds a quantised value exactly
+                is_data = value.varies and (self.dtype_of(value.to).size or 0) > 2
+            if is_data and self.types[value] in INTEGERS:
+                self._from_integers.add(value)
+
+    def _powers_for_floats(self, values: list[Value], results: Sequence[Result]) -> set[Value]:
+        """The powers of whole numbers that only floats are made from. As in Python, they may be large or fractions."""
+        whole = {value for port, value in results if self.ports[port] not in _INEXACT}
+        for value in reversed(values):
+            hands_on = not value.varies and value not in whole and function_of(value) in _ARITHMETIC
+            pairs = zip(value.args, self.operands.get(value, ()), strict=True)
+            whole.update(arg for arg, dtype in pairs if dtype not in _INEXACT and not hands_on)
+        return {value for value in values if _is_power(value) and value not in whole}
+
     def _type(self, value: Value) -> DType:
         match value:
+            case Constant(int(number)) if not -(2**63) <= number < 2**63:
+                return DType.UINT64 if 0 < number < 2**64 else DType.FLOAT64
             case Constant():
                 return _SCALARS[type(value.value).__name__]
             case Attribute():
@@ -98,25 +148,62 @@ class Variant:
             case Contract():
                 return self._call(value, FUNCTIONS["*"])
             case Cast():
-                dtype = self.ports[value.to] if isinstance(value.to, int) else COMPUTED_IN[value.to]
+                dtype = self._cast(value)
                 self.operands[value] = (dtype,)
-            case Load() | Gather() | Convert():
-                dtype, self.operands[value] = self.types[value.source], tuple(self.types[arg] for arg in value.args)
+            case Load() | Convert():
+                dtype = self._spread(value.source)
+                self.operands[value] = (dtype,)
+            case Gather():
+                dtype = self._spread(value.source)
+                self.operands[value] = (dtype, self._ids(value.ids))
             case Join():
+                self._check(value, FUNCTIONS["where"], 0, "concatenate")
                 dtype = self._common(value, value.parts)
                 self.operands[value] = (dtype,) * len(value.parts)
             case Scatter():
+                self._check(value, FUNCTIONS["-"], 0, "scatter_add")
                 dtype = self._common(value, (value.base, value.terms))
-                self.operands[value] = (dtype, self.types[value.ids], dtype)
+                dtype = self._integer if dtype is DType.BOOL else dtype
+                self.operands[value] = (dtype, self._ids(value.ids), dtype)
             case _:
                 assert_never(value)
         return dtype
 
+    def _cast(self, value: Cast) -> DType:
+        dtype = self.dtype_of(value.to)
+        if dtype not in COMPUTED_IN:
+            raise ExprError(f"a formula cannot compute with {dtype.value}", value.offset, "choose another dtype")
+        if (dtype is DType.STRING) != (self.types[value.source] is DType.STRING):
+            raise ExprError("strings and numbers do not convert", value.offset, "write the kernel by hand")
+        return COMPUTED_IN[dtype]
+
+    def _spread(self, source: Value) -> DType:
+        """The type of a tensor with those elements."""
+        dtype = self.types[source]
+        if source.varies or isinstance(source, Cast):
+            return dtype
+        is_small = isinstance(source, Constant) and isinstance(source.value, int) and abs(source.value) < 2**31
+        return self._float if dtype in REALS else self._integer if is_small and dtype is DType.INT64 else dtype
+
+    def _ids(self, ids: Value) -> DType:
+        if self.types[ids] is DType.BOOL:
+            help = "a result's size cannot depend on data: choose elements with `where(mask, a, b)`"
+            raise ExprError("a mask cannot be an index", ids.offset, help)
+        if self.types[ids] not in INTEGERS:
+            help = 'give the port integer dtypes, or write `astype(ids, "int32")`'
+            raise ExprError(f"an index must be an integer, and this is {self.types[ids].value}", ids.offset, help)
+        return self.types[ids]
+
     def _call(self, value: Value, function: Function) -> DType:
         typing = function.typing
         conditions = {Typing.LOGIC: len(value.args), Typing.CHOICE: 1}.get(typing, 0)
-        self._check(value, function, conditions)
-        dtype = self._common(value, value.args[conditions:])
+        self._check(value, function, conditions, "@" if isinstance(value, Contract) else "")
+        dtype = DType.FLOAT64 if value in self._fractions else self._common(value, value.args[conditions:])
+        if typing in (Typing.BITS, Typing.SHIFT) and dtype in _INEXACT:
+            help = {"^": "for a power, write `**`"}.get(
+                function.name, "put comparisons in parentheses, or convert with `astype`"
+            )
+            raise ExprError(f"`{function.name}` takes integers and bools, and not {dtype.value}", value.offset, help)
         if typing is Typing.COMPARISON and set(map(type, value.args)) == {Attribute, Constant}:
             # A float attribute has 32 bits, and would never equal 0.1 in 64.
             is_float = any(isinstance(arg, Attribute) and self.types[arg] is DType.FLOAT64 for arg in value.args)
@@ -124,13 +211,15 @@ class Variant:
         exact = value in self._exact and dtype in INTEGERS
         if typing in (Typing.FLOAT, Typing.TEST) and dtype in (DType.BOOL, *INTEGERS) and not exact:
             dtype = self._float_for(value, value.args)
-        elif dtype is DType.BOOL and typing not in (Typing.CHOICE, Typing.LOGIC):
+        elif dtype is DType.BOOL and typing not in (Typing.CHOICE, Typing.LOGIC, Typing.BITS):
             dtype = self._integer if value.varies else DType.INT64
         if typing is Typing.TOTAL and dtype is DType.INT32:
             dtype = DType.INT64
         self.operands[value] = (DType.BOOL,) * conditions + (dtype,) * (len(value.args) - conditions)
         if typing is Typing.MAGNITUDE and dtype in COMPLEX:
             return REALS[COMPLEX.index(dtype)]
+        if typing is Typing.POSITION:
+            return DType.INT64
         return DType.BOOL if typing in (Typing.COMPARISON, Typing.TEST) else dtype
 
     def _common(self, value: Value, args: Sequence[Value]) -> DType:
@@ -150,6 +239,8 @@ class Variant:
         if DType.UINT64 in tensors:
             signed = any(arg in self._from_integers and self.types[arg] is not DType.UINT64 for arg in args)
             return DType.FLOAT64 if signed or min(numbers, default=0) < 0 else DType.UINT64
+        if DType.UINT64 in kinds:
+            return DType.FLOAT64
         if DType.INT64 in tensors or not value.varies or any(not -(2**31) <= number < 2**31 for number in numbers):
             return DType.INT64
         return DType.INT32 if DType.INT32 in tensors else self._integer
@@ -157,8 +248,8 @@ class Variant:
     def _float_for(self, value: Value, args: Sequence[Value]) -> DType:
         return self._float if value.varies and self._from_integers.isdisjoint(args) else DType.FLOAT64
 
-    def _check(self, value: Value, function: Function, conditions: int) -> None:
-        name = {"neg": "-", "square": "**", "quotient": "/"}.get(function.name, function.name)
+    def _check(self, value: Value, function: Function, conditions: int, name: str) -> None:
+        name = name or {"neg": "-", "square": "**", "quotient": "/"}.get(function.name, function.name)
         strings = [self.types[arg] is DType.STRING for arg in value.args]
         for position, arg in enumerate(value.args):
             if strings[position] and (position < conditions or not function.takes_strings):
@@ -176,10 +267,29 @@ class Variant:
         return f"remove {self.types[sources[0]].value} from the dtypes of `{self._op.ports[sources[0].port].name}`"
 
 
+def _is_power(value: Value) -> bool:
+    return function_of(value) == "**" and not value.varies
+
+
 def used_ports(op: Operator, results: Sequence[Result]) -> dict[int, Value]:
     """Each port that the formula reads or writes, with a value that does."""
-    read = {value.port: value for value in values_of(result.value for result in results) if isinstance(value, Input)}
-    return dict(sorted((dict(results) | read).items()))
+    values = values_of(result.value for result in results)
+    cast: dict[int, Value] = {
+        value.to: value for value in values if isinstance(value, Cast) and isinstance(value.to, int)
+    }
+    read = {value.port: value for value in values if isinstance(value, Input)}
+    return dict(sorted((cast | dict(results) | read).items()))
+
+
+def _apart(results: Sequence[Result], ports: Iterable[int]) -> dict[int, set[DType]]:
+    apart: dict[int, set[DType]] = {port: set() for port in ports}
+    for value in values_of(result.value for result in results):
+        if isinstance(value, Cast) and isinstance(value.to, int):
+            apart[value.to].update(COMPUTED_IN)
+        for source in narrowed_by(value):
+            if isinstance(source, int):
+                apart[source].update(_NARROW_INTEGERS if function_of(value) in ("<<", "~") else _HALVES)
+    return apart
 
 
 def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
@@ -192,9 +302,14 @@ def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
                 raise ExprError(
                     f"`{name}` may be {dtype.value}, which a formula cannot compute with", value.offset, help
                 )
+    apart = _apart(results, used)
     tables = [
         dict.fromkeys(
-            tuple((port, COMPUTED_IN[dtype]) for port, dtype in zip(group.ports, row, strict=True) if port in used)
+            tuple(
+                (port, dtype if dtype in apart[port] else COMPUTED_IN[dtype])
+                for port, dtype in zip(group.ports, row, strict=True)
+                if port in used
+            )
             for row in group.rows
         )
         for group in op.groups
@@ -203,4 +318,4 @@ def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
     if len(choices) > MAX_VARIANTS:
         message = f"its ports' dtypes combine into more than {MAX_VARIANTS} ways of computing it"
         raise ExprError(message, 0, "let the ports' dtypes vary together, or list fewer")
-    return (Variant(op, results, dict(sorted(cell for row in rows for cell in row))) for rows in choices)
+    return (Variant(op, results, dict(sorted(cell for row in rows for cell in row)), apart) for rows in choices)

@@ -17,6 +17,9 @@ class Typing(Enum):
     LOGIC = auto()
     CHOICE = auto()  # a condition, and two values of any type
     TOTAL = auto()  # as NUMBER, with integers in 64 bits
+    POSITION = auto()  # as NUMBER, with an int64 result
+    BITS = auto()  # an integer type, or bool
+    SHIFT = auto()  # an integer type
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ _ELEMENTARY = "exp expm1 log log1p sin cos tan sinh cosh tanh arcsin arccos arct
 CALLS = _table(
     *map(_elementary, _ELEMENTARY.split()),
     _elementary("erf", takes_complex=False),
+    _elementary("log2", takes_complex=False),
+    Function("arctan2", Typing.FLOAT, 2, "Arctan2", "arctan2", 4, takes_complex=False),
+    Function("hypot", Typing.FLOAT, 2, "Hypot", "hypot", 4, takes_complex=False),
+    Function("copysign", Typing.FLOAT, 2, "Copysign", "copysign", takes_complex=False),
+    Function("trunc", Typing.NUMBER, 1, "Trunc", "trunc", takes_complex=False),
     Function("sqrt", Typing.FLOAT, 1, "Sqrt", "sqrt", 1),
     Function("abs", Typing.MAGNITUDE, 1, "Abs", "absolute", 1),
     Function("sign", Typing.NUMBER, 1, "Sign", "sign", 1),
@@ -65,6 +73,8 @@ REDUCTIONS = _table(
     Function("prod", Typing.TOTAL, 1, "Prod", "prod", 1),
     Function("amax", Typing.NUMBER, 1, "Amax", "amax"),
     Function("amin", Typing.NUMBER, 1, "Amin", "amin"),
+    Function("argmax", Typing.POSITION, 1, "Argmax", "argmax", takes_complex=False),
+    Function("argmin", Typing.POSITION, 1, "Argmin", "argmin", takes_complex=False),
 )
 OPERATORS = _table(
     Function("+", Typing.NUMBER, 2, "Add", "add", 1, takes_strings=True),
@@ -84,6 +94,12 @@ OPERATORS = _table(
     Function("and", Typing.LOGIC, 2, "And", "logical_and"),
     Function("or", Typing.LOGIC, 2, "Or", "logical_or"),
     Function("not", Typing.LOGIC, 1, "Not", "logical_not"),
+    Function("&", Typing.BITS, 2, "BitAnd", "bitwise_and"),
+    Function("|", Typing.BITS, 2, "BitOr", "bitwise_or"),
+    Function("^", Typing.BITS, 2, "BitXor", "bitwise_xor"),
+    Function("~", Typing.BITS, 1, "Invert", "invert"),
+    Function("<<", Typing.SHIFT, 2, "ShiftLeft", "left_shift"),
+    Function(">>", Typing.SHIFT, 2, "ShiftRight", "right_shift"),
 )
 FUNCTIONS = {
     **CALLS,

@@ -3,73 +3,84 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from msopgen.diagnostics import did_you_mean
-from msopgen.formula.functions import CALLS, REDUCTIONS
+from msopgen.expr.parser import ExprError
+from msopgen.formula.signatures import NAMES, Bound, without_module
+from msopgen.model.operator import Operator
+from msopgen.model.rules import Call, Name
 
+NO_LOOPS = "a formula has no loop, and a tensor's name stands for all its elements; `index(x, axis)` gives positions"
 # Many of these are a letter away from a function that means something else.
 RECIPES = {
-    name: recipe
-    for names, recipe in {
-        "pow power": "a ** b",
-        "square": "x ** 2",
-        "reciprocal": "1 / x",
-        "relu": "maximum(x, 0)",
-        "clamp": "clip(x, low, high)",
-        "round": "rint(x)",
-        "trunc": "where(x < 0, ceil(x), floor(x))",
-        "ln": "log(x)",
-        "log2": "log(x) / log(2)",
-        "log10": "log(x) / log(10)",
-        "exp2": "2 ** x",
-        "asin": "arcsin(x)",
-        "acos": "arccos(x)",
-        "atan": "arctan(x)",
-        "asinh": "arcsinh(x)",
-        "acosh arccosh": "2 * arcsinh(sqrt((x - 1) / 2))",
-        "atanh arctanh": "(log1p(x) - log1p(-x)) / 2",
-        "erfc": "1 - erf(x)",
-        "sinc": "where(x == 0, 1, sin(pi * x) / (pi * x))",
-        "fabs": "abs(x)",
-        "hypot": "sqrt(a ** 2 + b ** 2)",
-        "copysign": "where(b < 0 or 1 / b < 0, -abs(a), abs(a))",
-        "fmod": "sign(a) * (abs(a) % abs(b))",
-        "fmax": "where(a > b or isnan(b), a, b)",
-        "fmin": "where(a < b or isnan(b), a, b)",
-        "isfinite": "abs(x) < inf",
-        "any": "sum(x != 0) > 0",
-        "all": "sum(x == 0) == 0",
-        "var": "mean((x - mean(x)) ** 2)",
-        "std": "sqrt(mean((x - mean(x)) ** 2))",
-    }.items()
-    for name in names.split()
+    "ln": "log(x)",
+    "log10": "log(x) / log(10)",
+    "erfc": "1 - erf(x)",
+    "sinc": "where(x == 0, 1, sin(pi * x) / (pi * x))",
+    "fmod": "sign(a) * (abs(a) % abs(b))",
+    "logaddexp": "maximum(a, b) + log1p(exp(-abs(a - b)))",
+    "add": "a + b",
+    "subtract": "a - b",
+    "multiply": "a * b",
+    "divide": "a / b",
+    "remainder": "a % b",
+    "negative": "-x",
 }
-_BY_HAND = "a formula works on elements and reduces axes: write this operator's kernel by hand"
+_BY_HAND = "a formula cannot state that: write this operator's kernel by hand"
 _REMARKS = {
-    "max": "`maximum(a, b)` compares two values, and `amax(x)` reduces one",
-    "min": "`minimum(a, b)` compares two values, and `amin(x)` reduces one",
-    **dict.fromkeys(("float", "int", "cast"), "leave it out: a result is converted to its output's dtype"),
-    **dict.fromkeys(("argmax", "argmin", "cumsum", "cumprod", "sort", "matmul", "dot", "transpose"), _BY_HAND),
-    **dict.fromkeys(("atan2", "arctan2"), "write `arctan(a / b)`, and add `pi` or `-pi` where `b < 0`"),
+    "max": "`maximum(a, b)` compares two values, and `amax(x, axes)` reduces one",
+    "min": "`minimum(a, b)` compares two values, and `amin(x, axes)` reduces one",
+    "len": "write `size(x, 0)`",
+    "split": "`split(x, 2, axis)` takes the number of parts, as NumPy's does",
+    "chunk": "write `split(x, 2, axis)`",
+    "gather": "write `take_along_axis(x, ids, axis)`",
+    **dict.fromkeys(("dot", "mm", "bmm"), "write `a @ b`"),
+    **dict.fromkeys(("view", "flatten", "ravel"), "write `reshape(x, dims)`"),
+    **dict.fromkeys(("float", "int", "cast", "to", "half"), 'write `astype(x, "float32")`, or another dtype'),
+    **dict.fromkeys(("sort", "argsort", "topk", "nonzero", "unique", "median", "conv2d"), _BY_HAND),
 }
+_PROPERTIES = {"shape": "shape({})", "ndim": "rank({})", "size": "numel({})", "T": "transpose({})", "dtype": "{}"}
 
 
-def for_function(name: str) -> str:
-    if name in RECIPES:
-        return f"write `{RECIPES[name]}`"
-    return _REMARKS.get(name) or did_you_mean(name, [*CALLS, *REDUCTIONS, "clip", "present"], shown=40)
+def unknown_function(call: Call, tensors: Collection[str]) -> ExprError:
+    owner, _, name = call.function.rpartition(".")
+    if call.function == "=":
+        return ExprError("unexpected `=`", call.offset, "compare with `==`")
+    if owner in tensors and name in NAMES:
+        message = f"`{call.function}` is a method, and a formula has only functions"
+        return ExprError(message, call.offset, f"write `{name}({owner}{', …' if call.args else ''})`")
+    name = name if owner in tensors else without_module(call.function)
+    help = f"write `{RECIPES[name]}`" if name in RECIPES else _REMARKS.get(name) or did_you_mean(name, NAMES, shown=40)
+    return ExprError(f"unknown function `{call.function}`", call.offset, help)
+
+
+def unknown_name(node: Name, known: Collection[str]) -> ExprError:
+    owner, _, name = node.name.rpartition(".")
+    if owner in known and name in _PROPERTIES:
+        message = f"`{node.name}` is a property, and a formula has only functions"
+        return ExprError(message, node.offset, f"write `{_PROPERTIES[name].format(owner)}`")
+    return ExprError(f"unknown name `{node.name}`", node.offset, did_you_mean(node.name, known))
+
+
+def check_measure(call: Bound, op: Operator) -> None:
+    """Among values, `x[1:]` is a view, and inside `numel` it would be part of a shape."""
+    match call.args["x"]:
+        case Call("slice", (Name(name), *_)) if call.name != "size" and op.input(name):
+            help = f"write `{call.name}(shape({name})[…])` for the sizes, or give the slice a name of its own"
+            raise ExprError(f"this could be a slice of `{name}` or of its shape", call.offset, help)
 
 
 def for_syntax(before: str, rest: str) -> str | None:
     """The parser stopped between the two."""
-    if rest.startswith("=") and before.count("(") > before.count(")"):
-        return "arguments go by position, as in `sum(x, -1, true)`; compare with `==`"
     if re.match(r"[-+*/]=", rest):
         return "write it out, as in `y = y + 1`"
     if re.search(r"[0-9.]\Z", before) and re.match(r"\w", rest):
         return "a number has no suffix or separator, and a product needs its `*`"
-    if before[-1:] + rest[:1] in ("<<", ">>"):
-        return "write `a * 2 ** b` or `a // 2 ** b`"
-    if rest.startswith(",") and before.rfind("[") > before.rfind("]") and ":" in before.rpartition("[")[2]:
-        return "a formula takes whole tensors: give the input its axes of size 1 before the call"
-    return {"~": "write `not`", "@": _BY_HAND}.get(rest[:1])
+    if re.search(r"(\A|[\n;])\s*(for|while)\s*\Z", before):
+        return NO_LOOPS
+    if rest.startswith("[") and re.search(r"(\A|[\n;])\s*\w+\s*\Z", before):
+        return f"assign to the whole tensor: {NO_LOOPS}"
+    if rest[:1] in ("&", "|") and before.endswith(rest[0]):
+        return f"write `{'and' if rest[0] == '&' else 'or'}`"
+    return None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msopgen.expr.text import unparse
 from msopgen.formula import Formula
-from msopgen.formula.dtypes import Variant
+from msopgen.formula.dtypes import INTEGERS, Variant
 from msopgen.formula.names import word_for
 from msopgen.formula.nodes import (
     Branch,
@@ -23,6 +23,7 @@ from msopgen.formula.nodes import (
     Map,
     Result,
     Value,
+    function_of,
     values_of,
     with_args,
 )
@@ -76,16 +77,32 @@ class _Lowering:
     def _lower(self, value: Value, args: list[Value]) -> Value:
         types = self._types(value, (variant.types[value] for variant in self._variants))
         if isinstance(value, Branch):
-            return self._as(args[0], types)
+            return self._operand(args[0], types)
         columns = zip(*(variant.operands.get(value, ()) for variant in self._variants), strict=True)
         operands = [self._operand(arg, self._types(value, wanted)) for arg, wanted in zip(args, columns, strict=True)]
+        if isinstance(value, Cast):
+            stored = self._types(value, (variant.dtype_of(value.to) for variant in self._variants))
+            return self._graph.add(with_args(value, operands, types=types, stored=stored))
+        narrow = [variant.narrowing(value) for variant in self._variants]
+        if function_of(value) in ("<<", "~"):
+            return self._narrow(self._graph.add(with_args(value, operands, types=types)), narrow)
+        operands = [
+            new if old.varies else self._narrow(new, narrow) for old, new in zip(value.args, operands, strict=True)
+        ]
         return self._graph.add(with_args(value, operands, types=types))
+
+    def _narrow(self, value: Value, dtypes: Sequence[DType | None]) -> Value:
+        if not any(dtypes):
+            return value
+        stored = tuple(dtype or own for dtype, own in zip(dtypes, value.types, strict=True))
+        return self._graph.add(Cast(value, stored[0], stored, offset=value.offset, types=value.types))
 
     def _types(self, value: Value, types: Iterable[DType]) -> tuple[DType, ...]:
         return tuple(self._narrowed.get(dtype, dtype) if value.varies else dtype for dtype in types)
 
     def _operand(self, arg: Value, types: tuple[DType, ...]) -> Value:
-        if isinstance(arg, Constant) and DType.BOOL not in types:
+        loses = isinstance(arg, Constant) and DType.FLOAT64 in arg.types and not set(INTEGERS).isdisjoint(types)
+        if isinstance(arg, Constant) and DType.BOOL not in types and not loses:
             return self._graph.add(replace(arg, types=types))
         narrows = (
             not arg.varies and set(arg.types) == {DType.INT64} and not {DType.INT32, DType.UINT64}.isdisjoint(types)

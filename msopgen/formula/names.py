@@ -30,7 +30,7 @@ from msopgen.model.rules import Name
 
 _WORDS = {
     "+": "total", "-": "difference", "*": "product", "/": "ratio", "//": "quotient", "%": "rest", "**": "power",
-    "neg": "negated", "where": "choice", "quotient": "ratio", "square": "square",
+    "neg": "negated", "where": "choice", "quotient": "ratio", "square": "square", "~": "inverted",
 }  # fmt: skip
 
 

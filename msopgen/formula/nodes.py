@@ -150,6 +150,7 @@ class Cast(_Value):
 
     source: Value
     to: DType | int
+    stored: tuple[DType, ...] = ()  # once it is lowered: that dtype in each variant
 
 
 @dataclass(eq=False, repr=False)
@@ -162,7 +163,7 @@ class Convert(_Value):
 
 @dataclass(eq=False, repr=False)
 class Load(_Value):
-    """A value read through an index: the views in turn. It has no storage of its own."""
+    """A value read through an index: the views in turn. It has no storage of its own, and its source may be single."""
 
     source: Value
     index: tuple[View, ...]
@@ -180,7 +181,10 @@ class Gather(_Value):
 
 @dataclass(eq=False, repr=False)
 class Scatter(_Value):
-    """`base`, with each of `terms` added where `ids` says along the axis."""
+    """`base`, with a term added for each of `ids`, which says where along the axis.
+
+    As in PyTorch, `terms` may be larger than `ids`, and so may `base`. `terms` also broadcast.
+    """
 
     base: Value
     ids: Value
@@ -202,6 +206,7 @@ class Reduce(_Value):
     terms: Value
     axes: Shaped
     keep_dims: Shaped
+    empty_is_all: bool = True  # and otherwise no axes reduce nothing
 
 
 @dataclass(eq=False, repr=False)

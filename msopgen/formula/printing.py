@@ -56,7 +56,9 @@ def tree_of(op: Operator, value: Value, name_of: Callable[[Value], str] = lambda
         case Input():
             return Name(op.ports[value.port].name)
         case Position():
-            return Call("position", (value.dims.written, value.axis.written))
+            return Call(
+                "index", (Call("broadcast_to", (Literal(0), value.dims.written)), value.axis.written), by_name=True
+            )
         case Map(function):
             if function.name == "square":
                 return Call("**", (*args, Literal(2)))
@@ -84,7 +86,7 @@ def tree_of(op: Operator, value: Value, name_of: Callable[[Value], str] = lambda
         case Scan():
             return Call(f"cum{value.function.name}", (*args, value.axis.written))
         case Contract():
-            return Call("matmul", args)
+            return Call("@", args)
         case _:
             assert_never(value)
 
@@ -92,12 +94,16 @@ def tree_of(op: Operator, value: Value, name_of: Callable[[Value], str] = lambda
 def _viewed(tree: Node, view: View) -> Node:
     match view:
         case Span():
-            bounds = (part.written if part else Name("None") for part in (view.start, view.stop, view.step))
-            return Call("span", (tree, view.axis.written, *bounds))
+            bounds = [part.written if part else Literal(None) for part in (view.start, view.stop, view.step)]
+            named = (Name("None") if bound == Literal(None) else bound for bound in bounds)
+            return _indexed(tree, view.axis.written, Call("span", tuple(bounds))) or Call(
+                "sliced", (tree, view.axis.written, *named)
+            )
         case Pick():
-            return Call("take", (tree, view.at.written, view.axis.written))
+            at = view.at.written
+            return _indexed(tree, view.axis.written, at) or Call("take", (tree, at, view.axis.written))
         case NewAxis():
-            return Call("expand_dims", (tree, view.axis.written))
+            return _indexed(tree, view.axis.written, Name("None")) or Call("expand_dims", (tree, view.axis.written))
         case Transpose():
             return Call("transpose", (tree, view.permutation.written))
         case Reshape():
@@ -106,6 +112,15 @@ def _viewed(tree: Node, view: View) -> Node:
             return Call("broadcast_to", (tree, view.dims.written))
         case _:
             assert_never(view)
+
+
+def _indexed(tree: Node, axis: Node, item: Node) -> Node | None:
+    """In brackets, if the axis is a small number."""
+    if not (isinstance(axis, Literal) and isinstance(axis.value, int) and abs(axis.value) < 8):
+        return None
+    whole = Call("span", (Literal(None),) * 3)
+    items = (*[whole] * axis.value, item) if axis.value >= 0 else (Name("..."), item, *[whole] * (-1 - axis.value))
+    return Call("subscript", (tree, *items))
 
 
 def listing(op: Operator, results: Iterable[Result]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,13 +10,18 @@ import numpy as np
 
 from msopgen.formula import formula_of
 from msopgen.formula.dtypes import REALS
-from msopgen.formula.nodes import Input
-from msopgen.formula.numpy_values import Array, Plain, Precise
+from msopgen.formula.nodes import Gather, Input, Scatter, Value, function_of, values_of
+from msopgen.formula.numpy_blocks import InBlocks
+from msopgen.formula.numpy_moves import Array, OutOfRange
+from msopgen.formula.numpy_rounding import Straying
+from msopgen.formula.numpy_values import Plain
 from msopgen.model.dtypes import COMPLEX, DType
 from msopgen.model.operator import Operator
 
 _TRIALS = 4  # each is run twice, with opposite errors
 _MARGIN = 2
+# The functions that have no value for some ordinary numbers.
+_LIMITED = ("log", "log1p", "log2", "sqrt", "rsqrt", "arcsin", "arccos", "**", "/", "quotient", "//", "%")
 # From any number to one where more functions have a value: positive, within (-1, 1), within (0, 1), and above 1.
 _MOVES: tuple[Callable[[Array], Array], ...] = (
     lambda x: abs(x) + 0.125,
@@ -44,15 +49,16 @@ def evaluate(
     `dtypes` has one for each port. An absent input is None or missing, and an attribute may be left at its default.
     The `slack` takes nine more passes. Without it, that is one 0 for all elements.
     """
-    call = Precise(op, dtypes, inputs, attrs)
+    call = InBlocks(op, dtypes, inputs, attrs)
     exact = call.stored()
-    slacks = {port: np.where(undefined, np.inf, 0.0) for port, (_, undefined) in exact.items() if slack}
-    rounds = slack and not {*REALS, *COMPLEX}.isdisjoint(call.variant.types.values())
-    for seed, sign in [(None, 0), *product(range(_TRIALS), (1, -1))] if rounds else ():
-        call.stray(None if seed is None else np.random.default_rng(seed), sign)
-        for port, (other, undefined) in call.stored().items():
-            distance = np.where(undefined, np.inf, _MARGIN * _distance(exact[port][0], other))
-            slacks[port] = np.maximum(slacks[port], distance)
+    slacks = {port: np.where(lost, np.inf, np.zeros(value.shape)) for port, (value, lost) in exact.items() if slack}
+    if slack and not {*REALS, *COMPLEX}.isdisjoint(call.variant.types.values()):
+        chip = Straying(op, dtypes, inputs, attrs)
+        for seed, sign in [(None, 0), *product(range(_TRIALS), (1, -1))]:
+            chip.rng, chip.sign = None if seed is None else np.random.default_rng(seed), sign
+            for port, (other, undefined) in chip.stored().items():
+                distance = np.where(undefined, np.inf, _MARGIN * _distance(exact[port][0], other))
+                slacks[port] = np.maximum(slacks[port], distance)
     changed = [port for port, tensor in enumerate(op.inputs) if tensor.mutable and not op.output(tensor.name)]
     found: list[Expected | None] = []
     for port in [*range(len(op.inputs), len(op.ports)), *changed]:
@@ -79,20 +85,40 @@ def plain(
 def into_domain(
     op: Operator, dtypes: Sequence[DType], inputs: Mapping[str, Any], attrs: Mapping[str, Any], free: Collection[str]
 ) -> dict[str, Any]:
-    """The inputs, with as few of those named in `free` as will do moved to where the formula gives numbers."""
+    """The inputs, with as few of those named in `free` as will do moved to where the formula gives numbers.
+
+    Indices are moved into their axes.
+    """
 
     def faults(candidate: Mapping[str, Any]) -> float:
-        shares = [(value != value) | lost for value, lost in Precise(op, dtypes, candidate, attrs).stored().values()]
-        return max((float(np.mean(share)) for share in shares if np.size(share)), default=0.0)
+        try:
+            results = InBlocks(op, dtypes, candidate, attrs).stored().values()
+        except OutOfRange:
+            return 1.0
+        return max((float(np.mean((value != value) | lost)) for value, lost in results if value.size), default=0.0)
 
-    read = {op.inputs[value.port].name for value in formula_of(op).values if isinstance(value, Input)}
-    movable = {name: np.asarray(inputs[name]) for name in free if name in read and inputs.get(name) is not None}
-    movable = {name: array for name, array in movable.items() if array.dtype.kind in "fiuV"}
-    best = dict(inputs)
+    def free_below(roots: Iterable[Value], kinds: str) -> dict[str, Array]:
+        read = (op.inputs[value.port] for value in values_of(roots) if isinstance(value, Input))
+        names = (tensor.name for tensor in read if tensor.name in free and not tensor.dynamic)
+        arrays = {name: np.asarray(inputs[name]) for name in names if inputs.get(name) is not None}
+        return {name: array for name, array in arrays.items() if array.dtype.kind in kinds}
+
+    inputs, values = dict(inputs), formula_of(op).values
+    indices: dict[str, Array] = {}
     try:
-        least = faults(best)
+        for _ in (value for value in values if isinstance(value, Gather | Scatter)):
+            try:
+                InBlocks(op, dtypes, inputs, attrs).results()
+                break
+            except OutOfRange as fault:
+                below = free_below([fault.step.ids], "iu")
+                indices |= {name: _as_indices(ids, fault.size) for name, ids in below.items()}
+                inputs |= indices
+        limited = [value for value in values if value.varies and function_of(value) in _LIMITED]
+        movable = {name: array for name, array in free_below(limited, "fiuV").items() if name not in indices}
+        best, least = inputs, faults(inputs) if movable else 0.0
     except ValueError:
-        return best
+        return inputs
     for move in _MOVES:
         if least <= 0.02:
             break
@@ -105,6 +131,12 @@ def into_domain(
     return best
 
 
+def _as_indices(ids: Array, size: int) -> Array:
+    """Over the whole axis, whatever the range of the numbers that they replace."""
+    top = min(max(size, 1), np.iinfo(ids.dtype).max)
+    return np.asarray(np.random.default_rng(ids.size).integers(0, top, ids.shape), ids.dtype)
+
+
 def _moved(array: Array, move: Callable[[Array], Array]) -> Array:
     moved = move(array.astype(np.float64))
     return np.asarray(np.ceil(moved) if array.dtype.kind in "iu" else moved).astype(array.dtype)
@@ -114,5 +146,5 @@ def _distance(a: Array, b: Array) -> Array:
     with np.errstate(all="ignore"):
         if a.dtype.kind in "OSU":
             return np.where(a == b, 0.0, np.inf)
-        gap = np.maximum(abs(a.astype(np.complex128) - b), 1 if a.dtype.kind in "biu" else 0)
+        gap = np.maximum(abs(a.astype(np.result_type(a, float)) - b), 1 if a.dtype.kind in "biu" else 0)
         return np.where((a == b) | ((a != a) & (b != b)), 0.0, np.nan_to_num(gap, nan=np.inf, posinf=np.inf))

@@ -44,8 +44,11 @@ TAKEN = frozenset({
     *(function.body for function in FUNCTIONS.values()), "To", "Known", "Dims", "Tensor", "Status", "Program",
     "Planner", "Arguments", "args", "attrs", "context", "core", "formula", "host", "node", "pass", "pipe", "plan",
     "planner", "program", "rules", "std", "workspace", "int32_t", "int64_t", "uint8_t", "uint64_t", "T",
+    "Decimal", "Stored", "AsHalf", "AsBFloat16", "ExactMul", "ExactPow", "ExactShiftLeft", "kOmitted", "int8_t",
+    "int16_t", "uint16_t", "uint32_t",
     *(f"{letter}{number}" for letter in "Ttim" for number in range(64)),
 })  # fmt: skip
+_TYPES = {DType.STRING: "std::string", DType.FLOAT16: "AsHalf", DType.BFLOAT16: "AsBFloat16"}
 _ORDERS = ("<", "<=", ">", ">=")
 _LEVELS = {"?": 1, "||": 2, "&&": 3, "==": 4, "!=": 4, **dict.fromkeys(_ORDERS, 4), "+": 5, "-": 5, "*": 6, "/": 6}
 _UNARY, _ATOM = 7, 8
@@ -106,7 +109,7 @@ class ScalarCode:
                 return code, _UNARY if code.startswith("-") else _ATOM
             case Attribute():
                 code = self._attribute(value)
-                return f"double{{{code}}}" if DType.FLOAT64 in value.types else code, _ATOM
+                return f"Decimal({code})" if DType.FLOAT64 in value.types else code, _ATOM
             case Present():
                 return self._access.input(self.program.op.inputs[value.port], Symbol.PRESENT, False), _ATOM
             case Measure():
@@ -115,12 +118,15 @@ class ScalarCode:
                 label = cpp.string(self.program.text(source))
                 return f"{self.owner}.Fit<{self.type(value.types)}>({label}, {self.value(source)})", _ATOM
             case Convert(source):
-                code = self._attribute(source) if isinstance(source, Attribute) else self.value(source)
+                is_direct = isinstance(source, Attribute) and set(value.types) == {DType.FLOAT32}
+                code = self._attribute(source) if isinstance(source, Attribute) and is_direct else self.value(source)
                 return f"To<{self.type(value.types)}>({code})", _ATOM
             case Map():
                 return self._mapped(value)
-            case Cast():
-                raise NotImplementedError("astype")
+            case Cast(source):
+                if value.stored == value.types:
+                    return self.value(source, _ATOM), _ATOM
+                return f"Stored<{self.type(value.stored)}>({self.value(source)})", _ATOM
             case (
                 Input()
                 | Position()
@@ -147,6 +153,8 @@ class ScalarCode:
         if name == "where" and not args[0].varies:
             return "{} ? {} : {}".format(*(self.value(arg, _LEVELS["||"]) for arg in args)), _LEVELS["?"]
         types = set(args[0].types)
+        if name in ("*", "**", "<<") and not value.varies and types == {DType.INT64}:
+            return f"Exact{FUNCTIONS[name].body}({self.owner}, {', '.join(map(self.value, args))})", _ATOM
         wraps = name in ("+", "-", "*", "neg", "quotient") and not types.isdisjoint(
             (DType.INT32, DType.INT64, DType.UINT64)
         )
@@ -167,8 +175,9 @@ class ScalarCode:
             return f"std::string({cpp.string(value)})"
         if name == "bool":
             return "true" if value else "false"
-        if isinstance(value, int) and name not in ("float", "double"):
-            return str(int(value)) if name == "int32_t" and abs(value) < 2**31 else f"{name}({int(value)})"
+        if isinstance(value, int) and name not in ("float", "double") and -(2**63) <= value < 2**64:
+            digits = "INT64_MIN" if value == -(2**63) else f"{int(value)}{'u' if value >= 2**63 else ''}"
+            return digits if name == "int32_t" and abs(value) < 2**31 else f"{name}({digits})"
         text = float_literal(float(value), single=name == "float")
         limits = f"std::numeric_limits<{'float' if name == 'float' else 'double'}>::"
         text = text.replace("inf", f"{limits}infinity()").replace("nan", f"{limits}quiet_NaN()")
@@ -190,7 +199,7 @@ class ScalarCode:
 
 
 def type_name(dtype: DType) -> str:
-    return "std::string" if dtype is DType.STRING else aicpu.element(dtype)
+    return _TYPES.get(dtype) or aicpu.element(dtype)
 
 
 def along_paths(

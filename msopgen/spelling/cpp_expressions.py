@@ -68,7 +68,9 @@ def expression(node: Node, variables: Mapping[Name, str]) -> str:
         end = "rules::kEnd" if node.args[2] == Literal(None) else args[2]
         args = [args[0], begin, end, *([] if node.sort is Sort.INTS else ["1"])]
     elif node.function == "concat":
-        args = ["{" + ", ".join(variables[arg] for arg in node.args[:-1] if isinstance(arg, Name)) + "}", args[-1]]
+        pairs = zip(node.args[:-1], args, strict=False)
+        ports = (variables[arg] if isinstance(arg, Name) else f"{code}.dims" for arg, code in pairs)
+        args = ["{" + ", ".join(ports) + "}", args[-1]]
     elif node.function == "given" and isinstance(fault := node.args[2], Literal):
         args[2] = cpp.string(str(fault.value))
     return f"rules::{body}({', '.join(args)})"

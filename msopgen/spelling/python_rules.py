@@ -41,5 +41,5 @@ def _call(node: Call, spell: Callable[..., str]) -> tuple[str, int]:
     if name in ("index", "slice"):
         parts = args[1:3] if args[-1] == Literal(None) else args[1:]
         return f"{spell(args[0], _TIGHTEST)}[{':'.join(map(spell, parts))}]", _TIGHTEST
-    items = ", ".join(map(spell, args))
+    items = ", ".join(spell(arg) or "None" for arg in args)
     return (f"[{items}]" if name == "list" else f"rules.{name}({items})"), _TIGHTEST

@@ -190,6 +190,61 @@ inline Shape Reshape(const Shape& shape, Shape dims) {
   return dims;
 }
 
+template <typename Begin, typename End>
+Shape Sliced(const Shape& shape, const Dim& axis, const Begin& from, const End& to, const Dim& step) {
+  if (step.known && step.value == 0) return Shape::Unknown("the step is zero");
+  const Dim size = shape[axis], least = If(step < 0, -1, 0);
+  const auto clamp = [&](const Dim& at) { return If(at < 0, Max(at + size, least), Min(at, size + least)); };
+  const Dim begin = clamp(detail::Bound(from, step, false)), end = clamp(detail::Bound(to, step, true));
+  return WithDim(shape, axis, RangeLength(begin, end, step));
+}
+
+template <typename Begin, typename End>
+Shape Sliced(const Shape& shape, const Dim& axis, const Begin& from, const End& to, Open) {
+  return Sliced(shape, axis, from, to, 1);
+}
+
+inline Shape Spliced(const Shape& shape, const Dim& axis, const Shape& dims) {
+  if (FaultOf(shape[axis], dims) != nullptr) return Shape::Unknown(FaultOf(shape[axis], dims));
+  const Dim at = Mod(axis, Rank(shape));
+  return Slice(shape, 0, at) + dims + Slice(shape, at + 1, kEnd);
+}
+
+inline Shape Split(const Shape& shape, const Dim& parts, const Dim& axis) {
+  const Dim fits = parts > 0 && Mod(shape[axis], parts) == 0;
+  if (fits.known && fits.value == 0) return Shape::Unknown("an axis does not split into equal parts");
+  return WithDim(shape, axis, FloorDiv(shape[axis], parts));
+}
+
+inline Shape ExpandDims(const Shape& shape, const Dim& axis) {
+  const Shape longer = shape + List(1);
+  if (longer[axis].error != nullptr) return Shape::Unknown(longer[axis].error);
+  const Dim at = Mod(axis, Rank(longer));
+  return Slice(shape, 0, at) + List(1) + Slice(shape, at, kEnd);
+}
+
+inline Shape Transposed(const Shape& shape, const Shape& permutation) {
+  const Shape sizes = For([&](const Dim& axis) { return shape[axis]; }, permutation);
+  if (FaultOf(shape, sizes) != nullptr) return Shape::Unknown(FaultOf(shape, sizes));
+  const auto is_there = [&](const Dim& axis) { return In(axis, permutation) || In(axis - Rank(shape), permutation); };
+  const Dim fits = Rank(shape) == Rank(permutation) && All(For(is_there, Indices(shape)));
+  return fits.known && fits.value == 0 ? Shape::Unknown("a permutation must have each axis once") : sizes;
+}
+
+inline Shape Matmul(const Shape& a, const Shape& b) {
+  const Dim fits = a[-1] == b[b.size() > 1 ? -2 : -1];
+  if (fits.error != nullptr) return Shape::Unknown(fits.error);
+  if (fits.known && fits.value == 0) return Shape::Unknown("the inner sizes of a matrix product differ");
+  return Broadcast(Slice(a, 0, -2), Slice(b, 0, -2)) + Slice(a, -2, -1) + Slice(b, b.size() > 1 ? -1 : 1, kEnd);
+}
+
+// Those of `whole` that the shape lacks, or in which only it has size 1.
+inline Shape BroadcastAxes(const Shape& shape, const Shape& whole) {
+  if (shape.Fault() != nullptr) return Shape::Unknown(shape.Fault());
+  const auto spreads = [&](const Dim& axis) { return axis + Rank(shape) < 0 || (shape[axis] == 1 && whole[axis] != 1); };
+  return ForIf([](const Dim& axis) { return axis; }, spreads, Range(Dim(0) - Rank(whole), 0, 1));
+}
+
 // Requirements.
 
 inline std::string Shown() { return ""; }

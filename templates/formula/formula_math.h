@@ -5,6 +5,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -43,10 +45,66 @@ template <typename T> IfInteger<T> Abs(T a) { return Where(a < T(), Neg(a), a); 
 template <typename T> IfInteger<T> Floor(T a) { return a; }
 template <typename T> IfInteger<T> Ceil(T a) { return a; }
 template <typename T> IfInteger<T> Rint(T a) { return a; }
+template <typename T> IfInteger<T> Trunc(T a) { return a; }
+template <typename T> IfFloat<T> Trunc(T a) { return std::trunc(a); }
 template <typename T> IfFloat<T> Abs(T a) { return std::abs(a); }
 template <typename T> IfFloat<T> Floor(T a) { return std::floor(a); }
 template <typename T> IfFloat<T> Ceil(T a) { return std::ceil(a); }
 template <typename T> IfFloat<T> Rint(T a) { return std::rint(a); }
+
+template <typename T> T Copysign(T a, T b) { return std::copysign(a, b); }
+template <typename T> T Hypot(T a, T b) { return std::hypot(a, b); }
+template <typename T> T Arctan2(T a, T b) { return std::atan2(a, b); }
+
+template <typename T> T BitAnd(T a, T b) { return T(a & b); }
+template <typename T> T BitOr(T a, T b) { return T(a | b); }
+template <typename T> T BitXor(T a, T b) { return T(a ^ b); }
+template <typename T> T Invert(T a) { return ~a; }
+inline bool Invert(bool a) { return !a; }
+
+// A count below 0, or of the type's width or more, shifts every bit out.
+template <typename T>
+T ShiftLeft(T a, T count) {
+  const Wrapping<T> last = sizeof(T) * 8 - 1;
+  return Where(Wrapping<T>(count) > last, T(), T(Wrapping<T>(a) << (Wrapping<T>(count) & last)));
+}
+
+template <typename T>
+T ShiftRight(T a, T count) {
+  const Wrapping<T> last = sizeof(T) * 8 - 1;
+  return Where(Wrapping<T>(count) > last, T((a >> last) >> 1), T(a >> (Wrapping<T>(count) & last)));
+}
+
+// Attributes and sizes do not wrap around. `owner` takes the failure.
+template <typename Owner>
+int64_t ExactMul(Owner& owner, int64_t a, int64_t b) {
+  if (__builtin_mul_overflow(a, b, &a)) owner.Fail("a whole number overflows 64 bits: write it as a float");
+  return a;
+}
+
+template <typename Owner>
+int64_t ExactPow(Owner& owner, int64_t base, int64_t exponent) {
+  if (exponent < 0) owner.Fail("a whole number has a negative exponent or shift: write it as a float");
+  int64_t result = 1;
+  // Past 64 factors, only the parity matters to a base that has not overflowed.
+  for (int64_t left = exponent < 64 ? exponent : 64 + exponent % 2; left > 0; --left) {
+    result = ExactMul(owner, result, base);
+  }
+  return result;
+}
+
+template <typename Owner>
+int64_t ExactShiftLeft(Owner& owner, int64_t a, int64_t count) { return ExactMul(owner, a, ExactPow(owner, 2, count)); }
+
+// A float attribute has 32 bits. This is the shortest decimal that has the same ones, so 0.7 times 10 is 7.
+inline double Decimal(float value) {
+  char text[32];
+  for (int digits = 1; digits < 10; ++digits) {
+    std::snprintf(text, sizeof text, "%.*g", digits, value);
+    if (std::strtof(text, nullptr) == value) return std::strtod(text, nullptr);
+  }
+  return value;
+}
 
 // A remainder has the divisor's sign. Dividing an integer by zero gives 0.
 template <typename T>
@@ -110,6 +168,7 @@ MSOPGEN_LIBRARY_FUNCTION(Sqrt, sqrt)
 MSOPGEN_LIBRARY_FUNCTION(Exp, exp)
 MSOPGEN_LIBRARY_FUNCTION(Expm1, expm1)
 MSOPGEN_LIBRARY_FUNCTION(Log, log)
+MSOPGEN_LIBRARY_FUNCTION(Log2, log2)
 MSOPGEN_LIBRARY_FUNCTION(Log1p, log1p)
 MSOPGEN_LIBRARY_FUNCTION(Sin, sin)
 MSOPGEN_LIBRARY_FUNCTION(Cos, cos)
@@ -199,6 +258,32 @@ inline float Erf(float x) {
                                                -0.843169451f, -2.63896275f, -1.84960556f));
   return Where(Abs(x) < 1, near, std::copysign(far, x));
 }
+
+// Rounds a float as storing it in 16 bits would.
+template <int kDigits, int kLeastExponent>
+struct Rounding {
+  explicit Rounding(float x) {
+    const uint32_t bits = detail::BitsAs<uint32_t>(Abs(x)), dropped = 24 - kDigits;
+    const uint32_t nearest = (bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped << dropped;
+    value = detail::BitsAs<float>(nearest);
+    if (kLeastExponent > -126) {
+      // The last bit of 0.5 is worth the smallest half, so the addition does the rounding.
+      value = Where(Abs(x) < 6.103515625e-05f, (Abs(x) + 0.5f) - 0.5f, value);
+      value = Where(value > 65504, std::numeric_limits<float>::infinity(), value);
+    }
+    value = Where(IsNan(x), x, std::copysign(value, x));
+  }
+
+  explicit operator float() const { return value; }
+
+  float value;
+};
+
+using AsHalf = Rounding<11, -14>;
+using AsBFloat16 = Rounding<8, -126>;
+
+// What a tensor of a narrower type would hold.
+template <typename Narrow, typename T> T Stored(T a) { return T(Narrow(a)); }
 
 template <typename T> T Rsqrt(T a) { return T(1) / Sqrt(a); }
 template <typename T> T Sigmoid(T a) { return T(1) / (T(1) + Exp(-a)); }

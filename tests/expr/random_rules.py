@@ -25,7 +25,10 @@ FORMS = {
         [a * b for a, b in zip({S}, {S})]; [1 if i in {S} else d for i, d in enumerate({S})]; range({I})
         range({I}, {I}, k); broadcast({S}, {S}); broadcast({S}, o); reduce({S}, {S}, {B}); reduce({S}, {I}, {B})
         with_dim({S}, {I}, {I}); reshape({S}, {S}); reshape({S}, [-1, {I}]); concat(x, y, o, {I})
-        [floor(d * s) for d, s in zip({S}, values(f))]; (o if present(o) else {S}); [x, y][{I}]""",
+        [floor(d * s) for d, s in zip({S}, values(f))]; (o if present(o) else {S}); [x, y][{I}]
+        sliced({S}, {I}, {I}, {I}, k); sliced(x, -1, None, {I}, None); sliced(x, 0, {I}, None, k); spliced({S}, {I}, {S})
+        split({S}, {I}, {I}); expand_dims({S}, {I}); transpose({S}, {S}); transpose(x, range(rank(x))[::-1])
+        matmul({S}, {S}); matmul(x, x[::-1]); broadcast_axes({S}, {S}); concat(x[::-1], y, {I})""",
 }
 
 

@@ -68,11 +68,9 @@ def test_a_float_attribute_equals_the_number_that_it_was_given(tmp_path):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_what_is_offered_for_a_missing_function_means_the_same(tmp_path, name):
-    others = {"relu": lambda x: x * (x > 0), "clamp": np.clip, "ln": np.log, "erfc": np.vectorize(math.erfc)}
-    others |= {"pow": np.power, **{f"a{end}": getattr(np, f"arc{end}") for end in ("sin", "cos", "tan")}}
-    others |= {f"a{end}": getattr(np, f"arc{end}") for end in ("sinh", "cosh", "tanh")}
+    others = {"ln": np.log, "erfc": np.vectorize(math.erfc)}
     values = np.array([-2.5, -0.75, -0.0, 0.25, 1, 1.5, 3])
-    arrays = {"x": values, "a": values, "b": values[:, None], "low": -1.0, "high": 2.0}
+    arrays = {"x": values, "a": values, "b": values[:, None]}
     inputs = {key: array for key, array in arrays.items() if re.search(rf"\b{key}\b", RECIPES[name])}
     (got,) = call(evaluate, tmp_path, f"y = {RECIPES[name]}", "float64", **inputs)
     with np.errstate(all="ignore"):

@@ -25,7 +25,7 @@ from msopgen.readers.shapes.terms import (
     walk,
 )
 
-_ATOM = 9
+_ATOM = max(LEVELS.values()) + 1
 _WORTH_A_NAME, _WORTH_A_NAME_ALONE = 6, 14  # parts
 _LONGEST = 8000  # characters of one expression, without names
 _LONGEST_CHECK = 60  # parts; nobody could read a longer requirement

@@ -8,7 +8,7 @@ from msopgen.diagnostics import Report
 from msopgen.formula import Formula, formula_of
 from msopgen.formula.dispatch import dtypes_for
 from msopgen.formula.dtypes import Variant
-from msopgen.formula.nodes import Constant, Input, Map, Reduce, Value, values_of
+from msopgen.formula.nodes import Branch, Constant, Input, Map, Reduce, Value, values_of
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
@@ -26,6 +26,7 @@ _DTYPES = {
 _PLAIN_FORMATS = {"ND", "NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC", "NC", "CN", "NCL"}
 # The low 32 bits of these depend only on those of their operands.
 _WRAPPING = ("+", "-", "*", "neg", "square", "sum", "prod")
+_LACKING = ("argmax", "argmin", "log2", "arctan2", "hypot", "copysign", "trunc", "&", "|", "^", "~", "<<", ">>")
 
 
 def check(entry: Entry, context: Context, report: Report) -> None:
@@ -47,6 +48,11 @@ def check(entry: Entry, context: Context, report: Report) -> None:
 def _problems(entry: Entry, formula: Formula) -> Iterator[tuple[str, int, str]]:
     op, ports = entry.op, list(formula.variants[0].ports)
     reductions = sum(isinstance(step, Reduce) for step in formula.values)
+    for step in formula.values:
+        name = step.function.name if isinstance(step, Map | Reduce) else ""
+        if step.varies and (name in _LACKING or not isinstance(step, Input | Map | Reduce | Branch)):
+            yield f"the formula of `{op.name}` has a step that only AI CPU computes", ports[0], "use `-c aicpu`"
+            return
     lacking: dict[str, int] = {}
     for series in (unit.series for unit in entry.core_units if unit.series in _DTYPES):
         for port in ports:
