@@ -74,6 +74,7 @@ def sliced(shape: Shape, axis: Any, start: Any, stop: Any, step: Any) -> Shape:
     size, step = shape[_position(shape, axis)], 1 if step is None else step
     if step == 0:
         raise ValueError("the step is zero")
+    size = max(size, 0) if isinstance(size, builtins.int) else size
     ends = (size - 1, -1) if step < 0 else (0, size)
     least, most = ends[::-1] if step < 0 else ends
     begin, end = (

@@ -193,7 +193,7 @@ inline Shape Reshape(const Shape& shape, Shape dims) {
 template <typename Begin, typename End>
 Shape Sliced(const Shape& shape, const Dim& axis, const Begin& from, const End& to, const Dim& step) {
   if (step.known && step.value == 0) return Shape::Unknown("the step is zero");
-  const Dim size = shape[axis], least = If(step < 0, -1, 0);
+  const Dim size = Max(shape[axis], 0), least = If(step < 0, -1, 0);
   const auto clamp = [&](const Dim& at) { return If(at < 0, Max(at + size, least), Min(at, size + least)); };
   const Dim begin = clamp(detail::Bound(from, step, false)), end = clamp(detail::Bound(to, step, true));
   return WithDim(shape, axis, RangeLength(begin, end, step));
