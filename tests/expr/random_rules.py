@@ -26,7 +26,8 @@ FORMS = {
         range({I}, {I}, k); broadcast({S}, {S}); broadcast({S}, o); reduce({S}, {S}, {B}); reduce({S}, {I}, {B})
         with_dim({S}, {I}, {I}); reshape({S}, {S}); reshape({S}, [-1, {I}]); concat(x, y, o, {I})
         [floor(d * s) for d, s in zip({S}, values(f))]; (o if present(o) else {S}); [x, y][{I}]
-        sliced({S}, {I}, {I}, {I}, k); sliced(x, -1, None, {I}, None); sliced(x, 0, {I}, None, k); spliced({S}, {I}, {S})
+        sliced({S}, {I}, {I}, {I}, k); sliced(x, -1, None, {I}, None); sliced(x, 0, {I}, None, k)
+        spliced({S}, {I}, {S})
         split({S}, {I}, {I}); expand_dims({S}, {I}); transpose({S}, {S}); transpose(x, range(rank(x))[::-1])
         matmul({S}, {S}); matmul(x, x[::-1]); broadcast_axes({S}, {S}); concat(x[::-1], y, {I})""",
 }
