@@ -20,6 +20,8 @@ _EXTRA = re.compile("workspace|tiling", re.IGNORECASE)
 def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated: bool) -> None:
     derived = Naming.TOOLKIT.stem(op_def.op_type)
     path, function = f"op_kernel/{op_def.kernel_file or derived}.cpp", op_def.kernel_function or derived
+    if path not in files.texts and (for_950 := path.replace(".cpp", "_apt.cpp")) in files.texts:
+        path = for_950
     if re.search("KERNEL_(FILE|SRC)", files.build_text) or path not in files.texts:
         # The build files may name the kernel's file or its folder.
         others = files.below("op_kernel", SOURCES)

@@ -88,7 +88,7 @@ def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
 def test_chips_go_by_series_or_model():
     assert [chips.named(name).cores for name in ("ascend910b", "Ascend910B4", "310B4")] == [48, 40, 1]
     assert chips.named("ascend310p", cores=3).cores == 3
-    for name, words in [("ascend950", "choose from"), ("acsend310b", "did you mean `ascend310b`")]:
+    for name, words in [("ascend910", "choose from"), ("acsend310b", "did you mean `ascend310b`")]:
         with pytest.raises(MsopgenError, match=words):
             chips.named(name)
     with pytest.raises(MsopgenError, match="0 cores"):

@@ -77,7 +77,7 @@ ERRORS = {
     "wild_pointer": ("crash", "no memory at the address"),
     "stack": ("crash", "no memory at the address"),
     "cube": ("not-emulated", "Mmad is not emulated"),
-    "intrinsic": ("not-emulated", "the intrinsic vadd is not emulated"),
+    "intrinsic": ("not-emulated", "the intrinsic vgather is not emulated"),
     "matmul": ("not-emulated", "Matmul::IterateAll is not emulated"),
     "skeleton": ("kernel-unwritten", "not been written"),
     "copy_then_vector": ("missing-sync", "no MTE2_V event"),

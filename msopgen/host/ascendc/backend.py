@@ -21,6 +21,7 @@ from msopgen.host.ascendc.opdef import Json, OpDef
 from msopgen.host.ascendc.options import KernelOptions, same_name
 from msopgen.host.ascendc.outputs import Inference
 from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs
+from msopgen.host.ascendc.registers import refuse_registers
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.backend import Conditions
 from msopgen.host.build.builder import Progress, Source
@@ -181,23 +182,36 @@ class Emulator:
         return declared
 
     def _host(self, op_type: str, sources: HostSources) -> HostProgram:
-        return HostProgram(self._programs.host(op_type, sources), op_type, self._folder, self._conditions.timeout)
+        try:
+            return HostProgram(self._programs.host(op_type, sources), op_type, self._folder, self._conditions.timeout)
+        except MsopgenError:
+            # The tiling of such a kernel is built on libraries that have no stand-in.
+            refuse_registers(op_type, self._folder.kernel_files(sources.series), sources.series)
+            raise
 
     def _first_chip(self, added: list[str]) -> Chip:
         """The first that the project builds for, among those of the operator's AddConfig."""
+        # Most kernels for the 950 use registers, which are not emulated.
+        added = sorted(added, key=lambda name: series_of(name) == "ascend950")
         built = self._project_chips or self._folder.options().chips
         both = [name for name in built if series_of(name) in map(series_of, added)]
         return chip_table.first_emulated([*both, *added, *built, *self._last_resort], self._conditions.cores)
 
     def _kernel(self, op_def: OpDef) -> KernelSource:
-        return self._folder.kernel(op_def.operator.name, op_def.stem, op_def.entry, op_def.series)
+        kernel = self._folder.kernel(op_def.operator.name, op_def.stem, op_def.entry, op_def.series)
+        refuse_registers(op_def.operator.name, kernel.files, op_def.series)
+        return kernel
 
     def _cautions(self, op_def: OpDef, kernel: KernelSource, chip: Chip) -> list[Diagnostic]:
         report, op = Report(), op_def.operator
         if not op_def.has_chip:
             message = f"{op.name} runs as {chip.series}, for which the toolkit would build no kernel"
             report.warning(EmulatorCode.CHIP_NOT_ADDED, message, op.place, f'add `AICore().AddConfig("{chip.series}")`')
-        if not (same_name(kernel.path.stem, op_def.stem) and same_name(kernel.entry, op_def.entry)):
+        is_stated = kernel.path == self._folder.options(chip.series).kernel_file(op.name)
+        if not (
+            (is_stated or same_name(kernel.path.stem.removesuffix("_apt"), op_def.stem.removesuffix("_apt")))
+            and same_name(kernel.entry, op_def.entry)
+        ):
             message = f"{op.name}: the toolkit looks for `{op_def.entry}` in op_kernel/{op_def.stem}.cpp"
             report.warning(EmulatorCode.MISNAMED_KERNEL, message, kernel.place, "rename the file and the entry")
         return report.diagnostics

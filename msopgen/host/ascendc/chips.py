@@ -36,6 +36,8 @@ CHIPS = {
     for chip in (
         _910B,
         replace(_910B, series="ascend910_93"),
+        # For the API that it shares with the 910B, by whose rules it runs.
+        Chip("ascend950", 310, 64, 248 * _KIB, 16 * _MIB, 512 * _KIB, 128 * _MIB, 256 * _KIB, cores_per_cube=2),
         Chip("ascend310b", 300, 1, 248 * _KIB, 2 * _MIB, _MIB, 4 * _MIB, shares_memory=True),
         Chip("ascend310p", 200, 8, 256 * _KIB, 2 * _MIB, _MIB, 16 * _MIB, 256 * _KIB, separate_vector_cores=7),
     )

@@ -34,7 +34,7 @@ from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import EMULATOR
 
-_SERIES = {220: Series._910B, 300: Series._310B, 200: Series._310P}
+_SERIES = {220: Series._910B, 310: Series._910B, 300: Series._310B, 200: Series._310P}
 _NOTHING = np.empty(0, np.uint8)
 
 

@@ -28,7 +28,6 @@ EMULATOR_FLAGS = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'ap
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
-_NO_ASSERT = ("-DMSOPGEN_DROP_ASSERT", "-include", str(KERNEL_PRELUDE))
 _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
@@ -54,6 +53,17 @@ def host_flags() -> tuple[str, ...]:
 def _chip_flags(chip: Chip) -> tuple[str, ...]:
     includes = (f"-I{folder}" for folder in KERNEL_INCLUDES)
     return (*_COMMON, *_KERNEL, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
+
+
+def _as_the_device_compiler(kernel: KernelSource, errors: str) -> list[str]:
+    """Flags for a second try, where g++ refuses what that compiler takes. They cost the precompiled header."""
+    # It drops ASSERT unread, so that may stand anywhere and hold anything.
+    flags = ["-DMSOPGEN_DROP_ASSERT"] if kernel.first_use(("ASSERT", "ASCENDC_ASSERT")) else []
+    # It finds `Call<T>(…)` by its arguments, as g++ does only from C++20 on.
+    undeclared = re.findall(r"'(\w+)' was not declared", errors)
+    if any(re.search(rf"\b{name}\s*<", file.source.text) for name in set(undeclared) for file in kernel.files):
+        flags += ["-std=gnu++20", "-fno-char8_t"]
+    return flags
 
 
 def _aliases(folder: Path, headers: Headers) -> list[str]:
@@ -129,11 +139,11 @@ class Programs:
         try:
             try:
                 return self._builder.compile(sources)
-            except MsopgenError:
-                if not kernel.first_use(("ASSERT", "ASCENDC_ASSERT")):
+            except MsopgenError as error:
+                if not (lenient := _as_the_device_compiler(kernel, str(error))):
                     raise
-            # The device's compiler drops ASSERT unread, so it may stand anywhere and hold anything.
-            return self._builder.compile([Source(source.path, (*flags, *_NO_ASSERT)) for source in sources])
+            flags = (*flags, *lenient, "-include", str(KERNEL_PRELUDE))
+            return self._builder.compile([Source(source.path, flags) for source in sources])
         except MsopgenError as error:
             explained = self._explained(error)
             raise _not_emulated(op_type, kernel, explained) or explained from None

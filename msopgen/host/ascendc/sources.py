@@ -123,7 +123,9 @@ class SourceFolder:
             self.sources("op_kernel"), key=lambda path: (is_for_another_chip(path, series), len(path.parts))
         )
         stated = self.options(series).kernel_file(op_type)
-        named = [stated] if stated else [path for path in sources if same_name(path.stem, stem)]
+        # The 950's build looks for `<stem>_apt.cpp` first.
+        stems = [f"{stem}_apt", stem] if series == "ascend950" else [stem]
+        named = [stated] if stated else [path for each in stems for path in sources if same_name(path.stem, each)]
         for paths in (named[:1], sources):
             entries = [(path, name, place) for path in paths for name, place in self._entries(path).items()]
             fitting = [found for found in entries if same_name(found[1], entry)]
@@ -135,6 +137,11 @@ class SourceFolder:
             return self._kernel(op_type, series, named[0], entry, Place(str(named[0])))
         remedy = f"define `__global__ __aicore__ void {entry}(…)` in op_kernel/{stem}.cpp"
         raise host_error(EmulatorCode.NO_KERNEL_ENTRY, f"{op_type} has no kernel", remedy, self.operators[op_type])
+
+    def kernel_files(self, series: str) -> Iterator[CppFile]:
+        """All that may be part of a kernel for this chip."""
+        for path in (path for path in self.sources("op_kernel") if not is_for_another_chip(path, series)):
+            yield from self._with_headers(path, self.kernel_headers([path], KernelOptions(), series), series)
 
     def kernel_headers(self, paths: Sequence[Path], options: KernelOptions, series: str) -> Headers:
         """Installing an operator of cann-ops puts the headers of all its subfolders side by side."""

@@ -8,6 +8,7 @@
 #include "emulated/copies.h"
 #include "emulated/debugging.h"
 #include "emulated/elementwise.h"
+#include "emulated/intrinsics.h"
 #include "emulated/library_math.h"
 #include "emulated/library_rows.h"
 #include "emulated/not_emulated.h"

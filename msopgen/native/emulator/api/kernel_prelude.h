@@ -41,6 +41,7 @@ constexpr bool IsAmong(uint64_t key) { return ((key == kKeys) || ...); }
 #define REGISTER_TILING_FOR_TILINGKEY(...)
 #define REGISTER_NONE_TILING
 
+#define __tiling_data_ptr__ const
 #define GET_TILING_DATA_WITH_STRUCT(type, name, address) \
   type name;                                             \
   ::msopgen::glue::ReadTiling(name, address);

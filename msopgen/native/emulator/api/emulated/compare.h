@@ -96,14 +96,14 @@ MSOPGEN_API void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, c
 template <typename T, typename U, GatherMaskMode mode = GatherMaskMode::VERSION_V2>
 MSOPGEN_API void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern,
                             const bool counted, const uint32_t count, const GatherMaskParams& p, uint64_t& kept) {
-  kept = emu::Compress(MSOPGEN_OP(GatherMask), dst.Use(), src.Use(p.src0BlockStride, p.src0RepeatStride),
-                       pattern.Use(1, p.src1RepeatStride), counted, count, p.repeatTimes);
+  emu::last_kept = kept = emu::Compress(MSOPGEN_OP(GatherMask), dst.Use(), src.Use(p.src0BlockStride, p.src0RepeatStride),
+                                        pattern.Use(1, p.src1RepeatStride), counted, count, p.repeatTimes);
 }
 template <typename T, GatherMaskMode mode = GatherMaskMode::VERSION_V2>
 MSOPGEN_API void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint8_t pattern,
                             const bool counted, const uint32_t count, const GatherMaskParams& p, uint64_t& kept) {
-  kept = emu::Compress(MSOPGEN_OP(GatherMask), dst.Use(), src.Use(p.src0BlockStride, p.src0RepeatStride),
-                       emu::Scalar(pattern), counted, count, p.repeatTimes);
+  emu::last_kept = kept = emu::Compress(MSOPGEN_OP(GatherMask), dst.Use(), src.Use(p.src0BlockStride, p.src0RepeatStride),
+                                        emu::Scalar(pattern), counted, count, p.repeatTimes);
 }
 
 }  // namespace AscendC

@@ -194,6 +194,7 @@ void CompareInto(Op op, const Operand& dst, const Operand& a, const Operand& b, 
 void SelectInto(Op op, const Operand& dst, const Operand& bits, const Operand& a, const Operand& b, SELMODE mode,
                 const Lanes& lanes);
 void MoveCompareMask(Op op, const Operand& tensor);
+inline thread_local uint64_t last_kept = 0;  // what Compress returned
 uint64_t Compress(Op op, const Operand& dst, const Operand& src, const Operand& pattern, bool counted, uint32_t count,
                   uint32_t repeats);
 

@@ -38,6 +38,9 @@ struct AscendCUtils {
   static void SetMaskNorm() {
     if (isSetMask) AscendC::SetMaskNorm();
   }
+  static int64_t GetRsvdCnt() { return emu::last_kept; }
+  static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
+  static constexpr int32_t GetDefaultBlockNum() { return DEFAULT_BLK_NUM; }
   static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
   static constexpr int32_t GetC0Count(int32_t elementBytes) { return ONE_BLK_SIZE / elementBytes; }
   static void ResetMask() { AscendC::ResetMask(); }

@@ -14,6 +14,11 @@
 #define __DAV_C220__ 1
 #define __DAV_C220_VEC__ 1
 #define __DAV_VEC__ 1
+#elif __CCE_AICORE__ == 310
+#define __NPU_ARCH__ 3510
+#define __DAV_C310__ 1
+#define __DAV_C310_VEC__ 1
+#define __DAV_VEC__ 1
 #elif __CCE_AICORE__ == 300
 #define __NPU_ARCH__ 3002
 #define __DAV_M300__ 1
@@ -21,8 +26,11 @@
 #define __NPU_ARCH__ 2002
 #define __DAV_M200__ 1
 #else
-#error "define __CCE_AICORE__ as 220, 300 or 200"
+#error "define __CCE_AICORE__ as 220, 310, 300 or 200"
 #endif
+
+// Whether cube and vector cores are separate.
+#define MSOPGEN_SPLIT_CORES (__CCE_AICORE__ == 220 || __CCE_AICORE__ == 310)
 
 // Kernels hide their <<<...>>> launchers behind one of these two.
 #define __CCE_KT_TEST__ 1
@@ -44,6 +52,9 @@
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
 #define __forceinline__ inline
+#define __force_inline__ inline
+#define __local_mem__
+#define __bf16 bfloat16_t
 #define __BLOCK_LOCAL__ thread_local  // each core is a thread
 #define GM_ADDR uint8_t*
 
@@ -66,6 +77,6 @@ constexpr int32_t AIV = 2;
 namespace tik2 = AscendC;  // its name in the first toolkits
 
 // Only the 910B has separate cube and vector cores.
-constexpr int32_t g_coreType = __CCE_AICORE__ == 220 ? AscendC::AIV : AscendC::MIX;
+constexpr int32_t g_coreType = MSOPGEN_SPLIT_CORES ? AscendC::AIV : AscendC::MIX;
 
 #endif

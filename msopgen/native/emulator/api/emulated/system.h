@@ -24,7 +24,7 @@ namespace emu {
 inline MSOPGEN_API void UseKernelType(KernelMetaType type) {
   const bool cube =
       type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2);
-  if (cube && __CCE_AICORE__ == 220) NotEmulated(MSOPGEN_HERE, "a kernel type that starts cube cores");
+  if (cube && MSOPGEN_SPLIT_CORES) NotEmulated(MSOPGEN_HERE, "a kernel type that starts cube cores");
 }
 }  // namespace emu
 
@@ -37,8 +37,11 @@ inline int64_t GetTaskRatio() { return emu::CoresInBlock(); }
 inline int64_t GetSystemCycle() { return emu::Ticks(); }
 inline void GetArchVersion(uint32_t& version) { version = __CCE_AICORE__; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-constexpr uint32_t TOTAL_UB_SIZE = (__CCE_AICORE__ == 220 ? 192 : __CCE_AICORE__ == 300 ? 248 : 256) * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = (__CCE_AICORE__ == 220 ? 192 : __CCE_AICORE__ == 200 ? 256 : 248) * 1024;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = (__CCE_AICORE__ == 220 ? 184 : 248) * 1024;
+#if __CCE_AICORE__ == 310
+constexpr uint32_t VECTOR_REG_WIDTH = 256;
+#endif
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline uint32_t GetRuntimeUBSize() { return emu::UnifiedBufferBytes(); }
 

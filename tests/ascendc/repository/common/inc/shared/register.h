@@ -1,0 +1,2 @@
+#include "cpu_kernel.h"
+#define SAMPLE_REGISTER_CPU_KERNELV2 REGISTER_CPU_KERNEL

@@ -1,0 +1,4 @@
+#include "shared/blocks.h"
+namespace shared {
+int Blocks() { return 1; }
+}

@@ -1,0 +1,1 @@
+#error "an OpDef is for the host"

@@ -1,0 +1,3 @@
+struct Rounding {
+  static long Up(long count);
+};

@@ -1,0 +1,5 @@
+#pragma once
+struct Plan {
+  int count;
+  float factor;
+};

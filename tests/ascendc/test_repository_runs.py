@@ -1,0 +1,84 @@
+"""Operators that are built as a part of `repository/`, which is laid out like Huawei's own."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import msopgen
+from msopgen.checking import check
+from msopgen.host.ascendc.backend import Emulator
+from msopgen.host.backend import Conditions
+from tests.ascendc.test_repository import write
+
+pytestmark = pytest.mark.slow
+REPOSITORY = Path(__file__).with_name("repository")
+X = np.arange(16, dtype=np.float32).reshape(2, 8)
+STEP = float(np.float16(0.1))
+
+
+@pytest.mark.parametrize(("chip", "expected"), [(None, X * 48 * STEP), ("ascend950", X * -64 * STEP + np.pi)])
+def test_each_chip_gets_its_own_tiling_and_options(chip, expected):
+    scale = msopgen.load(REPOSITORY / "norm/scale", chip=chip)["Scale"]
+    np.testing.assert_allclose(scale(X, X[0]), expected, rtol=1e-6, atol=1e-6)
+    with pytest.raises(msopgen.MsopgenError, match="invalid rank of x: 3; expected 1 or 2"):
+        scale(X[None], X[0])
+    with pytest.raises(msopgen.MsopgenError, match="do not broadcast"):
+        scale(X, X[:, 0])
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(REPOSITORY, tmp_path / "ops") / "norm/scale"
+
+
+def test_a_missing_header_is_the_repositorys_or_canns(copy):
+    (copy / "op_host/own.cpp").write_text('#include "shared/gone.h"\n')
+    (copy / "op_host/theirs.cpp").write_text('#include "exe_graph/lowering/unknown.h"\n')
+    (copy / "op_kernel/scale.cpp").write_text('#include "../tools/plan.h"\n')
+    found = {Path(item.place.file).name: item.code.slug for item in check(copy, compile=True)}
+    assert (found["own.cpp"], found["theirs.cpp"]) == ("does-not-compile", "not-checked")
+    assert "scale_tiling.h" not in found and "scale_tiling_arch38.cpp" not in found
+
+
+@pytest.mark.parametrize("tiling", ["", "#error it needs a library for registers\n"])
+def test_registers_get_one_error(copy, tiling):
+    kernel, host = copy / "op_kernel/scale.cpp", copy / "op_host/arch35/scale_tiling.cpp"
+    kernel.write_text("#if __NPU_ARCH__ == 3510\nAscendC::MicroAPI::RegTensor<float> r;\n#endif\n" + kernel.read_text())
+    host.write_text(tiling + host.read_text())
+    with pytest.raises(msopgen.MsopgenError) as caught:
+        Emulator(copy, Conditions(chip="ascend950")).compile("Scale")
+    [found] = caught.value.diagnostics
+    assert (found.code.slug, found.place.line) == ("not-emulated", 2) and "`MicroAPI`" in found.message
+
+
+@pytest.mark.parametrize(
+    "shapes", [((2, 3), (2, 3)), ((), ()), ((4, 1, 1, 5), (3, 2, 5)), ((2, 3, 1, 4), (1, 1, 6, 1))]
+)
+def test_an_ai_cpu_operator_runs_with_canns_helpers(shapes):
+    a, b = (np.arange(np.prod(shape), dtype=np.float32).reshape(shape) for shape in shapes)
+    result = msopgen.load(REPOSITORY / "math/mix")["Mix"](a, b, out_shapes=[np.broadcast_shapes(*shapes)])
+    assert result.dtype == np.float64
+    np.testing.assert_array_equal(result, 1000 * a + b)
+
+
+def test_an_ai_cpu_project_gets_its_own_sources_and_headers(tmp_path):
+    files = {
+        "cpukernel/CMakeLists.txt": "aux_source_directory(../lib OWN)\nadd_library(k SHARED ${OWN})\n"
+        "target_include_directories(k PRIVATE ../lib)\ntarget_compile_definitions(k PRIVATE FACTOR=3)",
+        "cpukernel/op_info_cfg/aicpu_kernel/a.ini": "[A]\nopInfo.engine=DNN_VM_AICPU\n",
+        "lib/times.h": "float Times(float);",
+        "lib/times.cc": "float Times(float x) { return FACTOR * x; }",
+        "cpukernel/impl/a.cc": """#include "cpu_kernel.h"\n#include "times.h"
+            namespace aicpu {
+            struct A : CpuKernel {
+              uint32_t Compute(CpuKernelContext& c) override {
+                return *(float*)c.Output(0)->GetData() = Times(*(float*)c.Input(0)->GetData()), 0;
+              }
+            };
+            const char* kA = "A";
+            REGISTER_CPU_KERNEL(kA, A);
+            }""",
+    }
+    assert msopgen.load(write(tmp_path, files))["A"](np.float32([2]), out_shapes=[(1,)]) == [6]
