@@ -13,6 +13,7 @@ TEMPLATES = _DATA / "templates"
 SCHEMAS = _DATA / "schemas"
 # The C++ that is built and run on the user's machine.
 NATIVE = _PACKAGE / "native"
+ACL = NATIVE / "acl"
 COMMON = NATIVE / "common"
 EMULATOR = NATIVE / "emulator"
 RUNTIME = NATIVE / "aicpu" / "runtime"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from msopgen.host.aicpu.backend import AiCpu
 from msopgen.host.aicpu.kernels import KernelBuild
 from msopgen.host.aicpu.sources import KernelFolder, KernelInfo
 from msopgen.host.backend import Backend, Conditions
+from msopgen.host.build.builder import progress_on_a_terminal
 from msopgen.host.build.compiler import Variant
 from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.operator import Operator
@@ -53,16 +53,18 @@ class Kernels:
             return on_host
         from msopgen.host.device.backend import Device
 
-        # The build files say where the package goes, even if a script has edited them.
-        vendor = stated_vendor(BuildFiles(project.tree))
-        if vendor is None and not project.settings.adopted:
-            vendor = project.settings.vendor
         op_types = sorted({*on_host.operators, *self._defined, *project.vendor_operators})
-        return Device(project.root.absolute(), vendor, op_types, self.conditions, _progress_on_a_terminal, on_host)
+        return Device(project.root.absolute(), self.vendor, op_types, self.conditions, progress_on_a_terminal, on_host)
+
+    @property
+    def vendor(self) -> str | None:
+        """The build files say where the package goes, even if a script has edited them."""
+        settings = self.project.settings
+        return stated_vendor(BuildFiles(self.project.tree)) or (None if settings.adopted else settings.vendor)
 
     def _host_backend(self) -> AiCpu | Emulator:
         if not self.is_ascendc:
-            return AiCpu(self.folder, self.signatures, self.conditions, _progress_on_a_terminal)
+            return AiCpu(self.folder, self.signatures, self.conditions, progress_on_a_terminal)
         from msopgen.host.ascendc.backend import Emulator
 
         project = self.project
@@ -71,7 +73,7 @@ class Kernels:
         if conditions.device:
             # It only infers the outputs, which a chip that is not emulated must not prevent.
             conditions, chips = replace(conditions, chip=None), [*chips, "ascend910b"]
-        return Emulator(project.root.absolute(), conditions, _progress_on_a_terminal, chips, project.left_behind)
+        return Emulator(project.root.absolute(), conditions, progress_on_a_terminal, chips, project.left_behind)
 
     @cached_property
     def op_types(self) -> dict[str, str]:
@@ -146,7 +148,7 @@ class Kernels:
 
     def build(self, *, tuned: bool = False) -> KernelBuild:
         """For a binding, which links the kernels into a library of its own."""
-        return KernelBuild(self.folder, Variant(tuned=tuned), _progress_on_a_terminal)
+        return KernelBuild(self.folder, Variant(tuned=tuned), progress_on_a_terminal)
 
     def function(self, op_type: str) -> Callable[..., Any]:
         """The operator on NumPy arrays."""
@@ -156,8 +158,3 @@ class Kernels:
         if op and self.conditions.strict and (problems := untranslated_shapes(op)):
             raise MsopgenError(problems)
         return self.backend.function(op_type, op)
-
-
-def _progress_on_a_terminal(done: int, total: int, name: str) -> None:
-    if sys.stderr is not None and sys.stderr.isatty():
-        sys.stderr.write(f"msopgen: [{done + 1}/{total}] compiling {name}\n")

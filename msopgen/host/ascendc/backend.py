@@ -122,6 +122,13 @@ class Emulator:
         """Whether the kernel gives some output its shape."""
         return any(facts.shaped_by_kernel for facts in self._declare(op_type).op_def.facts)
 
+    def value_inputs(self, op_type: str) -> list[str]:
+        """Those with ValueDepend."""
+        op_def = self._declare(op_type).op_def
+        return [
+            port.name for port, facts in zip(op_def.operator.inputs, op_def.facts, strict=False) if facts.read_by_tiling
+        ]
+
     def host_sources(self, op_type: str | None = None) -> HostSources:
         """For the chip that the operator will most likely run as. Only running its OpDef can tell for sure."""
         op_type = op_type or next(iter(self.operators), None)

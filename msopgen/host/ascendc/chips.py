@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -44,6 +45,8 @@ CHIPS = {
 }
 # The models with another number of cores than the first of their series.
 _CORES = {"ascend910b3": 40, "ascend910b4": 40, "ascend910b4-1": 40}
+DEFAULT = _910B.series
+_FIRST_MODELS = {"ascend910_93": "91", "ascend950": "PR_9599"}
 _CHOICES = ", ".join(f"`{series}`" for series in CHIPS)
 
 
@@ -64,6 +67,23 @@ def architecture_macros(series: str) -> dict[str, int | None]:
     others = {"__DAV_C220__": 220, "__DAV_C310__": 310, "__DAV_M200__": 200, "__DAV_M300__": 300}
     named = {name: 1 if number == own else None for name, own in others.items()}
     return {"__CCE_AICORE__": number, "__NPU_ARCH__": {220: 2201, 310: 3510, 300: 3002, 200: 2002}[number], **named}
+
+
+def of_architecture(name: str) -> str:
+    """The first series that a compiler's `dav-2201` or `dav-c220-vec` stands for. Any other name stays."""
+    numbers = {int(number) for number in re.findall(r"\d+", name)}
+    macros = ("__NPU_ARCH__", "__CCE_AICORE__")
+    return next((series for series in CHIPS if numbers & {architecture_macros(series)[each] for each in macros}), name)
+
+
+def spelled(name: str) -> str:
+    return "Ascend" + name.lower().removeprefix("ascend").upper()
+
+
+def model(name: str) -> str:
+    """As the runtime names a device. A series stands for its first model."""
+    series = named(name).series
+    return spelled(series + _FIRST_MODELS.get(series, "1") if spelled(name) == spelled(series) else name)
 
 
 def first_emulated(names: Iterable[str], cores: int | None = None) -> Chip:

@@ -32,6 +32,11 @@ class KernelOptions(NamedTuple):
     auto_sync: bool = True
 
 
+def has_auto_sync(flags: Iterable[str]) -> bool:
+    """The toolkit leaves it off if any of the options says so."""
+    return not any((found[1] or "on").lower() in _OFF for flag in flags if (found := _AUTO_SYNC.search(flag)))
+
+
 def same_name(one: str, other: str) -> bool:
     """Toolkits differ in where they put the underscores."""
     return one.replace("_", "").lower() == other.replace("_", "").lower()
@@ -111,10 +116,8 @@ class BuildOptions:
                 includes += call.paths(call.arguments[1:])
             else:
                 flags += call.macros() if call.name.endswith("_definitions") else call.arguments[1:]
-        switches = [found[1] or "on" for flag in flags if (found := _AUTO_SYNC.search(flag))]
         macros = (flag for flag in flags if re.match(r"-[DU]\w", flag) and "$" not in flag)
-        # The toolkit leaves it off if any of the options says so.
-        return KernelOptions(tuple(macros), tuple(includes), not any(value.lower() in _OFF for value in switches))
+        return KernelOptions(tuple(macros), tuple(includes), has_auto_sync(flags))
 
     @cached_property
     def _presets(self) -> list[str]:

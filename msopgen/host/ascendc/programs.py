@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -23,7 +23,9 @@ from msopgen.locations import COMMON, EMULATOR, HOST_INCLUDES, KERNEL_INCLUDES, 
 
 HOST_PRELUDE, KERNEL_PRELUDE = STANDIN / "programs" / "host_prelude.h", EMULATOR / "api" / "kernel_prelude.h"
 KERNEL_MAIN = EMULATOR / "programs" / "kernel_main.cc"
-EMULATOR_FLAGS = ("-std=c++17", "-pthread", f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}", f"-I{COMMON}")
+# The same objects go into programs and into the ACL stand-in's library.
+_SHAREABLE = ("-fPIC", "-fno-semantic-interposition")
+EMULATOR_FLAGS = ("-std=c++17", "-pthread", *_SHAREABLE, f"-I{EMULATOR}", f"-I{EMULATOR / 'api'}", f"-I{COMMON}")
 # Plain char is unsigned on the device and on an Arm host.
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
@@ -33,6 +35,9 @@ _CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 _UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
+    r"'(acl(rt|mdl|op|prof|nn)?[A-Z]\w+)' (was not declared|does not name)": (
+        "the stand-in for ACL lacks this name; an aclnn operator's needs its project, as in `msopgen run --project DIR`"
+    ),
     "MSOPGEN_TILING_STRUCT": (
         "GET_TILING_DATA has no struct to read: name one in op_host with `REGISTER_TILING_DATA_CLASS(<OpType>, …)`, "
         "or in the kernel with `REGISTER_TILING_DEFAULT(…)`"
@@ -50,7 +55,7 @@ def host_flags() -> tuple[str, ...]:
     return (*_COMMON, *(f"-I{folder}" for folder in HOST_INCLUDES), *user_flags())
 
 
-def _chip_flags(chip: Chip) -> tuple[str, ...]:
+def chip_flags(chip: Chip) -> tuple[str, ...]:
     includes = (f"-I{folder}" for folder in KERNEL_INCLUDES)
     return (*_COMMON, *_KERNEL, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
 
@@ -66,9 +71,31 @@ def _as_the_device_compiler(kernel: KernelSource, errors: str) -> list[str]:
     return flags
 
 
-def _aliases(folder: Path, headers: Headers) -> list[str]:
+def level_flags(variant: Variant, optimisation: str) -> tuple[str, ...]:
+    level = ("-O0", "-g") if variant.debug else (optimisation, "-g" if variant.sanitize else "-g1")
+    return ("-w", *variant.flags, *level, *variant.counting)
+
+
+def alias_headers(names: Collection[str], *, of_host: bool = False) -> dict[str, str]:
+    """Those of the names that are the toolkit's, each with its text. For a kernel, kernel_operator.h has all."""
+    folder, text = (STANDIN, '#include "tiling/tiling_api.h"\n') if of_host else (EMULATOR / "api", "")
     patterns = [line for line in (folder / "aliases.txt").read_text("utf-8").splitlines() if not line.startswith("#")]
-    return [name for name in headers.missing if any(fnmatch(name, pattern) for pattern in patterns)]
+    return {name: text for name in names if any(fnmatch(name, pattern) for pattern in patterns)}
+
+
+def explained(error: MsopgenError, owns: Callable[[str], bool]) -> MsopgenError:
+    """A compiler's error, at a line of a file that the user `owns`, and with a remedy if one is known."""
+    return type(error)(_placed(diagnostic, owns) for diagnostic in error.diagnostics)
+
+
+def _placed(diagnostic: Diagnostic, owns: Callable[[str], bool]) -> Diagnostic:
+    """An error inside one of our templates belongs to the line that used it."""
+    remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
+    if header := re.search(r"fatal error: (.*): No such file", diagnostic.message):
+        remedy = missing_header_remedy(header[1])
+    places = (Place(file, int(line)) for file, line in re.findall(r"^(/[^:\n]+):(\d+):", diagnostic.message, re.M))
+    own = (place for place in (diagnostic.place, *places) if place and owns(place.file))
+    return replace(diagnostic, place=next(own, diagnostic.place), help=diagnostic.help or remedy)
 
 
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
@@ -103,7 +130,7 @@ class Programs:
         try:
             return self._host(sources, sources.registering(op_type))
         except MsopgenError as error:
-            raise self._explained(error) from None
+            raise explained(error, self._folder.owns) from None
 
     def _host(self, sources: HostSources, paths: Sequence[Path]) -> Path:
         """Sources without a registration are added as the linker asks for what they define."""
@@ -127,7 +154,7 @@ class Programs:
 
     def host_flags(self, sources: HostSources, paths: Sequence[Path]) -> tuple[str, ...]:
         headers = sources.headers(paths)
-        aliases = dict.fromkeys(_aliases(STANDIN, headers), '#include "tiling/tiling_api.h"\n')
+        aliases = alias_headers(headers.missing, of_host=True)
         return (*host_flags(), *sources.options.host_macros, *headers.flags(self._builder, aliases))
 
     def kernel_objects(
@@ -145,13 +172,11 @@ class Programs:
             flags = (*flags, *lenient, "-include", str(KERNEL_PRELUDE))
             return self._builder.compile([Source(source.path, flags) for source in sources])
         except MsopgenError as error:
-            explained = self._explained(error)
-            raise _not_emulated(op_type, kernel, explained) or explained from None
+            shown = explained(error, self._folder.owns)
+            raise _not_emulated(op_type, kernel, shown) or shown from None
 
     def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
-        """The toolkit's other headers are empty here, since kernel_operator.h has the whole API."""
-        names = _aliases(EMULATOR / "api", headers)
-        return (*_chip_flags(chip), *options.macros, *headers.flags(self._builder, dict.fromkeys(names, "")))
+        return (*chip_flags(chip), *options.macros, *headers.flags(self._builder, alias_headers(headers.missing)))
 
     def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Path:
         objects = self.kernel_objects(op_type, kernel, chip, [(name, text)])
@@ -164,8 +189,7 @@ class Programs:
         return self._builder.link(name, objects, [*self._variant.flags, *_LIBRARIES, *flags])
 
     def _level(self, optimisation: str) -> tuple[str, ...]:
-        level = ("-O0", "-g") if self._variant.debug else (optimisation, "-g" if self._variant.sanitize else "-g1")
-        return ("-w", *self._variant.flags, *level, *self._variant.counting)
+        return level_flags(self._variant, optimisation)
 
     def _host_source(self, sources: HostSources, path: Path) -> Source:
         # Only the rare source that takes a ge::Operator pays for its header.
@@ -184,20 +208,8 @@ class Programs:
         )
 
     def _kernel_prelude(self, chip: Chip) -> Source:
-        return Source(KERNEL_PRELUDE, (*_chip_flags(chip), *self._level("-O1")))
+        return Source(KERNEL_PRELUDE, (*chip_flags(chip), *self._level("-O1")))
 
     @property
     def _kernel_runtime(self) -> list[Source]:
         return [*emulator_sources(), Source(KERNEL_MAIN, (*EMULATOR_FLAGS, *self._variant.flags))]
-
-    def _explained(self, error: MsopgenError) -> MsopgenError:
-        return type(error)(map(self._placed, error.diagnostics))
-
-    def _placed(self, diagnostic: Diagnostic) -> Diagnostic:
-        """An error inside one of our templates belongs to the line that used it."""
-        remedy = next((text for pattern, text in _REMEDIES.items() if re.search(pattern, diagnostic.message)), None)
-        if header := re.search(r"fatal error: (.*): No such file", diagnostic.message):
-            remedy = missing_header_remedy(header[1])
-        places = (Place(file, int(line)) for file, line in re.findall(r"^(/[^:\n]+):(\d+):", diagnostic.message, re.M))
-        own = (place for place in (diagnostic.place, *places) if place and self._folder.owns(place.file))
-        return replace(diagnostic, place=next(own, diagnostic.place), help=diagnostic.help or remedy)

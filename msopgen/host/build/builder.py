@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -77,12 +78,46 @@ class Builder:
 
     def link(self, name: str, objects: Sequence[Path], flags: Sequence[str]) -> Path:
         """A library or program. Its path changes with its content, so a process can load a newer one."""
-        path = self._cache.entry(self._identity, name, list(map(str, objects)), list(flags)) / name
-        if self._cache.read(path) is None or not os.access(path, os.X_OK):
-            counting = [COVERAGE] if any(each.with_name(NOTES).exists() for each in objects) else []
+        counting = [COVERAGE] if any(each.with_name(NOTES).exists() for each in objects) else []
+        return self.make(name, [*map(str, objects), *flags, *counting], f"{name} does not link")
+
+    def make(self, name: str, arguments: Sequence[str], problem: str) -> Path:
+        """The compiler's output, for arguments that name no file but those of the cache."""
+        return self._made(name, arguments, lambda output: self._run([*arguments, "-o", str(output)], problem))
+
+    def isolated(self, compiled: Path, keep: Sequence[str] = ()) -> Path:
+        """An object that can be linked beside another build of its source, if it was built with `-fno-gnu-unique`.
+
+        Only `keep` stays global, and only constructors with a priority run.
+        """
+        joined = self.make("joined.o", [str(compiled), "-r", "-nostdlib", "-Wl,--force-group-allocation"], "ld fails")
+        hiding = [f"--keep-global-symbol={name}" for name in keep or ["-"]]
+
+        def copy(output: Path) -> None:
+            failed, said = run_compiler(["objcopy", *hiding, "--remove-section=.init_array", str(joined), str(output)])
+            if failed:
+                raise host_error(HostCode.COMPILE_FAILED, f"objcopy fails: {said}")
+
+        return self._made("isolated.o", [str(joined), *keep], copy)
+
+    def preprocessed(self, source: Path, flags: Sequence[str]) -> str:
+        """It is never cached, since only the preprocessor knows what it depends on."""
+        with self._cache.scratch() as scratch:
+            arguments = [*flags, "-E", "-xc++", str(source), "-o", str(scratch / "out")]
+            self._run(arguments, f"{source.name} does not compile")
+            return (scratch / "out").read_bytes().decode("utf-8", "surrogateescape")
+
+    def precompiled(self, header: Source) -> Path:
+        """The file to include in place of the header."""
+        return self._precompiled(header, Disk())
+
+    def _made(self, name: str, key: Sequence[str], write: Callable[[Path], None]) -> Path:
+        path = self._cache.entry(self._identity, name, list(key)) / name
+        if self._cache.read(path) is None or not (path.suffix == ".o" or os.access(path, os.X_OK)):
             with self._cache.scratch() as scratch:
-                self._run([*map(str, objects), *flags, *counting, "-o", str(scratch / name)], f"{name} does not link")
+                write(scratch / name)
                 self._cache.publish(scratch / name, path)
+            self._cache.prune()
         return path
 
     def _manifest(self, source: Source) -> Path:
@@ -167,6 +202,11 @@ class Builder:
             place = Place(first[1], int(first[2]), int(first[3])) if first else None
             exception = NameClashError if re.search(NAME_CLASH, output) else None
             raise host_error(HostCode.COMPILE_FAILED, "\n".join([f"{problem}:", *lines]), None, place, exception)
+
+
+def progress_on_a_terminal(done: int, total: int, name: str) -> None:
+    if sys.stderr is not None and sys.stderr.isatty():
+        sys.stderr.write(f"msopgen: [{done + 1}/{total}] compiling {name}\n")
 
 
 def _is_header(source: Source) -> bool:

@@ -72,8 +72,7 @@ def run(
     variables: Mapping[str, str] | None = None,
 ) -> Ending:
     """Neither the program nor a child of it outlives this call, however that ends."""
-    environment = os.environ | {name: f"{ours}:{os.getenv(name, '')}" for name, ours in _SANITIZER_OPTIONS.items()}
-    environment |= {"MSOPGEN_PARENT": str(os.getpid()), **(variables or {})}
+    environment = _environment({"MSOPGEN_PARENT": str(os.getpid()), **(variables or {})})
     with tempfile.TemporaryFile() as given:
         given.write(stdin)
         given.seek(0)
@@ -130,18 +129,32 @@ def _watch(child: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes
     return bytes(output), expired.is_set()
 
 
-def debug(command: Sequence[str], breakpoints: Sequence[str], setup: Sequence[str], shown: Sequence[str]) -> None:
-    """Start the program in gdb, on this terminal. gdb runs the commands `setup` first, and `shown` when it stops."""
+def debugger(breakpoints: Sequence[str], setup: Sequence[str], shown: Sequence[str]) -> list[str]:
+    """gdb's command, for a program's to follow. gdb runs the commands `setup` first, and `shown` when it stops."""
     gdb = shutil.which("gdb")
     if gdb is None:
         raise host_error(HostCode.MISSING_TOOL, "`gdb` was not found", "install it (Debian: `apt-get install gdb`)")
     script = ["set print thread-events off", *setup, *(f"break {place}" for place in breakpoints), "run", *shown]
-    # Ctrl-C is for gdb, which stops the kernel with it. Only the main thread can have a handler.
+    return [gdb, "-q", *(word for line in script for word in ("-ex", line)), "--args"]
+
+
+def debug(command: Sequence[str], breakpoints: Sequence[str], setup: Sequence[str], shown: Sequence[str]) -> None:
+    """Start the program in gdb."""
+    on_terminal([*debugger(breakpoints, setup, shown), *command])
+
+
+def on_terminal(command: Sequence[str], variables: Mapping[str, str] | None = None) -> int:
+    """Run it with this process's input and output, and return its status."""
+    # Ctrl-C is for the program: gdb stops a kernel with it. Only the main thread can have a handler.
     on_main = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGINT, lambda *_: None) if on_main else None
     try:
-        options = [word for line in script for word in ("-ex", line)]
-        subprocess.run([gdb, "-q", *options, "--args", *command], check=False)
+        return subprocess.run(command, env=_environment(variables or {}), check=False).returncode
     finally:
         if previous is not None:
             signal.signal(signal.SIGINT, previous)
+
+
+def _environment(variables: Mapping[str, str]) -> dict[str, str]:
+    options = {name: f"{ours}:{os.getenv(name, '')}" for name, ours in _SANITIZER_OPTIONS.items()}
+    return {**os.environ, **options, **variables}
