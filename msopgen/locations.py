@@ -24,7 +24,7 @@ HOST_INCLUDES = (
     STANDIN / "graph",
 )
 KERNEL_INCLUDES = (EMULATOR / "api", STANDIN / "ascendc", STANDIN / "ascendc/op_common", STANDIN / "graph")
-CLIENT = _PACKAGE / "host" / "aicpu" / "client.py"
+CLIENT = _PACKAGE / "host" / "calls" / "client.py"
 
 
 def cache_dir() -> Path:

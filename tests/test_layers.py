@@ -26,18 +26,20 @@ LAYERS = [
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 
 
-def imported_layers(source, package):
+def imported_names(source, package):
     """Also inside functions and `TYPE_CHECKING` blocks."""
     for node in ast.walk(ast.parse(source)):
-        names = []
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             start = package[: len(package) - node.level + 1] if node.level else []
-            names = [".".join([*start, *filter(None, [node.module]), alias.name]) for alias in node.names]
-        for top, _, rest in (name.partition(".") for name in names):
-            if top == "msopgen":
-                yield layer if (layer := rest.partition(".")[0]) in DEPTH else "__init__"
+            yield from (".".join([*start, *filter(None, [node.module]), alias.name]) for alias in node.names)
+
+
+def imported_layers(source, package):
+    for top, _, rest in (name.partition(".") for name in imported_names(source, package)):
+        if top == "msopgen":
+            yield layer if (layer := rest.partition(".")[0]) in DEPTH else "__init__"
 
 
 def wrong_imports(path, source):
@@ -58,3 +60,17 @@ def test_the_rule_catches_each_way_of_breaking_it():
     source = "import msopgen.cli.app\nfrom msopgen import load, model\ndef f():\n    from ..workspace import plan\n"
     found = wrong_imports(Path("readers/x.py"), source)
     assert [line.split()[-1] for line in found] == ["cli", "__init__", "workspace"]
+
+
+def test_back_ends_do_not_import_each_other():
+    back_ends = {"aicpu", "ascendc", "device", "graph"}
+    for path in (PACKAGE / "host").rglob("*.py"):
+        own = path.relative_to(PACKAGE / "host").parts[0]
+        names = imported_names(path.read_text("utf-8"), ["msopgen", *path.relative_to(PACKAGE).parts[:-1]])
+        reached = {name.split(".")[2] for name in names if name.startswith("msopgen.host.")}
+        assert reached & back_ends <= {own}, path
+
+
+def test_the_package_keeps_its_cpp_apart():
+    cpp = [path for path in PACKAGE.rglob("*") if path.suffix in (".h", ".cc", ".inc")]
+    assert cpp and {path.relative_to(PACKAGE).parts[0] for path in cpp} <= {"native", "_data"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from msopgen.checking.ascendc_build import check_tiling
 from msopgen.checking.codes import CheckCode
@@ -12,7 +12,8 @@ from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.tbe import check_order
 from msopgen.diagnostics import Report
 from msopgen.model.naming import Naming
-from msopgen.syntax.cpp_file import Call, CppFile
+from msopgen.syntax import kernel_entries
+from msopgen.syntax.cpp_file import Call
 
 _EXTRA = re.compile("workspace|tiling", re.IGNORECASE)
 
@@ -41,10 +42,12 @@ def check_kernel(op_def: Declaration, files: Files, report: Report, *, generated
     reached = files.reached_from(*candidates)
     if files.unreadable.isdisjoint(reached):
         check_tiling(op_def, reached, files, report, generated=generated)
-    entries = [entry for each in reached for entry in _entries(files.cpp(each))]
+    entries = [entry.head for each in reached for entry in kernel_entries.entries(files.cpp(each))]
     if entry := next((entry for entry in entries if entry.name == function), None):
         _check_parameters(entry, op_def, report, generated=generated)
-    elif files.unreadable.isdisjoint(reached) and not any(files.cpp(each).hides("__global__") for each in reached):
+    elif files.unreadable.isdisjoint(reached) and not any(
+        files.cpp(each).hides(kernel_entries.MARK) for each in reached
+    ):
         message = f"the build calls `{function}` for `{op_def.op_type}`, and this file has no such entry"
         place = entries[0].place if entries else files.place(candidates[0])
         # Toolkits differ in where they put the underscores.
@@ -78,13 +81,6 @@ def _is_named_by_build(path: str, usual: str, files: Files) -> bool:
     name = path.rpartition("/")[2]
     stated = rf"KERNEL_(FILE|SRC)\s+\S*\b{re.escape(name.removesuffix('.cpp'))}\b"
     return usual.endswith(f"/{name}") or bool(re.search(stated, files.build_text))
-
-
-def _entries(file: CppFile) -> Iterator[Call]:
-    for index in (index for index, token in enumerate(file.tokens) if token.text == "__global__"):
-        void = next((at for at in range(index, index + 8) if file.text_at(at) == "void"), index)
-        if call := file.call_at(void + 1):
-            yield call
 
 
 def _check_parameters(entry: Call, op_def: Declaration, report: Report, *, generated: bool) -> None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msopgen.host.build.builder import Progress
 from msopgen.host.build.compiler import Variant
 from msopgen.model.operator import Operator
 from msopgen.waivers import Waiver
+
+if TYPE_CHECKING:
+    from msopgen.host.calls.request import Expected, Request
 
 
 @dataclass(frozen=True)
@@ -46,3 +49,15 @@ class Backend(Protocol):
 
     def function(self, op_type: str, op: Operator | None) -> Callable[..., Any]:
         """The operator on NumPy arrays. `op` is its definition, if the project has one."""
+
+
+class LocalBackend(Backend, Protocol):
+    """One that runs on this machine, and can tell a device what a call needs."""
+
+    has_aclnn: bool  # if not, a device calls its operators through the single-operator API
+
+    def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:
+        """What to allocate for a call, from inference alone."""
+
+    def reports_shapes(self, op: Operator) -> bool:
+        """Whether the kernel gives some output its shape."""

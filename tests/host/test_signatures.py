@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import msopgen
-from msopgen.host.aicpu import client
+from msopgen.host.calls import client
 from msopgen.running.kernels import Kernels
 from msopgen.spelling import aicpu
 from tests.support.kernels import attr, operator, port, write_kernel

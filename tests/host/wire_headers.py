@@ -11,7 +11,11 @@ from msopgen.locations import NATIVE
 
 # The module, its header, and the header's namespace.
 HEADERS = [
-    ("ascendc", "emulator/messages.h", "emulator"),
+    ("aicpu.messages", "aicpu/messages.h", "runner"),
+    ("ascendc.messages", "emulator/messages.h", "emulator"),
+    ("ascendc.host_messages", "cann/programs/host_messages.h", "host"),
+    ("device.messages", "device/messages.h", "device"),
+    ("graph.messages", "cann/programs/graph_messages.h", "driver"),
 ]
 _PLAIN = {int: "int64_t", bool: "bool", float: "double", str: "std::string", bytes: "std::string", Blob: "Blob"}
 
@@ -49,18 +53,18 @@ def _definition(kind):
         "",
         "  template <typename Self, typename Visit>",
         "  static void Fields(Self& self, Visit& visit) {",
-        *(f'    visit("{field.name}", self.{field.name});' for field in fields),
+        *(f"    visit(self.{field.name});" for field in fields),
         "  }",
         "};",
     ]
 
 
 def header(package, namespace):
-    module = importlib.import_module(f"msopgen.host.{package}.messages")
+    module = importlib.import_module(f"msopgen.host.{package}")
     own = [kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__]
-    guard = f"MSOPGEN_{package.upper()}_MESSAGES_H_"
+    guard = f"MSOPGEN_{namespace.upper()}_MESSAGES_H_"
     parts = [
-        f"// Generated from host/{package}/messages.py by `python -m tests.host.wire_headers`. Do not edit.\n"
+        f"// Generated from host/{package.replace('.', '/')}.py by `python -m tests.host.wire_headers`. Do not edit.\n"
         f"#ifndef {guard}\n#define {guard}",
         '#include "blob.h"',
         f"namespace msopgen {{\nnamespace {namespace} {{",

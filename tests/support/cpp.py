@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msopgen.host.graph import script
 from msopgen.host.graph.script import Desc as Desc
-from msopgen.locations import STANDIN
+from msopgen.locations import COMMON, STANDIN
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind
 
@@ -54,7 +54,7 @@ class Graph:
 
     def __init__(self, project, folder, *flags):
         driver = Path(__file__).with_name("graph_driver.cc")
-        self.program = build_program([*graph_sources(Path(project)), driver], folder, *flags)
+        self.program = build_program([*graph_sources(Path(project)), driver], folder, f"-I{COMMON}", *flags)
 
     def infer(self, op_type, inputs, attrs=None, outputs=None):
         """Verify and infer. `outputs` sizes dynamic outputs, or declares dtypes."""
@@ -82,10 +82,8 @@ class Graph:
         return self.parse_onnx(origin, node.input, node.output, attrs, inputs)
 
     def _run(self, *commands):
-        text = script.encode([*commands, ["print", ""]])
-        done = subprocess.run([self.program], input=text, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        assert done.returncode == 0, done.stdout
-        (node,) = script.decode(done.stdout.decode(errors="replace"))
+        (node,), ending = script.run(self.program, [*commands, ["print", ""]], 60)
+        assert ending.status == 0, ending.printed
         # These only repeat other attributes.
         return node._replace(attrs={k: v for k, v in node.attrs.items() if not k.startswith("msopgen_flat_")})
 

@@ -4,8 +4,9 @@
 
 namespace {
 
-bool Parse(ge::Operator& op, const std::string& origin) {
-  const int64_t framework = msopgen::driver::Next<int64_t>();
+bool Parse(ge::Operator& op, const msopgen::driver::Item& command) {
+  const std::string& origin = command.name;
+  const int64_t framework = command.ints[0];
   for (const domi::standin::Plugin& plugin : domi::standin::Plugins()) {
     for (const std::string& known : plugin.origins) {
       if (plugin.framework != framework || known != origin) continue;
@@ -20,4 +21,4 @@ bool Parse(ge::Operator& op, const std::string& origin) {
 
 }  // namespace
 
-int main() { return msopgen::driver::Serve(Parse); }
+int main(int, char** paths) { return msopgen::driver::Serve(paths, Parse); }

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 class AiCpu:
     """A `Backend`."""
 
+    has_aclnn = False
+
     def __init__(
         self,
         folder: KernelFolder,
@@ -62,6 +64,9 @@ class AiCpu:
         if op:
             return DefinedFunction(op, build)
         return PlainFunction(op_type, self._folder.operators[op_type].output_dtypes, build)
+
+    def reports_shapes(self, op: Operator) -> bool:
+        return any(op.rule_of(tensor).bounded for tensor in op.outputs)
 
     def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:
         """What to allocate for a call, from inference alone. The operator need not have a kernel."""

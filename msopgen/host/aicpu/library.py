@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host.aicpu import client
 from msopgen.host.aicpu.sources import KernelInfo
-from msopgen.host.calls import strings
+from msopgen.host.calls import client, strings
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.repeats import Repeat
 from msopgen.host.calls.request import DTYPES, Array, Expected, Output, Request, code_of, refusal, trimmed

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,16 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError, Place
-from msopgen.host.aicpu import messages
-from msopgen.host.aicpu.client import Cause, int64s
+from msopgen.host.aicpu import invocations
 from msopgen.host.aicpu.explain import is_own
 from msopgen.host.aicpu.graph_checks import check_as_graph
-from msopgen.host.aicpu.messages import Reply
+from msopgen.host.aicpu.messages import Completion, Invocation
 from msopgen.host.aicpu.sources import KernelFolder
 from msopgen.host.backend import Conditions
 from msopgen.host.build import process
 from msopgen.host.build.compiler import find_emulator
+from msopgen.host.calls.client import CallError, Cause
 from msopgen.host.calls.request import Output, Request, refusal
+from msopgen.host.calls.wire import exchange
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import NATIVE
 from msopgen.model.dtypes import DType
@@ -42,29 +42,31 @@ class Program:
     def __init__(self, path: Path, op: Operator | None, folder: KernelFolder, conditions: Conditions) -> None:
         self._path, self._op, self._folder, self._conditions = path, op, folder, conditions
         arch = conditions.variant.arch
-        self._command = [*(find_emulator(arch) if arch else ()), str(path)]
-        self._earlier: dict[tuple[DType, ...], tuple[bytes, Reply]] = {}  # the last call for each set of dtypes
+        self._launcher = find_emulator(arch) if arch else ()
+        self._earlier: dict[
+            tuple[DType, ...], tuple[Invocation, Completion]
+        ] = {}  # the last call for each set of dtypes
 
     def __call__(self, request: Request) -> list[Output]:
         info = self._folder.operators[request.op_type]
         check_as_graph(request, self._op, info)
-        message = messages.encode(request, info)
+        message = invocations.invocation(request, info)
         reply = self._debug(request, message) if self._conditions.debug else self._run(request, message)
         print(reply.log, end="", file=sys.stderr)
-        for number, (item, after) in enumerate(zip(request.inputs, reply.inputs, strict=True)):
-            if item.array is not None and item.writable and item.dtype is not DType.STRING:
-                item.array[...] = np.frombuffer(after, item.array.dtype).reshape(item.array.shape)
-            elif after != messages.input_bytes(item):
+        for number, (item, after) in enumerate(zip(request.inputs, reply.changed, strict=True)):
+            if after.size and item.array is not None and item.writable and item.dtype is not DType.STRING:
+                item.array[...] = after.view(item.array.dtype).reshape(item.array.shape)
+            elif after.size:
                 remedy = "write only to outputs, or mark the input `mutable: true`"
                 raise _fault(request, f"changed input tensor {number}", remedy)
         outputs = []
         for result in reply.outputs:
-            in_place = result.source >= 0 and result.dtype is not DType.STRING
+            in_place = result.source >= 0 and invocations.dtype_of(result) is not DType.STRING
             array = request.inputs[result.source].array if in_place else None
-            outputs.append(Output(result.port, result.array() if array is None else array))
+            outputs.append(Output(result.port, invocations.array_of(result) if array is None else array))
         return outputs
 
-    def _run(self, request: Request, message: bytes) -> Reply:
+    def _run(self, request: Request, message: Invocation) -> Completion:
         """After this call, the process makes an earlier one and then this one again. Neither result may change."""
         dtypes = tuple(item.dtype for item in request.inputs)
         earlier = [self._earlier[dtypes]] if dtypes in self._earlier else []
@@ -83,11 +85,11 @@ class Program:
                 text = f"{request.op_type}: the kernel {difference} when it has run before in the same process"
                 raise host_error(HostCode.KERNEL_KEEPS_STATE, text, _NO_STATE)
         print(ending.printed, end="")
-        if len(message) <= _REPLAYED_BYTES:
-            self._earlier[dtypes] = message, first
+        if invocations.size(message) <= _REPLAYED_BYTES:
+            self._earlier[dtypes] = invocations.detached(message), first
         return first
 
-    def _debug(self, request: Request, message: bytes) -> Reply:
+    def _debug(self, request: Request, message: Invocation) -> Completion:
         def debug(command: Sequence[str]) -> process.Ending:
             process.debug(command, self._folder.entries(request.op_type), [f"source {_GDB_VIEWS}"], ["show-arguments"])
             return process.Ending(0, "", [])
@@ -98,30 +100,31 @@ class Program:
         return self._checked(request, replies[0], ending)
 
     def _exchange(
-        self, sent: Sequence[bytes], run: Callable[[Sequence[str]], process.Ending]
-    ) -> tuple[list[Reply], process.Ending]:
-        with tempfile.TemporaryDirectory(prefix="msopgen-") as folder:
-            requests, replies = Path(folder, "requests"), Path(folder, "replies")
-            requests.write_bytes(b"".join([int64s([len(sent)]), *sent]))
-            replies.touch()
-            ending = run([*self._command, str(requests), str(replies)])
-            return messages.decode(replies.read_bytes()), ending
+        self, sent: Sequence[Invocation], run: Callable[[Sequence[str]], process.Ending]
+    ) -> tuple[list[Completion], process.Ending]:
+        with exchange() as call:
+            for message in sent:
+                call.send(message)
+            ending = run([*self._launcher, *call.command(self._path)])
+            return call.receive_all(Completion), ending
 
-    def _checked(self, request: Request, reply: Reply, ending: process.Ending) -> Reply:
+    def _checked(self, request: Request, reply: Completion, ending: process.Ending) -> Completion:
         if not reply.intact:
             raise _fault(request, "wrote outside the memory of a tensor", self._remedy)
-        if reply.error:
+        if error := _error(reply):
             # Cases that the kernel refuses are common, and their line is of no interest.
-            raise refusal(reply.error, self._place(ending) if reply.error.cause is Cause.OTHER else None)
+            raise refusal(error, self._place(ending) if error.cause is Cause.OTHER else None)
         return reply
 
-    def _difference(self, expected: Reply, again: Reply) -> str | None:
-        if again.error or not again.intact:
-            return f"fails ({again.error or 'it writes outside a tensor'})"
+    def _difference(self, expected: Completion, again: Completion) -> str | None:
+        if (error := _error(again)) or not again.intact:
+            return f"fails ({error or 'it writes outside a tensor'})"
         for before, after in zip(expected.outputs, again.outputs, strict=True):
-            if before != after:
+            is_same = np.array_equal(invocations.used_bytes(before), invocations.used_bytes(after))
+            if before.dims != after.dims or not is_same:
                 return f"gives another `{self._op.outputs[before.port].name}`" if self._op else "gives other outputs"
-        return "leaves other values in its inputs" if expected.inputs != again.inputs else None
+        is_same = all(map(np.array_equal, expected.changed, again.changed))
+        return None if is_same else "leaves other values in its inputs"
 
     @property
     def _remedy(self) -> str | None:
@@ -133,6 +136,10 @@ class Program:
 
     def _place(self, ending: process.Ending) -> Place | None:
         return ending.place(lambda path: is_own(path, self._folder.impl))
+
+
+def _error(reply: Completion) -> CallError | None:
+    return CallError(reply.status, reply.cause, reply.error, reply.log) if reply.status else None
 
 
 def _fault(request: Request, what: str, remedy: str | None) -> MsopgenError:

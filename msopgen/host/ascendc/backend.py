@@ -44,6 +44,8 @@ class Emulator:
     With `any_chip`, a project whose chips are not emulated is taken for one that is.
     """
 
+    has_aclnn = True
+
     def __init__(
         self,
         root: Path,
@@ -118,9 +120,8 @@ class Emulator:
         by_series = {series_of(name) or name: name for name in reversed(names)}
         return [by_series.pop(chip.series, chip.series), *sorted(by_series.values(), key=names.index)]
 
-    def reports_shapes(self, op_type: str) -> bool:
-        """Whether the kernel gives some output its shape."""
-        return any(facts.shaped_by_kernel for facts in self._declare(op_type).op_def.facts)
+    def reports_shapes(self, op: Operator) -> bool:
+        return any(facts.shaped_by_kernel for facts in self._declare(op.name).op_def.facts)
 
     def value_inputs(self, op_type: str) -> list[str]:
         """Those with ValueDepend."""

@@ -1,22 +1,22 @@
-"""Run an operator's own OpDef, inference and tiling (`runtime/host_main.cc`), each in a process of its own."""
+"""Run an operator's own OpDef, inference and tiling (`host_main.cc`), each in a process of its own."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc.chips import CHIPS, Chip
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
+from msopgen.host.ascendc.host_messages import Answer, HostAttr, HostTensor, Job, Platform
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sources import SourceFolder
 from msopgen.host.build import process
 from msopgen.host.calls.request import Array, code_of
-from msopgen.host.calls.wire import Exchange, exchange
+from msopgen.host.calls.wire import NO_BYTES, exchange
 from msopgen.host.errors import HostCode, KernelRefusedError, host_error
 from msopgen.model.dtypes import FORMATS, DType
 from msopgen.model.operator import AttrKind
@@ -57,24 +57,28 @@ class HostProgram:
         return self._folder.operators[self._op_type]
 
     def describe(self) -> Json:
-        described: Json | None = self._run("OpDef", next(iter(CHIPS.values())), None)[0]
-        if described is None:
+        answer = self._run("OpDef", next(iter(CHIPS.values())), None)[0]
+        if not answer.succeeded:
             message = f"{self._op_type}: running op_host registers no OpDef of this name"
             raise host_error(EmulatorCode.UNUSABLE_OP_DEF, message, "look for an `#if` around OP_ADD", self._place)
+        described: Json = json.loads(answer.declared)
         return described
 
     def infer(self, function: str, chip: Chip, node: Node) -> list[list[Any]]:
         """For each output port, the dtype numbers or the shapes that `function` gives its tensors."""
-        answers = iter(self._answer(function, chip, node))
+        answer = self._answer(function, chip, node)
+        answers = iter(answer.dtypes or answer.shapes)
         return [[next(answers) for _ in tensors] for tensors in node.outputs]
 
     def tile(self, chip: Chip, node: Node) -> Tiling:
         answer = self._answer("tiling", chip, node)
-        return Tiling(**answer | {"data": bytes(answer["data"])})
+        tiled, instance = answer.tiled, json.loads(answer.declared)
+        key, workspace = tiled.key % 2**64, tiled.workspace % 2**64
+        return Tiling(tiled.blocks, key, workspace, tiled.data, instance, list(map(bool, tiled.inputs_read)))
 
-    def _answer(self, function: str, chip: Chip, node: Node) -> Any:
+    def _answer(self, function: str, chip: Chip, node: Node) -> Answer:
         answer, printed = self._run(function, chip, node)
-        if answer is None:
+        if not answer.succeeded:
             shapes = ", ".join(str(list(array.shape)) for tensors in node.inputs for array in tensors)
             lines = (f"  {line}" for line in printed.splitlines()[-_LINES_SHOWN:])
             message = f"{self._op_type}: the {function} function refuses inputs of shapes {shapes}"
@@ -85,59 +89,50 @@ class HostProgram:
         print(printed, end="")
         return answer
 
-    def _run(self, function: str, chip: Chip, node: Node | None) -> tuple[Any, str]:
+    def _run(self, function: str, chip: Chip, node: Node | None) -> tuple[Answer, str]:
         with exchange() as call:
-            call.add(function, self._op_type)
-            _add_platform(call, chip)
-            if node:
-                _add_node(call, node, function, chip)
+            call.send(_job(function, self._op_type, chip, node))
             ending = process.run(call.command(self._path), self._timeout)
-            reply = call.reply()
+            reply = call.receive(Answer)
         if ending.status != 0 or reply is None:
             place = ending.place(self._folder.owns) or self._place
             raise ending.error(f"{self._op_type}: the {function} function", place, None)
-        if call_name := reply.get("not_emulated"):
+        if call_name := reply.not_emulated:
             message = f"{self._op_type}: Matmul is not emulated, and its tiling calls `{call_name}`"
             raise host_error(KernelCode["NOT_EMULATED"], message, "run this operator on a device", self._place)
-        return reply["answer"], ending.printed
+        return reply, ending.printed
 
 
-def _add_platform(call: Exchange, chip: Chip) -> None:
-    cubes = max(chip.cores // chip.cores_per_cube, 1)
-    call.add("Ascend" + chip.series.removeprefix("ascend").upper(), chip.cores, cubes, chip.separate_vector_cores)
-    call.add(chip.system_workspace, chip.buffer - chip.withheld, chip.l0_c, chip.l1, chip.l2)
+def platform(chip: Chip) -> Platform:
+    cores = chip.cores, max(chip.cores // chip.cores_per_cube, 1), chip.separate_vector_cores
+    memories = chip.system_workspace, chip.buffer - chip.withheld, chip.l0_c, chip.l1, chip.l2
+    return Platform("Ascend" + chip.series.removeprefix("ascend").upper(), *cores, *memories)
 
 
-def _add_node(call: Exchange, node: Node, function: str, chip: Chip) -> None:
-    def add_tensor(port: int, shape: Sequence[int], contents: Array | None) -> None:
-        call.add(code_of(node.column[port].dtype), FORMATS.index(node.column[port].format))
-        call.add_ints(shape)
-        call.add(contents is not None)
-        if contents is not None:
-            call.add_array(contents)
+def _job(function: str, op_type: str, chip: Chip, node: Node | None) -> Job:
+    if node is None:
+        return Job(function, op_type, platform(chip), [], [], [])
 
-    call.add_ints(map(len, node.inputs))
+    def tensor(port: int, shape: Sequence[int], contents: Array | None) -> HostTensor:
+        kind = code_of(node.column[port].dtype), FORMATS.index(node.column[port].format)
+        return HostTensor(*kind, list(shape), contents is not None, NO_BYTES if contents is None else contents)
+
+    inputs = []
     for port, (arrays, facts) in enumerate(zip(node.inputs, node.op_def.facts, strict=False)):
         is_read = (facts.read_by_tiling or chip.shares_memory) if function == "tiling" else facts.read_by_inference
-        for array in arrays:
-            add_tensor(port, array.shape, array if is_read else None)
-    call.add_ints(map(len, node.outputs))
-    for port, shapes in enumerate(node.outputs, len(node.inputs)):
-        for shape in shapes:
-            add_tensor(port, shape, None)
-    for attr in node.op_def.operator.attrs:
-        _add_value(call, attr.kind, node.attrs[attr.name])
+        inputs.append([tensor(port, array.shape, array if is_read else None) for array in arrays])
+    ports = enumerate(node.outputs, len(node.inputs))
+    outputs = [[tensor(port, shape, None) for shape in shapes] for port, shapes in ports]
+    attrs = [_attr(attr.kind, node.attrs[attr.name]) for attr in node.op_def.operator.attrs]
+    return Job(function, op_type, platform(chip), inputs, outputs, attrs)
 
 
-def _add_value(call: Exchange, kind: AttrKind, value: Any) -> None:
+def _attr(kind: AttrKind, value: Any) -> HostAttr:
     items = list(value) if kind.is_list else [value]
-    lists = items if kind is AttrKind.LIST_LIST_INT else []
     if kind is AttrKind.STRING:
-        call.add(value)
-    elif kind.element is AttrKind.FLOAT:
-        call.add_array(np.array(items, np.float32))
-    elif kind is AttrKind.LIST_LIST_INT:
-        call.add_ints(item for inner in lists for item in inner)
-    else:
-        call.add_ints(code_of(item) if isinstance(item, DType) else item for item in items)
-    call.add_ints(map(len, lists))
+        return HostAttr(value, [], [], [])
+    if kind.element is AttrKind.FLOAT:
+        return HostAttr("", [], items, [])
+    if kind is AttrKind.LIST_LIST_INT:
+        return HostAttr("", [], [], items)
+    return HostAttr("", [code_of(item) if isinstance(item, DType) else item for item in items], [], [])

@@ -30,12 +30,11 @@ from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.backend import Conditions
 from msopgen.host.build import process
 from msopgen.host.calls.request import Array
-from msopgen.host.calls.wire import Exchange, exchange
+from msopgen.host.calls.wire import NO_BYTES, Exchange, exchange
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import EMULATOR
 
 _SERIES = {220: Series._910B, 310: Series._910B, 300: Series._310B, 200: Series._310P}
-_NOTHING = np.empty(0, np.uint8)
 
 
 class Argument(NamedTuple):
@@ -126,4 +125,4 @@ def _parameter(argument: Argument, workspace: int) -> Parameter:
 def closing_arguments(tiling: Tiling) -> list[Argument]:
     """A kernel may read a larger struct than its key needs, so the tiling data is padded."""
     data = np.frombuffer(tiling.data + bytes(8192), np.uint8)
-    return [Argument("workspace", Role.WORKSPACE, [_NOTHING]), Argument("tiling", Role.TILING, [data])]
+    return [Argument("workspace", Role.WORKSPACE, [NO_BYTES]), Argument("tiling", Role.TILING, [data])]

@@ -19,6 +19,7 @@ from msopgen.host.repository.build import SOURCES
 from msopgen.host.repository.headers import Headers
 from msopgen.host.repository.layout import PARTS, Repository
 from msopgen.locations import KERNEL_INCLUDES, NATIVE, cache_dir
+from msopgen.syntax import kernel_entries
 from msopgen.syntax.cpp import Token
 from msopgen.syntax.cpp_file import CppFile
 from msopgen.syntax.text import Source, decode
@@ -176,13 +177,7 @@ class SourceFolder:
         return CppFile(Source(str(path), decode(self.read(path))[0]), architecture_macros(series) if series else None)
 
     def _entries(self, path: Path) -> dict[str, Place]:
-        file = self._scan(path)
-        entries, marked = {}, False
-        for index, token in enumerate(file.tokens):
-            marked = token.text == "__global__" or (marked and token.text not in ("{", ";"))
-            if marked and token.kind == "name" and not token.text.startswith("__") and file.text_at(index + 1) == "(":
-                entries[token.text], marked = file.source.place(token.offset), False
-        return entries
+        return {entry.name: entry.head.place for entry in kernel_entries.entries(self._scan(path))}
 
     def _with_headers(self, path: Path, headers: Headers, series: str) -> list[CppFile]:
         paths = [path]

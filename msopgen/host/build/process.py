@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import subprocess
-import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -67,28 +66,22 @@ class Ending(NamedTuple):
 def run(
     command: Sequence[str],
     timeout: float | None,
-    stdin: bytes = b"",
-    pass_fds: Sequence[int] = (),
     variables: Mapping[str, str] | None = None,
 ) -> Ending:
     """Neither the program nor a child of it outlives this call, however that ends."""
     environment = _environment({"MSOPGEN_PARENT": str(os.getpid()), **(variables or {})})
-    with tempfile.TemporaryFile() as given:
-        given.write(stdin)
-        given.seek(0)
-        try:
-            child = subprocess.Popen(
-                command,
-                stdin=given,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                pass_fds=pass_fds,
-                env=environment,
-                start_new_session=True,
-            )
-        except OSError as error:
-            remedy = "set MSOPGEN_CACHE to another folder, on a file system that allows programs"
-            raise host_error(HostCode.CACHE_UNUSABLE, f"the kernels cannot be run: {error}", remedy) from None
+    try:
+        child = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment,
+            start_new_session=True,
+        )
+    except OSError as error:
+        remedy = "set MSOPGEN_CACHE to another folder, on a file system that allows programs"
+        raise host_error(HostCode.CACHE_UNUSABLE, f"the kernels cannot be run: {error}", remedy) from None
     with child:
         output, expired = _watch(child, timeout)
     printed = output.decode(errors="replace")

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from msopgen.host.aicpu.client import encode_attr
 from msopgen.host.calls.arrays import named_dtype
+from msopgen.host.calls.client import encode_attr
 from msopgen.host.calls.request import Request
 from msopgen.host.errors import HostCode, host_error
 from msopgen.model.dtypes import DType

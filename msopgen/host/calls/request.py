@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msopgen.diagnostics import MsopgenError, Place
-from msopgen.host.aicpu.client import UNKNOWN, Attr, CallError, Cause
+from msopgen.host.calls.client import UNKNOWN, Attr, CallError, Cause
 from msopgen.host.errors import HostCode, KernelRefusedError, KernelUnwrittenError, host_error
 from msopgen.model.dtypes import DType
 from msopgen.spelling import aicpu

@@ -1,12 +1,15 @@
-"""Python's end of `native/common/message.h`."""
+"""Python's end of `native/common/message.h`, which has the format.
+
+A message is a dataclass whose fields are ints, bools, floats, enums, text, bytes, blobs, messages, or lists of those.
+"""
 
 from __future__ import annotations
 
-import json
+import mmap
 import struct
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
@@ -17,12 +20,15 @@ import numpy as np
 from msopgen.host.calls.request import Array
 from msopgen.host.errors import HostCode, host_error
 
-Blob = Array  # in a message: bytes that the program works on in place
+Blob = Array  # bytes that are not copied on either side; one that is received is flat and read-only
 Message = TypeVar("Message")
+NO_BYTES = np.empty(0, np.uint8)
+_WORD = 8
+_fields: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 class Exchange:
-    """One request, and the reply to it."""
+    """One run of a program: what is sent to it, and what it answers."""
 
     def __init__(self, folder: Path, file: BinaryIO) -> None:
         self._folder = folder
@@ -30,84 +36,83 @@ class Exchange:
         self._places: dict[int, tuple[int, Array]] = {}  # by identity, which lasts while the array is held
 
     def send(self, message: object) -> None:
-        """A dataclass of a `messages.py`."""
         self._write(type(message), message)
-
-    def receive(self, kind: type[Message]) -> Message | None:
-        """None if the program ended without a reply."""
-        reply = self.reply()
-        return None if reply is None else _decoded(kind, reply)
-
-    def refresh(self, array: Array) -> None:
-        """Gives an array that was sent the contents that the program left in it."""
-        self.read_back(self._places[id(array)][0] + 8, array)
-
-    def _write(self, kind: Any, value: Any) -> None:
-        if kind == Blob:
-            is_new = id(value) not in self._places
-            self.add(self._places.setdefault(id(value), (self._file.tell() + 8, value))[0])
-            if is_new:
-                self.add_array(value)
-        elif is_dataclass(kind):
-            for name, field in _fields(kind).items():
-                self._write(field, getattr(value, name))
-        elif get_origin(kind) is list:
-            self.add(len(value))
-            for item in value:
-                self._write(get_args(kind)[0], item)
-        elif kind is float:
-            self._file.write(struct.pack("<d", value))
-        else:
-            self.add(value if kind in (str, bytes) else int(value))
-
-    def add(self, *parts: int | str | bytes) -> None:
-        for part in parts:
-            if isinstance(part, int):
-                self._file.write((part % 2**64).to_bytes(8, "little"))
-            else:
-                data = part.encode("utf-8", "surrogateescape") if isinstance(part, str) else part
-                self.add_array(np.frombuffer(data, np.uint8))
-
-    def add_ints(self, numbers: Iterable[int]) -> None:
-        self.add_array(np.array(list(numbers), np.int64))
-
-    def add_array(self, array: Array) -> int:
-        """Returns the offset for `read_back`."""
-        self.add(array.nbytes)
-        offset = self._file.tell()
-        self._file.write(_bytes_of(array))
-        self._file.write(bytes(-array.nbytes % 8))
-        return offset
-
-    def read_back(self, offset: int, array: Array) -> None:
-        with (self._folder / "request").open("rb", buffering=0) as file:
-            file.seek(offset)
-            view = _bytes_of(array)
-            while view and (count := file.readinto(view)):
-                view = view[count:]
 
     def command(self, program: Path) -> list[str]:
         self._file.flush()
         return [str(program), str(self._folder / "request"), str(self._folder / "reply")]
 
-    def reply(self) -> dict[str, Any] | None:
-        """None if the program ended without one."""
-        try:
-            reply: dict[str, Any] = json.loads((self._folder / "reply").read_text("utf-8", "replace"))
-        except (FileNotFoundError, ValueError):
-            return None
-        return reply
+    def receive(self, kind: type[Message]) -> Message | None:
+        """None if the program ended without a reply."""
+        return next(iter(self.receive_all(kind)), None)
+
+    def receive_all(self, kind: type[Message]) -> list[Message]:
+        return read_messages(self._folder / "reply", kind)
+
+    def refresh(self, array: Array) -> None:
+        """Gives an array that was sent the contents that the program left in it."""
+        with (self._folder / "request").open("rb", buffering=0) as file:
+            file.seek(self._places[id(array)][0] + _WORD)
+            view = _bytes_of(array)
+            while view and (count := file.readinto(view)):
+                view = view[count:]
+
+    def _write(self, kind: Any, value: Any) -> None:
+        if kind == Blob:
+            is_new = id(value) not in self._places
+            self._write(int, self._places.setdefault(id(value), (self._file.tell() + _WORD, value))[0])
+            if is_new:
+                self._write(bytes, _bytes_of(value))
+        elif kind is str:
+            self._write(bytes, value.encode("utf-8", "surrogateescape"))
+        elif kind is bytes:
+            self._write(int, len(value))
+            self._file.writelines((value, bytes(-len(value) % _WORD)))
+        elif get_origin(kind) is list:
+            self._write(int, len(value))
+            for item in value:
+                self._write(get_args(kind)[0], item)
+        elif is_dataclass(kind):
+            for name, field in _fields(kind).items():
+                self._write(field, getattr(value, name))
+        else:
+            self._file.write(struct.pack("<d", value) if kind is float else struct.pack("<Q", int(value) % 2**64))
 
 
-_fields: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+def read_messages(path: Path, kind: type[Message]) -> list[Message]:
+    """Those that are complete."""
+    if not path.exists() or not path.stat().st_size:
+        return []
+    messages = []
+    with path.open("rb") as file, suppress(EOFError):
+        reader = _Reader(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+        while reader.rest:
+            messages.append(reader.read(kind))
+    return messages
 
 
-def _decoded(kind: Any, value: Any) -> Any:
-    if get_origin(kind) is list:
-        return [_decoded(get_args(kind)[0], item) for item in value]
-    if isinstance(value, dict):
-        return kind(**{name: _decoded(field, value[name]) for name, field in _fields(kind).items()})
-    return kind(value)
+class _Reader:
+    def __init__(self, data: memoryview) -> None:
+        self.rest = data
+
+    def read(self, kind: Any) -> Any:
+        if kind == Blob:
+            self.read(int)
+            return np.frombuffer(self._take(self.read(int)), np.uint8)
+        if kind in (str, bytes):
+            data = bytes(self._take(self.read(int)))
+            return data if kind is bytes else data.decode("utf-8", "replace")
+        if get_origin(kind) is list:
+            return [self.read(get_args(kind)[0]) for _ in range(self.read(int))]
+        if isinstance(kind, type) and is_dataclass(kind):
+            return kind(*map(self.read, _fields(kind).values()))
+        return kind(*struct.unpack("<d" if kind is float else "<q", self._take(_WORD)))
+
+    def _take(self, size: int) -> memoryview:
+        if size > len(self.rest):
+            raise EOFError
+        taken, self.rest = self.rest[:size], self.rest[size + -size % _WORD :]
+        return taken
 
 
 def _bytes_of(array: Array) -> memoryview:

@@ -7,11 +7,10 @@ import warnings
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msopgen.diagnostics import KernelWarning, Place, Report
-from msopgen.host.aicpu.backend import AiCpu
-from msopgen.host.backend import Conditions
+from msopgen.host.backend import Conditions, LocalBackend
 from msopgen.host.build.builder import Progress
 from msopgen.host.build.toolkit import Toolkit, ToolkitCode, find_toolkit
 from msopgen.host.calls.functions import DefinedFunction, PlainFunction
@@ -22,9 +21,6 @@ from msopgen.host.device.programs import Programs
 from msopgen.host.errors import host_error
 from msopgen.model.chips import series_of
 from msopgen.model.operator import Operator
-
-if TYPE_CHECKING:
-    from msopgen.host.ascendc.backend import Emulator
 
 
 class Device:
@@ -40,7 +36,7 @@ class Device:
         op_types: Collection[str],
         conditions: Conditions,
         progress: Progress | None,
-        host: AiCpu | Emulator,
+        host: LocalBackend,
     ) -> None:
         self.operators = op_types
         self._root = root
@@ -88,10 +84,11 @@ class Device:
         self._warn_if_old(package)
         if op is None:
             return Caller(self._programs, self._programs.single_op(bounded=False), None, lambda call: call.expected)
-        if isinstance(self._host, AiCpu):
-            program = self._programs.single_op(bounded=any(op.rule_of(tensor).bounded for tensor in op.outputs))
+        bounded = self._host.reports_shapes(op)
+        if self._host.has_aclnn:
+            program = self._programs.aclnn(op, package, bounded=bounded)
         else:
-            program = self._programs.aclnn(op, package, bounded=self._host.reports_shapes(op_type))
+            program = self._programs.single_op(bounded=bounded)
         return Caller(self._programs, program, op, partial(self._host.outputs, op_type, op))
 
     def _warn_if_old(self, package: Package) -> None:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from msopgen.diagnostics import MsopgenError
-from msopgen.host.aicpu.client import KINDS, Attr, int64s
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.attributes import add_attribute
+from msopgen.host.calls.client import KINDS, Attr
 from msopgen.host.calls.request import Array, Expected, Output, Request, trimmed
 from msopgen.host.calls.starts import fill
-from msopgen.host.calls.wire import Exchange, exchange
+from msopgen.host.calls.wire import exchange
 from msopgen.host.device.codes import DeviceCode
+from msopgen.host.device.messages import Attribute, Completion, Invocation, Operand
 from msopgen.host.device.programs import Programs, failed_step
 from msopgen.host.errors import HostCode, KernelRefusedError, host_error
 from msopgen.model.dtypes import DEFAULT_FORMAT, FORMATS, DType
@@ -30,7 +31,7 @@ _LOG_HELP = "CANN's log is under ~/ascend/log"
 
 
 class _Operand(NamedTuple):
-    """`Tensor` of runner/session.h."""
+    """An `Operand` in the making."""
 
     port: int
     dtype: DType | None = None  # of an absent input
@@ -43,6 +44,12 @@ class _Operand(NamedTuple):
     bounded: bool = False
     overwrites: int = -1
     filled: bool = False
+
+    def sent(self) -> Operand:
+        dtype, layout = self.dtype.code if self.dtype else -1, FORMATS.index(self.format)
+        use = self.written, self.constant, self.bounded, self.overwrites, self.filled
+        dims = [*self.array.shape] if self.dtype else []
+        return Operand(self.name, self.list, self.port, dtype, layout, *use, dims, self.array)
 
 
 class Caller:
@@ -71,19 +78,18 @@ class Caller:
             attrs = _all_attrs(self._op, request, inputs, outputs)
             inputs, outputs = _described(self._op, inputs, outputs)
         with exchange() as message:
-            message.add(request.op_type)
-            offsets = [*_add_operands(message, inputs), *_add_operands(message, outputs)]
-            _add_attrs(message, attrs)
+            given, rooms = ([each.sent() for each in side] for side in (inputs, outputs))
+            message.send(Invocation(request.op_type, given, rooms, list(map(_attribute, attrs))))
             reply, ending = self._programs.run(self._program, message)
             if reply is None:
                 raise ending.error(f"{request.op_type}: the call on the device", None, _LOG_HELP)
-            if "step" in reply:
+            if reply.step:
                 raise _failure(request.op_type, reply, ending.printed)
             sys.stdout.write(ending.printed)
-            for operand, offset in zip((*inputs, *outputs), offsets, strict=True):
+            for operand in (*inputs, *outputs):
                 if operand.written:
-                    message.read_back(offset, operand.array)
-        return [_result(request.op_type, *pair) for pair in zip(outputs, reply["shapes"], strict=True)]
+                    message.refresh(operand.array)
+        return [_result(request.op_type, *pair) for pair in zip(outputs, reply.shapes, strict=True)]
 
 
 def _room(expected: Expected) -> _Operand:
@@ -145,23 +151,13 @@ def _all_attrs(op: Operator, request: Request, inputs: list[_Operand], outputs: 
     return complete.attrs
 
 
-def _add_operands(message: Exchange, operands: Sequence[_Operand]) -> Iterator[int]:
-    message.add(len(operands))
-    for each in operands:
-        message.add(each.name, each.list, each.port, each.dtype.code if each.dtype else -1, FORMATS.index(each.format))
-        message.add(each.written, each.constant, each.bounded, each.overwrites, each.filled)
-        message.add_ints(each.array.shape if each.dtype else ())
-        yield message.add_array(each.array)
-
-
-def _add_attrs(message: Exchange, attrs: Sequence[Attr]) -> None:
-    message.add(len(attrs))
-    for name, kind, count, values, lengths in attrs:
-        if KINDS[kind].endswith("string"):
-            sizes = np.frombuffer(lengths, np.int64)
-            values = b"".join(values[end - size : end] + b"\0" for size, end in zip(sizes, sizes.cumsum(), strict=True))
-            lengths = int64s((sizes + 1).tolist())
-        message.add(name, KINDS[kind], count, values, lengths)
+def _attribute(attr: Attr) -> Attribute:
+    name, kind, count, values, lengths = attr
+    sizes = np.frombuffer(lengths, np.int64)
+    if KINDS[kind].endswith("string"):
+        values = b"".join(values[end - size : end] + b"\0" for size, end in zip(sizes, sizes.cumsum(), strict=True))
+        sizes = sizes + 1
+    return Attribute(name, KINDS[kind], count, np.frombuffer(values, np.uint8), sizes.tolist())
 
 
 def _result(op_type: str, room: _Operand, shape: list[int]) -> Output:
@@ -171,12 +167,12 @@ def _result(op_type: str, room: _Operand, shape: list[int]) -> Output:
     return Output(room.port, trimmed(room.array, tuple(shape)))
 
 
-def _failure(op_type: str, reply: dict[str, Any], printed: str) -> MsopgenError:
+def _failure(op_type: str, reply: Completion, printed: str) -> MsopgenError:
     # A tiling function gives its reason only by printing it.
     message = "\n  ".join([f"{op_type}: {failed_step(reply)}", *printed.strip().splitlines()[-_LINES_SHOWN:]])
-    if reply["code"] == _TILING_FAILED:
+    if reply.code == _TILING_FAILED:
         return host_error(HostCode.KERNEL_FAILED, message, "tiling refused the call", exception=KernelRefusedError)
-    if reply["code"] in _NOT_FOUND:
+    if reply.code in _NOT_FOUND:
         remedy = "CANN finds no kernel for these dtypes on this chip: compile the project and install it again"
         return host_error(DeviceCode.NOT_INSTALLED, message, remedy)
     return host_error(DeviceCode.DEVICE_FAILED, message, _LOG_HELP)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from msopgen.diagnostics import Place
 from msopgen.host.build import process
@@ -15,6 +14,7 @@ from msopgen.host.build.toolkit import Toolkit, ToolkitCode
 from msopgen.host.calls.wire import Exchange, exchange
 from msopgen.host.device.codes import DeviceCode
 from msopgen.host.device.installed import Package
+from msopgen.host.device.messages import Completion
 from msopgen.host.errors import host_error
 from msopgen.locations import COMMON, NATIVE
 from msopgen.model.operator import Operator
@@ -60,8 +60,8 @@ class Programs:
         """Opens the device."""
         with exchange() as message:
             reply, ending = self.run(self._build("probe", RUNNER / "probe.cc", []), message)
-        if reply and "chip" in reply:
-            return str(reply["chip"])
+        if reply and not reply.step:
+            return reply.chip
         # Without the driver's libraries, the program does not even start.
         cause = failed_step(reply) if reply else f"ACL {ending.describe()}\n  {ending.printed.strip()[-600:]}"
         raise host_error(DeviceCode.NO_DRIVER, f"no NPU can be opened: {cause}", _DRIVER_HELP)
@@ -80,12 +80,12 @@ class Programs:
         main = self._builder.text(f"call_{op.name}.cc", aclnn_main(op))
         return self._build("aclnn", main, [*libraries, "-lnnopbase"], [api / "include"], bounded=bounded)
 
-    def run(self, program: Path, message: Exchange) -> tuple[dict[str, Any] | None, process.Ending]:
+    def run(self, program: Path, message: Exchange) -> tuple[Completion | None, process.Ending]:
         variables = {name: value for name, value in self._toolkit.variables().items() if not os.environ.get(name)}
         folders = [os.environ.get("LD_LIBRARY_PATH"), *self._libraries, _DRIVER, _DRIVER / "driver", _DRIVER / "common"]
         variables["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders if folder)
         ending = process.run(message.command(program), self._timeout, variables=variables)
-        return message.reply() if ending.status == 0 else None, ending
+        return message.receive(Completion) if ending.status == 0 else None, ending
 
     def _build(
         self, name: str, main: Path, libraries: Sequence[str], includes: Sequence[Path] = (), *, bounded: bool = False
@@ -98,6 +98,6 @@ class Programs:
         return self._builder.link(name, objects, [*search, *libraries, "-lascendcl"])
 
 
-def failed_step(reply: dict[str, Any]) -> str:
-    detail = (f"  {line}" for line in reply["detail"].strip().splitlines())
-    return "\n".join([f"{reply['step']} returned {reply['code']}", *detail])
+def failed_step(reply: Completion) -> str:
+    detail = (f"  {line}" for line in reply.detail.strip().splitlines())
+    return "\n".join([f"{reply.step} returned {reply.code}", *detail])

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msopgen.host.build import process
 from msopgen.host.build.builder import Builder, Source
 from msopgen.host.build.compiler import find_compiler, user_flags
 from msopgen.host.graph import script
 from msopgen.host.graph.script import Command, Desc, Node
-from msopgen.locations import STANDIN
+from msopgen.locations import COMMON, STANDIN
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator
 
@@ -42,17 +41,16 @@ class Prototype:
     def __init__(self, sources: Sequence[Path], includes: Sequence[Path] = ()) -> None:
         builder = Builder(find_compiler())
         flags = (*_FLAGS, *(f"-I{folder}" for folder in includes), *user_flags())
-        driver = Source(STANDIN / "programs" / "graph_driver.cc", _FLAGS)
+        driver = Source(STANDIN / "programs" / "graph_driver.cc", (*_FLAGS, f"-I{COMMON}"))
         objects = builder.compile([*(Source(path, flags) for path in sources), driver])
         self._program = builder.link("prototype", objects, user_flags())
 
     def run(self, op_type: str, commands: Sequence[Command]) -> list[Node]:
         """A node for each `print`. Raises MsopgenError if the prototype crashes or hangs."""
-        ending = process.run([str(self._program)], _TIMEOUT, script.encode(commands))
+        nodes, ending = script.run(self._program, commands, _TIMEOUT)
         if ending.status != 0 or ending.timeout is not None:
-            last = ending._replace(printed=ending.printed.rpartition("\x03")[2])
-            raise last.error(f"{op_type}: the prototype", None, "look at its verifier and its inference function")
-        return script.decode(ending.printed)
+            raise ending.error(f"{op_type}: the prototype", None, "look at its verifier and its inference function")
+        return nodes
 
     def infer(
         self,

@@ -1,18 +1,21 @@
-"""The commands that `driver.h` reads, and the nodes that it prints."""
+"""The commands that `graph_driver.h` takes, and the nodes that it gives back."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from msopgen.host.build import process
+from msopgen.host.calls.wire import exchange
+from msopgen.host.graph.messages import Description, Item, Printed, Script
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind
 
 Command = Sequence[Any]  # its word, a name, and its values
 _UNDEFINED = 28  # ge::DT_UNDEFINED
 _DTYPES = {dtype.code: dtype for dtype in DType}
-_START, _END = "\x02", "\x03"  # around a node, among whatever the prototype prints
+_END = "\x03"  # of what the prototype printed for a node
 
 
 class Desc(NamedTuple):
@@ -42,39 +45,53 @@ def attribute(name: str, kind: AttrKind, value: Any) -> Command:
     return kind.value, name, value
 
 
-def encode(commands: Iterable[Command]) -> bytes:
-    return "\n".join(" ".join([command[0], *map(_word, command[1:])]) for command in commands).encode()
-
-
-def decode(printed: str) -> list[Node]:
+def run(program: Path, commands: Iterable[Command], timeout: float) -> tuple[list[Node], process.Ending]:
+    """A node for each `print`. The ending has only what was printed after the last of them."""
+    with exchange() as call:
+        call.send(Script([_item(*command) for command in commands]))
+        ending = process.run(call.command(program), timeout)
+        printed = call.receive_all(Printed)
+    logs = ending.printed.split(_END)
     nodes = []
-    for part in printed.split(_END)[:-1]:
-        log, _, text = part.rpartition(_START)
-        (ok, op_type, inputs, outputs), *attrs = (json.loads(line, object_hook=_value) for line in text.split())
-        nodes.append(Node(ok, op_type, _descs(inputs), _descs(outputs), dict(attrs), log))
-    return nodes
+    for node, log in zip(printed, [*logs, *[""] * len(printed)], strict=False):
+        attrs = {item.name: _value(item) for item in node.attrs}
+        nodes.append(Node(node.ok, node.type, _descs(node.inputs), _descs(node.outputs), attrs, log))
+    return nodes, ending._replace(printed=logs[-1])
 
 
-def _word(value: Any) -> str:
-    if isinstance(value, Desc):
-        return " ".join(map(_word, (value.dtype or _UNDEFINED, value.dims, value.ranges)))
-    if isinstance(value, (list, tuple)):
-        return " ".join([str(len(value)), *map(_word, value)])
-    if isinstance(value, (str, float, bytes)):
-        return "x" + (value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")).hex()
-    return str(value.code if isinstance(value, DType) else int(value))
+def _item(word: str, name: str, value: Any = ()) -> Item:
+    item = Item(word, name, [], [], [], [], [])
+    for each in value if isinstance(value, (list, tuple)) else [value]:
+        if isinstance(each, Desc):
+            dtype = each.dtype.code if each.dtype else _UNDEFINED
+            item.tensors.append(Description(list(each.dims), dtype, list(map(list, each.ranges))))
+        elif isinstance(each, (list, tuple)):
+            item.lists.append(list(each))
+        elif isinstance(each, DType):
+            item.ints.append(each.code)
+        elif isinstance(each, (str, bytes)):
+            item.texts.append(each if isinstance(each, bytes) else each.encode(errors="surrogateescape"))
+        elif word.endswith("float"):
+            item.floats.append(each)
+        else:
+            item.ints.append(each)
+    return item
 
 
-def _value(tagged: dict[str, Any]) -> Any:
-    ((tag, value),) = tagged.items()
-    if tag == "dtype":
-        return _DTYPES.get(value)
-    return float.fromhex(value) if tag == "float" else bytes.fromhex(value).decode(errors="surrogateescape")
+def _value(item: Item) -> Any:
+    kind = AttrKind(item.word)
+    readers: dict[AttrKind, Any] = {AttrKind.TYPE: _DTYPES.get, AttrKind.BOOL: bool}
+    numbers = map(readers.get(kind.element, int), item.ints)
+    values = [*numbers, *item.floats, *(text.decode(errors="surrogateescape") for text in item.texts), *item.lists]
+    return values if kind.is_list else values[0]
 
 
-def _descs(side: list[Any]) -> dict[str, Any]:
+def _descs(side: list[Item]) -> dict[str, Any]:
     found = {}
-    for name, dynamic, tensors in side:
-        descs = [Desc(tuple(dims), dtype, tuple(map(tuple, ranges))) for dims, dtype, ranges in tensors]
-        found[name] = descs if dynamic else descs[0]
+    for port in side:
+        descs = [
+            Desc(tuple(each.dims), _DTYPES.get(each.dtype), tuple((least, most) for least, most in each.ranges))
+            for each in port.tensors
+        ]
+        found[port.name] = descs if port.word == "dynamic" else descs[0]
     return found

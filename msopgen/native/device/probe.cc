@@ -2,10 +2,10 @@
 #include "session.h"
 
 int main(int, char** argv) {
-  return msopgen::device::Answer(argv, [] {
+  return msopgen::device::Answer(argv, [](msopgen::device::Completion& done) {
     msopgen::device::Session session;
     session.Open();
     const char* chip = aclrtGetSocName();
-    return msopgen::emulator::Object({{"chip", chip == nullptr ? "" : chip}});
+    done.chip = chip == nullptr ? "" : chip;
   });
 }

@@ -11,11 +11,9 @@
 #include "acl/acl.h"
 #include "crash.h"
 #include "message.h"
+#include "messages.h"
 
 namespace msopgen::device {
-
-using emulator::Json;
-using emulator::Request;
 
 struct Failure {
   std::string step;
@@ -75,41 +73,18 @@ class Session {
   std::vector<std::function<void()>> releases_;
 };
 
-// The members are read in the order in which calls.py writes them.
-struct Tensor {
-  explicit Tensor(Request& request)
-      : name(request.Text()), list(request.Text()), port(request.Int()), dtype(request.Int()), format(request.Int()),
-        written(request.Int()), constant(request.Int()), bounded(request.Int()), overwrites(request.Int()),
-        filled(request.Int()), dims(request.Ints()), host(request.Bytes()) {}
-
+struct Tensor : Operand {
+  explicit Tensor(const Operand& given) : Operand(given) {}
   bool absent() const { return dtype < 0; }
 
-  std::string name;
-  std::string list;  // the name of its port, if that is dynamic
-  int64_t port, dtype, format;
-  bool written;        // it is copied back
-  bool constant;       // inference reads its values
-  bool bounded;        // `dims` is only a limit, and the kernel decides the shape
-  int64_t overwrites;  // the input whose memory an output shares, or -1
-  bool filled;         // an output that starts with the host's contents
-  std::vector<int64_t> dims;
-  Blob host;
   void* memory = nullptr;
 };
 
-// As msopgen_set_attr takes one. Bools and dtypes are 64 bits wide, and each string ends in a zero.
-struct Attr {
-  explicit Attr(Request& request)
-      : name(request.Text()), kind(request.Text()), count(request.Int()), values(request.Bytes()),
-        lengths(request.Ints()) {}
-
+// Bools and dtypes are 64 bits wide.
+struct Attr : Attribute {
+  explicit Attr(const Attribute& given) : Attribute(given) {}
   const int64_t* ints() const { return reinterpret_cast<const int64_t*>(values.data); }
   const float* floats() const { return reinterpret_cast<const float*>(values.data); }
-
-  std::string name, kind;
-  int64_t count;
-  Blob values;
-  std::vector<int64_t> lengths;  // of each string, or each inner list
 };
 
 // Converts items into an array that is never null, which ACL would refuse even for no items.
@@ -120,17 +95,10 @@ std::unique_ptr<T[]> Items(const From* from, size_t count) {
   return items;
 }
 
-template <typename Item>
-std::vector<Item> ReadList(Request& request) {
-  std::vector<Item> items;
-  for (int64_t left = request.Int(); left > 0; --left) items.emplace_back(request);
-  return items;
-}
-
 struct Call {
-  explicit Call(Request& request)
-      : op_type(request.Text()), inputs(ReadList<Tensor>(request)), outputs(ReadList<Tensor>(request)),
-        attrs(ReadList<Attr>(request)) {}
+  explicit Call(const Invocation& given)
+      : op_type(given.op_type), inputs(given.inputs.begin(), given.inputs.end()),
+        outputs(given.outputs.begin(), given.outputs.end()), attrs(given.attrs.begin(), given.attrs.end()) {}
 
   void CopyIn() {
     for (Tensor& input : inputs) {
@@ -162,29 +130,28 @@ struct Call {
   Session session;
 };
 
-inline int Answer(char** argv, std::function<Json()> work) {
+inline int Answer(char** argv, std::function<void(Completion&)> work) {
   crash::Watch();
+  Completion done;
   try {
-    emulator::Reply(argv[2], work());
+    work(done);
   } catch (const Failure& failed) {
-    const Json reply = emulator::Object({{"step", failed.step}, {"code", failed.code}, {"detail", failed.detail}});
-    emulator::Reply(argv[2], reply);
+    done.step = failed.step, done.code = failed.code, done.detail = failed.detail;
   }
+  Reply(argv[2]).Send(done);
   return 0;
 }
 
 // `launch` runs the operator to its end, and leaves in each output the shape that it has turned out to have.
 inline int Run(char** argv, std::function<void(Call&)> launch) {
-  return Answer(argv, [&] {
-    Request request(argv[1]);
-    Call call(request);
+  return Answer(argv, [&](Completion& done) {
+    Call call(Request(argv[1]).Receive<Invocation>());
     call.session.Open();
     call.CopyIn();
     launch(call);
     call.CopyOut(call.inputs);
     call.CopyOut(call.outputs);
-    const auto shape = [](const Tensor& output) { return emulator::Array(output.dims); };
-    return emulator::Object({{"shapes", emulator::Array(call.outputs, shape)}});
+    for (const Tensor& output : call.outputs) done.shapes.push_back(output.dims);
   });
 }
 

@@ -18,7 +18,7 @@ aclTensorDesc* Describe(Session& session, const Tensor& tensor) {
   aclTensorDesc* desc = aclCreateTensorDesc(dtype, static_cast<int>(dims.size()), dims.data(), format);
   session.Own("aclCreateTensorDesc", desc, aclDestroyTensorDesc);
   if (!tensor.name.empty()) aclSetTensorDescName(desc, tensor.name.c_str());
-  if (!tensor.list.empty()) MSOPGEN_ACL(aclSetTensorDynamicInput, desc, tensor.list.c_str());
+  if (!tensor.list_name.empty()) MSOPGEN_ACL(aclSetTensorDynamicInput, desc, tensor.list_name.c_str());
   if (tensor.constant && tensor.host.size > 0) MSOPGEN_ACL(aclSetTensorConst, desc, tensor.host.data, tensor.host.size);
   if (tensor.bounded) {
     std::vector<int64_t> ranges;

@@ -1,6 +1,6 @@
 // Generated from host/ascendc/messages.py by `python -m tests.host.wire_headers`. Do not edit.
-#ifndef MSOPGEN_ASCENDC_MESSAGES_H_
-#define MSOPGEN_ASCENDC_MESSAGES_H_
+#ifndef MSOPGEN_EMULATOR_MESSAGES_H_
+#define MSOPGEN_EMULATOR_MESSAGES_H_
 
 #include "blob.h"
 
@@ -32,14 +32,14 @@ struct Device {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("series", self.series);
-    visit("name", self.name);
-    visit("vector_cores", self.vector_cores);
-    visit("cube_cores", self.cube_cores);
-    visit("unified_buffer", self.unified_buffer);
-    visit("l1", self.l1);
-    visit("l0_c", self.l0_c);
-    visit("system_workspace", self.system_workspace);
+    visit(self.series);
+    visit(self.name);
+    visit(self.vector_cores);
+    visit(self.cube_cores);
+    visit(self.unified_buffer);
+    visit(self.l1);
+    visit(self.l0_c);
+    visit(self.system_workspace);
   }
 };
 
@@ -58,15 +58,15 @@ struct Settings {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("device", self.device);
-    visit("blocks", self.blocks);
-    visit("cubes", self.cubes);
-    visit("vectors", self.vectors);
-    visit("tiling_key", self.tiling_key);
-    visit("auto_sync", self.auto_sync);
-    visit("computes", self.computes);
-    visit("records", self.records);
-    visit("notes_writers", self.notes_writers);
+    visit(self.device);
+    visit(self.blocks);
+    visit(self.cubes);
+    visit(self.vectors);
+    visit(self.tiling_key);
+    visit(self.auto_sync);
+    visit(self.computes);
+    visit(self.records);
+    visit(self.notes_writers);
   }
 };
 
@@ -81,12 +81,12 @@ struct Tensor {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("name", self.name);
-    visit("data", self.data);
-    visit("bytes", self.bytes);
-    visit("element_bytes", self.element_bytes);
-    visit("shape", self.shape);
-    visit("partly_written", self.partly_written);
+    visit(self.name);
+    visit(self.data);
+    visit(self.bytes);
+    visit(self.element_bytes);
+    visit(self.shape);
+    visit(self.partly_written);
   }
 };
 
@@ -98,9 +98,9 @@ struct Parameter {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("role", self.role);
-    visit("tensors", self.tensors);
-    visit("is_list", self.is_list);
+    visit(self.role);
+    visit(self.tensors);
+    visit(self.is_list);
   }
 };
 
@@ -110,8 +110,8 @@ struct OperatorCall {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("settings", self.settings);
-    visit("parameters", self.parameters);
+    visit(self.settings);
+    visit(self.parameters);
   }
 };
 
@@ -129,14 +129,14 @@ struct Finding {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("grade", self.grade);
-    visit("code", self.code);
-    visit("message", self.message);
-    visit("remedy", self.remedy);
-    visit("frames", self.frames);
-    visit("kind", self.kind);
-    visit("core", self.core);
-    visit("count", self.count);
+    visit(self.grade);
+    visit(self.code);
+    visit(self.message);
+    visit(self.remedy);
+    visit(self.frames);
+    visit(self.kind);
+    visit(self.core);
+    visit(self.count);
   }
 };
 
@@ -154,15 +154,15 @@ struct CoreCounts {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("kind", self.kind);
-    visit("unified_buffer", self.unified_buffer);
-    visit("copies", self.copies);
-    visit("bytes_in", self.bytes_in);
-    visit("bytes_out", self.bytes_out);
-    visit("vector_calls", self.vector_calls);
-    visit("vector_elements", self.vector_elements);
-    visit("scalar_reads", self.scalar_reads);
-    visit("scalar_writes", self.scalar_writes);
+    visit(self.kind);
+    visit(self.unified_buffer);
+    visit(self.copies);
+    visit(self.bytes_in);
+    visit(self.bytes_out);
+    visit(self.vector_calls);
+    visit(self.vector_elements);
+    visit(self.scalar_reads);
+    visit(self.scalar_writes);
   }
 };
 
@@ -177,12 +177,12 @@ struct Writer {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("tensor", self.tensor);
-    visit("frame", self.frame);
-    visit("kind", self.kind);
-    visit("core", self.core);
-    visit("is_scalar", self.is_scalar);
-    visit("spans", self.spans);
+    visit(self.tensor);
+    visit(self.frame);
+    visit(self.kind);
+    visit(self.core);
+    visit(self.is_scalar);
+    visit(self.spans);
   }
 };
 
@@ -197,16 +197,16 @@ struct Outcome {
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
-    visit("completed", self.completed);
-    visit("needs_data", self.needs_data);
-    visit("findings", self.findings);
-    visit("log", self.log);
-    visit("cores", self.cores);
-    visit("writers", self.writers);
+    visit(self.completed);
+    visit(self.needs_data);
+    visit(self.findings);
+    visit(self.log);
+    visit(self.cores);
+    visit(self.writers);
   }
 };
 
 }  // namespace emulator
 }  // namespace msopgen
 
-#endif  // MSOPGEN_ASCENDC_MESSAGES_H_
+#endif  // MSOPGEN_EMULATOR_MESSAGES_H_

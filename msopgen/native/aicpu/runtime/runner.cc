@@ -1,11 +1,12 @@
 // Makes calls in a process of its own, where a crash harms nobody and sanitizers, qemu or gdb can watch.
-// It takes a file of requests and one for the replies; see messages.py for both.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <typeinfo>
 
+#include "../messages.h"
 #include "crash.h"
+#include "message.h"
 #include "msopgen_host.h"
 
 namespace {
@@ -20,14 +21,11 @@ const size_t kMargin = 0;
 const size_t kMargin = 1024;
 #endif
 
-struct Buffer {
-  char* data;
-  size_t size;
-};
+using namespace msopgen::runner;
+using Buffer = msopgen::Blob;
 
-// One byte more ends the text of a name.
-Buffer Allocate(size_t size, size_t extra = 0) {
-  char* memory = static_cast<char*>(std::malloc(size + extra + 2 * kMargin + (size == 0)));
+Buffer Allocate(size_t size) {
+  char* memory = static_cast<char*>(std::malloc(size + 2 * kMargin + (size == 0)));
   if (memory == nullptr) {
     std::fprintf(stderr, "cannot allocate %zu bytes\n", size);
     std::exit(1);
@@ -44,44 +42,16 @@ bool IsIntact(const Buffer& buffer) {
   return true;
 }
 
-std::FILE* requests;
-
-void ReadBytes(void* data, size_t size) {
-  if (std::fread(data, 1, size, requests) != size) std::exit(2);
-}
-
-int32_t ReadInt() {
-  int64_t value;
-  ReadBytes(&value, sizeof value);
-  return static_cast<int32_t>(value);
-}
-
-Buffer ReadBlob(size_t extra = 0) {
-  int64_t size;
-  ReadBytes(&size, sizeof size);
-  const Buffer buffer = Allocate(static_cast<size_t>(size), extra);
-  ReadBytes(buffer.data, buffer.size);
+Buffer Copy(const char* data, size_t size) {
+  const Buffer buffer = Allocate(size);
+  std::memcpy(buffer.data, data, size);
   return buffer;
 }
 
-const char* ReadText() {
-  const Buffer text = ReadBlob(1);
-  text.data[text.size] = '\0';
-  return text.data;
-}
+int32_t Narrow(int64_t number) { return static_cast<int32_t>(number); }
 
-const int64_t* ReadInts() { return reinterpret_cast<const int64_t*>(ReadBlob().data); }
-
-std::FILE* reply;
-
-void WriteInt(int64_t value) { std::fwrite(&value, sizeof value, 1, reply); }
-
-void WriteBlob(const void* data, size_t size) {
-  WriteInt(static_cast<int64_t>(size));
-  if (size != 0) std::fwrite(data, 1, size, reply);
-}
-
-Buffer* NewBuffers(int32_t count) { return new Buffer[static_cast<size_t>(count)](); }
+// Never null, as a scalar's shape must not be.
+const int64_t* Dims(const Operand& operand) { return operand.dims.empty() ? &operand.rank : operand.dims.data(); }
 
 // 0 if the shape is not known or too large, which msopgen_run then reports.
 size_t Bytes(const MsopgenOutput& output, const int64_t* element_sizes) {
@@ -102,83 +72,73 @@ Buffer Strings(const MsopgenOutput& output) {
   return Buffer{static_cast<char*>(output.data), static_cast<size_t>(size)};
 }
 
-// Each item fills its port's tensors from a number on: with one element or all, or if it is empty as unwritten.
-void ReadStarts(MsopgenCall* call, const Buffer* outputs) {
-  for (int32_t left = ReadInt(); left > 0; --left) {
-    const int32_t port = ReadInt(), first = ReadInt();
-    const Buffer start = ReadBlob();
-    for (int32_t i = 0, number = 0; i < msopgen_output_count(call); ++i) {
-      if (msopgen_output(call, i)->port != port || number++ < first) continue;
-      std::memset(outputs[i].data, kUnwritten, outputs[i].size);
-      for (size_t at = 0; start.size != 0 && at + start.size <= outputs[i].size; at += start.size) {
-        std::memcpy(outputs[i].data + at, start.data, start.size);
-      }
+void Fill(MsopgenCall* call, const Start& start, const std::vector<Buffer>& outputs) {
+  const size_t size = start.data.size;
+  for (int32_t i = 0, number = 0; i < msopgen_output_count(call); ++i) {
+    if (msopgen_output(call, i)->port != start.port || number++ < start.first) continue;
+    const Buffer& output = outputs[static_cast<size_t>(i)];
+    std::memset(output.data, kUnwritten, output.size);
+    for (size_t at = 0; size != 0 && at + size <= output.size; at += size) {
+      std::memcpy(output.data + at, start.data.data, size);
     }
   }
 }
 
-bool Serve() {
-  MsopgenCall* call = msopgen_new(ReadText());
-  const int32_t placeholders = ReadInt(), parallel = ReadInt(), threads = ReadInt();
-  const int64_t* element_sizes = ReadInts();
+MsopgenCall* NewCall(const Invocation& given, std::vector<Buffer>& inputs) {
+  MsopgenCall* call = msopgen_new(given.op_type.c_str());
   msopgen_act_as_device(call);
-  msopgen_configure(call, placeholders, parallel);
-  for (int32_t left = ReadInt(); left > 0; --left) {
-    const char* name = ReadText();
-    const int32_t kind = ReadInt(), count = ReadInt();
-    const char* values = ReadBlob().data;
-    msopgen_set_attr(call, name, kind, count, values, ReadInts());
+  msopgen_configure(call, given.placeholders, given.parallel);
+  for (const Attribute& attr : given.attrs) {
+    msopgen_set_attr(call, attr.name.c_str(), Narrow(attr.kind), Narrow(attr.count),
+                     Copy(attr.values.data(), attr.values.size()).data,
+                     reinterpret_cast<const int64_t*>(Copy(attr.lengths.data(), attr.lengths.size()).data));
   }
-  for (int32_t left = ReadInt(); left > 0; --left) {
-    const int32_t port = ReadInt(), dtype = ReadInt(), rank = ReadInt();
-    msopgen_expect_output(call, port, dtype, rank, ReadInts());
+  for (const Operand& output : given.expected) {
+    msopgen_expect_output(call, Narrow(output.port), Narrow(output.dtype), Narrow(output.rank), Dims(output));
   }
-  const int32_t input_count = ReadInt();
-  Buffer* inputs = NewBuffers(input_count);
-  for (int32_t i = 0; i < input_count; ++i) {
-    const int32_t port = ReadInt(), dtype = ReadInt(), rank = ReadInt();
-    const int64_t* dims = ReadInts();
-    inputs[i] = ReadBlob();
-    msopgen_add_input(call, port, dtype, rank, dims, rank < 0 ? nullptr : inputs[i].data);
+  for (const Operand& input : given.inputs) {
+    inputs.push_back(Copy(input.data.data, input.data.size));
+    msopgen_add_input(call, Narrow(input.port), Narrow(input.dtype), Narrow(input.rank), Dims(input),
+                      input.rank < 0 ? nullptr : inputs.back().data);
   }
+  return call;
+}
 
+bool Serve(const Invocation& given, msopgen::Reply& reply) {
+  std::vector<Buffer> inputs, outputs;
+  MsopgenCall* call = NewCall(given, inputs);
   msopgen_infer(call);
-  const int32_t output_count = msopgen_output_count(call);
-  Buffer* outputs = NewBuffers(output_count);
-  for (int32_t i = 0; i < output_count; ++i) {
+  for (int32_t i = 0; i < msopgen_output_count(call); ++i) {
     MsopgenOutput* output = msopgen_output(call, i);
-    outputs[i] = Allocate(output->input < 0 ? Bytes(*output, element_sizes) : 0);
-    if (outputs[i].size != 0) output->data = outputs[i].data;
+    outputs.push_back(Allocate(output->input < 0 ? Bytes(*output, given.element_sizes.data()) : 0));
+    if (outputs.back().size != 0) output->data = outputs.back().data;
   }
-  ReadStarts(call, outputs);
-  const int32_t status = msopgen_run(call, threads);
+  for (const Start& start : given.starts) Fill(call, start, outputs);
 
-  bool intact = true;
-  for (int32_t i = 0; i < input_count; ++i) intact = intact && IsIntact(inputs[i]);
-  for (int32_t i = 0; i < output_count; ++i) intact = intact && IsIntact(outputs[i]);
-  WriteInt(intact);
-  WriteInt(status);
-  WriteInt(msopgen_cause(call));
-  WriteBlob(msopgen_error(call), std::strlen(msopgen_error(call)));
-  WriteBlob(msopgen_log(call), std::strlen(msopgen_log(call)));
-  WriteInt(input_count);
-  for (int32_t i = 0; i < input_count; ++i) WriteBlob(inputs[i].data, inputs[i].size);
-  WriteInt(output_count);
-  for (int32_t i = 0; i < output_count; ++i) {
-    const MsopgenOutput& output = *msopgen_output(call, i);
-    WriteInt(output.port);
-    WriteInt(output.dtype);
-    WriteInt(output.input);
-    WriteBlob(output.dims, sizeof(int64_t) * static_cast<size_t>(output.rank < 0 ? 0 : output.rank));
-    const Buffer data = output.dtype == kString && status == MSOPGEN_OK ? Strings(output) : outputs[i];
-    WriteBlob(data.data, data.size);
+  Completion done;
+  done.status = msopgen_run(call, Narrow(given.threads));
+  done.cause = msopgen_cause(call), done.error = msopgen_error(call), done.log = msopgen_log(call);
+  done.intact = true;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    done.intact = done.intact && IsIntact(inputs[i]);
+    const bool is_same = std::memcmp(inputs[i].data, given.inputs[i].data.data, inputs[i].size) == 0;
+    done.changed.push_back(is_same ? Buffer() : inputs[i]);
   }
-  if (std::fflush(reply) != 0) std::exit(2);
-  return intact && status == MSOPGEN_OK;
+  done.outputs.resize(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const MsopgenOutput& output = *msopgen_output(call, static_cast<int32_t>(i));
+    Produced& produced = done.outputs[i];
+    done.intact = done.intact && IsIntact(outputs[i]);
+    produced.port = output.port, produced.dtype = output.dtype, produced.source = output.input;
+    if (output.rank > 0) produced.dims.assign(output.dims, output.dims + output.rank);
+    produced.data = output.dtype == kString && done.status == MSOPGEN_OK ? Strings(output) : outputs[i];
+  }
+  reply.Send(done);
+  return done.intact && done.status == MSOPGEN_OK;
 }
 
 // Before the kernels' own static objects, which can crash too.
-__attribute__((constructor(101))) void Start() {
+__attribute__((constructor(101))) void WatchFirst() {
   msopgen::crash::Watch();
   // What the kernel prints must survive its crash.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
@@ -195,12 +155,11 @@ extern "C" [[noreturn]] void __wrap___cxa_throw(void* thrown, std::type_info* ty
 }
 
 int main(int argc, char** argv) {
-  requests = argc == 3 ? std::fopen(argv[1], "rb") : nullptr;
-  reply = requests != nullptr ? std::fopen(argv[2], "wb") : nullptr;
-  if (reply == nullptr) return 2;
-  const int32_t count = ReadInt();
-  bool went_well = Serve();
+  if (argc != 3) return 2;
+  msopgen::Request request(argv[1]);
+  msopgen::Reply reply(argv[2]);
+  bool went_well = Serve(request.Receive<Invocation>(), reply);
   // The later calls only look for state. What they print has been seen.
-  if (count > 1 && std::freopen("/dev/null", "w", stdout) == nullptr) return 2;
-  for (int32_t i = 1; i < count && went_well; ++i) went_well = Serve();
+  if (request.HasMore() && std::freopen("/dev/null", "w", stdout) == nullptr) return 2;
+  while (request.HasMore() && went_well) went_well = Serve(request.Receive<Invocation>(), reply);
 }

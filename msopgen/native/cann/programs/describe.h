@@ -3,7 +3,7 @@
 #define MSOPGEN_EMULATOR_DESCRIBE_H_
 
 #include "host_prelude.h"
-#include "message.h"
+#include "json.h"
 #include "tiling/template_argument.h"
 
 namespace msopgen::emulator {

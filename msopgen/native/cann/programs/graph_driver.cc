@@ -1,3 +1,3 @@
 #include "graph_driver.h"
 
-int main() { return msopgen::driver::Serve(nullptr); }
+int main(int, char** paths) { return msopgen::driver::Serve(paths, nullptr); }

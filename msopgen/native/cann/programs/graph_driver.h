@@ -1,119 +1,87 @@
-// Runs the prototypes that it is linked with, on commands from stdin. script.py writes those and reads the answers.
-// Text travels as `x` and hex digits.
+// Runs the prototypes that it is linked with, on the commands of script.py.
 #ifndef MSOPGEN_GRAPH_DRIVER_H_
 #define MSOPGEN_GRAPH_DRIVER_H_
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <iostream>
 
 #include "graph/operator_factory.h"
+#include "graph_messages.h"
+#include "message.h"
 
 namespace msopgen {
 namespace driver {
 
 using ge::Operator;
 
-void Read(int64_t& value) { std::cin >> value; }
-void Read(bool& value) { std::cin >> value; }
-
-void Read(std::string& value) {
-  std::string hex;
-  std::cin >> hex;
-  for (size_t i = 1; i < hex.size(); i += 2) value += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
-}
-
-template <typename T>
-T Next();
-
-void Read(float& value) { value = std::strtof(Next<std::string>().c_str(), nullptr); }
-void Read(ge::DataType& value) { value = static_cast<ge::DataType>(Next<int64_t>()); }
-
-template <typename T>
-void Read(std::vector<T>& values) {
-  for (int64_t count = Next<int64_t>(); count > 0; --count) values.push_back(Next<T>());
-}
-
-void Read(ge::TensorDesc& desc) {
-  desc.SetDataType(Next<ge::DataType>());
-  desc.SetShape(ge::Shape(Next<Operator::OpListInt>()));
-  desc.SetOriginShape(desc.GetShape());
-  std::vector<std::pair<int64_t, int64_t>> ranges;
-  for (const auto& range : Next<Operator::OpListListInt>()) ranges.emplace_back(range[0], range[1]);
-  desc.SetShapeRange(ranges);
-}
-
-template <typename T>
-T Next() {
-  T value = T();
-  Read(value);
-  return value;
-}
-
-void Print(int64_t value) { std::cout << value; }
-void Print(bool value) { std::cout << (value ? "true" : "false"); }
-void Print(float value) { std::printf("{\"float\":\"%a\"}", value); }
-void Print(ge::DataType value) { std::printf("{\"dtype\":%d}", value); }
-
-void Print(const std::string& value) {
-  std::printf("{\"text\":\"");
-  for (unsigned char byte : value) std::printf("%02x", byte);
-  std::printf("\"}");
-}
-
-void Print(const std::pair<int64_t, int64_t>& range) { std::cout << "[" << range.first << "," << range.second << "]"; }
-void Print(const ge::TensorDesc& desc);
-void Print(const ge::standin::Port& port);
-
-template <typename T>
-void Print(const std::vector<T>& values) {
-  std::cout << "[";
-  for (size_t i = 0; i < values.size(); ++i) {
-    std::cout << (i == 0 ? "" : ",");
-    Print(static_cast<const T&>(values[i]));
-  }
-  std::cout << "]";
-}
-
-template <typename First, typename... Rest>
-void PrintAll(const First& first, const Rest&... rest) {
-  std::cout << "[";
-  Print(first);
-  const int printed[] = {(std::cout << ",", Print(rest), 0)...};
-  (void)printed;
-  std::cout << "]";
-}
-
-void Print(const ge::TensorDesc& desc) {
-  std::vector<std::pair<int64_t, int64_t>> ranges;
-  desc.GetShapeRange(ranges);
-  PrintAll(desc.GetShape().GetDims(), desc.GetDataType(), ranges);
-}
-
-void Print(const ge::standin::Port& port) { PrintAll(port.name, port.dynamic, port.tensors); }
+// Where an item keeps values of each type.
+std::vector<int64_t>& Values(Item& item, const int64_t*) { return item.ints; }
+std::vector<int64_t>& Values(Item& item, const bool*) { return item.ints; }
+std::vector<int64_t>& Values(Item& item, const ge::DataType*) { return item.ints; }
+std::vector<double>& Values(Item& item, const float*) { return item.floats; }
+std::vector<std::string>& Values(Item& item, const std::string*) { return item.texts; }
+Operator::OpListListInt& Values(Item& item, const Operator::OpListInt*) { return item.lists; }
 
 struct Kind {
-  void (*set)(Operator&, const std::string&);
-  bool (*print)(const std::string&, const ge::standin::Attr&);
+  void (*set)(Operator&, Item&);
+  bool (*get)(const ge::standin::Attr&, Item&);
 };
 
 template <typename T>
-Kind KindOf() {
-  return {[](Operator& op, const std::string& name) { op.SetAttr(name, Next<T>()); },
-          [](const std::string& name, const ge::standin::Attr& attr) {
-            if (attr.As<T>() != nullptr) PrintAll(name, *attr.As<T>());
+Kind One() {
+  return {[](Operator& op, Item& item) { op.SetAttr(item.name, static_cast<T>(Values(item, static_cast<T*>(nullptr))[0])); },
+          [](const ge::standin::Attr& attr, Item& item) {
+            if (attr.As<T>() != nullptr) Values(item, attr.As<T>()).push_back(*attr.As<T>());
             return attr.As<T>() != nullptr;
           }};
 }
 
+template <typename T>
+Kind ListOf() {
+  return {[](Operator& op, Item& item) {
+            std::vector<T> values;
+            for (const auto& value : Values(item, static_cast<T*>(nullptr))) values.push_back(static_cast<T>(value));
+            op.SetAttr(item.name, values);
+          },
+          [](const ge::standin::Attr& attr, Item& item) {
+            const std::vector<T>* values = attr.As<std::vector<T>>();
+            if (values != nullptr) Values(item, static_cast<T*>(nullptr)).assign(values->begin(), values->end());
+            return values != nullptr;
+          }};
+}
+
 const std::map<std::string, Kind> kKinds = {
-    {"int", KindOf<int64_t>()},          {"list_int", KindOf<Operator::OpListInt>()},
-    {"float", KindOf<float>()},          {"list_float", KindOf<Operator::OpListFloat>()},
-    {"bool", KindOf<bool>()},            {"list_bool", KindOf<Operator::OpListBool>()},
-    {"string", KindOf<std::string>()},   {"list_string", KindOf<Operator::OpListString>()},
-    {"type", KindOf<ge::DataType>()},    {"list_type", KindOf<Operator::OpListType>()},
-    {"list_list_int", KindOf<Operator::OpListListInt>()}};
+    {"int", One<int64_t>()},        {"list_int", ListOf<int64_t>()},
+    {"float", One<float>()},        {"list_float", ListOf<float>()},
+    {"bool", One<bool>()},          {"list_bool", ListOf<bool>()},
+    {"string", One<std::string>()}, {"list_string", ListOf<std::string>()},
+    {"type", One<ge::DataType>()},  {"list_type", ListOf<ge::DataType>()},
+    {"list_list_int", ListOf<Operator::OpListInt>()}};
+
+ge::TensorDesc DescOf(const Description& given) {
+  ge::TensorDesc desc;
+  desc.SetDataType(static_cast<ge::DataType>(given.dtype));
+  desc.SetShape(ge::Shape(given.dims));
+  desc.SetOriginShape(desc.GetShape());
+  std::vector<std::pair<int64_t, int64_t>> ranges;
+  for (const auto& range : given.ranges) ranges.emplace_back(range[0], range[1]);
+  desc.SetShapeRange(ranges);
+  return desc;
+}
+
+Item ItemOf(const ge::standin::Port& port) {
+  Item item;
+  item.word = port.dynamic ? "dynamic" : "", item.name = port.name;
+  for (const ge::TensorDesc& desc : port.tensors) {
+    Description described;
+    described.dims = desc.GetShape().GetDims(), described.dtype = desc.GetDataType();
+    std::vector<std::pair<int64_t, int64_t>> ranges;
+    desc.GetShapeRange(ranges);
+    for (const auto& range : ranges) described.ranges.push_back({range.first, range.second});
+    item.tensors.push_back(described);
+  }
+  return item;
+}
 
 // In CANN's order: required attributes, the verifier, then inference. A prototype need have neither function.
 bool Infer(Operator& op) {
@@ -149,20 +117,28 @@ bool InferAgain(Operator& op) {
   return !prototype.infer || prototype.infer(op) == ge::GRAPH_SUCCESS;
 }
 
-void PrintNode(const Operator& op, bool ok) {
-  std::cout << "\x02";
-  PrintAll(ok, op.GetOpType(), op.StandinNode().inputs, op.StandinNode().outputs);
+Printed Print(const Operator& op, bool ok) {
+  Printed node;
+  node.ok = ok, node.type = op.GetOpType();
+  for (const ge::standin::Port& port : op.StandinNode().inputs) node.inputs.push_back(ItemOf(port));
+  for (const ge::standin::Port& port : op.StandinNode().outputs) node.outputs.push_back(ItemOf(port));
   for (const auto& attr : op.StandinNode().attrs) {
-    std::cout << "\n";
-    for (const auto& kind : kKinds) kind.second.print(attr.first, attr.second);
+    for (const auto& kind : kKinds) {
+      Item item;
+      item.word = kind.first, item.name = attr.first;
+      if (kind.second.get(attr.second, item)) node.attrs.push_back(item);
+    }
   }
-  std::cout << "\x03" << std::flush;
+  std::cout << "\x03" << std::flush;  // it ends what the prototype printed for this node
+  return node;
 }
 
-bool SetPort(Operator& op, const std::string& side, const std::string& name) {
+bool SetPort(Operator& op, const Item& command) {
+  const std::string &side = command.word, &name = command.name;
   ge::standin::Node& node = op.StandinNode();
   ge::standin::Port* port = ge::standin::Find(side == "input" ? node.inputs : node.outputs, name);
-  const std::vector<ge::TensorDesc> tensors = Next<std::vector<ge::TensorDesc>>();
+  std::vector<ge::TensorDesc> tensors;
+  for (const Description& given : command.tensors) tensors.push_back(DescOf(given));
   if (port == nullptr || (!port->dynamic && tensors.size() != 1)) {
     std::cerr << "its REG_OP has no " << (port == nullptr ? "" : "dynamic ") << side << " " << name << "\n";
     return false;
@@ -172,31 +148,32 @@ bool SetPort(Operator& op, const std::string& side, const std::string& name) {
 }
 
 // After a failure, a node takes no further steps. `parse` serves the command of that name.
-int Serve(bool (*parse)(Operator&, const std::string&)) {
+int Serve(char** paths, bool (*parse)(Operator&, const Item&)) {
+  Script script = Request(paths[1]).Receive<Script>();
+  Reply reply(paths[2]);
   Operator op("node", "source");
   bool ok = true;
-  for (std::string command; std::cin >> command;) {
-    const std::string name = Next<std::string>();
+  for (Item& item : script.commands) {
+    const std::string &command = item.word, &name = item.name;
     if (command == "create") {
       op = ge::OperatorFactory::CreateOperator("node", name.c_str());
       ok = !op.IsEmpty();
       if (!ok) std::cerr << "there is no REG_OP(" << name << ")\n";
     } else if (command == "print") {
-      PrintNode(op, ok);
+      reply.Send(Print(op, ok));
     } else if (!ok) {
-      std::getline(std::cin, command);
+      continue;
     } else if (command == "parse") {
-      ok = parse(op, name);
+      ok = parse(op, item);
     } else if (command == "infer" || command == "rerun") {
       ok = command == "infer" ? Infer(op) : InferAgain(op);
     } else if (command == "input" || command == "output") {
-      ok = SetPort(op, command, name);
+      ok = SetPort(op, item);
     } else if (command == "constant") {
-      const std::string data = Next<std::string>();
-      const std::vector<uint8_t> bytes(data.begin(), data.end());
+      const std::vector<uint8_t> bytes(item.texts[0].begin(), item.texts[0].end());
       op.StandinNode().constants[name] = ge::Tensor(op.GetInputDesc(name), bytes);
     } else {
-      kKinds.at(command).set(op, name);
+      kKinds.at(command).set(op, item);
     }
   }
   return 0;

@@ -3,11 +3,14 @@
 
 #include "crash.h"
 #include "describe.h"
+#include "host_messages.h"
+#include "message.h"
 #include "tiling/matmul_tiling.h"
 
 namespace msopgen::emulator {
 namespace {
 
+using host::Answer;
 using Functions = gert::standin::Implementation;
 
 // What the OpDef sets counts before what IMPL_OP registers.
@@ -29,132 +32,127 @@ Functions Merged(ops::OpDef& op, Functions functions) {
   return functions;
 }
 
-void ReadPlatform(Request& request, fe::PlatFormInfos& platform) {
-  platform.series = request.Text();
-  platform.vector_cores = request.Int();
-  platform.cube_cores = request.Int();
-  platform.separate_vector_cores = request.Int();
-  platform.system_workspace = request.Int();
-  platform.buffer_bytes = request.Int();
-  platform.l0_c_bytes = request.Int();
-  platform.l1_bytes = request.Int();
-  platform.l2_bytes = request.Int();
+void SetPlatform(const host::Platform& given, fe::PlatFormInfos& platform) {
+  platform.series = given.series;
+  platform.vector_cores = given.vector_cores;
+  platform.cube_cores = given.cube_cores;
+  platform.separate_vector_cores = given.separate_vector_cores;
+  platform.system_workspace = given.system_workspace;
+  platform.buffer_bytes = given.buffer_bytes;
+  platform.l0_c_bytes = given.l0_c_bytes;
+  platform.l1_bytes = given.l1_bytes;
+  platform.l2_bytes = given.l2_bytes;
 }
 
-void ReadPorts(Request& request, std::vector<gert::Tensor>& tensors, std::vector<gert::AnchorInstanceInfo>& ports) {
-  for (const int64_t count : request.Ints()) {
-    ports.emplace_back(tensors.size(), count);
-    for (int64_t i = 0; i < count; ++i) {
+void AddPorts(const std::vector<std::vector<host::HostTensor>>& side, std::vector<gert::Tensor>& tensors,
+              std::vector<gert::AnchorInstanceInfo>& ports) {
+  for (const std::vector<host::HostTensor>& port : side) {
+    ports.emplace_back(tensors.size(), port.size());
+    for (const host::HostTensor& given : port) {
       gert::Tensor& tensor = tensors.emplace_back();
-      tensor.SetDataType(static_cast<ge::DataType>(request.Int()));
-      tensor.SetOriginFormat(static_cast<ge::Format>(request.Int()));
+      tensor.SetDataType(static_cast<ge::DataType>(given.dtype));
+      tensor.SetOriginFormat(static_cast<ge::Format>(given.format));
       tensor.SetStorageFormat(tensor.GetOriginFormat());
-      for (const int64_t size : request.Ints()) tensor.MutableOriginShape().AppendDim(size);
+      for (const int64_t size : given.dims) tensor.MutableOriginShape().AppendDim(size);
       tensor.MutableStorageShape() = tensor.GetOriginShape();
-      if (request.Int() != 0) tensor.contents = request.Bytes().data;
+      if (given.is_readable) tensor.contents = given.contents.data;
     }
   }
 }
 
-// Floats come in 32 bits and other numbers in 64. `lengths` cuts a list of lists.
-void ReadAttr(Request& request, ops::OpAttrDef& attr) {
-  const Blob bytes = request.Bytes();
-  const std::vector<int64_t> lengths = request.Ints();
-  const auto* ints = reinterpret_cast<const int64_t*>(bytes.data);
-  const auto* floats = reinterpret_cast<const float*>(bytes.data);
-  if (attr.kind == "bool") attr.Bool(*ints != 0);
-  if (attr.kind == "int") attr.Int(*ints);
-  if (attr.kind == "float") attr.Float(*floats);
-  if (attr.kind == "string") attr.String(std::string(bytes.data, bytes.size).c_str());
-  if (attr.kind == "list_bool") attr.ListBool(std::vector<bool>(ints, ints + bytes.size / 8));
-  if (attr.kind == "list_int") attr.ListInt(std::vector<int64_t>(ints, ints + bytes.size / 8));
-  if (attr.kind == "list_float") attr.ListFloat(std::vector<float>(floats, floats + bytes.size / 4));
-  if (attr.kind != "list_list_int") return;
-  std::vector<std::vector<int64_t>> lists;
-  for (const int64_t length : lengths) {
-    lists.emplace_back(ints, ints + length);
-    ints += length;
-  }
-  attr.ListListInt(lists);
+void SetAttr(const host::HostAttr& given, ops::OpAttrDef& attr) {
+  if (attr.kind == "bool") attr.Bool(given.ints[0] != 0);
+  if (attr.kind == "int") attr.Int(given.ints[0]);
+  if (attr.kind == "float") attr.Float(given.floats[0]);
+  if (attr.kind == "string") attr.String(given.text.c_str());
+  if (attr.kind == "list_bool") attr.ListBool(std::vector<bool>(given.ints.begin(), given.ints.end()));
+  if (attr.kind == "list_int") attr.ListInt(given.ints);
+  if (attr.kind == "list_float") attr.ListFloat(std::vector<float>(given.floats.begin(), given.floats.end()));
+  if (attr.kind == "list_list_int") attr.ListListInt(given.lists);
 }
 
-Json Dims(const gert::Shape& shape) {
-  return Array(std::vector<int64_t>(&shape[0], &shape[std::min(shape.GetDimNum(), gert::Shape::kMaxDimNum)]));
+std::vector<int64_t> Dims(const gert::Shape& shape) {
+  return {&shape[0], &shape[std::min(shape.GetDimNum(), gert::Shape::kMaxDimNum)]};
 }
 
-// Each job answers null if the project's function reports a failure.
+// Each job says whether the project's function succeeded.
 
-Json InferDataTypes(const Functions& functions, gert::ComputeNodeInfo& node) {
+bool InferDataTypes(const Functions& functions, gert::ComputeNodeInfo& node, Answer& answer) {
   gert::InferDataTypeContext context(&node);
-  if (functions.dtype(&context) != ge::GRAPH_SUCCESS) return Json();
-  return Array(node.outputs, [](const gert::Tensor& output) { return output.GetDataType(); });
+  if (functions.dtype(&context) != ge::GRAPH_SUCCESS) return false;
+  for (const gert::Tensor& output : node.outputs) answer.dtypes.push_back(output.GetDataType());
+  return true;
 }
 
-Json InferShapes(const Functions& functions, gert::ComputeNodeInfo& node) {
+bool InferShapes(const Functions& functions, gert::ComputeNodeInfo& node, Answer& answer) {
   gert::InferShapeContext context(&node);
-  if (functions.shape(&context) != ge::GRAPH_SUCCESS) return Json();
-  return Array(node.outputs, [](const gert::Tensor& output) { return Dims(output.GetOriginShape()); });
+  if (functions.shape(&context) != ge::GRAPH_SUCCESS) return false;
+  for (const gert::Tensor& output : node.outputs) answer.shapes.push_back(Dims(output.GetOriginShape()));
+  return true;
 }
 
-Json InferBounds(const Functions& functions, gert::ComputeNodeInfo& node) {
+bool InferBounds(const Functions& functions, gert::ComputeNodeInfo& node, Answer& answer) {
   gert::InferShapeRangeContext context(&node);
-  if (functions.range(&context) != ge::GRAPH_SUCCESS) return Json();
-  return Array(node.outputs, [](const gert::Tensor& output) { return Dims(output.GetStorageShape()); });
+  if (functions.range(&context) != ge::GRAPH_SUCCESS) return false;
+  for (const gert::Tensor& output : node.outputs) answer.shapes.push_back(Dims(output.GetStorageShape()));
+  return true;
 }
 
-Json Tile(const Functions& functions, gert::ComputeNodeInfo& node) {
+bool Tile(const Functions& functions, gert::ComputeNodeInfo& node, Answer& answer) {
   fe::PlatFormInfos* platform = &fe::standin::Platform();
   gert::TilingParseContext parsing(&node, platform, functions.compile_info.get());
-  if (functions.parse != nullptr && functions.parse(&parsing) != ge::GRAPH_SUCCESS) return Json();
+  if (functions.parse != nullptr && functions.parse(&parsing) != ge::GRAPH_SUCCESS) return false;
   gert::TilingContext context(&node, platform, functions.compile_info.get());
-  if (functions.tiling(&context) != ge::GRAPH_SUCCESS) return Json();
-  const uint64_t key = context.GetTilingKey();
-  const AscendC::standin::Template* declared = TemplateOf(node.type);
+  if (functions.tiling(&context) != ge::GRAPH_SUCCESS) return false;
+  host::Tiled& tiled = answer.tiled;
   const gert::TilingData& raw = *context.GetRawTilingData();
-  const auto* bytes = static_cast<const uint8_t*>(raw.GetData());
-  return Object({
-      {"blocks", context.GetBlockDim()},
-      {"key", key},
-      {"workspace", context.GetWorkspaceNum() == 0 ? uint64_t(0) : *context.GetWorkspaceSizes(1)},
-      {"data", Array(std::vector<int>(bytes, bytes + std::min(raw.GetDataSize(), raw.GetCapacity())))},
-      {"inputs_read", Array(node.inputs, [](const gert::Tensor& input) { return input.was_read; })},
-      {"instance", declared == nullptr ? Json() : DescribeInstance(*declared, declared->Decode(key))},
-  });
+  tiled.blocks = context.GetBlockDim();
+  tiled.key = context.GetTilingKey();
+  tiled.workspace = context.GetWorkspaceNum() == 0 ? 0 : *context.GetWorkspaceSizes(1);
+  tiled.data.assign(static_cast<const char*>(raw.GetData()), std::min(raw.GetDataSize(), raw.GetCapacity()));
+  for (const gert::Tensor& input : node.inputs) tiled.inputs_read.push_back(input.was_read);
+  const AscendC::standin::Template* declared = TemplateOf(node.type);
+  answer.declared = (declared == nullptr ? Json() : DescribeInstance(*declared, declared->Decode(tiled.key))).text;
+  return true;
 }
 
-Json Answer(Request& request) {
-  const std::string job = request.Text();
+bool Do(const host::Job& job, Answer& answer) {
   gert::ComputeNodeInfo node;
-  node.type = request.Text();
-  ReadPlatform(request, fe::standin::Platform());
-  if (ops::standin::Definitions().count(node.type) == 0) return Json();
+  node.type = job.op_type;
+  SetPlatform(job.platform, fe::standin::Platform());
+  if (ops::standin::Definitions().count(node.type) == 0) return false;
   ops::OpDef& op = ops::standin::Definitions().at(node.type);
   const Functions functions = Merged(op, gert::standin::ImplementationOf(node.type));
-  if (job == "OpDef") return Describe(op, functions, TemplateOf(node.type));
+  if (job.function == "OpDef") {
+    answer.declared = Describe(op, functions, TemplateOf(node.type)).text;
+    return true;
+  }
 
-  ReadPorts(request, node.inputs, node.input_ports);
-  ReadPorts(request, node.outputs, node.output_ports);
+  AddPorts(job.inputs, node.inputs, node.input_ports);
+  AddPorts(job.outputs, node.outputs, node.output_ports);
+  auto given = job.attrs.begin();
   for (ops::OpAttrDef& attr : op.attrs) {
-    ReadAttr(request, attr);
+    SetAttr(*given++, attr);
     node.attrs.values.push_back(attr.value);
   }
   for (const auto& value : functions.private_attrs) node.attrs.values.push_back(value);
-  if (job == "InferDataType") return InferDataTypes(functions, node);
-  if (job == "InferShape") return InferShapes(functions, node);
-  return job == "InferShapeRange" ? InferBounds(functions, node) : Tile(functions, node);
+  if (job.function == "InferDataType") return InferDataTypes(functions, node, answer);
+  if (job.function == "InferShape") return InferShapes(functions, node, answer);
+  return job.function == "InferShapeRange" ? InferBounds(functions, node, answer) : Tile(functions, node, answer);
 }
 
 }  // namespace
 }  // namespace msopgen::emulator
 
 int main(int, char** paths) {
-  using namespace msopgen::emulator;
-  msopgen::crash::Watch();
+  using namespace msopgen;
+  crash::Watch();
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // what was printed before a crash matters most
-  Request request(paths[1]);
+  host::Answer answer;
   try {
-    Reply(paths[2], Object({{"answer", Answer(request)}}));
+    answer.succeeded = emulator::Do(Request(paths[1]).Receive<host::Job>(), answer);
   } catch (const matmul_tiling::NotEmulated& refusal) {
-    Reply(paths[2], Object({{"not_emulated", refusal.what()}}));
+    answer.not_emulated = refusal.what();
   }
+  Reply(paths[2]).Send(answer);
 }
