@@ -132,16 +132,6 @@ inline void GetSwiGLUMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& leas
   standin::Give(standin::figures::SwiGLU(size, reuses).For(standin::Size(shape), size), most, least);
 }
 
-inline void GetWelfordUpdateMaxMinTmpSize(const TensorShape& shape, uint32_t, uint32_t size, bool, bool, uint32_t& most,
-                                          uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
-inline void GetWelfordFinalizeMaxMinTmpSize(const TensorShape& shape, uint32_t size, bool, uint32_t& most,
-                                            uint32_t& least) {
-  standin::Sizes(shape.GetShapeSize(), size, most, least);
-}
-
 inline void GetSiluTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 inline void GetSwishTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 inline void GetArithProgressionMaxMinTmpSize(uint32_t& most, uint32_t& least) { most = least = 0; }
