@@ -57,7 +57,7 @@ def test_the_readme_from_a_formula_and_from_existing_sources(clone):
                 run.stdout
             )
         else:
-            assert run_cli(name, *arguments)[::2] == (0, "")
+            assert run_cli(name, *arguments)[::2] == (0, "msopgen: 1 launch, 0 errors.\n" if name == "run" else "")
 
 
 def test_the_readme_with_a_hand_written_kernel(clone):

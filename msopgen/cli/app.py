@@ -14,13 +14,15 @@ from typer.core import TyperCommand
 import msopgen
 from msopgen.diagnostics import failure
 
-COMMANDS = ("gen", "update", "remove", "check", "convert", "new", "compile", "test", "bench", "editor")
+COMMANDS = ("gen", "update", "remove", "check", "convert", "new", "compile", "test", "run", "bench", "editor")
 
 
 class _Command(TyperCommand):
     """Catches mistyped single-dash flags, or `-framework` would be read as `-f ramework`, and `-outdir` as `-o`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # How many arguments follow `--`, which the parser drops.
+        ctx.meta["trailing"] = len(args) - args.index("--") - 1 if "--" in args else 0
         flags = {flag: param for param in self.get_params(ctx) for flag in param.opts if flag.startswith("-")}
         valued = {flag for flag, param in flags.items() if not getattr(param, "is_flag", False)}
         words = iter(() if ctx.resilient_parsing or ctx.ignore_unknown_options else args)

@@ -38,6 +38,8 @@ def _entry(file: CppFile, mark: int) -> Entry | None:
     template, cores = None, None
     while (text := file.text_at(index)) not in ("", ";", "{"):
         call = file.call_at(index) if file.tokens[index].kind == "name" else None
+        if template == [] and index > mark and file.text_at(index + 1) == "<":
+            call = _specialised(file, index)
         if text == "template" and file.text_at(index + 1) == "<":
             template, index = _angled(file, index + 1)
         elif call and index > mark and not text.startswith("__") and file.text_at(call.end) != "void":
@@ -47,6 +49,12 @@ def _entry(file: CppFile, mark: int) -> Entry | None:
             cores = _ratio(call) if call and text == "__mix__" else _CORES.get(text, cores)
             index = call.end if call else index + 1
     return None
+
+
+def _specialised(file: CppFile, name: int) -> Call | None:
+    """An explicit specialisation has arguments between its name and its parameters."""
+    call, token = file.call_at(_angled(file, name + 1)[1] - 1), file.tokens[name]
+    return call and call._replace(name=token.text, start=name, place=file.source.place(token.offset))
 
 
 def _ratio(call: Call) -> tuple[int, int] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from msopgen.diagnostics import Place
-from msopgen.host.ascendc.chips import CHIPS, Chip
+from msopgen.host.ascendc.chips import CHIPS, Chip, spelled
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.host_messages import Answer, HostAttr, HostTensor, Job, Platform
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
@@ -106,7 +106,7 @@ class HostProgram:
 def platform(chip: Chip) -> Platform:
     cores = chip.cores, max(chip.cores // chip.cores_per_cube, 1), chip.separate_vector_cores
     memories = chip.system_workspace, chip.buffer - chip.withheld, chip.l0_c, chip.l1, chip.l2
-    return Platform("Ascend" + chip.series.removeprefix("ascend").upper(), *cores, *memories)
+    return Platform(spelled(chip.series), *cores, *memories)
 
 
 def _job(function: str, op_type: str, chip: Chip, node: Node | None) -> Job:

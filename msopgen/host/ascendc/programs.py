@@ -60,13 +60,13 @@ def chip_flags(chip: Chip) -> tuple[str, ...]:
     return (*_COMMON, *_KERNEL, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
 
 
-def _as_the_device_compiler(kernel: KernelSource, errors: str) -> list[str]:
+def as_the_device_compiler(sources: Sequence[str], errors: str) -> list[str]:
     """Flags for a second try, where g++ refuses what that compiler takes. They cost the precompiled header."""
     # It drops ASSERT unread, so that may stand anywhere and hold anything.
-    flags = ["-DMSOPGEN_DROP_ASSERT"] if kernel.first_use(("ASSERT", "ASCENDC_ASSERT")) else []
+    flags = ["-DMSOPGEN_DROP_ASSERT"] if any(re.search(r"\b(ASCENDC_)?ASSERT\s*\(", text) for text in sources) else []
     # It finds `Call<T>(…)` by its arguments, as g++ does only from C++20 on.
     undeclared = re.findall(r"'(\w+)' was not declared", errors)
-    if any(re.search(rf"\b{name}\s*<", file.source.text) for name in set(undeclared) for file in kernel.files):
+    if any(re.search(rf"\b{name}\s*<", text) for name in set(undeclared) for text in sources):
         flags += ["-std=gnu++20", "-fno-char8_t"]
     return flags
 
@@ -167,7 +167,7 @@ class Programs:
             try:
                 return self._builder.compile(sources)
             except MsopgenError as error:
-                if not (lenient := _as_the_device_compiler(kernel, str(error))):
+                if not (lenient := as_the_device_compiler([file.source.text for file in kernel.files], str(error))):
                     raise
             flags = (*flags, *lenient, "-include", str(KERNEL_PRELUDE))
             return self._builder.compile([Source(source.path, flags) for source in sources])

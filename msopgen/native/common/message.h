@@ -36,6 +36,9 @@ class Request {
     end_ = first_ + size / 8;
   }
 
+  // Its blobs go too.
+  void Close() { munmap(first_, static_cast<size_t>(end_ - first_) * 8); }
+
   bool HasMore() const { return next_ < end_; }
 
   template <typename Message>

@@ -27,8 +27,8 @@ CHECK(RoundedDown, "rounded-down", "A count does not fill whole blocks or repeat
       "round the count up: to 32 bytes for DataCopy (or use DataCopyPad), to 256 bytes for Compare")
 CHECK(QueueMisuse, "queue-misuse", "A queue's calls are not in the order AllocTensor, EnQue, DeQue, FreeTensor.",
       "pair each AllocTensor with one FreeTensor, and each EnQue with one DeQue, on the same queue")
-CHECK(UseAfterFree, "use-after-free", "A tensor is used after FreeTensor.", "move FreeTensor after the last use")
-CHECK(Leak, "leak", "A tensor is never freed, or a flag is set and never waited for.",
+CHECK(UseAfterFree, "use-after-free", "A tensor is used after FreeTensor, or an allocation after it was freed.", "move FreeTensor after the last use")
+CHECK(Leak, "leak", "A tensor or an allocation is never freed, or a flag is set and never waited for.",
       "end each AllocTensor with FreeTensor, and each SetFlag with WaitFlag")
 CHECK(Hang, "hang", "A wait or barrier would never return.",
       "give each WaitFlag one SetFlag with the same event and ID, and make every core reach each barrier")
@@ -50,6 +50,16 @@ CHECK(CacheLineRace, "cache-line-race", "Two cores write one 64-byte cache line 
       "give each core a range that starts on 64 bytes, or write through a LocalTensor with DataCopyPad")
 CHECK(MissingSync, "missing-sync", "Two calls of one core use the same memory with no queue, event or barrier between them.",
       "pass the tensor through EnQue and DeQue, or put that barrier, or SetFlag and WaitFlag with that event, between the two calls")
+CHECK(Unsynchronised, "unsynchronised", "The host, or another stream, uses memory that a launch or copy may still be using.",
+      "call aclrtSynchronizeStream first: a launch returns before its kernel has run")
+CHECK(HostPointer, "host-pointer", "Memory of the host's stands where the device's is needed.",
+      "allocate it with aclrtMalloc, and fill it with aclrtMemcpy")
+CHECK(DevicePointer, "device-pointer", "The host reads or writes the device's memory through a pointer.",
+      "copy it with aclrtMemcpy")
+CHECK(CopyOverrun, "copy-overrun", "A copy, a fill or a tensor of the host's lies outside its allocation.",
+      "give sizes in bytes, and allocate as many as are copied")
+CHECK(AclMisuse, "acl-misuse", "An ACL call gets an argument that it refuses, or comes in the wrong order.",
+      "check what each earlier call returned")
 CHECK(Assertion, "assertion", "An assertion fails, or the kernel calls Trap.", "see why the condition fails for these inputs")
 CHECK(Crash, "crash", "The kernel follows a wild pointer, divides by zero or overflows its stack.",
       "run the test with --sanitize or --debug")

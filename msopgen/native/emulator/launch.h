@@ -44,10 +44,18 @@ struct Launch {
   uint8_t* user_workspace = nullptr;    // what GetUserWorkspace answers
   uint8_t* system_workspace = nullptr;  // if null, the kernel gets a fresh one when it asks
   uint64_t asked_workspace = 0;         // by a tiling function, with the system's part
+  bool finds_spans = false;
+};
+
+// Bytes of device memory that instructions read or wrote.
+struct Span {
+  const uint8_t *begin, *end;
+  bool writes;
 };
 
 struct Result : Outcome {
-  Stream stream;  // if the launch records
+  Stream stream;            // if the launch records
+  std::vector<Span> spans;  // if it finds them
 };
 
 // A crash in the kernel comes back as a finding, except in a sanitized build, where the sanitizer reports it.

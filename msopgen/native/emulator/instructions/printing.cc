@@ -70,7 +70,12 @@ __attribute__((cold)) void FailAssertion(Site site, bool stops, const char* cond
          "the assertion `%s` fails; the device's build would leave it out and go on", condition);
 }
 
-__attribute__((cold)) void Dump(Op op, const Operand& tensor, const Global* global, uint32_t label, uint32_t count,
+__attribute__((cold)) void FailOnHost(const char* condition) {
+  std::fprintf(stderr, "Assertion `%s' failed.\n", condition);
+  __builtin_abort();
+}
+
+void Dump(Op op, const Operand& tensor, const Global* global, uint32_t label, uint32_t count,
                                 const ShapeInfo& shape) {
   RequireWithin(op, "dumpSize", count, 0, kArena);
   if (!Computes()) return;

@@ -75,7 +75,11 @@ uint8_t* NewRegion(const msopgen::emulator::Allocation& wanted, bool poisons) {
   return base;
 }
 
-uint8_t* UserWorkspace() { return machine->launch->user_workspace; }
+// A program that launches its own kernels passes the whole workspace.
+uint8_t* UserWorkspace(uint8_t* whole) {
+  uint8_t* const known = machine->launch->user_workspace;
+  return known || !whole ? known : whole + machine->settings.device.system_workspace;
+}
 
 uint8_t* SystemWorkspace() {
   if (machine->launch->system_workspace) return machine->launch->system_workspace;

@@ -214,6 +214,8 @@ std::string CoreName(uint32_t number) {
   return Format("%score %u", id.kind == CoreKind::kCube ? "cube " : "", id.index);
 }
 
+bool OnCore() { return is_core; }
+
 // A kernel's thread-local variables may ask before any launch.
 uint32_t BlockIndex() { return core ? core->block : 0; }
 uint32_t BlockCount() { return machine ? machine->settings.blocks : 1; }

@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+// A program that `msopgen run` runs has this.
+extern "C" __attribute__((weak, visibility("default"))) const char* msopgen_platform(uint64_t* numbers);
+
 namespace fe {
 
 enum class LocalMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };
@@ -56,7 +59,15 @@ namespace standin {
 
 // The chip, for code that asks without a context.
 inline PlatFormInfos& Platform() {
-  static PlatFormInfos platform;
+  static PlatFormInfos platform = [] {
+    PlatFormInfos chip;
+    uint64_t n[8];
+    if (msopgen_platform == nullptr) return chip;
+    chip.series = msopgen_platform(n);
+    chip.vector_cores = n[0], chip.cube_cores = n[1], chip.separate_vector_cores = n[2], chip.system_workspace = n[3];
+    chip.buffer_bytes = n[4], chip.l0_c_bytes = n[5], chip.l1_bytes = n[6], chip.l2_bytes = n[7];
+    return chip;
+  }();
   return platform;
 }
 

@@ -87,6 +87,7 @@ inline Lanes Repeats(Mask mask, int64_t repeats, bool sets_mask = true) {
 }
 
 // The launch. A core has an index among all those of its kind, and among those of its block.
+bool OnCore();  // and not in the host's code
 uint32_t BlockIndex();
 uint32_t BlockCount();
 uint32_t CoreIndex();
@@ -95,7 +96,7 @@ uint32_t CoresInBlock();
 uint64_t TilingKey();
 uint32_t UnifiedBufferBytes();
 uint64_t Ticks();
-uint8_t* UserWorkspace();
+uint8_t* UserWorkspace(uint8_t* whole);
 uint8_t* SystemWorkspace();
 [[noreturn]] void NotEmulated(Site site, const char* name);
 [[noreturn]] void StopUnwritten(Site site);
@@ -254,6 +255,7 @@ void Quantize(Op op, const Operand& dst, const Operand& src, const Operand& scal
 void Print(const char* format, const Operand* arguments, uint32_t count);
 void FailAssertion(Site site, bool stops, const char* condition, const char* format, const Operand* arguments,
                    uint32_t count);
+[[noreturn]] void FailOnHost(const char* condition);
 void Dump(Op op, const Operand& tensor, const Global* global, uint32_t label, uint32_t count, const ShapeInfo& shape);
 
 }  // namespace AscendC::emu

@@ -9,6 +9,7 @@ namespace AscendC {
 namespace emu {
 template <typename... Arguments>
 MSOPGEN_API void Failed(bool stops, const char* condition, const char* format = "", Arguments... arguments) {
+  if (!OnCore()) FailOnHost(condition);
   const Operand list[] = {Scalar(arguments)..., {}};
   FailAssertion(MSOPGEN_HERE, stops, condition, format, list, sizeof...(arguments));
 }
@@ -16,9 +17,11 @@ inline MSOPGEN_API void Unwritten() { StopUnwritten(MSOPGEN_HERE); }
 }  // namespace emu
 
 template <typename... Arguments>
-void printf(const char* format, Arguments... arguments) {
+int printf(const char* format, Arguments... arguments) {
+  // In a source that also has host code, this hides the C library's.
+  if (!emu::OnCore()) return __builtin_printf(format, arguments...);
   const emu::Operand list[] = {emu::Scalar(arguments)..., {}};
-  emu::Print(format, list, sizeof...(arguments));
+  return emu::Print(format, list, sizeof...(arguments)), 0;
 }
 template <typename... Arguments>
 void PRINTF(const char* format, Arguments... arguments) {

@@ -45,8 +45,8 @@ constexpr uint32_t VECTOR_REG_WIDTH = 256;
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline uint32_t GetRuntimeUBSize() { return emu::UnifiedBufferBytes(); }
 
-// As on the device, the argument is ignored: the entry has already received the user's part.
-inline uint8_t* GetUserWorkspace(uint8_t*) { return emu::UserWorkspace(); }
+// As on the device, the argument is ignored if the entry has already received the user's part.
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return emu::UserWorkspace(workspace); }
 inline uint8_t* GetSysWorkSpacePtr() { return emu::SystemWorkspace(); }
 inline void SetSysWorkspace(uint8_t*) {}  // the launch has set it, and the first setting holds
 inline void SetSysWorkSpacePtr(uint8_t*) {}

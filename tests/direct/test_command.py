@@ -1,0 +1,77 @@
+"""`msopgen run`, as it is typed."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.direct.conftest import PROGRAMS
+from tests.support.projects import run_cli, snapshot
+
+EXAMPLE = Path(__file__).parents[2] / "examples/direct_launch/add.asc"
+
+
+def test_the_example_runs_and_nothing_is_written_beside_it(tmp_path, capfd):
+    shutil.copy(EXAMPLE, tmp_path)
+    before = snapshot(tmp_path)
+    done = run_cli("run", tmp_path / "add.asc")
+    assert (done.code, capfd.readouterr().out) == (0, "0 of 20000 sums are wrong\n"), done.err
+    assert done.err == "msopgen: 1 launch, 0 errors.\n" and snapshot(tmp_path) == before
+
+
+def test_every_form_of_launch(capfd):
+    done = run_cli("run", PROGRAMS / "forms.asc")
+    line = next(n for n, text in enumerate((PROGRAMS / "forms.asc").read_text().splitlines(), 1) if "a string" in text)
+    assert capfd.readouterr().out.splitlines() == [
+        *("scaled 42", "scaled 15", "specialised 1", "by_value 7 30 8", "by_value 7 31 8"),
+        *("overloaded float", "overloaded void", "overloaded float", "overloaded float", "made 3", "in_header 9"),
+        f"k<<<1>>>(x) in a string, at line {line}",
+    ], done.err
+
+
+@pytest.mark.parametrize(
+    ("scenario", "status", "summary"),
+    [
+        ("status", 7, "no kernel was launched, 0 errors; the program ended with status 7."),
+        ("copied-early", 1, "1 launch, 1 error."),
+        ("leak", 0, "0 errors, 1 warning."),
+        ("host-assert", 134, "the program was stopped: Aborted"),
+    ],
+)
+def test_an_error_overrules_the_programs_status(host_program, scenario, status, summary):
+    done = run_cli("run", PROGRAMS / "host.asc", "--", scenario)
+    assert done.code == status and summary in done.err.splitlines()[-1]
+
+
+def test_a_script_cannot_swallow_an_error(host_program):
+    assert run_cli("run", "--", f"{host_program} copied-early; {host_program} right; true").code == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "expected"),
+    [
+        (["gone.asc"], 1, "gone.asc: error[unreadable-kernel]: this file does not exist"),
+        (["--", "no-such-program"], 1, "`no-such-program` is no program"),
+        ([EXAMPLE, "input.bin"], 2, "put the program's arguments after `--`"),
+        (["-DN=1", "--", "make"], 2, "a command's build has its own options"),
+        ([EXAMPLE, "--chip", "ascend91b"], 1, "chip-not-emulated"),
+    ],
+)
+def test_bad_arguments(arguments, status, expected):
+    done = run_cli("run", *arguments)
+    assert done.code == status and expected in done.err
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("int main() {\n  k<<<1, 0>>(2);\n}", "bad.asc:4: error[compile-failed]: this launch cannot be read"),
+        ("void f() {\n  k<<<1,\n 0>>>(\n'a', 2); }", "bad.asc:6:"),
+        ("int main() {\n  aclrtInvented(); }", "the stand-in for ACL lacks this name"),
+        ("", "the program has no `main`"),
+    ],
+)
+def test_a_source_that_does_not_build(tmp_path, text, expected):
+    (tmp_path / "bad.asc").write_text(f'#include "acl/acl.h"\n__global__ __vector__ void k(int* p) {{}}\n{text}\n')
+    done = run_cli("run", tmp_path / "bad.asc")
+    assert done.code == 1 and expected in done.err, done.err
