@@ -115,7 +115,10 @@ def _compile_kernel(emulator: Emulator, op_type: str, files: Files, report: Repo
     try:
         emulator.definition(op_type)
         host_runs = True
-        emulator.compile(op_type)
+        refused = (item for item in emulator.compile(op_type) if item.severity is Severity.ERROR)
+        report.extend(
+            replace(item, place=item.place and files.tree.place(item.place.file, item.place.line)) for item in refused
+        )
     except MsopgenError as error:
         problem, found = error.diagnostics[0], []
         if host_runs and problem.code is HostCode.COMPILE_FAILED:

@@ -73,7 +73,7 @@ class Subject:
     def saturates(self) -> bool:
         """Whether the chip has no infinity and no NaN."""
         if self.emulator:
-            return self.emulator.chip.series == "ascend310p"
+            return self.emulator.chip.saturates
         return self.kernels.is_ascendc and series_of(self.kernels.conditions.chip or "") == "ascend310p"
 
     @cached_property

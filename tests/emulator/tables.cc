@@ -6,8 +6,8 @@
 using namespace AscendC::emu::support;
 
 static void PrintSet(uint32_t set, const char* const* names) {
-  std::printf("|%s", set == NO ? "no" : (set & ANY) == ANY ? "any" : "");
-  for (int bit = 0; (set & ANY) != ANY && bit < 31; ++bit) {
+  std::printf("|%s", set == NO ? "no" : set == EMPTY ? "empty" : (set & ANY) == ANY ? "any" : "");
+  for (int bit = 0; (set & ANY) != ANY && bit < 30; ++bit) {
     if (set >> bit & 1) std::printf(" %s", names[bit]);
   }
   if (set & UNLISTED) std::printf(" †");

@@ -70,6 +70,8 @@ ERRORS = {
     "double_free": ("queue-misuse", "already freed"),
     "after_free": ("use-after-free", f"freed at line {LINES['after_free']}"),
     "never_taken": ("leak", "never taken by DeQue"),
+    "scratch_overlap": ("overlap", "scratch tensor starts inside"),
+    "lone_set": ("leak", "never waited for"),
     "lone_wait": ("hang", "WaitFlag<V_MTE3>(1) never returns"),
     "assertion": ("assertion", "fails: p is 1"),
     "old_assertion": ("assertion", "planted"),
@@ -115,14 +117,12 @@ ON_TWO_CORES = {
 WARNINGS = {
     "spare_block": ("global-overrun", "writes bytes 160 to 288"),
     "whole_tile_read": ("global-overrun", "reads bytes 0 to 1024"),
-    "scratch_overlap": ("overlap", "scratch tensor starts inside"),
     "unused_overflow": ("buffer-overflow", "this run uses no buffer that reaches past the end"),
     "copy_tail": ("rounded-down", "60 bytes, and copies only 32"),
     "compare_tail": ("rounded-down", "224 bytes"),
     "wrong_queue": ("queue-misuse", "another queue"),
     "never_freed": ("leak", "never given to FreeTensor"),
     "double_set": ("hang", "SetFlag<V_S>(0) sets a flag that is still set"),
-    "lone_set": ("leak", "never waited for"),
 }
 FAULTS = {**ERRORS, **ON_TWO_CORES, **WARNINGS}
 WITHOUT_A_LINE = {"raw_overrun", "raw_output"}
@@ -161,7 +161,8 @@ def test_a_flag_that_is_set_again_and_again_is_an_error():
 
 def test_every_check_has_a_planted_fault():
     codes = re.findall(r'^CHECK\(\w+, "([^"]+)"', (EMULATOR / "checks.inc").read_text(), re.MULTILINE)
-    assert set(codes) == {code for code, _ in FAULTS.values()}
+    in_test_chips = {"small-scratch", "schedule-mode"}
+    assert set(codes) == {code for code, _ in FAULTS.values()} | in_test_chips
 
 
 def test_rounded_tails_and_redundant_work_are_only_notes():
@@ -222,8 +223,8 @@ def test_each_chip_has_its_own_calls_and_buffer():
         return [(finding.severity, finding.code) for finding in run(kernel, fault, chip=chip).alarms]
 
     assert alarms("padded_copy", 0, "310p") == [("error", "unsupported-call")]
-    assert alarms("padded_copy", 0, "310b") == alarms("scatter", 1, "310p") == alarms("deq_scale", 1, "310b") == []
-    assert alarms("library_call", 0, "310b") == [("warning", "unsupported-call")]
+    assert alarms("padded_copy", 0, "310b") == alarms("scatter", 1, "310p") == []
+    assert alarms("library_call", 0, "310b") == [("error", "unsupported-call")]
     assert alarms("atomic_sum", 0, "310p") == [("error", "unsupported-call")]
     for chip in ("310b", "310p"):
         assert (alarms("unified_buffer", 0, chip), alarms("unified_buffer", 1, chip)) == (

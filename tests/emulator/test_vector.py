@@ -151,7 +151,7 @@ def test_cast_to_16_bits_in_every_mode(mode, rng):
 
 def test_cast_edges():
     wild = [1e6, -1e6, np.inf, np.nan]
-    np.testing.assert_array_equal(cast("float_half", wild, f32, f16, NONE), [65504, -65504, np.inf, np.nan])
+    np.testing.assert_array_equal(cast("float_half", wild, f32, f16, NONE), [np.inf, -np.inf, np.inf, np.nan])
     assert list(cast("float_int32_t", [3e9, -3e9, np.nan], f32, np.int32, RINT)) == [2**31 - 1, -(2**31), 0]
     assert list(cast("int32_t_int16_t", [2**31 - 1, -40000, 7], np.int32, np.int16, NONE)) == [32767, -32768, 7]
     assert [cast("int32_t_float", [2**25 + 3], np.int32, f32, mode)[0] for mode in (RINT, FLOOR)] == [2**25 + 4, 2**25]
@@ -214,9 +214,9 @@ def bits_of(array, count):
 )
 def test_compare(mode, holds, rng):
     a, b = np.rint(data(rng, f16)), np.rint(data(rng, f16))
-    a[0] = np.nan
+    a[0] = np.nan  # for which nothing holds, not even "not equal"
     np.testing.assert_array_equal(
-        bits_of(call("Compare", a, b, p=[mode, 384]), 400), [*holds(a, b)[:384], *[False] * 16]
+        bits_of(call("Compare", a, b, p=[mode, 384]), 400), [False, *holds(a, b)[1:384], *[False] * 16]
     )
     # The 910B ignores the mask.
     c = filled(a, f32)
@@ -256,7 +256,7 @@ def test_a_half_sum_rounds_in_the_chips_order(rng):
     a, count = data(rng, f16, 0, 8), 1500
     repeats = np.array([pairwise(a[start : min(start + 128, count)]) for start in range(0, count, 128)])
     assert call("ReduceSum_half", a, p=[count])[3] == sum(repeats, f16(0))
-    assert call("ReduceSum_half", filled([60000, 60000, -30000, 100], f16), p=[4])[3] == f16(65504 - 29904)
+    assert call("ReduceSum_half", filled([60000, 60000, -30000, 100], f16), p=[4])[3] == np.inf
 
 
 def test_reductions(rng):

@@ -16,6 +16,7 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
 
   *context->GetTilingData<TotalSumTilingData>() = {length, core_tiles * kTileLength};
   context->SetBlockDim(cores);
+  context->SetScheduleMode(1);  // the cores meet at SyncAll, so they have to start together
   context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + cores * kSlotLength * sizeof(float);
   return ge::GRAPH_SUCCESS;
 }

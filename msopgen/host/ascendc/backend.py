@@ -88,7 +88,7 @@ class Emulator:
         return DefinedFunction(op, partial(self._caller, op))
 
     def compile(self, op_type: str) -> list[Diagnostic]:
-        """Compile the host's sources, and the kernel for each combination of dtypes. Returns the warnings."""
+        """Compile the host's sources, and the kernel for each combination of dtypes. Returns the findings."""
         _, op_def, chip = self._declare(op_type)
         kernel = self._kernel(op_def)
         columns, key = list(op_def.columns({})), min(kernel.keys or [0])
@@ -98,8 +98,8 @@ class Emulator:
         texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}
         for other in kernel.keys or () if self._conditions.variant.coverage else ():  # but they are not all counted
             texts[glue.source(op_def, kernel, columns[0], other, instances[0])] = glue.name(kernel, columns[0])
-        self._programs.kernel_objects(op_type, kernel, chip, [(name, text) for text, name in texts.items()])
-        return self._cautions(op_def, kernel, chip)
+        objects = self._programs.kernel_objects(op_type, kernel, chip, [(name, text) for text, name in texts.items()])
+        return [*self._programs.refusals(objects, kernel, chip), *self._cautions(op_def, kernel, chip)]
 
     def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:
         """What to allocate for a call, from inference alone."""

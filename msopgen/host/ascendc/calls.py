@@ -8,7 +8,6 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from itertools import compress
 from math import prod
-from pathlib import Path
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, closing_arguments
 from msopgen.host.ascendc.messages import Role, Writer
 from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
-from msopgen.host.ascendc.programs import Programs
+from msopgen.host.ascendc.programs import Built, Programs
 from msopgen.host.ascendc.sources import KernelSource
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.request import Array, Output, Request, trimmed
@@ -42,7 +41,7 @@ class Caller:
         self._programs = programs
         self._cautions = cautions
         self._op = inference.op_def.operator
-        self._built: dict[str, Path | MsopgenError] = {}
+        self._built: dict[str, Built | MsopgenError] = {}
         self._allow = launcher.conditions.allow
         self._writers: list[Writer] | None = None
         self.counts: Counts | None = None
@@ -124,7 +123,9 @@ class Caller:
         if is_shaped:
             arguments.append(Argument("shape_out", Role.IN_OUT, [words]))
         arguments += closing_arguments(tiling)
-        findings, self.counts = self._launcher.launch(self._program(node, tiling), tiling, arguments, self._writers)
+        program, refusals = self._program(node, tiling)
+        report.extend(refusals)
+        findings, self.counts = self._launcher.launch(program, tiling, arguments, self._writers)
         report.extend(findings)
         self._conclude(report)
         return reported_shapes(node, words, report) if is_shaped else node.outputs
@@ -194,7 +195,7 @@ class Caller:
             remedy = "aclnn flattens an input with ValueDepend: check its number of elements, and not its shape"
             report.warning(EmulatorCode.REFUSED_THROUGH_ACLNN, error.diagnostics[0].message, self._op.place, remedy)
 
-    def _program(self, node: Node, tiling: Tiling) -> Path:
+    def _program(self, node: Node, tiling: Tiling) -> Built:
         """A failure is kept too, or every case of a test would compile the same broken source."""
         kernel = self._launcher.kernel
         text = glue.source(node.op_def, kernel, node.column, tiling.key, tiling.instance)

@@ -29,6 +29,9 @@ class Chip:
     cores_per_cube: int = 1
     separate_vector_cores: int = 0
     shares_memory: bool = False  # with its host, on the boards where it is the main processor
+    skipped_workspace: int = 0  # by the kernel, where that is more than the host's library reports
+    saturates: bool = False  # its vector unit gives no infinity and no NaN
+    has_scalar_half: bool = False  # its scalar unit computes in half
 
 
 _910B = Chip("ascend910b", 220, 48, 192 * _KIB, 16 * _MIB, 512 * _KIB, 192 * _MIB, withheld=256, cores_per_cube=2)
@@ -39,8 +42,21 @@ CHIPS = {
         replace(_910B, series="ascend910_93"),
         # For the API that it shares with the 910B, by whose rules it runs.
         Chip("ascend950", 310, 64, 248 * _KIB, 16 * _MIB, 512 * _KIB, 128 * _MIB, 256 * _KIB, cores_per_cube=2),
-        Chip("ascend310b", 300, 1, 248 * _KIB, 2 * _MIB, _MIB, 4 * _MIB, shares_memory=True),
-        Chip("ascend310p", 200, 8, 256 * _KIB, 2 * _MIB, _MIB, 16 * _MIB, 256 * _KIB, separate_vector_cores=7),
+        Chip(
+            "ascend310b", 300, 1, 248 * _KIB, 2 * _MIB, _MIB, 4 * _MIB, shares_memory=True, skipped_workspace=16 * _MIB
+        ),
+        Chip(
+            "ascend310p",
+            200,
+            8,
+            256 * _KIB,
+            2 * _MIB,
+            _MIB,
+            16 * _MIB,
+            256 * _KIB,
+            separate_vector_cores=7,
+            saturates=True,
+        ),
     )
 }
 # The models with another number of cores than the first of their series.

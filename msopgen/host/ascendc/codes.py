@@ -20,6 +20,7 @@ class EmulatorCode(Code):
     VALUE_DEPEND_MISSING = "Tiling reads the contents of an input that does not declare ValueDepend."
     WRONG_IN_GRAPH = "An operator is right through aclnn, and would go wrong in a graph."
     REFUSED_THROUGH_ACLNN = "Tiling refuses an input with ValueDepend in the flat shape that aclnn gives it."
+    DEVICE_COMPILER = "A kernel has C++ that g++ takes, and the device's compiler refuses."
     BAD_REPORTED_SHAPE = "A kernel reported an output shape that is invalid or larger than the output's room."
 
 

@@ -22,7 +22,8 @@ class Placed(NamedTuple):
     finding: Finding  # its message names lines
     place: Place | None
 
-    def diagnostic(self, subject: str, chip: str, fallback: Place | None = None) -> Diagnostic:
+    def diagnostic(self, subject: str, chip: str, fallback: Place | None = None, completed: bool = True) -> Diagnostic:
+        """No error can be accepted unless the launch has `completed`."""
         finding, circumstances = self.finding, [chip]
         if finding.core >= 0:
             circumstances.append(f"{'cube ' if finding.kind is CoreKind.CUBE else ''}core {finding.core}")
@@ -30,7 +31,11 @@ class Placed(NamedTuple):
             circumstances.append(f"{finding.count} times in all")
         message = f"{subject}: {finding.message} ({', '.join(circumstances)})"
         code = KernelCode[finding.code.upper().replace("-", "_")]
-        return Diagnostic(Severity[finding.grade.name], code, message, self.place or fallback, finding.remedy or None)
+        severity, place = Severity[finding.grade.name], self.place or fallback
+        stops = not completed and severity is Severity.ERROR
+        return Diagnostic(
+            severity, code, message, place, finding.remedy or None, port=finding.port or None, stops=stops
+        )
 
 
 def placed(findings: Sequence[Finding]) -> list[Placed]:
@@ -43,7 +48,7 @@ def placed(findings: Sequence[Finding]) -> list[Placed]:
     merged: dict[object, Placed] = {}
     for number, finding in enumerate(findings):
         place = place_of(finding.frames)
-        key = (place, finding.code, finding.grade) if place else number
+        key = (place, finding.code, finding.grade, finding.port) if place else number
         if known := merged.get(key):
             merged[key] = Placed(replace(known.finding, count=known.finding.count + finding.count), place)
             continue

@@ -43,6 +43,7 @@ class Tiling(NamedTuple):
     data: bytes
     instance: Json | None  # of a kernel that is a template
     inputs_read: Sequence[bool] = ()  # for each input tensor, whether tiling looked at its contents
+    starts_together: bool = False  # by SetScheduleMode(1)
 
 
 class HostProgram:
@@ -74,7 +75,8 @@ class HostProgram:
         answer = self._answer("tiling", chip, node)
         tiled, instance = answer.tiled, json.loads(answer.declared)
         key, workspace = tiled.key % 2**64, tiled.workspace % 2**64
-        return Tiling(tiled.blocks, key, workspace, tiled.data, instance, list(map(bool, tiled.inputs_read)))
+        read = list(map(bool, tiled.inputs_read))
+        return Tiling(tiled.blocks, key, workspace, tiled.data, instance, read, tiled.starts_together)
 
     def _answer(self, function: str, chip: Chip, node: Node) -> Answer:
         answer, printed = self._run(function, chip, node)

@@ -56,6 +56,7 @@ class Tiled:
     """`inputs_read` says for each input tensor whether tiling looked at its contents."""
 
     blocks: int
+    starts_together: bool
     key: int
     workspace: int
     data: bytes

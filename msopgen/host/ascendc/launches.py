@@ -73,7 +73,7 @@ class Launcher:
         """What the kernel writes ends up in the arguments' arrays, and who wrote it in `writers`, if that is given."""
         chip = self.chip
         settings = Settings(device(chip), tiling.blocks, tiling_key=tiling.key, auto_sync=self.kernel.options.auto_sync)
-        settings = replace(settings, notes_writers=writers is not None)
+        settings = replace(settings, notes_writers=writers is not None, starts_together=tiling.starts_together)
         with exchange() as call:
             call.send(OperatorCall(settings, [_parameter(argument, tiling.workspace) for argument in arguments]))
             outcome = self._debug(call, program) if self.conditions.debug else self._run(call, program)
@@ -85,7 +85,8 @@ class Launcher:
             writers += outcome.writers
         counts = Counts(chip.series, chip.cores, chip.buffer, tiling.key, tiling.workspace, tuple(outcome.cores))
         return [
-            item.diagnostic(self.op_type, chip.series, self.kernel.place) for item in placed(outcome.findings)
+            item.diagnostic(self.op_type, chip.series, self.kernel.place, outcome.completed)
+            for item in placed(outcome.findings)
         ], counts
 
     def _run(self, call: Exchange, program: Path) -> Outcome:
@@ -108,7 +109,7 @@ class Launcher:
 
 def device(chip: Chip) -> Device:
     cubes = max(chip.cores // chip.cores_per_cube, 1)
-    memories = (chip.buffer, chip.l1, chip.l0_c, chip.system_workspace)
+    memories = (chip.buffer, chip.l1, chip.l0_c, chip.skipped_workspace or chip.system_workspace)
     return Device(_SERIES[chip.architecture], chip.series, chip.cores, cubes, *memories)
 
 

@@ -70,6 +70,7 @@ class Settings:
     auto_sync: bool = True
     computes: bool = True
     records: bool = False
+    starts_together: bool = True  # in the schedule mode that waits until all its cores are free
     notes_writers: bool = False
 
 
@@ -115,6 +116,7 @@ class Finding:
     kind: CoreKind = CoreKind.VECTOR
     core: int = -1
     count: int = 1
+    port: str = ""  # of the tensor that it is about
 
 
 @dataclass(frozen=True)

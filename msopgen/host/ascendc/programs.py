@@ -7,11 +7,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import KernelCode
+from msopgen.host.ascendc.device_compiler import refusals
+from msopgen.host.ascendc.glue import renamed_entry
 from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.options import KernelOptions
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
@@ -111,6 +115,11 @@ def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> Ms
     return host_error(KernelCode["NOT_EMULATED"], message, "run it on a device, with `msopgen test --device`", use[1])
 
 
+class Built(NamedTuple):
+    program: Path
+    refusals: list[Diagnostic]
+
+
 class Programs:
     def __init__(self, folder: SourceFolder, variant: Variant, progress: Progress | None = None) -> None:
         self._folder = folder
@@ -162,7 +171,8 @@ class Programs:
     ) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`."""
         flags = (*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"))
-        sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip)) for build in builds]
+        is_listed = not self._variant.sanitize  # the sanitizers add conversions of their own
+        sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip), is_listed) for build in builds]
         try:
             try:
                 return self._builder.compile(sources)
@@ -170,7 +180,7 @@ class Programs:
                 if not (lenient := as_the_device_compiler([file.source.text for file in kernel.files], str(error))):
                     raise
             flags = (*flags, *lenient, "-include", str(KERNEL_PRELUDE))
-            return self._builder.compile([Source(source.path, flags) for source in sources])
+            return self._builder.compile([source._replace(flags=flags, prelude=None) for source in sources])
         except MsopgenError as error:
             shown = explained(error, self._folder.owns)
             raise _not_emulated(op_type, kernel, shown) or shown from None
@@ -178,9 +188,16 @@ class Programs:
     def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
         return (*chip_flags(chip), *options.macros, *headers.flags(self._builder, alias_headers(headers.missing)))
 
-    def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Path:
+    def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Built:
         objects = self.kernel_objects(op_type, kernel, chip, [(name, text)])
-        return self._link("kernel", objects + self._builder.compile(self._kernel_runtime))
+        program = self._link("kernel", objects + self._builder.compile(self._kernel_runtime))
+        return Built(program, self.refusals(objects, kernel, chip))
+
+    def refusals(self, objects: Sequence[Path], kernel: KernelSource, chip: Chip) -> list[Diagnostic]:
+        """What the device's compiler would not take of the user's code in these objects."""
+        entry, owns = renamed_entry(kernel), cache(self._folder.owns)
+        found = (refusals(self._builder.listing(each), entry, owns, chip.has_scalar_half) for each in objects)
+        return list(dict.fromkeys(item for items in found for item in items))
 
     def text(self, name: str, text: str) -> Path:
         return self._builder.text(name, text)

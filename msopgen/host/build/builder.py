@@ -21,6 +21,7 @@ from msopgen.host.errors import HostCode, NameClashError, host_error
 Progress = Callable[[int, int, str], None]  # files done, files to do, and the one that has just begun
 
 NOTES = "object.gcno"  # for gcov, beside an object that counts its lines
+LISTING = "object.ssa"  # g++'s own form of each function, with types and lines
 NAME_CLASH = "multiple definition of|duplicate symbol"
 _FIRST_ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: ", re.MULTILINE)
 _INSTANTIATION = re.compile(r"^(?=.*: In instantiation of )", re.MULTILINE)
@@ -35,6 +36,7 @@ class Source(NamedTuple):
     # A header that is compiled once, with flags of its own, and read before the source. Where the compiler finds the
     # two sets of flags too different, it reads the header's text.
     prelude: Source | None = None
+    is_listed: bool = False  # keep a `LISTING` beside the object, if the compiler is g++
 
 
 class Builder:
@@ -75,6 +77,10 @@ class Builder:
         for source in filter(_counts, objects):
             run_log.note("counted", str(objects[source]))
         return [path for source in sources if (path := objects[source])]
+
+    def listing(self, built: Path) -> str:
+        """Of an object whose source `is_listed`. Empty if the compiler makes none."""
+        return os.fsdecode(self._cache.read(built.with_name(LISTING)) or b"")
 
     def link(self, name: str, objects: Sequence[Path], flags: Sequence[str]) -> Path:
         """A library or program. Its path changes with its content, so a process can load a newer one."""
@@ -172,7 +178,9 @@ class Builder:
                 arguments += ["-include", str(wrapper)]
                 paths |= self._read[source.prelude].files.keys()
             arguments += ["-xc++-header" if _is_header(source) else "-c", str(source.path), "-o", str(scratch / "out")]
-            self._run(arguments, f"{source.path.name} does not compile")
+            is_listed = source.is_listed and "clang" not in Path(self._compiler[0]).resolve().name + self._compiler[-1]
+            listing = [f"-fdump-tree-ssa-lineno-asmname={scratch / LISTING}"] if is_listed else []
+            self._run([*arguments, *listing], f"{source.path.name} does not compile")
             paths |= prerequisites((scratch / "out.d").read_bytes())
             if source.prelude:
                 paths -= {str(wrapper), f"{wrapper}.gch"}
@@ -183,6 +191,8 @@ class Builder:
                 path = self._cache.entry(str(path), started) / path.name
             if _counts(source):
                 self._cache.publish(scratch / "out.gcno", path.with_name(NOTES))
+            if (scratch / LISTING).exists():
+                self._cache.publish(scratch / LISTING, path.with_name(LISTING))
             self._cache.publish(scratch / "out", path)
             return path
 

@@ -4,13 +4,15 @@ CHECK(BufferOverflow, "buffer-overflow", "The buffers need more than the Unified
 CHECK(TooManyBuffers, "too-many-buffers", "A kernel has over 64 buffers, or over 8 queue buffers in use at one position.",
       "cut several tensors from one buffer, or call FreeAllEvent on a queue that is finished")
 CHECK(ReservedBuffer, "reserved-buffer", "A call needs free room in the Unified Buffer, and the kernel's buffers leave none.",
-      "leave the last 8 KiB of the Unified Buffer out of the tiling, or pass the call a scratch tensor")
+      "leave that room out of the tiling (the last 8 KiB for Select), or pass the call a scratch tensor")
+CHECK(SmallScratch, "small-scratch", "A library call's scratch tensor is smaller than CANN's least for it.",
+      "size it in tiling with the call's Get…MaxMinTmpSize, in bytes")
 CHECK(LocalOverrun, "local-overrun", "An access lies outside the buffer of its LocalTensor.",
       "give InitBuffer the size in bytes, not elements, and check the offset, count and strides of this call")
 CHECK(GlobalOverrun, "global-overrun", "An access lies outside an input or output.",
       "shorten the last tile of the last core, with DataCopyPad where the chip has it, and check each core's offset")
 CHECK(WorkspaceOverrun, "workspace-overrun", "An access lies outside the workspace.",
-      "in the tiling function, set GetWorkspaceSizes(1)[0] to GetLibApiWorkSpaceSize() plus the bytes that the kernel uses")
+      "in tiling, set GetWorkspaceSizes(1)[0] to the kernel's bytes plus GetLibApiWorkSpaceSize(), or plus 16 MiB on the 310B")
 CHECK(InputWritten, "input-written", "The kernel writes to an input.",
       "write to an output or the workspace; a graph may still need the input")
 CHECK(NoMemory, "no-memory", "A tensor, queue or buffer is used before it has memory.",
@@ -32,8 +34,10 @@ CHECK(Leak, "leak", "A tensor or an allocation is never freed, or a flag is set 
       "end each AllocTensor with FreeTensor, and each SetFlag with WaitFlag")
 CHECK(Hang, "hang", "A wait or barrier would never return.",
       "give each WaitFlag one SetFlag with the same event and ID, and make every core reach each barrier")
-CHECK(UnsupportedCall, "unsupported-call", "The chip lacks this call, or the manual does not list it for the chip.",
-      "use a call that the chip has, behind a test of __CCE_AICORE__ if the kernel serves several")
+CHECK(ScheduleMode, "schedule-mode", "Cores wait for each other, and nothing makes them start together.",
+      "call SetScheduleMode(1) in the tiling function")
+CHECK(UnsupportedCall, "unsupported-call", "The chip lacks this call, compiles it to nothing, or the manual does not list it for the chip.",
+      "use a call that the chip has, behind a test of __NPU_ARCH__ if the kernel serves several")
 CHECK(UnsupportedType, "unsupported-dtype", "The chip lacks this dtype or rounding mode for the call.",
       "Cast to a dtype that the call takes, by way of half or float if there is no direct Cast")
 CHECK(UnsetState, "unset-state", "A call depends on a register or flags that the kernel has not set.",

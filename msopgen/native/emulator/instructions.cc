@@ -8,5 +8,6 @@
 #include "instructions/rearrange.cc"
 #include "instructions/reductions.cc"
 #include "instructions/rows.cc"
+#include "instructions/scratch.cc"
 #include "instructions/selection.cc"
 #include "instructions/sorting.cc"

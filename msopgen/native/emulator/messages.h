@@ -54,6 +54,7 @@ struct Settings {
   bool auto_sync = true;
   bool computes = true;
   bool records = false;
+  bool starts_together = true;
   bool notes_writers = false;
 
   template <typename Self, typename Visit>
@@ -66,6 +67,7 @@ struct Settings {
     visit(self.auto_sync);
     visit(self.computes);
     visit(self.records);
+    visit(self.starts_together);
     visit(self.notes_writers);
   }
 };
@@ -126,6 +128,7 @@ struct Finding {
   CoreKind kind = CoreKind::kVector;
   int64_t core = -1;
   int64_t count = 1;
+  std::string port = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -137,6 +140,7 @@ struct Finding {
     visit(self.kind);
     visit(self.core);
     visit(self.count);
+    visit(self.port);
   }
 };
 

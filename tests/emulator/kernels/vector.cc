@@ -235,7 +235,7 @@ KERNEL(exchange) {
     DataCopy(to, tile, p[0]);
   };
   const int64_t own = GetBlockIdx() * p[0], next = (GetBlockIdx() + 1) % GetBlockNum() * p[0];
-  InitOutput(flags[8 * GetBlockIdx()], 8, 0);
+  InitGlobalMemory(flags[8 * GetBlockIdx()], 8, 0);
   move(shared[own], Gm<float>(x)[own]);
   p[1] ? SyncAll(flags, {}) : SyncAll();
   move(Gm<float>(out)[own], shared[next]);

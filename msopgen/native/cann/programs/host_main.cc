@@ -107,6 +107,7 @@ bool Tile(const Functions& functions, gert::ComputeNodeInfo& node, Answer& answe
   host::Tiled& tiled = answer.tiled;
   const gert::TilingData& raw = *context.GetRawTilingData();
   tiled.blocks = context.GetBlockDim();
+  tiled.starts_together = context.GetScheduleMode() == 1;
   tiled.key = context.GetTilingKey();
   tiled.workspace = context.GetWorkspaceNum() == 0 ? 0 : *context.GetWorkspaceSizes(1);
   tiled.data.assign(static_cast<const char*>(raw.GetData()), std::min(raw.GetDataSize(), raw.GetCapacity()));

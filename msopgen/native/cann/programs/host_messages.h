@@ -88,6 +88,7 @@ struct Job {
 // `inputs_read` says for each input tensor whether tiling looked at its contents.
 struct Tiled {
   int64_t blocks = {};
+  bool starts_together = {};
   int64_t key = {};
   int64_t workspace = {};
   std::string data = {};
@@ -96,6 +97,7 @@ struct Tiled {
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
     visit(self.blocks);
+    visit(self.starts_together);
     visit(self.key);
     visit(self.workspace);
     visit(self.data);

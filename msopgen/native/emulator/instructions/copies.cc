@@ -184,6 +184,7 @@ void CopySlices(Op op, bool inward, const Operand& local, const Global& global, 
 
 void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& p) {
   Poll(op, src);
+  RefuseOn(Series::k310B, op, " from ND to NZ into the Unified Buffer");
   const CopyIssue issue(op, dst.type, kInPipe);
   View to(op, dst, kDestination);
   const uint64_t size = dst.bits / 8, row_bytes = p.dValue * size;

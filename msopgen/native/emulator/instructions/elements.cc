@@ -120,7 +120,8 @@ double RoundToInteger(double value, RoundMode mode) {
 void StoreReals(Type type, uint8_t* data, uint64_t count, const double* values, RoundMode mode, bool caps) {
   if (type == Type::kDouble) return void(std::memcpy(data, values, count * sizeof(double)));
   const bool nearest = mode <= RoundMode::CAST_RINT;
-  if (type == Type::kFloat && nearest) {
+  const bool always_saturates = machine->series == Series::k310P;
+  if (type == Type::kFloat && nearest && !always_saturates) {
     for (uint64_t i = 0; i < count; ++i) Put<float>(data, i, values[i]);
     return;
   }
@@ -140,8 +141,8 @@ void StoreReals(Type type, uint8_t* data, uint64_t count, const double* values, 
     return;
   }
   const FloatFormat format = FormatOf(type);
-  const bool saturates = type != Type::kFloat && Saturates(SaturationMode::FLOAT);
-  caps = caps && type != Type::kFloat && !core->keeps_overflow;
+  const bool saturates = always_saturates || (type != Type::kFloat && Saturates(SaturationMode::FLOAT));
+  caps = caps && type != Type::kFloat && machine->series == Series::k310B && !core->keeps_overflow;
   for (uint64_t i = 0; i < count; ++i) {
     double value = nearest ? values[i] : RoundToFormat(values[i], format, mode);
     if (__builtin_fabs(value) > format.largest && (saturates || (caps && __builtin_isfinite(value)))) {
@@ -157,7 +158,7 @@ void StoreReals(Type type, uint8_t* data, uint64_t count, const double* values, 
 }
 
 double RoundToType(double value, Type type, bool caps) {
-  if (type == Type::kFloat) return static_cast<float>(value);
+  if (type == Type::kFloat && machine->series != Series::k310P) return static_cast<float>(value);
   uint8_t element[8];
   StoreReals(type, element, 1, &value, RoundMode::CAST_RINT, caps);
   LoadReals(type, element, 1, &value);

@@ -74,8 +74,8 @@ Taint BitwiseTaint(Call call, Bytes a, Bytes b, uint32_t at) {
 }
 
 bool ForbidsOverlap(Call call) {
-  const bool allowed =
-      (call >= Call::kLog && call <= Call::kLog10) || (call >= Call::kGelu && call <= Call::kFasterGeluV2);
+  const bool allowed = (call >= Call::kLog && call <= Call::kLog10) || call == Call::kRound || call == Call::kTrunc ||
+                       (call >= Call::kGelu && call <= Call::kFasterGeluV2);
   return call >= Call::kSin && call <= Call::kReGlu && !allowed;
 }
 
@@ -120,7 +120,7 @@ void Elementwise(Op op, const Operand& dst, const Operand& a, const Operand& b, 
   for (const Operand* source : {&a, &b}) {
     walk.CheckOverlap(dst, *source);
     const uint64_t bytes = walk.total * dst.bits / 8;
-    if (ForbidsOverlap(op.call)) CheckApart(op, dst, bytes, *source, bytes, Severity::kWarning);
+    if (ForbidsOverlap(op.call)) CheckApart(op, dst, bytes, *source, bytes);
   }
   if (op.call == Call::kShiftLeft || op.call == Call::kShiftRight) RequireWithin(op, "shift", ValueOf(b), 0, dst.bits);
   if (op.call == Call::kAddDeqRelu) extra = DeqScale(op);
@@ -167,6 +167,7 @@ void Convert(Op op, const Operand& dst, const Operand& src, RoundMode mode, cons
   const double scale = scales ? DeqScale(op) : 1;
   if (scales) mode = RoundMode::CAST_RINT;
   const bool to_whole = src.type == dst.type && mode != RoundMode::CAST_NONE;
+  const bool drops_sign = to_whole && machine->series == Series::k910B;  // of a zero
 
   Batch batch;
   batch.integers = IsInteger(dst.type) && IsInteger(src.type);
@@ -184,6 +185,7 @@ void Convert(Op op, const Operand& dst, const Operand& src, RoundMode mode, cons
     }
     for (uint32_t i = 0; scales && i < run.count; ++i) values.reals[i] *= scale;
     for (uint32_t i = 0; to_whole && i < run.count; ++i) values.reals[i] = RoundToInteger(values.reals[i], mode);
+    for (uint32_t i = 0; drops_sign && i < run.count; ++i) values.reals[i] += 0.0;
     StoreReals(dst.type, target.data, run.count, values.reals, mode, true);
   }
 }

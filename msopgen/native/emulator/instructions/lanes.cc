@@ -154,7 +154,8 @@ void CheckApart(Op op, const Operand& dst, uint64_t dst_bytes, const Operand& sr
   Report(Check::kOverlap, severity, op.site,
          "%s's destination of %lu bytes starts %ld bytes from its source of %lu, and the manual allows this call no "
          "overlap",
-         NameOf(op), dst_bytes, int64_t{dst.local.at} - src.local.at, src_bytes);
+         NameOf(op), dst_bytes, int64_t{dst.local.at} - src.local.at, src_bytes)
+      .finding.remedy = "write to another buffer: this call cannot work in place";
 }
 
 }  // namespace AscendC::emu

@@ -53,6 +53,11 @@ void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand&
   const VectorIssue issue(op, src.type);
   const Walk walk(op, lanes, src.bits);
   if (walk.total == 0) return;
+  if (walk.dense && machine->series != Series::k310B && walk.total / walk.per_repeat > MAX_REPEAT_TIMES) {
+    Report(Check::kOutOfRange, Severity::kError, op.site,
+           "%s's count is %lu, and must be under %u: the %s keeps its repeats in 8 bits, and skips the rest", NameOf(op),
+           walk.total, (MAX_REPEAT_TIMES + 1) * walk.per_repeat, ChipName());
+  }
   View to(op, dst, kDestination), from(op, src, "source"), table(op, offsets, "offsets");
   if (!Computes()) return;
   const uint32_t size = src.bits / 8;
@@ -101,7 +106,9 @@ void GatherBlocks(Op op, const Operand& dst, const Operand& src, const Operand& 
 
 void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const TransposeParamsExt& p) {
   const VectorIssue issue(op, src.type);
-  uint64_t matrices = p.nSize, rows = p.cSize, columns = uint64_t{p.hSize} * p.wSize;
+  uint64_t matrices = Fit(op.site, "nSize", p.nSize, 16), rows = Fit(op.site, "cSize", p.cSize, 16);
+  uint64_t columns = uint64_t{Fit(op.site, "hSize", p.hSize, 16)} * Fit(op.site, "wSize", p.wSize, 16);
+  if (p.transposeType > TransposeType::TRANSPOSE_ND2ND_B16) RefuseOn(Series::k310B, op, " between NCHW and NHWC");
   const uint32_t size = src.bits / 8;
   switch (p.transposeType) {
     case TransposeType::TRANSPOSE_TYPE_NONE: return;
@@ -129,8 +136,12 @@ void TransposeMatrices(Op op, const Operand& dst, const Operand& src, const Tran
   }
 }
 
-void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransDataTo5HDParams& p) {
+void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransDataTo5HDParams& given) {
   const VectorIssue issue(op, src[0].type);
+  TransDataTo5HDParams p = given;
+  p.repeatTimes = Fit(op.site, "repeatTimes", p.repeatTimes, 8);
+  p.dstRepStride = Fit(op.site, "dstRepStride", p.dstRepStride, 16);
+  p.srcRepStride = Fit(op.site, "srcRepStride", p.srcRepStride, 16);
   const uint32_t size = src[0].bits / 8, columns = size == 1 ? 16 : kBlock / size,
                  piece = size == 1 ? kBlock / 2 : kBlock;
   const uint32_t read_at = size == 1 && p.srcHighHalf ? piece : 0, written_at = size == 1 && p.dstHighHalf ? piece : 0;
@@ -144,7 +155,7 @@ void TransposeBlocks(Op op, const Operand* dst, const Operand* src, const TransD
   if (!Computes()) return;
   Staging staging;
   const Bytes turned = staging.Resize(16 * piece);
-  for (uint64_t repeat = 0; repeat < p.repeatTimes; ++repeat) {
+  for (uint64_t repeat = 0; repeat < issue->repeats; ++repeat) {
     // A single repeat starts one stride in.
     const uint64_t step = p.repeatTimes == 1 ? 1 : repeat;
     for (uint32_t row = 0; row < 16; ++row) {

@@ -36,25 +36,6 @@ Number Fold(Call call, Number a, Number b) {
 
 }  // namespace
 
-// Without a scratch tensor, the library takes what is left of the Unified Buffer.
-void NeedScratch(Op op, const Operand& scratch) {
-  if (scratch.kind == Operand::kTensor) return void(View(op, scratch, {"scratch tensor", true, false}));
-  const bool needs_none = op.call == Call::kLog || op.call == Call::kLog10 || op.call == Call::kSilu;
-  if (needs_none || core->top + kBlock <= RoundUp(UnifiedBufferBytes(), 1024)) return;
-  Report(Check::kReservedBuffer, Severity::kError, op.site,
-         "%s takes its scratch from the free part of the Unified Buffer, and all %u bytes are in use", NameOf(op),
-         UnifiedBufferBytes());
-}
-
-// How much of the scratch a call uses is not known, but its start is.
-void CheckScratchApart(Op op, const Operand& scratch, const Operand& operand, uint32_t count) {
-  if (scratch.kind != Operand::kTensor || operand.kind != Operand::kTensor) return;
-  if (scratch.local.at - operand.local.at >= uint64_t{count} * operand.bits / 8 || scratch.local.at < operand.local.at)
-    return;
-  Report(Check::kOverlap, Severity::kWarning, op.site,
-         "%s's scratch tensor starts inside one of its operands, which it may overwrite", NameOf(op));
-}
-
 RowsIssue::RowsIssue(Op op, const Operand& src, Rows rows, bool padded) : VectorIssue(op, src.type) {
   RequireWithin(op, "number of elements", uint64_t{rows.count} * rows.stride, 0, kArena);
   RequireWithin(op, "row length", rows.length, rows.count ? 1 : 0, rows.stride);
@@ -68,6 +49,7 @@ RowsIssue::RowsIssue(Op op, const Operand& src, Rows rows, bool padded) : Vector
 
 void SoftmaxRows(Op op, const SoftmaxOperands& o, Rows rows) {
   const RowsIssue issue(op, o.src, rows);
+  if (op.call == Call::kSoftMax && o.sum.kind == Operand::kAbsent) RefuseOn(Series::k310B, op, " without sum and max");
   View to(op, o.dst, kDestination), sums(op, o.sum, Written("sum")), maxima(op, o.max, Written("max"));
   View factors(op, o.exp_max, Written("expMax")), from(op, o.src, "source");
   View old_sums(op, o.old_sum, "given sum"), old_maxima(op, o.old_max, "given max");
@@ -180,7 +162,7 @@ void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t
   const RowsIssue issue(op, src, {rows, columns, columns}, src_rows < rows && src_columns > 1);
   View to(op, dst, kDestination), from(op, src, "source");
   if (!Computes()) return;
-  CheckApart(op, dst, rows * columns * size, src, src_rows * src_columns * size, Severity::kWarning);
+  CheckApart(op, dst, rows * columns * size, src, src_rows * src_columns * size);
   Staging staging;
   const uint32_t bytes = src_rows * src_columns * size;
   const Bytes source = staging.Resize(bytes);

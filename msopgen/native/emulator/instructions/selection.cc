@@ -11,7 +11,7 @@ bool Holds(CMPMODE mode, double a, double b) {
     case CMPMODE::EQ: return a == b;
     case CMPMODE::LE: return a <= b;
     case CMPMODE::GE: return a >= b;
-    default: return a != b;
+    default: return a < b || a > b;  // unlike IEEE's, it is false for NaN
   }
 }
 

@@ -77,9 +77,9 @@ void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4I
     total += info.elementLengths[list];
   }
   View to(op, dst, kDestination);
-  issue->repeats = info.repeatTimes;
-  if (!Computes()) return void(issue->elements = total * info.repeatTimes);
-  for (uint64_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
+  issue->repeats = Fit(op.site, "repeatTimes", info.repeatTimes, 8);
+  if (!Computes()) return void(issue->elements = total * issue->repeats);
+  for (uint64_t repeat = 0; repeat < issue->repeats; ++repeat) {
     Staging staging[4];
     Bytes records[4];
     for (int list = 0; list < count; ++list) {

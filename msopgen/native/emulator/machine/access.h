@@ -60,7 +60,8 @@ uint32_t BitsOf(Type type);
 void LoadReals(Type type, const uint8_t* data, uint64_t count, double* values);
 void LoadIntegers(Type type, const uint8_t* data, uint64_t count, int64_t* values);
 void StoreIntegers(Type type, uint8_t* data, uint64_t count, const int64_t* values, bool saturates);
-// Integers saturate. With `caps`, so does a finite value that overflows a 16-bit float.
+// Integers saturate. With `caps`, so does on the 310B a finite value that overflows a 16-bit float.
+// The 310P saturates every float, and makes NaN zero.
 void StoreReals(Type type, uint8_t* data, uint64_t count, const double* values, RoundMode mode = RoundMode::CAST_RINT,
                 bool caps = false);
 double RoundToInteger(double value, RoundMode mode);

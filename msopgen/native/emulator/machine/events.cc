@@ -71,7 +71,7 @@ void Await(Op op, HardEvent event, int32_t id) {
 void CheckFlagsAtEnd() {
   StopAtUnansweredWait();
   for (const PendingFlag& flag : core->flags) {
-    Report(Check::kLeak, Severity::kWarning, flag.site,
+    Report(Check::kLeak, Severity::kError, flag.site,
            "SetFlag<%s>(%d) is never waited for, so the next kernel finds the flag set", NameOf(flag.pipes).c_str(),
            flag.id);
   }

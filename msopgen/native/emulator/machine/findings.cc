@@ -32,9 +32,23 @@ std::string FormatList(const char* format, va_list arguments) {
   return text;
 }
 
-Recorded& Record(Check check, Severity severity, Site site, const char* format, va_list arguments) {
+// From a name such as "input `xs[1]`".
+std::string PortOf(const std::string* allocation) {
+  const size_t begin = allocation ? allocation->find('`') + 1 : 0;
+  return begin ? allocation->substr(begin, allocation->find_first_of("`[", begin) - begin) : "";
+}
+
+// Only these come again and again in a loop that runs away. Another may be one that the user accepts.
+bool IsOverrun(Check check) {
+  return check == Check::kLocalOverrun || check == Check::kGlobalOverrun || check == Check::kWorkspaceOverrun;
+}
+
+Recorded& Record(Check check, Severity severity, Where where, const char* format, va_list arguments) {
+  const Site site = where.site;
+  const std::string port = PortOf(where.allocation);
   for (Recorded& known : findings) {
-    if (core && site && known.check == check && known.sites[0] == site && known.finding.grade == severity) {
+    if (core && site && known.check == check && known.sites[0] == site && known.finding.grade == severity &&
+        known.finding.port == port) {
       ++known.finding.count;
       return known;
     }
@@ -43,7 +57,7 @@ Recorded& Record(Check check, Severity severity, Site site, const char* format, 
   fresh.check = check;
   fresh.sites = {site};
   Finding& finding = fresh.finding;
-  finding.grade = severity;
+  finding.grade = severity, finding.port = port;
   finding.code = kChecks[static_cast<int>(check)].code;
   finding.remedy = kChecks[static_cast<int>(check)].remedy;
   finding.message = FormatList(format, arguments);
@@ -62,12 +76,13 @@ std::string Format(const char* format, ...) {
   return text;
 }
 
-Recorded& Report(Check check, Severity severity, Site site, const char* format, ...) {
+Recorded& Report(Check check, Severity severity, Where where, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  Recorded& recorded = Record(check, severity, site, format, arguments);
+  Recorded& recorded = Record(check, severity, where, format, arguments);
   va_end(arguments);
-  if (severity == Severity::kError && core && !core->finished && ++machine->errors > kMostErrors) LeaveKernel();
+  const bool counts = severity == Severity::kError && IsOverrun(check) && core && !core->finished;
+  if (counts && ++machine->errors > kMostErrors) LeaveKernel();
   return recorded;
 }
 
@@ -95,6 +110,8 @@ void Require(Op op, Type type) {
   const uint32_t types = support::kCalls[static_cast<int>(op.call)].types[static_cast<int>(machine->series)];
   if (types == support::NO) {
     Report(Check::kUnsupportedCall, Severity::kError, op.site, "the %s has no %s", ChipName(), NameOf(op));
+  } else if (types == support::EMPTY) {
+    ReportEmpty(op);
   } else if (!(types & support::Bit(type))) {
     Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, %s does not take %s, only %s", ChipName(),
            NameOf(op), NameOf(type), Names(types & support::ANY, support::kTypeNames).c_str());
@@ -102,6 +119,23 @@ void Require(Op op, Type type) {
     Report(Check::kUnsupportedCall, Severity::kWarning, op.site,
            "the API manual does not list %s for the %s, so your toolkit may refuse it", NameOf(op), ChipName());
   }
+}
+
+void ReportEmpty(Op op, const char* form) {
+  Report(Check::kUnsupportedCall, Severity::kError, op.site,
+         "on the %s, %s%s compiles to nothing, and leaves its destination as it was", ChipName(), NameOf(op), form);
+}
+
+void RefuseOn(Series series, Op op, const char* form) {
+  if (machine->series != series) return;
+  Report(Check::kUnsupportedCall, Severity::kError, op.site, "the %s has no %s%s", ChipName(), NameOf(op), form);
+}
+
+// `name` may be that of a member, as in `p.blockLen`.
+void ReportWrap(Site site, const char* name, int64_t value, int bits) {
+  const char* dot = std::strrchr(name, '.');
+  Report(Check::kOutOfRange, Severity::kError, site, "%s is %ld, and has %d bits on the device, so it wraps around to %ld",
+         dot ? dot + 1 : name, value, bits, value & ((1 << bits) - 1));
 }
 
 void RequireWithin(Op op, const char* what, int64_t value, int64_t least, int64_t most) {

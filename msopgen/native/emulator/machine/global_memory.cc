@@ -36,7 +36,8 @@ __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t b
            machine->settings.device.system_workspace);
   } else {
     const int64_t element = region.element_bytes;
-    Report(Check::kGlobalOverrun, severity, op.site, "%s %s bytes %ld to %ld of %s, which has %ld (%ld elements)%s",
+    Report(Check::kGlobalOverrun, severity, {op.site, &region.name},
+           "%s %s bytes %ld to %ld of %s, which has %ld (%ld elements)%s",
            NameOf(op), verb, begin, end, region.name.c_str(), size, size / element,
            severity == Severity::kNote ? ": a tail rounded up to 32 bytes" : "");
   }
@@ -57,7 +58,7 @@ Reach ReachOf(Op op, const Region& region, const Global& tensor, uint64_t offset
   if (begin < 0 || begin + bytes > region.bytes) return ReportOverrun(op, region, begin, bytes, writes);
   if (region.lacks_system_part) {
     Report(
-        Check::kWorkspaceOverrun, Severity::kWarning, op.site,
+        Check::kWorkspaceOverrun, Severity::kError, op.site,
         "tiling asked for a workspace of %lu bytes, but on the device the kernel's part starts after the system's %lu",
         machine->launch->asked_workspace, machine->settings.device.system_workspace);
   }
@@ -155,7 +156,8 @@ void WriteGlobal(const Global& to, uint64_t offset, uint64_t bytes, Bytes from, 
   if (to.region == kNowhere) return void(std::memcpy(Foreign(op, to, offset), from.data, bytes));
   Region& region = *regions[to.region];
   if (region.IsReadOnly()) {
-    Report(Check::kInputWritten, Severity::kError, op.site, "%s writes to %s", NameOf(op), region.name.c_str());
+    Report(Check::kInputWritten, Severity::kError, {op.site, &region.name}, "%s writes to %s",
+           NameOf(op), region.name.c_str());
   }
   const Reach reach = ReachOf(op, region, to, offset, bytes, true);
   from = from + reach.skipped;

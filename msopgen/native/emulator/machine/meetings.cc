@@ -43,6 +43,11 @@ void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only) 
     Report(Check::kUnsupportedCall, Severity::kError, op.site,
            "the %s has no hardware SyncAll(), only the form that takes a workspace", ChipName());
   }
+  if (!flags && !machine->settings.starts_together && machine->settings.blocks > 1) {
+    Report(Check::kScheduleMode, Severity::kWarning, op.site,
+           "SyncAll waits for %ld blocks, which can hang if an operator of another stream holds some of their cores",
+           machine->settings.blocks);
+  }
   Require(op);
   RequireWithin(op, "number of cores", cores, 0, VectorCores());
   const uint32_t expected = cores ? cores : VectorCores() + with_cubes * machine->settings.blocks * machine->settings.cubes;

@@ -126,6 +126,7 @@ namespace AscendC::emu {
 uint32_t ListSize(const void* list) { return list ? static_cast<const uint64_t*>(list)[1] : 0; }
 
 const uint64_t* ListEntry(Site site, const void* list, uint32_t index) {
+  Require({Call::kListTensorDesc, site});
   RequireWithin({Call::kListTensorDesc, site}, "index", index, 0, int64_t{ListSize(list)} - 1);
   const uint64_t* words = static_cast<const uint64_t*>(list);
   return words + words[2 + index];

@@ -16,7 +16,7 @@ constexpr uint32_t Bit(Enum value) {
   return 1u << static_cast<int>(value);
 }
 
-constexpr uint32_t NO = 0, ANY = Bit(Type::kOther) * 2 - 1, UNLISTED = 1u << 31;
+constexpr uint32_t NO = 0, ANY = Bit(Type::kOther) * 2 - 1, EMPTY = 1u << 30, UNLISTED = 1u << 31;
 constexpr uint32_t I8 = Bit(Type::kInt8), U8 = Bit(Type::kUint8), I16 = Bit(Type::kInt16), U16 = Bit(Type::kUint16),
                    I32 = Bit(Type::kInt32), U32 = Bit(Type::kUint32), I64 = Bit(Type::kInt64), F16 = Bit(Type::kHalf),
                    BF16 = Bit(Type::kBfloat16), F32 = Bit(Type::kFloat);

@@ -129,14 +129,14 @@ class GlobalOrder final : public Observer {
     const Instruction& instruction = part.instruction;
     if (touch.core != core->number) {
       const bool is_mixed = touch.way == Access::kAtomic || part.access.way == Access::kAtomic;
-      Report(Check::kWriteRace, is_same ? Severity::kNote : Severity::kError, instruction.site,
+      Report(Check::kWriteRace, is_same ? Severity::kNote : Severity::kError, {instruction.site, &part.region.name},
              "%s writes bytes %lu to %lu of %s, and so does %s at " MSOPGEN_AT ", %s", NameOf(instruction.op()),
              part.From(span), part.To(span), part.region.name.c_str(), CoreName(touch.core).c_str(), touch.op.site,
              is_same    ? "with the same values"
              : is_mixed ? "only one of them atomically"
                         : "with other values");
     } else if (!is_same) {
-      Report(Check::kMissingSync, Severity::kError, instruction.site,
+      Report(Check::kMissingSync, Severity::kError, {instruction.site, &part.region.name},
              "%s writes bytes %lu to %lu of %s while %s at " MSOPGEN_AT " may still be writing them: %s",
              NameOf(instruction.op()), part.From(span), part.To(span), part.region.name.c_str(), NameOf(touch.op),
              touch.op.site, MissingOrder(touch.pipe, instruction.pipe).c_str());
@@ -152,7 +152,7 @@ class GlobalOrder final : public Observer {
     for (size_t i = part.page.FirstWrite(line); i < writes.size() && writes[i].begin < line + kCacheLine; ++i) {
       const Touch& touch = history_[writes[i]];
       if (touch.way != Access::kCached || touch.core == core->number || Follows(part, writes[i])) continue;
-      Report(Check::kCacheLineRace, Severity::kError, part.instruction.site,
+      Report(Check::kCacheLineRace, Severity::kError, {part.instruction.site, &part.region.name},
              "SetValue writes byte %lu of %s, and %s writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
              part.origin + part.begin, part.region.name.c_str(), CoreName(touch.core).c_str(), part.origin + line,
              part.origin + line + kCacheLine, touch.op.site);

@@ -32,7 +32,8 @@ class Authorship final : public Observer {
       while (at < end && (region->IsUnwritten(at) || region->authors[at])) ++at;
       if (at == end) continue;
       Report(region->role == Role::kWorkspace ? Check::kWorkspaceOverrun : Check::kGlobalOverrun, Severity::kError,
-             nullptr, "a pointer writes byte %lu of %s, which has %lu", at, region->name.c_str(), region->bytes);
+             {nullptr, &region->name}, "a pointer writes byte %lu of %s, which has %lu",
+             at, region->name.c_str(), region->bytes);
       Poison(region->base + first, end - first);
     }
   }
@@ -65,7 +66,7 @@ void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
   for (uint64_t at = begin; at < end; at += size) count += !AllEqual(region.taints + at, Least(size, end - at), 0);
   while (!region.taints[first]) ++first;
   const Author& author = authors[region.authors[first]];
-  Blame(Report(CheckOf(region.taints[first]), Severity::kError, author.site,
+  Blame(Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
                "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
                region.name.c_str(), first / size, Describe(region.taints[first]).c_str()),
         author);
@@ -92,7 +93,7 @@ void CheckCoverage(const Region& region, uint64_t begin, uint64_t stop) {
   if (count == 0) return;
   // The write that stopped short is the best line to show.
   const Author& before = authors[first ? region.authors[first - 1] : 0];
-  Blame(Report(Check::kNeverWritten, Severity::kError, before.site,
+  Blame(Report(Check::kNeverWritten, Severity::kError, {before.site, &region.name},
                "%lu of the %lu elements of %s are never written, first element %lu%s", count, (stop - begin) / size,
                region.name.c_str(), first / size, before.site ? ", just after those that this line writes" : ""),
         before);

@@ -73,31 +73,32 @@ inline figures::Range Pad(const TensorShape& shape) { return {64 * figures::Up(S
 #define MSOPGEN_PARAMETERS(...) __VA_ARGS__
 #define MSOPGEN_SHAPE const TensorShape& shape, uint32_t size
 #define MSOPGEN_MATRIX standin::Rows(shape), standin::Columns(shape), size
-#define MSOPGEN_SIZES(name, parameters, ...)                                                          \
+#define MSOPGEN_SIZES(name, parameters, ...)                                                             \
   inline bool Get##name##MaxMinTmpSize(MSOPGEN_PARAMETERS parameters, uint32_t& most, uint32_t& least) { \
-    using namespace standin;                                                                          \
-    return Give(__VA_ARGS__, most, least);                                                            \
+    using namespace standin;                                                                             \
+    return Give(__VA_ARGS__, most, least);                                                               \
   }
-#define MSOPGEN_RETURNED_SIZES(name, parameters, ...)       \
-  inline uint32_t Get##name##MaxTmpSize parameters {        \
-    using namespace standin;                                \
-    return static_cast<uint32_t>((__VA_ARGS__).most);       \
-  }                                                         \
-  inline uint32_t Get##name##MinTmpSize parameters {        \
-    using namespace standin;                                \
-    return static_cast<uint32_t>((__VA_ARGS__).least);      \
+#define MSOPGEN_RETURNED_SIZES(name, parameters, ...)  \
+  inline uint32_t Get##name##MaxTmpSize parameters {   \
+    using namespace standin;                           \
+    return static_cast<uint32_t>((__VA_ARGS__).most);  \
+  }                                                    \
+  inline uint32_t Get##name##MinTmpSize parameters {   \
+    using namespace standin;                           \
+    return static_cast<uint32_t>((__VA_ARGS__).least); \
   }
-#define MSOPGEN_FACTORS(name, parameters, ...)                                                               \
+#define MSOPGEN_FACTORS(name, parameters, ...)                                                                 \
   inline void Get##name##TmpBufferFactorSize(MSOPGEN_PARAMETERS parameters, uint32_t& live, uint32_t& extra) { \
-    using namespace standin;                                                                                 \
-    Give(__VA_ARGS__, live, extra);                                                                          \
+    using namespace standin;                                                                                   \
+    Give(__VA_ARGS__, live, extra);                                                                            \
   }
 
-#define MSOPGEN_ELEMENTWISE(name, ...)                                                                      \
+#define MSOPGEN_ELEMENTWISE(name, ...)                                                                  \
   MSOPGEN_SIZES(name, (MSOPGEN_SHAPE, bool reuses), figures::name(size, reuses).For(Size(shape), size)) \
   MSOPGEN_FACTORS(name, (uint32_t size), figures::name(size, false))
 MSOPGEN_SCRATCH_COPIES(MSOPGEN_ELEMENTWISE)
 MSOPGEN_ELEMENTWISE(Exp, )
+MSOPGEN_ELEMENTWISE(Hypot, )
 MSOPGEN_ELEMENTWISE(Log2, )
 MSOPGEN_ELEMENTWISE(ReGlu, )
 
@@ -132,6 +133,10 @@ inline void GetSwiGLUMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& leas
   standin::Give(standin::figures::SwiGLU(size, reuses).For(standin::Size(shape), size), most, least);
 }
 
+MSOPGEN_SIZES(WelfordUpdate, (MSOPGEN_SHAPE, uint32_t, bool reuses, bool),
+              figures::WelfordUpdate(Size(shape), size, reuses))
+MSOPGEN_SIZES(WelfordFinalize, (const TensorShape& shape, uint32_t, bool), figures::WelfordFinalize(Size(shape)))
+
 inline void GetSiluTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 inline void GetSwishTmpSize(const TensorShape&, uint32_t, bool, uint32_t& most, uint32_t& least) { most = least = 0; }
 inline void GetArithProgressionMaxMinTmpSize(uint32_t& most, uint32_t& least) { most = least = 0; }
@@ -152,10 +157,10 @@ inline bool GetRmsNormMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& lea
   return standin::Give(standin::figures::RmsNorm(MSOPGEN_MATRIX), most, least);
 }
 
-#define MSOPGEN_REDUCTION(name, kind)                                                                              \
+#define MSOPGEN_REDUCTION(name, kind)                                                                                     \
   MSOPGEN_SIZES(Reduce##name, (const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, bool, bool reuses), \
-                figures::Reduce(dtype == ge::DT_UINT8 ? figures::Reduction::kBytes : figures::Reduction::kind,     \
-                                Rows(shape), Columns(shape), ge::GetSizeByDataType(dtype), pattern == ReducePattern::AR, \
+                figures::Reduce(dtype == ge::DT_UINT8 ? figures::Reduction::kBytes : figures::Reduction::kind,            \
+                                Rows(shape), Columns(shape), ge::GetSizeByDataType(dtype), pattern == ReducePattern::AR,  \
                                 reuses))
 MSOPGEN_REDUCTION(Sum, kSum) MSOPGEN_REDUCTION(Mean, kSum) MSOPGEN_REDUCTION(Prod, kProduct)
 MSOPGEN_REDUCTION(Max, kExtreme) MSOPGEN_REDUCTION(Min, kExtreme)
@@ -177,7 +182,7 @@ inline void GetAscendQuantTmpBufferFactorSize(uint32_t& live, uint32_t& extra) {
   standin::Give(standin::figures::Live(2), live, extra);
 }
 
-#define MSOPGEN_SELECTION                                                                                    \
+#define MSOPGEN_SELECTION                                                                                      \
   (const TensorShape& a, const TensorShape& b, uint32_t, const TensorShape& mask, uint32_t size, bool reuses), \
       Select(a, b, mask, size, reuses)
 #define MSOPGEN_BOTH_FORMS(...) MSOPGEN_SIZES(__VA_ARGS__) MSOPGEN_RETURNED_SIZES(__VA_ARGS__)

@@ -28,19 +28,25 @@ struct Copies {
 
 inline Copies Live(uint32_t count) { return {count, count * kRepeat, 0}; }
 
+inline Range WelfordUpdate(uint64_t elements, uint32_t size, bool reuses) {
+  return Live(size == 2 ? 3 : reuses ? 1 : 2).For(Up(elements, 64), 4);
+}
+inline Range WelfordFinalize(uint64_t elements) { return {512 + 8 * Larger(elements, 64), 1024}; }
+
 // X(name, copies of floats, of floats if the source may be overwritten, of two-byte elements)
 #define MSOPGEN_SCRATCH_COPIES(X)                                                                           \
   X(Acos, 2, 2, 6) X(Asin, 2, 2, 6) X(Asinh, 3, 3, 3) X(Atan, 5, 5, 12) X(Atanh, 1, 1, 4) X(Ceil, 1, 1, 2)  \
   X(Cos, 3, 2, 8) X(Cosh, 2, 2, 6) X(Digamma, 7, 6, 16) X(Erf, 3, 3, 8) X(Erfc, 7, 7, 16) X(Floor, 0, 0, 2) \
-  X(Fmod, 1, 1, 8) X(Frac, 0, 0, 4) X(GeGLU, 0, 0, 4) X(Hypot, 0, 0, 0) X(Log, 0, 0, 0) X(Log10, 0, 0, 0)   \
+  X(Fmod, 1, 1, 8) X(Frac, 0, 0, 4) X(GeGLU, 0, 0, 4) X(Log, 0, 0, 0) X(Log10, 0, 0, 0)                     \
   X(Sigmoid, 1, 1, 1) X(Sign, 3, 3, 3) X(Sin, 3, 2, 8) X(Sinh, 1, 1, 4) X(Tan, 4, 4, 10) X(Tanh, 1, 1, 4)   \
   X(Trunc, 1, 1, 2) X(Xor, 1, 1, 1)
 
-#define MSOPGEN_COPIES_OF(name, floats, reused, halves) \
+#define MSOPGEN_COPIES_OF(name, floats, reused, halves)                                                          \
   inline Copies name(uint32_t size, bool reuses) { return Live(size != 4 ? halves : reuses ? reused : floats); }
 MSOPGEN_SCRATCH_COPIES(MSOPGEN_COPIES_OF)
 MSOPGEN_COPIES_OF(Acosh, 1, 1, 2)
 MSOPGEN_COPIES_OF(Axpy, 0, 0, 4)
+MSOPGEN_COPIES_OF(Hypot, 0, 0, 0)
 MSOPGEN_COPIES_OF(Lgamma, 8, 7, 26)
 MSOPGEN_COPIES_OF(SwiGLU, 0, 0, 6)
 #undef MSOPGEN_COPIES_OF

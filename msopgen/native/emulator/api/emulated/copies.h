@@ -11,26 +11,31 @@ template <typename T>
 Bursts Counted(uint32_t count) {
   return {Bursts::kCount, 1, uint64_t{count} * kBitsOf<T> / 8, 0, 0};
 }
-template <typename Params>
-Bursts Strided(Bursts::Form form, const Params& params) {
-  return {form, params.blockCount, params.blockLen, params.srcStride, params.dstStride};
+inline Bursts Strided(Site site, Bursts::Form form, const DataCopyParams& p) {
+  return {form, Fit(site, "blockCount", p.blockCount, 16), Fit(site, "blockLen", p.blockLen, 16),
+          Fit(site, "srcStride", p.srcStride, 16, p.blockCount), Fit(site, "dstStride", p.dstStride, 16, p.blockCount)};
+}
+inline Bursts Strided(Site site, Bursts::Form form, const DataCopyExtParams& p) {
+  return {form, Fit(site, "blockCount", p.blockCount, 16), p.blockLen, p.srcStride, p.dstStride};
 }
 template <typename T>
-Padding PaddingOf(const DataCopyPadExtParams<T>& params) {
-  return {params.isPad, params.leftPadding, params.rightPadding, Scalar(params.paddingValue).value};
+Padding PaddingOf(Site site, const DataCopyPadExtParams<T>& p) {
+  return {p.isPad, Fit(site, "leftPadding", p.leftPadding, 8), Fit(site, "rightPadding", p.rightPadding, 8),
+          Scalar(p.paddingValue).value};
 }
 }  // namespace emu
 
 // The enhanced parameters act only on the cube's buffers.
-#define MSOPGEN_DATA_COPY(Destination, Source, function, dst_part, src_part)                                     \
-  template <typename T>                                                                                          \
-  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const uint32_t count) {             \
-    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Counted<T>(count));                     \
-  }                                                                                                              \
-  template <typename T>                                                                                          \
-  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const DataCopyParams& params,       \
-                            const DataCopyEnhancedParams& = {}) {                                                \
-    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Strided(emu::Bursts::kBlocks, params)); \
+#define MSOPGEN_DATA_COPY(Destination, Source, function, dst_part, src_part)                               \
+  template <typename T>                                                                                    \
+  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const uint32_t count) {       \
+    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part, emu::Counted<T>(count));               \
+  }                                                                                                        \
+  template <typename T>                                                                                    \
+  MSOPGEN_API void DataCopy(const Destination<T>& dst, const Source<T>& src, const DataCopyParams& params, \
+                            const DataCopyEnhancedParams& = {}) {                                          \
+    emu::function(MSOPGEN_OP(DataCopy), dst.dst_part, src.src_part,                                        \
+                  emu::Strided(MSOPGEN_HERE, emu::Bursts::kBlocks, params));                               \
   }
 MSOPGEN_DATA_COPY(LocalTensor, GlobalTensor, CopyIn, Use(), global_)
 MSOPGEN_DATA_COPY(GlobalTensor, LocalTensor, CopyOut, global_, Use())
@@ -62,12 +67,14 @@ MSOPGEN_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
   template <typename T>                                                                                       \
   MSOPGEN_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,   \
                                const PadParams& padding) {                                                    \
-    emu::CopyIn(MSOPGEN_OP(DataCopyPad), dst.Use(), src.global_, emu::Strided(emu::Bursts::kBytes, params),   \
-                emu::PaddingOf(padding));                                                                     \
+    emu::CopyIn(MSOPGEN_OP(DataCopyPad), dst.Use(), src.global_,                                              \
+                emu::Strided(MSOPGEN_HERE, emu::Bursts::kBytes, params),                                      \
+                emu::PaddingOf(MSOPGEN_HERE, padding));                                                       \
   }                                                                                                           \
   template <typename T>                                                                                       \
   MSOPGEN_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) { \
-    emu::CopyOut(MSOPGEN_OP(DataCopyPad), dst.global_, src.Use(), emu::Strided(emu::Bursts::kBytes, params)); \
+    emu::CopyOut(MSOPGEN_OP(DataCopyPad), dst.global_, src.Use(),                                             \
+                 emu::Strided(MSOPGEN_HERE, emu::Bursts::kBytes, params));                                    \
   }
 MSOPGEN_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 MSOPGEN_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
@@ -78,12 +85,12 @@ template <typename T>
 MSOPGEN_API void DataCopyPadGm2UBImpl(T* dst, T* src, const DataCopyExtParams& params,
                                       const DataCopyPadExtParams<T>& padding) {
   emu::CopyIn(MSOPGEN_OP(DataCopyPad), emu::AtPointer(MSOPGEN_OP(DataCopyPad), dst), emu::Locate(src),
-              emu::Strided(emu::Bursts::kBytes, params), emu::PaddingOf(padding));
+              emu::Strided(MSOPGEN_HERE, emu::Bursts::kBytes, params), emu::PaddingOf(MSOPGEN_HERE, padding));
 }
 template <typename T>
 MSOPGEN_API void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
   emu::CopyOut(MSOPGEN_OP(DataCopy), emu::Locate(dst), emu::AtPointer(MSOPGEN_OP(DataCopy), src),
-               emu::Strided(emu::Bursts::kBlocks, params));
+               emu::Strided(MSOPGEN_HERE, emu::Bursts::kBlocks, params));
 }
 
 template <typename T, TPosition pos = TPosition::MAX>
@@ -92,9 +99,10 @@ MSOPGEN_API void SetPadValue(T value) {
 }
 
 template <typename T, bool isSetMask = true>
-MSOPGEN_API void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, emu::Mask mask, const uint8_t repeats,
+MSOPGEN_API void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, emu::Mask mask, emu::WideArgument repeats,
                       const CopyRepeatParams& p) {
-  emu::Elementwise(MSOPGEN_OP(Copy), dst.Use(p.dstStride, p.dstRepeatSize), src.Use(p.srcStride, p.srcRepeatSize), {},
+  emu::Elementwise(MSOPGEN_OP(Copy), dst.Use(MSOPGEN_FIT(p.dstStride, 16), MSOPGEN_FIT(p.dstRepeatSize, 16, repeats)),
+                   src.Use(MSOPGEN_FIT(p.srcStride, 16), MSOPGEN_FIT(p.srcRepeatSize, 16, repeats)), {},
                    emu::Repeats(mask, repeats, isSetMask));
 }
 

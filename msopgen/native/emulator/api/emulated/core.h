@@ -235,8 +235,20 @@ struct SoftmaxOperands {
 struct TopOperands {
   Operand values, indices, src, src_indices, finished;
 };
-void NeedScratch(Op op, const Operand& scratch);
-void CheckScratchApart(Op op, const Operand& scratch, const Operand& operand, uint32_t count);
+struct Scratch {
+  Operand operand;
+  uint32_t bytes = 0;
+};
+// What decides how much scratch a call needs. `is_variant` chooses between the two forms that some calls have.
+struct Demand {
+  Type type;
+  Rows rows;
+  bool is_variant = false, reuses = false;
+};
+// Returns how many bytes of the tensor the call is sure to use.
+uint64_t NeedScratch(Op op, const Scratch& scratch, const Demand& demand);
+void Library(Op op, const Scratch& scratch, const Operand& dst, const Operand& a, const Operand& b, uint32_t count,
+             bool reuses = false, double extra = 0);
 void SelectTop(Op op, const TopOperands& operands, Rows rows, int32_t k, bool largest, bool packed);
 void SoftmaxRows(Op op, const SoftmaxOperands& operands, Rows rows);
 void SoftmaxGradient(Op op, const Operand& dst, const Operand& grad, const Operand& src, Rows rows, bool front);

@@ -55,25 +55,29 @@ bool GetSaturationFlag() {
   return emu::Saturates(mode);
 }
 
-#define MSOPGEN_UNARY_STRIDES(p) dst.Use(p.dstBlkStride, p.dstRepStride), src.Use(p.srcBlkStride, p.srcRepStride)
-#define MSOPGEN_BINARY_STRIDES(p)                                                      \
-  dst.Use(p.dstBlkStride, p.dstRepStride), src0.Use(p.src0BlkStride, p.src0RepStride), \
-      src1.Use(p.src1BlkStride, p.src1RepStride)
+#define MSOPGEN_UNARY_STRIDES MSOPGEN_STRIDED(dst, 16), MSOPGEN_STRIDED(src, 16)
+#define MSOPGEN_BINARY_STRIDES MSOPGEN_STRIDED(dst, 8), MSOPGEN_STRIDED(src0, 8), MSOPGEN_STRIDED(src1, 8)
 
-// Kernels pass these calls as template arguments, so a leading mask has an overload with its exact type.
-#define MSOPGEN_UNARY_REPEATS(name, MaskType)                                                                       \
-  template <typename T, bool isSetMask = true>                                                                      \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, MaskType mask, const uint8_t repeats, \
-                        const UnaryRepeatParams& p) {                                                               \
-    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), {}, emu::Repeats(mask, repeats, isSetMask));       \
+// Kernels pass these calls as template arguments, so each has one overload with the device's exact signature. The other
+// takes any mask and number of repeats as they are.
+#define MSOPGEN_EXACT_HEAD
+#define MSOPGEN_EXACT_LANES uint64_t mask, const uint8_t repeats
+#define MSOPGEN_ANY_HEAD , typename M, typename R
+#define MSOPGEN_ANY_LANES M mask, const R repeats
+
+#define MSOPGEN_UNARY_REPEATS(name, form)                                                                  \
+  template <typename T, bool isSetMask = true MSOPGEN_##form##_HEAD>                                       \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, MSOPGEN_##form##_LANES,      \
+                        const UnaryRepeatParams& p) {                                                      \
+    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES, {}, emu::Repeats(mask, repeats, isSetMask)); \
   }
 #define MSOPGEN_UNARY(name)                                                                           \
   template <typename T>                                                                               \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) { \
     emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), {}, emu::First(count));                  \
   }                                                                                                   \
-  MSOPGEN_UNARY_REPEATS(name, uint64_t)                                                               \
-  MSOPGEN_UNARY_REPEATS(name, emu::Mask)
+  MSOPGEN_UNARY_REPEATS(name, EXACT)                                                                  \
+  MSOPGEN_UNARY_REPEATS(name, ANY)
 MSOPGEN_UNARY(Exp)
 MSOPGEN_UNARY(Ln)
 MSOPGEN_UNARY(Abs)
@@ -86,11 +90,11 @@ MSOPGEN_UNARY(Not)
 #undef MSOPGEN_UNARY_REPEATS
 
 // The sources have the type `Source`, and the variable arguments are the template's type parameters.
-#define MSOPGEN_BINARY_REPEATS(name, call, Source, MaskType, ...)                                                    \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                      \
+#define MSOPGEN_BINARY_REPEATS(name, call, Source, form, ...)                                                        \
+  template <__VA_ARGS__, bool isSetMask = true MSOPGEN_##form##_HEAD>                                                \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                        MaskType mask, const uint8_t repeats, const BinaryRepeatParams& p) {                         \
-    emu::Elementwise(MSOPGEN_OP(call), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask));           \
+                        MSOPGEN_##form##_LANES, const BinaryRepeatParams& p) {                                       \
+    emu::Elementwise(MSOPGEN_OP(call), MSOPGEN_BINARY_STRIDES, emu::Repeats(mask, repeats, isSetMask));              \
   }
 #define MSOPGEN_BINARY_AS(name, call, Source, Count, ...)                                                            \
   template <__VA_ARGS__>                                                                                             \
@@ -98,8 +102,8 @@ MSOPGEN_UNARY(Not)
                         Count count) {                                                                               \
     emu::Elementwise(MSOPGEN_OP(call), dst.Use(), src0.Use(), src1.Use(), emu::First(count));                        \
   }                                                                                                                  \
-  MSOPGEN_BINARY_REPEATS(name, call, Source, uint64_t, __VA_ARGS__)                                                  \
-  MSOPGEN_BINARY_REPEATS(name, call, Source, emu::Mask, __VA_ARGS__)
+  MSOPGEN_BINARY_REPEATS(name, call, Source, EXACT, __VA_ARGS__)                                                     \
+  MSOPGEN_BINARY_REPEATS(name, call, Source, ANY, __VA_ARGS__)
 #define MSOPGEN_BINARY(name) MSOPGEN_BINARY_AS(name, name, T, const int32_t&, typename T)
 #define MSOPGEN_MIXED(name, Count) MSOPGEN_BINARY_AS(name, name, U, Count, typename T, typename U)
 MSOPGEN_BINARY(Add)
@@ -122,20 +126,20 @@ MSOPGEN_MIXED(SubReluCast, const uint32_t)
 MSOPGEN_MIXED(MulCast, const uint32_t)
 template <bool isSetMask>
 MSOPGEN_API void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
-                            const LocalTensor<int32_t>& src1, emu::Mask mask, const uint8_t repeats,
+                            const LocalTensor<int32_t>& src1, emu::Mask mask, emu::WideArgument repeats,
                             const BinaryRepeatParams& p) {
-  emu::Elementwise(MSOPGEN_OP(AddDeqRelu), MSOPGEN_BINARY_STRIDES(p), emu::Repeats(mask, repeats, isSetMask));
+  emu::Elementwise(MSOPGEN_OP(AddDeqRelu), MSOPGEN_BINARY_STRIDES, emu::Repeats(mask, repeats, isSetMask));
 }
 #undef MSOPGEN_MIXED
 #undef MSOPGEN_BINARY
 #undef MSOPGEN_BINARY_AS
 #undef MSOPGEN_BINARY_REPEATS
 
-#define MSOPGEN_SCALAR_REPEATS(name, Source, MaskType, ...)                                              \
-  template <__VA_ARGS__, bool isSetMask = true>                                                          \
+#define MSOPGEN_SCALAR_REPEATS(name, Source, form, ...)                                                  \
+  template <__VA_ARGS__, bool isSetMask = true MSOPGEN_##form##_HEAD>                                    \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Source& scalar, \
-                        MaskType mask, const uint8_t repeats, const UnaryRepeatParams& p) {              \
-    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES(p), emu::Scalar(scalar),                    \
+                        MSOPGEN_##form##_LANES, const UnaryRepeatParams& p) {                            \
+    emu::Elementwise(MSOPGEN_OP(name), MSOPGEN_UNARY_STRIDES, emu::Scalar(scalar),                       \
                      emu::Repeats(mask, repeats, isSetMask));                                            \
   }
 #define MSOPGEN_WITH_SCALAR_AS(name, Source, ...)                                                                \
@@ -144,10 +148,10 @@ MSOPGEN_API void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int3
                         const int32_t& count) {                                                                  \
     emu::Elementwise(MSOPGEN_OP(name), dst.Use(), src.Use(), emu::Scalar(scalar), emu::First(count, isSetMask)); \
   }                                                                                                              \
-  MSOPGEN_SCALAR_REPEATS(name, Source, uint64_t, __VA_ARGS__)                                                    \
-  MSOPGEN_SCALAR_REPEATS(name, Source, emu::Mask, __VA_ARGS__)
+  MSOPGEN_SCALAR_REPEATS(name, Source, EXACT, __VA_ARGS__)                                                       \
+  MSOPGEN_SCALAR_REPEATS(name, Source, ANY, __VA_ARGS__)
 // Newer toolkits let a call name the scalar's type too, as in `Adds<half, half>`.
-#define MSOPGEN_WITH_SCALAR(name) \
+#define MSOPGEN_WITH_SCALAR(name)                                                                     \
   MSOPGEN_WITH_SCALAR_AS(name, T, typename T) MSOPGEN_WITH_SCALAR_AS(name, T, typename T, typename U)
 MSOPGEN_WITH_SCALAR(Adds)
 MSOPGEN_WITH_SCALAR(Muls)
@@ -160,11 +164,15 @@ MSOPGEN_WITH_SCALAR_AS(Axpy, U, typename T, typename U)
 #undef MSOPGEN_WITH_SCALAR
 #undef MSOPGEN_WITH_SCALAR_AS
 #undef MSOPGEN_SCALAR_REPEATS
+#undef MSOPGEN_ANY_LANES
+#undef MSOPGEN_ANY_HEAD
+#undef MSOPGEN_EXACT_LANES
+#undef MSOPGEN_EXACT_HEAD
 
 template <typename T, bool isSetMask = true>
 MSOPGEN_API void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, emu::Mask mask,
-                            const uint8_t repeats, const UnaryRepeatParams& p, bool rounds) {
-  emu::Elementwise(MSOPGEN_OP(ShiftRight), MSOPGEN_UNARY_STRIDES(p), emu::Scalar(scalar),
+                            emu::WideArgument repeats, const UnaryRepeatParams& p, bool rounds) {
+  emu::Elementwise(MSOPGEN_OP(ShiftRight), MSOPGEN_UNARY_STRIDES, emu::Scalar(scalar),
                    emu::Repeats(mask, repeats, isSetMask), rounds && std::is_signed_v<T> ? 1 : 0);
 }
 
@@ -173,10 +181,10 @@ MSOPGEN_API void Duplicate(const LocalTensor<T>& dst, const T& scalar, const int
   emu::Elementwise(MSOPGEN_OP(Duplicate), dst.Use(), emu::Scalar(scalar), {}, emu::First(count, isSetMask));
 }
 template <typename T, bool isSetMask = true>
-MSOPGEN_API void Duplicate(const LocalTensor<T>& dst, const T& scalar, emu::Mask mask, const uint8_t repeats,
-                           const uint16_t dstBlkStride, const uint8_t dstRepStride) {
-  emu::Elementwise(MSOPGEN_OP(Duplicate), dst.Use(dstBlkStride, dstRepStride), emu::Scalar(scalar), {},
-                   emu::Repeats(mask, repeats, isSetMask));
+MSOPGEN_API void Duplicate(const LocalTensor<T>& dst, const T& scalar, emu::Mask mask, emu::WideArgument repeats,
+                           emu::WideArgument dstBlkStride, emu::WideArgument dstRepStride) {
+  emu::Elementwise(MSOPGEN_OP(Duplicate), dst.Use(MSOPGEN_FIT(dstBlkStride, 16), MSOPGEN_FIT(dstRepStride, 8, repeats)),
+                   emu::Scalar(scalar), {}, emu::Repeats(mask, repeats, isSetMask));
 }
 
 // Not in the manual, but Huawei's own operators call it.
@@ -193,8 +201,8 @@ MSOPGEN_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, cons
 }
 template <typename T, typename U, bool isSetMask = true>
 MSOPGEN_API void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, emu::Mask mask,
-                      const uint8_t repeats, const UnaryRepeatParams& p) {
-  emu::Convert(MSOPGEN_OP(Cast), MSOPGEN_UNARY_STRIDES(p), mode, emu::Repeats(mask, repeats, isSetMask));
+                      emu::WideArgument repeats, const UnaryRepeatParams& p) {
+  emu::Convert(MSOPGEN_OP(Cast), MSOPGEN_UNARY_STRIDES, mode, emu::Repeats(mask, repeats, isSetMask));
 }
 
 namespace emu {
@@ -217,15 +225,15 @@ MSOPGEN_API void SetDeqScale(const LocalTensor<T>&, const VdeqInfo& info) {
   emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), info);
 }
 
-#define MSOPGEN_CAST_DEQ(name)                                                                                         \
-  template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                       \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const uint32_t count) {                  \
-    emu::Dequantize(MSOPGEN_OP(CastDeq), dst.Use(), src.Use(), halfBlock, emu::First(count));                          \
-  }                                                                                                                    \
-  template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>                \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask, uint8_t repeats,         \
-                        const UnaryRepeatParams& p) {                                                                  \
-    emu::Dequantize(MSOPGEN_OP(CastDeq), MSOPGEN_UNARY_STRIDES(p), halfBlock, emu::Repeats(mask, repeats, isSetMask)); \
+#define MSOPGEN_CAST_DEQ(name)                                                                                           \
+  template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                         \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const uint32_t count) {                    \
+    emu::Dequantize(MSOPGEN_OP(CastDeq), dst.Use(), src.Use(), halfBlock, emu::First(count));                            \
+  }                                                                                                                      \
+  template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>                  \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask, emu::WideArgument repeats, \
+                        const UnaryRepeatParams& p) {                                                                    \
+    emu::Dequantize(MSOPGEN_OP(CastDeq), MSOPGEN_UNARY_STRIDES, halfBlock, emu::Repeats(mask, repeats, isSetMask));      \
   }
 MSOPGEN_CAST_DEQ(CastDeq)
 MSOPGEN_CAST_DEQ(CastDequant)

@@ -7,41 +7,35 @@
 namespace AscendC {
 
 namespace emu {
-inline void Library(Op op, const Operand& scratch, const Operand& dst, const Operand& a, const Operand& b,
-                    uint32_t count, double extra = 0) {
-  NeedScratch(op, scratch);
-  CheckScratchApart(op, scratch, dst, count);
-  CheckScratchApart(op, scratch, a, count);
-  CheckScratchApart(op, scratch, b, count);
-  Elementwise(op, dst, a, b, First(count), extra);
-}
+inline Scratch Room(const LocalTensor<uint8_t>& tensor) { return {tensor.Use(), tensor.GetSize()}; }
 }  // namespace emu
 
 // `head` and `inputs` are parenthesised lists. Without a count, a call covers the tensor `sized`.
 #define MSOPGEN_LIST(...) __VA_ARGS__
-#define MSOPGEN_LIBRARY(name, head, inputs, a, b, sized, extra)                                                \
-  template <MSOPGEN_LIST head>                                                                                 \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch,   \
-                        const uint32_t count) {                                                                \
-    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), a, b, count, extra);                              \
-  }                                                                                                            \
-  template <MSOPGEN_LIST head>                                                                                 \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch) { \
-    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), a, b, sized.GetSize(), extra);                    \
-  }                                                                                                            \
-  template <MSOPGEN_LIST head>                                                                                 \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const uint32_t count) {                \
-    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, count, extra);                                         \
-  }                                                                                                            \
-  template <MSOPGEN_LIST head>                                                                                 \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs) {                                      \
-    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, sized.GetSize(), extra);                               \
+#define MSOPGEN_LIBRARY(name, head, inputs, a, b, sized, extra)                                                 \
+  template <MSOPGEN_LIST head>                                                                                  \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch,    \
+                        const uint32_t count) {                                                                 \
+    emu::Library(MSOPGEN_OP(name), emu::Room(scratch), dst.Use(), a, b, count, isReuseSource, extra);           \
+  }                                                                                                             \
+  template <MSOPGEN_LIST head>                                                                                  \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const LocalTensor<uint8_t>& scratch) {  \
+    emu::Library(MSOPGEN_OP(name), emu::Room(scratch), dst.Use(), a, b, sized.GetSize(), isReuseSource, extra); \
+  }                                                                                                             \
+  template <MSOPGEN_LIST head>                                                                                  \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs, const uint32_t count) {                 \
+    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, count, isReuseSource, extra);                           \
+  }                                                                                                             \
+  template <MSOPGEN_LIST head>                                                                                  \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, MSOPGEN_LIST inputs) {                                       \
+    emu::Library(MSOPGEN_OP(name), {}, dst.Use(), a, b, sized.GetSize(), isReuseSource, extra);                 \
   }
 #define MSOPGEN_REUSE (typename T, bool isReuseSource = false)
-#define MSOPGEN_PRECISION (typename T, bool highPrecision = false, bool highPerformance = false)
+#define MSOPGEN_PRECISION                                                                            \
+  (typename T, bool highPrecision = false, bool highPerformance = false, bool isReuseSource = false)
 #define MSOPGEN_OF_ONE_WITH(name, head) MSOPGEN_LIBRARY(name, head, (const LocalTensor<T>& src), src.Use(), {}, src, 0)
 #define MSOPGEN_OF_ONE(name) MSOPGEN_OF_ONE_WITH(name, MSOPGEN_REUSE)
-#define MSOPGEN_OF_TWO(name) \
+#define MSOPGEN_OF_TWO(name)                                                                                       \
   MSOPGEN_LIBRARY(name, MSOPGEN_REUSE, (const LocalTensor<T>& a, const LocalTensor<T>& b), a.Use(), b.Use(), a, 0)
 
 MSOPGEN_OF_ONE(Sin)
@@ -97,7 +91,7 @@ MSOPGEN_LIBRARY(SwiGLU, MSOPGEN_REUSE, (const LocalTensor<T>& a, const LocalTens
   template <typename T, bool isReuseSource = false>                                                                  \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch,   \
                         const T limit, const uint32_t count) {                                                       \
-    emu::Library(MSOPGEN_OP(name), scratch.Use(), dst.Use(), src.Use(), emu::Scalar(limit), count);                  \
+    emu::Library(MSOPGEN_OP(name), emu::Room(scratch), dst.Use(), src.Use(), emu::Scalar(limit), count);             \
   }                                                                                                                  \
   template <typename T, bool isReuseSource = false>                                                                  \
   MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T limit, const uint32_t count) { \
@@ -115,7 +109,7 @@ MSOPGEN_API void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uin
 template <typename T, typename U, bool isReuseSource = false>
 MSOPGEN_API void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U scalar,
                       const LocalTensor<uint8_t>& scratch, const uint32_t count) {
-  emu::Library(MSOPGEN_OP(Axpy), scratch.Use(), dst.Use(), src.Use(), emu::Scalar(scalar), count);
+  emu::Library(MSOPGEN_OP(Axpy), emu::Room(scratch), dst.Use(), src.Use(), emu::Scalar(scalar), count);
 }
 
 #define MSOPGEN_PROGRESSION(name)                                                                                      \

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "widths.h"
+
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 enum pad_t { PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 };
@@ -109,80 +111,81 @@ inline int GetShapeSize(const ShapeInfo& info) {
   return size;
 }
 
-// The fields have the device's widths, so a value that is cut short there is cut short here.
+// The calls check each wide value against the width that it has on the device.
 struct UnaryRepeatParams {
   constexpr UnaryRepeatParams() {}
-  constexpr UnaryRepeatParams(uint16_t dstBlk, uint16_t srcBlk, uint8_t dstRep, uint8_t srcRep, bool upper = false)
+  constexpr UnaryRepeatParams(emu::WideArgument dstBlk, emu::WideArgument srcBlk, emu::WideArgument dstRep,
+                              emu::WideArgument srcRep, bool upper = false)
       : dstBlkStride(dstBlk), srcBlkStride(srcBlk), dstRepStride(dstRep), srcRepStride(srcRep), halfBlock(upper) {}
   uint32_t blockNumber = DEFAULT_BLK_NUM;
-  uint16_t dstBlkStride = 1, srcBlkStride = 1;
-  uint8_t dstRepStride = 8, srcRepStride = 8;
+  emu::WideField dstBlkStride = 1, srcBlkStride = 1, dstRepStride = 8, srcRepStride = 8;
   bool repeatStrideMode = false, strideSizeMode = false, halfBlock = false;
 };
 
 struct BinaryRepeatParams {
   constexpr BinaryRepeatParams() {}
-  constexpr BinaryRepeatParams(uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk, uint8_t dstRep, uint8_t src0Rep,
-                               uint8_t src1Rep)
+  constexpr BinaryRepeatParams(emu::WideArgument dstBlk, emu::WideArgument src0Blk, emu::WideArgument src1Blk,
+                               emu::WideArgument dstRep, emu::WideArgument src0Rep, emu::WideArgument src1Rep)
       : dstBlkStride(dstBlk), src0BlkStride(src0Blk), src1BlkStride(src1Blk), dstRepStride(dstRep),
         src0RepStride(src0Rep), src1RepStride(src1Rep) {}
   uint32_t blockNumber = DEFAULT_BLK_NUM;
-  uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
-  uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+  emu::WideField dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
+  emu::WideField dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
   bool repeatStrideMode = false, strideSizeMode = false;
 };
 
 struct BrcbRepeatParams {
-  constexpr BrcbRepeatParams(uint16_t dstBlk = 1, uint16_t dstRep = 8) : dstBlkStride(dstBlk), dstRepStride(dstRep) {}
-  uint16_t dstBlkStride, dstRepStride;
+  constexpr BrcbRepeatParams(emu::WideArgument dstBlk = 1, emu::WideArgument dstRep = 8)
+      : dstBlkStride(dstBlk), dstRepStride(dstRep) {}
+  emu::WideField dstBlkStride, dstRepStride;
 };
 
 struct GatherRepeatParams {
-  constexpr GatherRepeatParams(uint8_t dstBlk = 1, uint8_t dstRep = 8) : dstBlkStride(dstBlk), dstRepStride(dstRep) {}
-  uint8_t dstBlkStride;
-  uint16_t dstRepStride;
+  constexpr GatherRepeatParams(emu::WideArgument dstBlk = 1, emu::WideArgument dstRep = 8)
+      : dstBlkStride(dstBlk), dstRepStride(dstRep) {}
+  emu::WideField dstBlkStride, dstRepStride;
 };
 
 struct CopyRepeatParams {
   constexpr CopyRepeatParams() {}
-  constexpr CopyRepeatParams(uint16_t dstBlk, uint16_t srcBlk, uint16_t dstRep, uint16_t srcRep)
+  constexpr CopyRepeatParams(emu::WideArgument dstBlk, emu::WideArgument srcBlk, emu::WideArgument dstRep,
+                             emu::WideArgument srcRep)
       : dstStride(dstBlk), srcStride(srcBlk), dstRepeatSize(dstRep), srcRepeatSize(srcRep) {}
-  uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
+  emu::WideField dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
 struct GatherMaskParams {
-  uint8_t src0BlockStride = 1;
-  uint16_t repeatTimes = 0, src0RepeatStride = 8;
-  uint8_t src1RepeatStride = 8;
   constexpr GatherMaskParams() {}
-  constexpr GatherMaskParams(uint8_t src0Blk, uint16_t repeats, uint16_t src0Rep, uint8_t src1Rep)
+  constexpr GatherMaskParams(emu::WideArgument src0Blk, emu::WideArgument repeats, emu::WideArgument src0Rep,
+                             emu::WideArgument src1Rep)
       : src0BlockStride(src0Blk), repeatTimes(repeats), src0RepeatStride(src0Rep), src1RepeatStride(src1Rep) {}
+  emu::WideField src0BlockStride = 1, repeatTimes = 0, src0RepeatStride = 8, src1RepeatStride = 8;
 };
 
 struct DataCopyParams {
   DataCopyParams() {}
-  DataCopyParams(uint16_t count, uint16_t length, uint16_t from, uint16_t to)
+  DataCopyParams(emu::WideArgument count, emu::WideArgument length, emu::WideArgument from, emu::WideArgument to)
       : blockCount(count), blockLen(length), srcStride(from), dstStride(to) {}
-  uint16_t blockCount = 1, blockLen = 0;
-  union { uint16_t srcStride = 0, srcGap; };
-  union { uint16_t dstStride = 0, dstGap; };
+  emu::WideField blockCount = 1, blockLen = 0;
+  union { emu::WideField srcStride = 0, srcGap; };
+  union { emu::WideField dstStride = 0, dstGap; };
 };
 
 struct DataCopyExtParams {
   constexpr DataCopyExtParams() {}
-  constexpr DataCopyExtParams(uint16_t count, uint32_t length, uint32_t from, uint32_t to, uint32_t reserved)
+  constexpr DataCopyExtParams(emu::WideArgument count, uint32_t length, uint32_t from, uint32_t to, uint32_t reserved)
       : blockCount(count), blockLen(length), srcStride(from), dstStride(to), rsv(reserved) {}
-  uint16_t blockCount = 1;
+  emu::WideField blockCount = 1;
   uint32_t blockLen = 0, srcStride = 0, dstStride = 0, rsv = 0;
 };
 
 template <typename T>
 struct DataCopyPadExtParams {
   constexpr DataCopyPadExtParams() {}
-  constexpr DataCopyPadExtParams(bool pad, uint8_t left, uint8_t right, T value)
+  constexpr DataCopyPadExtParams(bool pad, emu::WideArgument left, emu::WideArgument right, T value)
       : isPad(pad), leftPadding(left), rightPadding(right), paddingValue(value) {}
   bool isPad = false;
-  uint8_t leftPadding = 0, rightPadding = 0;
+  emu::WideField leftPadding = 0, rightPadding = 0;
   T paddingValue{};
 };
 
@@ -235,30 +238,31 @@ struct Nz2NdParamsFull {
 
 struct TransDataTo5HDParams {
   constexpr TransDataTo5HDParams() {}
-  constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRep, uint16_t srcRep)
+  constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, emu::WideArgument repeats, emu::WideArgument dstRep,
+                                 emu::WideArgument srcRep)
       : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(repeats), dstRepStride(dstRep), srcRepStride(srcRep) {}
   bool dstHighHalf = false, srcHighHalf = false;
-  uint8_t repeatTimes = 1;
-  uint16_t dstRepStride = 0, srcRepStride = 0;
+  emu::WideField repeatTimes = 1, dstRepStride = 0, srcRepStride = 0;
 };
 
 struct TransposeParamsExt {
   constexpr TransposeParamsExt() {}
-  constexpr TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)
+  constexpr TransposeParamsExt(emu::WideArgument n, emu::WideArgument c, emu::WideArgument h, emu::WideArgument w,
+                               TransposeType type)
       : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type) {}
-  uint16_t nSize = 0, cSize = 0, hSize = 0, wSize = 0;
+  emu::WideField nSize = 0, cSize = 0, hSize = 0, wSize = 0;
   TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
 };
 
 struct MrgSort4Info {
   MrgSort4Info() {}
-  MrgSort4Info(const uint16_t lengths[4], bool suspend, uint16_t valid, uint16_t repeats)
+  MrgSort4Info(const uint16_t lengths[4], bool suspend, uint16_t valid, emu::WideArgument repeats)
       : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]}, ifExhaustedSuspension(suspend), validBit(valid),
         repeatTimes(repeats) {}
   uint16_t elementLengths[4] = {};
   bool ifExhaustedSuspension = false;
   uint16_t validBit = 0;
-  uint8_t repeatTimes = 1;
+  emu::WideField repeatTimes = 1;
 };
 
 struct VdeqInfo {

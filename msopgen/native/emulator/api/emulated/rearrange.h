@@ -7,9 +7,11 @@
 namespace AscendC {
 
 template <typename T>
-MSOPGEN_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint8_t repeats,
+MSOPGEN_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, emu::WideArgument repeats,
                       const BrcbRepeatParams& p) {
-  emu::SpreadToBlocks(MSOPGEN_OP(Brcb), dst.Use(p.dstBlkStride, p.dstRepStride), src.Use(), repeats);
+  emu::SpreadToBlocks(MSOPGEN_OP(Brcb),
+                      dst.Use(MSOPGEN_FIT(p.dstBlkStride, 16), MSOPGEN_FIT(p.dstRepStride, 16, repeats)),
+                      src.Use(), MSOPGEN_FIT(repeats, 8));
 }
 
 template <typename T>
@@ -17,24 +19,26 @@ MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, uint32_t cou
   emu::CountFrom(MSOPGEN_OP(CreateVecIndex), dst.Use(), emu::Scalar(first), emu::Scalar(1), emu::First(count));
 }
 template <typename T>
-MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, emu::Mask mask, uint8_t repeats,
-                                uint16_t dstBlkStride, uint8_t dstRepStride) {
-  emu::CountFrom(MSOPGEN_OP(CreateVecIndex), dst.Use(dstBlkStride, dstRepStride), emu::Scalar(first), emu::Scalar(1),
-                 emu::Repeats(mask, repeats));
+MSOPGEN_API void CreateVecIndex(LocalTensor<T> dst, const T& first, emu::Mask mask, emu::WideArgument repeats,
+                                emu::WideArgument dstBlkStride, emu::WideArgument dstRepStride) {
+  emu::CountFrom(MSOPGEN_OP(CreateVecIndex),
+                 dst.Use(MSOPGEN_FIT(dstBlkStride, 16), MSOPGEN_FIT(dstRepStride, 8, repeats)),
+                 emu::Scalar(first), emu::Scalar(1), emu::Repeats(mask, repeats));
 }
 
 // The stride is that of whichever tensor the offsets do not address.
-#define MSOPGEN_BY_OFFSETS(name)                                                                                    \
-  template <typename T>                                                                                             \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, \
-                        const uint32_t base, const uint32_t count) {                                                \
-    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(), src.Use(), offsets.Use(), base, emu::First(count));             \
-  }                                                                                                                 \
-  template <typename T>                                                                                             \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, \
-                        const uint32_t base, emu::Mask mask, const uint8_t repeats, const uint16_t stride) {        \
-    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(1, stride), src.Use(1, stride), offsets.Use(), base,               \
-                       emu::Repeats(mask, repeats));                                                                \
+#define MSOPGEN_BY_OFFSETS(name)                                                                                       \
+  template <typename T>                                                                                                \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,    \
+                        const uint32_t base, const uint32_t count) {                                                   \
+    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(), src.Use(), offsets.Use(), base, emu::First(count));                \
+  }                                                                                                                    \
+  template <typename T>                                                                                                \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,    \
+                        const uint32_t base, emu::Mask mask, emu::WideArgument repeats, emu::WideArgument repStride) { \
+    const uint32_t stride = MSOPGEN_FIT(repStride, 16, repeats);                                                       \
+    emu::MoveByOffsets(MSOPGEN_OP(name), dst.Use(1, stride), src.Use(1, stride), offsets.Use(), base,                  \
+                       emu::Repeats(mask, repeats));                                                                   \
   }
 MSOPGEN_BY_OFFSETS(Gather)
 MSOPGEN_BY_OFFSETS(Scatter)
@@ -42,9 +46,10 @@ MSOPGEN_BY_OFFSETS(Scatter)
 
 template <typename T>
 MSOPGEN_API void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
-                         const uint8_t repeats, const GatherRepeatParams& p) {
-  emu::GatherBlocks(MSOPGEN_OP(Gatherb), dst.Use(p.dstBlkStride ? p.dstBlkStride : 1, p.dstRepStride), src.Use(),
-                    offsets.Use(), repeats);
+                         emu::WideArgument repeats, const GatherRepeatParams& p) {
+  const uint32_t stride = MSOPGEN_FIT(p.dstBlkStride, 8);
+  emu::GatherBlocks(MSOPGEN_OP(Gatherb), dst.Use(stride ? stride : 1, MSOPGEN_FIT(p.dstRepStride, 16, repeats)),
+                    src.Use(), offsets.Use(), MSOPGEN_FIT(repeats, 8));
 }
 
 template <typename T>

@@ -98,7 +98,7 @@ MSOPGEN_API void IBWait(const GlobalTensor<int32_t>& flags, const LocalTensor<in
   emu::AwaitCore(MSOPGEN_OP(IBWait), flags.global_, block, event);
 }
 inline MSOPGEN_API void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& flags, LocalTensor<int32_t>&) {
-  if (GetBlockIdx() == 0) emu::FillGlobal(MSOPGEN_OP(InitOutput), flags.global_, GetBlockNum() * 8, emu::Scalar(0));
+  if (GetBlockIdx() == 0) emu::FillGlobal(MSOPGEN_OP(WaitPreBlock), flags.global_, GetBlockNum() * 8, emu::Scalar(0));
 }
 inline MSOPGEN_API void WaitPreBlock(GlobalTensor<int32_t>&, LocalTensor<int32_t>&) {
   emu::AwaitTurn(MSOPGEN_OP(WaitPreBlock));

@@ -1,0 +1,52 @@
+"""C++ that only the device's compiler refuses is reported at its line, and what it takes is not."""
+
+import re
+
+import numpy as np
+import pytest
+
+import msopgen
+from tests.ascendc.bare import bare_project
+
+pytestmark = pytest.mark.slow
+
+HEAD = """
+#include <cmath>
+#include <vector>
+struct Shape { virtual int Sides() { return 0; } };
+template <typename T> __aicore__ inline T Square(T a) { return a * a; }  // arithmetic on `half`
+template <typename T> __aicore__ inline T Cube(T a) { return a * a * a; }
+template <int n> __aicore__ inline int Unrolled() { if constexpr (n) return Unrolled<n - 1>(); return 0; }
+__aicore__ inline int Down(int n) { return n ? Down(n - 1) : 0; }  // recursion
+double OnTheHost(unsigned n) { return std::exp(double(n)); }
+"""
+BODY = """
+  const uint32_t count = data.size;
+  const half h = x.GetValue(0);
+  float f = Cube(x.GetValue(1)) * 0.5 + float(int32_t(count)) + float(h) * float(h) + float(8u) + sqrt(z.GetValue(0));
+  f += Square(h) == Square(f) + Unrolled<2>() + Down(count);
+  f += float(count);  // unsigned
+  f += bfloat16_t(f) * bfloat16_t(f);  // arithmetic on `half`
+  double wide = f;  // `double`
+  f += expf(float(wide));  // mathematics
+  Shape* shape = new Shape;  // `new`
+  f += shape->Sides();  // virtual
+  f += std::vector<int>(count).size() > 0 ? 1.0f : 2.0f;  // container
+  f += float(count);  // msopgen: allow(device-compiler)
+  for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, f);
+"""
+
+
+def test_each_kind_is_found_at_its_line_by_a_call_and_by_check(tmp_path):
+    kernel = bare_project(tmp_path, BODY, HEAD) / "op_kernel/bare.cpp"
+    marks = (re.search(r"  // (?!msopgen)(.*)", line) for line in kernel.read_text().splitlines())
+    expected = {number: mark[1] for number, mark in enumerate(marks, 1) if mark}
+    x = np.ones(8, np.float32)
+    with pytest.raises(msopgen.MsopgenError) as caught:
+        msopgen.load(tmp_path).bare(x, x)
+    for diagnostics in (caught.value.diagnostics, msopgen.check(tmp_path, compile=True)):
+        errors = [item for item in diagnostics if item.code.slug == "device-compiler" and not item.accepted]
+        found = {item.place.line: item.message for item in errors}
+        assert sorted(found) == sorted(expected)
+        assert [words for line, words in expected.items() if words not in found[line]] == []
+    assert np.isinf(msopgen.load(tmp_path, allow="device-compiler").bare(x, x)).all()
