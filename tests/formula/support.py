@@ -49,6 +49,12 @@ class Loader:
         return self.loaded[target]
 
 
+def within_reach(target, *arrays):
+    """Where the target can hold all these as float32: the 310P has no infinity and no NaN."""
+    with np.errstate(over="ignore"):
+        return np.isfinite(np.array(arrays, np.float32)).all(0) | (target != "ascend310p")
+
+
 def assert_close(got, want, rtol=2e-6, atol=0.0, label=""):
     want = np.asarray(want)
     assert got.shape == want.shape, label

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.formula.support import DISTINCT, Loader, assert_close, define
+from tests.formula.support import DISTINCT, Loader, assert_close, define, within_reach
 from tests.support.kernels import attr
 
 pytestmark = pytest.mark.slow
@@ -83,7 +83,8 @@ def test_functions_of_one_float(operators, target):
         given = a[~((abs(a) > 1e7) & np.isfinite(a))] if periodic else a
         with np.errstate(all="ignore"):
             want = function(given.astype(np.float64))
-        assert_close(operators(target).unary(given, k=k), want, rtol=1e-6, atol=1e-38, label=text)
+        kept = within_reach(target, given, want)
+        assert_close(operators(target).unary(given, k=k)[kept], want[kept], rtol=1e-6, atol=1e-38, label=text)
 
 
 @pytest.mark.parametrize("target", DISTINCT)
@@ -94,10 +95,13 @@ def test_functions_of_two_floats(operators, target):
     with np.errstate(all="ignore"):
         for k, (text, function) in enumerate(BINARY.items()):
             rtol = 3e-7 if text == "a // b" else 0
-            assert_close(operators(target).binary(a, b, k=k), function(a, b), rtol=rtol, label=text)
+            kept = within_reach(target, a, b, function(a, b))
+            assert_close(operators(target).binary(a, b, k=k)[kept], function(a, b)[kept], rtol=rtol, label=text)
         a, b = np.concatenate([pairs(SPECIAL), rng.normal(size=(2, 2000)) * 3], axis=1).astype(np.float32)
         got = operators(target).binary(a, b, k=len(BINARY))
-        assert_close(got, a.astype(np.float64) ** b, rtol=2e-5, atol=1e-38, label="a ** b")
+        want = a.astype(np.float64) ** b
+        kept = within_reach(target, a, b, want)
+        assert_close(got[kept], want[kept], rtol=2e-5, atol=1e-38, label="a ** b")
 
 
 def integers(dtype):

@@ -78,7 +78,8 @@ def test_reductions_over_any_axes(operators, target):
         s, m = operators(target).totals(a, b, axes=axes, keep=keep)
         label = f"{shape} {b.shape} {axes} {keep}"
         assert_close(s, np.sum(a * b, tuple(axes) or None, keepdims=keep), label=label)
-        assert_close(m, np.mean(a, tuple(axes) or None, np.float64, keepdims=keep), label=label)
+        if a.size or target != "ascend310p":  # which has no NaN
+            assert_close(m, np.mean(a, tuple(axes) or None, np.float64, keepdims=keep), label=label)
 
 
 @pytest.mark.parametrize("target", DISTINCT)
@@ -109,7 +110,8 @@ def test_long_sums_are_accurate_and_keep_infinities(operators, target):
         want = a.sum(tuple(axes) or None, np.float64)
         assert_close(operators(target).totals(a, one, axes=axes, keep=False)[0], want, rtol=3e-7)
     a[5, :3], a[2000, 1:3] = np.inf, (-np.inf, np.nan)
-    assert_close(operators(target).totals(a, one, axes=[0], keep=False)[0][:4], [np.inf, np.nan, np.nan, 300])
+    if target != "ascend310p":  # which saturates
+        assert_close(operators(target).totals(a, one, axes=[0], keep=False)[0][:4], [np.inf, np.nan, np.nan, 300])
 
 
 @pytest.mark.parametrize("target", DISTINCT)
