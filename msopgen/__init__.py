@@ -19,6 +19,7 @@ __all__ = [
     "Severity",
     "check",
     "generate",
+    "kernel",
     "load",
     "remove",
     "update",
@@ -33,6 +34,7 @@ _MODULES = {
     "Severity": "diagnostics",
     "check": "checking",  # a package named `check` would hide this function once it is imported
     "generate": "project.generation",
+    "kernel": "loading",
     "load": "loading",
     "remove": "project.updating",
     "update": "project.updating",
@@ -41,7 +43,7 @@ _MODULES = {
 if TYPE_CHECKING:
     from msopgen.checking import check
     from msopgen.diagnostics import Diagnostic, MsopgenError, Severity
-    from msopgen.loading import load
+    from msopgen.loading import kernel, load
     from msopgen.project.generation import generate
     from msopgen.project.result import Result
     from msopgen.project.updating import remove, update

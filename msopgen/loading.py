@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from msopgen.diagnostics import did_you_mean
 from msopgen.host import run_log
@@ -14,6 +16,9 @@ from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.settings import Binding
 from msopgen.running.isolation import isolation_from_environment, waivers_of
 from msopgen.running.kernels import Kernels
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.direct.calling import Kernel
 
 _BACKENDS = ("numpy", *(binding.value for binding in Binding))
 _OPTIONS = ("chip", "cores", "allow")
@@ -41,6 +46,36 @@ def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **option
     if unknown := next((option for option in options if option not in _OPTIONS), None):
         message = f"the numpy backend has no option `{unknown}`"
         raise host_error(HostCode.BAD_ARGUMENT, message, did_you_mean(unknown, _OPTIONS))
+    return NumpyOperators(Kernels(project, _conditions(options)))
+
+
+def kernel(
+    file: str | os.PathLike[str],
+    name: str,
+    *,
+    chip: str | None = None,
+    cores: int | None = None,
+    allow: Sequence[str] = (),
+    includes: Sequence[str | os.PathLike[str]] = (),
+    defines: Mapping[str, object] | None = None,
+) -> Kernel:
+    """One kernel of an Ascend C source, on the emulator. `name` may be a template's instance, as in `add<float>`.
+
+    `kernel(…)[8](x, y, 4096)` launches it on 8 blocks, and changes NumPy arrays and PyTorch tensors in place.
+    A struct by value is a dict of its members. `includes` and `defines` are as `-I` and `-D`.
+    """
+    conditions = _conditions({"chip": chip, "cores": cores, "allow": allow})
+    from msopgen.host.ascendc.direct.calling import Kernel
+
+    folders = [includes] if isinstance(includes, str | os.PathLike) else includes
+    flags = [f"-I{Path(folder).absolute()}" for folder in folders]
+    flags += (
+        f"-D{macro}={int(value) if isinstance(value, bool) else value}" for macro, value in (defines or {}).items()
+    )
+    return Kernel(Path(file), name, flags, conditions)
+
+
+def _conditions(options: Mapping[str, Any]) -> Conditions:
     stated = {option: value for option, value in options.items() if value is not None}
     if not isinstance(stated.get("chip", ""), str) or not isinstance(cores := stated.get("cores", 1), int) or cores < 1:
         message = "`chip` is a name, and `cores` a positive integer"
@@ -49,8 +84,7 @@ def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **option
     # A user's own test may call a kernel that is random by design.
     conditions = isolation_from_environment() or Conditions()
     stated["allow"] = (*conditions.allow, *waivers_of(stated.get("allow")))
-    conditions = replace(conditions, repeat=False, **stated)
-    return NumpyOperators(Kernels(project, conditions))
+    return replace(conditions, repeat=False, **stated)
 
 
 class NumpyOperators:

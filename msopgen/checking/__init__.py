@@ -13,6 +13,7 @@ from pathlib import Path
 
 from msopgen.checking.accepting import with_waivers
 from msopgen.checking.codes import CheckCode
+from msopgen.checking.kernels import check_kernels
 from msopgen.checking.paths import sort_paths
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, UsageError
 from msopgen.project.codes import ProjectCode
@@ -71,6 +72,9 @@ def check(
     for path in subjects.definitions:
         with _collecting(path, report) as own:
             _check_definitions(path, gen, own, compile=compile)
+    for path, sources in subjects.kernels.items():
+        with _collecting(path, report) as own:
+            check_kernels(sources, own, compile=compile)
     for root in chain(subjects.projects, *subjects.repositories.values()):
         with _collecting(Tree(root).shown(), found := Report()) as own:
             folder = _check_project(Tree(root), own, compile=compile)

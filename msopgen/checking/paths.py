@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msopgen.checking.files import is_project_file
+from msopgen.checking.kernels import is_kernel_source, kernel_sources
 from msopgen.diagnostics import Place, Report
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
@@ -21,6 +22,7 @@ class Subjects:
     definitions: list[Path] = field(default_factory=list)
     projects: list[Path] = field(default_factory=list)
     repositories: dict[Path, list[Path]] = field(default_factory=dict)  # each with the projects below it
+    kernels: dict[Path, list[Path]] = field(default_factory=dict)  # the Ascend C sources of no project
     overrides: list[Path] = field(default_factory=list)
     missing: list[Path] = field(default_factory=list)  # folders of overrides that do not exist
 
@@ -40,6 +42,8 @@ def sort_paths(paths: Iterable[Path], report: Report, *, folders_are_overrides: 
             report.error(ProjectCode.NO_TEMPLATES, message, Place(str(path)), "correct the path")
         elif is_folder and (below := operator_folders(path)):
             subjects.repositories[path] = below
+        elif sources := kernel_sources(path) if is_folder else [path] * is_kernel_source(path):
+            subjects.kernels[path] = sources
         else:
             (subjects.projects if is_folder or is_absent else subjects.definitions).append(path)
     subjects.projects = list(dict.fromkeys(Tree(root).root for root in subjects.projects))

@@ -150,32 +150,43 @@ struct OperatorAnswer {
   }
 };
 
-// A kernel's parameter, or a member of one. `kind` and `type` are those of a `KernelParameter`.
+// As `KernelParameter::Kind`.
+enum class Passing : uint8_t { kPointer = 0, kNumber = 1, kStruct = 2 };
+
+// A kernel's parameter, or a member of one. `type` and `bytes` are those of a `KernelParameter`.
 struct Slot {
   std::string name = {};
-  int64_t kind = {};
+  Passing passing = {};
   int64_t type = {};
   int64_t bytes = {};
   int64_t offset = {};
   int64_t count = {};
+  Blob initial = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
     visit(self.name);
-    visit(self.kind);
+    visit(self.passing);
     visit(self.type);
     visit(self.bytes);
     visit(self.offset);
     visit(self.count);
+    visit(self.initial);
   }
 };
 
 struct Signature {
+  int64_t cubes = {};
+  int64_t vectors = {};
+  bool auto_sync = {};
   std::vector<Slot> parameters = {};
   std::vector<Slot> members = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
+    visit(self.cubes);
+    visit(self.vectors);
+    visit(self.auto_sync);
     visit(self.parameters);
     visit(self.members);
   }

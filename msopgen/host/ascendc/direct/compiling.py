@@ -116,7 +116,9 @@ class Compiler:
 
     def _kernel_flags(self, options: Options) -> tuple[str, ...]:
         chip = chips.named(self.chip_name(options))
-        return self._flags([f"-I{PRELUDE.parent}", *chip_flags(chip), "-fno-gnu-unique"], options)
+        return self._flags(
+            [f"-I{PRELUDE.parent}", *chip_flags(chip), "-fno-gnu-unique", "-ffunction-sections"], options
+        )
 
     def _preprocessed(self, source: Path, options: Options, flags: tuple[str, ...], *, has_kernels: bool = True) -> str:
         command = [*options.flags, *flags, *options.listing]

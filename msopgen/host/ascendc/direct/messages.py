@@ -104,19 +104,31 @@ class OperatorAnswer:
     written: list[Written]
 
 
+class Passing(IntEnum):
+    """As `KernelParameter::Kind`."""
+
+    POINTER = 0
+    NUMBER = 1
+    STRUCT = 2
+
+
 @dataclass(frozen=True)
 class Slot:
-    """A kernel's parameter, or a member of one. `kind` and `type` are those of a `KernelParameter`."""
+    """A kernel's parameter, or a member of one. `type` and `bytes` are those of a `KernelParameter`."""
 
     name: str
-    kind: int
+    passing: Passing
     type: int
     bytes: int
     offset: int
     count: int
+    initial: Blob
 
 
 @dataclass(frozen=True)
 class Signature:
+    cubes: int
+    vectors: int
+    auto_sync: bool
     parameters: list[Slot]
     members: list[Slot]

@@ -1,0 +1,58 @@
+"""Ascend C sources that belong to no operator: their own programs, or a framework's extension, launch them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from msopgen.checking.codes import CheckCode
+from msopgen.diagnostics import MsopgenError, Place, Report
+from msopgen.host.errors import HostCode
+from msopgen.host.repository.layout import walk
+
+_OWN_SUFFIXES, _SHARED_SUFFIXES = (".asc", ".cce"), (".cpp", ".cc", ".cxx")
+_MARK = rb"__(aicore|vector|cube|mix)__"
+_KERNEL = re.compile(rb"^[^/\n]*(__global__\s+%b|%b\S*\s+__global__)[^;]*\{" % (_MARK, _MARK), re.MULTILINE)
+
+
+def is_kernel_source(path: Path) -> bool:
+    with suppress(OSError):
+        if path.suffix in _SHARED_SUFFIXES:
+            return bool(_KERNEL.search(path.read_bytes()))
+    return path.suffix in _OWN_SUFFIXES
+
+
+def kernel_sources(folder: Path) -> list[Path]:
+    return [
+        path for inner, _, names in walk(folder) for name in sorted(names) if is_kernel_source(path := inner / name)
+    ]
+
+
+def check_kernels(sources: Sequence[Path], report: Report, *, compile: bool) -> None:
+    """A template's body is compiled for the instances that its file launches."""
+    if not compile:
+        message = "these kernels belong to no operator, so compiling is all that can be checked"
+        report.error(CheckCode.NOT_CHECKED, message, Place(str(sources[0])), "add `--compile`")
+        return
+    from msopgen.host.ascendc.direct.compiling import Compiler
+    from msopgen.host.ascendc.direct.files import options_of
+    from msopgen.host.build.compiler import Variant, in_parallel
+
+    compiler = Compiler(Variant(), None)
+
+    def compile_one(source: Path) -> MsopgenError | None:
+        try:
+            compiler.compile(source.absolute(), options_of(compiler, source, []))
+        except MsopgenError as error:
+            return error
+        return None
+
+    for source, error in zip(sources, in_parallel(compile_one, sources), strict=True):
+        for item in error.diagnostics if error else ():
+            code = CheckCode.DOES_NOT_COMPILE if item.code is HostCode.COMPILE_FAILED else item.code
+            report.extend([replace(item, code=code, place=item.place or Place(str(source)))])
+    message = "Ascend C kernels were compiled against msopgen's emulator"
+    report.note(CheckCode.CHECKED_WITH, message, Place(str(sources[0])))
