@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "graph/tensor.h"
+#include "kernel_tiling/library_modes.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "tiling/scratch_figures.h"
 
@@ -14,7 +15,6 @@ namespace AscendC {
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
 
-enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 enum class ReducePattern : uint32_t { AR, RA, R };
 
 namespace standin {

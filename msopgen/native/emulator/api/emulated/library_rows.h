@@ -2,6 +2,7 @@
 #ifndef MSOPGEN_EMULATED_LIBRARY_ROWS_H_
 #define MSOPGEN_EMULATED_LIBRARY_ROWS_H_
 
+#include "kernel_tiling/library_modes.h"
 #include "tensors.h"
 
 // Defines a call twice, with and without its scratch tensor. `before` and `after` are the parenthesised parameters
@@ -224,7 +225,6 @@ MSOPGEN_QUANT((MSOPGEN_TENSOR s, MSOPGEN_TENSOR o, uint32_t period, uint32_t, ui
 MSOPGEN_QUANT((MSOPGEN_TENSOR s, MSOPGEN_TENSOR o), s.Use(), o.Use(), s.GetSize(), src.GetSize())
 #undef MSOPGEN_QUANT
 
-enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 struct TopKInfo {
   int32_t outter = 1, inner, n;
 };
