@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.files import SOURCES, Files
 from msopgen.checking.foreign_names import is_mistyped_header, lacking_name, missing_header
+from msopgen.checking.kernels import check_kernels, self_contained_kernels
 from msopgen.checking.libraries import Headers, Library, emulator_of, libraries
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity
 from msopgen.host.build.compiler import find_compiler, in_parallel, run_compiler, user_flags
@@ -89,7 +90,9 @@ def compile_kernels(project: Project, files: Files, report: Report, op_types: Co
     from msopgen.host.ascendc.chips import CHIPS, named
 
     emulator = emulator_of(project)
-    if not emulator.operators:
+    if not emulator.operators and (sources := self_contained_kernels(files.tree.root / "op_kernel")):
+        check_kernels(sources, report, compile=True)
+    elif not emulator.operators:
         message = "no kernel in op_kernel was compiled, since no `OpDef` in op_host gives its dtypes"
         report.error(CheckCode.NOT_CHECKED, message, files.place("op_kernel"), "register each operator with `OP_ADD`")
     on_chip = cache(partial(emulator_of, project))

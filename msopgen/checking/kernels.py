@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from msopgen.checking.codes import CheckCode
-from msopgen.diagnostics import MsopgenError, Place, Report
+from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report
 from msopgen.host.errors import HostCode
 from msopgen.host.repository.layout import walk
 
@@ -31,6 +31,14 @@ def kernel_sources(folder: Path) -> list[Path]:
     ]
 
 
+def self_contained_kernels(folder: Path) -> list[Path]:
+    """None, if any needs what only an `OpDef` gives."""
+    sources = kernel_sources(folder)
+    return (
+        [] if any(re.search(rb"\bDTYPE_[A-Z]|\bGET_TILING_DATA\(", path.read_bytes()) for path in sources) else sources
+    )
+
+
 def check_kernels(sources: Sequence[Path], report: Report, *, compile: bool) -> None:
     """A template's body is compiled for the instances that its file launches."""
     if not compile:
@@ -39,19 +47,19 @@ def check_kernels(sources: Sequence[Path], report: Report, *, compile: bool) -> 
         return
     from msopgen.host.ascendc.direct.compiling import Compiler
     from msopgen.host.ascendc.direct.files import options_of
+    from msopgen.host.ascendc.verdicts import settled
     from msopgen.host.build.compiler import Variant, in_parallel
 
     compiler = Compiler(Variant(), None)
 
-    def compile_one(source: Path) -> MsopgenError | None:
+    def compile_one(source: Path) -> Sequence[Diagnostic]:
         try:
-            compiler.compile(source.absolute(), options_of(compiler, source, []))
+            return settled(compiler.compile(source.absolute(), options_of(compiler, source, [])).refusals, ())
         except MsopgenError as error:
-            return error
-        return None
+            return error.diagnostics
 
-    for source, error in zip(sources, in_parallel(compile_one, sources), strict=True):
-        for item in error.diagnostics if error else ():
+    for source, problems in zip(sources, in_parallel(compile_one, sources), strict=True):
+        for item in problems:
             code = CheckCode.DOES_NOT_COMPILE if item.code is HostCode.COMPILE_FAILED else item.code
             report.extend([replace(item, code=code, place=item.place or Place(str(source)))])
     message = "Ascend C kernels were compiled against msopgen's emulator"

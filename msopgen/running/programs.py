@@ -16,6 +16,7 @@ from msopgen.host.ascendc.direct import files, toolkit
 from msopgen.host.ascendc.direct.compiling import Compiler
 from msopgen.host.ascendc.direct.messages import OperatorAnswer, OperatorUse
 from msopgen.host.ascendc.direct.session import Report, Session
+from msopgen.host.ascendc.verdicts import settled
 from msopgen.host.backend import Conditions
 from msopgen.host.build import process
 from msopgen.host.build.builder import Progress
@@ -51,7 +52,9 @@ class EmulatedMachine:
     def build(self, sources: Sequence[Path], flags: Sequence[str]) -> Path:
         apis = [folder / "op_api" for folder in {*self._packages.values()}]
         libraries = [*(str(api / "lib/libcust_opapi.so") for api in apis), *toolkit.linking_flags(self._library)]
-        return files.program(self._compiler, sources, [*flags, *(f"-I{api}/include" for api in apis)], libraries)
+        compiled = files.compile_all(self._compiler, sources, [*flags, *(f"-I{api}/include" for api in apis)])
+        self.session.report(settled((item for each in compiled for item in each.refusals), self._conditions.allow))
+        return files.program(self._compiler, compiled, libraries)
 
     @contextmanager
     def environment(self) -> Iterator[dict[str, str]]:

@@ -75,3 +75,12 @@ def test_a_source_that_does_not_build(tmp_path, text, expected):
     (tmp_path / "bad.asc").write_text(f'#include "acl/acl.h"\n__global__ __vector__ void k(int* p) {{}}\n{text}\n')
     done = run_cli("run", tmp_path / "bad.asc")
     assert done.code == 1 and expected in done.err, done.err
+
+
+def test_what_the_devices_compiler_refuses_counts_only_in_kernels(tmp_path):
+    kernel = "__global__ __vector__ void k(__gm__ float* p) {\n  double wide = *p + AscendC::PI;\n  *p = wide * wide; }"
+    host = "int main(int n, char**) {\n  double kept = n;\n  return kept * kept - 1; }"
+    (tmp_path / "wide.asc").write_text(f"{kernel}\n{host}\n")
+    done = run_cli("run", tmp_path / "wide.asc")
+    assert done.code == 1 and "wide.asc:2: error[device-compiler]" in done.err and "1 error" in done.err, done.err
+    assert run_cli("run", tmp_path / "wide.asc", "--allow", "device-compiler").code == 0

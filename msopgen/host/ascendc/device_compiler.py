@@ -55,12 +55,15 @@ _CALLED = [(re.compile(rf"(?:\S+ = )?(?:{names}) ?\("), rule) for names, rule in
 
 
 def refusals(listing: str, entry: str, owns: Callable[[str], bool], has_half: bool) -> list[Diagnostic]:
-    """For the user's code that `entry` reaches. `has_half` says whether the chip's scalar unit computes in half."""
+    """For the user's code that is reached from the functions that have `entry` in their name or call it.
+
+    `has_half` says whether the chip's scalar unit computes in half.
+    """
     _, *parts = _FUNCTION.split(listing)
     bodies = dict(zip(parts[::2], parts[1::2], strict=True))
     calls = {name: bodies.keys() & _SYMBOL.findall(body.partition("\n{")[2]) for name, body in bodies.items()}
     found: dict[tuple[Place, _Rule], None] = {}
-    for name in _reached([name for name in bodies if entry in name], calls):
+    for name in _reached([name for name, body in bodies.items() if entry in name or f"{entry} (" in body], calls):
         first = _STATEMENT.search(bodies[name])
         if first and owns(first[1]):
             recursive = {callee for callee in calls[name] if name in _reached([callee], calls)}

@@ -59,7 +59,11 @@ def placed(findings: Sequence[Finding]) -> list[Placed]:
 
 
 def users_line(places: Iterable[Place]) -> Place | None:
-    return next((place for place in places if not place.file.startswith(_NOT_THE_USERS)), None)
+    return next((place for place in places if is_the_users(place.file)), None)
+
+
+def is_the_users(file: str) -> bool:
+    return not file.startswith(_NOT_THE_USERS)
 
 
 def _mention(other: Place | None, place: Place | None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sources import KernelSource
@@ -40,7 +40,7 @@ def preamble(op_def: OpDef, kernel: KernelSource, column: Column, key: int, inst
     lines = [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in kernel.standard_headers]
     # The emulator's headers bring in macros such as INT_MAX, which a kernel is free to declare on the device.
     lines += [f"#undef {name}" for name in kernel.constants]
-    lines += _leaked_constants(kernel)
+    lines += leaked_constants([file.source.text for file in kernel.files], kernel.constants)
     # These two hide a launcher, which g++ cannot read. Other kernels hide code under them that must run.
     if not kernel.has_launcher:
         lines += ["#undef __CCE_KT_TEST__", "#undef ASCENDC_CPU_DEBUG"]
@@ -76,10 +76,10 @@ extern "C" void msopgen_entry(uint8_t* const* arguments) {{
 """
 
 
-def _leaked_constants(kernel: KernelSource) -> list[str]:
+def leaked_constants(sources: Sequence[str], declared: Collection[str]) -> list[str]:
     rows = re.finditer(r"^\w+ (\w+) = .*", (EMULATOR / "api/leaked_constants.txt").read_text("utf-8"), re.MULTILINE)
-    wanted = (row for row in rows if any(row[1] in file.source.text for file in kernel.files))
-    return [f"namespace AscendC {{ constexpr {row[0]}; }}" for row in wanted if row[1] not in kernel.constants]
+    wanted = (row for row in rows if any(row[1] in text for text in sources))
+    return [f"namespace AscendC {{ constexpr {row[0]}; }}" for row in wanted if row[1] not in declared]
 
 
 def _type(dtype: DType) -> str:

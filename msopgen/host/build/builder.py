@@ -87,9 +87,13 @@ class Builder:
         counting = [COVERAGE] if any(each.with_name(NOTES).exists() for each in objects) else []
         return self.make(name, [*map(str, objects), *flags, *counting], f"{name} does not link")
 
-    def make(self, name: str, arguments: Sequence[str], problem: str) -> Path:
+    def make(self, name: str, arguments: Sequence[str], problem: str, *, is_listed: bool = False) -> Path:
         """The compiler's output, for arguments that name no file but those of the cache."""
-        return self._made(name, arguments, lambda output: self._run([*arguments, "-o", str(output)], problem))
+
+        def run(output: Path) -> None:
+            self._run([*arguments, *self._listing_flags(is_listed, output.parent), "-o", str(output)], problem)
+
+        return self._made(name, arguments, run)
 
     def isolated(self, compiled: Path, keep: Sequence[str] = ()) -> Path:
         """An object that can be linked beside another build of its source, if it was built with `-fno-gnu-unique`.
@@ -122,6 +126,8 @@ class Builder:
         if self._cache.read(path) is None or not (path.suffix == ".o" or os.access(path, os.X_OK)):
             with self._cache.scratch() as scratch:
                 write(scratch / name)
+                if (scratch / LISTING).exists():
+                    self._cache.publish(scratch / LISTING, path.with_name(LISTING))
                 self._cache.publish(scratch / name, path)
             self._cache.prune()
         return path
@@ -178,8 +184,7 @@ class Builder:
                 arguments += ["-include", str(wrapper)]
                 paths |= self._read[source.prelude].files.keys()
             arguments += ["-xc++-header" if _is_header(source) else "-c", str(source.path), "-o", str(scratch / "out")]
-            is_listed = source.is_listed and "clang" not in Path(self._compiler[0]).resolve().name + self._compiler[-1]
-            listing = [f"-fdump-tree-ssa-lineno-asmname={scratch / LISTING}"] if is_listed else []
+            listing = self._listing_flags(source.is_listed, scratch)
             self._run([*arguments, *listing], f"{source.path.name} does not compile")
             paths |= prerequisites((scratch / "out.d").read_bytes())
             if source.prelude:
@@ -195,6 +200,10 @@ class Builder:
                 self._cache.publish(scratch / LISTING, path.with_name(LISTING))
             self._cache.publish(scratch / "out", path)
             return path
+
+    def _listing_flags(self, is_listed: bool, folder: Path) -> list[str]:
+        can_list = is_listed and "clang" not in Path(self._compiler[0]).resolve().name + self._compiler[-1]
+        return [f"-fdump-tree-ssa-lineno-asmname={folder / LISTING}"] if can_list else []
 
     def _precompiled(self, header: Source, disk: Disk) -> Path:
         """The file to include: the compiler takes the `.gch` beside it, if it can."""

@@ -47,12 +47,14 @@ struct Event {
   Moment moment = {};
   std::string kernel = {};
   std::vector<Finding> findings = {};
+  bool completed = true;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
     visit(self.moment);
     visit(self.kernel);
     visit(self.findings);
+    visit(self.completed);
   }
 };
 

@@ -23,7 +23,7 @@ __global__ __aicore__ void stepped(__gm__ T* x, __gm__ T* y, uint32_t count, T a
 }
 
 extern "C" __global__ __aicore__ void planned(GM_ADDR y, Plan plan, GM_ADDR optional) {
-  const float values[] = {float(plan.flag), plan.scale, float(plan.offsets[2]), float(plan.range.high), float(!optional)};
+  const float values[] = {float(int(plan.flag)), plan.scale, float(plan.offsets[2]), float(plan.range.high), optional ? 0.0f : 1.0f};
   GlobalTensor<float> out;
   out.SetGlobalBuffer((__gm__ float*)y);
   for (int i = 0; i < 5; ++i) out.SetValue(i, values[i]);

@@ -12,7 +12,7 @@ from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 
-from msopgen.diagnostics import Diagnostic, KernelWarning, Place, Severity, did_you_mean
+from msopgen.diagnostics import Diagnostic, KernelWarning, Place, Report, Severity, did_you_mean
 from msopgen.host.ascendc import chips
 from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.ascendc.direct.arguments import Arguments, members
@@ -20,7 +20,7 @@ from msopgen.host.ascendc.direct.compiling import Compiler
 from msopgen.host.ascendc.direct.files import options_of
 from msopgen.host.ascendc.direct.messages import Passing, Signature
 from msopgen.host.ascendc.direct.toolkit import RUNTIME_FLAGS, linking_flags, runtime_library
-from msopgen.host.ascendc.findings import placed, users_line
+from msopgen.host.ascendc.findings import is_the_users, placed
 from msopgen.host.ascendc.launches import device
 from msopgen.host.ascendc.messages import OperatorCall, Outcome, Settings
 from msopgen.host.ascendc.programs import EMULATOR_FLAGS, KERNEL_MAIN
@@ -102,7 +102,8 @@ class Kernel:
         )
         builder, variant = self._compiler.builder, self._compiler.variant
         unit = _UNIT.format(file=self._file.name, name=self._name, members="".join(lines))
-        compiled = self._compiler.compile(builder.text(f"{self._file.stem}.call.cc", unit), self._options).path
+        compiled = self._compiler.compile(builder.text(f"{self._file.stem}.call.cc", unit), self._options)
+        Report(settled(compiled.refusals, self._conditions.allow)).raise_if_failed()
         sources = [
             Source(ACL / "programs/chosen_kernel.cc", RUNTIME_FLAGS),
             Source(KERNEL_MAIN, (*EMULATOR_FLAGS, *variant.flags)),
@@ -116,8 +117,8 @@ class Kernel:
             "-Wl,--gc-sections",
         ]
         with exchange() as call:
-            signature = self._run(call, builder.link("describe", [compiled, chosen], flags), Signature)
-        return builder.link("kernel", [compiled, chosen, main], flags), signature
+            signature = self._run(call, builder.link("describe", [compiled.path, chosen], flags), Signature)
+        return builder.link("kernel", [compiled.path, chosen, main], flags), signature
 
     def _run(self, call: Exchange, program: Path, kind: type[Message]) -> Message:
         if self._conditions.debug and kind is Outcome:
@@ -127,7 +128,7 @@ class Kernel:
         else:
             ending = process.run(call.command(program), self._conditions.timeout)
         if ending.status != 0 or (reply := call.receive(kind)) is None:
-            place = ending.place(lambda file: bool(users_line([Place(file)])))
+            place = ending.place(is_the_users)
             raise ending.error(f"{self._name}: the kernel", place or self._place, None)
         print(ending.printed, end="")
         return reply
@@ -148,7 +149,10 @@ class Kernel:
             for array in arguments.writable:
                 call.refresh(array)
         print(outcome.log, end="")
-        found = (item.diagnostic(self._name, self._chip.series, self._place) for item in placed(outcome.findings))
+        found = (
+            item.diagnostic(self._name, self._chip.series, self._place, outcome.completed)
+            for item in placed(outcome.findings)
+        )
         findings = settled(map(_graded, found), self._conditions.allow)
         doubts = [item for item in findings if item.severity is Severity.WARNING]
         if errors := [item for item in findings if item.severity is Severity.ERROR]:

@@ -9,10 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from msopgen.diagnostics import MsopgenError
+from msopgen.diagnostics import Diagnostic, MsopgenError
 from msopgen.host.ascendc import chips, kinds
+from msopgen.host.ascendc.device_compiler import refusals
 from msopgen.host.ascendc.direct.options import Options
 from msopgen.host.ascendc.direct.rewriting import Build, Kernel, rewritten
+from msopgen.host.ascendc.findings import is_the_users
+from msopgen.host.ascendc.glue import leaked_constants
 from msopgen.host.ascendc.programs import (
     alias_headers,
     as_the_device_compiler,
@@ -23,19 +26,22 @@ from msopgen.host.ascendc.programs import (
 )
 from msopgen.host.build.builder import Builder, Progress, Source
 from msopgen.host.build.compiler import Variant, find_compiler
-from msopgen.locations import ACL, EMULATOR, HOST_INCLUDES, NATIVE
+from msopgen.locations import ACL, EMULATOR, HOST_INCLUDES
 
 PRELUDE = ACL / "kernel" / "direct_prelude.h"
 INCLUDES = (ACL / "include", *HOST_INCLUDES, EMULATOR / "api")
 CUBE_MACRO = "-DMSOPGEN_CUBE_CORE"
 _KERNEL_CODE = re.compile(r'\b__(global|aicore)__\b|/kernel_operator\.h"')
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
+# How a kernel launches itself, which is no recursion.
+_LAUNCH = re.compile(r"(?<=\] )_ZN7msopgen3acl8Instance\w+5Start")
 _MISSING = re.compile(r"fatal error: (.*): No such file")
 
 
 class Compiled(NamedTuple):
     path: Path
     kernels: list[Kernel]
+    refusals: Sequence[Diagnostic] = ()  # what the device's compiler would not take
 
 
 class Compiler:
@@ -55,11 +61,15 @@ class Compiler:
                 return self._compile(source, options)
             except MsopgenError as error:
                 # The compiler quotes the lines in question.
-                if not (lenient := as_the_device_compiler([str(error)], str(error))):
+                lenient = as_the_device_compiler([str(error)], str(error))
+                undeclared = re.findall(r"'(\w+)' (?:was not declared|is not a member)", str(error))
+                if borrowed := leaked_constants(undeclared, ()):
+                    lenient += ["-include", str(self.builder.text("borrowed.h", "\n".join(borrowed)))]
+                if not lenient:
                     raise
             return self._compile(source, replace(options, flags=[*options.flags, *lenient]))
         except MsopgenError as error:
-            raise explained(error, lambda file: not file.startswith((str(NATIVE), "/usr/"))) from None
+            raise explained(error, is_the_users) from None
 
     def kernels(self, source: Path, options: Options) -> list[Kernel]:
         """Those that it defines. Nothing is compiled."""
@@ -68,23 +78,22 @@ class Compiler:
         options = replace(options, flags=[*options.flags, f"-idirafter{self.builder.tree(early)}"])
         return rewritten(self._preprocessed(source, options, self._kernel_flags(options)), self._build(options)).kernels
 
-    def prelude(self, options: Options) -> Source:
-        return Source(PRELUDE, self._kernel_flags(options))
-
     def _compile(self, source: Path, options: Options) -> Compiled:
         if (host_text := self._host_text(source, options)) is not None:
             return Compiled(self._object(source, host_text, self._flags(host_flags(), options)), [])
         flags = self._kernel_flags(options)
         text, kernels = rewritten(self._preprocessed(source, options, flags), self._build(options))
-        own = self._object(source, text, flags)
-        has_cube_cores = chips.named(self.chip_name(options)).cores_per_cube > 1
-        if not has_cube_cores or all(kernel.kind.cubes == kinds.VECTOR.cubes for kernel in kernels):
-            return Compiled(own, kernels)
+        # The sanitizers add conversions of their own.
+        own = self._object(source, text, flags, is_listed=bool(kernels) and not self.variant.sanitize)
+        chip, listing = chips.named(self.chip_name(options)), _LAUNCH.sub("", self.builder.listing(own))
+        refused = refusals(listing, "msopgen_kernel_entered", is_the_users, chip.has_scalar_half)
+        if chip.cores_per_cube == 1 or all(kernel.kind.cubes == kinds.VECTOR.cubes for kernel in kernels):
+            return Compiled(own, kernels, refused)
         # All that is left of this build is its kernels' registration. The host's code and its constructors are dead.
         flags = (*flags, CUBE_MACRO)
         text = rewritten(self._preprocessed(source, replace(options, listing=[]), flags), self._build(options)).text
         for_cube = self.builder.isolated(self._object(source, text, flags))
-        return Compiled(self.builder.link("both.o", [own, for_cube], ["-r", "-nostdlib"]), kernels)
+        return Compiled(self.builder.link("both.o", [own, for_cube], ["-r", "-nostdlib"]), kernels, refused)
 
     def _host_text(self, source: Path, options: Options) -> str | None:
         """None unless it is all host code. That must not see the kernels' API, whose names clash with the host's."""
@@ -132,9 +141,9 @@ class Compiler:
             _INCLUDE.findall(_text(source)),
         )
 
-    def _object(self, source: Path, text: str, flags: Sequence[str]) -> Path:
+    def _object(self, source: Path, text: str, flags: Sequence[str], *, is_listed: bool = False) -> Path:
         arguments = [*flags, "-fpch-preprocess", "-c", str(self.builder.text(f"{source.stem}.ii", text))]
-        return self.builder.make("object.o", arguments, f"{source.name} does not compile")
+        return self.builder.make("object.o", arguments, f"{source.name} does not compile", is_listed=is_listed)
 
 
 def _with_aliases(preprocess: Callable[[dict[str, str]], str], names: list[str]) -> str:

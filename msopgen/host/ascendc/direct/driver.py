@@ -8,19 +8,21 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError
+from msopgen.diagnostics import MsopgenError, Report
 from msopgen.host.ascendc.direct.compiling import Compiler
 from msopgen.host.ascendc.direct.options import Options, parse
 from msopgen.host.ascendc.direct.rewriting import launch_headers
 from msopgen.host.ascendc.direct.toolkit import BUILD_VARIABLE, STAMP, linking_flags
 from msopgen.host.build.compiler import Variant, find_compiler
+from msopgen.waivers import Waiver, judged
 
 
 def main(root: Path, arguments: list[str]) -> int:
-    chip, sanitize, debug, before, includes = json.loads(os.getenv(BUILD_VARIABLE, "[null, false, false, {}, []]"))
+    chip, sanitize, debug, allow, before, includes = json.loads(os.getenv(BUILD_VARIABLE, "[null, 0, 0, [], {}, []]"))
     for_linking = dict(os.environ)
     for name, value in before.items():
         os.environ.pop(name, None)
@@ -29,6 +31,12 @@ def main(root: Path, arguments: list[str]) -> int:
     options = parse(arguments[2:] if arguments[:1] == ["--instead-of"] else arguments)
     options.flags += (f"-I{folder}" for folder in includes)
     compiler = Compiler(Variant(sanitize=sanitize, debug=debug), chip)
+
+    def compiled(source: Path, listing: list[str]) -> Path:
+        result = compiler.compile(source, replace(options, listing=listing))
+        Report([judged(item, [Waiver(*each) for each in allow]) for item in result.refusals]).raise_if_failed()
+        return result.path
+
     if options.header_folder:
         _write_headers(compiler, options, options.header_folder)
         return 0
@@ -36,21 +44,21 @@ def main(root: Path, arguments: list[str]) -> int:
         print("bisheng, as msopgen's emulator stands in for it: give it sources or objects")
         return 0 if "--version" in arguments else 1
     if not options.compiles_only:
-        objects = [str(compiler.compile(source, replace(options, listing=[])).path) for source in options.sources]
+        objects = [str(compiled(source, [])) for source in options.sources]
         libraries = [*options.linking, *linking_flags(root / "lib64/libascendcl.so"), *compiler.variant.flags]
         command = [*find_compiler(), *objects, *libraries, "-o", str(options.output or "a.out")]
         return subprocess.run(command, env=for_linking, check=False).returncode
     for source in options.sources:
-        _compile(compiler, source, options, root / STAMP)
+        _compile(compiled, source, options, root / STAMP)
     return 0
 
 
-def _compile(compiler: Compiler, source: Path, options: Options, stamp: Path) -> None:
+def _compile(compiled: Callable[[Path, list[str]], Path], source: Path, options: Options, stamp: Path) -> None:
     output, listing = options.output or Path(f"{source.stem}.o"), list(options.listing)
     if listing:
         listing += [] if "-MF" in listing else ["-MF", str(output.with_suffix(".d"))]
         listing += [] if {"-MT", "-MQ"} & {*listing} else ["-MQ", str(output)]
-    shutil.copyfile(compiler.compile(source, replace(options, listing=listing)).path, output)
+    shutil.copyfile(compiled(source, listing), output)
     if listing:
         rules = Path(listing[listing.index("-MF") + 1])
         escaped = re.sub(rb"[ #]", rb"\\\g<0>", os.fsencode(stamp))

@@ -42,12 +42,12 @@ def compile_all(compiler: Compiler, sources: Sequence[Path], flags: Sequence[str
     return in_parallel(lambda source: compiler.compile(source, options[source]), options)
 
 
-def program(compiler: Compiler, sources: Sequence[Path], flags: Sequence[str], libraries: Sequence[str]) -> Path:
-    objects = [each.path for each in compile_all(compiler, sources, flags)]
+def program(compiler: Compiler, compiled: Sequence[Compiled], libraries: Sequence[str]) -> Path:
+    objects = [each.path for each in compiled]
     try:
         return compiler.builder.link("program", objects, [*libraries, *compiler.variant.flags])
     except MsopgenError as error:
         if "undefined reference to `main'" not in str(error):
             raise
     remedy = "name the source that has it too, or call a kernel from Python with `msopgen.kernel`"
-    raise host_error(HostCode.COMPILE_FAILED, "the program has no `main`", remedy, Place(str(sources[0])))
+    raise host_error(HostCode.COMPILE_FAILED, "the program has no `main`", remedy)

@@ -44,6 +44,7 @@ class Event:
     moment: Moment
     kernel: str
     findings: list[Finding]
+    completed: bool = True
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ class Session:
             self.launches += event.moment is Moment.STARTED
             program.running = event.kernel if event.moment is Moment.STARTED else None
             series = chips.named(program.chip).series
-            found = (item.diagnostic(event.kernel, series) for item in placed(event.findings))
+            found = (item.diagnostic(event.kernel, series, None, event.completed) for item in placed(event.findings))
             self.report(
                 settled((item if event.kernel else _of_the_host(item) for item in found), self._conditions.allow)
             )

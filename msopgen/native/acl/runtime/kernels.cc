@@ -96,7 +96,7 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
   emulator::Result result = emulator::Run(launch);
   std::fwrite(result.log.data(), 1, result.log.size(), stdout);
   Tell({Moment::kEnded, kernel.marks.name});
-  Tell(kernel.marks.name, result.findings, asked.caller);
+  Tell(kernel.marks.name, result.findings, asked.caller, result.completed);
   if (!result.completed) Lasting<Launches>().stopped = true, stream.fault = ACL_ERROR_RT_AICORE_EXCEPTION;
   if (asked.launcher != Launcher::kCpuDebugger) {
     for (const uint8_t* pointer : pointers) AddUnseen(result.spans, pointer);

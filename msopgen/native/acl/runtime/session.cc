@@ -139,8 +139,8 @@ void RestartInDebugger() {
 void Tell(const Event& event) { Attached(), Ask("Event", event); }
 
 // A finding with no line of its own gets the caller's. One that comes again, as in a loop, is told once.
-void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller) {
-  Event event = {Moment::kFound, subject};
+void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller, bool completed) {
+  Event event = {Moment::kFound, subject, {}, completed};
   for (Finding& finding : findings) {
     for (Site site : caller.sites) finding.frames.push_back(emulator::FrameOf(site));
     std::string key = finding.code + static_cast<char>(finding.grade);

@@ -54,7 +54,7 @@ Caller CurrentCaller();
 // Whoever runs the program: `host/ascendc/direct/session.py`.
 const Machine& Attached();
 void Tell(const Event& event);
-void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller);
+void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller, bool completed = true);
 void AskOperator(const OperatorUse& use, const std::function<void(const OperatorAnswer&)>& take);
 void RestartInDebugger();
 
