@@ -25,6 +25,7 @@ BODY = """
   if (data.mode == 1) Adds(a[16], a[1], 1.0f, 1);
   if (data.mode == 2) Adds(a[16], a[1], 1.0f, 1);  // msopgen: allow(misaligned)
   if (data.mode == 3) Trap();  // msopgen: allow(assertion)
+  if (data.mode == 4) DataCopy(z, a, 8);
 """
 TEST = """
 import pytest
@@ -112,6 +113,11 @@ def test_load_a_call_and_a_comment(root):
     with pytest.raises(msopgen.MsopgenError, match="misaligned"):
         bare(X, X, 1)
     assert msopgen.load(root, allow=["misaligned"]).bare(X, X, 1).tolist() == X.tolist()
+    assert bare(X, X.copy(), 4, allow=["input-written:z"]).tolist() == X.tolist()
+    with pytest.raises(msopgen.MsopgenError, match="input-written"):
+        bare(X, X.copy(), 4, allow=["input-written:x"])
+    with pytest.raises(msopgen.MsopgenError, match=r"error\[assertion"):
+        bare(X, X, 3)
 
 
 @pytest.mark.slow
