@@ -55,8 +55,8 @@ void MoveByOffsets(Op op, const Operand& dst, const Operand& src, const Operand&
   if (walk.total == 0) return;
   if (walk.dense && machine->series != Series::k310B && walk.total / walk.per_repeat > MAX_REPEAT_TIMES) {
     Report(Check::kOutOfRange, Severity::kError, op.site,
-           "%s's count is %lu, and must be under %u: the %s keeps its repeats in 8 bits, and skips the rest", NameOf(op),
-           walk.total, (MAX_REPEAT_TIMES + 1) * walk.per_repeat, ChipName());
+           "%s's count is %lu, and must be under %u: the %s keeps its repeats in 8 bits, and skips the rest",
+           NameOf(op), walk.total, (MAX_REPEAT_TIMES + 1) * walk.per_repeat, ChipName());
   }
   View to(op, dst, kDestination), from(op, src, "source"), table(op, offsets, "offsets");
   if (!Computes()) return;

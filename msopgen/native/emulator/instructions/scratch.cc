@@ -94,14 +94,14 @@ uint64_t NeedScratch(Op op, const Scratch& scratch, const Demand& demand) {
     View(op, scratch.operand, {"scratch tensor", true, false});
     const uint64_t bytes = Least(scratch.bytes, BytesFrom(scratch.operand.local));
     if (bytes >= least) return least;
-    Report(Check::kSmallScratch, Severity::kError, op.site, "%s of %s needs at least %lu bytes of scratch, and is given %lu",
-           NameOf(op), NameOf(demand.type), least, bytes);
+    Report(Check::kSmallScratch, Severity::kError, op.site,
+           "%s of %s needs at least %lu bytes of scratch, and is given %lu", NameOf(op), NameOf(demand.type), least, bytes);
     return 0;
   }
   const uint64_t whole = RoundUp(UnifiedBufferBytes(), 1024), left = whole - Least(core->top, whole);
   if (left < least) {
     Report(Check::kReservedBuffer, Severity::kError, op.site,
-           "%s takes its scratch from the free part of the Unified Buffer: it needs at least %lu bytes, and %lu are left",
+           "%s takes its scratch from the free part of the Unified Buffer: it needs %lu bytes, and %lu are left",
            NameOf(op), least, left);
   }
   return 0;

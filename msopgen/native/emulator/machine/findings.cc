@@ -134,7 +134,8 @@ void RefuseOn(Series series, Op op, const char* form) {
 // `name` may be that of a member, as in `p.blockLen`.
 void ReportWrap(Site site, const char* name, int64_t value, int bits) {
   const char* dot = std::strrchr(name, '.');
-  Report(Check::kOutOfRange, Severity::kError, site, "%s is %ld, and has %d bits on the device, so it wraps around to %ld",
+  Report(Check::kOutOfRange, Severity::kError, site,
+         "%s is %ld, and has %d bits on the device, so it wraps around to %ld",
          dot ? dot + 1 : name, value, bits, value & ((1 << bits) - 1));
 }
 

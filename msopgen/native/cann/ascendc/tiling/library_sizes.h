@@ -30,7 +30,7 @@ inline uint32_t Rows(const TensorShape& shape) {
   return Columns(shape) == 0 ? 0 : static_cast<uint32_t>(shape.GetShapeSize() / Columns(shape));
 }
 
-inline uint64_t Size(const TensorShape& shape) { return static_cast<uint64_t>(std::max<int64_t>(shape.GetShapeSize(), 0)); }
+inline uint64_t Size(const TensorShape& shape) { return std::max<int64_t>(shape.GetShapeSize(), 0); }
 
 inline bool Is(NpuArch chip, const Platform& platform = *platform_ascendc::PlatformAscendCManager::GetInstance()) {
   return platform.GetCurNpuArch() == chip;
@@ -54,7 +54,8 @@ inline figures::Range Flash(const TensorShape& shape, uint32_t size, bool update
 
 inline figures::Range FlashV2(const TensorShape& shape, uint32_t size, uint32_t sum_size, bool is_basic, bool spreads) {
   figures::Range range = figures::SoftMaxFlashV2(Rows(shape), Columns(shape), size, sum_size, is_basic);
-  if (spreads) range.least = range.least / (is_basic && Columns(shape) % 64 == 0 ? 8 : 1) * std::min(32 / size, Rows(shape));
+  const uint32_t counted = is_basic && Columns(shape) % 64 == 0 ? 8 : 1;  // the rows that `least` is for
+  if (spreads) range.least = range.least / counted * std::min(32 / size, Rows(shape));
   return range;
 }
 
@@ -119,7 +120,8 @@ MSOPGEN_SIZES(DropOut, (MSOPGEN_SHAPE, bool), figures::DropOut(size).For(Size(sh
 MSOPGEN_RETURNED_SIZES(DropOut, (MSOPGEN_SHAPE, bool), figures::DropOut(size).For(Size(shape), size))
 MSOPGEN_SIZES(Round, (const standin::Platform& chip, MSOPGEN_SHAPE, bool),
               figures::Round(size, Is(NpuArch::DAV_2002, chip)).For(Size(shape), size))
-MSOPGEN_FACTORS(Round, (const standin::Platform& chip, uint32_t size), figures::Round(size, Is(NpuArch::DAV_2002, chip)))
+MSOPGEN_FACTORS(Round, (const standin::Platform& chip, uint32_t size),
+                figures::Round(size, Is(NpuArch::DAV_2002, chip)))
 MSOPGEN_SIZES(Power, (const TensorShape& a, const TensorShape& b, bool is_integer, uint32_t size, bool),
               figures::Power(size, is_integer, Size(a) == 1 || Size(b) == 1, Is(NpuArch::DAV_2002))
                   .For(std::max(Size(a), Size(b)), size))
@@ -144,9 +146,11 @@ inline void GetArangeMaxMinTmpSize(uint32_t& most, uint32_t& least) { most = lea
 
 MSOPGEN_RETURNED_SIZES(SoftMax, (MSOPGEN_SHAPE, bool), figures::SoftMax(MSOPGEN_MATRIX))
 MSOPGEN_RETURNED_SIZES(LogSoftMax, (MSOPGEN_SHAPE, bool), figures::SoftMax(MSOPGEN_MATRIX))
-MSOPGEN_RETURNED_SIZES(SoftMaxGrad, (MSOPGEN_SHAPE, bool is_front, bool), figures::SoftMaxGrad(MSOPGEN_MATRIX, is_front))
+MSOPGEN_RETURNED_SIZES(SoftMaxGrad, (MSOPGEN_SHAPE, bool is_front, bool),
+                       figures::SoftMaxGrad(MSOPGEN_MATRIX, is_front))
 MSOPGEN_RETURNED_SIZES(SoftMaxFlash, (MSOPGEN_SHAPE, bool updates, bool), Flash(shape, size, updates))
-MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2, (MSOPGEN_SHAPE, uint32_t sum_size, bool, bool is_basic = false, bool spreads = false),
+MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2,
+                       (MSOPGEN_SHAPE, uint32_t sum_size, bool, bool is_basic = false, bool spreads = false),
                        FlashV2(shape, size, sum_size, is_basic, spreads))
 MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool reuses), figures::LayerNorm(MSOPGEN_MATRIX, reuses))
 MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool, bool, bool), figures::LayerNormWithRstd(MSOPGEN_MATRIX))
@@ -157,11 +161,12 @@ inline bool GetRmsNormMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& lea
   return standin::Give(standin::figures::RmsNorm(MSOPGEN_MATRIX), most, least);
 }
 
-#define MSOPGEN_REDUCTION(name, kind)                                                                                     \
-  MSOPGEN_SIZES(Reduce##name, (const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, bool, bool reuses), \
-                figures::Reduce(dtype == ge::DT_UINT8 ? figures::Reduction::kBytes : figures::Reduction::kind,            \
-                                Rows(shape), Columns(shape), ge::GetSizeByDataType(dtype), pattern == ReducePattern::AR,  \
-                                reuses))
+#define MSOPGEN_REDUCTION(name, kind)                                                                          \
+  MSOPGEN_SIZES(Reduce##name,                                                                                  \
+                (const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, bool, bool reuses),    \
+                figures::Reduce(dtype == ge::DT_UINT8 ? figures::Reduction::kBytes : figures::Reduction::kind, \
+                                Rows(shape), Columns(shape), ge::GetSizeByDataType(dtype),                     \
+                                pattern == ReducePattern::AR, reuses))
 MSOPGEN_REDUCTION(Sum, kSum) MSOPGEN_REDUCTION(Mean, kSum) MSOPGEN_REDUCTION(Prod, kProduct)
 MSOPGEN_REDUCTION(Max, kExtreme) MSOPGEN_REDUCTION(Min, kExtreme)
 MSOPGEN_REDUCTION(Any, kExtreme) MSOPGEN_REDUCTION(All, kExtreme)

@@ -75,7 +75,9 @@ inline Range PerRow(uint64_t rows, uint64_t floats, uint64_t bytes_besides = 0) 
   return {rows * floats * 4 + bytes_besides, floats * 4 + bytes_besides};
 }
 
-inline Range SoftMax(uint64_t rows, uint64_t length, uint32_t size) { return PerRow(rows, kBlock / size + length + 64); }
+inline Range SoftMax(uint64_t rows, uint64_t length, uint32_t size) {
+  return PerRow(rows, kBlock / size + length + 64);
+}
 
 inline Range SoftMaxGrad(uint64_t rows, uint64_t length, uint32_t size, bool is_front) {
   return PerRow(rows, 64 + (size == 2 ? 32 + 3 * length : (is_front ? 8 : 16) + length));
@@ -110,7 +112,9 @@ inline Range RmsNorm(uint64_t rows, uint64_t length, uint32_t size) {
   return {4 * (rows * row + Up(rows, kBlock / size)), 4 * (row + 8)};
 }
 
-inline Range Sum(uint64_t length, uint32_t size) { return Exactly(Up(Up(length * size, kRepeat) / kRepeat * size, kBlock)); }
+inline Range Sum(uint64_t length, uint32_t size) {
+  return Exactly(Up(Up(length * size, kRepeat) / kRepeat * size, kBlock));
+}
 
 inline Range Mean(uint64_t length, uint32_t size, uint32_t sum_size) {
   const bool widens = size == 2 && sum_size == 4;

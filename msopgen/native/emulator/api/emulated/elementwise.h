@@ -225,15 +225,15 @@ MSOPGEN_API void SetDeqScale(const LocalTensor<T>&, const VdeqInfo& info) {
   emu::UseDeqScale(MSOPGEN_OP(SetDeqScale), info);
 }
 
-#define MSOPGEN_CAST_DEQ(name)                                                                                           \
-  template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                         \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const uint32_t count) {                    \
-    emu::Dequantize(MSOPGEN_OP(CastDeq), dst.Use(), src.Use(), halfBlock, emu::First(count));                            \
-  }                                                                                                                      \
-  template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>                  \
-  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask, emu::WideArgument repeats, \
-                        const UnaryRepeatParams& p) {                                                                    \
-    emu::Dequantize(MSOPGEN_OP(CastDeq), MSOPGEN_UNARY_STRIDES, halfBlock, emu::Repeats(mask, repeats, isSetMask));      \
+#define MSOPGEN_CAST_DEQ(name)                                                                                      \
+  template <typename T, typename U, bool isVecDeq = true, bool halfBlock = true>                                    \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const uint32_t count) {               \
+    emu::Dequantize(MSOPGEN_OP(CastDeq), dst.Use(), src.Use(), halfBlock, emu::First(count));                       \
+  }                                                                                                                 \
+  template <typename T, typename U, bool isSetMask = true, bool isVecDeq = true, bool halfBlock = true>             \
+  MSOPGEN_API void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, emu::Mask mask,                       \
+                        emu::WideArgument repeats, const UnaryRepeatParams& p) {                                    \
+    emu::Dequantize(MSOPGEN_OP(CastDeq), MSOPGEN_UNARY_STRIDES, halfBlock, emu::Repeats(mask, repeats, isSetMask)); \
   }
 MSOPGEN_CAST_DEQ(CastDeq)
 MSOPGEN_CAST_DEQ(CastDequant)
