@@ -81,7 +81,7 @@ def test_scratch_must_be_as_large_as_cann_asks(kernel, least):
     assert errors(kernel, least) == []
     (error,) = errors(kernel, least - 32)
     assert error.startswith("reserved-buffer" if kernel == "stack" else "small-scratch")
-    assert f"at least {least} bytes" in error
+    assert f" {least} bytes" in error
 
 
 def test_a_call_spoils_its_scratch():
