@@ -16,7 +16,7 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.spelling import host
 from msopgen.testing.compare import widened
-from msopgen.testing.setups import Setup, attribute_values, shapes_in
+from msopgen.testing.setups import Setup, attribute_values, bounds_among, shapes_in
 from msopgen.testing.values import Draw, drawn, suits
 
 _POSITIONS = re.compile(
@@ -50,6 +50,10 @@ def make_arguments(
     for tensor, dtype in zip(op.ports, dtypes, strict=True):
         if selector := op.selector(tensor):
             chosen[selector.name] = (dtype,) * (len(chosen[selector.name]) or 2) if selector.kind.is_list else dtype
+    for tensor in op.inputs:
+        counter, spec = op.attr(tensor.count), setup.inputs[tensor.name]
+        if counter and counter.kind is AttrKind.INT and isinstance(spec, list):
+            chosen[counter.name] = len(spec)
     chosen |= setup.attrs
     arguments: dict[str, Any] = {}
     varied, earlier = varied_inputs(op, dtypes, setup, values), list[Array]()
@@ -65,7 +69,16 @@ def make_arguments(
                 arrays.append(drawn(draw, numpy_dtype(dtype), spec, rng, earlier))
                 earlier += arrays[-1:] if tensor.name in varied else ()
         arguments[name] = arrays if tensor.dynamic else next(iter(arrays), None)
+    free = [name for name, t in inputs.items() if isinstance(setup.inputs[t.name], tuple) and t.name not in values]
+    for pair in bounds_among(free) if rng and not op.compute else ():
+        _order(*map(arguments.get, pair))
     return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
+
+
+def _order(low: Any, high: Any) -> None:
+    if isinstance(low, np.ndarray) and isinstance(high, np.ndarray) and low.shape == high.shape:
+        is_crossed = low > high
+        low[...], high[...] = np.where(is_crossed, high, low), np.where(is_crossed, low, high)
 
 
 def varied_inputs(op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any]) -> list[str]:

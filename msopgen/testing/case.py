@@ -237,9 +237,9 @@ class Case:
     def _ask(self, reference: Reference, given: Arguments, names: str) -> list[Any]:
         __tracebackhide__ = True
         tensors, answer = self._subject.results, reference(given)
-        varied = [name for name, attr in host.parameters(self._op)[1].items() if attr.name == self._setup.varied]
-        if varied and self._setup.standing is Standing.GUESS and given._read.isdisjoint([*varied, "__dict__"]):
-            self._ignored = varied[0]
+        if self._setup.standing is Standing.GUESS and "__dict__" not in given._read:
+            varied = (name for name, attr in host.parameters(self._op)[1].items() if attr.name in self._setup.varied)
+            self._ignored = next((name for name in varied if name not in given._read), "")
         results = [answer] if len(tensors) == 1 else [] if answer is None else answer
         if not isinstance(results, tuple | list) or len(results) != len(tensors):
             fail(f"the reference must return a tuple of {len(tensors)}: {names}")
@@ -306,7 +306,7 @@ class Case:
         return f"\n  help: {_CHOOSE}" if refused or has_code(error, HostCode.BAD_SHAPE) else ""
 
     def _advice_on_attribute(self) -> str:
-        name = self._setup.varied
+        name = "` with this `".join(self._setup.varied)
         if self._ignored:
             return f"\n  help: the reference does not read `{self._ignored}`"
         if not name or self._setup.standing is not Standing.GUESS:

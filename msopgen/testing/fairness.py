@@ -98,7 +98,7 @@ class Judge:
         size = max(array.size for array in floats)
         unit = _DOUBLE if all(array.dtype in (np.float64, np.complex128) for array in floats) else _SINGLE
         drift = unit * size**0.5  # of a plain running sum
-        step = max(4 * unit, drift / 4, 2 * _HALF * (not self.is_plain and any(a.dtype == np.float16 for a in floats)))
+        step = max(4 * unit, drift / 4, _HALF * (not self.is_plain and any(a.dtype == np.float16 for a in floats)))
         slacks = np.zeros((len(floats) + 1, found.at.size))
         slacks[-1] = drift * np.nan_to_num(np.abs(found.want), posinf=0) * (found.actual.dtype.kind not in "biu")
         for trial in range(min(_TRIALS, max(_MOST_TRIED // size, 4))):

@@ -51,7 +51,7 @@ def searches(
     stated = {name for setup in chosen for name in setup.attrs}
     for attr in op.attrs if is_thorough else ():
         if attr.kind is AttrKind.STRING and not attr.allowed and attr.name not in stated:
-            yield WordCase(subject, options, dtypes, [chosen[0]._replace(varied=attr.name)], attr.name)
+            yield WordCase(subject, options, dtypes, [chosen[0]._replace(varied=(attr.name,))], attr.name)
     if wishes.grow or (wishes.grow is None and not options.states_shapes):
         found = _growths(subject, options, chosen, models, is_thorough)
         yield from (SizeCase(subject, options, dtypes, found, name, is_thorough) for name in ("tiles", "axes") if found)
@@ -69,7 +69,7 @@ def _models(chosen: Sequence[Setup]) -> list[Setup]:
     """For each choice of attributes and of absent inputs, the largest setup that is still small."""
     alike: dict[str, list[Setup]] = {}
     for setup in chosen:
-        if setup.standing is not Standing.EDGE and 0 < elements(setup) <= _MOST:
+        if (setup.standing is Standing.FIRM or setup.varied) and 0 < elements(setup) <= _MOST:
             absent = [name for name, spec in setup.inputs.items() if spec is None]
             alike.setdefault(repr((absent, setup.attrs)), []).append(setup)
     return [max(own, key=lambda setup: n if (n := elements(setup)) <= _SMALL else -n) for own in alike.values()]
@@ -103,8 +103,9 @@ def _growths(
         taller = (regrown(setup, {shapes_in(setup)[0][0]: _MANY_ROWS}) for setup in matrix if any(shapes_in(setup)[:1]))
         found += (growth for setup in taller for growth in growths(op, setup, (-1,)))
         broadcasts = [] if op.requires else [setup for setup in edges if len(set(shapes_in(setup))) > 1]
-        found += (growth for setup in broadcasts for growth in growths(op, setup))
+        found += (growth for setup in broadcasts[:3] for growth in growths(op, setup))
         for setup in models[1:]:
-            if setup.standing is Standing.FIRM or is_axis(setup.varied):
-                found += growths(op, setup, (0, 1, -1) if is_axis(setup.varied) else (0, -1))
+            turns = len(setup.varied) == 1 and is_axis(setup.varied[0])
+            if setup.standing is Standing.FIRM or turns:
+                found += growths(op, setup, (0, 1, -1) if turns else (0, -1))
     return found

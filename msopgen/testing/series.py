@@ -152,7 +152,7 @@ class WordCase(Series):
 
     def _make_calls(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
-        setup, name = self._setup, self._setup.varied
+        setup, name = self._setup, self._setup.varied[0]
         words = re.findall(rf"""\b{name}\s*[=!]=\s*["']([^"']*)""", self._op.compute)
         if reference is not None:
             given, listener = for_reference(self._op, self._case(setup)._arguments()), Listener("")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import product
 from math import prod
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msopgen.host.calls.arrays import has_numpy_dtype, named_dtype
 from msopgen.model.dtypes import DType
-from msopgen.model.operator import Attribute, AttrKind, Operator
+from msopgen.model.operator import Attribute, AttrKind, Operator, Tensor
 from msopgen.model.rules import Call, Name, walk
 from msopgen.testing.values import Draw
 
@@ -21,6 +21,10 @@ _ORDINARY = (2, 3, 4, 6)
 _OTHERS = ((5, 7), (1031,), (1,), (), (0,), (2, 0, 3))
 _ALIGNED = (8, 2048)  # whole blocks and an even share, which many kernels have a branch for
 _BROADCASTS = (((2, 3, 4), (4,)), ((3, 1), (2, 1, 4)), ((), (2, 3)))
+# Shortcuts go wrong on these: as many elements in another shape, and one element that is no scalar.
+_NEARLY_ALIKE = (((4, 1), (1, 4)), ((2, 3), (1,)))
+_LISTS = ([(5, 7)], [(5, 7)] * 3, [(5, 7), (2, 7), (3, 7)])
+_BOUNDS = (("min", "max"), ("low", "high"), ("lower", "upper"), ("lo", "hi"))
 _EXAMPLES: dict[AttrKind, Any] = {
     AttrKind.INT: 1,
     AttrKind.FLOAT: 0.5,
@@ -46,7 +50,7 @@ class Setup(NamedTuple):
     attrs: Mapping[str, Any]
     standing: Standing = Standing.FIRM
     draw: Draw = Draw()
-    varied: str = ""  # the attribute that has been given another value than its usual one
+    varied: tuple[str, ...] = ()  # the attributes that have been given other values than their usual ones
 
 
 def combinations(op: Operator, fixed: Mapping[int, DType] | None = None) -> list[tuple[DType, ...]]:
@@ -105,10 +109,22 @@ def default_shapes(op: Operator, tiled: bool) -> Iterator[Setup]:
     for shape in (*_OTHERS, *([_ALIGNED] if tiled else ())) if names else ():
         yield Setup(dict.fromkeys(names, shape), {}, Standing.EDGE)
     if broadcast := _broadcast_inputs(op):
-        for first, rest in _BROADCASTS:
+        for first, rest in (*_BROADCASTS, *_NEARLY_ALIKE):
             yield Setup({name: rest if name in broadcast[1:] else first for name in names}, {}, Standing.EDGE)
+    for alone in broadcast if broadcast[2:] else ():
+        yield Setup({name: (3, 1) if name == alone else (2, 3, 4) for name in names}, {}, Standing.EDGE)
+    dynamic = [tensor for tensor in op.inputs if tensor.dynamic]
+    if dynamic and all(_has_any_length(op, tensor) for tensor in dynamic):
+        for shapes in _LISTS:
+            yield Setup({t.name: list(shapes) if t.dynamic else shapes[0] for t in op.inputs}, {}, Standing.GUESS)
     for absent in (tensor.name for tensor in op.inputs if tensor.optional):
         yield Setup({name: None if name == absent else _ORDINARY for name in names}, {})
+
+
+def bounds_among(names: Collection[str]) -> list[tuple[str, str]]:
+    """Pairs of a lower and an upper bound. What a crossed pair gives is nobody's promise."""
+    pairs = ((name, name.replace(low, high)) for name in names for low, high in _BOUNDS if low in name)
+    return [pair for pair in pairs if pair[1] in names]
 
 
 def regrown(setup: Setup, sizes: Mapping[int, int]) -> Setup:
@@ -131,6 +147,11 @@ def shapes_in(setup: Setup) -> list[tuple[int, ...]]:
 def elements(setup: Setup) -> int:
     """Of the largest tensor that is drawn."""
     return max(map(prod, shapes_in(setup)), default=0)
+
+
+def _has_any_length(op: Operator, tensor: Tensor) -> bool:
+    counter = op.attr(tensor.count)
+    return counter is None or (counter.kind is AttrKind.INT and not counter.allowed and (counter.minimum or 0) <= 1)
 
 
 def _broadcast_inputs(op: Operator) -> list[str]:

@@ -28,7 +28,7 @@ _MOST_CORES = 0.7  # the share that a tiling uses where it wants them all, and i
 # Other axes and dtypes need no more cores to reach their second tile, and cost a twelfth as much on these.
 _FEW_CORES = 4
 # In elements, where there is no tiling to ask: past three blocks of three tiles, 16 bits, and a chip's buffers.
-_PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 140_000, 2_500_000
+_PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 70_000, 2_500_000
 _ROW = 37  # more than a block of any dtype, and a whole number of none
 _MOST_KEY_CALLS = 16
 
@@ -109,7 +109,7 @@ class SizeCase(Series):
         __tracebackhide__ = True
         emulator = self._subject.emulator
         if emulator is None:
-            most = _PAST_BUFFERS if self._subject.kernels.is_ascendc else _PAST_16_BITS
+            most = _PAST_BUFFERS if self._subject.kernels.is_ascendc else 2 * _PAST_16_BITS
             n = self._affordable(family, family.with_elements(most))
             return n is not None and self._takes(family.case(n), reference, "more elements than tiles and blocks hold")
         top = self._top(family, emulator.chip.cores)
@@ -131,22 +131,27 @@ class SizeCase(Series):
         return self._taken and blocks >= _MOST_CORES * emulator.chip.cores
 
     def _deep(self, family: Family, reference: Reference | None) -> None:
-        """The first family also gets a long sum of one sign, and whole tiles."""
+        """The first family gets a long sum of one sign, and the tile lengths that the tiling data shows."""
         __tracebackhide__ = True
         emulator, is_first = family.case(2)._subject.emulator, not self._taken
         if emulator is None:
-            n, why = self._affordable(family, family.with_elements(_PAST_TILES)), "more elements than a few tiles hold"
+            count = _PAST_16_BITS if self._is_thorough else _PAST_TILES
+            n, why = self._affordable(family, family.with_elements(count)), "more elements than a few tiles hold"
         else:
-            n, why = self._top(family, min(emulator.chip.cores, _FEW_CORES)), f"`--cores {emulator.chip.cores}`"
+            n, why = self._top(family, min(emulator.chip.cores, _FEW_CORES)), "several tiles"
+        cores = f"`--cores {emulator.chip.cores}` and " if emulator else ""
+        why = cores + why
         if n is None or (not is_first and family.is_flat(n)):
             return
         if is_first:
             self._takes(family.case(n, draw=Draw(Kind.POSITIVE)), reference, why)
         if not is_first or not self._taken:
             self._takes(family.case(n), reference, why)
-        if is_first and self._is_thorough:
-            for whole in filter(family.takes, _whole_tiles(family, n)):
-                self._takes(family.case(whole), reference, f"{why} and a size at the end of a tile")
+        if self._is_thorough and self._taken:
+            # Tiles and chunks whose length is fixed in the kernel are mostly powers of two.
+            power = 1 << max(min(n, n if is_first else family.with_elements(_PAST_TILES)).bit_length() - 1, 1)
+            for size in filter(family.takes, dict.fromkeys([power, power + 1, *(_whole_tiles(family, n) * is_first)])):
+                self._takes(family.case(size), reference, f"{cores}a size at the end of a tile")
 
     def _keys(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
@@ -178,9 +183,9 @@ def _on_most_cores(family: Family, n: int, blocks: int) -> int | None:
 
 
 def _whole_tiles(family: Family, top: int) -> list[int]:
-    """A tile's length is a number of the tiling data that has stopped growing, or else likely a power of two."""
+    """A tile's length is a number of the tiling data that has stopped growing."""
     each = max(elements(family.at(2)) // 2, 1)
-    found = [1 << max(top.bit_length() - 2, 1)]
+    found = []
     plan, other = family.plan(top), family.plan(family.accepted(top * 7 // 8) or top)
     if plan and other and other is not plan:
         words = (np.frombuffer(item.data, "<u4", len(item.data) // 4).tolist() for item in (plan, other))
@@ -188,7 +193,7 @@ def _whole_tiles(family: Family, top: int) -> list[int]:
         for length in fixed[-2:]:
             counts = (length, length + 1, 2 * length * plan.blocks)
             found += [count // each for count in counts if count % each == 0 and count <= top * each]
-    return list(dict.fromkeys(found))
+    return found
 
 
 def _changes_of_key(family: Family, top: int, seen: set[int]) -> Iterator[tuple[int, int]]:

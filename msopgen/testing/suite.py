@@ -111,8 +111,7 @@ def _covering(combinations: Sequence[tuple[DType, ...]]) -> Iterator[tuple[DType
 
 def _open_attrs(op: Operator, setup: Setup, by_attrs: list[Any] | None) -> Iterator[Setup]:
     """An attribute that the test states anywhere has the values that it states, and no other."""
-    stated = {name for item in by_attrs or () for name in item}
-    return (other for other in other_attrs(op, setup, firm=by_attrs is None) if other.varied not in stated)
+    return other_attrs(op, setup, {name for item in by_attrs or () for name in item})
 
 
 def _stated_setups(op: Operator, by_shape: list[Setup], by_attrs: list[Any] | None) -> list[Setup]:

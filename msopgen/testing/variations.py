@@ -3,37 +3,53 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from math import isfinite
 from typing import Any
 
 from msopgen.model.operator import Attribute, AttrKind, Operator
-from msopgen.testing.setups import Setup, Standing, example
+from msopgen.testing.setups import Setup, Standing, bounds_among, example
 
 # A definition seldom states these ranges, since the name does.
 _AXIS = re.compile(r"axis|axes|(^|_)dims?($|_)|perm", re.I)
 _ENUMERATION = re.compile(r"mode|type|format|layout|reduction|approx|method", re.I)
 _EPSILON = re.compile(r"eps", re.I)
-_BOUNDS = (("min", "max"), ("low", "high"), ("lower", "upper"), ("lo", "hi"))
 _MOST_INT = 2**31 - 1
 _ITEMS_VARIED = 4
 
 
-def other_attrs(op: Operator, setup: Setup, firm: bool) -> Iterator[Setup]:
-    """One attribute at a time, of those that the setup leaves open. With `firm`, a listed value must be taken."""
+def other_attrs(op: Operator, setup: Setup, stated: Collection[str]) -> Iterator[Setup]:
+    """Each attribute that is not `stated` at other values, one at a time and then together.
+
+    Where nothing is stated, a flag and a value that is listed as `allowed` must be taken.
+    """
+    singles = list(_one_at_a_time(op, setup, stated))
+    yield from singles
+    # While one is 0 or 1, the order in which two are applied does not show. Integers often do not go together.
+    firsts = {single.varied[0]: single for single in reversed(singles)}
+    kinds = {attr.name: attr.kind.element for attr in op.attrs if attr.name in firsts}
+    for names in dict.fromkeys((tuple(name for name in kinds if kinds[name] is not AttrKind.INT), tuple(kinds))):
+        attrs = {**setup.attrs, **{name: firsts[name].attrs[name] for name in names}}
+        for low, high in bounds_among([name for name in names if type(attrs[name]) in (int, float)]):
+            attrs |= {high: round(attrs[low] + 1, 6)} if attrs[low] >= attrs[high] else {}
+        if len(names) > 1:
+            yield setup._replace(attrs=attrs, standing=Standing.GUESS, varied=names)
+
+
+def _one_at_a_time(op: Operator, setup: Setup, stated: Collection[str]) -> Iterator[Setup]:
     selectors = {group.selector for group in op.groups}
     usual = {attr.name: example(op, attr) for attr in op.attrs} | dict(setup.attrs)
     for attr in op.attrs:
-        if attr in selectors or op.is_implied(attr) or attr.name in setup.attrs:
+        if attr in selectors or op.is_implied(attr) or attr.name in stated:
             continue
         listed = () if attr.kind.is_list else attr.allowed or ((False, True) if attr.kind is AttrKind.BOOL else ())
-        standing = setup.standing if listed and firm else Standing.GUESS
+        standing = setup.standing if listed and not stated else Standing.GUESS
         values: Sequence[Any] = listed or (_lists if attr.kind.is_list else _numbers)(attr, usual[attr.name])
         counts = any(tensor.count == attr.name for tensor in op.ports)
         for value in dict.fromkeys(value for value in values if value != usual[attr.name]):
             if not (counts and (len(value) != len(usual[attr.name]) if attr.kind.is_list else value < 1)):
                 changed = {**setup.attrs, attr.name: value, **_other_bound(attr.name, value, usual)}
-                yield setup._replace(attrs=changed, standing=standing, varied=attr.name)
+                yield setup._replace(attrs=changed, standing=standing, varied=(attr.name,))
 
 
 def is_axis(name: str) -> bool:
@@ -41,12 +57,12 @@ def is_axis(name: str) -> bool:
 
 
 def _other_bound(name: str, value: Any, usual: dict[str, Any]) -> dict[str, Any]:
-    """A bound that passes its partner takes it along. What a crossed pair gives is nobody's promise."""
-    for low, high in _BOUNDS:
-        for own, other, side in ((low, high, 1), (high, low, -1)):
-            partner = name.replace(own, other)
-            if own in name and type(usual.get(partner)) in (int, float) and type(value) in (int, float):
-                return {partner: round(value + side, 6)} if (value - usual[partner]) * side >= 0 else {}
+    """A bound that passes its partner takes it along."""
+    for low, high in bounds_among([other for other, own in usual.items() if type(own) in (int, float)]):
+        if name == low and value >= usual[high]:
+            return {high: round(value + 1, 6)}
+        if name == high and value <= usual[low]:
+            return {low: round(value - 1, 6)}
     return {}
 
 

@@ -47,7 +47,7 @@ def test_from_unwritten_to_passing(tmp_path):
     write_reference(root, "add", "args.x + args.y")
     before = snapshot(root)
     run = msopgen_test(root)
-    assert (run.returncode, "60 passed" in run.stdout, "Compiling" in run.stdout) == (0, True, False)
+    assert (run.returncode, "66 passed" in run.stdout, "Compiling" in run.stdout) == (0, True, False)
     assert snapshot(root) == before
     assert msopgen_test(root, "-k", "nothing").returncode == 1
 

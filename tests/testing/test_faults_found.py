@@ -27,6 +27,9 @@ OPERATORS = [
     operator("Rows", [port("x", NUMBERS)], [port("out", NUMBERS, infer_shape=ROWS)], requires=["numel(x) > 0"]),
     operator("Scaled", [port("x", NUMBERS)], [port("out", NUMBERS)], [attr("alpha", "float", 0.1)]),
     operator("Bounded", [port("x")], [port("out")], [attr("min", "float", 0.0), attr("max", "float", 6.0)]),
+    operator("Between", [port("self"), port("low"), port("high")], [port("out")]),
+    operator("Affine", [port("x")], [port("out")], [attr("scale", "float", 1.0), attr("shift", "float", 0.0)]),
+    operator("Many", [port("xs", param_type="dynamic", count="n")], [port("out")], [attr("n", "int")]),
     operator("Along", [port("x")], [port("out")], [attr("axis", "int", 0)]),
     operator("Listed", [port("x")], [port("out")], [attr("weights", "list_float", [1.0, 1.0])]),
     operator("Worded", [port("x")], [port("out")], [attr("how", "string", "abs")]),
@@ -141,6 +144,14 @@ WRONG = {
         lambda a: np.where(a.x > 0, a.x, a.x * a.alpha), lambda a: np.maximum(a.x, a.x * a.alpha),
     ),
     "sign lost": ("2x3x4x6-alpha=-1.3", "Scaled", "float32", lambda a: a.x * a.alpha, lambda a: a.x * abs(a.alpha)),
+    "attributes in another order": (
+        "2x3x4x6-scale=0.875-shift=0.125", "Affine", "float32",
+        lambda a: a.x * a.scale + a.shift, lambda a: (a.x + a.shift) * a.scale,
+    ),
+    "third tensor left out": ("5x7+5x7+5x7", "Many", "float32", lambda a: sum(a.xs), lambda a: sum(a.xs[:2])),
+    "as many elements": (
+        "4x1,1x4", "Pair", "float32", lambda a: a.x + a.y, lambda a: a.x + a.y.reshape(a.x.shape) + 0 * a.y
+    ),
     "negative axis": (
         "2x3x4x6-axis=-1", "Along", "float32", lambda a: np.flip(a.x, a.axis), lambda a: np.flip(a.x, abs(a.axis))
     ),
@@ -167,6 +178,9 @@ RIGHT = {
     "a cast that saturates": ("Narrow", "float32", lambda a: a.x.astype("i1"), lambda a: a.x.clip(-128, 127)),
     "bounds in another order": (
         "Bounded", "float32", lambda a: np.clip(a.x, a.min, a.max), lambda a: np.maximum(np.minimum(a.x, a.max), a.min)
+    ),
+    "bounds as tensors": (
+        "Between", "float32", lambda a: np.clip(a.self, a.low, a.high), lambda a: a.self.clip(max=a.high).clip(a.low)
     ),
     "indices": ("Lookup", "float32", *same(lambda a: np.resize(a.x, 20)[a.at])),
 }  # fmt: skip

@@ -1,8 +1,11 @@
 """Tests of TopK. Run them with `msopgen test`."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import msopgen
 from msopgen.testing import cases
 
 
@@ -18,3 +21,9 @@ CASES = cases(__file__, "TopK", shapes=[{"x": x, "k": np.array(k)} for x, k in P
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_top_k(case):
     case.check(reference)
+
+
+def test_nan_is_greatest():
+    x = np.float32([1, np.nan, np.inf, -2, np.nan, 5, np.nan])
+    _, indices = msopgen.load(Path(__file__).parents[1]).top_k(x, np.array(6))
+    assert indices.tolist() == [1, 4, 6, 2, 5, 0]

@@ -152,7 +152,7 @@ class DefinedFunction(_Function):
             self._remember(key, request, [*list(self.__signature__.parameters)[: len(args)], *kwargs], given)
         return _unpacked(self._results(request, originals, outputs))
 
-    def request(self, **given: object) -> Request:
+    def request(self, /, **given: object) -> Request:
         """What a call with these arguments would hand to the executor."""
         return self._request(given, list(self._arrays(given)))
 
