@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -66,19 +66,26 @@ class Judge:
         return found.without(is_beyond | (~np.isfinite(got) & (self.kind is Kind.FLOAT_LIMITS)))
 
     def _other_precision(self, found: Difference) -> Difference:
-        if not self.is_plain:
-            # After an overflow, what comes out depends on the order of steps and on the chip.
+        if self.kind is not Kind.ORDINARY:
             log = io.StringIO()
             with np.errstate(all="log", call=log):
                 self._ask(found, np.copy)
-            if "overflow" in log.getvalue() and (self.kind is Kind.FLOAT_LIMITS or self.saturates):
-                return found.without(self.kind is not Kind.ORDINARY)
+            # After an overflow, what comes out depends on the order of steps and on the chip.
+            is_open = self.kind is Kind.FLOAT_LIMITS or self.saturates
+            if is_open and ("overflow" in log.getvalue() or (self.saturates and self._overflows(found))):
+                return found.without(True)
             if "in cast" in log.getvalue() and found.actual.dtype.kind in "iu":
-                return found.without(self.kind is not Kind.ORDINARY)
+                return found.without(True)
         for convert, wide in ((_computed, False), (widened, True)):
             if found and (other := self._ask(found, convert, wide)) is not None:
                 found = found.within(_slack(found, other))
         return found
+
+    def _overflows(self, found: Difference) -> bool:
+        """A formula raises no flag, but has no finite result somewhere that it has one in double precision."""
+        everywhere = replace(found, at=np.arange(found.actual.size))
+        single, double = self._ask(everywhere, _computed), self._ask(everywhere, widened, wide=True)
+        return single is not None and double is not None and bool((np.isfinite(double) & ~np.isfinite(single)).any())
 
     def _other_integers(self, found: Difference) -> Difference:
         """The reference may wrap around where a kernel does not, or be exact where a kernel converts to float32."""

@@ -93,7 +93,8 @@ def _growths(
     """A vector first, then rows and their length. If thorough, also a middle axis, broadcasts and other attributes."""
     op = subject.op
     if options.states_shapes:
-        return [growth for setup in models[: None if is_thorough else 1] for growth in growths(op, setup)]
+        stated = [setup for setup in models if setup.standing is Standing.FIRM][: None if is_thorough else 1]
+        return [growth for setup in stated for growth in growths(op, setup)]
     edges = [setup for setup in chosen if setup.standing is Standing.EDGE and setup.attrs == chosen[0].attrs]
     matrix, vector = edges[:1], edges[1:2]
     found = [growth for setup in (*vector, *matrix) for growth in growths(op, setup, (-1, 0))]

@@ -35,6 +35,7 @@ OPERATORS = [
     operator("Worded", [port("x")], [port("out")], [attr("how", "string", "abs")]),
     operator("Lookup", [port("x"), port("at", "int32")], [port("out", infer_shape="at")]),
     operator("Six", [port("x")], [port("out")], compute="out = clip(x, 0, 6)"),
+    operator("Ratio", [port("x")], [port("out")], compute="out = x * x / x"),
     operator("Soft", [port("x")], [port("out")], compute="out = log(1 + exp(x))"),
     operator(
         "Forward",
@@ -198,6 +199,21 @@ def test_a_right_kernel_passes(verdicts, name):
     found = verdicts(*RIGHT[name], only="^(?!scalar|0$|2x0x3)")
     assert {case: text for case, text in found.items() if not text.startswith("Skipped")} == {}
     assert not {"large", "ties", "limits", "nan", "tiles"} & set(found)
+
+
+def test_a_chip_that_saturates(verdicts, monkeypatch):
+    def capped(x):
+        return np.nan_to_num(x, nan=0)
+
+    arguments = "Map", "float16", lambda a: a.x / (1 + np.exp(-a.x)), lambda a: a.x / (1 + capped(np.exp(-a.x)))
+    assert "large" in verdicts(*arguments, only="large")
+    monkeypatch.setattr(Subject, "saturates", True)
+    assert {case: text[:7] for case, text in verdicts(*arguments).items()} == {
+        "infinities": "Skipped",
+        "nan": "Skipped",
+    }
+    assert verdicts("Ratio", "float32", None, lambda a: capped(a.x * a.x) / a.x, only="limits|large") == {}
+    assert "large" in verdicts(*WRONG["no upper bound"][1:], only="large")
 
 
 def test_a_failure_names_the_kind_of_value_and_special_leaves_some_out(verdicts):
