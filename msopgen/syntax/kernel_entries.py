@@ -1,7 +1,8 @@
-"""The `__global__` functions of an Ascend C source."""
+"""The `__global__` functions of an Ascend C source, and the device functions that are not inline."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from msopgen.syntax.cpp_file import Call, CppFile, split
 
 MARK = "__global__"
 _CORES = {"__vector__": (0, 1), "__cube__": (1, 0)}
+_INLINE = r"inline|constexpr|template|\b[A-Z_]{4,}\b"
+_APART = f"{MARK}|simt|simd"  # an entry, or code of another unit
+_LONGEST_HEAD = 200
 _NESTING = {"<": 1, ">": -1, ">>": -2}
 
 
@@ -83,3 +87,26 @@ def _rejoined(items: list[list[Token]]) -> list[list[Token]]:
         else:
             joined.append(item)
     return joined
+
+
+def outlined(file: CppFile) -> Iterator[Call]:
+    """The device functions that are surely not inline: marked so, or plain functions outside any class."""
+    head: list[str] = []
+    scopes: list[bool] = []  # for each open brace, whether it is a namespace's
+    declared_inline = set()
+    for index, token in enumerate(file.tokens):
+        is_function = "__aicore__" in head and token.kind == "name"
+        if is_function and not token.text.startswith("__") and (call := file.call_at(index)):
+            words = " ".join(head)
+            head.remove("__aicore__")  # what follows is no second function
+            # A word in capitals may be a macro for `inline`.
+            may_be_inline = not all(scopes) or head[-1:] == ["::"] or re.search(_INLINE, words)
+            if may_be_inline and "noinline" not in words:
+                declared_inline.add(call.name)
+            elif file.text_at(call.end) == "{" and call.name not in declared_inline and not re.search(_APART, words):
+                yield call
+        if token.text == "{":
+            scopes.append("namespace" in head or (head[:1] == ["extern"] and "(" not in head))
+        elif token.text == "}":
+            del scopes[-1:]
+        head = [] if token.text in (";", "{", "}") else [*head[-_LONGEST_HEAD:], token.text]

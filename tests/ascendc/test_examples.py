@@ -71,6 +71,16 @@ def test_a_kernel_that_orders_nothing_fails(copy):
         msopgen.load(copy)["AddCustom"](x, x)
 
 
+@pytest.mark.slow
+def test_a_function_that_is_not_inline_turns_automatic_sync_off(copy):
+    kernel, x = copy / "op_kernel/add_custom.cpp", np.ones(8, np.float32)
+    twice = "using namespace AscendC;\n__aicore__ void Twice(LocalTensor<float> a) { Abs(a, a, 8); Abs(a, a, 8); }"
+    kernel.write_text(UNORDERED.replace("using namespace AscendC;", twice))
+    replace(kernel, "// a barrier", "PipeBarrier<PIPE_ALL>(); Twice(buffer.Get<float>());")
+    with pytest.raises(msopgen.MsopgenError, match=r"(?s)PipeBarrier<PIPE_V> orders them.*declare `Twice` at"):
+        msopgen.load(copy)["AddCustom"](x, x)
+
+
 def test_the_table_of_chips_is_the_code_s():
     rows = re.findall(r"^\| `(ascend\w+)` \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|$", (ROOT / PAGE).read_text(), re.M)
     assert [(name, *map(int, numbers)) for name, *numbers in rows] == [

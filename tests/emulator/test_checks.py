@@ -11,6 +11,7 @@ import pytest
 
 from msopgen.host.calls.wire import exchange
 from msopgen.locations import EMULATOR
+from tests.emulator import test_order
 from tests.emulator.harness import HERE, SANITIZED, launch, program, request
 
 pytestmark = pytest.mark.slow
@@ -116,7 +117,7 @@ ON_TWO_CORES = {
 }
 WARNINGS = {
     "spare_block": ("global-overrun", "writes bytes 160 to 288"),
-    "whole_tile_read": ("global-overrun", "reads bytes 0 to 1024"),
+    "whole_tile_read": ("global-overrun", "reads bytes 0 to 512"),
     "unused_overflow": ("buffer-overflow", "this run uses no buffer that reaches past the end"),
     "copy_tail": ("rounded-down", "60 bytes, and copies only 32"),
     "compare_tail": ("rounded-down", "224 bytes"),
@@ -161,8 +162,9 @@ def test_a_flag_that_is_set_again_and_again_is_an_error():
 
 def test_every_check_has_a_planted_fault():
     codes = re.findall(r'^CHECK\(\w+, "([^"]+)"', (EMULATOR / "checks.inc").read_text(), re.MULTILINE)
-    in_test_chips = {"small-scratch", "schedule-mode"}
-    assert set(codes) == {code for code, _ in FAULTS.values()} | in_test_chips
+    planted = {code for code, *_ in [*FAULTS.values(), *test_order.FAULTS.values()]}
+    elsewhere = "".join(path.read_text() for path in [HERE / "test_chips.py", *HERE.parent.glob("direct/test_*.py")])
+    assert [code for code in codes if code not in planted and code not in elsewhere] == []
 
 
 def test_rounded_tails_and_redundant_work_are_only_notes():

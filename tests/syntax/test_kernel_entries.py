@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msopgen.syntax.cpp_file import CppFile
-from msopgen.syntax.kernel_entries import entries
+from msopgen.syntax.kernel_entries import entries, outlined
 from msopgen.syntax.text import Source
 
 
@@ -44,3 +44,16 @@ def test_an_entry_has_its_parameters_template_and_cores(text, expected):
 )
 def test_any_tokens_give_no_more_entries_than_marks(words):
     assert len(found(" ".join(words))) <= words.count("__global__")
+
+
+def test_only_what_is_surely_not_inline_is_outlined():
+    text = """
+    namespace n { __aicore__ void plain(int a) { call(a); } }
+    __aicore__ inline void fine() {}  __aicore__ FORCE_INLINE void by_macro() {}
+    template <class T> __aicore__ void generic(T) {}
+    struct K { __aicore__ void member() {} __aicore__ __attribute__((noinline)) void marked() {} __aicore__ inline void later(); };
+    __aicore__ void K::later() {}
+    __aicore__ inline void declared();  __aicore__ void declared() {}  __aicore__ void elsewhere();
+    extern "C" __global__ __aicore__ void entry() {}
+    """  # noqa: E501
+    assert [call.name for call in outlined(CppFile(Source("kernel.cpp", text)))] == ["plain", "marked"]

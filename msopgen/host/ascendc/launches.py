@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 from msopgen.diagnostics import Diagnostic
 from msopgen.host.ascendc import glue
 from msopgen.host.ascendc.chips import Chip
-from msopgen.host.ascendc.findings import placed
+from msopgen.host.ascendc.findings import Placed, placed
 from msopgen.host.ascendc.host import Tiling
 from msopgen.host.ascendc.messages import (
     CoreCounts,
@@ -26,13 +27,15 @@ from msopgen.host.ascendc.messages import (
     Tensor,
     Writer,
 )
-from msopgen.host.ascendc.sources import KernelSource, SourceFolder
+from msopgen.host.ascendc.sources import KernelSource, SourceFolder, is_for_another_chip
 from msopgen.host.backend import Conditions
 from msopgen.host.build import process
 from msopgen.host.calls.request import Array
 from msopgen.host.calls.wire import NO_BYTES, Exchange, exchange
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import EMULATOR
+from msopgen.syntax.cpp_file import Call
+from msopgen.syntax.kernel_entries import outlined
 
 _SERIES = {220: Series._910B, 310: Series._910B, 300: Series._310B, 200: Series._310P}
 
@@ -72,7 +75,8 @@ class Launcher:
     ) -> tuple[list[Diagnostic], Counts]:
         """What the kernel writes ends up in the arguments' arrays, and who wrote it in `writers`, if that is given."""
         chip = self.chip
-        settings = Settings(device(chip), tiling.blocks, tiling_key=tiling.key, auto_sync=self.kernel.options.auto_sync)
+        auto_sync = self.kernel.options.auto_sync and not self._outlined
+        settings = Settings(device(chip), tiling.blocks, tiling_key=tiling.key, auto_sync=auto_sync)
         settings = replace(settings, notes_writers=writers is not None, starts_together=tiling.starts_together)
         with exchange() as call:
             call.send(OperatorCall(settings, [_parameter(argument, tiling.workspace) for argument in arguments]))
@@ -84,10 +88,23 @@ class Launcher:
         if writers is not None:
             writers += outcome.writers
         counts = Counts(chip.series, chip.cores, chip.buffer, tiling.key, tiling.workspace, tuple(outcome.cores))
-        return [
-            item.diagnostic(self.op_type, chip.series, self.kernel.place, outcome.completed)
-            for item in placed(outcome.findings)
-        ], counts
+        return [self._diagnostic(item, outcome.completed) for item in placed(outcome.findings)], counts
+
+    @cached_property
+    def _outlined(self) -> Call | None:
+        """The compiler adds no synchronisation to a kernel that calls a function that is not inline."""
+        files = [
+            file for file in self.kernel.files if not is_for_another_chip(Path(file.source.name), self.chip.series)
+        ]
+        functions = (function for file in files for function in outlined(file))
+        return next((each for each in functions if sum(1 for file in files for _ in file.calls(each.name)) > 1), None)
+
+    def _diagnostic(self, item: Placed, completed: bool) -> Diagnostic:
+        diagnostic = item.diagnostic(self.op_type, self.chip.series, self.kernel.place, completed)
+        if self._outlined and self.kernel.options.auto_sync and "automatic sync is off" in diagnostic.message:
+            name, place = self._outlined.name, self._outlined.place
+            return replace(diagnostic, help=f"declare `{name}` at {place} inline: the compiler adds no sync otherwise")
+        return diagnostic
 
     def _run(self, call: Exchange, program: Path) -> Outcome:
         ending = process.run(call.command(program), self.conditions.timeout)

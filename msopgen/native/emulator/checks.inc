@@ -48,10 +48,12 @@ CHECK(NeverWritten, "never-written", "Part of an output is never written.",
       "check that the cores' shares and their tails cover the output; DataCopy rounds its count down to 32 bytes")
 CHECK(WriteRace, "write-race", "Two cores write the same bytes with no barrier between them.",
       "give each core its own range, in multiples of 32 bytes, or accumulate with SetAtomicAdd")
-CHECK(ReadRace, "read-race", "A core reads what another wrote, with no barrier between them.",
-      "call SyncAll between the write and the read")
-CHECK(CacheLineRace, "cache-line-race", "Two cores write one 64-byte cache line with SetValue, so one can undo the other.",
-      "give each core a range that starts on 64 bytes, or write through a LocalTensor with DataCopyPad")
+CHECK(ReadRace, "read-race", "A core reads what another writes, with no barrier between them.",
+      "call SyncAll between the two")
+CHECK(CacheLineRace, "cache-line-race", "SetValue writes back a whole 64-byte cache line, which can undo another write to it.",
+      "give each core a range that starts on 64 bytes, call DataCacheCleanAndInvalid between the two, or write through a LocalTensor with DataCopyPad")
+CHECK(StaleCache, "stale-cache", "A read can miss a write because of the scalar pipe's data cache.",
+      "call DataCacheCleanAndInvalid after SetValue and before the barrier, and again before a GetValue of what others wrote")
 CHECK(MissingSync, "missing-sync", "Two calls of one core use the same memory with no queue, event or barrier between them.",
       "pass the tensor through EnQue and DeQue, or put that barrier, or SetFlag and WaitFlag with that event, between the two calls")
 CHECK(Unsynchronised, "unsynchronised", "The host, or another stream, uses memory that a launch or copy may still be using.",

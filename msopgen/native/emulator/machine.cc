@@ -12,3 +12,4 @@
 #include "machine/queues.cc"
 #include "machine/scalars.cc"
 #include "machine/scheduler.cc"
+#include "machine/trials.cc"

@@ -1,5 +1,6 @@
 // Everything that listens to the instructions, compiled as one unit.
 #include "observers/counts.cc"
+#include "observers/data_cache.cc"
 #include "observers/footprint.cc"
 #include "observers/global_order.cc"
 #include "observers/history.cc"
@@ -16,6 +17,7 @@ std::vector<Observer*> NewObservers() {
   if (machine->settings.notes_writers) observers.push_back(new Writers);
   if (machine->launch->finds_spans) observers.push_back(new Footprint);
   if (Computes()) observers.insert(observers.end(), {new LocalOrder, new GlobalOrder, new Authorship});
+  if (Computes() && HasDataCache()) observers.push_back(new DataCache);
   return observers;
 }
 

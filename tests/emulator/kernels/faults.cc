@@ -60,12 +60,12 @@ ON_TILE(reduce_work, Duplicate(spare, 0.0f, 256); ReduceMax(spare, spare, spare[
 ON_TILE(gather_offset, const auto at = spare[64].ReinterpretCast<uint32_t>(); Duplicate(at, FAULTY ? 4096u : 252u, 8); Gather(spare, a, at, 0, 8))  // gather_offset
 ON_TILE(gather_in_elements, const auto at = spare[64].ReinterpretCast<uint32_t>(); Duplicate(at, FAULTY ? 3u : 12u, 8); Gather(spare, a, at, 0, 8))  // gather_in_elements
 ON_TILE(global_read, DataCopy(spare, t.from[FAULTY ? 128 : 56], 8))  // global_read
-ON_TILE(whole_tile_read, DataCopy(spare, t.from, FAULTY ? 256 : 64))  // whole_tile_read
+ON_TILE(whole_tile_read, DataCopy(spare, t.from, FAULTY ? 128 : 64))  // whole_tile_read
 ON_TILE(global_scalar, t.from.GetValue(63 + p[0]))  // global_scalar
 ON_TILE(global_before, t.from.GetValue(-p[0]))  // global_before
 ON_TILE(workspace, Gm<float>(GetUserWorkspace(workspace)).SetValue(63 + p[0], 1))  // workspace
 ON_TILE(raw_overrun, reinterpret_cast<float*>(out)[63 + 20 * p[0]] = 1)
-ON_TILE(input_written, (FAULTY ? t.from : t.to).SetValue(0, 1))  // input_written
+ON_TILE(input_written, (FAULTY ? t.from : Gm<float>(workspace)).SetValue(0, 1))  // input_written
 ON_TILE(absent_input, Gm<float>(FAULTY ? y : x).GetValue(0))  // absent_input
 ON_TILE(no_memory, Abs(FAULTY ? LocalTensor<float>() : spare, a, 8))  // no_memory
 ON_TILE(misaligned, Abs(spare[8 - p[0]], a, 8))  // misaligned

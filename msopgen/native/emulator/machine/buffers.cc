@@ -62,6 +62,7 @@ void* CurrentPipe() { return core->pipe; }
 
 int32_t NewPipe(void* pipe) {
   if (!core) return 0;  // a global TPipe is built before any launch, and each core starts with a pool for it
+  TakeBackLoans();
   Learn(kPipes, WhenFinished(kPipes));  // the destructor of the last one has waited
   core->pipe = pipe, core->used_top = 0;
   core->pools.push_back(WholeMemories());

@@ -4,8 +4,8 @@ namespace AscendC::emu {
 namespace {
 
 void AnnounceOrder(Op op, Step::Kind kind, Pipe pipe, uint64_t signal) {
-  ++core->orderings;
   Issue issue(op, kind, pipe);
+  ++core->orderings;
   issue->signal = signal;
 }
 

@@ -75,6 +75,12 @@ uint8_t* NewRegion(const msopgen::emulator::Allocation& wanted, bool poisons) {
   return base;
 }
 
+void DeleteRegion(int32_t number) {
+  munmap(regions[number]->authors, WholeSpan(regions[number]->bytes));
+  delete regions[number];
+  regions[number] = nullptr;
+}
+
 // A program that launches its own kernels passes the whole workspace.
 uint8_t* UserWorkspace(uint8_t* whole) {
   uint8_t* const known = machine->launch->user_workspace;
@@ -104,10 +110,7 @@ uint8_t* Allocate(const Allocation& wanted, bool poisons) {
 void Free(const void* base) {
   const DeviceLock lock;
   const int32_t number = Locate(base).region;
-  if (number == kNowhere) return;
-  munmap(regions[number]->authors, WholeSpan(regions[number]->bytes));
-  delete regions[number];
-  regions[number] = nullptr;
+  if (number != kNowhere) DeleteRegion(number);
 }
 
 const Allocation* Find(const void* address) {

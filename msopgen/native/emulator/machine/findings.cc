@@ -182,6 +182,8 @@ __attribute__((cold)) std::string Describe(Taint taint) {
   switch (origin.kind) {
     case Origin::kUnknown: return "a part of a local memory that was never filled";
     case Origin::kBuffer: return Format("a part of the buffer from " MSOPGEN_AT " that was never filled", origin.site);
+    case Origin::kStale:
+      return Format("what was left in the buffer that AllocTensor gave out again at " MSOPGEN_AT, origin.site);
     case Origin::kPastBuffer: return Format("a read past the end of a buffer at " MSOPGEN_AT, origin.site);
     case Origin::kPastTensor: return Format("a read outside %s at " MSOPGEN_AT, detail, origin.site);
     case Origin::kUnwritten:
@@ -192,12 +194,13 @@ __attribute__((cold)) std::string Describe(Taint taint) {
     case Origin::kPadding: return Format("padding that was given no value at " MSOPGEN_AT, origin.site);
     case Origin::kTail: return Format("the tail that the call at " MSOPGEN_AT " leaves out", origin.site);
     case Origin::kScratch: return Format("memory that the call at " MSOPGEN_AT " used as scratch", origin.site);
-    default: return "a part of " + origin.detail;
+    default: return origin.detail;
   }
 }
 
 Check CheckOf(Taint taint) {
   const Origin::Kind kind = OriginOf(taint).kind;
+  if (kind == Origin::kCached) return Check::kStaleCache;
   return kind == Origin::kRace ? Check::kReadRace : kind == Origin::kUnordered ? Check::kMissingSync : Check::kUninitialised;
 }
 

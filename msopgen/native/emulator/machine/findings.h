@@ -49,6 +49,7 @@ struct Origin {
   enum Kind : uint8_t {
     kUnknown,
     kBuffer,
+    kStale,
     kPastBuffer,
     kPastTensor,
     kUnwritten,
@@ -56,12 +57,14 @@ struct Origin {
     kPadding,
     kTail,
     kScratch,
+    kScalar,     // this one and the rest have all their text in `detail`
     kRace,       // with another core's write
     kUnordered,  // with a write of the same core
+    kCached,
   };
   Kind kind;
   Site site;
-  std::string detail;  // an allocation's name, or all that there is to say
+  std::string detail;  // an allocation's name
 };
 // They last as long as some allocation is tainted.
 extern std::vector<Origin> origins;

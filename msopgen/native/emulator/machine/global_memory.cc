@@ -19,10 +19,10 @@ Severity GradeOfOverrun(Op op, int64_t begin, int64_t end, int64_t size, bool wr
   const int64_t last_block = RoundUp(size, kBlock);
   if (begin < 0) return Severity::kError;
   if (!is_copy) return end <= last_block ? Severity::kWarning : Severity::kError;
+  // Past the unit in which the tensor ends, there may be no memory: a view or a graph's tensor has no spare block.
+  if (!writes && end > static_cast<int64_t>(RoundUp(size, kAllocationUnit))) return Severity::kError;
   if (begin < size && end < size + kBlock) return Severity::kNote;
-  const bool is_spare =
-      writes ? end <= last_block + kBlock : begin < static_cast<int64_t>(RoundUp(size + kBlock, kAllocationUnit));
-  return is_spare ? Severity::kWarning : Severity::kError;
+  return !writes || end <= last_block + kBlock ? Severity::kWarning : Severity::kError;
 }
 
 __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t begin, uint64_t bytes, bool writes) {
@@ -161,6 +161,7 @@ void WriteGlobal(const Global& to, uint64_t offset, uint64_t bytes, Bytes from, 
   }
   const Reach reach = ReachOf(op, region, to, offset, bytes, true);
   from = from + reach.skipped;
+  if (!machine->trial) machine->journal.Preserve(to.region, reach.begin, reach.begin + reach.mapped);
   if (reach.inside) {
     Access access = {"destination", Space::GM, way, to.region, reach.begin, reach.begin + reach.inside, nullptr, 0};
     KeepReplaced(access, region.base + reach.begin);

@@ -3,6 +3,7 @@
 namespace AscendC::emu {
 
 Issue::Issue(Op op, Step::Kind kind, Pipe pipe, Type type) : instruction_(core->instruction) {
+  if (core->loan_count) TakeBackLoans();
   static_cast<Step&>(instruction_) = {op.site, op.call, kind, pipe, type};
   instruction_.number = kind < Step::kSet ? ++core->issued.finished[pipe] : 0;
   instruction_.operands.clear();

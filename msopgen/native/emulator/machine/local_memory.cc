@@ -15,7 +15,7 @@ void NoticeRawWrites(Arena& arena, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin & ~3u; at < end; at += 4) {
     uint32_t word;
     std::memcpy(&word, arena.data + at, sizeof word);
-    if (word != kPoison * 0x10001u && OriginOf(arena.taints[at]).kind <= Origin::kBuffer) {
+    if (word != kPoison * 0x10001u && OriginOf(arena.taints[at]).kind <= Origin::kStale) {
       FillWords(arena.taints + at, 4, 0);
     }
   }

@@ -35,6 +35,7 @@ struct Region : msopgen::emulator::Allocation {
 };
 // By Global::region. A freed one is null.
 extern std::vector<Region*> regions;
+void DeleteRegion(int32_t number);
 void ForgetUnusedOrigins();
 
 // Parts of the running instruction. `to.taints` must last until it is announced.
@@ -114,6 +115,26 @@ Local AddBuffer(Op op, TPosition position, uint32_t begin, uint32_t end);
 void ReportOverflow(Severity severity);
 void RequireReserve(Op op);
 
+// One element that the scalar pipe reaches, and the place in the kernel that asks for it.
+struct ScalarPlace {
+  Site site;
+  uint32_t size;
+  Type type;
+  bool is_global;
+  Local local;
+  Global global;
+};
+
+// An element to which `operator()` has given a reference.
+struct Loan {
+  static constexpr uint32_t kMost = 4, kLargest = 8;
+  ScalarPlace place;
+  uint8_t* address;
+  Taint taint;
+  uint8_t original[kLargest], shown[kLargest];
+};
+// Before the running core does anything else.
+void TakeBackLoans();
 Taint ScalarTaint(Type type, const void* value);
 
 }  // namespace AscendC::emu

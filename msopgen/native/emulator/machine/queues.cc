@@ -128,7 +128,16 @@ Local AllocateFrom(Op op, int32_t number) {
   for (int i = 0; i < queue.buffers; ++i) {
     const int32_t candidate = queue.first_buffer + queue.cursor;
     queue.cursor = (queue.cursor + 1) % queue.buffers;
-    if (core->buffers[candidate].state == Buffer::kFree) return TakeOver(candidate, op);
+    const Buffer& buffer = core->buffers[candidate];
+    if (buffer.state != Buffer::kFree) continue;
+    // The manual promises no contents, except to a queue that is used in place.
+    const bool is_stale = buffer.changed && queue.depth != INT32_MAX && RowOf(buffer.space).owner == core->kind;
+    const Local tensor = TakeOver(candidate, op);
+    if (is_stale && Computes()) {
+      FillWords(Prepare(buffer.space, 0).taints + buffer.begin, buffer.end - buffer.begin,
+                NewTaint(Origin::kStale, op.site));
+    }
+    return tensor;
   }
   Stop(Check::kQueueMisuse, op.site,
        "AllocTensor finds all %d of the queue's buffers in use; one was last seen at " MSOPGEN_AT " and never freed",

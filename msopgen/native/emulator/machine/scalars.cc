@@ -1,4 +1,6 @@
 // The scalar pipe's accesses to tensors, and what becomes of the taint of a value that leaves them.
+#include <utility>
+
 #include "access.h"
 
 namespace AscendC::emu {
@@ -7,8 +9,7 @@ namespace {
 // Room for one element, which is a struct in rare cases.
 class Element {
  public:
-  explicit Element(uint32_t size)
-      : bytes(size <= std::size(data_) ? Bytes{data_, taints_} : large_.Resize(size)) {}
+  explicit Element(uint32_t size) : bytes(size <= std::size(data_) ? Bytes{data_, taints_} : large_.Resize(size)) {}
 
  private:
   uint8_t data_[8];
@@ -19,32 +20,180 @@ class Element {
   const Bytes bytes;
 };
 
-View ViewOf(Op op, Local tensor, uint32_t index, uint32_t size, bool writes, uint32_t alignment) {
-  const uint32_t at = tensor.at + index * size;  // wraps as the device's addresses do
-  return View(op, {Operand::kTensor, Type::kOther, 8, {at, tensor.buffer}}, {"tensor", writes}, alignment,
+View ViewOf(Op op, Local tensor, uint32_t size, bool writes) {
+  return View(op, {Operand::kTensor, Type::kOther, 8, tensor}, {"tensor", writes}, Least(size & -size, 8),
               SpaceOf(tensor));
 }
 
-uint32_t AlignmentOf(uint32_t size) { return Least(size & -size, 8); }
+void Fetch(const ScalarPlace& place, bool cached, Bytes to) {
+  const Op op = {Call::kGetValue, place.site};
+  if (place.is_global) Poll(op, place.global);
+  const Issue issue(op, Step::kScalar, kScalarPipe, place.type);
+  if (place.is_global) {
+    AddGlobalOperand(place.global, false, 1, place.size, 0);
+    ReadGlobal(place.global, 0, place.size, to, cached ? Access::kCached : Access::kDirect);
+    if (place.global.region == kNowhere || regions[place.global.region]->role == Role::kTiling) return;
+  } else {
+    View view = ViewOf(op, place.local, place.size, false);
+    MoveElement(to, view.Read(0, place.size), place.size);
+  }
+  machine->result.needs_data = true;
+}
 
-void NoteScalarRead(Site site, Bytes element, uint32_t size) {
+void Store(const ScalarPlace& place, bool cached, const void* value) {
+  const Op op = {Call::kSetValue, place.site};
+  const Issue issue(op, Step::kScalar, kScalarPipe, place.type);
+  const Element element(place.is_global ? place.size : 0);
+  const Bytes to = place.is_global ? element.bytes : ViewOf(op, place.local, place.size, true).Write(0, place.size);
+  CopyScalar(to.data, value, place.size);
+  FillWords(to.taints, place.size, ScalarTaint(place.type, value));
+  if (!place.is_global) return;
+  AddGlobalOperand(place.global, true, 1, place.size, 0);
+  if (Computes()) WriteGlobal(place.global, 0, place.size, to, cached ? Access::kCached : Access::kDirect);
+}
+
+Taint TaintOf(Bytes element, uint32_t size) {
   Taint taint = 0;
   for (uint32_t i = 0; i < size; ++i) taint = Most(taint, element.taints[i]);
-  if (!taint) return;
-  if (OriginOf(taint).kind < Origin::kRace) {
-    core->scalar_taint = Whole(taint);
-    return;
-  }
-  // A small integer may be a hand-made flag, which orders whatever follows it.
+  return Computes() ? taint : 0;
+}
+
+// A small integer that another core wrote may be a hand-made flag, which orders whatever follows it.
+bool MayBeFlag(const ScalarPlace& place, Bytes element, Taint taint) {
   uint64_t bits = 0;
-  std::memcpy(&bits, element.data, Least(size, 8));
-  const bool is_flag = OriginOf(taint).kind == Origin::kRace && bits <= UINT16_MAX && size >= 4;
-  Report(CheckOf(taint), is_flag ? Severity::kWarning : Severity::kError, site, "GetValue reads %s",
-         Describe(taint).c_str());
-  if (is_flag && bits) Learn(core->glimpsed);
+  std::memcpy(&bits, element.data, Least(place.size, 8));
+  return OriginOf(taint).kind == Origin::kRace && IsInteger(place.type) && place.size >= 4 && bits <= UINT16_MAX;
+}
+
+// A flag looks unset only the first time, so that a loop that waits for it ends as before.
+bool IsFirstLook(const ScalarPlace& place) {
+  constexpr size_t kMostFlags = 256;
+  std::vector<ScalarPlace>& looks = core->flags_seen;
+  for (const ScalarPlace& look : looks) {
+    if (look.site == place.site && look.global.at == place.global.at && look.local.at == place.local.at) return false;
+  }
+  if (looks.size() < kMostFlags) looks.push_back(place);
+  return true;
+}
+
+// In a trial, gives the tainted bits another value. Floats stay moderate, so that a loop that reduces one still ends.
+bool Substitute(const ScalarPlace& place, Bytes element, Taint taint) {
+  const Trial* trial = machine->trial;
+  if (!trial || !trial->doubts.Has(place.site)) return false;
+  const bool is_flag = MayBeFlag(place, element, taint);
+  if (is_flag && !IsFirstLook(place)) return false;
+  int64_t other = trial->is_low && !is_flag ? (place.size == 1 ? -100 : -30000) : 0;
+  if (const double real = trial->is_low ? -6e4 : 6e4; !IsInteger(place.type)) {
+    StoreReals(place.type, reinterpret_cast<uint8_t*>(&other), 1, &real);
+  }
+  for (uint32_t i = 0; i < place.size; ++i) {
+    const uint8_t unknown = element.taints[i], given = other >> i % 8 * 8;
+    element.data[i] = (element.data[i] & ~unknown) | (given & unknown);
+  }
+  return true;
+}
+
+// The kernel has used this value. What `operator()` seems to read may also have been written again as it was.
+void Doubt(const ScalarPlace& place, Bytes element, Taint taint, bool is_surely_read) {
+  const Origin::Kind kind = OriginOf(taint).kind;
+  machine->doubts.Add({place.site, taint});
+  if (kind < Origin::kRace) {
+    core->scalar_taint = Whole(taint);
+  } else if (is_surely_read) {
+    Report(CheckOf(taint), kind == Origin::kRace ? Severity::kWarning : Severity::kError, place.site, "GetValue reads %s",
+           Describe(taint).c_str());
+  }
+  if (MayBeFlag(place, element, taint) && !AllEqual(element.data, place.size, 0)) Learn(core->glimpsed);
+}
+
+void Read(const ScalarPlace& place, bool cached, void* value) {
+  const Element element(place.size);
+  Fetch(place, cached, element.bytes);
+  if (const Taint taint = TaintOf(element.bytes, place.size)) {
+    Substitute(place, element.bytes, taint);
+    Doubt(place, element.bytes, taint, true);
+  }
+  CopyScalar(value, element.bytes.data, place.size);
+}
+
+// Addresses wrap as the device's do.
+ScalarPlace PlaceOf(Site site, Local tensor, uint32_t index, uint32_t size, Type type) {
+  return {site, size, type, false, {tensor.at + index * size, tensor.buffer}, {}};
+}
+
+ScalarPlace PlaceOf(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type) {
+  uint8_t* const at = reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(tensor.at) + index * size);
+  return {site, size, type, true, {}, {at, tensor.region}};
+}
+
+bool WasWritten(const Loan& loan) { return std::memcmp(loan.address, loan.shown, loan.place.size) != 0; }
+
+void TakeBack(Loan loan) {
+  const uint32_t size = loan.place.size;
+  if (WasWritten(loan)) {
+    uint8_t written[Loan::kLargest];
+    std::memcpy(written, loan.address, size);
+    std::memcpy(loan.address, loan.original, size);
+    return Store(loan.place, true, written);
+  }
+  if (!loan.taint) return;
+  // The kernel may have kept the reference, and write through it later.
+  if (!loan.place.is_global) core->buffers[loan.place.local.buffer].exposed = true;
+  Doubt(loan.place, {loan.shown, nullptr}, loan.taint, false);
+}
+
+// Settles the loans that `is_due`, oldest first.
+template <typename Due>
+void TakeBackIf(Due is_due) {
+  Loan loans[Loan::kMost];
+  const uint32_t count = core->loan_count;
+  for (uint32_t i = 0; i < count; ++i) loans[i] = core->loans[i];
+  core->loan_count = 0;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < count; ++i) is_due(loans[i], count - i) ? TakeBack(loans[i]) : void(loans[kept++] = loans[i]);
+  for (; core->loan_count < kept; ++core->loan_count) core->loans[core->loan_count] = loans[core->loan_count];
+}
+
+// `operator()` gives a plain reference. It counts as a read at once, and as a write when the element is seen to have
+// changed. An expression can hold a few references at a time, so those stay on loan until another kind of call.
+void* Lend(const ScalarPlace& place) {
+  uint8_t* const address =
+      place.is_global ? place.global.at : Prepare(SpaceOf(place.local), 0).data + Least(place.local.at, kArena);
+  TakeBackIf([&](const Loan& loan, uint32_t age) {
+    const bool overlaps = loan.address < address + place.size && address < loan.address + loan.place.size;
+    return overlaps || age == Loan::kMost || WasWritten(loan);
+  });
+  const uint32_t on_loan = std::exchange(core->loan_count, 0);
+  const Element element(place.size);
+  Fetch(place, true, element.bytes);
+  core->loan_count = on_loan;
+  if (place.is_global && place.global.region == kNowhere) return address;
+  if (place.is_global) {
+    const Region& region = *regions[place.global.region];
+    if (address < region.base || address + place.size > region.base + region.bytes + kSlack - 2) LeaveKernel();
+  }
+  if (place.size > Loan::kLargest) {
+    if (!place.is_global) core->buffers[place.local.buffer].exposed = true;
+    return address;
+  }
+  Loan& loan = core->loans[core->loan_count++] = {place, address, TaintOf(element.bytes, place.size)};
+  std::memcpy(loan.original, address, place.size);
+  // Stale data may well be written again as it is, which must not look like a read.
+  if (loan.taint && !Substitute(place, element.bytes, loan.taint) && OriginOf(loan.taint).kind == Origin::kStale) {
+    for (uint32_t i = 0; i < place.size; ++i) {
+      if (element.bytes.taints[i]) element.bytes.data[i] = PoisonAt(place.local.at + i);
+    }
+  }
+  std::memcpy(loan.shown, loan.taint ? element.bytes.data : address, place.size);
+  std::memcpy(address, loan.shown, place.size);
+  return address;
 }
 
 }  // namespace
+
+void TakeBackLoans() {
+  TakeBackIf([](const Loan&, uint32_t) { return true; });
+}
 
 // A scalar carries no taint. But arithmetic keeps a NaN's payload, so poison can be known again when it is stored.
 Taint ScalarTaint(Type type, const void* value) {
@@ -60,75 +209,34 @@ Taint ScalarTaint(Type type, const void* value) {
 }
 
 void ReadScalar(Site site, Local tensor, uint32_t index, uint32_t size, Type type, void* value) {
-  const Op op = {Call::kGetValue, site};
-  const Issue issue(op, Step::kScalar, kScalarPipe, type);
-  View view = ViewOf(op, tensor, index, size, false, AlignmentOf(size));
-  const Bytes element = view.Read(0, size);
-  machine->result.needs_data = true;
-  CopyScalar(value, element.data, size);
-  if (Computes() && (element.taints[0] | element.taints[size - 1])) NoteScalarRead(site, element, size);
+  Read(PlaceOf(site, tensor, index, size, type), true, value);
 }
 
 void WriteScalar(Site site, Local tensor, uint32_t index, uint32_t size, Type type, const void* value) {
-  const Op op = {Call::kSetValue, site};
-  const Issue issue(op, Step::kScalar, kScalarPipe, type);
-  const Bytes element = ViewOf(op, tensor, index, size, true, AlignmentOf(size)).Write(0, size);
-  CopyScalar(element.data, value, size);
-  FillWords(element.taints, size, ScalarTaint(type, value));
+  Store(PlaceOf(site, tensor, index, size, type), true, value);
 }
 
 void ReadScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, void* value, bool cached) {
-  const Op op = {Call::kGetValue, site};
-  Poll(op, tensor);
-  const Element element(size);
-  {
-    const Issue issue(op, Step::kScalar, kScalarPipe, type);
-    AddGlobalOperand({tensor.at + index * size, tensor.region}, false, 1, size, 0);
-    ReadGlobal(tensor, index * size, size, element.bytes, cached ? Access::kCached : Access::kDirect);
-  }
-  if (tensor.region != kNowhere && regions[tensor.region]->role != Role::kTiling) machine->result.needs_data = true;
-  CopyScalar(value, element.bytes.data, size);
-  if (Computes()) NoteScalarRead(site, element.bytes, size);
+  Read(PlaceOf(site, tensor, index, size, type), cached, value);
 }
 
 void WriteScalar(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type, const void* value,
                  bool cached) {
-  const Issue issue({Call::kSetValue, site}, Step::kScalar, kScalarPipe, type);
-  AddGlobalOperand({tensor.at + index * size, tensor.region}, true, 1, size, 0);
-  if (!Computes()) return;
-  const Element element(size);
-  CopyScalar(element.bytes.data, value, size);
-  FillWords(element.bytes.taints, size, ScalarTaint(type, value));
-  WriteGlobal(tensor, index * size, size, element.bytes, cached ? Access::kCached : Access::kDirect);
+  Store(PlaceOf(site, tensor, index, size, type), cached, value);
 }
 
-// It may be read or written, so it is taken as whichever raises no alarm.
 void* Reference(Site site, Local tensor, uint32_t index, uint32_t size, Type type) {
-  const Op op = {Call::kGetValue, site};
-  Learn(kPipes, WhenFinished(kPipes));
-  const Issue issue(op, Step::kScalar, kScalarPipe, type);
-  ViewOf(op, tensor, index, size, false, 1).Read(0, size);
-  machine->result.needs_data = true;
-  const Bytes element = Prepare(SpaceOf(tensor), 0).At(tensor.at + index * size);
-  FillWords(element.taints, size, 0);
-  return element.data;
+  return Lend(PlaceOf(site, tensor, index, size, type));
 }
 
 void* Reference(Site site, const Global& tensor, uint64_t index, uint32_t size, Type type) {
-  const Op op = {Call::kGetValue, site};
-  Poll(op, tensor);
-  const Issue issue(op, Step::kScalar, kScalarPipe, type);
-  const Element element(size);
-  PeekGlobal(op, tensor, index * size, size, element.bytes);
-  uint8_t* const address = tensor.at + index * size;
-  machine->result.needs_data = true;
-  if (tensor.region == kNowhere) return address;
-  const Region& region = *regions[tensor.region];
-  const uint64_t at = address - region.base;
-  if (at + size > region.bytes + kSlack - 2 || at + size < at) LeaveKernel();
-  if (!region.IsReadOnly()) machine->idle_reads = 0;
-  if (region.tainted) FillWords(region.taints + at, size, 0);
-  return address;
+  return Lend(PlaceOf(site, tensor, index, size, type));
+}
+
+void FlushDataCache(Op op, const Global* line) {
+  const Issue issue(op, Step::kScalar, kScalarPipe);
+  ++core->orderings;
+  if (line) AddGlobalOperand(*line, true, 1, kCacheLine, 0);
 }
 
 }  // namespace AscendC::emu

@@ -2,6 +2,8 @@
 #include <execinfo.h>
 #include <signal.h>
 
+#include <ctime>
+
 #include "state.h"
 
 // Defined only in a sanitized program.
@@ -71,6 +73,7 @@ void* RunCore(void* argument) {
     const msopgen::emulator::Launch& launch = *machine->launch;
     msopgen_kernel_starts(self.block);
     (self.kind == CoreKind::kCube ? launch.cube_entry : launch.vector_entry)(launch.arguments.data());
+    TakeBackLoans();
     ReportOverflow(Severity::kWarning);
     CheckLeaks(kNowhere);
     CheckFlagsAtEnd();
@@ -187,6 +190,20 @@ class Scheduler {
 
 }  // namespace
 
+void Execute(Machine& state) {
+  machine = &state;
+  state.observers = NewObservers();
+  {
+    const CrashHandlers handlers;
+    Scheduler().RunAll();
+  }
+  for (Observer* observer : state.observers) observer->LaunchEnds();
+  for (Observer* observer : state.observers) delete observer;
+  for (Handshake* handshake : state.handshakes) delete handshake;
+  if (state.own_system_workspace) DeleteRegion(Locate(state.own_system_workspace).region);
+  machine = nullptr;
+}
+
 void LeaveKernel() {
   machine->stopped = true;
   siglongjmp(core->exit, 1);
@@ -194,6 +211,7 @@ void LeaveKernel() {
 
 void Sleep(Op op, const uint64_t* counter, uint64_t value) {
   if (counter && *counter >= value) return;
+  TakeBackLoans();
   Core& self = *core;
   self.waiting_in = op, self.awaited = counter, self.awaited_value = value;
   sem_post(&machine->scheduler);
@@ -241,19 +259,11 @@ Result Run(const Launch& launch) {
   const emu::DeviceLock lock;
   emu::ForgetUnusedOrigins();
   emu::Machine machine = {&launch, launch.settings, launch.settings.device.series};
-  emu::machine = &machine;
-  machine.observers = emu::NewObservers();
-  {
-    const emu::CrashHandlers handlers;
-    emu::Scheduler().RunAll();
-  }
+  const std::clock_t start = std::clock();
+  emu::Execute(machine);
   machine.result.completed = !machine.stopped;
-  for (emu::Observer* observer : machine.observers) observer->LaunchEnds();
-  for (emu::Observer* observer : machine.observers) delete observer;
-  for (emu::Handshake* handshake : machine.handshakes) delete handshake;
-  if (machine.own_system_workspace) Free(machine.own_system_workspace);
   machine.result.findings = emu::TakeFindings();
-  emu::machine = nullptr;
+  if (!machine.stopped) emu::SettleDoubts(machine, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   return std::move(machine.result);
 }
 

@@ -11,6 +11,7 @@
 #include "instruction.h"
 #include "memory.h"
 #include "support.h"
+#include "trials.h"
 
 namespace AscendC::emu {
 
@@ -69,6 +70,9 @@ struct Core : CoreId, Registers, LocalMemories {
   uint64_t meetings[2] = {}, turns = 0;
 
   Taint scalar_taint = 0;  // of the last uninitialised scalar that it read
+  Loan loans[Loan::kMost];
+  uint32_t loan_count = 0;
+  std::vector<ScalarPlace> flags_seen;  // in a trial
 
   pthread_t thread;
   sem_t turn;
@@ -108,6 +112,10 @@ struct Machine {
   Message last_turn;
   uint64_t idle_reads = 0;
 
+  Doubts doubts;
+  Journal journal;
+  const Trial* trial = nullptr;  // if this run is one
+
   uint64_t errors = 0;
   bool stopped = false;
   sem_t scheduler;
@@ -126,6 +134,9 @@ class DeviceLock {
 inline const char* NameOf(Op op) { return support::kCalls[static_cast<int>(op.call)].name; }
 inline const char* NameOf(Type type) { return support::kTypeNames[static_cast<int>(type)]; }
 inline const char* ChipName() { return machine->settings.device.name.c_str(); }
+
+// The compilers for the other chips keep it in step by themselves.
+inline bool HasDataCache() { return machine->series != Series::k310B && machine->series != Series::k310P; }
 
 // If not, an instruction ends once its operands are known.
 inline bool Computes() { return machine->settings.computes; }

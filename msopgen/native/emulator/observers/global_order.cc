@@ -82,16 +82,54 @@ class GlobalOrder final : public Observer {
       if (span.use == Span::kAtomic && part.Meets(span) && !Follows(part, span)) Spoil(part, span);
     }
     history_.Share(part.page, part.As(Span::kRead));
+    if (machine->trial) SpoilOvertaken(part);
+  }
+
+  void SpoilOvertaken(const Part& part) const {
+    const auto& reads = machine->trial->doubts.reads;
+    if (reads.size() <= core->number) return;
+    const Touch& touch = history_[part.As(Span::kRead)];
+    for (const OvertakenRead& read : reads[core->number]) {
+      if (read.site != touch.op.site || read.number != touch.number || read.allocation != part.access.allocation) continue;
+      const uint64_t begin = Most(read.begin, part.origin + part.begin), end = Least(read.end, part.origin + part.end);
+      if (begin < end) FillWords(part.access.landing + (begin - part.access.begin), end - begin, read.taint);
+    }
+  }
+
+  // Whether that read's bytes were used is left to a trial. Those that nobody had written are tainted already.
+  __attribute__((cold)) void DoubtRead(const Part& part, const Span& span) const {
+    constexpr size_t kMostOfCore = 256;
+    const Touch& touch = history_[span];
+    const uint64_t begin = part.From(span), end = part.To(span);
+    const bool is_own = touch.core == core->number;
+    if (machine->trial || (is_own && touch.pipe == kScalarPipe) || !part.Changes(span)) return;
+    if (part.region.starts_empty && AllEqual(part.region.authors + begin, end - begin, 0)) return;
+    auto& cores = machine->doubts.reads;
+    cores.resize(Most<size_t>(cores.size(), touch.core + 1));
+    std::vector<OvertakenRead>& reads = cores[touch.core];
+    OvertakenRead* last = reads.empty() ? nullptr : &reads.back();
+    if (last && last->site == touch.op.site && last->number == touch.number &&
+        last->allocation == part.access.allocation && last->end == begin) {
+      last->end = end;
+    } else if (reads.size() < kMostOfCore) {
+      const Op writer = part.instruction.op();
+      const std::string detail =
+          Format("a part of %s that %s at " MSOPGEN_AT " may still be reading when %s%s at " MSOPGEN_AT " overwrites it: %s",
+                 part.region.name.c_str(), NameOf(touch.op), touch.op.site, is_own ? "" : "another core's ", NameOf(writer),
+                 writer.site, is_own ? MissingOrder(touch.pipe, part.instruction.pipe).c_str() : "no barrier is between them");
+      reads.push_back({touch.op.site, touch.number, part.access.allocation, begin, end,
+                       NewTaint(is_own ? Origin::kUnordered : Origin::kRace, writer.site, detail)});
+    }
   }
 
   __attribute__((cold)) void Spoil(const Part& part, const Span& write) {
     const Touch& touch = history_[write];
     const bool is_own = touch.core == core->number;
     const std::string detail =
-        is_own ? Format("%s that %s at " MSOPGEN_AT " may still be writing when %s at " MSOPGEN_AT " reads it: %s",
+        is_own ? Format("a part of %s that %s at " MSOPGEN_AT " may still be writing when %s at " MSOPGEN_AT " reads it: %s",
                         part.region.name.c_str(), NameOf(touch.op), touch.op.site, NameOf(part.instruction.op()),
                         part.instruction.site, MissingOrder(touch.pipe, part.instruction.pipe).c_str())
-               : Format("%s that another core wrote at " MSOPGEN_AT ", read with no barrier between them",
+               : Format("a part of %s that another core wrote at " MSOPGEN_AT ", read with no barrier between them",
                         part.region.name.c_str(), touch.op.site);
     FillWords(part.access.landing + (part.From(write) - part.access.begin), part.To(write) - part.From(write),
               NewTaint(is_own ? Origin::kUnordered : Origin::kRace, touch.op.site, detail));
@@ -111,8 +149,12 @@ class GlobalOrder final : public Observer {
       if (!Follows(part, span)) ReportWrites(part, span, is_same);
     }
     for (const Span& span : part.page.shared) {
-      if (span.use == Span::kRead || !part.Meets(span) || (is_atomic && span.use == Span::kAtomic)) continue;
-      if (!Follows(part, span)) ReportWrites(part, span, !is_atomic && span.use == Span::kRewrite && !part.Changes(span));
+      if (!part.Meets(span) || (is_atomic && span.use == Span::kAtomic) || Follows(part, span)) continue;
+      if (span.use == Span::kRead) {
+        DoubtRead(part, span);
+      } else {
+        ReportWrites(part, span, !is_atomic && span.use == Span::kRewrite && !part.Changes(span));
+      }
     }
     if (is_atomic) return history_.Share(part.page, part.As(Span::kAtomic));
     uint16_t begin = part.begin;
@@ -151,7 +193,7 @@ class GlobalOrder final : public Observer {
     }
     for (size_t i = part.page.FirstWrite(line); i < writes.size() && writes[i].begin < line + kCacheLine; ++i) {
       const Touch& touch = history_[writes[i]];
-      if (touch.way != Access::kCached || touch.core == core->number || Follows(part, writes[i])) continue;
+      if ((touch.way != Access::kCached && !HasDataCache()) || touch.core == core->number || Follows(part, writes[i])) continue;
       Report(Check::kCacheLineRace, Severity::kError, {part.instruction.site, &part.region.name},
              "SetValue writes byte %lu of %s, and %s writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
              part.origin + part.begin, part.region.name.c_str(), CoreName(touch.core).c_str(), part.origin + line,

@@ -65,7 +65,8 @@ void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
   uint64_t count = 0, first = begin;
   for (uint64_t at = begin; at < end; at += size) count += !AllEqual(region.taints + at, Least(size, end - at), 0);
   while (!region.taints[first]) ++first;
-  const Author& author = authors[region.authors[first]];
+  Author author = authors[region.authors[first]];
+  if (!author.site) author.site = OriginOf(region.taints[first]).site;  // a pointer wrote it
   Blame(Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
                "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
                region.name.c_str(), first / size, Describe(region.taints[first]).c_str()),

@@ -144,6 +144,7 @@ void Await(Op op, HardEvent event, int32_t id);
 TEventID FreeEventId(Op op, HardEvent event, bool take);
 void ReturnEventId(HardEvent event, TEventID id);
 void Barrier(Op op, pipe_t pipe);
+void FlushDataCache(Op op, const Global* line);  // null for all of it
 void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only);
 void SignalCore(Op op, const Global& flags, int32_t block, int32_t event);
 void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event);

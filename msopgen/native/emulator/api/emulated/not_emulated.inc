@@ -15,7 +15,7 @@ NAMESPACED(SetNextTaskStart) NAMESPACED(WaitPreTaskEnd) NAMESPACED(CheckLocalMem
 
 INTRINSIC(copy_gm_to_cbuf) INTRINSIC(load_cbuf_to_ca) INTRINSIC(load_cbuf_to_cb) INTRINSIC(mad)
 INTRINSIC(ffts_cross_core_sync) INTRINSIC(wait_flag_dev) INTRINSIC(set_ffts_base_addr) INTRINSIC(set_ctrl)
-INTRINSIC(get_ctrl) INTRINSIC(set_deqscale) INTRINSIC(get_acc_val) INTRINSIC(get_max_min_cnt) INTRINSIC(dcci)
+INTRINSIC(get_ctrl) INTRINSIC(set_deqscale) INTRINSIC(get_acc_val) INTRINSIC(get_max_min_cnt)
 INTRINSIC(set_atomic_add) INTRINSIC(set_atomic_f32) INTRINSIC(set_atomic_f16) INTRINSIC(set_va_reg_sb)
 INTRINSIC(vgather) INTRINSIC(vreduce) INTRINSIC(vreducev2) INTRINSIC(vtranspose) INTRINSIC(v4dtrans) INTRINSIC(vbitsort)
 INTRINSIC(vmrgsort4) INTRINSIC(scatter_vnchwconv_b16) INTRINSIC(scatter_vnchwconv_b32)

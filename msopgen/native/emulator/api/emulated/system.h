@@ -107,9 +107,13 @@ inline MSOPGEN_API void NotifyNextBlock(GlobalTensor<int32_t>&, LocalTensor<int3
   emu::PassTurn(MSOPGEN_OP(NotifyNextBlock));
 }
 
-// Memory is coherent here, so cache control and profiling have nothing to act on.
 template <typename T, CacheLine lines, DcciDst where = DcciDst::CACHELINE_ALL>
-void DataCacheCleanAndInvalid(const GlobalTensor<T>&) {}
+MSOPGEN_API void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+  if (where == DcciDst::CACHELINE_UB) return;
+  emu::FlushDataCache(MSOPGEN_OP(DataCacheCleanAndInvalid), lines == CacheLine::SINGLE_CACHE_LINE ? &tensor.global_ : nullptr);
+}
+
+// The rest of cache control, and profiling, change only the timing.
 template <typename T, CacheLine lines, DcciDst where = DcciDst::CACHELINE_ALL>
 void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
 template <typename T>
@@ -147,6 +151,13 @@ inline MSOPGEN_API void set_flag(pipe_t from, pipe_t to, int32_t id) {
 }
 inline MSOPGEN_API void wait_flag(pipe_t from, pipe_t to, int32_t id) {
   AscendC::emu::Await(MSOPGEN_OP(WaitFlag), AscendC::HardEvent(from * 16 + to), id);
+}
+enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+inline MSOPGEN_API void dcci(const volatile void* address, uint64_t lines, uint64_t where = CACHELINE_OUT) {
+  const AscendC::emu::Global line = AscendC::emu::Locate(const_cast<const void*>(address));
+  if (where == CACHELINE_UB) return;
+  AscendC::emu::FlushDataCache(MSOPGEN_OP(DataCacheCleanAndInvalid), lines == SINGLE_CACHE_LINE ? &line : nullptr);
 }
 inline int64_t get_block_idx() { return AscendC::emu::BlockIndex(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
