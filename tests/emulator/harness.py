@@ -17,6 +17,7 @@ from msopgen.host.ascendc.programs import EMULATOR_FLAGS, KERNEL_MAIN, emulator_
 from msopgen.host.build.builder import Builder, Source
 from msopgen.host.build.compiler import find_compiler
 from msopgen.host.calls.wire import exchange
+from msopgen.locations import KERNEL_INCLUDES
 
 HERE = Path(__file__).parent
 CHIPS = {"910b": 220, "310b": 300, "310p": 200}
@@ -55,7 +56,14 @@ class Outcome:
 @cache
 def program(source, chip="910b", flags=(), core_flags=("-O2",), main=KERNEL_MAIN):
     builder = Builder(find_compiler())
-    own = (*EMULATOR_FLAGS, "-g1", "-fno-strict-aliasing", f"-D__CCE_AICORE__={CHIPS[chip]}", *flags)
+    own = (
+        *EMULATOR_FLAGS,
+        *(f"-I{folder}" for folder in KERNEL_INCLUDES),
+        "-g1",
+        "-fno-strict-aliasing",
+        f"-D__CCE_AICORE__={CHIPS[chip]}",
+        *flags,
+    )
     mains = [Source(path, EMULATOR_FLAGS) for path in (main, HERE / "harness.cc") if path]
     objects = builder.compile([*emulator_sources(core_flags), Source(HERE / "kernels" / source, own), *mains])
     return builder.link("kernels", objects, ["-rdynamic", "-pthread", "-ldl", *flags])
