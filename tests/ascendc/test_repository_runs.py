@@ -9,7 +9,10 @@ import pytest
 import msopgen
 from msopgen.checking import check
 from msopgen.host.ascendc.backend import Emulator
+from msopgen.host.ascendc.programs import host_flags
 from msopgen.host.backend import Conditions
+from msopgen.host.build.compiler import find_compiler, run_compiler
+from msopgen.locations import HOST_INCLUDES
 from tests.ascendc.test_repository import write
 
 pytestmark = pytest.mark.slow
@@ -82,3 +85,17 @@ def test_an_ai_cpu_project_gets_its_own_sources_and_headers(tmp_path):
             }""",
     }
     assert msopgen.load(write(tmp_path, files))["A"](np.float32([2]), out_shapes=[(1,)]) == [6]
+
+
+def test_the_stand_ins_of_the_host_compile_together(tmp_path):
+    headers = [path for path in sorted(HOST_INCLUDES[0].rglob("*.h")) if "op_kernel" not in path.parts]
+    (tmp_path / "all.cc").write_text("".join(f'#include "{path}"\n' for path in headers))
+    assert run_compiler([*find_compiler(), *host_flags(), "-fsyntax-only", str(tmp_path / "all.cc")]) == (False, "")
+
+
+def test_what_only_the_950_has_is_not_emulated(copy):
+    kernel = copy / "op_kernel/scale.cpp"
+    call = "const auto wide = a.ReinterpretCast<int64_t>(); Add(wide, wide, wide, 4);\n  Adds("
+    kernel.write_text(kernel.read_text().replace("Adds(", call))
+    with pytest.raises(msopgen.MsopgenError, match=r"not-emulated.*Add on int64 is not emulated"):
+        msopgen.load(copy, chip="ascend950")["Scale"](X, X)

@@ -39,3 +39,8 @@ def test_results(name):
 
 def test_they_are_checked_like_the_api():
     assert [finding.code for finding in run(len(EXPECTED)).errors] == ["local-overrun"]
+
+
+def test_a_reserve_that_holds_no_data_is_only_a_warning():
+    outcome = launch("intrinsics.cc", "select_in_whole_memory", X, out=X, fresh=False)
+    assert [(finding.severity, finding.code) for finding in outcome.alarms] == [("warning", "reserved-buffer")]

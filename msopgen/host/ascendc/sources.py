@@ -76,11 +76,10 @@ class KernelSource:
 
 def is_for_another_chip(path: Path, series: str) -> bool:
     """By the custom of naming a folder or a file after an architecture."""
-    inner = "/".join(takewhile(lambda part: part not in PARTS, reversed(path.parts)))
-    named = set(re.findall(r"(?<![a-z])arch(\d\d)", inner)) or (
-        {"35"} if re.search(r"regbase|_apt\b", inner) else set()
-    )
-    return bool(named) and named.isdisjoint(_ARCHITECTURES.get(series, ()))
+    for part in takewhile(lambda part: part not in PARTS, reversed(path.parts)):
+        if named := re.findall(r"(?<![a-z])arch(\d\d)", re.sub(r"regbase|_apt\b", "_arch35", part)):
+            return set(named).isdisjoint(_ARCHITECTURES.get(series, ()))
+    return False
 
 
 class SourceFolder:

@@ -49,7 +49,7 @@ ON_TILE(unused_overflow, TBuf<> unused; t.pipe.InitBuffer(unused, kRest + p[0]))
 ON_TILE(pool, TBufPool<TPosition::VECCALC> pool; t.pipe.InitBufPool(pool, 64); TBuf<> b; pool.InitBuffer(b, 64 + p[0]))  // pool
 ON_TILE(buffer_count, for (int i = 0; i < 61 + p[0]; ++i) { BUFFER(32); })  // buffer_count
 ON_TILE(event_ids, for (int i = 0; i < 7 + 2 * p[0]; ++i) { TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 32); q.FreeTensor(q.AllocTensor<float>()); })  // event_ids
-ON_TILE(select_reserve, BUFFER(kRest - 8192 + 32 * p[0]); Select(a, a.ReinterpretCast<uint8_t>(), a, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64))  // select_reserve
+ON_TILE(select_reserve, BUFFER(kRest - 8192 + 32 * p[0]); Duplicate(buffer.Get<float>()[(kRest - 8192) / 4 + 8 * p[0] - 8], 1.0f, 8); Select(a, a.ReinterpretCast<uint8_t>(), a, a, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64))  // select_reserve
 ON_TILE(library_scratch, BUFFER(kRest - 4096 + 4096 * p[0]); Tanh(spare, a, 64))  // library_scratch
 ON_TILE(local_write, Duplicate(spare, 0.0f, 256 + p[0]))  // local_write
 ON_TILE(local_read, Abs(spare, a, 64 + 64 * p[0]))  // local_read

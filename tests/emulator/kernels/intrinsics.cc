@@ -41,3 +41,13 @@ KERNEL(intrinsics) {
   copy_ubuf_to_gm(out, c, 0, 1, 8, 0, 0);
   copy_ubuf_to_gm_align_b32(out + 256, c + 64, 0, 1, 256, 0, 0, 0, 0);
 }
+
+// As Huawei's kernels do, it cuts its tensors from one buffer of the whole memory.
+KERNEL(select_in_whole_memory) {
+  TPipe pipe;
+  TBuf<> buffer;
+  pipe.InitBuffer(buffer, TOTAL_UB_SIZE);
+  const auto a = buffer.Get<float>();
+  Duplicate(a, 1.0f, 64);
+  Select(a[64], a.ReinterpretCast<uint8_t>(), a, 2.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
+}

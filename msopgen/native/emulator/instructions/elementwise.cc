@@ -96,7 +96,10 @@ void RequireCast(Op op, Type from, Type to, RoundMode mode) {
   }
   RequireWithin(op, "rounding mode", static_cast<int>(mode), 0, static_cast<int>(RoundMode::CAST_ODD));
   if (modes & support::Bit(mode)) return;
-  if (modes) {
+  if (Is950()) {
+    Stop(Check::kNotEmulated, op.site, "this Cast from %s to %s is not emulated, since the 910B lacks it", NameOf(from),
+         NameOf(to));
+  } else if (modes) {
     Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, Cast from %s to %s has no CAST_%s, only %s",
            ChipName(), NameOf(from), NameOf(to), support::kModeNames[static_cast<int>(mode)],
            Names(modes, support::kModeNames).c_str());

@@ -140,8 +140,15 @@ Local PartOfBuffer(Op op, Local buffer, uint64_t offset, uint64_t bytes) {
 void RequireReserve(Op op) {
   constexpr uint32_t kReserve = 8 * 1024;
   const uint32_t limit = RoundUp(UnifiedBufferBytes(), 1024) - kReserve;
-  if (core->top <= limit) return;
-  Report(Check::kReservedBuffer, core->used_top > limit ? Severity::kError : Severity::kWarning, op.site,
+  if (core->top <= limit || Is950()) return;
+  bool loses_data = core->used_top > limit;
+  if (loses_data && machine->series == Series::k910B) {
+    constexpr uint32_t kWritten = 128;  // by today's toolkit, of all that the manual reserves
+    const Taint* taints = Prepare(Space::UB, limit + kWritten).taints + limit;
+    loses_data = false;
+    for (uint32_t i = 0; i < kWritten; ++i) loses_data |= taints[i] == 0;
+  }
+  Report(Check::kReservedBuffer, loses_data ? Severity::kError : Severity::kWarning, op.site,
          "on the %s, %s overwrites the last 8 KiB of the Unified Buffer, from byte %u, and the kernel's buffers reach "
          "byte %u",
          ChipName(), NameOf(op), limit, core->top);

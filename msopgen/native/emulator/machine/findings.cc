@@ -108,7 +108,9 @@ std::string Names(uint32_t set, const char* const* names) {
 
 void Require(Op op, Type type) {
   const uint32_t types = support::kCalls[static_cast<int>(op.call)].types[static_cast<int>(machine->series)];
-  if (types == support::NO) {
+  if (!(types & support::Bit(type)) && Is950()) {
+    Stop(Check::kNotEmulated, op.site, "%s on %s is not emulated, since the 910B lacks it", NameOf(op), NameOf(type));
+  } else if (types == support::NO) {
     Report(Check::kUnsupportedCall, Severity::kError, op.site, "the %s has no %s", ChipName(), NameOf(op));
   } else if (types == support::EMPTY) {
     ReportEmpty(op);

@@ -134,6 +134,8 @@ class DeviceLock {
 inline const char* NameOf(Op op) { return support::kCalls[static_cast<int>(op.call)].name; }
 inline const char* NameOf(Type type) { return support::kTypeNames[static_cast<int>(type)]; }
 inline const char* ChipName() { return machine->settings.device.name.c_str(); }
+// The 950 runs by the 910B's rules, and can do more.
+inline bool Is950() { return machine->settings.device.name == "ascend950"; }
 
 // The compilers for the other chips keep it in step by themselves.
 inline bool HasDataCache() { return machine->series != Series::k310B && machine->series != Series::k310P; }

@@ -237,7 +237,8 @@ class OpAICoreDef {
   OpAICoreDef& SetTilingParse(gert::OpImplRegisterV2::TilingParseFunc function) {
     return standin::Set(this, parse, function);
   }
-  OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
+  OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC function) { return standin::Set(this, supports_, function); }
+  optiling::OP_CHECK_FUNC& GetCheckSupport() { return supports_; }
   OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
   OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
@@ -255,6 +256,7 @@ class OpAICoreDef {
 
  private:
   TilingFunc tiling_ = nullptr;
+  optiling::OP_CHECK_FUNC supports_ = nullptr;
 };
 
 class OpMC2Def {

@@ -113,6 +113,9 @@ inline void Invalid(const char* what, const char* link, Words name, Words found,
 #define OP_LOGE_FOR_INVALID_VALUES_WITH_REASON(op, ...) MSOPGEN_BECAUSE("values", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_LISTSIZE_WITH_REASON(op, ...) MSOPGEN_BECAUSE("length", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(op, name, reason) MSOPGEN_BECAUSE("use", name, "refused", reason)
+#define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON(op, file, ...) MSOPGEN_BECAUSE("setting", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON
+#define OP_LOGE_FOR_INVALID_CONFIG(op, file, ...) MSOPGEN_EXPECTED("setting", __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_INPUT(op, name) MSOPGEN_BECAUSE("use", name, "absent", "it is required")
 
 #define OP_CHECK_IF(condition, log, exit) \
