@@ -25,14 +25,18 @@ BODY = """
   const half h = x.GetValue(0);
   float f = Cube(x.GetValue(1)) * 0.5 + float(int32_t(count)) + float(h) * float(h) + float(8u) + sqrt(z.GetValue(0));
   f += Square(h) == Square(f) + Unrolled<2>() + Down(count);
-  f += float(count);  // unsigned
+  f += (float)data.size / count;
+  f = count;
+  f = float(count);  // unsigned
+  f += 1.0f / static_cast<float>(count + 1);  // unsigned
+  f += int32_t((uint32_t)f + count);  // unsigned
   f += bfloat16_t(f) * bfloat16_t(f);  // arithmetic on `half`
   double wide = f;  // `double`
   f += expf(float(wide));  // mathematics
   Shape* shape = new Shape;  // `new`
   f += shape->Sides();  // virtual
   f += std::vector<int>(count).size() > 0 ? 1.0f : 2.0f;  // container
-  f += float(count);  // msopgen: allow(device-compiler)
+  f = float(count);  // msopgen: allow(device-compiler)
   for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, f);
 """
 
@@ -49,4 +53,4 @@ def test_each_kind_is_found_at_its_line_by_a_call_and_by_check(tmp_path):
         found = {item.place.line: item.message for item in errors}
         assert sorted(found) == sorted(expected)
         assert [words for line, words in expected.items() if words not in found[line]] == []
-    assert np.isinf(msopgen.load(tmp_path, allow="device-compiler").bare(x, x)).all()
+    assert (msopgen.load(tmp_path, allow="device-compiler").bare(x, x) == 8).all()

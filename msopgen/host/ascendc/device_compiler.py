@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Diagnostic, Place, Severity
@@ -15,7 +16,7 @@ from msopgen.host.ascendc.codes import EmulatorCode
 
 _FUNCTION = re.compile(r"^;; Function .*\(\*?([\w.$]+), funcdef_no", re.MULTILINE)
 _SYMBOL = re.compile(r"\b_Z\w+|\b[a-zA-Z_]\w*(?= \()")
-_STATEMENT = re.compile(r"^ +\[([^\n\]]+):(\d+):\d+(?: discrim \d+)?\] (.*)$", re.MULTILINE)
+_STATEMENT = re.compile(r"^ +\[([^\n\]]+):(\d+):(\d+)(?: discrim \d+)?\] (.*)$", re.MULTILINE)
 _PLACE = re.compile(r"\[[^\n\]]+:\d+:\d+(?: discrim \d+)?\] ")
 _DECLARED = re.compile(r"(?:^  |[(,] ?)(?:const |volatile )*([\w ]+?) ([\w.]+)(?=[;,)])", re.MULTILINE)
 _CAST = re.compile(r"\S+ = \(([\w ]+)\) (\S+);")
@@ -84,6 +85,18 @@ def _reached(roots: list[str], calls: dict[str, set[str]]) -> dict[str, None]:
     return reached
 
 
+def _is_written(file: str, line: int, column: int, to_unsigned: bool) -> bool:
+    """Only a cast that is written out is refused, and not the conversion in `1.0f / count`."""
+    try:
+        text = Path(file).read_bytes().splitlines()[line - 1].decode("latin-1")
+    except (OSError, IndexError):
+        return False
+    named = r"(?:uint\d+_t|unsigned[ \w]*|size_t|bool|T)" if to_unsigned else r"(?:float(?:\d+_t)?|half|T)"
+    chosen = rf"\s*(?:{named}|[A-Z]\w*)\s*"
+    cast = rf"(?:static_cast\s*<{chosen}>\s*\(|(?<![\w>])\({chosen}\)|\b{named}\()\s*\(*[a-zA-Z_]"
+    return not text.startswith(tuple("+-*/<>"), column - 1) and re.search(cast, text) is not None
+
+
 def _in_function(body: str, recursive: set[str]) -> Iterator[tuple[Place, _Rule]]:
     declared = {name: _TYPES.get(spelled) for spelled, name in _DECLARED.findall(body.partition("<bb ")[0])}
 
@@ -91,12 +104,13 @@ def _in_function(body: str, recursive: set[str]) -> Iterator[tuple[Place, _Rule]
         """A variable's versions are named as `count_12` and `count_3(D)`."""
         return declared.get(value or "") or declared.get(re.sub(r"_\d+(\(D\)?)?$", "", value or ""))
 
-    for file, line, placed in _STATEMENT.findall(body):
+    for file, line, column, placed in _STATEMENT.findall(body):
         statement = _PLACE.sub("", placed)
         rule = next((rule for pattern, rule in _CALLED if pattern.match(statement)), None)
         if cast := _CAST.fullmatch(statement):
-            types = {_TYPES.get(cast[1]) or type_of(statement.partition(" ")[0]), type_of(cast[2])}
-            rule = _UNSIGNED if types in ({"unsigned", "float"}, {"unsigned", "half"}) else None
+            to = _TYPES.get(cast[1]) or type_of(statement.partition(" ")[0])
+            is_mixed = {to, type_of(cast[2])} in ({"unsigned", "float"}, {"unsigned", "half"})
+            rule = _UNSIGNED if is_mixed and _is_written(file, int(line), int(column), to == "unsigned") else None
         elif operation := _OPERATION.fullmatch(statement):
             rule = _HALF if "half" in (type_of(operation[1]), type_of(operation[3])) else None
         elif recursive.intersection(_SYMBOL.findall(statement)):
