@@ -160,6 +160,8 @@ class Variant:
                 self._check(value, FUNCTIONS["where"], 0, "concatenate")
                 dtype = self._common(value, value.parts)
                 self.operands[value] = (dtype,) * len(value.parts)
+                for part in value.parts:
+                    self._check_dynamic(part, dtype)
             case Scatter():
                 self._check(value, FUNCTIONS["-"], 0, "scatter_add")
                 dtype = self._common(value, (value.base, value.terms))
@@ -168,6 +170,16 @@ class Variant:
             case _:
                 assert_never(value)
         return dtype
+
+    def _check_dynamic(self, part: Value, dtype: DType) -> None:
+        tensor = self._op.ports[part.port] if isinstance(part, Input) else None
+        if tensor and tensor.dynamic and self.types[part] is not dtype:
+            message = f"dynamic input `{tensor.name}` can be joined only with tensors of its own dtype"
+            raise ExprError(
+                message,
+                part.offset,
+                f"convert the others with `astype`, or write `concatenate({tensor.name}, axis)` first",
+            )
 
     def _cast(self, value: Cast) -> DType:
         dtype = self.dtype_of(value.to)

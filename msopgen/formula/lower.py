@@ -5,7 +5,7 @@ each way through the branches is a path of its own.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -128,6 +128,7 @@ class Program:
         variants: Sequence[Variant],
         paths: list[Path],
         identifiers: Callable[[Iterable[str]], list[str]],
+        kept: Container[Value] = (),
     ) -> None:
         self.op, self.variants, self.paths = op, variants, paths
         conditions = [value for path in paths for value in path.conditions]
@@ -140,7 +141,7 @@ class Program:
             each for each in self.values if each in read and not (each.varies or isinstance(each, Constant))
         ]
         uses = Counter([*conditions, *stored, *(arg for value in self.values for arg in value.args)])
-        self.names, self.written = self._named(uses, identifiers)
+        self.names, self.written = self._named(uses, identifiers, kept)
 
     def types_of(self, port: int) -> tuple[DType, ...]:
         return port_types(self.variants, port)
@@ -160,7 +161,7 @@ class Program:
         return text if len(text) <= limit else text[: limit - 3] + "..."
 
     def _named(
-        self, uses: Counter[Value], identifiers: Callable[[Iterable[str]], list[str]]
+        self, uses: Counter[Value], identifiers: Callable[[Iterable[str]], list[str]], kept: Container[Value]
     ) -> tuple[dict[Value, str], dict[int, str]]:
         outputs = {port: self.op.ports[port].name for port, _ in self.paths[0].results}
         # A single value lends its name to its conversion.
@@ -168,7 +169,7 @@ class Program:
         wanted: dict[Value, str] = {value: word_for(self.op, value) for value in self.inputs}
         for value in self.values:
             is_named = value.name and value.name not in outputs.values() and value not in lent
-            is_operand = value.varies and not isinstance(value, Map | Cast | Convert)
+            is_operand = value in kept or (value.varies and not isinstance(value, Map | Cast | Convert))
             if is_named or is_operand or value in self.scalars or (uses[value] > 1 and value.args):
                 wanted[value] = word_for(self.op, value)
         written = [f"{name}_out" if name in wanted.values() else name for name in outputs.values()]

@@ -86,7 +86,7 @@ class _Value:
 
     def __post_init__(self) -> None:
         self.order = next(_ORDER)
-        self.args = tuple(part for part in _parts(self) if isinstance(part, Value))
+        self.args = tuple(part for part in parts_of(self) if isinstance(part, Value))
         self.varies = not isinstance(self, _ELEMENTWISE) or any(arg.varies for arg in self.args)
 
 
@@ -286,13 +286,13 @@ def values_of(roots: Iterable[Value], inner: Callable[[Value], Iterable[Value]] 
 def expressions_of(value: Value) -> list[Shaped]:
     """Its own parts in the language of shapes."""
     views: Sequence[View] = value.index if isinstance(value, Load) else ()
-    return [part for owner in (value, *views) for part in _parts(owner) if isinstance(part, Shaped)]
+    return [part for owner in (value, *views) for part in parts_of(owner) if isinstance(part, Shaped)]
 
 
 def _meaning(owner: _Value | View) -> dict[str, object]:
     return {each.name: getattr(owner, each.name) for each in fields(owner) if each.kw_only is not True}
 
 
-def _parts(owner: _Value | View) -> Iterator[object]:
+def parts_of(owner: _Value | View) -> Iterator[Any]:
     for part in _meaning(owner).values():
         yield from part if type(part) is tuple else (part,)

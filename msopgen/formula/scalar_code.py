@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 
 from msopgen.formula.functions import FUNCTIONS
@@ -30,6 +30,7 @@ from msopgen.formula.nodes import (
     Reduce,
     Scan,
     Scatter,
+    Shaped,
     Value,
     assert_never,
     expressions_of,
@@ -84,8 +85,8 @@ class ScalarCode:
             return type_name(types[0])
         return self.parameters.setdefault(types, f"T{len(self.parameters) or ''}")
 
-    def scalars(self) -> list[str]:
-        named = [value for value in self.program.names if not value.varies]
+    def scalars(self, only: Container[Value] | None = None) -> list[str]:
+        named = [value for value in self.program.names if not value.varies and (only is None or value in only)]
         return [*self._rules.declarations(), *map(self.declaration, named)]
 
     def declaration(self, value: Value) -> str:
@@ -95,6 +96,13 @@ class ScalarCode:
         """In parentheses unless it binds at that level."""
         code, level = (self.program.names[value], _ATOM) if value in self.program.names else self._spelled(value)
         return code if level >= least else f"({code})"
+
+    def expression(self, value: Value) -> str:
+        """How it is computed, even if it has a variable."""
+        return self._spelled(value)[0]
+
+    def shaped(self, part: Shaped) -> str:
+        return self._shaped(part.typed)
 
     def over(self, reduction: Reduce) -> list[str]:
         """The first arguments of `Reduce`."""

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from msopgen.expr.functions import FUNCTIONS, READERS
 from msopgen.expr.overloads import expect
-from msopgen.expr.parser import FORMULA_LEVELS, LEVELS, ExprError
+from msopgen.expr.parser import FLAGS, FORMULA_LEVELS, LEVELS, ExprError
 from msopgen.expr.typer import scope_of, typed
 from msopgen.formula.nodes import Input, Shaped, Value
 from msopgen.formula.shapes import Shapes, limited, single_tree
@@ -130,6 +130,8 @@ class Sizes:
         name = node.name
         if name in self.names:
             return self._spelled(self.names[name], node)
+        if name in FLAGS and name not in self._scope.names:
+            return Literal(FLAGS[name], node.offset)
         if self._holds_integers(name) and name not in self.read:
             help = f"write `shape({name})` for its shape, or `values({name})` for its elements"
             raise ExprError(f"`{name}` could stand for its shape or for its elements here", node.offset, help)

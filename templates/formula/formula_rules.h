@@ -2,7 +2,7 @@
 #ifndef MSOPGEN_FORMULA_RULES_H_
 #define MSOPGEN_FORMULA_RULES_H_
 
-#include "formula_schedule.h"
+#include "formula_layout.h"
 
 namespace msopgen {
 namespace formula {

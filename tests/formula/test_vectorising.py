@@ -15,8 +15,8 @@ e = exp(x - amax(x, -1, true))
 softmax = e / sum(e, -1, true)
 z = where(x > 0, x + a * (y - x) * y, tanh(x) + erf(y) * sigmoid(x) + log(y) / sqrt(y))
 """
-# Each is a function of its own: the four passes, the totals of the two reductions, and the 16-bit conversions.
-LOOPS = {"::Each": 4, "::Take": 2, "::Load": 2, "::Store": 2}
+# Each is a function of its own: five loops of the formula, two reductions' totals, and the ways in and out of a tile.
+LOOPS = {"::Each": 5, "::Take": 2, "::Read": 3, "::Write": 3}
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@
 
 #include <complex>
 
-#include "formula_program.h"
+#include "formula_tiles.h"
 
 namespace msopgen {
 namespace formula {

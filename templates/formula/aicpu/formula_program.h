@@ -1,172 +1,299 @@
-// Runs a formula. Its header states the passes, each as a function of one element, and Run() loops over them.
+// Runs a formula. Its header states each value in turn, which only checks shapes, and Run() then computes them.
 #ifndef MSOPGEN_FORMULA_PROGRAM_H_
 #define MSOPGEN_FORMULA_PROGRAM_H_
 
-#include "formula_reductions.h"
+#include "formula_stages.h"
 
 namespace msopgen {
 namespace formula {
 
-class Stage {
- public:
-  virtual ~Stage() {}
-  virtual void Compute(const Tile& tile) const = 0;
-
-  std::vector<Channel*> ports;
+// A tensor whose elements are read as T.
+template <typename T>
+struct Array {
+  using Item = const T;
+  const Place* place;
 };
 
-template <typename Body, typename... Items>
-class Loop : public Stage {
- public:
-  explicit Loop(const Body& body) : body_(body) {}
+template <typename T>
+struct Sink {
+  using Item = T;
+  const Place* place;
+};
 
-  void Compute(const Tile& tile) const override { Open<Items...>(tile, 0); }
+using Places = std::initializer_list<const Place*>;
 
- private:
-  // Opens one port after another, gathering their elements as arguments.
-  template <typename Next, typename... Rest, typename... Opened>
-  void Open(const Tile& tile, size_t port, Opened*... items) const {
-    Open<Rest...>(tile, port + 1, items..., static_cast<Next*>(ports[port]->Open(tile)));
+MSOPGEN_ONCE inline bool IsDense(const Layout& layout) {
+  const Layout dense = Dense(layout.dims);
+  for (size_t axis = 0; axis < layout.dims.size(); ++axis) {
+    if (layout.dims[axis] != 1 && layout.strides[axis] != dense.strides[axis]) return false;
   }
+  return true;
+}
 
-  template <int = 0>
-  void Open(const Tile& tile, size_t, Items*... items) const { Each(body_, tile.count(), items...); }
+// The function that stores what another returns.
+template <typename Function, typename T, typename... Operands>
+struct Storing {
+  void operator()(const Operands&... items, T& result) const { result = function(items...); }
 
-  // An output may be the memory of an input, but no element reads what another writes.
-  __attribute__((flatten, noinline)) static void Each(const Body body, int64_t count, Items*... items) {
-#if defined(__clang__)
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
-#endif
-    for (int64_t i = 0; i < count; ++i) body(items[i]...);
-  }
-
-  Body body_;
+  Function function;
 };
 
 class Program {
  public:
   explicit Program(const Block& block) : block_(block) {}
-  MSOPGEN_ONCE ~Program() {}
+  Program(const Program&) = delete;
+
+  MSOPGEN_ONCE ~Program() {
+    while (const Owned* item = owned_) {
+      owned_ = item->earlier;
+      delete item;
+    }
+  }
 
   // An absent input is a scalar.
   template <typename T>
-  MSOPGEN_ONCE Source<T>* Input(const char* name, const Tensor& tensor, bool changes = false) {
-    static const T nothing = T();
-    const int64_t operand = schedule_.Input(name, tensor.view.shape(), changes);
-    if (!tensor) return Own(new Source<T>(operand, &nothing, Converter<T>()));
-    return Own(new Source<T>(operand, tensor.data, ConverterFor<T>(tensor.view.dtype())));
+  MSOPGEN_ONCE Array<T> Input(const Tensor& tensor) {
+    static T nothing = T();
+    if (!tensor) return {Port(Codec::Of<T>(), &nothing, Dims())};
+    return {Port(CodecFor<T>(tensor.view.dtype(), &nothing), tensor.data, tensor.view.shape())};
+  }
+
+  // What is written to an absent output is dropped.
+  template <typename T>
+  MSOPGEN_ONCE Sink<T> Output(const Tensor& tensor) {
+    if (!tensor) return {Port(Codec{nullptr, nullptr, Codec::Renew<T>, sizeof(T), false}, nullptr, Dims())};
+    return {Input<T>(tensor).place};
+  }
+
+  // An input that changes in place.
+  template <typename T>
+  Sink<T> Output(const Tensor& tensor, Array<T> old) { return tensor ? Sink<T>{old.place} : Output<T>(tensor); }
+
+  // A tensor without axes.
+  template <typename T>
+  Array<T> Single(const T& value) { return Map<T>([value] { return value; }); }
+
+  template <typename T>
+  T Fit(const char* name, int64_t value) {
+    const T fitted = views_.Fit<T>(name, value);
+    Check();
+    return fitted;
+  }
+
+  MSOPGEN_ONCE void Fail(const std::string& problem) { msopgen::detail::Raise(Invalid(problem)); }
+
+  // `function` is given one element of each operand.
+  template <typename T, typename Function, typename... Operands>
+  Array<T> Map(Function function, Array<Operands>... operands) {
+    return {Mapped(Codec::Of<T>(), Returning<T, Operands...>(function), {operands.place...})};
+  }
+
+  // `function` is given one element of each operand, and a reference to one of each output.
+  template <typename Function, typename... Ports>
+  void Store(Function function, Ports... ports) {
+    Stored(Own(new Loop<Function, typename Ports::Item...>(function)), {ports.place...},
+           {!std::is_const<typename Ports::Item>::value...});
   }
 
   template <typename T>
-  MSOPGEN_ONCE Sink<T>* Output(const char* name, const Tensor& tensor) { return Own(new Sink<T>(name, tensor)); }
-
-  template <typename T>
-  T Fit(const char* name, int64_t value) { return schedule_.Fit<T>(name, value); }
-
-  void Fail(const std::string& problem) { schedule_.Fail(problem); }
-
-  // `term` is given one element of each operand.
-  template <typename Op, typename Term, typename... Operands, typename T = typename Op::Value>
-  Source<T>* Reduce(const char* name, const Dims& axes, bool keep_dims, Term term, Source<Operands>*... operands) {
-    const auto body = [term](T& out, Operands... items) { out = term(items...); };
-    Stage* stage = Add(new Loop<decltype(body), T, const Operands...>(body), {operands...});
-    const int64_t result = AddReduction(name, axes, keep_dims, Op::kMayBeEmpty);
-    Totals<Op>* totals = Own(new Totals<Op>(schedule_.passes.back()));
-    stage->ports.insert(stage->ports.begin(), totals);
-    return Own(new Source<T>(result, totals->results(), Converter<T>()));
+  Array<T> Span(Array<T> x, int64_t axis, int64_t start, int64_t stop, int64_t step) {
+    return {Viewed(x.place, views_.Span(x.place->layout, axis, start, stop, step))};
   }
 
-  // `body` is given one element of each operand, and a reference to one of each output.
-  template <typename Body, typename... Ports>
-  void Map(Body body, Ports*... ports) {
-    Add(new Loop<Body, typename Ports::Item...>(body), {ports...});
-    schedule_.Map(operands_, outputs_);
+  template <typename T>
+  Array<T> Pick(Array<T> x, int64_t axis, int64_t at) {
+    return {Viewed(x.place, views_.Pick(x.place->layout, axis, at))};
+  }
+
+  template <typename T>
+  Array<T> NewAxis(Array<T> x, int64_t axis) { return {Viewed(x.place, views_.NewAxis(x.place->layout, axis))}; }
+
+  template <typename T>
+  Array<T> Transpose(Array<T> x, const Dims& order) {
+    return {Viewed(x.place, views_.Transpose(x.place->layout, order))};
+  }
+
+  template <typename T>
+  Array<T> BroadcastTo(Array<T> x, const Dims& dims) {
+    return {Viewed(x.place, views_.BroadcastTo(x.place->layout, dims))};
+  }
+
+  // With elements of its own, which follow one another.
+  template <typename T>
+  Array<T> Copy(Array<T> x) { return {Copied(Codec::Of<T>(), x.place)}; }
+
+  template <typename T>
+  MSOPGEN_ONCE Array<T> Reshape(Array<T> x, const Dims& dims) {
+    const Place* dense = (IsDense(x.place->layout) ? x : Copy(x)).place;
+    return {Viewed(dense, views_.Reshape(dense->layout, dims))};
   }
 
   MSOPGEN_ONCE Status Run() {
-    Check();
-    if (!schedule_.Reduces() && !schedule_.Overwrites()) {
-      RunBatches(Range{0, 1}, 1, block_);
-      return Ok();
+    const int64_t phases = AssignPhases(last_);
+    // Blocks cannot wait for one another. They share the last phase, if the others are cheap enough for each to repeat.
+    double repeated = 0, shared = 0;
+    bool repeats_writes = false;
+    for (const Stage* stage = last_; stage != nullptr; stage = stage->previous) {
+      if (stage->phase < 0) continue;
+      (stage->phase > 0 ? repeated : shared) += static_cast<double>(stage->count) * static_cast<double>(stage->cost);
+      for (const Access* access : stage->accesses) {
+        const Storage& storage = *access->storage;
+        repeats_writes = repeats_writes || (stage->phase > 0 && storage.is_port && storage.first_write >= 0);
+      }
     }
-    // Blocks cannot wait for one another, so each takes whole batches: a few at a time, which then stay in the cache.
-    const int64_t batches = schedule_.Batches();
-    const int64_t length = schedule_.passes[0].results / batches * schedule_.passes[0].terms;
-    const int64_t step = 1 + 8 * kTileLength / (length + 1);
-    const Range own = block_.Share(batches);
-    for (int64_t batch = own.first; batch < own.last; batch += step) {
-      RunBatches(Range{batch, std::min(batch + step, own.last)}, batches, Block{0, 1});
+    const bool is_shared = !repeats_writes && repeated * static_cast<double>(block_.count) <= shared;
+    for (int64_t phase = phases; phase-- > 0 && (is_shared || block_.id == 0);) {
+      std::vector<Stage*> stages;
+      for (Stage* stage = last_; stage != nullptr; stage = stage->previous) {
+        if (stage->phase == phase) stages.push_back(stage);
+      }
+      std::reverse(stages.begin(), stages.end());
+      RunPhase(stages, is_shared && phase == 0 ? block_ : Block{0, 1});
     }
     return Ok();
   }
 
- private:
+  // The rest is for the headers of other kinds of stage.
+
   template <typename Kind>
-  Kind* Own(Kind* port) {
-    Keep(port);
-    return port;
+  Kind* Own(Kind* item) {
+    item->earlier = owned_;
+    owned_ = item;
+    return item;
   }
 
-  MSOPGEN_ONCE void Keep(Channel* port) { ports_.push_back(std::unique_ptr<Channel>(port)); }
-
-  MSOPGEN_ONCE Stage* Add(Stage* stage, std::initializer_list<Channel*> ports) {
-    stages_.push_back(std::unique_ptr<Stage>(stage));
-    stage->ports = ports;
-    operands_.clear();
-    outputs_.clear();
-    for (const Channel* port : ports) port->List(&operands_, &outputs_);
-    return stage;
+  template <typename T, typename... Operands, typename Function>
+  const Body* Returning(const Function& function) {
+    using Store = Storing<Function, T, Operands...>;
+    return Own(new Loop<Store, const Operands..., T>(Store{function}));
   }
 
-  MSOPGEN_ONCE int64_t AddReduction(const char* name, const Dims& axes, bool keep_dims, bool may_be_empty) {
-    const int64_t result = schedule_.Reduce(name, operands_, axes, keep_dims, may_be_empty);
+  MSOPGEN_ONCE const Place* Temporary(const Codec& codec, const Dims& dims) {
+    const Place* place = Port(codec, nullptr, dims);
+    place->storage->is_port = false;
+    return place;
+  }
+
+  MSOPGEN_ONCE const Place* Viewed(const Place* place, const Layout& layout) {
     Check();
+    return Own(new Place(place->storage, layout));
+  }
+
+  MSOPGEN_ONCE const Place* Port(const Codec& codec, void* data, const Dims& dims) {
+    return Own(new Place(Own(new Storage(codec, data, Count(dims))), Dense(dims)));
+  }
+
+  // Makes it count from the front.
+  MSOPGEN_ONCE size_t Axis(const Dims& dims, int64_t axis) {
+    views_.HasAxis(dims, &axis);
+    Check();
+    return static_cast<size_t>(axis);
+  }
+
+  MSOPGEN_ONCE Dims Broadcast(const Dims& a, const Dims& b) {
+    const Dims whole = views_.Broadcast(a, b);
+    Check();
+    return whole;
+  }
+
+  MSOPGEN_ONCE Dims Broadcast(Places places) {
+    Dims whole;
+    for (const Place* place : places) whole = Broadcast(whole, place->layout.dims);
+    return whole;
+  }
+
+  // The layout broadcasts to the stage's shape.
+  MSOPGEN_ONCE Access* Attach(Stage* stage, Storage* storage, const Layout& layout, bool writes, bool is_tiled) {
+    Access* access = Own(new Access);
+    access->strides = views_.BroadcastTo(layout, stage->dims).strides;
+    Check();
+    access->storage = storage;
+    access->offset = layout.offset;
+    access->writes = writes;
+    access->count = storage->count;
+    stage->accesses.push_back(access);
+    stage->tiled += is_tiled;
+    return access;
+  }
+
+  // It has the shape that they broadcast to, and a tile of each.
+  MSOPGEN_ONCE void Begin(Stage* stage, Places operands) {
+    stage->dims = Broadcast(operands);
+    for (const Place* place : operands) Attach(stage, place->storage, place->layout, false, true);
+  }
+
+  MSOPGEN_ONCE void Add(Stage* stage) {
+    stage->Prepare();
+    stage->previous = last_;
+    last_ = stage;
+  }
+
+  MSOPGEN_ONCE void Copy(const Place* from, Storage* to, const Layout& layout) {
+    Stage* stage = Own(new Copying);
+    stage->dims = layout.dims;
+    Attach(stage, to, layout, true, true);
+    Attach(stage, from->storage, from->layout, false, false);
+    Add(stage);
+  }
+
+  MSOPGEN_ONCE const Place* Copied(const Codec& codec, const Place* from) {
+    const Place* copy = Temporary(codec, from->layout.dims);
+    Copy(from, copy->storage, copy->layout);
+    return copy;
+  }
+
+  std::string no_answer;  // why a reduction has none, which matters only to an output that has elements
+
+ private:
+  void Check() {
+    if (!views_.error.empty()) Fail(views_.error);
+  }
+
+  MSOPGEN_ONCE const Place* Mapped(const Codec& codec, const Body* body, Places operands) {
+    Stage* stage = Own(new Mapping(body));
+    Begin(stage, operands);
+    const Place* result = Temporary(codec, stage->dims);
+    Attach(stage, result->storage, result->layout, true, true);
+    Add(stage);
     return result;
   }
 
-  MSOPGEN_ONCE void Check() const {
-    if (!schedule_.error.empty()) msopgen::detail::Raise(Invalid(schedule_.error));
-  }
-
-  MSOPGEN_ONCE void RunBatches(Range own, int64_t batches, Block block) const {
-    for (size_t i = 0; i < stages_.size(); ++i) {
-      const Pass& pass = schedule_.passes[i];
-      const int64_t each = pass.axes[0].size / batches;
-      const Range rows = {own.first * each, own.last * each};
-      for (Channel* port : stages_[i]->ports) port->Start(pass, rows);
-      RunTiles(*stages_[i], pass, rows, block);
-      for (Channel* port : stages_[i]->ports) port->Finish(pass, rows);
-    }
-  }
-
-  // This block's share of the tiles that cover `rows` of the first axis.
-  static void RunTiles(const Stage& stage, const Pass& pass, Range rows, Block block) {
-    Tile tile = {&pass, pass.CutFor(kTileLength), 0, Dims(pass.operands.size() + 1)};
-    const auto range = [&](size_t axis) { return axis == 0 ? rows : Range{0, pass.axes[axis].size}; };
-    const auto step = [&](size_t axis) { return axis == tile.cut.axis ? tile.cut.chunk : 1; };
-    const auto steps = [&](size_t axis) { return CeilDiv(range(axis).last - range(axis).first, step(axis)); };
-    int64_t tiles = 1;
-    for (size_t axis = 0; axis <= tile.cut.axis; ++axis) tiles *= steps(axis);
-    for (int64_t number : block.Share(tiles)) {
-      for (int64_t& offset : tile.offsets) offset = 0;
-      for (size_t axis = tile.cut.axis + 1; axis-- > 0; number /= steps(axis)) {
-        const int64_t index = range(axis).first + number % steps(axis) * step(axis);
-        if (axis == tile.cut.axis) tile.rows = std::min(tile.cut.chunk, range(axis).last - index);
-        for (size_t i = 0; i < tile.offsets.size(); ++i) tile.offsets[i] += index * pass.axes[axis].strides[i];
+  // An output has as many elements as the values have, or they are broadcast to it.
+  MSOPGEN_ONCE void Stored(const Body* body, Places places, std::initializer_list<bool> are_written) {
+    Stage* stage = Own(new Mapping(body));
+    Dims own;
+    const Place* output = nullptr;
+    const bool* writes = are_written.begin();
+    for (const Place* place : places) {
+      if (!*writes++) {
+        own = Broadcast(own, place->layout.dims);
+      } else if (place->storage->codec.write != nullptr) {
+        output = place;
       }
-      stage.Compute(tile);
-      for (Channel* port : stage.ports) port->Close(tile);
     }
+    if (output == nullptr) return;
+    stage->dims = output->storage->count == Count(own) ? own : output->layout.dims;
+    if (Count(stage->dims) != 0 && !no_answer.empty()) Fail(no_answer);
+    Views trial;
+    trial.BroadcastTo(Dense(own), stage->dims);
+    writes = are_written.begin();
+    for (const Place* place : places) {
+      Storage* storage = place->storage;
+      if (!*writes++) {
+        if (trial.error.empty()) Attach(stage, storage, place->layout, false, true);
+      } else if (storage->codec.write == nullptr || (trial.error.empty() && storage->count == Count(stage->dims))) {
+        Attach(stage, storage, Dense(stage->dims), true, true);
+      } else {
+        Fail("an output has shape " + Text(place->layout.dims) + ", but the formula gives " + Text(own));
+      }
+    }
+    Add(stage);
   }
 
   Block block_;
-  Schedule schedule_;
-  std::vector<std::unique_ptr<Channel>> ports_;
-  std::vector<std::unique_ptr<Stage>> stages_;
-  Dims operands_;  // of the last stage
-  std::vector<Operand> outputs_;
+  Views views_;
+  Owned* owned_ = nullptr;
+  Stage* last_ = nullptr;
 };
 
 }  // namespace formula

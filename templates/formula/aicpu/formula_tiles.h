@@ -1,60 +1,13 @@
-// How a pass of a formula reads and writes its tensors: a tile at a time, as plain arrays of the type it computes in.
+// How a formula reads and writes its tensors: a tile at a time, as plain arrays of the type that it computes in.
 #ifndef MSOPGEN_FORMULA_TILES_H_
 #define MSOPGEN_FORMULA_TILES_H_
 
-#include <memory>
-
+#include "formula_layout.h"
 #include "formula_math.h"
-#include "formula_schedule.h"
 #include "kernel.h"
 
 namespace msopgen {
 namespace formula {
-
-const int64_t kTileLength = 2048;  // so that the tiles of a pass stay in the nearest cache
-
-// Part of a pass: `rows` indices of the axis that is cut.
-struct Tile {
-  size_t PositionOf(int64_t operand) const {
-    size_t position = 0;
-    while (pass->operands[position] != operand) ++position;
-    return position;
-  }
-
-  int64_t Size(size_t axis) const { return axis == cut.axis ? rows : pass->axes[axis].size; }
-
-  // The number of distinct elements that the operand at this position has in the tile.
-  int64_t Extent(size_t position) const {
-    int64_t extent = 1;
-    for (size_t axis = cut.axis; axis < pass->axes.size(); ++axis) {
-      extent += (Size(axis) - 1) * pass->axes[axis].strides[position];
-    }
-    return extent;
-  }
-
-  int64_t count() const { return rows * cut.inner; }
-
-  const Pass* pass;
-  Cut cut;
-  int64_t rows;
-  Dims offsets;  // in each operand, and last in the result
-};
-
-template <typename T>
-class Buffer {
- public:
-  // What it held is lost if it has to grow.
-  __attribute__((noinline)) T* Reserve(int64_t count) {
-    if (count > capacity_) items_.reset(new T[static_cast<size_t>(capacity_ = count)]);
-    return items_.get();
-  }
-
-  T* data() const { return items_.get(); }
-
- private:
-  std::unique_ptr<T[]> items_;
-  int64_t capacity_ = 0;
-};
 
 template <typename Result, typename Value>
 Result To(const Value& value, typename std::enable_if<!std::is_same<Result, Value>::value>::type* = nullptr) {
@@ -63,6 +16,29 @@ Result To(const Value& value, typename std::enable_if<!std::is_same<Result, Valu
 
 template <typename Result>
 const Result& To(const typename std::common_type<Result>::type& value) { return value; }
+
+// As Convert(), in steps that vectorise.
+template <>
+inline int32_t To<int32_t, float>(const float& value, void*) {
+  const float turn = 4294967296.0f, rest = value - Rint(value * (1 / turn)) * turn;
+  return static_cast<int32_t>(Where(rest < turn / 2, rest, Where(IsNan(rest), 0.0f, -turn / 2)));
+}
+
+// What sums and products are carried in.
+template <typename T>
+struct Precise {
+  using Type = typename std::conditional<std::is_same<T, float>::value, double, T>::type;
+};
+
+// Specialised for complex numbers.
+template <typename T>
+struct Ends {
+  using Limits = std::numeric_limits<T>;
+  static T Highest() { return Limits::has_infinity ? Limits::infinity() : Limits::max(); }
+  static T Lowest() { return Limits::has_infinity ? -Limits::infinity() : Limits::lowest(); }
+  static T Greater(T a, T b) { return Maximum(a, b); }
+  static T Lesser(T a, T b) { return Minimum(a, b); }
+};
 
 // A port, whatever its view's type, so that a formula is compiled once for all dtypes that are computed alike.
 struct Tensor {
@@ -85,137 +61,182 @@ struct Tensor {
   void* data;
 };
 
-// Converts between a run of a tensor's elements and the type that they are computed in.
-template <typename T>
-struct Converter {
-  template <typename Narrow>
-  static Converter Of() { return Converter{Load<Narrow>, Store<Narrow>}; }
-
-  template <typename Narrow>
-  static void Load(const void* from, int64_t offset, T* __restrict to, int64_t count) {
-    for (int64_t i = 0; i < count; ++i) to[i] = Convert<T>(static_cast<const Narrow*>(from)[offset + i]);
-  }
-
-  template <typename Narrow>
-  static void Store(void* to, int64_t offset, const T* __restrict from, int64_t count) {
-    for (int64_t i = 0; i < count; ++i) static_cast<Narrow*>(to)[offset + i] = Convert<Narrow>(from[i]);
-  }
-
-  // Both are null when the elements are of type T.
-  void (*load)(const void*, int64_t, T*, int64_t);
-  void (*store)(void*, int64_t, const T*, int64_t);
+// Rows of a tensor's elements. In a tile they follow one another.
+struct Strip {
+  int64_t offset, rows, row_stride, count, stride;
 };
 
+template <typename From, typename Result>
+void ConvertRun(const From* __restrict from, Result* __restrict to, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] = To<Result>(from[i]);
+}
+
+#if defined(__aarch64__)
+typedef __fp16 __attribute__((may_alias)) MachineHalf;
+
+inline void ConvertRun(const Half* __restrict from, float* __restrict to, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) to[i] = reinterpret_cast<const MachineHalf*>(from)[i];
+}
+
+inline void ConvertRun(const float* __restrict from, Half* __restrict to, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) reinterpret_cast<MachineHalf*>(to)[i] = from[i];
+}
+#elif defined(__F16C__)
+// The header that has these two instructions would double the time of a build.
+#if defined(__AVX512F__)
+const int64_t kConverted = 16;
+#else
+const int64_t kConverted = 8;
+#endif
+typedef float Floats __attribute__((vector_size(4 * kConverted), may_alias, aligned(4)));
+typedef uint16_t Halves __attribute__((vector_size(2 * kConverted), may_alias, aligned(2)));
+
+inline void ConvertSome(const Half* from, float* to) {
+  asm("vcvtph2ps %1, %0" : "=v"(*reinterpret_cast<Floats*>(to)) : "m"(*reinterpret_cast<const Halves*>(from)));
+}
+
+inline void ConvertSome(const float* from, Half* to) {
+  asm("vcvtps2ph $0, %1, %0" : "=v"(*reinterpret_cast<Halves*>(to)) : "v"(*reinterpret_cast<const Floats*>(from)));
+}
+
+// The last step overlaps the one before it.
+template <typename From, typename Result>
+void ConvertHalves(const From* __restrict from, Result* __restrict to, int64_t count) {
+  if (count < kConverted) return ConvertRun<From, Result>(from, to, count);
+  // The tensor's next tiles arrive while this one is computed.
+  const uintptr_t ahead = reinterpret_cast<uintptr_t>(sizeof(From) == 2 ? static_cast<const void*>(from) : to) + 8192;
+  for (int64_t i = 0; i < count - kConverted; i += kConverted) {
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + 2 * i), 0, 2);
+    ConvertSome(from + i, to + i);
+  }
+  ConvertSome(from + count - kConverted, to + count - kConverted);
+}
+
+inline void ConvertRun(const Half* from, float* to, int64_t count) { ConvertHalves(from, to, count); }
+inline void ConvertRun(const float* from, Half* to, int64_t count) { ConvertHalves(from, to, count); }
+#endif
+
+// In whole vectors, of which the last overlaps the one before it.
 template <typename T>
-Converter<T> ConverterFor(aicpu::DataType) { return {}; }
-
-template <>
-inline Converter<float> ConverterFor(aicpu::DataType dtype) {
-  if (dtype == aicpu::DT_FLOAT) return {};
-  return dtype == aicpu::DT_FLOAT16 ? Converter<float>::Of<Half>() : Converter<float>::Of<BFloat16>();
+void Fill(const T value, T* to, int64_t count) {
+  const int64_t width = 16;
+  for (int64_t i = 0; i < count && count < width; ++i) to[i] = value;
+  for (int64_t next = 0; next < count && count >= width; next += width) {
+    T* some = to + std::min(next, count - width);
+    for (int64_t i = 0; i < width; ++i) some[i] = value;
+  }
 }
 
-template <>
-inline Converter<int32_t> ConverterFor(aicpu::DataType dtype) {
-  if (dtype == aicpu::DT_INT32) return {};
-  if (dtype == aicpu::DT_INT16) return Converter<int32_t>::Of<int16_t>();
-  return dtype == aicpu::DT_INT8 ? Converter<int32_t>::Of<int8_t>() : Converter<int32_t>::Of<uint8_t>();
-}
+// All that the loops over tiles need to know of an element type, so that they are compiled only once.
+struct Codec {
+  using Mover = void (*)(void* data, const Strip& strip, void* tile);
 
-template <>
-inline Converter<int64_t> ConverterFor(aicpu::DataType dtype) {
-  if (dtype == aicpu::DT_INT64) return {};
-  return dtype == aicpu::DT_UINT32 ? Converter<int64_t>::Of<uint32_t>() : Converter<int64_t>::Of<uint16_t>();
-}
-
-// What a pass reads or writes.
-class Channel {
- public:
-  virtual ~Channel() {}
-  virtual void List(Dims* /* operands */, std::vector<Operand>* /* outputs */) const {}
-  // Before and after a run of rows of the pass's first axis.
-  virtual void Start(const Pass&, Range) {}
-  virtual void Finish(const Pass&, Range) {}
-  // Before and after each tile. Open gives its elements.
-  virtual void* Open(const Tile& tile) = 0;
-  virtual void Close(const Tile&) {}
-};
-
-// An input, or the result of a reduction.
-template <typename T>
-class Source : public Channel {
- public:
-  using Item = const T;
-
-  Source(int64_t operand, const void* data, Converter<T> converter)
-      : operand_(operand), data_(data), converter_(converter) {}
-
-  void List(Dims* operands, std::vector<Operand>*) const override { operands->push_back(operand_); }
-
-  void* Open(const Tile& tile) override {
-    const size_t position = tile.PositionOf(operand_);
-    const int64_t offset = tile.offsets[position];
-    const int64_t extent = tile.Extent(position);
-    // A broadcast row or scalar is the same in one tile after another.
-    if (tile.pass == spread_pass_ && offset == spread_offset_ && tile.rows == spread_rows_) return spread_.data();
-    if (converter_.load != nullptr) converter_.load(data_, offset, converted_.Reserve(extent), extent);
-    const T* items = converter_.load != nullptr ? converted_.data() : static_cast<const T*>(data_) + offset;
-    if (extent == tile.count()) return const_cast<T*>(items);
-    Spread(tile, position, tile.cut.axis, items, spread_.Reserve(tile.count()));
-    spread_pass_ = tile.pass;
-    spread_offset_ = offset;
-    spread_rows_ = tile.rows;
-    return spread_.data();
+  template <typename T, typename Held = T>
+  static Codec Of() {
+    return Codec{Read<T, Held>, Write<T, Held>, Renew<T>, sizeof(T), std::is_same<T, Held>::value};
   }
 
- private:
-  __attribute__((noinline)) static T* Spread(const Tile& tile, size_t position, size_t axis, const T* from, T* to) {
-    const int64_t size = tile.Size(axis);
-    const int64_t stride = tile.pass->axes[axis].strides[position];
-    if (axis + 1 == tile.pass->axes.size()) {
-      return stride == 0 ? std::fill_n(to, size, *from) : std::copy_n(from, size, to);
+  template <typename T, typename Held>
+  static void Read(void* data, const Strip& given, void* tile) {
+    const Strip strip = given;
+    for (int64_t row = 0; row < strip.rows; ++row) {
+      const Held* from = static_cast<const Held*>(data) + (strip.offset + row * strip.row_stride);
+      T* to = static_cast<T*>(tile) + row * strip.count;
+      if (strip.stride == 1) {
+        ConvertRun(from, to, strip.count);
+      } else if (strip.stride == 0) {
+        Fill<T>(To<T>(*from), to, strip.count);
+      } else {
+        for (int64_t i = 0; i < strip.count; ++i) to[i] = To<T>(from[i * strip.stride]);
+      }
     }
-    for (int64_t i = 0; i < size; ++i) to = Spread(tile, position, axis + 1, from + i * stride, to);
-    return to;
   }
 
-  int64_t operand_;
-  const void* data_;
-  Converter<T> converter_;
-  Buffer<T> converted_;
-  Buffer<T> spread_;
-  const Pass* spread_pass_ = nullptr;
-  int64_t spread_offset_ = 0;
-  int64_t spread_rows_ = 0;
+  // Only a tensor of the formula's own, which has its type, is written with gaps.
+  template <typename T, typename Held>
+  static void Write(void* data, const Strip& given, void* tile) {
+    const Strip strip = given;
+    for (int64_t row = 0; row < strip.rows; ++row) {
+      Held* to = static_cast<Held*>(data) + (strip.offset + row * strip.row_stride);
+      const T* from = static_cast<const T*>(tile) + row * strip.count;
+      if (strip.stride == 1 || !std::is_same<T, Held>::value) {
+        ConvertRun(from, to, strip.count);
+      } else {
+        for (int64_t i = 0; i < strip.count; ++i) to[i * strip.stride] = To<Held>(from[i]);
+      }
+    }
+  }
+
+  // Frees an array, and makes another unless the count is 0.
+  template <typename T>
+  MSOPGEN_ONCE static void* Renew(void* old, int64_t count) {
+    delete[] static_cast<T*>(old);
+    return count == 0 ? nullptr : new T[static_cast<size_t>(count)];
+  }
+
+  Mover read, write;
+  void* (*renew)(void*, int64_t);
+  int64_t size;    // of an element of a tile
+  bool is_direct;  // the tensor holds the type of the tiles
 };
 
-// An output. What is written to an absent one is dropped.
+// By the type that is computed in, which the pointer gives.
 template <typename T>
-class Sink : public Channel {
+Codec CodecFor(aicpu::DataType dtype, float*) {
+  if (dtype == aicpu::DT_FLOAT) return Codec::Of<T>();
+  return dtype == aicpu::DT_FLOAT16 ? Codec::Of<T, Half>() : Codec::Of<T, BFloat16>();
+}
+
+template <typename T>
+Codec CodecFor(aicpu::DataType dtype, int32_t*) {
+  if (dtype == aicpu::DT_INT32) return Codec::Of<T>();
+  if (dtype == aicpu::DT_INT16) return Codec::Of<T, int16_t>();
+  return dtype == aicpu::DT_INT8 ? Codec::Of<T, int8_t>() : Codec::Of<T, uint8_t>();
+}
+
+template <typename T>
+Codec CodecFor(aicpu::DataType dtype, int64_t*) {
+  if (dtype == aicpu::DT_INT64) return Codec::Of<T>();
+  return dtype == aicpu::DT_UINT32 ? Codec::Of<T, uint32_t>() : Codec::Of<T, uint16_t>();
+}
+
+template <typename T>
+Codec CodecFor(aicpu::DataType, void*) { return Codec::Of<T>(); }
+
+// An array that starts at a line of the cache.
+class Memory {
  public:
-  using Item = T;
+  Memory() {}
+  Memory(const Memory&) = delete;
+  ~Memory() { Free(); }
 
-  Sink(const char* name, const Tensor& tensor)
-      : name_(name), tensor_(tensor), converter_(tensor ? ConverterFor<T>(tensor.view.dtype()) : Converter<T>()) {}
-
-  void List(Dims*, std::vector<Operand>* outputs) const override {
-    if (tensor_) outputs->push_back(Operand{name_, tensor_.view.shape(), false});
+  // What it held is lost if it has to grow.
+  char* Reserve(void* (*renew)(void*, int64_t), int64_t size, int64_t count) {
+    if (count > capacity_) Grow(renew, size, count);
+    return start_;
   }
 
-  void* Open(const Tile& tile) override {
-    if (!tensor_ || converter_.store != nullptr) return buffer_.Reserve(tile.count());
-    return static_cast<T*>(tensor_.data) + tile.offsets.back();
-  }
+  template <typename T>
+  T* Reserve(int64_t count) { return reinterpret_cast<T*>(Reserve(Codec::Renew<T>, sizeof(T), count)); }
 
-  void Close(const Tile& tile) override {
-    if (converter_.store != nullptr) converter_.store(tensor_.data, tile.offsets.back(), buffer_.data(), tile.count());
+  MSOPGEN_ONCE void Free() {
+    if (items_ != nullptr) items_ = renew_(items_, capacity_ = 0);
   }
 
  private:
-  const char* name_;
-  Tensor tensor_;
-  Converter<T> converter_;
-  Buffer<T> buffer_;
+  __attribute__((noinline)) void Grow(void* (*renew)(void*, int64_t), int64_t size, int64_t count) {
+    Free();
+    const int64_t line = 64;
+    items_ = (renew_ = renew)(nullptr, count + line / size);
+    const int64_t gap = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(items_) % line);
+    start_ = static_cast<char*>(items_) + gap / size * size;
+    capacity_ = count;
+  }
+
+  void* (*renew_)(void*, int64_t) = nullptr;
+  void* items_ = nullptr;
+  char* start_ = nullptr;
+  int64_t capacity_ = 0;
 };
 
 }  // namespace formula
