@@ -194,7 +194,7 @@
   attr: [{name: axis, param_type: optional, type: int, default_value: -1}]
 
 - op: Rotate
-  compute: y = x * exp(angle)
+  compute: y = concatenate([x @ exp(angle), x], -1)
   input_desc: [{name: x, type: complex64}, {name: angle, type: complex64}]
   output_desc: [{name: y, type: complex64}]
 

@@ -241,7 +241,7 @@ inline Shape Matmul(const Shape& a, const Shape& b) {
 // Those of `whole` that the shape lacks, or in which only it has size 1.
 inline Shape BroadcastAxes(const Shape& shape, const Shape& whole) {
   if (shape.Fault() != nullptr) return Shape::Unknown(shape.Fault());
-  const auto spreads = [&](const Dim& axis) { return axis + Rank(shape) < 0 || (shape[axis] == 1 && whole[axis] != 1); };
+  const auto spreads = [&](const Dim& at) { return at + Rank(shape) < 0 || (shape[at] == 1 && whole[at] != 1); };
   return ForIf([](const Dim& axis) { return axis; }, spreads, Range(Dim(0) - Rank(whole), 0, 1));
 }
 

@@ -15,8 +15,8 @@ e = exp(x - amax(x, -1, true))
 softmax = e / sum(e, -1, true)
 z = where(x > 0, x + a * (y - x) * y, tanh(x) + erf(y) * sigmoid(x) + log(y) / sqrt(y))
 """
-# Each is a function of its own: five loops of the formula, two reductions' totals, and the ways in and out of a tile.
-LOOPS = {"::Each": 5, "::Take": 2, "::Read": 3, "::Write": 3}
+# Each is a function of its own: the totals of the two reductions, and the ways in and out of a tile.
+LOOPS = {"::Take": 2, "::Read": 3, "::Write": 1}
 
 
 @pytest.mark.slow
@@ -30,4 +30,7 @@ def test_every_loop_vectorises_with_the_packages_flags(tmp_path):
     subprocess.run([compiler, *flags, f"-I{API_HEADERS}", "-S", source], cwd=tmp_path, check=True)
     functions = re.split(r"^;; Function ", (tmp_path / "report").read_text(), flags=re.MULTILINE)
     titles = [text.partition("\n")[0] for text in functions if "loop vectorized" in text]
+    assert sum("::Each" in title for title in titles) == (root / "cpukernel/impl/mix_formula.h").read_text().count(
+        "[=]"
+    )
     assert {name: sum(name in title for title in titles) for name in LOOPS} == LOOPS

@@ -71,19 +71,11 @@ void ConvertRun(const From* __restrict from, Result* __restrict to, int64_t coun
   for (int64_t i = 0; i < count; ++i) to[i] = To<Result>(from[i]);
 }
 
+// The header that has these instructions would double the time of a build.
+#if defined(__aarch64__) || defined(__F16C__)
 #if defined(__aarch64__)
-typedef __fp16 __attribute__((may_alias)) MachineHalf;
-
-inline void ConvertRun(const Half* __restrict from, float* __restrict to, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) to[i] = reinterpret_cast<const MachineHalf*>(from)[i];
-}
-
-inline void ConvertRun(const float* __restrict from, Half* __restrict to, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) reinterpret_cast<MachineHalf*>(to)[i] = from[i];
-}
-#elif defined(__F16C__)
-// The header that has these two instructions would double the time of a build.
-#if defined(__AVX512F__)
+const int64_t kConverted = 4;
+#elif defined(__AVX512F__)
 const int64_t kConverted = 16;
 #else
 const int64_t kConverted = 8;
@@ -92,11 +84,19 @@ typedef float Floats __attribute__((vector_size(4 * kConverted), may_alias, alig
 typedef uint16_t Halves __attribute__((vector_size(2 * kConverted), may_alias, aligned(2)));
 
 inline void ConvertSome(const Half* from, float* to) {
+#if defined(__aarch64__)
+  asm("fcvtl %0.4s, %1.4h" : "=w"(*reinterpret_cast<Floats*>(to)) : "w"(*reinterpret_cast<const Halves*>(from)));
+#else
   asm("vcvtph2ps %1, %0" : "=v"(*reinterpret_cast<Floats*>(to)) : "m"(*reinterpret_cast<const Halves*>(from)));
+#endif
 }
 
 inline void ConvertSome(const float* from, Half* to) {
+#if defined(__aarch64__)
+  asm("fcvtn %0.4h, %1.4s" : "=w"(*reinterpret_cast<Halves*>(to)) : "w"(*reinterpret_cast<const Floats*>(from)));
+#else
   asm("vcvtps2ph $0, %1, %0" : "=v"(*reinterpret_cast<Halves*>(to)) : "v"(*reinterpret_cast<const Floats*>(from)));
+#endif
 }
 
 // The last step overlaps the one before it.
