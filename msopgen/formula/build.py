@@ -189,7 +189,7 @@ class _Builder:
         else:
             moved: Named = getattr(Moves(self.op, self._sizes, self._add, offset), name)(**args)
             return moved
-        if not any(value is arg for arg in args.values()):
+        if all(arg.order < value.order for arg in args.values() if isinstance(arg, Value)):
             self.uses[value] = Use(name, args)
         return value
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from msopgen.expr.parser import ExprError
 from msopgen.formula.nodes import (
@@ -37,7 +38,7 @@ from msopgen.formula.nodes import (
 )
 from msopgen.formula.printing import tree_of
 from msopgen.model.operator import Operator
-from msopgen.model.rules import Call, Literal, Name, Node, Symbol, walk
+from msopgen.model.rules import Call, Literal, Name, Node, Sort, Symbol, walk
 
 _MAX_NODES = 1000
 _SCALAR = Call("list", ())
@@ -203,16 +204,43 @@ def viewed(shape: Node, view: View) -> Node:
         case Transpose():
             return Call("transpose", (shape, view.permutation.written))
         case Reshape(dims):
-            is_shape = isinstance(dims.typed, Name) and dims.typed.symbol is Symbol.INPUT
-            is_made = isinstance(dims.written, Call) and dims.written.function in ("broadcast", "reduce", "matmul")
-            return dims.written if is_shape or is_made else Call("reshape", (shape, dims.written))
+            return dims.written if _has_sizes(dims.typed) else Call("reshape", (shape, dims.written))
         case BroadcastTo():
             return view.dims.written
         case _:
             assert_never(view)
 
 
-def split_of(shape: Node, view: View) -> tuple[int, int] | None:
+def _has_sizes(dims: Node) -> bool:
+    """Whether it is made from tensors' shapes in a way that cannot give a -1."""
+    match dims:
+        case Call("if" | "+" | "broadcast" | "matmul" | "given", args):
+            return all(_has_sizes(arg) for arg in args if arg.sort is Sort.INTS)
+        case Call("spliced", (shape, _, inner)):
+            return _has_sizes(shape) and _has_sizes(inner)
+        case Call("reduce" | "sliced" | "split" | "expand_dims" | "transpose" | "slice" | "*", (shape, *_)):
+            return _has_sizes(shape)
+        case Call("with_dim", (shape, _, Call("numel", (inner,)))):
+            return _has_sizes(shape) and _has_sizes(inner)
+        case Call("list", items):
+            return all(isinstance(item, Literal) and item.value != -1 for item in items)
+        case Call(function):
+            return function in ("reshape", "concat")
+        case _:
+            return isinstance(dims, Name) and dims.symbol in (Symbol.INPUT, Symbol.OPTIONAL_INPUT)
+
+
+class EqualPart(NamedTuple):
+    number: int
+    parts: int
+    axis: Node
+
+
+def split_of(shapes: Shapes, value: Load) -> EqualPart | None:
+    return _part_in(shapes.of(value.source), value.index[0]) if len(value.index) == 1 else None
+
+
+def _part_in(shape: Node, view: View) -> EqualPart | None:
     """Which of how many equal parts the view is, if `split` made it."""
     if isinstance(view, Span) and view.start and view.stop and not view.step:
         match view.stop.written:
@@ -225,10 +253,10 @@ def split_of(shape: Node, view: View) -> tuple[int, int] | None:
         if (view.start.written, view.stop.written) == part_of(
             shape, parts, view.axis.written, number
         ) and 0 <= number < parts:
-            return number, parts
+            return EqualPart(number, parts, view.axis.written)
     return None
 
 
 def _equal_part(shape: Node, view: Span) -> Node | None:
-    part = split_of(shape, view)
-    return Call("split", (shape, Literal(part[1]), view.axis.written)) if part else None
+    part = _part_in(shape, view)
+    return Call("split", (shape, Literal(part.parts), view.axis.written)) if part else None

@@ -60,8 +60,8 @@ _DEFINED = {
     "arccosh": ("x", "2 * arcsinh(sqrt((x - 1) / 2))"),
     "arctanh": ("x", "(log1p(x) - log1p(-x)) / 2"),
     "isfinite": ("x", "not (isnan(x) or isinf(x))"),
-    "fmax": ("a, b", "where(a > b or b != b, a, b)"),
-    "fmin": ("a, b", "where(a < b or b != b, a, b)"),
+    "fmax": ("a, b", "where(a >= b or b != b, a, b)"),
+    "fmin": ("a, b", "where(a <= b or b != b, a, b)"),
     "pow": ("a, b", "a ** b"),
     "matmul": ("a, b", "a @ b"),
     "logical_and": ("a, b", "a and b"),
@@ -147,22 +147,22 @@ def _arguments(call: Call, parameters: str) -> dict[str, Node]:
             raise ExprError(f"wrong number of arguments for `{call.function}`", call.offset, usage)
         if name in given:
             raise ExprError(f"`{call.function}` gets `{name}` twice", arg.offset, usage)
-        given[name] = NONE if arg == Name("None") else arg
+        given[name] = arg
     args = {name: given.get(name) or (default and placed(default, call.offset)) for name, default in defaults.items()}
     if None in args.values():
         raise ExprError(f"wrong number of arguments for `{call.function}`", call.offset, usage)
-    return {name: arg for name, arg in args.items() if arg}
+    return {name: NONE if arg == Name("None") else arg for name, arg in args.items() if arg}
 
 
 @cache
 def _defaults(parameters: str) -> dict[str, Node | None]:
     pairs = (parameter.partition("=") for parameter in parameters.split(", "))
-    return {name: _lines(text)[0][1] if text else None for name, _, text in pairs}
+    return {name: lines_of(text)[0][1] if text else None for name, _, text in pairs}
 
 
 def definition(name: str) -> list[tuple[Node, Node]]:
     """The lines of a function that is a formula, of which the last gives its result. None for any other."""
-    return _lines(_DEFINED[name][1]) if name in _DEFINED else []
+    return lines_of(_DEFINED[name][1]) if name in _DEFINED else []
 
 
 def parameters_of(name: str) -> list[str]:
@@ -170,11 +170,13 @@ def parameters_of(name: str) -> list[str]:
 
 
 @cache
-def _lines(text: str) -> list[tuple[Node, Node]]:
+def lines_of(text: str) -> list[tuple[Node, Node]]:
+    """Of a formula that ends with `y = …`, or of one expression."""
+
     def fixed(node: Node) -> Node:
         """A user's input may be called `true`."""
-        if isinstance(node, Name) and node.name in (*FLAGS, "None"):
-            return Literal(FLAGS.get(node.name))
+        if isinstance(node, Name) and node.name in FLAGS:
+            return Literal(FLAGS[node.name])
         return replace(node, args=tuple(map(fixed, node.args))) if isinstance(node, Call) else node
 
     return [(name, fixed(tree)) for name, tree in parse_assignments(text if "y = " in text else f"y = {text}")]

@@ -116,7 +116,9 @@ class Sizes:
         if is_local or self.is_list(subject) or (is_slice and self._is_input(subject.args[0])):  # type: ignore[union-attr]
             shape = self.tree(subject, local)
         elif isinstance(subject, Name) and self._is_input(subject):
-            shape = subject
+            tensor = self._op.input(subject.name)
+            is_scalar_if_absent = tensor and tensor.optional and call.name == "shape"
+            shape = Call("broadcast", (subject, Call("list", ())), offset=offset) if is_scalar_if_absent else subject
         else:
             shape = self.shape(self._value(subject), offset)
         if call.name == "size" and call.args["axis"] != NONE:

@@ -140,6 +140,7 @@ class Gradient:
     op: str
     inputs: tuple[GradientInput, ...]
     outputs: tuple[str, ...]
+    derived: bool = False  # `gradient: auto`
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ class ProjectCode(Code):
     NOT_GENERATED = "A file in `ops/` is not part of this write; `msopgen update` deals with it."
     DEFINITION_GONE = "No file in `ops/` defines an operator any more, so its unedited files are deleted."
     MISSING_GRADIENT = "`gradient` names an operator that the project does not have."
+    NO_GRADIENT = "`gradient: auto` cannot derive the gradient, or another operator has its name."
     GRADIENT_MISMATCH = "An operator's `gradient` does not fit the signature of the operator that it names."
     POSITIONS_CHANGED = "Ports or attributes have moved, and something still refers to them by their old positions."
     UNTRANSLATED_SHAPE = "An output's shape function could not be translated, and it still has no rule."

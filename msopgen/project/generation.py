@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.operator import Operator
-from msopgen.model.settings import Settings
+from msopgen.model.settings import Entry, Settings
 from msopgen.project import vendor
 from msopgen.project.build_files import BuildFiles
 from msopgen.project.built_in import warn_of_built_in
@@ -141,6 +141,9 @@ class _Generation:
         """Returns the OpTypes that can be generated."""
         trials = {op.name: self.planner.plan.trial(op.name) for op in operators}
         imports = {op.name: self._import(op, sources, trials[op.name]) for op in operators}
+        for name, (forward, _) in list(imports.items()):
+            if (link := forward.entry.op.gradient) and link.derived and not trials[name].report.failed:
+                self._derive(forward.entry, link.op, imports, trials)
         self._check_gradients({name: definition.entry.op for name, (definition, _) in imports.items()}, trials)
         for number, (name, (definition, imported)) in enumerate(imports.items(), 1):
             if self.planner.add(definition, trials.pop(name), imported=imported):
@@ -208,6 +211,22 @@ class _Generation:
                 remedy = "rename one of the operators" if usual == path else f"rename the file to {usual}"
             trial.report.error(ProjectCode.SHARED_FILE_NAME, message, project.tree.place(path), remedy)
         return Definition(entry, path), text
+
+    def _derive(
+        self, forward: Entry, name: str, imports: dict[str, tuple[Definition, str | None]], trials: dict[str, Plan]
+    ) -> None:
+        """Adds the operator of `gradient: auto`. A source may define it too, as one that `convert` wrote does."""
+        from msopgen.project.gradients import derive
+
+        given = imports[name][0] if name in imports else None
+        trial = self.planner.plan.trial(name)
+        trial.restore |= _has_lost_sources(self.planner.state, name)
+        if found := derive(self.planner, forward, self.index.get(name, trial.report), trial, given):
+            imports[name], trials[name] = found, trial
+        else:
+            trials[forward.op.name].report.extend(
+                replace(item, operator=forward.op.name) for item in trial.report.diagnostics
+            )
 
     def _check_gradients(self, batch: Mapping[str, Operator], trials: Mapping[str, Plan]) -> None:
         def stored(name: str) -> Operator | None:

@@ -24,7 +24,7 @@ _LOOK_UPS = {
 
 def check_gradient_order(op: Operator, was: Operator, backward: Operator, backward_was: Operator, plan: Plan) -> None:
     """`gradient` lists what each port of `backward` gets. If those ports have moved, the lists must move with them."""
-    if not (op.gradient and was.gradient):
+    if not (op.gradient and was.gradient) or op.gradient.derived:
         return
     passed, passed_before = (
         [f"grad({item.name})" if item.is_gradient else item.name for item in gradient.inputs]

@@ -17,6 +17,16 @@ def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definitio
     plan, reading = planner.plan, Report()
     definitions = planner.project.definitions(reading, paths)
     plan.report.extend(reading.diagnostics)
+    trials, derived = {}, {}
+    for forward in [definition.entry for definition in definitions.values()]:
+        if (link := forward.op.gradient) and link.derived and link.op not in planned and not reading.failed:
+            from msopgen.project.gradients import derive
+
+            trial = trials[link.op] = plan.trial(link.op)
+            if found := derive(planner, forward, definitions.get(link.op), trial):
+                definitions[link.op], derived[link.op] = found
+            elif link.op not in definitions:
+                plan.report.extend(trial.report.diagnostics)
     recorded, everything = set(planner.state.operators), {**definitions, **planned}
     # An unreadable definition must not pass for a deleted one.
     gone = set() if reading.failed else recorded - definitions.keys() - planner.done
@@ -25,10 +35,11 @@ def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definitio
     for name in (name for name, record in dropped.items() if record.path not in paths):
         plan.report.note(ProjectCode.DEFINITION_GONE, f"no file in ops/ defines `{name}` any more, so it is removed")
     for number, (name, definition) in enumerate(definitions.items(), 1):
-        trial, op = plan.trial(name), definition.entry.op
+        trial, op = trials.get(name) or plan.trial(name), definition.entry.op
         backward = everything.get(op.gradient.op) if op.gradient else None
         planner.check_gradient(op, backward.entry.op if backward else None, trial)
-        planner.add(definition, trial, former=None if name in recorded else former.get(definition.path))
+        renamed = None if name in recorded else former.get(definition.path)
+        planner.add(definition, trial, imported=derived.get(name), former=renamed)
         if progress:
             progress(number, len(definitions))
     planner.record_settings()

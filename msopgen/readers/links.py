@@ -61,6 +61,23 @@ def read_gradient(node: Node, op: Operator, report: Report) -> Gradient | None:
     return Gradient(name, tuple(inputs), tuple(outputs))
 
 
+def derived_gradient(op: Operator, node: Node) -> Gradient:
+    from msopgen.expr.parser import ExprError
+    from msopgen.formula.gradient import link_of
+
+    if scalars.word(node).lower() != "auto":
+        help = f"write `auto`, or name its operator: `{{op: {op.name}Grad, inputs: [x, grad(y)], outputs: [x]}}`"
+        raise scalars.expected("`auto` or a mapping", node, help)
+    if not op.compute:
+        help = "add `compute`, or name an operator of your own in `gradient`"
+        raise Invalid(ReadCode.BAD_VALUE, "`gradient: auto` needs a formula", node.place, help)
+    try:
+        return link_of(op)
+    except ExprError as error:
+        message = f"its gradient cannot be derived, since {error.message}"
+        raise Invalid(ReadCode.BAD_VALUE, message, node.place, error.help) from None
+
+
 def _source(node: Node, op: Operator) -> GradientInput:
     text = scalars.word(node)
     choices = [tensor.name for tensor in op.ports] + [f"grad({tensor.name})" for tensor in op.outputs]

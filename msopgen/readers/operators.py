@@ -14,7 +14,7 @@ from msopgen.readers.attributes import read_attribute
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.expressions import read_lets, read_requirements, with_formula
 from msopgen.readers.fields import Fields, Keys
-from msopgen.readers.links import read_gradient, read_origin
+from msopgen.readers.links import derived_gradient, read_gradient, read_origin
 from msopgen.readers.names import op_type
 from msopgen.readers.relations import aligned_with_inputs, check_relations
 from msopgen.readers.tensors import TENSOR_KEYS, read_tensor
@@ -86,12 +86,15 @@ def read_operator(fields: Fields) -> Operator | None:
     )
     if all_attrs and all(tensor.dtypes for tensor in op.ports):
         check_relations(op, report)
+    is_auto = "gradient" in fields and isinstance(fields.at("gradient").value, str)
     if all_inputs and all_outputs:
-        if gradient := fields.get("gradient", lambda node: read_gradient(node, op, report)):
+        if not is_auto and (gradient := fields.get("gradient", lambda node: read_gradient(node, op, report))):
             op = replace(op, gradient=gradient)
         op = _check_sides(op, fields)
     if not report.failed:
         op = fields.get("compute", partial(with_formula, op)) or op
+    if is_auto and not report.failed:
+        op = replace(op, gradient=fields.get("gradient", partial(derived_gradient, op)))
     return None if report.failed else op
 
 

@@ -44,7 +44,8 @@ CLASSES = {
 OPTION = "OPTION"
 OPTIONS = (
     "doc", "language", "parallel", "origin.tf", "origin.caffe", "origin.onnx.domain", "origin.onnx.name",
-    "origin.onnx.opsets", "gradient.op", "gradient.inputs", "gradient.outputs", "requires", "compute",
+    "origin.onnx.opsets", "gradient", "gradient.op", "gradient.inputs", "gradient.outputs",
+    "requires", "compute",
 )  # fmt: skip
 LET = "let."  # before the name of a part
 REPEATED = ("requires", "compute")  # options that may have several rows

@@ -74,9 +74,11 @@ def _origin(op: Operator) -> Document:
     return _stated(tf=op.origin.tf, caffe=op.origin.caffe, onnx=in_onnx or None)
 
 
-def _gradient(op: Operator) -> Document | None:
+def _gradient(op: Operator) -> Document | str | None:
     if op.gradient is None:
         return None
+    if op.gradient.derived:
+        return "auto"
     inputs = [f"grad({item.name})" if item.is_gradient else item.name for item in op.gradient.inputs]
     return {"op": op.gradient.op, "inputs": inputs, "outputs": list(op.gradient.outputs)}
 

@@ -30,11 +30,13 @@ EXACT = """
     sign({E}); floor({E}); ceil({E}); rint({E}); trunc({E}); ({E} // 3); ({E} % (n + 1)); copysign({T}, {E} + 0.0078125)
     ({E} < {X}); ({E} >= {X}); ({E} == {X}); ({X} != {E}); ({B} & {B}); ({B} | {B}); ({B} ^ {B}); (~{B}); isfinite({T})
     ({I} & {I}); ({I} | 5); ({I} ^ {I}); (~{I}); ({I} << n); ({I} >> ({I} & 3)); ({I} & 2 ** n - 1); ({T} * 2 ** -n)
-    astype({E}, "int32"); astype({E}, j); astype({I}, "float32"); astype({E} * 1.0009765625, "float16"); astype({E}, "bool")
+    astype({E}, "int32"); astype({E}, j); astype({I}, "float32")
+    astype({E} * 1.0009765625, "float16"); astype({E}, "bool")
     sum({T}{R}); amax({T}{R}); amin({T}{R}); sum({B}{R}); prod(sign({E}){R}); any({B}{R}); all({B}{R})
     sum({T}, range(1, rank({=}))); np.sum({T}, axis={A}, keepdims=True); amax({T}, dim={A}, keepdim=flag)
     argmax({E}, {A}); argmin({E}, {A}, true); argmax({E}); cumsum({T}, {A}); cumprod(sign({E}), {A}); cumsum({B}, {A})
-    {T}[..., :size({=}, -1) // 2]; {T}[:, 1::2]; {T}[::-1]; {T}[:, None]; {T}[0]; {T}[..., -1]; {T}[n - 1, ..., None, ::-n]
+    {T}[..., :size({=}, -1) // 2]; {T}[:, 1::2]; {T}[::-1]
+    {T}[:, None]; {T}[0]; {T}[..., -1]; {T}[n - 1, ..., None, ::-n]
     {T}[-3:9, ..., n:]; {T}[None]; {B}[..., ::2]; flip({T}, {A}); expand_dims({T}, {A}); swapaxes({T}, {A}, -1)
     transpose({T}); transpose({T}, [1, 2, 0]); reshape({T}, [-1]); reshape({T}, shape({=})[:-1] + [2, -1])
     reshape({T}, [size({=}, -1), -1]); broadcast_to({T}, shape(a)); broadcast_to({T}, [2] + shape({=}))
@@ -51,7 +53,8 @@ ROUNDED = """
     ({T} / (2 + abs({N}))); ({T} + 10 ** -2); ({T} * 0.7); ({T} / size({=}, -1)); (abs({T}) + 1) ** {N}; exp({T} / 4)
     expm1(-abs({T})); log(abs({T}) + 0.5); log1p(abs({T})); log2(abs({T}) + 1); sqrt(abs({T}) + 1); rsqrt({T} ** 2 + 1)
     torch.sin({T}); np.cos({T}); tan(tanh({T})); sinh({T} / 4); cosh({T} / 4); tanh({T}); arcsin(sin({T}) / 2); erf({T})
-    arccos(cos({T}) / 2); arctan({T}); arcsinh({T}); arccosh(abs({T}) + 2); arctanh(sin({T}) / 2); sigmoid({T}); gelu({T})
+    arccos(cos({T}) / 2); arctan({T}); arcsinh({T})
+    arccosh(abs({T}) + 2); arctanh(sin({T}) / 2); sigmoid({T}); gelu({T})
     silu({T}); softplus({T}); elu({T}); leaky_relu({T}, k); hypot({T}, {N}); arctan2({T}, abs({N}) + 1); exp2(-abs({T}))
     arctan2({E} + 0.0078125, {E}); mean({T}{R}); var({T}{R}); std({T} + index({=}, -1), -1, ddof=1); logsumexp({T}{R})
     softmax({T}, {A}); log_softmax({T}, {A}); ({T} - mean({=}, {A}, true))
@@ -100,12 +103,13 @@ def erf(x):
 
 
 _FLOATING = "exp expm1 exp2 log log1p log2 sqrt sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh"
+_REDUCTIONS = "sum mean prod amax amin any all var std argmax argmin"
 _PLAIN = """abs sign floor ceil trunc maximum minimum fmax clip where isfinite cumsum cumprod flip expand_dims swapaxes
 transpose reshape broadcast_to concatenate stack split zeros_like arange take take_along_axis"""
 NAMES = {
     **{name: on_floats(getattr(np, name)) for name in f"{_FLOATING} hypot arctan2 copysign".split()},
     **{name: getattr(np, name) for name in _PLAIN.split()},
-    **{name: reduction(getattr(np, name)) for name in "sum mean prod amax amin any all var std argmax argmin".split()},
+    **{name: reduction(getattr(np, name)) for name in _REDUCTIONS.split()},
     **{"true": True, "false": False, "size": np.size, "rank": np.ndim, "shape": lambda x: list(x.shape), "pow": pow},
     **{"erf": erf, "sigmoid": sigmoid, "scatter_add": scatter_add, "logsumexp": reduction(logsumexp), "rint": np.round},
     "index": lambda x, axis: np.indices(x.shape)[axis],

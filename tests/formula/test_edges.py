@@ -17,8 +17,8 @@ DEFINITIONS = {
         define(
             "Numbers",
             "a = x + 10 ** -2\nb = x * 2 ** -n + x * 10 ** (10 * n)\nc = floor(i * scale)\nd = i * 2 ** n\n"
-            "e = where(x == fill, 0, x) + (x[::-1] <= 0.1)\nf = sum(x, range(1, rank(x)))\ng = astype(astype(w, x), 'float32')\n"
-            "h = astype(w, 'int32')",
+            "e = where(x == fill, 0, x) + (x[::-1] <= 0.1)\nf = sum(x, range(1, rank(x)))\n"
+            "g = astype(astype(w, x), 'float32')\nh = astype(w, 'int32')",
             "x i:int32 w:float32",
             "a:float32 b:float32 c:int32 d:int32 e f g:float32 h:int32",
             "float16 bfloat16 float32",

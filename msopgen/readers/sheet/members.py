@@ -73,6 +73,8 @@ def _set_option(row: Row, options: dict[str, Any]) -> None:
         options.setdefault(key, []).append(_expression(row))
         return
     for parent in parents:
+        if isinstance(options.get(parent), Node):
+            raise Invalid(ReadCode.DUPLICATE_KEY, f"the option `{parent}` is set twice", name.place, "remove one")
         options = options.setdefault(parent, {})
     if key in options:
         raise Invalid(ReadCode.DUPLICATE_KEY, f"the option {name.describe()} is set twice", name.place, "remove one")

@@ -1,0 +1,145 @@
+"""A formula as it is being written: lines for the values of another formula, and lines from templates."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+
+from msopgen.expr.functions import READERS
+from msopgen.expr.parser import FLAGS, ExprError
+from msopgen.expr.text import unparse
+from msopgen.formula import Formula
+from msopgen.formula.nodes import Cast, Constant, Load, Value
+from msopgen.formula.printing import tree_of
+from msopgen.formula.shapes import Shapes, split_of
+from msopgen.formula.signatures import NONE, lines_of, parameters_of
+from msopgen.model.operator import Operator
+from msopgen.model.rules import Call, Literal, Name, Node, walk
+
+_LONGEST = 100  # characters, up to which a line takes in those that only it uses
+
+
+class Script:
+    """`like` names, for each output of `op`, a port of the new operator that has its dtype."""
+
+    def __init__(self, op: Operator, formula: Formula, ports: list[str], like: Mapping[str, str]) -> None:
+        self._op, self._uses, self._like = op, formula.uses, like
+        self._shapes = Shapes(op)
+        self._taken = {
+            *ports,
+            *FLAGS,
+            "pi",
+            "inf",
+            "nan",
+            "None",
+            *(each.name for side in (op.attrs, op.lets) for each in side),
+        }
+        self._lines: dict[str, Node] = {}
+        self._keys: dict[str, str] = {}  # by text
+        self._wanted: dict[str, str] = {}  # the name that a line is to have, if it stays
+        self._own: set[str] = set()  # the lines that stay
+        self._values: dict[Value, Node] = {}
+
+    def line(self, tree: Node, wanted: str = "t", stays: bool = False) -> Node:
+        if not isinstance(tree, Call):
+            return tree
+        key = self._keys.setdefault(unparse(tree), f"%{len(self._lines)}")
+        if key in self._lines and not stays:
+            return Name(key)
+        self._lines[key], self._wanted[key] = tree, wanted
+        self._own |= {key} if stays else set()
+        return Name(key)
+
+    def value(self, value: Value) -> Node:
+        if value not in self._values:
+            self._values[value] = self.line(self._spelled(value), value.name or "t", bool(value.name))
+        return self._values[value]
+
+    def sizes(self, tree: Node) -> Node:
+        """A tree in the language of shapes, so that it means the same among values."""
+        if tree == NONE:
+            return Name("None")
+        if isinstance(tree, Name) and self._op.input(tree.name):
+            return Call("shape", (tree,))
+        if not isinstance(tree, Call) or tree.function in READERS:
+            return tree
+        is_pair = tree.function in ("min", "max") and len(tree.args) == 2
+        args = tuple(
+            arg if arg == NONE and tree.function in ("slice", "span") else self.sizes(arg) for arg in tree.args
+        )
+        return replace(tree, function=f"{tree.function}imum" if is_pair else tree.function, args=args)
+
+    def filled(self, template: str, **names: Node) -> Node:
+        *lines, (_, result) = lines_of(template)
+        for target, tree in lines:
+            assert isinstance(target, Name)
+            names[target.name] = self.line(substituted(tree, names), target.name)
+        return substituted(result, names)
+
+    def text(self, outputs: Mapping[str, Node]) -> str:
+        lines, uses = dict(self._lines), Counter(key for tree in outputs.values() for key in _keys(tree))
+        for key in reversed(self._lines):
+            uses.update(_keys(lines[key]) if uses[key] else ())
+        spelled: dict[str, Node] = {}
+        found = []
+        for key, tree in lines.items():
+            if not uses[key]:
+                continue
+            tree = substituted(tree, spelled)
+            output = next((name for name, result in outputs.items() if result == Name(key)), None)
+            is_short = len(unparse(tree)) <= (_LONGEST // 2 if uses[key] == 1 else 0)
+            if output is None and key not in self._own and is_short:
+                spelled[key] = tree
+            else:
+                spelled[key] = Name(output or self._fresh(self._wanted[key]))
+                found.append((unparse(spelled[key]), tree))
+        done = {name for name, _ in found}
+        found += [(name, substituted(tree, spelled)) for name, tree in outputs.items() if name not in done]
+        return "\n".join(f"{name} = {unparse(tree)}" for name, tree in found)
+
+    def _fresh(self, wanted: str) -> str:
+        names = (wanted if number == 0 else f"{wanted}{number}" for number in count(wanted == "t"))
+        self._taken.add(name := next(name for name in names if name not in self._taken))
+        return name
+
+    def _spelled(self, value: Value) -> Node:
+        if use := self._uses.get(value):
+            name, more = ("gelu", [Literal("tanh")]) if use.function == "_gelu_tanh" else (use.function.lstrip("_"), [])
+            args = (use.args[key] for key in parameters_of(name) if key in use.args)
+            return Call(
+                name, (*(self.value(arg) if isinstance(arg, Value) else self.sizes(arg) for arg in args), *more)
+            )
+        if isinstance(value, Load) and (part := split_of(self._shapes, value)):
+            parts = Call("split", (self.value(value.source), Literal(part.parts), self.sizes(part.axis)))
+            return Call("index", (parts, Literal(part.number)))
+        if isinstance(value, Constant) and isinstance(value.value, int) and abs(value.value) >= 10**18:
+            return Literal(float(value.value))
+        if isinstance(value, Cast) and isinstance(value.to, int):
+            return Call("astype", (self.value(value.source), self._dtype(value, value.to)))
+        if not value.args and value.varies and isinstance(tree := tree_of(self._op, value), Name):
+            return tree
+        holes = {arg: f"%{arg.order}" for arg in value.args}
+        tree = self.sizes(tree_of(self._op, value, holes.__getitem__))
+        return substituted(tree, {hole: self.value(arg) for arg, hole in holes.items()})
+
+    def _dtype(self, value: Cast, port: int) -> Node:
+        tensor = self._op.ports[port]
+        if len(tensor.dtype_set) == 1:
+            return Literal(tensor.dtypes[0].value)
+        if not (self._op.input(tensor.name) or tensor.name in self._like):
+            raise ExprError(
+                f"the gradient has no port with the dtype of `{tensor.name}`", value.offset, "name an input"
+            )
+        return Name(self._like.get(tensor.name, tensor.name))
+
+
+def substituted(tree: Node, names: Mapping[str, Node]) -> Node:
+    if isinstance(tree, Call):
+        return replace(tree, args=tuple(substituted(arg, names) for arg in tree.args))
+    return names.get(tree.name, tree) if isinstance(tree, Name) else tree
+
+
+def _keys(tree: Node) -> list[str]:
+    return [node.name for node in walk(tree) if isinstance(node, Name) and node.name.startswith("%")]
