@@ -32,6 +32,21 @@ def test_only_live_registrations_are_operators(tmp_path):
     assert HostSources(found, B).registering("Kept") == [tmp_path / "op_host/a.cpp", tmp_path / "op_host/tiling/a.cc"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "dispensable"),
+    [
+        ("a_tiling_arch35.cpp", "", True),
+        ("arch22/a_tiling_regbase.cpp", "", True),
+        ("arch22/search35.cpp", "", False),
+        ("a_proto.cpp", '#include "aclnn/opdev/op_def.h"\nIMPL_OP_INFERSHAPE(A).InferShape(f);', True),
+        ("a_tiling.cpp", '#include "aclnn/opdev/op_def.h"\nIMPL_OP_OPTILING(A).Tiling(f);', False),
+    ],
+)
+def test_which_host_sources_may_fail_to_compile(tmp_path, name, text, dispensable):
+    host = HostSources(folder(tmp_path, {f"op_host/{name}": text}), B)
+    assert host.is_dispensable(tmp_path / "op_host" / name) == dispensable
+
+
 def test_a_hidden_op_add_is_known_by_its_kernel(tmp_path):
     files = {"op_host/a.cpp": "DEFINE(Abs)", "op_kernel/a.cpp": ENTRY.format("foreach_log1p", "")}
     assert list(folder(tmp_path, files).operators) == ["ForeachLog1p"]
@@ -67,7 +82,7 @@ def test_tiling_keys_are_listed_only_when_all_are_known(tmp_path, body, keys):
 def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
     files = {
         "CMakeLists.txt": "project(ops)\nset(OP_COMMON_DIR ${CMAKE_CURRENT_SOURCE_DIR}/src/common)",
-        "CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b"}}',
+        "CMakePresets.json": '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend910;ascend310b;ascend910b"}}',
         "src/common/inc/kernel/base.h": "",
         "src/common/src/tiling.cpp": '#include "kernel/base.h"',
         "src/math/a/CMakeLists.txt": """
@@ -82,7 +97,8 @@ def test_an_operator_of_cann_ops_gets_the_shared_folder(tmp_path):
     assert host.options.kernel("A", tmp_path) == ((), (common / "inc/kernel",), False)
     assert host.options.host_includes == [common / "src"]
     assert host.headers(host.options.host_sources).files == [common / "src/tiling.cpp", common / "inc/kernel/base.h"]
-    assert chips.first_emulated(host.options.chips).series == "ascend310b"
+    assert chips.first_emulated(host.options.chips).series == B
+    assert chips.first_emulated(SourceFolder(tmp_path).options().chips).series == "ascend310b"
 
 
 def test_chips_go_by_series_or_model():

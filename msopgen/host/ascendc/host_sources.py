@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from msopgen.host.ascendc.sources import SourceFolder, is_for_another_chip
+from msopgen.host.ascendc.sources import API_INCLUDE, SourceFolder, is_for_another_chip
 from msopgen.host.repository.build import SOURCES
 from msopgen.host.repository.headers import Headers
 from msopgen.locations import HOST_INCLUDES
@@ -55,8 +55,10 @@ class HostSources:
         return list(dict.fromkeys(found))
 
     def is_dispensable(self, path: Path) -> bool:
-        """Whether it is for another chip, and in the program only because all chips share one library."""
-        return is_for_another_chip(path, self.series)
+        """Whether the program can do without it: it is for another chip, or inference that needs aclnn's headers."""
+        text = self._folder.read(path)
+        needs_api = API_INCLUDE.search(text) and not re.search(rb"OP_ADD|Tiling", text)
+        return bool(needs_api) or is_for_another_chip(path, self.series)
 
     def headers(self, paths: Sequence[Path]) -> Headers:
         """A shared source gets no folder of this operator, so that all operators can use one object."""

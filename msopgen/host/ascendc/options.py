@@ -51,7 +51,10 @@ class BuildOptions:
     @cached_property
     def chips(self) -> list[str]:
         words = self._presets or self._build.variables.get("ASCEND_COMPUTE_UNIT", "").split(";")
-        return [word.strip() for word in words if word.strip() and "$" not in word]
+        chips = [word.strip() for word in words if word.strip() and "$" not in word]
+        # A repository lists every chip that some operator has, and its operators are written for the 910B first.
+        is_part = self._repository.top != self._root
+        return sorted(chips, key=lambda chip: is_part and series_of(chip) != "ascend910b")
 
     @cached_property
     def host_includes(self) -> list[Path]:

@@ -28,7 +28,7 @@ _ARCHITECTURES = {"ascend910b": ("22", "32"), "ascend910_93": ("22", "32"), "asc
 _ADD_CONFIG = re.compile(rb'^[^/\n]*\bAddConfig\s*\(\s*"(\w+)"', re.MULTILINE)
 _REGISTERS = re.compile(rb"OP_ADD|IMPL_OP")
 # A hand-written aclnn interface calls the operator, and is no part of it.
-_API = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
+API_INCLUDE = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<](\w[\w/]*(?:\.h)?)[">]', re.MULTILINE)
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
 
@@ -111,7 +111,7 @@ class SourceFolder:
     def host_sources(self, operator: Path) -> list[Path]:
         """Of this folder or of another operator's, for all chips."""
         paths = (path for path in self._files(operator / "op_host") if path.suffix in SOURCES)
-        return [path for path in paths if _REGISTERS.search(self.read(path)) or not _API.search(self.read(path))]
+        return [path for path in paths if _REGISTERS.search(self.read(path)) or not API_INCLUDE.search(self.read(path))]
 
     def owns(self, file: str) -> bool:
         path = Path(os.path.normpath(file))

@@ -162,7 +162,10 @@ void BroadcastRows(Op op, const Operand& dst, const Operand& src, const uint32_t
   const RowsIssue issue(op, src, {rows, columns, columns}, src_rows < rows && src_columns > 1);
   View to(op, dst, kDestination), from(op, src, "source");
   if (!Computes()) return;
-  CheckApart(op, dst, rows * columns * size, src, src_rows * src_columns * size);
+  // One row that is spread from the destination's start is only copied onto itself. Huawei's RmsNorm does this.
+  const bool keeps_source = dst.local.at == src.local.at && src_columns == columns;
+  CheckApart(op, dst, rows * columns * size, src, src_rows * src_columns * size,
+             keeps_source ? Severity::kWarning : Severity::kError);
   Staging staging;
   const uint32_t bytes = src_rows * src_columns * size;
   const Bytes source = staging.Resize(bytes);
