@@ -10,6 +10,7 @@ from msopgen.workspace.state import Bases
 from msopgen.workspace.tree import Tree
 
 _KERNEL = re.compile(r"cpukernel/impl/[^/]+\.cc|op_kernel/[^/]+\.cpp")
+_DESCRIBED = re.compile(r"(?<!GET_TILING_DATA\()\btiling_data\b(?!\.plan\b)")
 _STUB = re.compile(r"return NotImplemented\(\)|MSOPGEN_NOT_IMPLEMENTED\(|#error .* is not implemented")
 
 
@@ -25,6 +26,12 @@ def written_kernel(bases: Bases, tree: Tree) -> str | None:
             if text not in ("", base) and not _STUB.search(text) and not calls_formula(text):
                 return path
     return None
+
+
+def is_tuned(bases: Bases, tree: Tree) -> bool:
+    """Whether the user has made an Ascend C kernel read more of its tiling data than a formula's plan."""
+    kernels = ((tree.text(path), base) for path, base in bases.items() if re.fullmatch(r"op_kernel/[^/]+\.cpp", path))
+    return any(text != base and _DESCRIBED.search(text) for text, base in kernels)
 
 
 def is_for_another_signature(file: File, base: str, tree: Tree) -> bool:

@@ -10,7 +10,7 @@ from msopgen.model.files import File
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
-from msopgen.project.kernel_files import is_for_another_signature, written_kernel
+from msopgen.project.kernel_files import is_for_another_signature, is_tuned, written_kernel
 from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
 from msopgen.project.validation import check_entry, check_gradient, check_regenerated
@@ -46,6 +46,8 @@ class Planner:
         self._facts_before = facts
         # Whether the operators on the disk were generated with other settings.
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
+        # Ascend C formulas without a summary were generated for shared headers that today's replace.
+        self.settings_changed |= any(each.get("formula.ascendc") == "" for each in facts.values())
         self.done: set[str] = set()
         self.entries: list[Entry] = []  # those that have been planned
         self._paths: list[str] = []  # of the files of those entries
@@ -91,7 +93,8 @@ class Planner:
             from msopgen.project.pairing import check_look_ups
 
             check_look_ups(entry.op, was, record.bases, trial)
-        files = {} if trial.report.failed else self._render(entry, trial.report)
+        tuned = bool(entry.op.compute) and is_tuned(record.bases, self.project.tree)
+        files = {} if trial.report.failed else self._render(entry, trial.report, tuned)
         if entry.op.compute and (kernel := written_kernel(record.bases, self.project.tree)) and files:
             # The files that go with a written kernel stay those of an operator without a formula.
             plain = self._render(replace(entry, op=replace(entry.op, compute="")), Report())
@@ -202,8 +205,8 @@ class Planner:
             message = f"`{name}` and `{other}` would both have their files named `{stem}`"
             report.error(ProjectCode.SHARED_FILE_NAME, message, entry.op.place, "rename one of the operators")
 
-    def _render(self, entry: Entry, report: Report) -> dict[str, File]:
-        context = self.project.context
+    def _render(self, entry: Entry, report: Report, tuned: bool = False) -> dict[str, File]:
+        context = replace(self.project.context, is_tuned=tuned)
         targets = targets_for(entry, context.settings)
         files = _by_path(file for name in targets for file in target(name).files(entry, context))
         for path in files:

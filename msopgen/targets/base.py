@@ -16,6 +16,7 @@ class Context:
     settings: Settings
     renderer: Renderer
     kernel_library: str = "libcust_aicpu_kernels.so"  # an adopted project's build may name it otherwise
+    is_tuned: bool = False  # the operator's kernel has code of the user's that may read any field of the tiling data
 
     def file(self, path: str, template: str, *, executable: bool = False, **variables: object) -> File:
         """Render a template. It also sees `settings`."""

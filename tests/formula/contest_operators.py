@@ -66,7 +66,8 @@ OPERATORS = [
     ),
     stated(
         "IsClose",
-        "near = abs(x1 - x2) <= atol + rtol * abs(x2) and not isinf(x2)\n"
+        "a = astype(x1, 'float32')\nb = astype(x2, 'float32')\n"
+        "near = abs(a - b) <= atol + rtol * abs(b) and not isinf(b)\n"
         "y = x1 == x2 or near or (equal_nan and isnan(x1) and isnan(x2))",
         "x1 x2",
         "float32 float16 int32 uint8",

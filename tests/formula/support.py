@@ -14,13 +14,13 @@ DISTINCT = ("aicpu", "ascend910b", "ascend310p")
 
 
 def define(name, compute, inputs="x", outputs="y", dtypes="float32", attrs=(), **keys):
-    """A port is `name`, `name?` if it is optional, or `name:dtype` if that is its only one."""
+    """A port is `name`, `name?` if optional, `name*` if dynamic, or `name:dtype` if that is its only one."""
 
     def ports(text):
         for word in text.split():
             name, _, own = word.partition(":")
-            presence = {"param_type": "optional"} if name.endswith("?") else {}
-            yield port(name.rstrip("?"), " ".join([own] * len(dtypes.split())) if own else dtypes, **presence)
+            presence = {"?": {"param_type": "optional"}, "*": {"param_type": "dynamic"}}.get(name[-1], {})
+            yield port(name.rstrip("?*"), " ".join([own] * len(dtypes.split())) if own else dtypes, **presence)
 
     return operator(name, list(ports(inputs)), list(ports(outputs)), attrs, compute=compute, **keys)
 
@@ -44,6 +44,9 @@ class Loader:
         kind = "aicpu" if target == "aicpu" else "ascendc"
         if kind not in self.roots:
             self.roots[kind] = generate(self.folder / kind, self.definitions, target, self.chips)
+            if kind == "ascendc":  # so that every barrier must be the kernel's own
+                with (self.roots[kind] / "op_kernel/CMakeLists.txt").open("a") as build:
+                    build.write("npu_op_kernel_options(ascendc_kernels ALL OPTIONS --cce-auto-sync=off)\n")
         if target not in self.loaded:
             self.loaded[target] = msopgen.load(self.roots[kind], **({} if target == "aicpu" else {"chip": target}))
         return self.loaded[target]

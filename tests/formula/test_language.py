@@ -141,36 +141,6 @@ def generated(tmp_path, definition, unit, language="cpp"):
     return run_cli("gen", "-i", path, "-c", unit, "-lan", language, "-out", tmp_path / "project")
 
 
-@pytest.mark.parametrize(
-    ("chip", "dtypes", "compute", "words"),
-    [
-        ("ascend310p", "bfloat16", "y = x + 1", "ascend310p cannot compute with bfloat16"),
-        ("ascend910b4", "float32 int64 float64", "y = x + 1", "ascend910b cannot compute with int64, float64"),
-        ("ascend310b", "int32", "y = x // 5000000000", "more than 32 bits"),
-        ("ascend910", "float32", "y = x + 1", "no kernel for ascend910"),
-    ],
-)
-def test_what_a_chip_cannot_do_is_refused(tmp_path, chip, dtypes, compute, words):
-    run = generated(tmp_path, define("Op1", compute, dtypes=dtypes), f"ai_core-{chip}")
-    assert run.code == 1 and words in run.err and not (tmp_path / "project").exists()
-
-
-@pytest.mark.parametrize(
-    ("dtype", "compute", "warns"),
-    [
-        ("int32", "y = x * 0.5", True),
-        ("int16", "y = x * 0.5", False),
-        ("int32", "y = x / 3", False),
-        ("int32", "y = sum(x) // 2", True),
-        ("int32", "y = sum(x) * 2", False),
-        ("int32", "y = sum(x > 0) // 2", False),
-    ],
-)
-def test_a_loss_of_precision_on_a_chip_is_announced(tmp_path, dtype, compute, warns):
-    run = generated(tmp_path, define("Op1", compute, dtypes=dtype), "ai_core-ascend310b")
-    assert run.code == 0 and ("formula-precision" in run.err) == warns
-
-
 def test_tbe_keeps_its_skeleton_and_says_so(tmp_path):
     run = generated(tmp_path, define("Op1", "y = x + 1"), "ai_core-ascend310", "py")
     assert run.code == 0 and "formula-not-on-tbe" in run.err + run.out

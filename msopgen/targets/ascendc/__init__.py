@@ -24,10 +24,11 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
     op, settings = entry.op, context.settings
     stem = settings.stem(op)
     function = ascendc.entry_name(stem)
-    tiling = Tiling(op, in_host=settings.host_tiling or settings.opbuild)
+    describes = not op.compute or context.is_tuned
+    tiling = Tiling(op, in_host=settings.host_tiling or settings.opbuild, describes=describes)
     formula = None
     if op.compute:
-        from msopgen.targets.formula.ascendc import hooks
+        from msopgen.targets.formula.ascendc_hooks import hooks
 
         formula = hooks(op, stem)
     file = partial(context.file, op=op, stem=stem, tiling=tiling, function=function, formula=formula)

@@ -37,9 +37,12 @@ class Section:
 
 
 class Tiling:
-    """`in_host` selects the older style: macros in `op_host`, with setters, from which the build derives a struct."""
+    """`in_host` selects the older style: macros in `op_host`, with setters, from which the build derives a struct.
 
-    def __init__(self, op: Operator, in_host: bool) -> None:
+    Without `describes` it has no field for a shape or an attribute, as a formula's own kernel reads none.
+    """
+
+    def __init__(self, op: Operator, in_host: bool, describes: bool = True) -> None:
         self.struct = f"{op.name}TilingData"
         self.in_host = in_host
         self.ports = ports_of(op)
@@ -50,10 +53,9 @@ class Tiling:
         self.bounded = [port for port in self.ports if port.bounded]
         self._taken = {*(("plan",) if op.compute else _SPLIT_FIELDS), self.struct, *(_MACRO_NAMES if in_host else ())}
         self._extents: dict[str, str] = {}
-        self.sections = [self._port(port) for port in self.sized]
-        self.sections += [
-            self._attribute(attr, f"attrs.{name}") for attr, name in zip(op.attrs, members(op).values(), strict=True)
-        ]
+        self.sections = [self._port(port) for port in self.sized if describes]
+        attrs = zip(op.attrs, members(op).values(), strict=True)
+        self.sections += [self._attribute(attr, f"attrs.{name}") for attr, name in attrs if describes]
 
     @property
     def element_bytes(self) -> int:

@@ -1,123 +1,105 @@
-// Plans a formula for the kernel: which cores take what, and how long a tile can be with the buffers that it needs.
+// Plans a formula for its kernel. Results whose shapes agree in this call share a pass, and a pass whose tiles hold
+// whole rows uses their statistics at once. What a later pass needs waits in the workspace.
 #ifndef MSOPGEN_FORMULA_PLANNER_H_
 #define MSOPGEN_FORMULA_PLANNER_H_
 
-#include "formula_math.h"
-#include "formula_plan.h"
-#include "formula_schedule.h"
-#include "node.h"
+#include "formula_passes.h"
 #include "split.h"
 
 namespace msopgen {
 namespace formula {
 
-template <typename Result, typename Value>
-Result To(Value value) { return static_cast<Result>(value); }
-
-// A port of the node.
-struct Tensor {
-  explicit operator bool() const { return extent.tensors > 0; }
-
-  // Whether its dtype is one of these. An absent tensor fits any.
-  bool Is(std::initializer_list<ge::DataType> dtypes) const {
-    return !*this || std::find(dtypes.begin(), dtypes.end(), dtype) != dtypes.end();
-  }
-
-  int64_t ElementBytes() const {
-    return !*this ? 0 : Is({ge::DT_FLOAT, ge::DT_INT32}) ? 4 : Is({ge::DT_INT8, ge::DT_UINT8, ge::DT_BOOL}) ? 1 : 2;
-  }
-
-  host::Extent extent;
-  ge::DataType dtype;
-};
-
-class Planner {
+class Planner : public Passes {
  public:
-  // A kernel that may call SyncAll must have a workspace, even in a call that reduces nothing.
-  Planner(host::Node& node, gert::TilingContext* context, bool has_workspace)
-      : node_(node), context_(context), has_workspace_(has_workspace) {}
-
-  Tensor Read(const host::Port& port) {
-    Tensor tensor = {node_.ExtentOf(context_, port), ge::DT_UNDEFINED};
-    if (!tensor) return tensor;
-    const auto* desc = port.is_input ? context_->GetInputDesc(port.first) : context_->GetOutputDesc(port.first);
-    if (desc != nullptr) tensor.dtype = desc->GetDataType();
-    return tensor;
+  // A kernel that may call SyncAll must have a workspace, even in a call that does not.
+  MSOPGEN_ONCE Planner(host::Node& node, gert::TilingContext* context, int64_t workspace, bool may_wait)
+      : Passes(node, context, workspace), may_wait_(may_wait) {
+    const host::Platform platform = host::PlatformOf(context);
+    // Select takes 8 KiB of the Unified Buffer for itself.
+    chip_ = {static_cast<int64_t>(platform.cores), static_cast<int64_t>(platform.buffer_bytes) - 8 * 1024 - 256, false, false};
+#ifdef MSOPGEN_HAS_PLATFORM
+    if (context->GetPlatformInfo() == nullptr) return;
+    const auto version = platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetSocVersion();
+    chip_.moves_bytes = version != platform_ascendc::SocVersion::ASCEND310P;
+    chip_.is_910b = chip_.moves_bytes && version != platform_ascendc::SocVersion::ASCEND310B;
+#endif
   }
 
-  template <typename T>
-  T Fit(const char* name, int64_t value) { return schedule_.Fit<T>(name, value); }
-
-  void Fail(const std::string& problem) { schedule_.Fail(problem); }
-
-  // The kernel takes these in the same order.
-  void Send(int32_t value) { scalars_.push_back(value); }
-  void Send(bool value) { scalars_.push_back(value ? 1 : 0); }
-  void Send(float value) { Send(detail::BitsAs<int32_t>(value)); }
-
-  int64_t Input(const Tensor& tensor, bool changes = false) {
-    element_bytes_.push_back(Note(tensor));
-    return schedule_.Input(tensor.extent.name.c_str(), tensor.extent.dims, changes);
+  // In the order in which they can be computed.
+  MSOPGEN_ONCE Job& Give(int64_t number, const Place& to, const std::vector<Reading>& operands, const Needs& needs) {
+    jobs_.push_back(Job{number, to, operands, needs, false, false, false, false, false, -1, 0, {}, {}});
+    return jobs_.back();
   }
 
-  int64_t Reduce(const char* name, const Dims& axes, bool keep_dims, bool may_be_empty, const Dims& from) {
-    element_bytes_.push_back(4);
-    outputs_.emplace_back();
-    return schedule_.Reduce(name, from, axes, keep_dims, may_be_empty);
+  // A dynamic port's tensors, joined before the first pass: in that output, or else in the workspace.
+  MSOPGEN_ONCE Place Members(MembersPlan* plan, const Place& port, const host::Port& input, int64_t axis,
+                             const Place* output = nullptr) {
+    std::vector<Dims> parts;
+    for (const rules::Shape& shape : node_.ShapesOf(context_, input)) parts.push_back(shape.Dims());
+    const Dims dims = Joined(parts, axis);
+    const bool is_direct = output && memories_[output->memory].is_present;
+    const Place joined = is_direct ? Output(*output, dims).Reshape(dims) : Temporary(dims, memories_[port.memory].dtype);
+    if (!HasAxis(dims, &axis)) return joined;
+    plan->rows = Count(Dims(dims.begin(), dims.begin() + axis));
+    plan->row_size = Count(Dims(dims.begin() + axis, dims.end()));
+    plan->count = static_cast<uint32_t>(parts.size());
+    plan->axis = static_cast<uint32_t>(axis);
+    plan->tensor = Locate(joined.memory, &plan->offset);
+    cores_ = chip_.is_910b ? std::max<int64_t>(std::min(chip_.cores, Count(dims) / 1024), 1) : 1;
+    has_members_ = true;
+    return joined;
   }
 
-  void Map(const Dims& from, std::initializer_list<const Tensor*> outputs) {
-    std::vector<Operand> present;
-    outputs_.emplace_back();
-    for (const Tensor* output : outputs) {
-      outputs_.back().push_back(Note(*output));
-      if (output->Is({ge::DT_FLOAT16})) scratch_tensors_ = std::max<int64_t>(scratch_tensors_, 1);
-      if (*output) present.push_back(Operand{output->extent.name.c_str(), output->extent.dims, false});
-    }
-    schedule_.Map(from, present);
-  }
-
-  // The most tensors that the formula's steps have live at once, and the most that one of its functions overwrites.
-  void Hold(int64_t work_tensors, int64_t scratch_tensors) {
-    work_tensors_ = work_tensors;
-    scratch_tensors_ = std::max(scratch_tensors_, scratch_tensors);
-  }
-
-  void Finish(int64_t* plan, size_t length) {
-    for (const Pass& pass : schedule_.passes) {
-      if (pass.axes.size() > kMaxAxes) schedule_.Fail("the tensors have too many axes");
-    }
-    if (!node_.Require(schedule_.error.empty(), schedule_.error)) return;
-    const host::Platform platform = host::PlatformOf(context_);
-    ShareOut(static_cast<int64_t>(platform.cores));
-    // How many tables a pass needs depends on its tiles, so the capacity only ever shrinks until everything fits.
-    const int64_t room = static_cast<int64_t>(platform.buffer_bytes) - kReserved;
-    for (int64_t capacity = kLongestTile;;) {
-      Lay(capacity);
-      const int64_t tensors = words_[kWorkTensors] + words_[kScratchTensors] + words_[kKeptTensors];
-      const int64_t element_bytes = 2 * words_[kInBytes] + 2 * words_[kOutBytes] + 4 * tensors;
-      const int64_t fitting = room / element_bytes / kTileUnit * kTileUnit;
-      if (fitting >= capacity) break;
-      if (!node_.Require(fitting > 0, "the formula's tensors do not fit in the Unified Buffer")) return;
-      capacity = fitting;
-    }
-    if (!node_.Require(words_.size() <= length, "the plan outgrew the tiling data: run `msopgen update`")) return;
-    std::fill(std::copy(words_.begin(), words_.end(), plan), plan + length, 0);
-    context_->SetBlockDim(static_cast<uint32_t>(words_[kCores]));
-    node_.SetWorkspace(context_, has_workspace_ ? static_cast<size_t>(kSystemWorkspace + workspace_) : 0);
-    if (schedule_.Reduces() && batches_ == 0) StartTogether(context_, 0);
+  // The kernel has room for the lookups of any passes.
+  template <size_t kPasses, size_t kAccesses>
+  void Finish(PlanHead* head, PassPlan (&passes)[kPasses], Access (&accesses)[kAccesses], Lookup* lookups = nullptr) {
+    Finish(head, passes, kPasses, accesses, kAccesses, lookups);
   }
 
  private:
-  enum : int64_t {
-    kTileUnit = 256,
-    kLongestTile = 63 * kTileUnit,  // an instruction repeats at most 255 times
-    kLeastShare = 1024,             // elements that are worth a core
-    kReserved = 9 * 1024,           // Select takes 8 KiB of the Unified Buffer for itself
-    kSystemWorkspace = 16 << 20,    // what the kernel skips, even on a chip whose platform reports less
-    kReductionTensors = 3,
-    kBlock = 32,
-  };
+  MSOPGEN_ONCE void Finish(PlanHead* head, PassPlan* passes, size_t pass_count, Access* accesses, size_t access_count,
+                           Lookup* lookups) {
+    for (Job& job : jobs_) Settle(&job);
+    if (error.empty()) Arrange();
+    std::vector<Draft> drafts;
+    int64_t bytes = has_members_ ? 64 * 1024 : kBlockBytes;
+    for (size_t i = 0; i < groups_.size() && error.empty(); ++i) {
+      drafts.emplace_back();
+      bytes = std::max(bytes, Plan(groups_[i], i, &drafts.back()));
+      if (drafts.back().plan.parts > 1) {
+        drafts.push_back(Combining(&drafts.back()));
+        bytes = std::max(bytes, Buffers(&drafts.back(), chip_).Fit());
+      }
+    }
+    size_t accessed = 0, looked_up = 0;
+    for (const Draft& draft : drafts) accessed += draft.streams.size();
+    if (drafts.size() > pass_count || accessed > access_count) Fail("with these shapes, its passes have too many tensors");
+    if (!node_.Require(error.empty(), error)) return;
+
+    const bool depends = may_wait_ && drafts.size() + has_members_ > 1;
+    *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint16_t>(drafts.size()), false};
+    accessed = 0;
+    for (Draft& draft : drafts) {
+      if (depends && !chip_.is_910b) draft.plan.cores = 1;
+      cores_ = std::max<int64_t>(cores_, draft.plan.cores);
+      draft.plan.first_access = static_cast<uint16_t>(accessed);
+      draft.plan.loads = static_cast<uint16_t>(draft.loads);
+      draft.plan.stores = static_cast<uint16_t>(draft.streams.size() - draft.loads);
+      *passes++ = draft.plan;
+      for (Stream& stream : draft.streams) {
+        if (stream.access.lookup != 0) {
+          lookups[looked_up] = stream.lookup;
+          stream.access.lookup = static_cast<uint8_t>(++looked_up);
+        }
+        accesses[accessed++] = stream.access;
+      }
+    }
+    head->waits = depends && cores_ > 1;
+    context_->SetBlockDim(static_cast<uint32_t>(cores_));
+    const int64_t system = 16 << 20;  // what the kernel skips, even on a chip whose platform reports less
+    node_.SetWorkspace(context_, may_wait_ ? static_cast<size_t>(system + workspace_bytes_) : 0);
+    if (head->waits) StartTogether(context_, 0);
+  }
 
   // Cores that wait for one another could deadlock with another stream's. Older toolkits cannot prevent that.
   template <typename Context>
@@ -126,147 +108,55 @@ class Planner {
   }
   static void StartTogether(void*, long) {}
 
-  bool CoresCanWait() const {
-#ifdef MSOPGEN_HAS_PLATFORM
-    if (context_->GetPlatformInfo() == nullptr) return false;
-    const platform_ascendc::PlatformAscendC chip(context_->GetPlatformInfo());
-    return chip.GetSocVersion() == platform_ascendc::SocVersion::ASCEND910B;
-#else
-    return false;
-#endif
-  }
-
-  int64_t Note(const Tensor& tensor) {
-    // Narrow integers and bools are cast in several steps.
-    if (tensor.Is({ge::DT_INT8, ge::DT_UINT8, ge::DT_INT16, ge::DT_BOOL})) scratch_tensors_ = 3;
-    return tensor.ElementBytes();
-  }
-
-  // Whole batches need no waiting, so they are preferred unless they leave half of the cores idle.
-  void ShareOut(int64_t cores) {
-    int64_t largest = 1;
-    for (const Pass& pass : schedule_.passes) largest = std::max(largest, pass.results * pass.terms);
-    cores_ = std::min(cores, CeilDiv(largest, kLeastShare));
-    if (!schedule_.Reduces() && !schedule_.Overwrites()) return;
-    const int64_t batches = schedule_.Batches();
-    int64_t usable = std::min(cores_, batches);
-    const bool can_wait = CoresCanWait();
-    for (size_t i = 0; i < outputs_.size() && !can_wait; ++i) {
-      // The 310P writes no less than a block.
-      const int64_t each = schedule_.passes[i].results / batches;
-      if (outputs_[i].empty() || each == 0) continue;
-      usable = std::min(usable, std::max<int64_t>(batches / CeilDiv(kBlock, each), 1));
+  MSOPGEN_ONCE void Settle(Job* job) {
+    const Memory& memory = memories_[job->to.memory];
+    job->dims = Reduces(*job) ? memory.terms : job->to.dims();
+    job->reduced = Reduces(*job) ? memory.reduced : Flags("a scan", job->dims, Dims(job->scans, job->scan_axis), false);
+    int64_t terms = 1;
+    for (size_t axis = 0; axis < job->dims.size() && terms <= kMostPositions; ++axis) {
+      terms *= job->reduced[axis] ? std::min(job->dims[axis], kMostPositions + 1) : 1;
     }
-    if (can_wait && 2 * usable <= cores_ && !schedule_.Overwrites()) return;
-    batches_ = batches;
-    cores_ = usable;
+    if (job->counts && terms > kMostPositions) Fail("a count in shape " + Text(job->dims) + " takes more than 30 bits");
+    for (Reading& operand : job->operands) operand.place = operand.place.BroadcastTo(job->dims);
   }
 
-  void Lay(int64_t capacity) {
-    words_.assign(kHeadWords, 0);
-    words_[kCores] = batches_ > 0 ? cores_ : 1;
-    words_[kBatches] = batches_;
-    words_[kCapacity] = capacity;
-    words_[kOutBytes] = schedule_.Reduces() ? 4 : 1;
-    words_[kWorkTensors] = work_tensors_;
-    words_[kScratchTensors] = scratch_tensors_;
-    words_.insert(words_.end(), scalars_.begin(), scalars_.end());
-    workspace_ = 0;
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      const Pass& pass = schedule_.passes[i];
-      Dims bytes;
-      for (int64_t operand : pass.operands) bytes.push_back(element_bytes_[operand]);
-      const int64_t parts = LayPass(pass, bytes, outputs_[i], batches_ == 0, pass.terms);
-      if (!outputs_[i].empty()) continue;
-      if (parts == 1) {
-        words_.insert(words_.end(), kPassWords + kPortWords, 0);
-      } else {
-        const Pass parted = {{}, {Axis{parts, {pass.results, 0}}, Axis{pass.results, {1, 1}}}, pass.results, parts};
-        LayPass(parted, {4}, {}, false, pass.terms);
+  // Each job joins the first pass that can take it. Inputs change last, and together, so that all read their old values.
+  MSOPGEN_ONCE void Arrange() {
+    Group last;
+    size_t last_earliest = 0;
+    for (const Job& job : jobs_) {
+      if (!memories_[job.to.memory].is_present || Count(job.to.dims()) == 0) continue;
+      size_t earliest = 0;
+      for (size_t i = 0; i < groups_.size(); ++i) {
+        for (const Job* other : groups_[i]) {
+          if (Reads(job, other->to.memory)) earliest = std::max(earliest, Reduces(*other) ? i : i + 1);
+          if (other->to.memory == job.to.memory && job.to.id_memory != kNoMemory) earliest = i + 1;
+        }
       }
+      if (job.overwrites) last.push_back(&job), last_earliest = std::max(last_earliest, earliest);
+      if (!job.overwrites) Assign(Group{&job}, earliest);
     }
+    if (!last.empty()) Assign(last, std::max(last_earliest + 1, groups_.size()) - 1);
   }
 
-  // Gives the number of parts.
-  int64_t LayPass(const Pass& pass, const Dims& operand_bytes, const Dims& output_bytes, bool may_part, int64_t terms) {
-    const int64_t share = CeilDiv(std::max<int64_t>(pass.results * pass.terms, 1), cores_ * kTileUnit) * kTileUnit;
-    Cut cut = pass.CutFor(batches_ > 0 ? words_[kCapacity] : std::min(words_[kCapacity], share));
-    // Copies are fastest when tiles start on a block.
-    if (cut.chunk >= 4 * kBlock && cut.chunk < pass.axes[cut.axis].size) cut.chunk -= cut.chunk % kBlock;
-    int64_t groups = 1, steps = 1;
-    for (size_t axis = 0; axis <= cut.axis; ++axis) {
-      (pass.axes[axis].reduced() ? steps : groups) *= CeilDiv(pass.axes[axis].size, axis == cut.axis ? cut.chunk : 1);
+  MSOPGEN_ONCE void Assign(const Group& jobs, size_t earliest) {
+    for (size_t i = earliest; i <= groups_.size(); ++i) {
+      Group group = i < groups_.size() ? groups_[i] : Group();
+      group.insert(group.end(), jobs.begin(), jobs.end());
+      Draft draft;
+      if (Plan(group, kTrial, &draft) == 0) continue;
+      groups_.resize(std::max(groups_.size(), i + 1));
+      groups_[i] = group;
+      return;
     }
-    const bool reduces = output_bytes.empty();
-    const int64_t parts = may_part && groups > 0 ? std::max<int64_t>(std::min(steps, cores_ / groups), 1) : 1;
-    if (batches_ == 0) Raise(kCores, std::min(cores_, groups * parts));
-
-    int64_t kept = reduces ? static_cast<int64_t>(kReductionTensors) : 0;
-    Dims head(kPassWords, 0);
-    head[kRank] = static_cast<int64_t>(pass.axes.size());
-    head[kCutAxis] = static_cast<int64_t>(cut.axis);
-    head[kChunk] = cut.chunk;
-    head[kParts] = parts;
-    head[kDivisor] = detail::BitsAs<int32_t>(parts > 1 ? 1.0f : static_cast<float>(terms));
-    head[kResultAxes] = AxesOf(pass, operand_bytes.size());
-    head[kResultOffset] = workspace_;
-    head[kResultTable] = HasBefore(pass, cut, head[kResultAxes]) ? kept++ : kNone;
-    head[kOperands] = static_cast<int64_t>(operand_bytes.size());
-    for (size_t axis = 0; axis < pass.axes.size(); ++axis) head[kSizes + axis] = pass.axes[axis].size;
-    int64_t in_bytes = 0, out_bytes = 0;
-    for (size_t i = 0; i < operand_bytes.size(); ++i) {
-      const int64_t axes = AxesOf(pass, i);
-      const bool gathers = HasBefore(pass, cut, axes) || HasBefore(pass, cut, ~axes);
-      head.insert(head.end(), {operand_bytes[i] == 0 ? kNone : axes, gathers ? kept++ : kNone});
-      in_bytes += operand_bytes[i];
-    }
-    for (int64_t bytes : output_bytes) {
-      head.insert(head.end(), {bytes == 0 ? kNone : head[kResultAxes], kNone});
-      out_bytes += bytes;
-    }
-    words_.insert(words_.end(), head.begin(), head.end());
-    Raise(kInBytes, in_bytes);
-    Raise(kOutBytes, out_bytes);
-    Raise(kKeptTensors, kept);
-    Raise(kScratchTensors, kept > 0 ? 2 : 0);
-    if (reduces) workspace_ += CeilDiv(4 * parts * pass.results + (cores_ + 1) * kBlock, 512) * 512;
-    return parts;
+    Fail(jobs.size() > 1 ? "the inputs that change in place must have one shape"
+                         : "its tensors have too many axes, or do not fit in the Unified Buffer");
   }
 
-  void Raise(Head word, int64_t value) { words_[word] = std::max(words_[word], value); }
-
-  static int64_t AxesOf(const Pass& pass, size_t position) {
-    int64_t axes = 0;
-    for (size_t axis = 0; axis < pass.axes.size(); ++axis) {
-      if (pass.axes[axis].strides[position] != 0) axes |= int64_t{1} << axis;
-    }
-    return axes;
-  }
-
-  // Whether, within a tile, one of these axes comes before one that is not among them.
-  static bool HasBefore(const Pass& pass, const Cut& cut, int64_t axes) {
-    bool seen = false;
-    for (size_t axis = cut.chunk > 1 ? cut.axis : cut.axis + 1; axis < pass.axes.size(); ++axis) {
-      const bool among = (static_cast<uint64_t>(axes) >> axis & 1) != 0;
-      if (seen && !among) return true;
-      seen = seen || among;
-    }
-    return false;
-  }
-
-  host::Node& node_;
-  gert::TilingContext* context_;
-  bool has_workspace_;
-  Schedule schedule_;
-  Dims scalars_;
-  Dims element_bytes_;         // of each operand; 0 for an absent one
-  std::vector<Dims> outputs_;  // the same for each pass's outputs, of which a reduction has none
-  int64_t work_tensors_ = 0;
-  int64_t scratch_tensors_ = 0;
+  const bool may_wait_;
+  std::vector<Job> jobs_;
   int64_t cores_ = 1;
-  int64_t batches_ = 0;
-  int64_t workspace_ = 0;
-  Dims words_;
+  bool has_members_ = false;
 };
 
 }  // namespace formula

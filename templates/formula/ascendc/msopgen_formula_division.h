@@ -1,4 +1,4 @@
-// Powers, whole quotients and remainders, with NumPy's meaning. A result must not share memory with an argument.
+// Powers, whole quotients, remainders and shifts, with NumPy's meaning. A result must not share memory with an argument.
 #ifndef MSOPGEN_FORMULA_DIVISION_H_
 #define MSOPGEN_FORMULA_DIVISION_H_
 
@@ -10,7 +10,7 @@ namespace formula {
 // Sets y to `value` where x equals `wanted`.
 __aicore__ inline void Replace(const Floats& y, const Floats& x, float wanted, float value, const Lanes& lanes) {
   const Mask other = lanes.Scratch<uint8_t>(0);
-  AscendC::CompareScalar(other, x, wanted, CMPMODE::EQ, lanes.n);
+  Compare(other, x, wanted, CMPMODE::EQ, lanes);
   Not(other, other, lanes);
   Where(y, other, y, value, lanes);
 }
@@ -18,27 +18,27 @@ __aicore__ inline void Replace(const Floats& y, const Floats& x, float wanted, f
 __aicore__ inline void Pow(const Floats& y, const Floats& base, const Floats& exponent, const Lanes& lanes) {
   const Floats t = lanes.Scratch(0), whole = lanes.Scratch(1);
   const Mask is_whole = lanes.Scratch<uint8_t>(2), mask = lanes.Scratch<uint8_t>(3);
-  AscendC::Abs(t, base, lanes.n);
-  AscendC::Ln(y, t, lanes.n);
-  AscendC::Mul(y, y, exponent, lanes.n);
-  AscendC::Exp(y, y, lanes.n);
+  Abs(t, base, lanes);
+  Log(y, t, lanes);
+  Mul(y, y, exponent, lanes);
+  Exp(y, y, lanes);
   Replace(y, t, 1.0f, 1.0f, lanes.After(1));
 
   // An odd power keeps the sign.
-  AscendC::Muls(t, exponent, 0.5f, lanes.n);
+  Muls(t, exponent, 0.5f, lanes);
   Rint(whole, t, lanes.After(2));
-  AscendC::Sub(whole, whole, t, lanes.n);
-  AscendC::Abs(whole, whole, lanes.n);
-  AscendC::CompareScalar(mask, whole, 0.5f, CMPMODE::EQ, lanes.n);
+  Sub(whole, whole, t, lanes);
+  Abs(whole, whole, lanes);
+  Compare(mask, whole, 0.5f, CMPMODE::EQ, lanes);
   Where(t, mask, base, 1.0f, lanes);
   TakeSign(y, t, lanes.After(1));
 
   // A finite negative number has whole powers only.
   Rint(whole, exponent, lanes.After(2));
-  AscendC::Compare(is_whole, whole, exponent, CMPMODE::EQ, lanes.n);
-  AscendC::CompareScalar(mask, base, 0.0f, CMPMODE::GE, lanes.n);
+  Compare(is_whole, whole, exponent, CMPMODE::EQ, lanes);
+  Compare(mask, base, 0.0f, CMPMODE::GE, lanes);
   Or(is_whole, is_whole, mask, lanes);
-  AscendC::CompareScalar(mask, base, -kInfinity, CMPMODE::EQ, lanes.n);
+  Compare(mask, base, -kInfinity, CMPMODE::EQ, lanes);
   Or(is_whole, is_whole, mask, lanes);
   Where(y, is_whole, y, kNan, lanes);
   Replace(y, exponent, 0.0f, 1.0f, lanes);
@@ -48,62 +48,85 @@ __aicore__ inline void Pow(const Floats& y, const Floats& base, const Floats& ex
 __aicore__ inline void Pow(const Ints& y, const Ints& base, const Ints& exponent, const Lanes& lanes) {
   const Ints power = lanes.Scratch<int32_t>(0), bit = lanes.Scratch<int32_t>(1), factor = lanes.Scratch<int32_t>(2);
   // Start from 0 where the exponent is negative and the base is not 1 or -1.
-  AscendC::Mins(bit, base, 2, lanes.n);
-  AscendC::Maxs(bit, bit, -2, lanes.n);
+  Mins(bit, base, 2, lanes);
+  Maxs(bit, bit, -2, lanes);
   Abs(factor, bit, lanes);
-  AscendC::Adds(factor, factor, -1, lanes.n);
-  AscendC::Mul(factor, factor, factor, lanes.n);
+  Adds(factor, factor, -1, lanes);
+  Mul(factor, factor, factor, lanes);
   Sign(y, exponent, lanes);
-  AscendC::Mins(y, y, 0, lanes.n);
-  AscendC::Mul(y, y, factor, lanes.n);
-  AscendC::Adds(y, y, 1, lanes.n);
+  Mins(y, y, 0, lanes);
+  Mul(y, y, factor, lanes);
+  Adds(y, y, 1, lanes);
   Copy(power, base, lanes);
   for (int32_t place = 0; place < 31; ++place) {
     KeepBits(bit, exponent, 1 << place, lanes);
-    AscendC::Mins(bit, bit, 1, lanes.n);
-    AscendC::Adds(factor, power, -1, lanes.n);
-    AscendC::Mul(factor, factor, bit, lanes.n);
-    AscendC::Adds(factor, factor, 1, lanes.n);
-    AscendC::Mul(y, y, factor, lanes.n);
-    AscendC::Mul(power, power, power, lanes.n);
+    Mins(bit, bit, 1, lanes);
+    Adds(factor, power, -1, lanes);
+    Mul(factor, factor, bit, lanes);
+    Adds(factor, factor, 1, lanes);
+    Mul(y, y, factor, lanes);
+    Mul(power, power, power, lanes);
   }
 }
 
-// Each round takes an exact multiple of b off y, and gains about 22 bits of the quotient.
+// The remainder of two finite floats, by long division of their bits. It has the sign of a.
+__aicore__ inline float Remainder(uint32_t a, uint32_t b) {
+  const int32_t a_exponent = a >> 23 & 255, b_exponent = b >> 23 & 255;
+  const uint64_t divisor = (b & 0x7fffff) | (b_exponent > 0 ? 0x800000 : 0);
+  uint64_t rest = ((a & 0x7fffff) | 0x800000) % divisor;
+  const int32_t scale = b_exponent > 0 ? b_exponent : 1;
+  for (int32_t left = a_exponent - scale; left > 0; left -= 32) rest = (rest << Least(left, 32)) % divisor;
+  uint32_t unit = static_cast<uint32_t>(scale) << 23 | (a & 0x80000000);
+  return static_cast<float>(static_cast<int32_t>(rest)) * 1.1920929e-7f * *reinterpret_cast<float*>(&unit);
+}
+
+// Each round takes an exact multiple of b off y, and gains about 22 bits of the quotient. The scalar unit takes the
+// few whose quotient is too long for that, or whose products could overflow.
 __aicore__ inline void Mod(const Floats& y, const Floats& a, const Floats& b, const Lanes& lanes) {
   const int32_t upper_half = -4096;  // of the 24 significant bits: products of halves are exact
   const Floats b_high = lanes.Scratch(0), b_low = lanes.Scratch(1), times = lanes.Scratch(2), part = lanes.Scratch(3);
   const Floats high = lanes.Scratch(4), error = lanes.Scratch(5);
   const Mask mask = As<uint8_t>(times);
-  AscendC::Abs(part, b, lanes.n);
-  AscendC::CompareScalar(mask, part, kInfinity, CMPMODE::LT, lanes.n);
+  Abs(part, b, lanes);
+  Compare(mask, part, kInfinity, CMPMODE::LT, lanes);
   Where(b_low, mask, b, 0.0f, lanes);
   KeepBits(b_high, b_low, upper_half, lanes);
-  AscendC::Sub(b_low, b_low, b_high, lanes.n);
+  Sub(b_low, b_low, b_high, lanes);
   Copy(y, a, lanes);
-  for (int32_t round = 0; round < 4; ++round) {
-    AscendC::Div(part, y, b, lanes.n);
-    Rint(times, part, lanes.After(4));
-    AscendC::Add(part, b_high, b_low, lanes.n);
-    AscendC::Mul(part, part, times, lanes.n);
-    AscendC::Sub(y, y, part, lanes.n);
-    KeepBits(high, times, upper_half, lanes);
-    AscendC::Sub(times, times, high, lanes.n);
-    AscendC::Mul(error, high, b_high, lanes.n);
-    AscendC::Sub(error, error, part, lanes.n);
-    for (int32_t term = 1; term < 4; ++term) {
-      AscendC::Mul(part, term < 2 ? high : times, term == 2 ? b_high : b_low, lanes.n);
-      AscendC::Add(error, error, part, lanes.n);
+  Abs(high, a, lanes);
+  Mins(part, part, 1e18f, lanes);
+  Muls(part, part, 1e20f, lanes);
+  Compare(mask, high, part, CMPMODE::GT, lanes);
+  Order<HardEvent::V_S>();
+  for (Chosen each(mask, lanes); each.Next();) {
+    const uint32_t top = As<uint32_t>(a).GetValue(each.lane), bottom = As<uint32_t>(b).GetValue(each.lane);
+    if (bottom << 1 != 0 && bottom << 1 <= top << 1 && top << 1 < 0xff000000) {
+      y.SetValue(each.lane, Remainder(top, bottom));
     }
-    AscendC::Sub(y, y, error, lanes.n);
+  }
+  for (int32_t round = 0; round < 4; ++round) {
+    Div(part, y, b, lanes);
+    Rint(times, part, lanes.After(4));
+    Add(part, b_high, b_low, lanes);
+    Mul(part, part, times, lanes);
+    Sub(y, y, part, lanes);
+    KeepBits(high, times, upper_half, lanes);
+    Sub(times, times, high, lanes);
+    Mul(error, high, b_high, lanes);
+    Sub(error, error, part, lanes);
+    for (int32_t term = 1; term < 4; ++term) {
+      Mul(part, term < 2 ? high : times, term == 2 ? b_high : b_low, lanes);
+      Add(error, error, part, lanes);
+    }
+    Sub(y, y, error, lanes);
   }
   // A remainder has the divisor's sign.
   Sign(part, b, lanes);
-  AscendC::Mul(part, part, y, lanes.n);
-  AscendC::CompareScalar(mask, part, 0.0f, CMPMODE::LT, lanes.n);
-  AscendC::Add(part, y, b, lanes.n);
+  Mul(part, part, y, lanes);
+  Compare(mask, part, 0.0f, CMPMODE::LT, lanes);
+  Add(part, y, b, lanes);
   Where(y, mask, part, y, lanes);
-  AscendC::Abs(y, y, lanes.n);
+  Abs(y, y, lanes);
   TakeSign(y, b, lanes);
 }
 
@@ -111,13 +134,13 @@ __aicore__ inline void FloorDiv(const Floats& y, const Floats& a, const Floats& 
   const Floats t = lanes.Scratch(0), size = lanes.Scratch(1);
   const Mask by_zero = lanes.Scratch<uint8_t>(2);
   Mod(y, a, b, lanes);
-  AscendC::Abs(size, y, lanes.n);
-  AscendC::Sub(t, a, y, lanes.n);
-  AscendC::Div(t, t, b, lanes.n);
+  Abs(size, y, lanes);
+  Sub(t, a, y, lanes);
+  Div(t, t, b, lanes);
   Rint(y, t, lanes.After(2));
   Replace(y, size, kInfinity, -1.0f, lanes.After(2));
-  AscendC::Div(t, a, b, lanes.n);
-  AscendC::CompareScalar(by_zero, b, 0.0f, CMPMODE::EQ, lanes.n);
+  Div(t, a, b, lanes);
+  Compare(by_zero, b, 0.0f, CMPMODE::EQ, lanes);
   Where(y, by_zero, t, y, lanes);
 }
 
@@ -127,31 +150,31 @@ __aicore__ inline void Divide(const Ints& quotient, const Ints& rest, const Ints
                               const Lanes& lanes) {
   const Floats divisor = lanes.Scratch(0), ratio = lanes.Scratch(1);
   const Ints step = lanes.Scratch<int32_t>(2);
-  AscendC::Cast(divisor, b, RoundMode::CAST_NONE, lanes.n);
-  AscendC::Duplicate(quotient, 0, lanes.n);
+  Cast(divisor, b, lanes);
+  Fill(quotient, 0, lanes);
   for (int32_t round = 0; round < 2; ++round) {
-    AscendC::Cast(ratio, round == 0 ? a : rest, RoundMode::CAST_NONE, lanes.n);
-    AscendC::Div(ratio, ratio, divisor, lanes.n);
+    Cast(ratio, round == 0 ? a : rest, lanes);
+    Div(ratio, ratio, divisor, lanes);
     ToInt<RoundMode::CAST_RINT>(step, ratio, lanes.After(3));
-    AscendC::Add(quotient, quotient, step, lanes.n);
-    AscendC::Mul(step, quotient, b, lanes.n);
-    AscendC::Sub(rest, a, step, lanes.n);
+    Add(quotient, quotient, step, lanes);
+    Mul(step, quotient, b, lanes);
+    Sub(rest, a, step, lanes);
   }
   // One more step where the rest has the other sign.
   const Ints wanted = As<int32_t>(divisor), b_sign = As<int32_t>(ratio);
   Sign(wanted, like, lanes);
   Sign(b_sign, b, lanes);
   Sign(step, rest, lanes);
-  AscendC::Mul(step, step, wanted, lanes.n);
-  AscendC::Mins(step, step, 0, lanes.n);
-  AscendC::Mul(step, step, wanted, lanes.n);
-  AscendC::Mul(step, step, b_sign, lanes.n);
-  AscendC::Add(quotient, quotient, step, lanes.n);
-  AscendC::Mul(step, quotient, b, lanes.n);
-  AscendC::Sub(rest, a, step, lanes.n);
-  AscendC::Mul(b_sign, b_sign, b_sign, lanes.n);
-  AscendC::Mul(quotient, quotient, b_sign, lanes.n);
-  AscendC::Mul(rest, rest, b_sign, lanes.n);
+  Mul(step, step, wanted, lanes);
+  Mins(step, step, 0, lanes);
+  Mul(step, step, wanted, lanes);
+  Mul(step, step, b_sign, lanes);
+  Add(quotient, quotient, step, lanes);
+  Mul(step, quotient, b, lanes);
+  Sub(rest, a, step, lanes);
+  Mul(b_sign, b_sign, b_sign, lanes);
+  Mul(quotient, quotient, b_sign, lanes);
+  Mul(rest, rest, b_sign, lanes);
 }
 
 __aicore__ inline void FloorDiv(const Ints& y, const Ints& a, const Ints& b, const Lanes& lanes) {
@@ -165,6 +188,48 @@ __aicore__ inline void Mod(const Ints& y, const Ints& a, const Ints& b, const La
 // What an integer output keeps of a / b.
 __aicore__ inline void Quotient(const Ints& y, const Ints& a, const Ints& b, const Lanes& lanes) {
   Divide(y, lanes.Scratch<int32_t>(0), a, b, a, lanes.After(1));
+}
+
+// 2^min(count, 16) in the first round, and the rest up to 2^32 in the second. A negative count moves all bits out.
+__aicore__ inline void ShiftFactor(const Ints& y, const Ints& count, int32_t round, const Lanes& lanes) {
+  const Ints t = lanes.Scratch<int32_t>(0);
+  Mins(t, count, 0, lanes);
+  Maxs(t, t, -1, lanes);
+  Muls(t, t, -32, lanes);
+  Max(t, t, count, lanes);
+  Adds(t, t, -16 * round, lanes);
+  Maxs(t, t, 0, lanes);
+  Mins(t, t, 16, lanes);
+  Adds(t, t, 127, lanes);
+  Muls(y, t, 1 << 23, lanes);
+  NearestInt(As<float>(y), lanes);
+}
+
+// The chips shift all lanes by one count, if at all.
+__aicore__ inline void ShiftLeft(const Ints& y, const Ints& a, const Ints& count, const Lanes& lanes) {
+  for (int32_t round = 0; round < 2; ++round) {
+    ShiftFactor(lanes.Scratch<int32_t>(0), count, round, lanes.After(1));
+    Mul(y, round == 0 ? a : y, lanes.Scratch<int32_t>(0), lanes);
+  }
+}
+
+__aicore__ inline void ShiftRight(const Ints& y, const Ints& a, const Ints& count, const Lanes& lanes) {
+  const Ints factor = lanes.Scratch<int32_t>(0), halfway = lanes.Scratch<int32_t>(1);
+  for (int32_t round = 0; round < 2; ++round) {
+    ShiftFactor(factor, count, round, lanes.After(2));
+    FloorDiv(round == 0 ? halfway : y, round == 0 ? a : halfway, factor, lanes.After(2));
+  }
+}
+
+// For a count from 0 to 31.
+__aicore__ inline void ShiftRight(const Ints& y, const Ints& a, int32_t count, const Lanes& lanes) {
+#ifdef MSOPGEN_310P
+  Fill(lanes.Scratch<int32_t>(0), count, lanes);
+  ShiftRight(y, a, lanes.Scratch<int32_t>(0), lanes.After(1));
+#else
+  AscendC::ShiftRight(y, a, count, lanes.n);
+  Barrier();
+#endif
 }
 
 }  // namespace formula

@@ -1,0 +1,304 @@
+"""A path as jobs: one for each output and reduction, and one for each value that must wait in the workspace.
+
+Views, gathers and matrix products become steps of an index, and move through the functions of elements onto the
+tensors in memory. Shapes are known only in a call, so it is the tiling function that puts jobs together in passes.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+from msopgen.formula.ascendc.terms import (
+    Call,
+    Crop,
+    Factor,
+    Job,
+    Like,
+    Lookup,
+    Output,
+    Part,
+    Place,
+    Ranking,
+    Read,
+    Single,
+    Step,
+    Term,
+)
+from msopgen.formula.ascendc.widths import dynamic_port
+from msopgen.formula.functions import FUNCTIONS, Function, Typing
+from msopgen.formula.lower import Path
+from msopgen.formula.names import word_for
+from msopgen.formula.nodes import (
+    Attribute,
+    Branch,
+    Cast,
+    Constant,
+    Contract,
+    Convert,
+    Gather,
+    Input,
+    Join,
+    Load,
+    Map,
+    Measure,
+    NewAxis,
+    Position,
+    Present,
+    Reduce,
+    Reshape,
+    Scan,
+    Scatter,
+    Shaped,
+    Value,
+    assert_never,
+    values_of,
+)
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Operator
+from msopgen.model.rules import Call as Tree
+from msopgen.model.rules import Literal
+
+_MOST_COPIES = 4  # of a value's steps, under different views; beyond that it is computed once, in the workspace
+_TO_RANK = Function("to_rank", Typing.FLOAT, 1, "ToRank", "")
+_FROM_RANK = Function("from_rank", Typing.NUMBER, 1, "FromRank", "")
+_KEEP, _DROP = (Shaped(Literal(keeps), Literal(keeps)) for keeps in (True, False))
+_LAST_BUT_ONE = Shaped(*[Tree("list", (Literal(-2),))] * 2)
+
+Index = tuple[Step, ...]
+
+
+class Schedule:
+    def __init__(self, op: Operator, path: Path) -> None:
+        self.jobs: list[Job] = []
+        self.members: dict[Join, int | None] = {}  # each dynamic port that is joined, with the output that takes it
+        self.products: dict[Reduce, Contract] = {}  # the sums that stand for matrix products
+        self._op = op
+        self._terms: dict[tuple[Value, Index], Term] = {}
+        self._reads: dict[Place, Read] = {}
+        self._stored: dict[Value, Value] = {}
+        self._copies: Counter[Value] = Counter()
+        changed = {port for port, _ in path.results if op.input(op.ports[port].name)}
+        for port, value in sorted(path.results, key=lambda result: result.value.order):
+            if port not in changed:
+                self._output(port, value)
+        self._overwrite([(port, value) for port, value in path.results if port in changed])
+
+    @property
+    def may_wait(self) -> bool:
+        """Whether one pass can depend on another."""
+        has_workspace = any(not isinstance(job.to.source, Output) for job in self.jobs)
+        mixes = len({job.overwrites for job in self.jobs}) > 1
+        return has_workspace or mixes or bool(self.members and self.jobs)
+
+    def _output(self, port: int, value: Value) -> None:
+        tensor, inner = self._op.ports[port], _only_part(value)
+        joined = dynamic_port(self._op, inner)
+        if isinstance(inner, Join) and joined is not None and inner not in self.members:
+            together = any({joined, port} <= set(group.ports) for group in self._op.groups)
+            if together and self._op.ports[joined].dtypes == tensor.dtypes:
+                self.members[inner] = port
+                return
+        self._store(tensor.name, value, Place(Output(port, value)))
+
+    def _overwrite(self, results: list[tuple[int, Value]]) -> None:
+        """Inputs change in one pass, in which each element may read only its own old value."""
+        names = {self._op.ports[port].name for port, _ in results}
+        jobs = [
+            Job(self._op.ports[port].name, Place(Output(port, value)), self._term(value, ())) for port, value in results
+        ]
+        for job, (_, value) in zip(jobs, results, strict=True):
+            places = [
+                place for read in job.reads for place in _places(read.place) if place.index or place is not read.place
+            ]
+            if any(isinstance(p.source, Input) and self._op.inputs[p.source.port].name in names for p in places):
+                job.term = self._read(value, (), copied=True)
+            job.overwrites = True
+        self.jobs += jobs
+
+    def _store(self, name: str, value: Value, to: Place) -> None:
+        value = _only_part(value)
+        if isinstance(value, Join) and dynamic_port(self._op, value) is None:
+            for number, part in enumerate(value.parts):
+                self._store(f"{name}_{number}", part, to.then(Part(value, number)))
+        elif isinstance(value, Scan) and not to.index:
+            self.jobs.append(Job(name, to.then(Like(value, reshapes=True)), self._term(value.terms, ()), value))
+        elif isinstance(value, Load) and not to.index and _reshapes(value) and not self._is_dense(value.source):
+            self._store(name, value.source, to.then(Like(value.source, reshapes=True)))
+        elif join := self._join_within(value):
+            # Each part gets its own copy of the steps that follow, and is never joined in memory.
+            for number in range(len(join.parts)):
+                term = self._term(value, (Like(value), Part(join, number)))
+                self.jobs.append(Job(f"{name}_{number}", to.then(Part(join, number)), term))
+        else:
+            self.jobs.append(Job(name, to, self._term(value, ())))
+
+    def _join_within(self, value: Value) -> Join | None:
+        steps = values_of([value], lambda each: each.args if isinstance(each, Map | Cast | Convert) else ())
+        joins = [each for each in steps if isinstance(each, Join) and each not in self._stored]
+        joins = [join for join in joins if dynamic_port(self._op, join) is None and len(join.parts) <= _MOST_COPIES]
+        return max(joins, key=lambda join: len(set(join.parts)), default=None)
+
+    def _term(self, value: Value, index: Index) -> Term:
+        if (value, index) not in self._terms:
+            self._terms[value, index] = self._new_term(value, index) if value.varies else Single(value)
+        return self._terms[value, index]
+
+    def _new_term(self, value: Value, index: Index) -> Term:
+        match value:
+            case Map() | Cast() | Convert():
+                self._copies[value] += 1
+                if index and self._copies[value] > _MOST_COPIES:
+                    return self._read(value, index)
+                if index and sum(arg.varies for arg in value.args) > 1 and not _starts_like(index):
+                    index = (Like(value), *index)
+                args = tuple(self._term(arg, index) for arg in value.args)
+                function = value.function if isinstance(value, Map) else None
+                return Call(function, args, value.types[0], value, value.stored[0] if isinstance(value, Cast) else None)
+            case Load():
+                return self._viewed(value, index)
+            case Gather():
+                if any(isinstance(step, Lookup) for step in index):
+                    return self._read(value, index)
+                index = (Lookup(value, self._ids(value.ids)), *index)
+                is_plain = value.source.varies and not any(
+                    isinstance(each, Position) for each in values_of([value.source])
+                )
+                return self._term(value.source, index) if is_plain else self._read(value.source, index, copied=True)
+            case Join() if len(index) == 2 and isinstance(index[1], Part) and index[1].join is value:
+                return self._term(value.parts[index[1].number], ())
+            case Join() if _only_part(value) is not value:
+                return self._term(_only_part(value), index)
+            case Reduce() if value.function.typing is Typing.POSITION:
+                return Call(_FROM_RANK, (self._read(value, index),), value.types[0], value)
+            case Contract():
+                return self._read(value, (Like(value, reshapes=True), *index))
+            case Input() | Position() | Reduce() | Scan() | Scatter() | Join():
+                return self._read(value, index)
+            case Constant() | Attribute() | Present() | Measure() | Branch():
+                raise AssertionError("no tensor of a lowered formula")
+            case _:
+                assert_never(value)
+
+    def _viewed(self, value: Load, index: Index) -> Term:
+        *earlier, last = value.index
+        source = replace(value, index=tuple(earlier), name="") if earlier else value.source
+        if isinstance(last, Reshape) and not self._is_dense(source):
+            return self._read(source, (last, *index))
+        return self._term(source, (last, *index))
+
+    def _is_dense(self, value: Value) -> bool:
+        """Whether a view of it starts from elements that lie one after another."""
+        if isinstance(value, Map | Cast | Convert):
+            tensors = [arg for arg in value.args if arg.varies]
+            return len(tensors) < 2 and all(map(self._is_dense, tensors))
+        if isinstance(value, Load):
+            return _reshapes(value) and self._is_dense(value.source)
+        return not isinstance(value, Position | Gather | Join) or dynamic_port(self._op, value) is not None
+
+    def _ids(self, ids: Value) -> Place:
+        plain = ids
+        while isinstance(plain, Load):
+            plain = plain.source
+        if isinstance(plain, Input) and isinstance(term := self._term(ids, ()), Read):
+            return term.place
+        return self._read(ids, (), copied=True).place
+
+    def _read(self, value: Value, index: Index, copied: bool = False) -> Read:
+        """`copied` asks for a tensor in the workspace that holds the value itself."""
+        is_port = isinstance(value, Input) or (isinstance(value, Position) and not copied)
+        if copied and isinstance(value, Position | Reduce | Contract):
+            value = self._stored.setdefault(Like(value), Load(value, (), types=value.types))  # type: ignore[arg-type]
+        source = value if is_port else self._kept(value)
+        return self._reading(Place(source, index), source.types[0], word_for(self._op, value))
+
+    def _reading(self, place: Place, dtype: DType, name: str) -> Read:
+        return self._reads.setdefault(place, Read(place, dtype, name))
+
+    def _kept(self, value: Value) -> Value:
+        """Adds the jobs that put it in the workspace, and gives what is there."""
+        if value in self._stored:
+            return self._stored[value]
+        name, kept = word_for(self._op, value), value
+        if isinstance(value, Reduce):
+            kept = (
+                self._position(name, value) if value.function.typing is Typing.POSITION else self._reduce(name, value)
+            )
+        elif isinstance(value, Contract):
+            kept = self._product(name, value)
+        elif isinstance(value, Scatter):
+            self._store(name, value.base, Place(value))
+            to = Place(value, (Lookup(value, self._ids(value.ids)),))
+            self.jobs.append(Job(f"{name}_terms", to, self._term(value.terms, (Crop(value),))))
+        elif isinstance(value, Join) and dynamic_port(self._op, value) is not None:
+            self.members.setdefault(value, None)
+        else:
+            self._copies[value] = 0
+            self._store(name, value, Place(value))
+        return self._stored.setdefault(value, kept)
+
+    def _reduce(self, name: str, value: Reduce, term: Term | None = None) -> Reduce:
+        job = Job(name, Place(value), term or self._term(value.terms, ()), value)
+        job.exp_sum_of = next((other for other in self.jobs if _is_exp_sum(job, other)), None)
+        if any(other.exp_sum_of is job.exp_sum_of for other in self.jobs):
+            job.exp_sum_of = None
+        self.jobs.append(job)
+        return value
+
+    def _position(self, name: str, value: Reduce) -> Reduce:
+        """The least position at which the terms are extreme, or NaN."""
+        terms, dtype = self._term(value.terms, ()), value.terms.types[0]
+        function = FUNCTIONS[value.function.name.replace("arg", "a")]
+        extreme = replace(value, function=function, keep_dims=_KEEP, types=(dtype,), name=f"{name}_value")
+        best = self._read(extreme, ())
+        found = Call(FUNCTIONS["=="], (terms, best), DType.BOOL)
+        if dtype is DType.FLOAT32:
+            found = Call(FUNCTIONS["or"], (found, Call(FUNCTIONS["isnan"], (terms,), DType.BOOL)), DType.BOOL)
+        rank = Call(_TO_RANK, (self._reading(Place(Ranking(value)), DType.INT32, "position"),), DType.FLOAT32)
+        last = Single(Constant(3e38, types=(DType.FLOAT32,)))
+        first = replace(value, function=FUNCTIONS["amin"], types=(DType.FLOAT32,))
+        return self._reduce(name, first, Call(FUNCTIONS["where"], (found, rank, last), DType.FLOAT32))
+
+    def _product(self, name: str, value: Contract) -> Reduce:
+        sides = []
+        for side, is_left in ((value.left, True), (value.right, False)):
+            # Each element is used many times, so it is not computed anew.
+            computed = any(
+                isinstance(each, Map) for each in values_of([side], lambda v: v.args * (v not in self._stored))
+            )
+            sides.append(self._read(side, (Factor(is_left),)) if computed else self._term(side, (Factor(is_left),)))
+        total = Reduce(FUNCTIONS["sum"], value, _LAST_BUT_ONE, _DROP, types=value.types, name=name)
+        self.products[total] = value
+        return self._reduce(name, total, Call(FUNCTIONS["*"], tuple(sides), value.types[0]))
+
+
+def _only_part(value: Value) -> Value:
+    """A join of one tensor is that tensor, and so is a view with no steps."""
+    if isinstance(value, Join) and len(value.parts) == 1 and isinstance(value.parts[0], Join):
+        return value.parts[0]
+    return value.source if isinstance(value, Load) and not value.index else value
+
+
+def _reshapes(value: Load) -> bool:
+    return all(isinstance(view, Reshape | NewAxis) for view in value.index)
+
+
+def _starts_like(index: Index) -> bool:
+    return isinstance(index[0], Like) and not index[0].reshapes
+
+
+def _places(place: Place) -> list[Place]:
+    return [place, *(step.ids for step in place.index if isinstance(step, Lookup))]
+
+
+def _is_exp_sum(job: Job, maximum: Job) -> bool:
+    total, top = job.by, maximum.by
+    if not (isinstance(total, Reduce) and isinstance(top, Reduce)):
+        return False
+    if (total.function.name, top.function.name, top.keep_dims.typed) != ("sum", "amax", Literal(True)):
+        return False
+    match job.term:
+        case Call(Function(name="exp"), (Call(Function(name="-"), (terms, Read(place))),)):
+            same_axes = (total.axes.typed, total.empty_is_all) == (top.axes.typed, top.empty_is_all)
+            return same_axes and terms is maximum.term and place == maximum.to
+    return False

@@ -1,0 +1,147 @@
+"""What a kernel computes for each tile, once every view has been moved onto the tensors that it reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from msopgen.formula.functions import Function
+from msopgen.formula.nodes import Gather, Join, Reduce, Scan, Scatter, Value, View
+from msopgen.model.dtypes import DType
+
+
+@dataclass(frozen=True)
+class Like:
+    """Broadcast to the shape of that value, or with `reshapes` given its shape."""
+
+    value: Value
+    reshapes: bool = False
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one part of a join covers."""
+
+    join: Join
+    number: int
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The places that a gather reads, or that a scatter adds to."""
+
+    by: Gather | Scatter
+    ids: Place
+
+
+@dataclass(frozen=True)
+class Crop:
+    """As many terms as a scatter has indices."""
+
+    by: Scatter
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A side of a matrix product, with an axis for the other side."""
+
+    is_left: bool
+
+
+Step = View | Like | Part | Lookup | Crop | Factor
+
+
+@dataclass(frozen=True)
+class Output:
+    port: int
+    value: Value
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Each term's position in its reduction."""
+
+    of: Reduce
+
+
+@dataclass(frozen=True)
+class Place:
+    """Elements in global memory. A value that is no input or position waits in the workspace."""
+
+    source: Value | Output | Ranking
+    index: tuple[Step, ...] = ()
+
+    def then(self, *steps: Step) -> Place:
+        return Place(self.source, (*self.index, *steps))
+
+
+@dataclass(eq=False)
+class Read:
+    place: Place
+    type: DType
+    name: str
+
+    @property
+    def per_row(self) -> bool:
+        """It is a statistic, of which a tile may hold just one for each row."""
+        return isinstance(self.place.source, Reduce)
+
+
+@dataclass(eq=False)
+class Call:
+    """A function of elements; without one, a conversion to `type`, which with `stored` rounds as that dtype would."""
+
+    function: Function | None
+    args: tuple[Term, ...]
+    type: DType
+    origin: Value | None = None
+    stored: DType | None = None
+    per_row: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        tensors = [arg for arg in self.args if not isinstance(arg, Single)]
+        self.per_row = bool(tensors) and all(arg.per_row for arg in tensors)
+
+
+@dataclass(frozen=True)
+class Single:
+    """One value for the whole call, which the tiling function works out."""
+
+    value: Value
+
+    @property
+    def type(self) -> DType:
+        return self.value.types[0]
+
+
+Term = Read | Call | Single
+
+
+@dataclass(eq=False)
+class Job:
+    """One result of the kernel. The tiling function decides which jobs share a pass."""
+
+    name: str
+    to: Place
+    term: Term
+    by: Reduce | Scan | None = None  # what is done with the terms, if they are not just stored
+    overwrites: bool = False  # an input
+    exp_sum_of: Job | None = None  # it is sum(exp(x - amax(x))), and this is the maximum
+
+    @property
+    def reads(self) -> list[Read]:
+        return [term for term in terms_of(self.term) if isinstance(term, Read)]
+
+
+def terms_of(root: Term) -> list[Term]:
+    """What it is computed from, and itself, with arguments first."""
+    found: dict[Term, None] = {}
+    waiting = [(root, False)]
+    while waiting:
+        term, is_ready = waiting.pop()
+        if is_ready or not isinstance(term, Call):
+            found.setdefault(term)
+        elif term not in found:
+            # The deeper argument first, so that an operand is not loaded long before it is used.
+            args = sorted(term.args, key=lambda arg: not isinstance(arg, Call))
+            waiting += [(term, True), *((arg, False) for arg in reversed(args))]
+    return list(found)

@@ -1,0 +1,107 @@
+"""What the templates of an Ascend C operator need to know of its formula."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from msopgen.formula import formula_of
+from msopgen.formula.ascendc.emit import Port, Room, VariantCode
+from msopgen.formula.dispatch import deciding_ports, dtypes_for
+from msopgen.formula.scalar_code import folded, indented
+from msopgen.model.dtypes import DType
+from msopgen.model.operator import Operator
+from msopgen.spelling import ascendc, cpp
+from msopgen.targets.ascendc.inference import Access
+from msopgen.targets.ascendc.ports import ports_of
+
+_MOST_ACCESSES = 80  # the kernel copies its plan to the stack, of which the 310B has 16,000 bytes
+_WORDS = Room(passes=26, accesses=14, lookups=12, members=5)  # for one of each, in msopgen_formula_plan.h
+# In the order in which they must come, each with those that it includes itself.
+_INCLUDES = {
+    **{"lookups": (), "members": (), "waves": ("math",), "division": ("math",), "math": (), "wide": ()},
+    **{"reduction": ("tile",), "tile": (), "waits": ()},
+}
+
+
+class Hooks:
+    def __init__(self, op: Operator, stem: str) -> None:
+        self.function, self.planner, self.plan = f"{op.name}Formula", f"Plan{op.name}Formula", f"{op.name}FormulaPlan"
+        self.kernel_header, self.host_header = f"{stem}_formula.h", f"{stem}_plan.h"
+        self.plan_header = f"{stem}_plan_data.h"
+        self._op, self._variants = op, formula_of(op).variants
+        self.ports = ports_of(op)
+        self.used = list(self._variants[0].ports)
+        self.fields = ascendc.identifiers((port.variable for port in self.ports), ["Place"])
+        self.types = ascendc.identifiers(
+            "".join(map(str.capitalize, field.split("_"))) + "Type" for field in self.fields
+        )
+        self.read = {self.fields[port]: self.ports[port].host_port for port in self.used}
+        named = {port: Port(self.fields[port], self.types[port], self.ports[port].host_port) for port in self.used}
+        self.singles: dict[tuple[str, str], str] = {}
+        self.codes = [
+            VariantCode(op, variant, named, Access(op, self.ports), self.singles) for variant in self._variants
+        ]
+        most = Room(*map(max, zip(*(room for code in self.codes for room in code.rooms), strict=True)))
+        self.room = most._replace(passes=max(most.passes, 1), accesses=min(max(most.accesses, 1), _MOST_ACCESSES))
+        # With room to spare, so that most changes to the formula leave the tiling data alone.
+        words = 1 + len(self.singles) + sum(count * each for count, each in zip(self.room, _WORDS, strict=True))
+        self.plan_length = -(-words // 32) * 32
+        needed = {header for code in self.codes for header in code.headers}
+        needed -= {header for name in needed for header in _INCLUDES.get(name, ())}
+        self.includes = [name for name in _INCLUDES if name in needed]
+        self.may_wait = self.reduces = "waits" in needed  # an override may know it by either name
+        self.uses_rules = any(code.scalar.uses_rules for code in self.codes)
+
+    @property
+    def call(self) -> str:
+        return folded(
+            [f"{self.function}({', '.join(port.variable for port in self.ports)}, workspace, tiling_data.plan);"]
+        )
+
+    @property
+    def signature(self) -> str:
+        types = [f"typename {self.types[port]} = {self.ports[port].macro}" for port in self.used]
+        addresses = [
+            f"GM_ADDR {name}_address" if port in self.used else "GM_ADDR" for port, name in enumerate(self.fields)
+        ]
+        start = f"__aicore__ inline void {self.function}"
+        parameters = cpp.braced([*addresses, "GM_ADDR workspace", "const Given& given"], len(start))
+        template = cpp.braced([*types, "typename Given"], len("template "))
+        return f"template <{template[1:-1]}>\n{start}({parameters[1:-1]}) {{"
+
+    @property
+    def addresses(self) -> str:
+        return folded(
+            [f"GM_ADDR const tensors[] = {{{', '.join(f'{name}_address' for name in self.read)}, workspace}};"]
+        )
+
+    @property
+    def kernel(self) -> str:
+        def test(port: int, dtypes: list[DType]) -> str:
+            return (
+                f"formula::kIsAmong<{self.types[port]}, {', '.join(ascendc.KERNEL_TYPES[dtype] for dtype in dtypes)}>"
+            )
+
+        return self._dispatched("if constexpr", test, [code.kernel for code in self.codes])
+
+    @property
+    def host(self) -> str:
+        def test(port: int, dtypes: list[DType]) -> str:
+            return f"planner.Is(tensors.{self.fields[port]}, {{{', '.join(map(ascendc.dtype, dtypes))}}})"
+
+        return self._dispatched("if", test, [code.host for code in self.codes])
+
+    def _dispatched(self, keyword: str, test: Callable[[int, list[DType]], str], bodies: list[list[str]]) -> str:
+        if all(body == bodies[0] for body in bodies):
+            return folded(bodies[0])
+        ports = deciding_ports(self._op, self._variants)
+        lines: list[str] = []
+        for variant, body in zip(self._variants, bodies, strict=True):
+            head = f"{keyword} ({' && '.join(test(port, dtypes_for(self._op, variant, port)) for port in ports)}) {{"
+            lines.append("} else {" if variant is self._variants[-1] else f"}} else {head}" if lines else head)
+            lines += indented(body if body[0] else body[1:])
+        return folded([*lines, "}"])
+
+
+hooks = lru_cache(maxsize=4)(Hooks)

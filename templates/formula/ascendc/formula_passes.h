@@ -1,0 +1,274 @@
+// Finds out whether some results of a formula can share a pass, and what that pass reads and writes.
+#ifndef MSOPGEN_FORMULA_PASSES_H_
+#define MSOPGEN_FORMULA_PASSES_H_
+
+#include "formula_buffers.h"
+#include "formula_places.h"
+
+namespace msopgen {
+namespace formula {
+
+// An Operand of the kernel: its number there, the work tensor that it is offered, and what it reads.
+struct Reading {
+  int64_t number, slot;
+  Place place;
+};
+
+// A Result of the kernel. The setters say what is special about it.
+struct Job {
+  Job& OfStatistics() { return of_statistics = true, *this; }
+  Job& ByInstruction() { return has_instruction = true, *this; }
+  Job& ExpSumOf(int64_t result) { return maximum = result, *this; }
+  Job& Along(int64_t axis) { return scans = true, scan_axis = axis, *this; }
+  Job& Counts() { return counts = true, *this; }
+  Job& InPlace() { return overwrites = true, *this; }
+
+  int64_t number;
+  Place to;
+  std::vector<Reading> operands;
+  Needs needs;
+  bool of_statistics, has_instruction, scans, counts, overwrites;
+  int64_t maximum, scan_axis;
+  Dims dims, reduced;  // of its terms
+};
+
+class Passes : public Places {
+ protected:
+  using Group = std::vector<const Job*>;
+  enum : size_t { kTrial = ~size_t{0} };  // in place of a pass's position, while the passes are not settled
+
+  Passes(host::Node& node, gert::TilingContext* context, int64_t workspace)
+      : Places(node, context), workspace_(workspace) {}
+
+  bool Reduces(const Job& job) const { return memories_[job.to.memory].is_statistic; }
+  bool IsStatistic(const Reading& operand) const {
+    return operand.place.memory != kNoMemory && memories_[operand.place.memory].is_statistic;
+  }
+
+  static bool Reads(const Job& job, int64_t memory) {
+    for (const Reading& operand : job.operands) {
+      if (operand.place.memory == memory || operand.place.id_memory == memory) return true;
+    }
+    return job.to.id_memory == memory;
+  }
+
+  // Gives the bytes that the pass takes, or 0 if these jobs cannot share one.
+  MSOPGEN_ONCE int64_t Plan(const Group& group, size_t position, Draft* draft) {
+    for (bool rescales : {false, true}) {
+      *draft = Draft();
+      if (!Gather(group, position, rescales, draft) || (rescales && draft->plan.rescaled == 0)) continue;
+      JoinAxes(draft, draft->plan.folding != kNoFolding);
+      if (draft->sizes.size() > kMaxAxes) return 0;
+      if (const int64_t bytes = Buffers(draft, chip_).Fit()) return bytes;
+    }
+    return 0;
+  }
+
+  // Without the axes of size 1, since the jobs of one pass may differ in those.
+  static Dims Squeezed(const Dims& items, const Dims& dims) {
+    Dims kept;
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis] != 1) kept.push_back(items[axis]);
+    }
+    return kept;
+  }
+
+  // Of a dense tensor that has one element for each result.
+  static Dims ResultStrides(const Draft& draft) {
+    Dims strides = draft.sizes;
+    int64_t stride = 1;
+    for (size_t axis = strides.size(); axis-- > 0; stride *= draft.reduced[axis] ? 1 : draft.sizes[axis]) {
+      strides[axis] = draft.reduced[axis] ? 0 : stride;
+    }
+    return strides;
+  }
+
+  static bool IsDense(const Place& place, int64_t count) {
+    const Dims& dims = place.dims();
+    return Count(dims) == count && place.layout.offset == 0 && place.id_memory == kNoMemory &&
+           Squeezed(place.layout.strides, dims) == Squeezed(Dense(dims).strides, dims);
+  }
+
+  // The streams of the jobs, if they agree.
+  MSOPGEN_ONCE bool Gather(const Group& group, size_t position, bool rescales, Draft* draft) {
+    PassPlan& plan = draft->plan;
+    draft->sizes = Squeezed(group[0]->dims, group[0]->dims);
+    draft->reduced = Dims(draft->sizes.size(), 0);
+    draft->has_instruction = true;
+    const bool is_empty = Count(draft->sizes) == 0;
+    if (group.size() > 1 && (is_empty || group[0]->scans || group.back()->scans)) return false;
+    std::vector<Stream> stores;
+    bool reads_statistics = false;
+    for (const Job* job : group) {
+      const auto own = [&](const Reading& operand) {
+        size_t i = 0;
+        while (group[i] != job && group[i]->to.memory != operand.place.memory) ++i;
+        return group[i] != job ? static_cast<int64_t>(i) : -1;
+      };
+      const bool fuses = std::any_of(job->operands.begin(), job->operands.end(), [&](const Reading& o) { return own(o) >= 0; });
+      const bool is_per_row = fuses && job->of_statistics;
+      const Dims reduced = Squeezed(job->reduced, job->dims);
+      if (!is_per_row && Squeezed(job->dims, job->dims) != Squeezed(group[0]->dims, group[0]->dims)) return false;
+      if (Reduces(*job) || job->scans) {
+        if (plan.folding != kNoFolding && reduced != draft->reduced) return false;
+        plan.folding = kAlongRows;
+        draft->reduced = reduced;
+        draft->scans = job->scans;
+        draft->has_instruction = draft->has_instruction && job->has_instruction;
+      }
+      int64_t results = 1, terms = 1;
+      for (size_t axis = 0; axis < draft->sizes.size(); ++axis) (draft->reduced[axis] ? terms : results) *= draft->sizes[axis];
+      plan.term_count = static_cast<float>(terms);
+      if (is_per_row && !IsDense(job->to, results)) return false;
+
+      const bool is_rescaled = rescales && fuses && job->maximum >= 0 && (plan.served >> job->maximum & 1) != 0;
+      plan.results |= uint64_t{1} << job->number;
+      (is_rescaled ? plan.rescaled : plan.served) |= is_empty ? 0 : uint64_t{1} << job->number;
+      for (size_t i = 0; i < job->operands.size() && !is_rescaled && !is_empty; ++i) {
+        const Reading& operand = job->operands[i];
+        Stream load = StreamOf(operand.number, operand.place, job->dims, position);
+        load.slot = operand.slot;
+        if (own(operand) >= 0) {
+          const bool is_same = is_per_row ? IsDense(operand.place, results)
+                                          : load.strides == ResultStrides(*draft) && operand.place.layout.offset == 0;
+          if (!is_same || load.access.lookup != 0) return false;
+          load.access.arranging = kFused;
+          load.access.is_copied = false;
+          load.strides = load.id_strides = Dims(draft->sizes.size(), 0);
+          load.shares = static_cast<size_t>(own(operand));
+          plan.holds_rows = true;
+        } else if (is_per_row || (operand.place.id_memory != kNoMemory && Writes(group, operand.place.id_memory))) {
+          return false;
+        }
+        reads_statistics |= own(operand) < 0 && IsStatistic(operand);
+        const auto same = [&](const Stream& other) { return other.access.number == operand.number; };
+        const auto known = std::find_if(draft->streams.begin(), draft->streams.end(), same);
+        if (known != draft->streams.end() && known->strides != load.strides) return false;
+        if (known == draft->streams.end()) draft->streams.push_back(load);
+      }
+      stores.push_back(StoreOf(*job, is_per_row, position, *draft));
+      draft->is_serial |= job->to.id_memory != kNoMemory && !(chip_.is_910b && stores.back().words == 1);
+      Needs& needs = draft->needs;
+      needs = {std::max(needs.work, job->needs.work), std::max(needs.scratch, job->needs.scratch),
+               std::max(needs.row_work, job->needs.row_work), std::max(needs.row_scratch, job->needs.row_scratch)};
+    }
+    draft->loads = draft->streams.size();
+    for (Stream& load : draft->streams) load.shares += draft->loads;
+    draft->streams.insert(draft->streams.end(), stores.begin(), stores.end());
+    for (int64_t& size : draft->sizes) size = std::max<int64_t>(size, 1);
+    for (size_t axis = 0; is_empty && axis < draft->sizes.size(); ++axis) {
+      if (draft->reduced[axis]) draft->sizes[axis] = 1;
+    }
+    return !(plan.holds_rows && (reads_statistics || plan.rescaled != 0));
+  }
+
+  static bool Writes(const Group& group, int64_t memory) {
+    return std::any_of(group.begin(), group.end(), [&](const Job* job) { return job->to.memory == memory; });
+  }
+
+  MSOPGEN_ONCE Stream StoreOf(const Job& job, bool is_per_row, size_t position, const Draft& draft) {
+    // A statistic that no later pass reads stays in the buffer.
+    bool is_kept = !Reduces(job) || position == kTrial;
+    for (size_t i = position + 1; position != kTrial && i < groups_.size(); ++i) {
+      for (const Job* later : groups_[i]) is_kept |= Reads(*later, job.to.memory);
+    }
+    is_per_row |= Reduces(job);
+    Stream store = StreamOf(job.number, job.to, is_per_row ? Dims() : job.dims, is_kept ? position : kTrial);
+    if (is_per_row) store.strides = ResultStrides(draft), store.id_strides = Dims(store.strides.size(), 0);
+    store.access.is_per_row = is_per_row;
+    store.access.is_copied = is_kept;
+    store.is_total = Reduces(job) || job.scans;
+    if (job.to.id_memory != kNoMemory) {
+      store.access.adding = memories_[job.to.memory].dtype == ge::DT_FLOAT ? kAddsFloats : kAddsInts;
+    }
+    return store;
+  }
+
+  MSOPGEN_ONCE Stream StreamOf(int64_t number, const Place& place, const Dims& dims, size_t position) {
+    Stream stream = {{}, {}, Squeezed(place.layout.strides, dims), Squeezed(place.ids.strides, dims), 0, 1, false, false, 0};
+    Access& access = stream.access;
+    access.number = static_cast<uint8_t>(number);
+    access.element_bytes = 4;
+    access.offset = place.layout.offset;
+    access.arranging = kPositions;
+    if (place.memory == kNoMemory) return stream;
+    const Memory& memory = memories_[place.memory];
+    const ge::DataType dtype = memory.dtype;
+    const bool is_half = dtype == ge::DT_FLOAT16;
+    access.element_bytes = static_cast<uint8_t>(memory.ElementBytes());
+    access.arranging = memory.is_present ? kDirect : kAbsent;
+    access.is_copied = memory.is_present;
+    access.tensor = Locate(place.memory, &access.offset, position == kTrial);
+    access.offset += place.layout.offset * access.element_bytes;
+    stream.words = access.element_bytes == 8 || dtype == ge::DT_UINT16 || dtype == ge::DT_UINT32 ? 2 : 1;
+    stream.is_converted = access.element_bytes != 4 && dtype != ge::DT_BF16 && !(is_half && chip_.is_910b);
+    if (place.id_memory == kNoMemory || !memory.is_present) return stream;
+    const Memory& ids = memories_[place.id_memory];
+    const bool is_unsigned = ids.dtype == ge::DT_UINT8 || ids.dtype == ge::DT_UINT16 || ids.dtype == ge::DT_UINT32;
+    Lookup& lookup = stream.lookup;
+    access.lookup = 1;
+    lookup.element_bytes = static_cast<uint8_t>(ids.ElementBytes());
+    lookup.tensor = Locate(place.id_memory, &lookup.offset, position == kTrial);
+    lookup.offset += place.ids.offset * lookup.element_bytes;
+    lookup.size = place.axis_size;
+    lookup.stride = place.axis_stride;
+    lookup.negatives = is_unsigned ? kAreLarge : place.wraps && ids.dtype != ge::DT_UINT64 ? kCountFromEnd : kAreErrors;
+    return stream;
+  }
+
+  // The memory's number among the kernel's addresses, and where it starts there. It gets its room when first needed.
+  MSOPGEN_ONCE uint8_t Locate(int64_t index, int64_t* offset, bool is_trial = false) {
+    const Memory& memory = memories_[index];
+    starts_.resize(memories_.size(), -1);
+    if (memory.port < 0 && starts_[index] < 0 && !is_trial) starts_[index] = Reserve(memory.count * memory.ElementBytes());
+    *offset = memory.port >= 0 ? 0 : starts_[index] >= 0 ? starts_[index] : index << 48;
+    return static_cast<uint8_t>(memory.port < 0 ? workspace_ : memory.port);
+  }
+
+  int64_t Reserve(int64_t bytes) {
+    const int64_t start = workspace_bytes_;
+    workspace_bytes_ += RoundUp(bytes + kBlockBytes, 512);
+    return start;
+  }
+
+  // Sends the results of a pass to the workspace in parts, and gives the pass that reduces those.
+  MSOPGEN_ONCE Draft Combining(Draft* parted) {
+    const PassPlan& first = parted->plan;
+    Draft draft = Draft();
+    draft.sizes = {first.parts, first.result_count};
+    draft.reduced = {1, 0};
+    draft.has_instruction = parted->has_instruction;
+    draft.plan.combines = true;
+    draft.plan.rescaled = first.rescaled;
+    draft.plan.term_count = first.term_count;
+    for (Stream& stream : parted->streams) {
+      if (!stream.is_total) continue;
+      Access access = Access();
+      access.number = stream.access.number;
+      access.tensor = stream.access.tensor;
+      access.element_bytes = stream.access.element_bytes;
+      access.is_copied = stream.access.is_copied;
+      access.offset = stream.access.offset;
+      access.is_per_row = true;
+      draft.streams.push_back(Stream{access, {}, {0, 1}, {0, 0}, 0, stream.words, stream.is_converted, true, 0});
+      access.is_per_row = false;
+      access.offset = stream.access.offset = Reserve(first.parts * first.result_count * access.element_bytes);
+      const Stream parts = {access, {}, {first.result_count, 1}, {0, 0}, 0, stream.words, stream.is_converted, false, 0};
+      draft.streams.insert(draft.streams.begin() + draft.loads++, parts);
+      draft.plan.results |= uint64_t{1} << access.number;
+    }
+    JoinAxes(&draft, true);
+    return draft;
+  }
+
+  Chip chip_;
+  const int64_t workspace_;  // its number among the kernel's addresses
+  std::vector<Group> groups_;
+  Dims starts_;  // of each memory in the workspace, or -1
+  int64_t workspace_bytes_ = 0;
+};
+
+}  // namespace formula
+}  // namespace msopgen
+
+#endif  // MSOPGEN_FORMULA_PASSES_H_

@@ -1,0 +1,222 @@
+// One core's way through the tiles of a pass, with the copies that bring their images in and out.
+#ifndef MSOPGEN_FORMULA_WALK_H_
+#define MSOPGEN_FORMULA_WALK_H_
+
+#include "msopgen_formula_core.h"
+#include "msopgen_formula_lanes.h"
+
+namespace msopgen {
+namespace formula {
+
+// Goes through the positions along some of a tile's axes.
+struct Odometer {
+  __aicore__ inline bool Next(const uint32_t* extents) {
+    for (uint32_t axis = 0; axes >> axis != 0; ++axis) {
+      if ((axes >> axis & 1) == 0) continue;
+      if (++at[axis] < extents[axis]) return true;
+      at[axis] = 0;
+    }
+    return false;
+  }
+
+  template <typename Stride>
+  __aicore__ inline int64_t Offset(const Stride* strides) const {
+    int64_t offset = 0;
+    for (uint32_t axis = 0; axes >> axis != 0; ++axis) offset += static_cast<int64_t>(at[axis]) * strides[axis];
+    return offset;
+  }
+
+  uint32_t axes;  // a bit for each
+  uint32_t at[kMaxAxes];
+};
+
+// As `Lanes`, it stands for the current tile. Nothing here makes the scalar unit wait, so it runs ahead, and the copies
+// of one tile overlap the arithmetic of another.
+class Walk : public Lanes {
+ public:
+  __aicore__ inline bool IsFirstStep() const { return step_ == first_step_; }
+  __aicore__ inline bool IsLastStep() const { return step_ + 1 == last_step_; }
+
+  const Core& core;
+  const PassPlan& pass;
+
+ protected:
+  __aicore__ inline Walk(const Core& core, const PassPlan& pass, const Access* accesses, const Lookup* lookups)
+      : Lanes{0, pass.slot_length, core.At(pass.scratch_at)},
+        core(core),
+        pass(pass),
+        loads_(accesses + pass.first_access),
+        stores_(loads_ + pass.loads),
+        lookups_(lookups),
+        job_(Core::Share(pass.groups * pass.parts, pass.cores, 0) - 1),
+        last_job_(Core::Share(pass.groups * pass.parts, pass.cores, 1)) {
+    for (uint32_t axis = 0; axis < pass.rank; ++axis) {
+      full_[axis] = pass.chunks[axis];
+      counts_[axis] = (pass.sizes[axis] + full_[axis] - 1) / full_[axis];
+      at_[axis] = -1;
+    }
+    for (uint32_t buffer = 0; buffer < 2; ++buffer) {
+      in_free_[buffer] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::V_MTE2>());
+      out_free_[buffer] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::MTE3_V>());
+      AscendC::SetFlag<HardEvent::V_MTE2>(in_free_[buffer]);
+      AscendC::SetFlag<HardEvent::MTE3_V>(out_free_[buffer]);
+    }
+  }
+
+  __aicore__ inline bool Advance() {
+    const bool is_first = n == 0;
+    if (!is_first) Finish();
+    if (++step_ >= last_step_) {
+      if (++job_ == last_job_) return Leave();
+      step_ = first_step_ = pass.steps * (job_ % pass.parts) / pass.parts;
+      last_step_ = pass.steps * (job_ % pass.parts + 1) / pass.parts;
+    }
+    moved_ = is_first ? kAllAxes : 0;
+    int64_t number = job_ / pass.parts * pass.steps + step_;
+    for (uint32_t axis = pass.rank; axis-- > 0; number /= counts_[axis]) {
+      const int64_t at = number % counts_[axis] * full_[axis];
+      moved_ |= at != at_[axis] ? 1u << axis : 0;
+      at_[axis] = at;
+      extents_[axis] = static_cast<uint32_t>(Least<int64_t>(full_[axis], pass.sizes[axis] - at));
+    }
+    n = RoundUp(Span(pass.tile_strides, extents_), kLanes);
+    AscendC::WaitFlag<HardEvent::V_MTE2>(in_free_[buffer_]);
+    for (const Access* load = loads_; load < stores_; ++load) {
+      if (load->is_copied && load->keeping != kWholePass && IsStale(*load)) Move(*load, ImageOf(*load));
+    }
+    Order<HardEvent::MTE2_V>();
+    holds_in_ = true;
+    return true;
+  }
+
+  // From the first element of a box to its last.
+  __aicore__ inline uint32_t Span(const int16_t* strides, const uint32_t* extents) const {
+    uint32_t span = 1;
+    for (uint32_t axis = 0; axis < pass.rank; ++axis) span += (extents[axis] - 1) * strides[axis];
+    return span;
+  }
+
+  __aicore__ inline int64_t Start(const int64_t* strides) const {
+    int64_t start = 0;
+    for (uint32_t axis = 0; axis < pass.rank; ++axis) start += at_[axis] * strides[axis];
+    return start;
+  }
+
+  // Where the tile's first element is in the image, if a run goes backwards.
+  __aicore__ inline uint32_t OriginOf(const Access& access) const {
+    uint32_t origin = 0;
+    for (uint32_t axis = 0; access.origin > 0 && axis < pass.rank; ++axis) {
+      if (access.image_strides[axis] < 0) origin += (extents_[axis] - 1) * -access.image_strides[axis];
+    }
+    return origin;
+  }
+
+  __aicore__ inline bool IsStale(const Access& load) const {
+    return load.keeping == kOneTile || moved_ == kAllAxes || (moved_ & load.moving_axes) != 0;
+  }
+
+  __aicore__ inline Bytes ImageOf(const Access& access) const {
+    return core.At<uint8_t>(access.image_at + buffer_ * pass.buffer_blocks);
+  }
+
+  __aicore__ inline void ReleaseLoads() {
+    if (holds_in_) AscendC::SetFlag<HardEvent::V_MTE2>(in_free_[buffer_]);
+    holds_in_ = false;
+  }
+
+  // The image of a result, once its last copy has left it.
+  __aicore__ inline Bytes Claim(const Access& store) {
+    if (claimed_ == 0) AscendC::WaitFlag<HardEvent::MTE3_V>(out_free_[buffer_]);
+    claimed_ |= uint64_t{1} << (&store - stores_);
+    return ImageOf(store);
+  }
+
+  __aicore__ inline void Move(const Access& access, const Bytes& image) const {
+    const uint32_t bytes = access.element_bytes, burst = access.burst_axis;
+    Runs runs = {1, (1u + access.overhang) * bytes, 0, 0};
+    Odometer loop = {};
+    for (uint32_t axis = 0; axis < pass.rank; ++axis) {
+      const int32_t stride = access.image_strides[axis];
+      if (access.run_axes >> axis & 1) {
+        runs.bytes += (extents_[axis] - 1) * (stride < 0 ? -stride : stride) * bytes;
+      } else if (stride != 0 && axis != burst) {
+        loop.axes |= 1u << axis;
+      }
+    }
+    if (burst != kNoAxis) {
+      runs = {extents_[burst], runs.bytes, access.strides[burst] * bytes, access.image_strides[burst] * bytes};
+    }
+    const bool is_store = &access >= stores_;
+    const int64_t part = is_store && access.is_per_row ? job_ % pass.parts * pass.result_count : 0;
+    const int64_t start = Start(access.strides) - OriginOf(access) + part;
+    do {
+      const int64_t element = start + loop.Offset(access.strides) + LookUp(access, loop);
+      GM_ADDR address = core.tensors[access.tensor] + access.offset + element * bytes;
+      const Bytes local = image[static_cast<uint32_t>(loop.Offset(access.image_strides)) * bytes];
+      if (!is_store) {
+        core.CopyIn(local, address, runs);
+      } else if (access.adding == kOverwrites) {
+        core.CopyOut(address, local, runs);
+      } else {
+        AddOut(address, local, runs, access);
+      }
+    } while (loop.Next(extents_));
+  }
+
+  static constexpr uint32_t kAllAxes = ~0u;
+  const Access* const loads_;
+  const Access* const stores_;
+  uint32_t extents_[kMaxAxes];  // of this tile
+  uint32_t full_[kMaxAxes];     // of one that is not at an edge
+
+ private:
+  // These two are in msopgen_formula_lookups.h, which only a gather or a scatter needs.
+#ifdef MSOPGEN_FORMULA_LOOKS_UP
+  __aicore__ inline int64_t LookUp(const Access& access, const Odometer& loop) const;
+  __aicore__ inline void AddOut(GM_ADDR to, const Bytes& from, const Runs& runs, const Access& access) const;
+#else
+  __aicore__ inline int64_t LookUp(const Access&, const Odometer&) const { return 0; }
+  __aicore__ inline void AddOut(GM_ADDR, const Bytes&, const Runs&, const Access&) const {}
+#endif
+
+  __aicore__ inline void Finish() {
+    ReleaseLoads();
+    if (claimed_ != 0) {
+      Order<HardEvent::V_MTE3>();
+      for (uint32_t i = 0; i < pass.stores; ++i) {
+        if (claimed_ >> i & 1) Move(stores_[i], ImageOf(stores_[i]));
+      }
+      AscendC::SetFlag<HardEvent::MTE3_V>(out_free_[buffer_]);
+    }
+    claimed_ = 0;
+    if (pass.buffer_blocks > 0) buffer_ ^= 1;
+  }
+
+  __aicore__ inline bool Leave() const {
+    for (uint32_t buffer = 0; buffer < 2; ++buffer) {
+      AscendC::WaitFlag<HardEvent::V_MTE2>(in_free_[buffer]);
+      AscendC::WaitFlag<HardEvent::MTE3_V>(out_free_[buffer]);
+      GetTPipePtr()->ReleaseEventID<HardEvent::V_MTE2>(in_free_[buffer]);
+      GetTPipePtr()->ReleaseEventID<HardEvent::MTE3_V>(out_free_[buffer]);
+    }
+    AscendC::PipeBarrier<PIPE_ALL>();
+    return false;
+  }
+
+  const Lookup* const lookups_;
+  int64_t job_;  // a part of a group
+  const int64_t last_job_;
+  int64_t step_ = 0, first_step_ = 0, last_step_ = 0;
+  int64_t counts_[kMaxAxes];
+  int64_t at_[kMaxAxes];
+  uint32_t moved_ = 0;  // a bit for each axis along which this tile differs from the last
+  uint32_t buffer_ = 0;
+  event_t in_free_[2], out_free_[2];
+  bool holds_in_ = false;
+  uint64_t claimed_ = 0;  // a bit for each store of this tile
+};
+
+}  // namespace formula
+}  // namespace msopgen
+
+#endif  // MSOPGEN_FORMULA_WALK_H_
