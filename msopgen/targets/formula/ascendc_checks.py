@@ -18,7 +18,7 @@ _MOST_JOBS, _MOST_OPERANDS = 64, 64  # a pass has a bit for each result, and roo
 
 _EVERYWHERE = (DType.FLOAT16, DType.FLOAT32, DType.BOOL, *(dtype for dtype in (*SIGNED, *UNSIGNED) if dtype.size))
 _DTYPES = {
-    **dict.fromkeys(("ascend910b", "ascend910_93", "ascend310b"), (*_EVERYWHERE, DType.BFLOAT16)),
+    **dict.fromkeys(("ascend910b", "ascend910_93", "ascend950", "ascend310b"), (*_EVERYWHERE, DType.BFLOAT16)),
     "ascend310p": _EVERYWHERE,
 }
 # The others pad or reorder the axes that a formula speaks of.
@@ -33,7 +33,7 @@ def check(entry: Entry, context: Context, report: Report) -> None:
     for unit in entry.core_units:
         if unit.series not in _DTYPES:
             message = f"the formula of `{op.name}` gives no kernel for {unit.series}: it needs vector calls that are "
-            message += "known only for the 910B, 910_93, 310B and 310P"
+            message += "known only for the 910B, 910_93, 950, 310B and 310P"
             report.error(FormulaCode.FORMULA_CHIP, message, op.place, "choose one of those, or remove `compute`")
     problems = list(_in_definition(entry, formula)) or list(_in_code(entry, context))
     for message, place, remedy in problems:

@@ -8,6 +8,8 @@
 namespace msopgen {
 namespace formula {
 
+const int64_t kFarEnd = int64_t{1} << 40;  // in the workspace, a spare block follows each tensor
+
 // An Operand of the kernel: its number there, the work tensor that it is offered, and what it reads.
 struct Reading {
   int64_t number, slot;
@@ -199,6 +201,7 @@ class Passes : public Places {
     access.arranging = memory.is_present ? kDirect : kAbsent;
     access.is_copied = memory.is_present;
     access.tensor = Locate(place.memory, &access.offset, position == kTrial);
+    access.end = memory.port < 0 ? kFarEnd : RoundUp(memory.count * access.element_bytes, kBlockBytes);
     access.offset += place.layout.offset * access.element_bytes;
     stream.words = access.element_bytes == 8 || dtype == ge::DT_UINT16 || dtype == ge::DT_UINT32 ? 2 : 1;
     stream.is_converted = access.element_bytes != 4 && dtype != ge::DT_BF16 && !(is_half && chip_.is_910b);
@@ -249,6 +252,7 @@ class Passes : public Places {
       access.element_bytes = stream.access.element_bytes;
       access.is_copied = stream.access.is_copied;
       access.offset = stream.access.offset;
+      access.end = kFarEnd;
       access.is_per_row = true;
       draft.streams.push_back(Stream{access, {}, {0, 1}, {0, 0}, 0, stream.words, stream.is_converted, true, 0});
       access.is_per_row = false;

@@ -24,6 +24,7 @@ struct Runs {
   uint32_t count, bytes;
   int64_t global_step;
   uint32_t local_step;
+  GM_ADDR end;  // of the tensor's last block, which the 310P must not pass
 };
 
 class Core {
@@ -53,17 +54,23 @@ class Core {
   }
 
 #ifdef MSOPGEN_310P
-  // It moves whole blocks only. Reading on to the end of one does no harm.
+  // It moves whole blocks only, so it reads on past a run, unless that leaves the tensor.
   __aicore__ inline void CopyIn(const Bytes& to, GM_ADDR from, const Runs& runs) const {
-    for (uint32_t run = 0; run < runs.count; ++run) {
-      AscendC::DataCopy(to[run * runs.local_step], Global(from + run * runs.global_step),
-                        RoundUp(runs.bytes, kBlockBytes));
+    for (uint32_t run = 0; run < runs.count; ++run, from += runs.global_step) {
+      const Bytes local = to[run * runs.local_step];
+      uint32_t whole = RoundUp(runs.bytes, kBlockBytes);
+      if (from + whole > runs.end) whole -= kBlockBytes;
+      if (whole > 0) AscendC::DataCopy(local, Global(from), whole);
+      if (whole >= runs.bytes) continue;
+      const uint32_t before = FetchEdge(from + whole, runs.end);
+      for (uint32_t i = whole; i < runs.bytes; ++i) local.SetValue(i, edge_.GetValue(before + i - whole));
+      AscendC::PipeBarrier<PIPE_ALL>();
     }
   }
 
   __aicore__ inline void CopyOut(GM_ADDR to, const Bytes& from, const Runs& runs) const {
     for (uint32_t run = 0; run < runs.count; ++run) {
-      CopyRun(to + run * runs.global_step, from[run * runs.local_step], runs.bytes);
+      CopyRun(to + run * runs.global_step, from[run * runs.local_step], runs.bytes, runs.end);
     }
   }
 #else
@@ -85,18 +92,26 @@ class Core {
 
  private:
 #ifdef MSOPGEN_310P
-  // The last block is moved back to end with the run. A run of less than a block is merged with what follows it, for
-  // which the plan leaves the pass to one core.
-  __aicore__ inline void CopyRun(GM_ADDR to, const Bytes& from, uint32_t bytes) const {
+  // Copies in a block that holds this address, and gives the bytes that come before it there.
+  __aicore__ inline uint32_t FetchEdge(GM_ADDR at, GM_ADDR end) const {
+    const uint32_t before = at + kBlockBytes > end ? static_cast<uint32_t>(at + kBlockBytes - end) : 0;
+    AscendC::PipeBarrier<PIPE_ALL>();
+    AscendC::DataCopy(edge_, Global(at - before), kBlockBytes);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    return before;
+  }
+
+  // The last block is moved back to end with the run. A run of less than a block is merged with what lies around it,
+  // for which the plan leaves the pass to one core.
+  __aicore__ inline void CopyRun(GM_ADDR to, const Bytes& from, uint32_t bytes, GM_ADDR end) const {
     if (bytes >= kBlockBytes) AscendC::DataCopy(Global(to), from, bytes - bytes % kBlockBytes);
     if (bytes % kBlockBytes == 0) return;
     const uint32_t start = bytes < kBlockBytes ? 0 : bytes - kBlockBytes;
+    const uint32_t before = bytes < kBlockBytes ? FetchEdge(to, end) : 0;
     AscendC::PipeBarrier<PIPE_ALL>();
-    if (bytes < kBlockBytes) AscendC::DataCopy(edge_, Global(to), kBlockBytes);
+    for (uint32_t i = start; i < bytes; ++i) edge_.SetValue(before + i - start, from.GetValue(i));
     AscendC::PipeBarrier<PIPE_ALL>();
-    for (uint32_t i = start; i < bytes; ++i) edge_.SetValue(i - start, from.GetValue(i));
-    AscendC::PipeBarrier<PIPE_ALL>();
-    AscendC::DataCopy(Global(to + start), edge_, kBlockBytes);
+    AscendC::DataCopy(Global(to + start - before), edge_, kBlockBytes);
     AscendC::PipeBarrier<PIPE_ALL>();
   }
 #else

@@ -45,7 +45,7 @@ __aicore__ inline void Walk::AddOut(GM_ADDR to, const Bytes& from, const Runs& r
   }
 #endif
   const Bytes totals = core.At<uint8_t>(pass.spare_at);
-  const Runs one = {1, runs.bytes, 0, 0};
+  const Runs one = {1, runs.bytes, 0, 0, runs.end};
   for (uint32_t run = 0; run < runs.count; ++run, to += runs.global_step) {
     const Bytes terms = from[run * runs.local_step];
     AscendC::PipeBarrier<PIPE_ALL>();

@@ -16,6 +16,7 @@ __aicore__ inline void JoinMembers(const Core& core, GM_ADDR port, const Members
   const Bytes piece = core.At<uint8_t>(0);
   const int64_t whole_row = plan.row_size * sizeof(Stored), cores = AscendC::GetBlockNum();
   GM_ADDR to = core.tensors[plan.tensor] + plan.offset;
+  GM_ADDR const end = to + RoundUp<int64_t>(plan.rows * whole_row, kBlockBytes);
   int64_t turn = 0;
   for (uint32_t member = 0; member < plan.count; ++member) {
     uint64_t dims[kMaxAxes];
@@ -32,10 +33,11 @@ __aicore__ inline void JoinMembers(const Core& core, GM_ADDR port, const Members
       for (int64_t done = 0; done < row; done += step) {
         if (turn++ % cores != AscendC::GetBlockIdx()) continue;
         Runs runs = {static_cast<uint32_t>(Least(rows, plan.rows - first)), static_cast<uint32_t>(Least(step, row - done)),
-                     row, static_cast<uint32_t>(step)};
+                     row, static_cast<uint32_t>(step), from + RoundUp<int64_t>(plan.rows * row, kBlockBytes)};
         core.CopyIn(piece, from + first * row + done, runs);
         Order<HardEvent::MTE2_MTE3>();
         runs.global_step = whole_row;
+        runs.end = end;
         core.CopyOut(to + first * whole_row + done, piece, runs);
         Order<HardEvent::MTE3_MTE2>();
       }

@@ -30,6 +30,7 @@ enum Adding { kOverwrites, kAddsFloats, kAddsInts };
 
 struct Access {
   int64_t offset;  // in bytes
+  int64_t end;     // of the tensor's last block
   int64_t strides[kMaxAxes];
   int16_t image_strides[kMaxAxes];
   uint16_t image_length;

@@ -133,7 +133,7 @@ class Walk : public Lanes {
 
   __aicore__ inline void Move(const Access& access, const Bytes& image) const {
     const uint32_t bytes = access.element_bytes, burst = access.burst_axis;
-    Runs runs = {1, (1u + access.overhang) * bytes, 0, 0};
+    Runs runs = {1, (1u + access.overhang) * bytes, 0, 0, core.tensors[access.tensor] + access.end};
     Odometer loop = {};
     for (uint32_t axis = 0; axis < pass.rank; ++axis) {
       const int32_t stride = access.image_strides[axis];
@@ -144,7 +144,9 @@ class Walk : public Lanes {
       }
     }
     if (burst != kNoAxis) {
-      runs = {extents_[burst], runs.bytes, access.strides[burst] * bytes, access.image_strides[burst] * bytes};
+      runs.count = extents_[burst];
+      runs.global_step = access.strides[burst] * bytes;
+      runs.local_step = access.image_strides[burst] * bytes;
     }
     const bool is_store = &access >= stores_;
     const int64_t part = is_store && access.is_per_row ? job_ % pass.parts * pass.result_count : 0;
