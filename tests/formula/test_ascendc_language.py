@@ -27,6 +27,7 @@ rotated = x * w + concatenate([-x[..., h:], x[..., :h]], -1)
 joined = concatenate([x, 2 * x, x], axis)
 stacked = stack([x[..., 0:2 * h:2] - x[..., 1::2], x[..., 1::2]], axis)
 total = sum(concatenate([x, -x * x], axis), -1)
+woven = reshape(stack([x, -w * x], -1), [-1])
 """
 ORDERS = """
 top = argmax(x, axis)
@@ -47,7 +48,7 @@ product = a * b + a // b + a % b + abs(a) + (a >> (b & 63)) + (a << (b & 63))
 DEFINITIONS = [
     define("Views", VIEWS, "x w", "sliced turned both flat row", "float16 int32",
            [attr(name, "int") for name in "abc"] + [attr("order", "list_int")]),
-    define("Joins", JOINS, "x w", "rotated joined stacked total", "float32 int8", AXIS),
+    define("Joins", JOINS, "x w", "rotated joined stacked total woven", "float32 int8", AXIS),
     define("Orders", ORDERS, "x i:int16", "top:int64 bottom:int32 running counted:int64 signs:int8 soft", attrs=AXIS),
     define("Takes", "y = 2 * take(x, ids, axis)", "x ids:int64", dtypes="float16", attrs=AXIS),
     define("Along", "y = take_along_axis(x, ids, axis)\nz = scatter_add(x, ids, y + 1, axis)", "x ids:int32", "y z",
@@ -114,6 +115,7 @@ def test_joins(operators, chip, dtype):
                 np.concatenate([x, 2 * x, x], axis),
                 np.stack([x[..., 0 : 2 * h : 2] - x[..., 1::2], x[..., 1::2]], axis),
                 np.concatenate([x, -x * x], axis).sum(-1),
+                np.stack([x, -w * x], -1).reshape(-1),
             )
             compare(operators(chip).joins(x, w, axis=axis), want, f"{shape} {axis}")
 

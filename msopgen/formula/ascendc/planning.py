@@ -126,6 +126,8 @@ class Planning:
                 f"Output({self._ports[source.port]}, {self.dims(source.value)})",
             )
         if isinstance(source, Ranking):
+            if isinstance(source.of, Join):
+                return "part", f"Positions({self.dims(source.of)}, {{{self._shaped(source.of.axis)}}})"
             axes, is_all = self._shaped(source.of.axes), "true" if source.of.empty_is_all else "false"
             return "positions", f"Positions({self.dims(source.of.terms)}, {axes}, /*empty_is_all=*/{is_all})"
         name, dtype = word_for(self._op, source), ascendc.dtype(source.types[0])

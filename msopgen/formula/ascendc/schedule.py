@@ -77,6 +77,7 @@ class Schedule:
         self._terms: dict[tuple[Value, Index], Term] = {}
         self._reads: dict[Place, Read] = {}
         self._stored: dict[Value, Value] = {}
+        self._copied: dict[Value, Value] = {}
         self._copies: Counter[Value] = Counter()
         changed = {port for port, _ in path.results if op.input(op.ports[port].name)}
         for port, value in sorted(path.results, key=lambda result: result.value.order):
@@ -118,7 +119,7 @@ class Schedule:
 
     def _store(self, name: str, value: Value, to: Place) -> None:
         value = _only_part(value)
-        if isinstance(value, Join) and dynamic_port(self._op, value) is None:
+        if isinstance(value, Join) and dynamic_port(self._op, value) is None and not _interleaves(value):
             for number, part in enumerate(value.parts):
                 self._store(f"{name}_{number}", part, to.then(Part(value, number)))
         elif isinstance(value, Scan) and not to.index:
@@ -135,7 +136,7 @@ class Schedule:
 
     def _join_within(self, value: Value) -> Join | None:
         steps = values_of([value], lambda each: each.args if isinstance(each, Map | Cast | Convert) else ())
-        joins = [each for each in steps if isinstance(each, Join) and each not in self._stored]
+        joins = [each for each in steps if isinstance(each, Join) and each not in self._stored and not _interleaves(each)]
         joins = [join for join in joins if dynamic_port(self._op, join) is None and len(join.parts) <= _MOST_COPIES]
         return max(joins, key=lambda join: len(set(join.parts)), default=None)
 
@@ -167,6 +168,8 @@ class Schedule:
                 return self._term(value.source, index) if is_plain else self._read(value.source, index, copied=True)
             case Join() if len(index) == 2 and isinstance(index[1], Part) and index[1].join is value:
                 return self._term(value.parts[index[1].number], ())
+            case Join() if _interleaves(value):
+                return self._interleaved(value, index)
             case Join() if _only_part(value) is not value:
                 return self._term(_only_part(value), index)
             case Reduce() if value.function.typing is Typing.POSITION:
@@ -186,6 +189,15 @@ class Schedule:
         if isinstance(last, Reshape) and not self._is_dense(source):
             return self._read(source, (last, *index))
         return self._term(source, (last, *index))
+
+    def _interleaved(self, join: Join, index: Index) -> Term:
+        """Each element chooses its part, since a copy for each part would move single elements."""
+        number = self._reading(Place(Ranking(join), index), DType.INT32, "part")
+        term, *others = (self._term(part, (Like(join), *index)) for part in join.parts)
+        for position, other in enumerate(others, 1):
+            is_its = Call(FUNCTIONS["=="], (number, Single(Constant(position, types=(DType.INT32,)))), DType.BOOL)
+            term = Call(FUNCTIONS["where"], (is_its, other, term), join.types[0])
+        return term
 
     def _is_dense(self, value: Value) -> bool:
         """Whether a view of it starts from elements that lie one after another."""
@@ -208,7 +220,7 @@ class Schedule:
         """`copied` asks for a tensor in the workspace that holds the value itself."""
         is_port = isinstance(value, Input) or (isinstance(value, Position) and not copied)
         if copied and isinstance(value, Position | Reduce | Contract):
-            value = self._stored.setdefault(Like(value), Load(value, (), types=value.types))  # type: ignore[arg-type]
+            value = self._copied.setdefault(value, Load(value, (), types=value.types))
         source = value if is_port else self._kept(value)
         return self._reading(Place(source, index), source.types[0], word_for(self._op, value))
 
@@ -277,6 +289,13 @@ def _only_part(value: Value) -> Value:
     if isinstance(value, Join) and len(value.parts) == 1 and isinstance(value.parts[0], Join):
         return value.parts[0]
     return value.source if isinstance(value, Load) and not value.index else value
+
+
+def _interleaves(join: Join) -> bool:
+    """Whether it stacks a few tensors along the last axis."""
+    parts = (part.source if isinstance(part, Convert) else part for part in join.parts)
+    stacks = all(isinstance(part, Load) and part.index[-1:] == (NewAxis(join.axis),) for part in parts)
+    return stacks and join.axis.typed == Literal(-1) and len(join.parts) <= _MOST_COPIES
 
 
 def _reshapes(value: Load) -> bool:

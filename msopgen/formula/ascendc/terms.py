@@ -58,9 +58,9 @@ class Output:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each term's position in its reduction."""
+    """Each term's position in its reduction, or each element's along the axis of its join."""
 
-    of: Reduce
+    of: Reduce | Join
 
 
 @dataclass(frozen=True)
