@@ -162,9 +162,7 @@ class Schedule:
                 if any(isinstance(step, Lookup) for step in index):
                     return self._read(value, index)
                 index = (Lookup(value, self._ids(value.ids)), *index)
-                is_plain = value.source.varies and not any(
-                    isinstance(each, Position) for each in values_of([value.source])
-                )
+                is_plain = value.source.varies and not any(map(_has_positions, values_of([value.source])))
                 return self._term(value.source, index) if is_plain else self._read(value.source, index, copied=True)
             case Join() if len(index) == 2 and isinstance(index[1], Part) and index[1].join is value:
                 return self._term(value.parts[index[1].number], ())
@@ -296,6 +294,11 @@ def _interleaves(join: Join) -> bool:
     parts = (part.source if isinstance(part, Convert) else part for part in join.parts)
     stacks = all(isinstance(part, Load) and part.index[-1:] == (NewAxis(join.axis),) for part in parts)
     return stacks and join.axis.typed == Literal(-1) and len(join.parts) <= _MOST_COPIES
+
+
+def _has_positions(value: Value) -> bool:
+    """Those are in no memory that a gather could read."""
+    return isinstance(value, Position) or (isinstance(value, Join) and _interleaves(value))
 
 
 def _reshapes(value: Load) -> bool:
