@@ -194,7 +194,7 @@
   attr: [{name: axis, param_type: optional, type: int, default_value: -1}]
 
 - op: PickRows
-  compute: y = sin(take(concatenate(xs, 0), ids % size(ids, 0), rank(ids) - 1)) * astype(sum(ids), y)
+  compute: y = sin(take(concatenate(xs, 0), ids % size(ids, 0), rank(ids) - 1)) % astype(sum(ids), y)
   input_desc: [{name: xs, type: float32, param_type: dynamic}, {name: ids, type: int64}]
   output_desc: [{name: y, type: float32}]
 

@@ -136,7 +136,9 @@ class Schedule:
 
     def _join_within(self, value: Value) -> Join | None:
         steps = values_of([value], lambda each: each.args if isinstance(each, Map | Cast | Convert) else ())
-        joins = [each for each in steps if isinstance(each, Join) and each not in self._stored and not _interleaves(each)]
+        joins = [
+            each for each in steps if isinstance(each, Join) and each not in self._stored and not _interleaves(each)
+        ]
         joins = [join for join in joins if dynamic_port(self._op, join) is None and len(join.parts) <= _MOST_COPIES]
         return max(joins, key=lambda join: len(set(join.parts)), default=None)
 
