@@ -20,7 +20,7 @@ from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severit
 from msopgen.host.build.compiler import find_compiler, in_parallel, run_compiler, user_flags
 from msopgen.host.build.toolkit import find_toolkit
 from msopgen.host.errors import HostCode
-from msopgen.host.repository.headers import is_foreign_header
+from msopgen.host.repository.headers import is_foreign_header, missing_header_remedy
 from msopgen.host.repository.layout import Repository
 from msopgen.model.chips import series_of
 from msopgen.project.reading import Project
@@ -203,6 +203,7 @@ def _findings(library: Library, source: str, output: str, files: Files, strict: 
         if library.headers.stand_in and (name := _lacking_in_stand_ins(found[5], library, files)):
             message = f"{source} was not compiled: the stand-in headers have no `{name}`"
             remedy = "run the check where a toolkit is installed, or add `-I<folder>` to MSOPGEN_CXXFLAGS"
+            remedy = missing_header_remedy(name) if missing_header(found[5]) and is_foreign_header(name) else remedy
             yield Diagnostic(Severity.ERROR, CheckCode.NOT_CHECKED, message, place, remedy)
             return  # the errors after it follow from it
         yield Diagnostic(Severity(found[4]), CheckCode.DOES_NOT_COMPILE, message, place, _remedy(library, found[5]))

@@ -36,6 +36,7 @@ _FOLDERS = (
     "framework",
     "op_host",
     "op_kernel",
+    "op_kernel_aicpu",
     "bindings",
     "cmake",
     "scripts",

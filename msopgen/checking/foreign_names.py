@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 _NO_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
-_NAMESPACES = "(?:AscendC|aicpu|domi|fe|ge|gert|matmul|matmul_tiling|ops|optiling|platform_ascendc)"
+_NAMESPACES = "(?:AscendC|Eigen|Ops|aicpu|domi|fe|ge|gert|matmul|matmul_tiling|ops|optiling|platform_ascendc)"
 _OWNER = (
     rf"'(?:const )?(?:class |struct |using .* = class )?{_NAMESPACES}(?:::(?P<owner>\w+))?[^']*'(?: \{{aka [^}}]*\}})?"
 )

@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msopgen.checking.files import SOURCES, Files
 from msopgen.diagnostics import MsopgenError
+from msopgen.host.aicpu.options import IN_REPOSITORY
+from msopgen.host.aicpu.sources import KernelFolder
+from msopgen.host.build.builder import Builder
+from msopgen.host.build.compiler import find_compiler
 from msopgen.host.build.toolkit import Toolkit
 from msopgen.locations import RUNTIME, STANDIN
 from msopgen.project.reading import Project
@@ -77,6 +81,13 @@ def _package(files: Files, toolkit: Toolkit | None) -> Iterator[Library]:
     kernel = cann("AI CPU kernels", lambda found: found.kernel_includes, RUNTIME / "include")
     kernels = _library(files, "cpukernel/impl", kernel, *flags)
     yield kernels._replace(sources=files.below(kernels.folder, SOURCES))
+
+    if paths := files.below(IN_REPOSITORY, SOURCES):
+        folder = KernelFolder(files.tree.full(IN_REPOSITORY))
+        options = folder.options.flags(folder.all_sources, Builder(find_compiler()))
+        paths = [path for path in paths if files.tree.full(path) in folder.all_sources]
+        stand_ins = Headers((RUNTIME / "include",), "msopgen's stand-ins for CANN's AI CPU helpers", stand_in=True)
+        yield Library(IN_REPOSITORY, paths, stand_ins, tuple(options))
 
     graph = cann("prototypes and plugins", lambda found: found.graph_includes, STANDIN / "graph")
     yield _library(files, "op_proto", graph, _OLD_ABI)

@@ -66,6 +66,13 @@ def test_an_ai_cpu_operator_runs_with_canns_helpers(shapes):
     np.testing.assert_array_equal(result, 1000 * a + b)
 
 
+def test_check_compiles_an_ai_cpu_operator(copy):
+    mix = copy.parents[1] / "math/mix"
+    assert [item for item in check(mix, compile=True) if item.severity.value != "note"] == []
+    (mix / "op_kernel_aicpu/more.cpp").write_text("int wrong = nullptr;")
+    assert "does-not-compile" in [item.code.slug for item in check(mix, compile=True)]
+
+
 def test_an_ai_cpu_project_gets_its_own_sources_and_headers(tmp_path):
     files = {
         "cpukernel/CMakeLists.txt": "aux_source_directory(../lib OWN)\nadd_library(k SHARED ${OWN})\n"

@@ -94,7 +94,7 @@ class KernelBuild:
         return "-O0" if self.variant.checked else "-O2"
 
     def _plain(self, path: Path) -> Source:
-        own = (f"-I{self.folder.impl}", *self.folder.options.flags(path, self.builder))
+        own = (f"-I{self.folder.impl}", *self.folder.options.flags([path], self.builder))
         return Source(path, (*_COMMON, *own, *self._kernel_flags[len(_COMMON) :]))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -32,7 +33,7 @@ class BuildOptions:
         paths = dict.fromkeys(path for call in calls if call.runs for path in call.sources())
         return [path for path in paths if path.parent != self._impl and not path.is_relative_to(self._home / "context")]
 
-    def flags(self, source: Path, builder: Builder) -> list[str]:
+    def flags(self, sources: Sequence[Path], builder: Builder) -> list[str]:
         calls = [call for call in self._build.calls if call.folder == self._home or call.name in _FOR_ALL]
         defining = (call for call in calls if call.runs and call.name.endswith("_definitions"))
         macros = [flag for call in defining for flag in call.macros() if not flag.startswith("-D_")]
@@ -40,7 +41,7 @@ class BuildOptions:
         if not self._in_repository:
             own = (folder for folder in folders if folder != self._impl)
             return [*macros, *(f"-idirafter{folder}" for folder in (*own, *sorted(self._impl.glob("third_party/*/"))))]
-        headers = Headers([source], self._repository, folders, (RUNTIME / "include", *_HELPERS))
+        headers = Headers(sources, self._repository, folders, (RUNTIME / "include", *_HELPERS))
         helpers = [*(f"-I{folder}" for folder in _HELPERS), *(f"-idirafter{folder}" for folder in _EIGEN)]
         return ["-std=gnu++17", "-w", *macros, *helpers, *headers.flags(builder)]
 
