@@ -98,9 +98,13 @@ class EmulatedMachine:
 
 def _opened(project: Path, conditions: Conditions) -> Kernels:
     """Each of its calls runs in a process of its own, as under test."""
+    from msopgen.model.settings import Layout
+    from msopgen.project.reading import open_project
     from msopgen.running.isolation import chosen_isolation
     from msopgen.running.kernels import Kernels
 
+    if open_project(project.absolute()).settings.layout is Layout.CLASSIC:
+        conditions = replace(conditions, chip=None, cores=None)
     kernels = Kernels(project, replace(conditions, timeout=chosen_isolation().timeout, repeat=False))
     if not kernels.backend.operators:
         message = f"{project} has no operator with a kernel"

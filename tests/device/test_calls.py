@@ -1,17 +1,18 @@
-"""The runners on a mock ACL, which runs the kernels on the host back ends."""
+"""The runners on the ACL stand-in, which runs the kernels on the host back ends."""
 
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
 
 from msopgen.diagnostics import MsopgenError
+from msopgen.host.ascendc.direct.toolkit import runtime_sources
 from msopgen.host.backend import Conditions
+from msopgen.host.build.builder import Builder
+from msopgen.host.build.compiler import find_compiler
 from msopgen.host.errors import KernelRefusedError
 from msopgen.running.kernels import Kernels
 from tests.aicore.machine import write_calculate
-from tests.device.machine import MOCK, install, install_aclnn, load_in_order
 from tests.support.cpp import compile_cpp
 from tests.support.kernels import ADD, attr, msopgen_test, operator, port, replace, write_kernel, write_reference
 from tests.support.projects import make_project
@@ -43,11 +44,6 @@ def on_device(project, op_type, **conditions):
     return Kernels(project, Conditions(device=True, timeout=120, **conditions)).function(op_type)
 
 
-def installed(opp, op_types, series=None):
-    load_in_order(opp, "customize")
-    return install(opp / "vendors/customize", op_types, series)
-
-
 @pytest.fixture(scope="module")
 def classic(tmp_path_factory):
     more = [attr("t", "type", "int8"), attr("ts", "list_type", []), attr("ss", "list_string", ["c", "", "de"])]
@@ -66,14 +62,17 @@ def classic(tmp_path_factory):
     return project
 
 
-def test_ai_cpu_operators_go_through_the_single_operator_api(classic, device, tmp_path):
-    installed(device(classic), ["Rich", "Keep", "Ramp"])
+def test_ai_cpu_operators_go_through_the_single_operator_api(classic, device):
+    device.serve(classic).install(["Rich", "Keep", "Ramp"])
     acc, xs = np.float32([1]), [np.float32([[1, 2]]), np.zeros((0, 3), np.float32)]
     same, ys = on_device(classic, "Rich")(acc, xs, k=6, ks=[])
     assert same is acc and acc.tolist() == [4] and [y.tolist() for y in ys] == [[[-1, -2]], []]
-    call = (tmp_path / "mock/call").read_text()
-    assert "b=True, s='ab', ks=[], fs=[float.fromhex('0x1p-2'), ], t=DTYPES[2], ts=[], ss=['c', '', 'de', ]" in call
-    assert "rows=[[1, 2, ], [], [3, ], ], N=2" in call
+    given = {value.name: value for value in device.uses[-1].arguments[2:]}
+    assert {name: value.wholes or value.reals or value.texts for name, value in given.items()} == {
+        **{"k": [6], "f": [0.5], "b": [1], "s": ["ab"], "ks": [], "fs": [0.25], "t": [2], "ts": []},
+        **{"ss": ["c", "", "de"], "rows": [1, 2, 3], "N": [2]},
+    }
+    assert given["rows"].lengths == [2, 0, 1]
     assert on_device(classic, "Keep")(np.float32([3, -1, 5])).tolist() == [3, 5]
     assert on_device(classic, "Ramp")(np.int64(2), out_values=[[0, 7]]).tolist() == [0, 101]
     assert on_device(classic, "Ramp")(np.int64(3)).tolist() == [0, 1, 2]
@@ -83,7 +82,7 @@ def test_the_command_runs_a_tbe_operators_cases_and_finds_a_wrong_package(classi
     project = make_project(tmp_path, SUM, "-c", "ai_core-ascend910b4")
     write_reference(project, "sum2", "args.x + args.y")
     replace(project / "tests/test_sum2.py", '"Sum2")', '"Sum2", shapes=[(2, 3)])')
-    installed(device(classic), ["Sum2"], "ascend910b")
+    device.serve(classic).install(["Sum2"], "ascend910b")
     run = msopgen_test(project, "--device", "-k", "2x3")
     assert run.returncode == 0 and "1 passed" in run.stdout, run.stdout
     replace(project / "tests/test_sum2.py", "args.x + args.y", "args.x - args.y")
@@ -92,7 +91,7 @@ def test_the_command_runs_a_tbe_operators_cases_and_finds_a_wrong_package(classi
     assert run.returncode == 1 and "1 failed" in run.stdout and "old-package" in run.stdout, run.stdout
 
 
-def test_ascend_c_operators_go_through_aclnn(acl, device, tmp_path):
+def test_ascend_c_operators_go_through_aclnn(device, tmp_path):
     attrs = [*SCALARS, *LISTS, attr("bs", "list_bool", [True, False])]
     rich = operator("Rich", INPUTS, [port("y", infer_shape="acc"), port("acc")], attrs)
     keep = operator("Keep", [port("x")], [port("copy", infer_shape="x"), KEPT])
@@ -106,8 +105,6 @@ def test_ascend_c_operators_go_through_aclnn(acl, device, tmp_path):
     }
     for stem, body in bodies.items():
         write_calculate(project, stem, body)
-    opp = device(project)
-    load_in_order(opp, "customize")
     signatures = {
         "Rich": "aclTensor* accRef, const aclTensorList* xs, const aclTensor* biasOptional, int64_t k, double f, "
         "bool b, char* sOptional, const aclIntArray* ksOptional, const aclFloatArray* fsOptional, "
@@ -115,12 +112,13 @@ def test_ascend_c_operators_go_through_aclnn(acl, device, tmp_path):
         "Keep": "aclTensor* x, aclTensor* copyOut, aclTensor* keptOut",
         "Ramp": "const aclIntArray* n, const aclTensor* y",
     }
-    install_aclnn(opp / "vendors/customize", acl, signatures)
+    device.serve(project).install_aclnn(signatures)
 
     acc = np.float32([[2, 4, 6]])
     y, same = on_device(project, "Rich")(acc, [np.float32([[1, 1, 1]])], ks=[])
     assert y.tolist() == [[1, 2, 3]] and same is acc and acc.tolist() == [[3, 5, 7]]
-    assert "None, 2, float.fromhex('0x1p-1'), True, 'ab', [], " in (tmp_path / "mock/call").read_text()
+    given = [value.wholes or value.reals or value.texts for value in device.uses[-1].arguments[2:-1]]
+    assert given == [[], [2], [0.5], [1], ["ab"], [], [0.25], [1, 0]]
     assert [each.tolist() for each in on_device(project, "Keep")(np.float32([1, 2]))] == [[1, 2], [9]]
     assert on_device(project, "Ramp")(np.int64([3])).tolist() == [2, 2, 2]
 
@@ -129,50 +127,44 @@ def test_ascend_c_operators_go_through_aclnn(acl, device, tmp_path):
     for folder in ("op_host", "op_kernel"):
         shutil.copytree(project / folder, bare / folder)
     assert [each.tolist() for each in on_device(bare, "Keep")(np.float32([5, 6]))] == [[5, 6], [9]]
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(KernelRefusedError, match="GetWorkspaceSize returned"):
-        patch.setenv("MOCK_FAIL", "GetWorkspaceSize 561002")
+    device.plant("aclnnKeepGetWorkspaceSize", 561002)
+    with pytest.raises(KernelRefusedError, match="GetWorkspaceSize returned"):
         on_device(project, "Keep")(np.float32([1]))
 
 
 @pytest.mark.parametrize(
-    ("planted", "expected"),
+    ("function", "status", "expected"),
     [
-        ("aclrtSetDevice 507033", r"no-driver.*aclrtSetDevice returned 507033\n  EZ9999"),
-        ("aclopCompileAndExecute 100024", "not-installed.*returned 100024"),
-        ("aclrtSynchronizeStream 507018", "device-failed.*aclrtSynchronizeStream returned 507018"),
+        ("aclrtSetDevice", 507033, r"no-driver.*aclrtSetDevice returned 507033\n  EZ9999"),
+        ("aclopCompileAndExecute", 100024, "not-installed.*returned 100024"),
+        ("aclrtSynchronizeStream", 507018, "device-failed.*aclrtSynchronizeStream returned 507018"),
     ],
 )
-def test_a_failed_call_is_named_and_everything_is_still_released(classic, device, monkeypatch, planted, expected):
-    installed(device(classic), ["Sum2"])
-    monkeypatch.setenv("MOCK_FAIL", planted)
+def test_a_failed_call_is_named_and_everything_is_still_released(classic, device, function, status, expected):
+    device.serve(classic).install(["Sum2"])
+    device.plant(function, status)
     with pytest.raises(MsopgenError, match=expected):
         on_device(classic, "Sum2")(np.float32([1]), np.float32([1]))
 
 
-def test_a_missing_toolkit_driver_or_chip_is_named(classic, acl, device, tmp_path, monkeypatch):
+def test_a_missing_toolkit_driver_or_chip_is_named(classic, device, tmp_path, monkeypatch):
     def problem(**conditions):
         with pytest.raises(MsopgenError) as error:
             on_device(classic, "Sum2", **conditions)(np.float32([1]), np.float32([1]))
         return str(error.value)
 
+    device.serve(classic)
     assert "[wrong-chip]: the device is an Ascend910B4" in problem(chip="ascend310b")
     monkeypatch.setenv("ASCEND_HOME_PATH", str(tmp_path))
     assert "[no-toolkit]: the toolkit has no acl/acl.h" in problem()
 
     # ACL needs a library of the driver's, which is not there.
-    lib = shutil.copytree(acl, tmp_path / "driverless") / "lib64"
+    (lib := tmp_path / "driverless/lib64").mkdir(parents=True)
+    (lib.parent / "include").symlink_to(device.toolkit / "include")
     compile_cpp("-xc++", "/dev/null", "-shared", "-o", tmp_path / "libascend_hal.so")
     needs = ("-Wl,--no-as-needed", f"-L{tmp_path}", "-lascend_hal")
-    compile_cpp(
-        MOCK / "acl.cc",
-        "-std=c++17",
-        "-shared",
-        "-fPIC",
-        *needs,
-        "-o",
-        lib / "libascendcl.so",
-        includes=[MOCK / "include"],
-    )
+    objects = (builder := Builder(find_compiler())).compile(runtime_sources())
+    shutil.copy(builder.link("libascendcl.so", objects, ["-shared", *needs]), lib)
     monkeypatch.setenv("ASCEND_HOME_PATH", str(lib.parent))
     assert "[no-driver]" in problem() and "libascend_hal.so" in problem()
 
@@ -180,32 +172,3 @@ def test_a_missing_toolkit_driver_or_chip_is_named(classic, acl, device, tmp_pat
         monkeypatch.delenv(name)
     run = msopgen_test(classic, "--device")
     assert run.returncode != 0 and run.stdout.count("[no-toolkit]") == 1, run.stdout
-
-
-MISTAKES = """
-#include "launch.h"
-int main(int, char** argv) {
-  const std::string mistake = argv[1];
-  char host[4] = {};
-  void *memory = nullptr, *stream = nullptr;
-  aclInit(nullptr);
-  aclrtSetDevice(0);
-  aclrtCreateStream(&stream);
-  aclrtMalloc(&memory, 4096, ACL_MEM_MALLOC_HUGE_FIRST);
-  aclrtMemcpy(mistake == "host pointer" ? host : memory, 4, host, 4, ACL_MEMCPY_HOST_TO_DEVICE);
-  if (mistake == "wrong order") MockLaunch(memory, 4096, new aclOpExecutor, stream);
-  if (mistake != "leak") aclrtFree(memory);
-  aclrtDestroyStream(stream);
-  aclrtResetDevice(0);
-  return aclFinalize();
-}
-"""
-
-
-def test_the_mock_catches_what_it_is_there_for(acl, tmp_path):
-    (tmp_path / "main.cc").write_text(MISTAKES)
-    flags = ("-std=c++17", f"-L{acl}/lib64", f"-Wl,-rpath={acl}/lib64", "-lascendcl", "-o", tmp_path / "main")
-    compile_cpp(tmp_path / "main.cc", *flags, includes=[MOCK, MOCK / "include"])
-    for mistake in ("none", "leak", "wrong order", "host pointer"):
-        done = subprocess.run([tmp_path / "main", mistake], capture_output=True, text=True)
-        assert done.returncode == 0 if mistake == "none" else mistake in done.stderr
