@@ -66,4 +66,4 @@ def test_each_call_of_the_library_has_its_size_function():
     declared = subprocess.check_output(["g++", *host_flags(), "-xc++", "-E", "-"], input=PROGRAM, text=True)
     sized = {name.lower() for name in re.findall(r"\bGet(\w+?)(?:MaxMin|Max)?TmpSize ?\(", declared)}
     assert len(calls) > 50
-    assert [call for call in calls if SHARED.get(call, call).lower() not in sized] == []
+    assert [call for call in calls if SHARED.get(call, call).lower() not in sized] == ["AdjustSoftMaxRes"]  # takes none

@@ -21,9 +21,9 @@ def filled(values, dtype):
     return np.resize(np.asarray(values, dtype), BYTES // np.dtype(dtype).itemsize)
 
 
-def call(kernel, a, b=None, dst=None, p=(), chip="910b", warns=False):
+def call(kernel, a, b=None, dst=None, p=(), chip="910b", warns=False, source="vector.cc"):
     b, dst = a.copy() if b is None else b, np.zeros_like(a) if dst is None else dst
-    outcome = launch("vector.cc", kernel, a, b, out=dst, p=p, chip=chip, fresh=False, workspace=BYTES)
+    outcome = launch(source, kernel, a, b, out=dst, p=p, chip=chip, fresh=False, workspace=BYTES)
     assert (outcome.errors if warns else outcome.alarms) == []
     return outcome.out
 

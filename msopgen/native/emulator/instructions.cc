@@ -11,3 +11,6 @@
 #include "instructions/scratch.cc"
 #include "instructions/selection.cc"
 #include "instructions/sorting.cc"
+// After rows.cc.
+#include "instructions/layouts.cc"
+#include "instructions/norms.cc"

@@ -47,6 +47,12 @@ uint64_t LeastScratch(Call call, const Demand& demand) {
     case Call::kLayerNorm:
       return (variant ? figures::LayerNormWithRstd(rows, length, size)
                       : figures::LayerNorm(rows, stride, size, demand.reuses)).least;
+    case Call::kDeepNorm: return figures::DeepNorm(rows, stride, size, demand.reuses).least;
+    case Call::kLayerNormGrad: return figures::LayerNormGrad(1, stride, size, demand.reuses).least;
+    case Call::kLayerNormGradBeta: return figures::LayerNormGradBeta(rows, stride, size).least;
+    case Call::kNormalize: return figures::Normalize(rows, stride, variant).least;
+    case Call::kSoftmaxFlashV3: return figures::SoftMaxFlashV3(rows, stride).least;
+    case Call::kConfusionTranspose: return figures::Transpose(0, size, variant).least;
     case Call::kRmsNorm: return figures::RmsNorm(rows, stride, size).least;
     case Call::kSum: return length * size > kRepeat ? figures::Sum(length, size).least : 0;
     case Call::kMean: return figures::Mean(length, size, variant ? 4 : size).least;

@@ -92,6 +92,24 @@ void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event) {
   ++handshake.waits;
 }
 
+// A barrier is known by where its flags lie. No core arrives again before all have waited for the last round.
+void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting, uint64_t round) {
+  if (core->kind == CoreKind::kCube) return;
+  Require(op);
+  RequireWithin(op, "index", index, 0, int64_t{arrives ? arriving : waiting} - 1);
+  const int32_t place = reinterpret_cast<uintptr_t>(flags.at) / kBlock, owner = -2 - flags.region;
+  Handshake* group = nullptr;
+  for (Handshake* known : machine->handshakes) group = known->block == owner && known->event == place ? known : group;
+  if (!group) {
+    CheckBarrierFlags(op, flags, 0, kBlock);
+    group = machine->handshakes.emplace_back(new Handshake{owner, place});
+  }
+  arrives ? Sleep(op, &group->waits, round * waiting) : Sleep(op, &group->sets, (round + 1) * arriving);
+  Receive(op, arrives ? group->from_waiter : group->from_setter);
+  Send(op, kOutPipe, arrives ? group->from_setter : group->from_waiter);
+  ++(arrives ? group->sets : group->waits);
+}
+
 void AwaitTurn(Op op) {
   if (core->kind == CoreKind::kCube) return;
   Require(op);

@@ -79,18 +79,15 @@ class Parameters {
     return region.base;
   }
 
-  // As on the device, the first word is the offset in bytes of the tensors' addresses: kernels read that by hand.
-  // Between them lie the count, where each entry is, and the entries.
+  // As on the device, since hosts also build these by hand. The first word is the offset in bytes of the tensors'
+  // addresses. Before them lies an entry for each: its rank below its index, then its sizes, or a filler if it has none.
   uint8_t* AddList(const Parameter& list) {
-    const size_t count = list.tensors.size();
-    std::vector<uint64_t> words(2 + count), addresses;
-    words[1] = count;
-    for (size_t i = 0; i < count; ++i) {
-      addresses.push_back(reinterpret_cast<uintptr_t>(AddTensor(list.role, list.tensors[i])));
-      words[2 + i] = words.size();
-      words.push_back(addresses.back());
-      words.push_back(list.tensors[i].shape.size());
-      for (uint64_t size : list.tensors[i].shape) words.push_back(size);
+    std::vector<uint64_t> words(1), addresses;
+    for (const Tensor& tensor : list.tensors) {
+      words.push_back(addresses.size() << 32 | tensor.shape.size());
+      for (uint64_t size : tensor.shape) words.push_back(size);
+      if (tensor.shape.empty()) words.push_back(UINT32_MAX);
+      addresses.push_back(reinterpret_cast<uintptr_t>(AddTensor(list.role, tensor)));
     }
     words[0] = words.size() * sizeof(uint64_t);
     for (uint64_t address : addresses) words.push_back(address);
@@ -123,13 +120,27 @@ __attribute__((cold)) Result RunOperator(const OperatorCall& call, Entry vector_
 
 namespace AscendC::emu {
 
-uint32_t ListSize(const void* list) { return list ? static_cast<const uint64_t*>(list)[1] : 0; }
+// Past the last entry, it stays where the addresses begin.
+const uint64_t* ListEntry(const void* list, uint32_t index) {
+  const uint64_t *words = static_cast<const uint64_t*>(list), *entry = words + 1;
+  for (; index > 0 && entry < words + words[0] / 8; --index) entry += 1 + Most(uint32_t(*entry), 1);
+  return entry;
+}
 
-const uint64_t* ListEntry(Site site, const void* list, uint32_t index) {
-  Require({Call::kListTensorDesc, site});
+// The first entry may have the count in the place of its index.
+uint32_t ListSize(const void* list) {
+  const uint64_t* words = static_cast<const uint64_t*>(list);
+  if (!list || words[0] <= 8) return 0;
+  if (words[1] >> 32) return words[1] >> 32;
+  uint32_t count = 0;
+  for (uint64_t at = 1; at < words[0] / 8; at += 1 + Most(uint32_t(words[at]), 1)) ++count;
+  return count;
+}
+
+uint64_t ListAddress(Site site, const void* list, uint32_t index) {
   RequireWithin({Call::kListTensorDesc, site}, "index", index, 0, int64_t{ListSize(list)} - 1);
   const uint64_t* words = static_cast<const uint64_t*>(list);
-  return words + words[2 + index];
+  return words[words[0] / 8 + index];
 }
 
 }  // namespace AscendC::emu

@@ -26,7 +26,17 @@
 
 #define MSOPGEN_RMS_NORM_FIELDS(F) \
   F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength) \
-  F(float, reciprocalOfHLength)
+  F(float, reciprocalOfHLength) F(uint32_t, mainBshLength) F(uint32_t, mainBsLength) F(uint32_t, mainBsLengthAlign) \
+  F(uint32_t, loopRound) F(uint32_t, inputTailPos) F(uint32_t, tailBshLength) F(uint32_t, tailBsLength)
+
+#define MSOPGEN_NORM_GRAD_FIELDS(F) \
+  F(uint32_t, stackBufferSize) F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength)
+
+#define MSOPGEN_TRANSPOSE_FIELDS(F) \
+  F(uint32_t, param0) F(uint32_t, param1) F(uint32_t, param2) F(uint32_t, param3) F(uint32_t, param4) \
+  F(uint32_t, param5) F(uint32_t, param6) F(uint32_t, param7) F(uint32_t, param8) F(uint32_t, param9) \
+  F(uint32_t, param10) F(uint32_t, param11) F(uint32_t, param12) F(uint32_t, param13) F(uint32_t, param14) \
+  F(uint32_t, param15) F(uint32_t, param16) F(uint32_t, param17)
 
 #define MSOPGEN_PAD_FIELDS(F) \
   F(uint32_t, srcHeight) F(uint32_t, srcWidth) F(uint32_t, srcOriWidth)
@@ -45,6 +55,8 @@
   S(LayerNormTiling, MSOPGEN_LAYER_NORM_FIELDS) S(RmsNormTiling, MSOPGEN_RMS_NORM_FIELDS)  \
   S(PadTiling, MSOPGEN_PAD_FIELDS) S(UnPadTiling, MSOPGEN_PAD_FIELDS)                      \
   S(TopkTiling, MSOPGEN_TOPK_FIELDS) S(TCubeTiling, MSOPGEN_CUBE_FIELDS)                   \
+  S(DeepNormTiling, MSOPGEN_LAYER_NORM_FIELDS) S(LayerNormGradTiling, MSOPGEN_NORM_GRAD_FIELDS) \
+  S(LayerNormGradBetaTiling, MSOPGEN_NORM_GRAD_FIELDS) S(ConfusionTransposeTiling, MSOPGEN_TRANSPOSE_FIELDS) \
   S(LayerNormSeparateTiling, MSOPGEN_SEPARATE_FIELDS)
 
 namespace AscendC {

@@ -15,8 +15,6 @@ namespace AscendC {
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
 
-enum class ReducePattern : uint32_t { AR, RA, R };
-
 namespace standin {
 
 namespace figures = msopgen::scratch;
@@ -64,6 +62,25 @@ inline figures::Range Select(const TensorShape& a, const TensorShape& b, const T
   const TensorShape& source = Size(a) <= 1 ? b : a;
   const bool copies = !reuses && Columns(mask) > 1 && Columns(mask) != Columns(source);
   return figures::Select(Size(source), copies ? Size(source) * mask_size : 0);
+}
+
+inline figures::Range AntiQuant(const TensorShape& shape, uint64_t scales, bool is_transposed, TensorDataType to) {
+  if (to == ge::DT_FLOAT16) return figures::Exactly(0);
+  if (scales == 1) return {4 * Size(shape), 1024};
+  return figures::Exactly(is_transposed ? 320 * scales : 8 * scales + 256 * shape.GetDim(0));
+}
+
+inline figures::Range Transposing(const TensorShape& shape, uint32_t size, uint32_t type) {
+  return type >= 7 ? figures::Exactly(0) : figures::Transpose(shape.GetDim(2), size, type <= 2);
+}
+
+inline figures::Range Converting(const TensorShape& plain, const TransDataConfig& config) {
+  const uint64_t n = plain.GetDim(0), c = plain.GetDim(1), area = plain.GetDim(3) * plain.GetDim(4);
+  const uint64_t volume = 2 * plain.GetDim(2) * figures::Up(area, 16), all_n = figures::Up(n, 16), all_c = figures::Up(c, 16);
+  if (config.dstFormat == DataFormat::NDC1HWC0) return figures::Exactly(volume * (1 + all_c));
+  if (config.srcFormat == DataFormat::NDC1HWC0) return figures::Exactly(volume * all_c + 512);
+  if (config.dstFormat == DataFormat::NCDHW) return figures::Exactly(volume * all_n * all_c * (n == all_n && c == all_c ? 1 : 2));
+  return figures::Exactly(std::max<uint64_t>(c * volume, 2 * plain.GetDim(2) * area * all_n) + volume * all_n * all_c);
 }
 
 inline figures::Range Pad(const TensorShape& shape) { return {64 * figures::Up(Size(shape), 16), 1024}; }
@@ -155,6 +172,25 @@ MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2,
 MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool reuses), figures::LayerNorm(MSOPGEN_MATRIX, reuses))
 MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool, bool, bool), figures::LayerNormWithRstd(MSOPGEN_MATRIX))
 
+MSOPGEN_SIZES(DeepNorm, (MSOPGEN_SHAPE, bool reuses, bool), figures::DeepNorm(MSOPGEN_MATRIX, reuses))
+MSOPGEN_SIZES(LayerNormGrad, (MSOPGEN_SHAPE, bool reuses),
+              figures::LayerNormGrad(shape.GetDim(0) * shape.GetDim(1), shape.GetDim(2), size, reuses))
+MSOPGEN_SIZES(LayerNormGradBeta, (MSOPGEN_SHAPE, bool),
+              figures::LayerNormGradBeta(shape.GetDim(0) * shape.GetDim(1), shape.GetDim(2), size))
+MSOPGEN_SIZES(Normalize, (const TensorShape& shape, uint32_t gamma_size, uint32_t size, bool, bool, bool),
+              figures::Normalize(Rows(shape), figures::Up(Columns(shape), 32 / size), gamma_size == 2))
+MSOPGEN_SIZES(Transpose, (MSOPGEN_SHAPE, uint32_t type), Transposing(shape, size, type))
+MSOPGEN_SIZES(ConfusionTranspose, (MSOPGEN_SHAPE, uint32_t type), Transposing(shape, size, type))
+MSOPGEN_SIZES(TransData,
+              (const standin::Platform&, const TensorShape& from, const TensorShape& to, TensorDataType,
+               const TransDataConfig& config),
+              Converting(config.srcFormat == DataFormat::NCDHW ? from : to, config))
+
+inline void GetSoftMaxFlashV3MaxMinTmpSize(const TensorShape& shape, uint32_t, uint32_t, uint32_t& most, uint32_t& least,
+                                           bool, bool = false) {
+  standin::Give(standin::figures::SoftMaxFlashV3(standin::Rows(shape), standin::Columns(shape)), most, least);
+}
+
 inline bool GetRmsNormMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& least, bool is_basic = false) {
   const uint32_t length = standin::Columns(shape);
   if (is_basic && (length % 64 != 0 || length >= 2048 || standin::Rows(shape) % 8 != 0)) return false;
@@ -191,6 +227,9 @@ inline void GetAscendQuantTmpBufferFactorSize(uint32_t& live, uint32_t& extra) {
   (const TensorShape& a, const TensorShape& b, uint32_t, const TensorShape& mask, uint32_t size, bool reuses), \
       Select(a, b, mask, size, reuses)
 #define MSOPGEN_BOTH_FORMS(...) MSOPGEN_SIZES(__VA_ARGS__) MSOPGEN_RETURNED_SIZES(__VA_ARGS__)
+MSOPGEN_BOTH_FORMS(AscendAntiQuant,
+                   (const TensorShape& shape, const TensorShape& scale, bool is_transposed, TensorDataType, TensorDataType to),
+                   AntiQuant(shape, Size(scale), is_transposed, to))
 MSOPGEN_BOTH_FORMS(Select, MSOPGEN_SELECTION)
 MSOPGEN_BOTH_FORMS(SelectWithBytesMask, MSOPGEN_SELECTION)
 

@@ -119,6 +119,53 @@ bool GetRmsNormTilingInfo(const TensorShape& shape, const TensorShape& unpadded,
 }
 
 template <typename Tiling>
+bool GetDeepNormTilingInfo(const TensorShape& shape, const TensorShape& unpadded, uint32_t room, uint32_t size,
+                           bool reuses, bool is_basic, Tiling& out) {
+  uint32_t most = 0, least = 0;
+  out = standin::NormOf<tiling::DeepNormTiling>(shape, standin::Columns(unpadded));
+  return GetDeepNormMaxMinTmpSize(shape, size, reuses, is_basic, most, least) && room >= least;
+}
+
+// For these two, a shape is B, S, H, and then H without its padding.
+template <typename Tiling>
+void GetLayerNormGradNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t, bool, Tiling& out) {
+  out = standin::NormOf<tiling::LayerNormGradTiling>(shape, standin::Columns(shape));
+}
+
+template <typename Tiling>
+void GetLayerNormGradBetaNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t, bool, Tiling& out) {
+  out = standin::NormOf<tiling::LayerNormGradBetaTiling>(shape, standin::Columns(shape));
+}
+
+template <typename Tiling>
+void SoftMaxFlashV3TilingFunc(const TensorShape& shape, uint32_t, uint32_t sum_size, uint32_t room, Tiling& out, bool,
+                              bool = false) {
+  SoftMaxTilingFunc(shape, sum_size, room, out);
+}
+
+// A matrix's height and width stand where CANN has them, since kernels fill those in by hand.
+template <typename Tiling>
+void GetTransposeTilingInfo(const TensorShape& shape, uint32_t, uint32_t size, uint32_t, Tiling& out) {
+  tiling::ConfusionTransposeTiling plain;
+  std::vector<int64_t> sizes = shape.GetDims();
+  if (sizes.size() == 2) sizes.insert(sizes.begin(), 32 / size);
+  sizes.resize(4);
+  plain.param0 = sizes[0], plain.param1 = sizes[1], plain.param2 = sizes[2], plain.param3 = sizes[3];
+  plain.param17 = kTransposeTilingMark;
+  out = plain;
+}
+
+template <typename Tiling>
+void GetConfusionTransposeTilingInfo(const TensorShape& shape, uint32_t room, uint32_t size, uint32_t type, Tiling& out) {
+  GetTransposeTilingInfo(shape, room, size, type, out);
+}
+
+template <typename Tiling>
+void GetConfusionTransposeOnlyTilingInfo(const TensorShape& shape, uint32_t room, uint32_t size, Tiling& out) {
+  GetTransposeTilingInfo(shape, room, size, 7, out);
+}
+
+template <typename Tiling>
 void PadTilingFunc(const TensorShape& shape, const TensorShape& unpadded, uint32_t, uint32_t, Tiling& out) {
   out = standin::PadOf<tiling::PadTiling>(shape, unpadded);
 }

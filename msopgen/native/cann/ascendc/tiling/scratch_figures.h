@@ -75,6 +75,22 @@ inline Range PerRow(uint64_t rows, uint64_t floats, uint64_t bytes_besides = 0) 
   return {rows * floats * 4 + bytes_besides, floats * 4 + bytes_besides};
 }
 
+inline Range DeepNorm(uint64_t rows, uint64_t length, uint32_t size, bool reuses) {
+  return PerRow(rows, (reuses && size == 4 ? 2 : 3) * length, 2 * Up(4 * rows, kBlock));
+}
+inline Range LayerNormGrad(uint64_t rows, uint64_t length, uint32_t size, bool reuses) {
+  const uint64_t per_row = length * size * (size == 2 ? 9 : reuses ? 4 : 6), most_rows = Larger(rows, length);
+  return {most_rows * per_row, (rows + length - most_rows) * per_row};
+}
+inline Range LayerNormGradBeta(uint64_t rows, uint64_t length, uint32_t size) { return PerRow(rows, (size == 2 ? 4 : 2) * length); }
+inline Range Normalize(uint64_t rows, uint64_t length, bool widens_gamma) {
+  return {8 * length * (1 + Up(rows, 8)), Larger(4 * rows, (widens_gamma ? 16 : 8) * length)};
+}
+inline Range SoftMaxFlashV3(uint64_t rows, uint64_t length) { return PerRow(rows, 40 + 2 * length + 64); }
+inline Range Transpose(uint64_t rows, uint32_t size, bool swaps_axes) {
+  return swaps_axes ? Range{Up(rows, 16) * 16 * size, 256 * size} : Exactly(512 * size);
+}
+
 inline Range SoftMax(uint64_t rows, uint64_t length, uint32_t size) {
   return PerRow(rows, kBlock / size + length + 64);
 }

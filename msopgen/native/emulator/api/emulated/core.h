@@ -117,7 +117,8 @@ uint64_t Address(Local tensor);
 TPosition PositionOf(Local tensor);
 TTagType& TagOf(Local tensor);
 uint32_t BytesFrom(Local tensor);
-const uint64_t* ListEntry(Site site, const void* list, uint32_t index);  // address, rank, then the sizes
+uint64_t ListAddress(Site site, const void* list, uint32_t index);
+const uint64_t* ListEntry(const void* list, uint32_t index);  // the rank in its low half, then the sizes
 uint32_t ListSize(const void* list);
 
 // Buffers and queues. Each TPipe has a pool of all local memory.
@@ -148,6 +149,7 @@ void FlushDataCache(Op op, const Global* line);  // null for all of it
 void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only);
 void SignalCore(Op op, const Global& flags, int32_t block, int32_t event);
 void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event);
+void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting, uint64_t round);
 void AwaitTurn(Op op);
 void PassTurn(Op op);
 

@@ -2,26 +2,25 @@
 #ifndef MSOPGEN_EMULATED_LIBRARY_ROWS_H_
 #define MSOPGEN_EMULATED_LIBRARY_ROWS_H_
 
-#include "kernel_tiling/library_modes.h"
 #include "tensors.h"
 
 // Defines a call twice, with and without its scratch tensor. `before` and `after` are the parenthesised parameters
 // around that tensor, and `demand` has the `rows` and what else an `emu::Demand` takes. A tiling struct's type is a
 // last template parameter, since the host side defines those.
-#define MSOPGEN_LIST(...) __VA_ARGS__
+#define MSOPGEN_OPEN(...) __VA_ARGS__
 #define MSOPGEN_BODY(call, room, demand, ...)                   \
   const emu::Op op = MSOPGEN_OP(call);                          \
-  const emu::Demand need{emu::kTypeOf<T>, MSOPGEN_LIST demand}; \
+  const emu::Demand need{emu::kTypeOf<T>, MSOPGEN_OPEN demand}; \
   [[maybe_unused]] const emu::Rows& rows = need.rows;           \
-  emu::NeedScratch(op, {MSOPGEN_LIST room}, need);              \
+  emu::NeedScratch(op, {MSOPGEN_OPEN room}, need);              \
   __VA_ARGS__;
 #define MSOPGEN_WITH_SCRATCH_AS(name, call, head, before, after, ...)                                   \
-  template <MSOPGEN_LIST head>                                                                          \
-  MSOPGEN_API void name(MSOPGEN_LIST before, const LocalTensor<uint8_t>& scratch, MSOPGEN_LIST after) { \
+  template <MSOPGEN_OPEN head>                                                                          \
+  MSOPGEN_API void name(MSOPGEN_OPEN before, const LocalTensor<uint8_t>& scratch, MSOPGEN_OPEN after) { \
     MSOPGEN_BODY(call, (scratch.Use(), scratch.GetSize()), __VA_ARGS__)                                 \
   }                                                                                                     \
-  template <MSOPGEN_LIST head>                                                                          \
-  MSOPGEN_API void name(MSOPGEN_LIST before, MSOPGEN_LIST after) {                                      \
+  template <MSOPGEN_OPEN head>                                                                          \
+  MSOPGEN_API void name(MSOPGEN_OPEN before, MSOPGEN_OPEN after) {                                      \
     MSOPGEN_BODY(call, (), __VA_ARGS__)                                                                 \
   }
 #define MSOPGEN_WITH_SCRATCH(name, ...) MSOPGEN_WITH_SCRATCH_AS(name, name, __VA_ARGS__)
@@ -92,8 +91,10 @@ MSOPGEN_REDUCE_PATTERN(ReduceAny)
 MSOPGEN_REDUCE_PATTERN(ReduceAll)
 #undef MSOPGEN_REDUCE_PATTERN
 
+enum class CumSumAlgorithm { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
 struct CumSumConfig {
   bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
+  CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
 };
 struct CumSumInfo {
   uint32_t outter = 0, inner = 0;
@@ -241,13 +242,5 @@ MSOPGEN_WITH_SCRATCH(TopK,
                                     rows, k, isLargest, need.is_variant))
 
 }  // namespace AscendC
-
-#undef MSOPGEN_TILING
-#undef MSOPGEN_OTHER
-#undef MSOPGEN_TENSOR
-#undef MSOPGEN_WITH_SCRATCH
-#undef MSOPGEN_WITH_SCRATCH_AS
-#undef MSOPGEN_BODY
-#undef MSOPGEN_LIST
 
 #endif

@@ -6,6 +6,8 @@
 
 #include "widths.h"
 
+#include "../../../cann/ascendc/kernel_tiling/library_modes.h"
+
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 enum pad_t { PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 };
@@ -40,7 +42,6 @@ enum class ReduceType : uint8_t { SUM, MAX, MIN };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
 enum class SaturationMode : uint8_t { FLOAT, CAST };
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
@@ -57,6 +58,7 @@ enum class TransposeType : uint8_t {
 };
 
 constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
+constexpr int32_t K_MAX_DIM = 8;
 constexpr uint16_t ONE_BLK_SIZE = 32;
 constexpr uint16_t ONE_BLOCK_SIZE = 32;
 constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;

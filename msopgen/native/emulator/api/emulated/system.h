@@ -97,6 +97,33 @@ template <bool isAIVOnly = true>
 MSOPGEN_API void IBWait(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t block, int32_t event) {
   emu::AwaitCore(MSOPGEN_OP(IBWait), flags.global_, block, event);
 }
+
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
+template <PipeMode mode>
+class GroupBarrier {
+ public:
+  GroupBarrier(uint8_t* flags, uint32_t arriving, uint32_t waiting)
+      : flags_(emu::Locate(flags)), arriving_(arriving), waiting_(waiting) {}
+  MSOPGEN_API void Arrive(uint32_t index) {
+    emu::MeetGroup(MSOPGEN_OP(GroupBarrier), flags_, true, index, arriving_, waiting_, arrivals_++);
+  }
+  MSOPGEN_API void Wait(uint32_t index) {
+    emu::MeetGroup(MSOPGEN_OP(GroupBarrier), flags_, false, index, arriving_, waiting_, waits_++);
+  }
+  uint64_t GetWorkspaceLen() const { return uint64_t{512} * (arriving_ > waiting_ ? arriving_ : waiting_); }
+
+ private:
+  emu::Global flags_;
+  uint32_t arriving_, waiting_;
+  uint64_t arrivals_ = 0, waits_ = 0;
+};
+
+// They let the kernels that are fused into a SuperKernel overlap. Here each launch ends before the next begins.
+template <pipe_t vectorPipe = PIPE_MTE3, pipe_t cubePipe = PIPE_FIX, bool force = false>
+void SetNextTaskStart() {}
+template <bool force = false>
+void WaitPreTaskEnd() {}
+
 inline MSOPGEN_API void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& flags, LocalTensor<int32_t>&) {
   if (GetBlockIdx() == 0) emu::FillGlobal(MSOPGEN_OP(WaitPreBlock), flags.global_, GetBlockNum() * 8, emu::Scalar(0));
 }

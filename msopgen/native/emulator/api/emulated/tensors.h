@@ -164,10 +164,10 @@ template <typename T>
 class TensorDesc {
  public:
   void SetShapeAddr(uint64_t* shape) { shape_ = shape; }
-  uint64_t GetDim() const { return entry_[1]; }
+  uint64_t GetDim() const { return uint32_t(entry_[0]); }
   uint64_t GetIndex() const { return index_; }
-  uint64_t GetShape(uint32_t dim) const { return entry_[2 + dim]; }
-  T* GetDataPtr() const { return reinterpret_cast<T*>(entry_[0]); }
+  uint64_t GetShape(uint32_t dim) const { return entry_[1 + dim]; }
+  T* GetDataPtr() const { return reinterpret_cast<T*>(data_); }
   GlobalTensor<T> GetDataObj() const {
     uint64_t size = 1;
     for (uint32_t dim = 0; dim < GetDim(); ++dim) size *= GetShape(dim);
@@ -180,6 +180,7 @@ class TensorDesc {
   friend class ListTensorDesc;
   const uint64_t* entry_ = nullptr;
   uint64_t* shape_ = nullptr;
+  uint64_t data_ = 0;
   uint32_t index_ = 0;
 };
 
@@ -191,11 +192,12 @@ class ListTensorDesc {
   uint32_t GetSize() const { return emu::ListSize(list_); }
   template <typename T>
   MSOPGEN_API T* GetDataPtr(uint32_t index) const {
-    return reinterpret_cast<T*>(emu::ListEntry(MSOPGEN_HERE, list_, index)[0]);
+    return reinterpret_cast<T*>(emu::ListAddress(MSOPGEN_HERE, list_, index));
   }
   template <typename T>
   MSOPGEN_API void GetDesc(TensorDesc<T>& desc, uint32_t index) const {
-    desc.entry_ = emu::ListEntry(MSOPGEN_HERE, list_, index);
+    desc.data_ = emu::ListAddress(MSOPGEN_HERE, list_, index);
+    desc.entry_ = emu::ListEntry(list_, index);
     desc.index_ = index;
     for (uint32_t dim = 0; desc.shape_ && dim < desc.GetDim(); ++dim) desc.shape_[dim] = desc.GetShape(dim);
   }
