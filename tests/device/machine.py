@@ -72,7 +72,8 @@ class StandIn(ExitStack):
         finish = "aclrtSynchronizeDevice()" if "Synchronize" in function else "0"
         source.write_text(
             'extern "C" {\n__attribute__((weak)) int aclrtSynchronizeDevice();\n'
-            f'const char* aclGetRecentErrMsg() {{ return "EZ9999"; }}\nint {function}() {{ return {finish} + {status}; }}\n}}\n'
+            f'const char* aclGetRecentErrMsg() {{ return "EZ9999"; }}\n'
+            f"int {function}() {{ return {finish} + {status}; }}\n}}\n"
         )
         compile_cpp(source, "-shared", "-fPIC", "-o", library)
         self._setenv("LD_PRELOAD", str(library))
