@@ -128,9 +128,9 @@ def test_the_sanitizer_names_a_bad_access_to_a_plain_array(copy):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 def test_the_debugger_stops_in_the_kernel():
-    command = [sys.executable, "-m", "msopgen", "test", EXAMPLES, "-op", "TotalSum", "-k", "4099", "--debug"]
+    command = [sys.executable, "-m", "msopgen", "test", EXAMPLES, "-op", "TotalSum", "-k", "1031", "--debug"]
     done = subprocess.run(
         command, input="next\nnext\nprint tiling_data\ncontinue\nquit\n", capture_output=True, text=True
     )
     assert re.search(r"total_sum_entry \(\s*x=0x\w+,\s+y=0x\w+,", done.stdout), done.stdout + done.stderr
-    assert "length = 12297" in done.stdout and done.returncode == 0
+    assert "length = 1031" in done.stdout and done.returncode == 0

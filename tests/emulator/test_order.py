@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from tests.emulator.harness import HERE, launch
+from tests.emulator.harness import HERE, SANITIZED, launch
 
 pytestmark = pytest.mark.slow
 
@@ -94,6 +94,11 @@ def test_a_doubt_that_changes_no_result_leaves_no_trace(kernel, options, expecte
     outcome = run(kernel, **options)
     assert outcome.alarms == []
     np.testing.assert_array_equal(outcome.out, expected)
+
+
+def test_sanitizers_find_nothing_in_the_observers_or_the_trials():
+    for kernel, (code, _, options) in FAULTS.items():
+        assert run(kernel, 1, build=SANITIZED, **options).errors[0].code == code, kernel
 
 
 def test_the_other_chips_keep_their_data_cache_in_step():

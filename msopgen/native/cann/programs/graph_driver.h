@@ -29,7 +29,9 @@ struct Kind {
 
 template <typename T>
 Kind One() {
-  return {[](Operator& op, Item& item) { op.SetAttr(item.name, static_cast<T>(Values(item, static_cast<T*>(nullptr))[0])); },
+  return {[](Operator& op, Item& item) {
+            op.SetAttr(item.name, static_cast<T>(Values(item, static_cast<T*>(nullptr))[0]));
+          },
           [](const ge::standin::Attr& attr, Item& item) {
             if (attr.As<T>() != nullptr) Values(item, attr.As<T>()).push_back(*attr.As<T>());
             return attr.As<T>() != nullptr;
@@ -50,13 +52,17 @@ Kind ListOf() {
           }};
 }
 
-const std::map<std::string, Kind> kKinds = {
-    {"int", One<int64_t>()},        {"list_int", ListOf<int64_t>()},
-    {"float", One<float>()},        {"list_float", ListOf<float>()},
-    {"bool", One<bool>()},          {"list_bool", ListOf<bool>()},
-    {"string", One<std::string>()}, {"list_string", ListOf<std::string>()},
-    {"type", One<ge::DataType>()},  {"list_type", ListOf<ge::DataType>()},
-    {"list_list_int", ListOf<Operator::OpListInt>()}};
+const std::map<std::string, Kind> kKinds = {{"int", One<int64_t>()},
+                                            {"list_int", ListOf<int64_t>()},
+                                            {"float", One<float>()},
+                                            {"list_float", ListOf<float>()},
+                                            {"bool", One<bool>()},
+                                            {"list_bool", ListOf<bool>()},
+                                            {"string", One<std::string>()},
+                                            {"list_string", ListOf<std::string>()},
+                                            {"type", One<ge::DataType>()},
+                                            {"list_type", ListOf<ge::DataType>()},
+                                            {"list_list_int", ListOf<Operator::OpListInt>()}};
 
 ge::TensorDesc DescOf(const Description& given) {
   ge::TensorDesc desc;

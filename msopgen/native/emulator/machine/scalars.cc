@@ -100,8 +100,8 @@ void Doubt(const ScalarPlace& place, Bytes element, Taint taint, bool is_surely_
   if (kind < Origin::kRace) {
     core->scalar_taint = Whole(taint);
   } else if (is_surely_read) {
-    Report(CheckOf(taint), kind == Origin::kRace ? Severity::kWarning : Severity::kError, place.site, "GetValue reads %s",
-           Describe(taint).c_str());
+    Report(CheckOf(taint), kind == Origin::kRace ? Severity::kWarning : Severity::kError, place.site,
+           "GetValue reads %s", Describe(taint).c_str());
   }
   if (MayBeFlag(place, element, taint) && !AllEqual(element.data, place.size, 0)) Learn(core->glimpsed);
 }
@@ -150,7 +150,8 @@ void TakeBackIf(Due is_due) {
   for (uint32_t i = 0; i < count; ++i) loans[i] = core->loans[i];
   core->loan_count = 0;
   uint32_t kept = 0;
-  for (uint32_t i = 0; i < count; ++i) is_due(loans[i], count - i) ? TakeBack(loans[i]) : void(loans[kept++] = loans[i]);
+  for (uint32_t i = 0; i < count; ++i)
+    is_due(loans[i], count - i) ? TakeBack(loans[i]) : void(loans[kept++] = loans[i]);
   for (; core->loan_count < kept; ++core->loan_count) core->loans[core->loan_count] = loans[core->loan_count];
 }
 

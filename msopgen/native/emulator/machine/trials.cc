@@ -87,13 +87,16 @@ class Trials {
     Execute(state);
     left_->scalar_count = Least(state.doubts.scalars.size(), kMostScalars);
     for (size_t i = 0; i < left_->scalar_count; ++i) left_->scalars[i] = state.doubts.scalars[i];
-    left_->ForEachResult([](const Region& region, Bytes copy) { MoveBytes(copy, {region.base, region.taints}, region.bytes); });
+    left_->ForEachResult(
+        [](const Region& region, Bytes copy) { MoveBytes(copy, {region.base, region.taints}, region.bytes); });
     left_->completed = !state.stopped;
     _exit(0);
   }
 
   // Those origins were made before the trial, so both processes number them alike.
-  static bool IsRace(Taint taint) { return taint >> 8 < static_cast<int>(origins.size()) && OriginOf(taint).kind >= Origin::kRace; }
+  static bool IsRace(Taint taint) {
+    return taint >> 8 < static_cast<int>(origins.size()) && OriginOf(taint).kind >= Origin::kRace;
+  }
 
   void AdoptRaces() {
     left_->ForEachResult([](Region& region, Bytes copy) {
@@ -110,7 +113,8 @@ class Trials {
     bool differs = false;
     left_->ForEachResult([&](const Region& region, Bytes copy) {
       if (std::memcmp(region.base, copy.data, region.bytes) == 0) return;
-      for (uint64_t at = 0; at < region.bytes && !differs; ++at) differs = region.base[at] != copy.data[at] && !region.taints[at];
+      for (uint64_t at = 0; at < region.bytes && !differs; ++at)
+        differs = region.base[at] != copy.data[at] && !region.taints[at];
     });
     return differs;
   }
@@ -167,7 +171,8 @@ void Journal::Preserve(int32_t allocation, uint64_t begin, uint64_t end) {
     Saved& saved = *(pages[at / kPage] = new Saved);
     const Region& region = *regions[allocation];
     if (region.tainted) saved.taints.assign(region.taints + at, region.taints + at + kPage);
-    if (region.starts_empty && AllEqual(reinterpret_cast<const uint16_t*>(region.base + at), kPage / 2, kPoison)) continue;
+    if (region.starts_empty && AllEqual(reinterpret_cast<const uint16_t*>(region.base + at), kPage / 2, kPoison))
+      continue;
     saved.data.assign(region.base + at, region.base + at + kPage);
     if (region.starts_empty) saved.authors.assign(region.authors + at, region.authors + at + kPage);
   }
@@ -183,7 +188,8 @@ void Journal::Undo() const {
       if (!saved) continue;
       const Region& region = *regions[allocation];
       const uint64_t at = page * kPage;
-      saved->data.empty() ? Poison(region.base + at, kPage) : void(std::memcpy(region.base + at, saved->data.data(), kPage));
+      saved->data.empty() ? Poison(region.base + at, kPage)
+                          : void(std::memcpy(region.base + at, saved->data.data(), kPage));
       restore(region.authors + at, saved->authors);
       restore(region.taints + at, saved->taints);
     }

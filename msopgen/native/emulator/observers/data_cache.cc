@@ -45,7 +45,8 @@ class DataCache final : public Observer {
     if (is_cached && chains.size() < end) chains.resize(end);
     for (uint64_t line = access.begin / kCacheLine; line < Least<uint64_t>(end, chains.size()); ++line) {
       if (!is_cached && !chains[line]) continue;
-      const uint64_t origin = line * kCacheLine, from = Most(access.begin, origin), to = Least(access.end, origin + kCacheLine);
+      const uint64_t origin = line * kCacheLine, from = Most(access.begin, origin),
+                     to = Least(access.end, origin + kCacheLine);
       const uint64_t mask = UINT64_MAX >> (kCacheLine - (to - from)) << (from - origin);
       (this->*visit)({instruction, access, *regions[access.allocation], origin, mask, chains[line]});
     }
@@ -82,7 +83,8 @@ class DataCache final : public Observer {
       const Copy& copy = copies_[i];
       if (copy.core < machine->settled) continue;
       if (const uint64_t hidden = copy.hidden & (&copy != own ? foreign : is_cached ? 0 : line.mask)) {
-        Spoil(line, hidden, Origin::kCached, {Call::kSetValue, copy.dirtied}, "and that may still be only in its core's data cache");
+        Spoil(line, hidden, Origin::kCached, {Call::kSetValue, copy.dirtied},
+              "and that may still be only in its core's data cache");
       }
       if (copy.flushed & foreign && !HasFinished(copy.core, kScalarPipe, copy.flushed_at, line.instruction.pipe)) {
         Spoil(line, copy.flushed & foreign, Origin::kRace, {Call::kSetValue, copy.dirtied},
@@ -95,9 +97,11 @@ class DataCache final : public Observer {
   }
 
   // A race that is known already says more.
-  __attribute__((cold)) static void Spoil(const Line& line, uint64_t mask, Origin::Kind kind, Op writer, const char* why) {
-    const Taint taint = NewTaint(kind, writer.site, Format("a part of %s that %s at " MSOPGEN_AT " wrote, %s",
-                                                           line.region.name.c_str(), NameOf(writer), writer.site, why));
+  __attribute__((cold)) static void Spoil(const Line& line, uint64_t mask, Origin::Kind kind, Op writer,
+                                          const char* why) {
+    const Taint taint = NewTaint(kind, writer.site,
+                                 Format("a part of %s that %s at " MSOPGEN_AT " wrote, %s", line.region.name.c_str(),
+                                        NameOf(writer), writer.site, why));
     for (; mask; mask &= mask - 1) {
       Taint& landed = line.access.landing[line.origin + __builtin_ctzll(mask) - line.access.begin];
       if (!landed) landed = taint;
@@ -110,7 +114,8 @@ class DataCache final : public Observer {
     uint64_t changed = 0;
     for (uint64_t left = line.mask; left; left &= left - 1) {
       const uint64_t at = line.origin + __builtin_ctzll(left);
-      if (line.region.base[at] != instruction.replaced[line.access.replaced + at - line.access.begin]) changed |= left & -left;
+      if (line.region.base[at] != instruction.replaced[line.access.replaced + at - line.access.begin])
+        changed |= left & -left;
     }
     Copy* own = Reach(line);
     for (uint32_t i = line.first; changed && i; i = copies_[i].next) {
@@ -132,7 +137,8 @@ class DataCache final : public Observer {
 
   __attribute__((cold)) static void ReportUndoing(const Line& line, Op cached, Op other, uint32_t holder) {
     Report(Check::kCacheLineRace, Severity::kError, {line.instruction.site, &line.region.name},
-           "SetValue at " MSOPGEN_AT " leaves bytes %lu to %lu of %s in the data cache of %s, and writing that line back "
+           "SetValue at " MSOPGEN_AT
+           " leaves bytes %lu to %lu of %s in the data cache of %s, and writing that line back "
            "can undo what %s at " MSOPGEN_AT " writes to it",
            cached.site, line.origin, line.origin + kCacheLine, line.region.name.c_str(), CoreName(holder).c_str(),
            NameOf(other), other.site);

@@ -44,8 +44,8 @@ class GlobalOrder final : public Observer {
   void ForEachPage(const Instruction& instruction, const Access& access, void (GlobalOrder::*visit)(const Part&)) {
     const uint32_t touch = history_.TouchOf(instruction, access.way);
     for (uint64_t origin = access.begin / Page::kBytes * Page::kBytes; origin < access.end; origin += Page::kBytes) {
-      (this->*visit)({instruction, access, *regions[access.allocation], history_.PageOf(access.allocation, origin), origin,
-                      static_cast<uint16_t>(Most(access.begin, origin) - origin),
+      (this->*visit)({instruction, access, *regions[access.allocation], history_.PageOf(access.allocation, origin),
+                      origin, static_cast<uint16_t>(Most(access.begin, origin) - origin),
                       static_cast<uint16_t>(Least<uint64_t>(access.end - origin, Page::kBytes)), touch});
     }
   }
@@ -65,7 +65,8 @@ class GlobalOrder final : public Observer {
     for (bool grew = part.page.has_shared_writes; grew && covered < part.To(write);) {
       grew = false;
       for (const Span& span : part.page.shared) {
-        if (span.use != Span::kRewrite || part.origin + span.begin > covered || part.origin + span.end <= covered) continue;
+        if (span.use != Span::kRewrite || part.origin + span.begin > covered || part.origin + span.end <= covered)
+          continue;
         if (Follows(part, span)) covered = part.origin + span.end, grew = true;
       }
     }
@@ -90,7 +91,8 @@ class GlobalOrder final : public Observer {
     if (reads.size() <= core->number) return;
     const Touch& touch = history_[part.As(Span::kRead)];
     for (const OvertakenRead& read : reads[core->number]) {
-      if (read.site != touch.op.site || read.number != touch.number || read.allocation != part.access.allocation) continue;
+      if (read.site != touch.op.site || read.number != touch.number || read.allocation != part.access.allocation)
+        continue;
       const uint64_t begin = Most(read.begin, part.origin + part.begin), end = Least(read.end, part.origin + part.end);
       if (begin < end) FillWords(part.access.landing + (begin - part.access.begin), end - begin, read.taint);
     }
@@ -113,10 +115,10 @@ class GlobalOrder final : public Observer {
       last->end = end;
     } else if (reads.size() < kMostOfCore) {
       const Op writer = part.instruction.op();
-      const std::string detail =
-          Format("a part of %s that %s at " MSOPGEN_AT " may still be reading when %s%s at " MSOPGEN_AT " overwrites it: %s",
-                 part.region.name.c_str(), NameOf(touch.op), touch.op.site, is_own ? "" : "another core's ", NameOf(writer),
-                 writer.site, is_own ? MissingOrder(touch.pipe, part.instruction.pipe).c_str() : "no barrier is between them");
+      const std::string detail = Format(
+          "a part of %s that %s at " MSOPGEN_AT " may still be reading when %s%s at " MSOPGEN_AT " overwrites it: %s",
+          part.region.name.c_str(), NameOf(touch.op), touch.op.site, is_own ? "" : "another core's ", NameOf(writer),
+          writer.site, is_own ? MissingOrder(touch.pipe, part.instruction.pipe).c_str() : "no barrier is between them");
       reads.push_back({touch.op.site, touch.number, part.access.allocation, begin, end,
                        NewTaint(is_own ? Origin::kUnordered : Origin::kRace, writer.site, detail)});
     }
@@ -126,7 +128,8 @@ class GlobalOrder final : public Observer {
     const Touch& touch = history_[write];
     const bool is_own = touch.core == core->number;
     const std::string detail =
-        is_own ? Format("a part of %s that %s at " MSOPGEN_AT " may still be writing when %s at " MSOPGEN_AT " reads it: %s",
+        is_own ? Format("a part of %s that %s at " MSOPGEN_AT " may still be writing when %s at " MSOPGEN_AT
+                        " reads it: %s",
                         part.region.name.c_str(), NameOf(touch.op), touch.op.site, NameOf(part.instruction.op()),
                         part.instruction.site, MissingOrder(touch.pipe, part.instruction.pipe).c_str())
                : Format("a part of %s that another core wrote at " MSOPGEN_AT ", read with no barrier between them",
@@ -145,7 +148,8 @@ class GlobalOrder final : public Observer {
     for (size_t i = part.page.FirstWrite(part.begin); i < writes.size() && part.Meets(writes[i]); ++i) {
       const Span& span = writes[i];
       const bool is_same = !is_atomic && !part.Changes(span);
-      if (is_same) rewritten_.push_back({Most(span.begin, part.begin), Least(span.end, part.end), part.touch, Span::kRewrite});
+      if (is_same)
+        rewritten_.push_back({Most(span.begin, part.begin), Least(span.end, part.end), part.touch, Span::kRewrite});
       if (!Follows(part, span)) ReportWrites(part, span, is_same);
     }
     for (const Span& span : part.page.shared) {
@@ -193,7 +197,8 @@ class GlobalOrder final : public Observer {
     }
     for (size_t i = part.page.FirstWrite(line); i < writes.size() && writes[i].begin < line + kCacheLine; ++i) {
       const Touch& touch = history_[writes[i]];
-      if ((touch.way != Access::kCached && !HasDataCache()) || touch.core == core->number || Follows(part, writes[i])) continue;
+      if ((touch.way != Access::kCached && !HasDataCache()) || touch.core == core->number || Follows(part, writes[i]))
+        continue;
       Report(Check::kCacheLineRace, Severity::kError, {part.instruction.site, &part.region.name},
              "SetValue writes byte %lu of %s, and %s writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
              part.origin + part.begin, part.region.name.c_str(), CoreName(touch.core).c_str(), part.origin + line,

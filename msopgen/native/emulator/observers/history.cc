@@ -64,7 +64,8 @@ Page& History::PageOf(int32_t allocation, uint64_t at) {
 }
 
 const Page* History::Find(int32_t allocation, uint64_t at) const {
-  const bool is_known = static_cast<size_t>(allocation) < pages_.size() && at / Page::kBytes < pages_[allocation].size();
+  const bool is_known =
+      static_cast<size_t>(allocation) < pages_.size() && at / Page::kBytes < pages_[allocation].size();
   return is_known ? pages_[allocation][at / Page::kBytes] : nullptr;
 }
 
@@ -84,7 +85,8 @@ uint32_t History::TouchOf(const Instruction& instruction, Access::Way way) {
     recent.scalars.push_back(touches_.size());
   } else if (!touches_.empty()) {
     const Touch& last = touches_.back();
-    if (last.core == core->number && last.pipe == instruction.pipe && last.number == instruction.number && last.way == way) {
+    if (last.core == core->number && last.pipe == instruction.pipe && last.number == instruction.number &&
+        last.way == way) {
       return touches_.size() - 1;
     }
   }
@@ -99,7 +101,8 @@ void History::Share(Page& page, Span span) {
   std::vector<Span>& shared = page.shared;
   for (size_t i = shared.size(); i-- > 0 && i + 4 >= shared.size();) {
     Span& known = shared[i];
-    if (known.touch != span.touch || known.use != span.use || span.begin < known.begin || span.begin > known.end) continue;
+    if (known.touch != span.touch || known.use != span.use || span.begin < known.begin || span.begin > known.end)
+      continue;
     known.end = Most(known.end, span.end);
     return;
   }
@@ -115,7 +118,8 @@ void History::DropRepeats(Page& page) {
   for (size_t i = shared.size(); i-- > 0;) {
     const Span span = shared[i];
     const Touch& touch = (*this)[span];
-    const uint64_t key = ((uint64_t{touch.core} * kPipes + touch.pipe) * 4 + span.use) << 32 | span.begin << 16 | span.end;
+    const uint64_t key =
+        ((uint64_t{touch.core} * kPipes + touch.pipe) * 4 + span.use) << 32 | span.begin << 16 | span.end;
     size_t slot = (key * 0x9E3779B97F4A7C15 >> 32) % table.size();
     while (table[slot] && table[slot] != key) slot = (slot + 1) % table.size();
     if (!table[slot]) table[slot] = key, shared[--kept] = span;

@@ -52,8 +52,8 @@ class LocalOrder final : public Observer {
 
   // CANN makes these of several instructions.
   static bool HasBarriersInside(Call call) {
-    return (call >= Call::kConcat && call <= Call::kReduceAll) || (call >= Call::kReduceSum && call <= Call::kReduceMin) ||
-           call == Call::kInitGlobalMemory;
+    return (call >= Call::kConcat && call <= Call::kReduceAll) ||
+           (call >= Call::kReduceSum && call <= Call::kReduceMin) || call == Call::kInitGlobalMemory;
   }
 
   static uint32_t BytesIn(const Access& access, uint64_t block) {
@@ -107,8 +107,9 @@ class LocalOrder final : public Observer {
     const bool holds = !wrote && (earlier == instruction.pipe || earlier == kScalarPipe);
     Report(Check::kMissingSync, holds ? Severity::kWarning : Severity::kError, instruction.site,
            "%s %s its %s while %s at " MSOPGEN_AT " may still be %s it: %s", NameOf(instruction.op()),
-           writes ? "writes" : "reads", access.role, is_known ? NameOf(other) : "a call", is_known ? other.site : nullptr,
-           wrote ? "writing" : "reading", MissingOrder(earlier, instruction.pipe).c_str());
+           writes ? "writes" : "reads", access.role, is_known ? NameOf(other) : "a call",
+           is_known ? other.site : nullptr, wrote ? "writing" : "reading",
+           MissingOrder(earlier, instruction.pipe).c_str());
   }
 
   static void Remember(Past& past, const Instruction& instruction, const Access& access, bool writes) {
