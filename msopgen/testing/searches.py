@@ -66,12 +66,12 @@ def searches(
 
 
 def _models(chosen: Sequence[Setup]) -> list[Setup]:
-    """For each choice of attributes and of absent inputs, the largest setup that is still small."""
+    """For each choice of attributes, absent inputs and ranks, the largest setup that is still small."""
     alike: dict[str, list[Setup]] = {}
     for setup in chosen:
         if (setup.standing is Standing.FIRM or setup.varied) and 0 < elements(setup) <= _MOST:
             absent = [name for name, spec in setup.inputs.items() if spec is None]
-            alike.setdefault(repr((absent, setup.attrs)), []).append(setup)
+            alike.setdefault(repr((absent, setup.attrs, list(map(len, shapes_in(setup))))), []).append(setup)
     return [max(own, key=lambda setup: n if (n := elements(setup)) <= _SMALL else -n) for own in alike.values()]
 
 
