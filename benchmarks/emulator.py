@@ -17,7 +17,7 @@ from first_test import EXAMPLES, timed
 
 import msopgen
 
-TEST = ("test", "ops", "-op", "AddCustom", "-k", "float32")
+TEST = ("test", "ops", "-op", "AddCustom", "--chip", "ascend910b")
 EDITED = {"kernel": "op_kernel/add_custom.cpp", "tiling function": "op_host/add_custom.cpp"}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -85,6 +86,13 @@ class Kernels:
         if self.is_ascendc or self.conditions.device or not self.project.tree.exists("tbe"):
             return []
         return [found.entry.op.name for found in self.project.definitions(Report()).values() if found.entry.core_units]
+
+    def with_cores(self, op_type: str, cores: int) -> Kernels:
+        """For one Ascend C operator."""
+        other = copy(self)
+        other.conditions = replace(self.conditions, cores=cores)
+        other.backend = cast("Emulator", self.backend).with_cores(op_type, cores)
+        return other
 
     def chips(self, op_type: str) -> list[str]:
         """Those that an Ascend C operator is built for."""

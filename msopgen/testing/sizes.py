@@ -18,15 +18,13 @@ from msopgen.testing.families import Family
 from msopgen.testing.fitting import fits
 from msopgen.testing.series import Series
 from msopgen.testing.setups import Setup, elements, regrown, shapes_in
-from msopgen.testing.subject import Subject
+from msopgen.testing.subject import FEW_CORES, Subject
 from msopgen.testing.values import Draw, Kind
 
 # The bytes that each core moves, in Unified Buffers. No tile is larger than one, so the last gives each core three.
 _LADDER = (1 / 256, 1 / 16, 0.3, 1.15, 2.3)
 _SEVERAL = 2.5
 _MOST_CORES = 0.7  # the share that a tiling uses where it wants them all, and its pieces do not come out even
-# Other axes and dtypes need no more cores to reach their second tile, and cost a twelfth as much on these.
-_FEW_CORES = 4
 # In elements, where there is no tiling to ask: past three blocks of three tiles, 16 bits, and a chip's buffers.
 _PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 70_000, 2_500_000
 _ROW = 37  # more than a block of any dtype, and a whole number of none
@@ -87,11 +85,11 @@ class SizeCase(Series):
     def _few_cores(self, reference: Reference | None) -> Subject:
         """Unless the run has chosen its cores, or the tiling does not ask how many there are."""
         subject, emulator = self._subject, self._subject.emulator
-        if emulator is None or subject.kernels.conditions.cores or emulator.chip.cores <= _FEW_CORES:
+        if emulator is None or subject.kernels.conditions.cores or emulator.chip.cores <= FEW_CORES:
             return subject
-        fewer = subject.under(cores=_FEW_CORES)
-        plans = (family.plan(n) for family in self._families(reference, fewer) if (n := self._top(family, _FEW_CORES)))
-        return fewer if all(plan and plan.blocks <= _FEW_CORES for plan in islice(plans, 1)) else subject
+        fewer = subject.on_few_cores
+        plans = (family.plan(n) for family in self._families(reference, fewer) if (n := self._top(family, FEW_CORES)))
+        return fewer if all(plan and plan.blocks <= FEW_CORES for plan in islice(plans, 1)) else subject
 
     def _top(self, family: Family, cores: int) -> int | None:
         """The size that gives each of so many cores three tiles, or the largest that can be tried."""
@@ -138,7 +136,7 @@ class SizeCase(Series):
             count = _PAST_16_BITS if self._is_thorough else _PAST_TILES
             n, why = self._affordable(family, family.with_elements(count)), "more elements than a few tiles hold"
         else:
-            n, why = self._top(family, min(emulator.chip.cores, _FEW_CORES)), "several tiles"
+            n, why = self._top(family, min(emulator.chip.cores, FEW_CORES)), "several tiles"
         cores = f"`--cores {emulator.chip.cores}` and " if emulator else ""
         why = cores + why
         if n is None or (not is_first and family.is_flat(n)):

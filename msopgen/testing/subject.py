@@ -24,6 +24,9 @@ from msopgen.testing.prototype import GraphTrial
 if TYPE_CHECKING:
     from msopgen.host.ascendc.calls import Caller
 
+# Other axes and dtypes need no more cores to reach their second tile, and cost a twelfth as much on these.
+FEW_CORES = 4
+
 
 def fail(message: str) -> NoReturn:
     raise pytest.fail.Exception(message, pytrace=False) from None
@@ -57,6 +60,10 @@ class Subject:
                 check(subject)
             except pytest.fail.Exception as failure:
                 fail(f"On {subject.label}: {failure}" if subject.label else str(failure))
+
+    @cached_property
+    def on_few_cores(self) -> Subject:
+        return replace(self, kernels=self.kernels.with_cores(self.op.name, FEW_CORES))
 
     def under(self, **conditions: Any) -> Subject:
         root = self.kernels.project.root

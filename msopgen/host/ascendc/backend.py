@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +69,13 @@ class Emulator:
     @property
     def operators(self) -> Collection[str]:
         return self._folder.operators
+
+    def with_cores(self, op_type: str, cores: int) -> Emulator:
+        """For one operator. It shares what has been read and built, none of which depends on the cores."""
+        declared, other = self._declare(op_type), copy(self)
+        other._conditions, other._programs = replace(self._conditions, cores=cores), self._programs
+        other._declared = {op_type: declared._replace(chip=replace(declared.chip, cores=cores))}
+        return other
 
     def prepare(self, op_types: Sequence[str], progress: Progress | None) -> None:
         """The kernels wait until a call says which dtypes and key it needs."""
