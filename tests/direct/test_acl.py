@@ -27,6 +27,8 @@ def test_right_programs_draw_no_finding(host_program, capfd, scenario, printed):
         ("copied-early", "error[unsynchronised]: aclrtMemcpy reads memory that the launch of twice from line"),
         ("overwritten", "may still be reading"),
         ("freed-early", "error[unsynchronised]: aclrtFree frees"),
+        ("raw-written", "error[unsynchronised]: aclrtMemcpy reads"),
+        ("raw-read", "warning[unsynchronised]: aclrtFree frees"),
         ("other-stream", "on another stream"),
         ("read-early", "error[unsynchronised]: the host uses memory that the copy"),
         ("changed-early", "the host changes the source of this copy"),

@@ -51,6 +51,7 @@ struct Launch {
 struct Span {
   const uint8_t *begin, *end;
   bool writes;
+  bool is_guess = false;  // no use was seen, but a raw pointer may have read it
 };
 
 struct Result : Outcome {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <list>
+#include <string_view>
 
 #include "registry.h"
 #include "state.h"
@@ -64,13 +65,20 @@ void Receive(const Kernel& kernel, uint32_t index, const void* address, const Co
   }
 }
 
-// What a raw pointer touches is not seen, so an argument that no instruction used may be read and written anywhere.
-void AddUnseen(std::vector<Span>& spans, const void* address) {
+size_t ContentsOf(const void* address) {
   const Block* block = BlockAt(address);
-  if (!block || block->freed || block->base != address) return;
-  const Span whole = {block->base, block->base + block->bytes, true};
-  const auto is_within = [&](const Span& span) { return span.begin >= whole.begin && span.begin < whole.end; };
-  if (std::none_of(spans.begin(), spans.end(), is_within)) spans.push_back(whole);
+  if (!block || block->freed || block->base != address) return 0;
+  return std::hash<std::string_view>()({static_cast<const char*>(address), block->bytes});
+}
+
+// What a raw pointer touches is not seen. An argument that no instruction used was written if it has changed.
+void AddUnseen(std::vector<Span>& spans, const void* address, size_t contents) {
+  if (!contents) return;
+  const Block* block = BlockAt(address);
+  const auto is_within = [&](const Span& span) { return span.begin >= block->base && span.begin < block->base + block->bytes; };
+  if (std::any_of(spans.begin(), spans.end(), is_within)) return;
+  const bool changed = ContentsOf(address) != contents;
+  spans.push_back({block->base, block->base + block->bytes, changed, !changed});
 }
 
 void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& asked, Stream& stream) {
@@ -93,13 +101,15 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
   Tell({Moment::kStarted, kernel.marks.name});
   const Reachable memory;
   MarkHostWrites();
+  std::vector<size_t> contents;
+  for (const uint8_t* pointer : pointers) contents.push_back(ContentsOf(pointer));
   emulator::Result result = emulator::Run(launch);
   std::fwrite(result.log.data(), 1, result.log.size(), stdout);
   Tell({Moment::kEnded, kernel.marks.name});
   Tell(kernel.marks.name, result.findings, asked.caller, result.completed);
   if (!result.completed) Lasting<Launches>().stopped = true, stream.fault = ACL_ERROR_RT_AICORE_EXCEPTION;
   if (asked.launcher != Launcher::kCpuDebugger) {
-    for (const uint8_t* pointer : pointers) AddUnseen(result.spans, pointer);
+    for (size_t i = 0; i < pointers.size(); ++i) AddUnseen(result.spans, pointers[i], contents[i]);
     return Fly(stream, Format("the launch of %s", kernel.marks.name), asked.caller, std::move(result.spans));
   }
   // The host reads these results with no copy.

@@ -69,6 +69,8 @@ const Span* Clash(const Task& task, const std::vector<Span>& others) {
   return nullptr;
 }
 
+Grade GradeOf(const Span& span) { return span.is_guess ? Grade::kWarning : Grade::kError; }
+
 std::string Describe(const Task& task, const Span& span) {
   return Format("memory that %s from " MSOPGEN_AT " may still be %s", task.what.c_str(), task.caller.site(),
                 span.writes ? "writing" : "reading");
@@ -106,7 +108,7 @@ void Fly(Stream& stream, const std::string& what, const Caller& caller, std::vec
     for (const Task& task : order.in_flight) {
       const Span* span = task.number > stream.clock[task.stream] ? Clash(task, spans) : nullptr;
       if (!span) continue;
-      Report(Check::kUnsynchronised, Grade::kError, caller, what + " uses " + Describe(task, *span) + " on another stream",
+      Report(Check::kUnsynchronised, GradeOf(*span), caller, what + " uses " + Describe(task, *span) + " on another stream",
              "record an event on that stream, and make this one wait for it with aclrtStreamWaitEvent");
       break;
     }
@@ -127,7 +129,7 @@ void RequireWaited(const Caller& caller, const char* verb, const Span& own) {
   for (const Task& task : order.in_flight) {
     const Span* span = Clash(task, {own});
     if (span && missed.empty()) {
-      Report(Check::kUnsynchronised, Grade::kError, caller, Format("%s %s ", caller.name, verb) + Describe(task, *span));
+      Report(Check::kUnsynchronised, GradeOf(*span), caller, Format("%s %s ", caller.name, verb) + Describe(task, *span));
     }
     if (span) missed[task.stream] = task.number;
   }
