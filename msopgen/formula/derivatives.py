@@ -52,13 +52,21 @@ ELEMENTS: dict[str, tuple[str | None, ...]] = {
 # Of `x`, for functions that are themselves formulas. Without a row, or for another argument, their steps serve.
 FUNCTIONS = {
     "relu": "where(x <= 0, 0, g)",
-    "clip": "where(x >= low and x <= high, g, 0)",
     "elu": "where(x > 0, g, g * alpha * exp(x))",
     "silu": "s = sigmoid(x); y = g * s * (1 + x * (1 - s))",
     "softplus": "g * sigmoid(x)",
     "softmax": "y * (g - sum(g * y, axis, true))",
     "log_softmax": "g - exp(y) * sum(g, axis, true)",
-    "logsumexp": "g * softmax(x, axes)",
+}
+# By the bounds that it has, for each of its arguments.
+CLIP = {
+    ("low", "high"): (
+        "where(x >= low and x <= high, g, 0)",
+        "where(x < low and low < high, g, 0)",
+        "where(x > high or high < low, g, 0)",
+    ),
+    ("low",): ("where(x >= low, g, 0)", "where(x < low, g, 0)"),
+    ("high",): ("where(x <= high, g, 0)", "where(x > high, g, 0)"),
 }
 # Of `x`. For a reduction, `g` has the reduced axes with size 1, and `n` is the number of terms.
 REDUCTIONS = {
@@ -68,6 +76,9 @@ REDUCTIONS = {
         name: f"is_it = x == {name}(x, axes, true); y = where(is_it, g / sum(is_it, axes, true), 0)"
         for name in ("amax", "amin")
     },
+    "logsumexp": "g * softmax(x, axes)",
+    **dict.fromkeys(("var", "_var"), "2 * g * (x - mean(x, axes, true)) / (n - ddof)"),
+    "std": "s = std(x, axes, true, ddof); y = where(s == 0, 0, g * (x - mean(x, axes, true)) / ((n - ddof) * s))",
     "prod": "zeros = sum(x == 0, axes, true); rest = g * prod(where(x == 0, 1, x), axes, true)\n"
     "y = where(zeros == 0, rest / x, where(zeros == 1 and x == 0, rest, 0))",
 }

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import reduce
 from itertools import takewhile
 from typing import NamedTuple
 
 from msopgen.expr.text import unparse
+from msopgen.expr.typer import scope_of, typed
 from msopgen.formula import derivatives, formula_of
 from msopgen.formula.dtypes import REALS
 from msopgen.formula.nodes import (
@@ -55,6 +57,7 @@ class Backward:
         self._op, self._formula, self._shapes = op, formula_of(op), Shapes(op)
         ports = [*(tensor.name for tensor in op.inputs), *arriving.values(), *leaving.values()]
         self._script = Script(op, self._formula, ports, arriving)
+        self._scope = replace(scope_of(op.inputs, op.attrs, op.lets), conditional=True)
         self._flows: dict[Value, list[Flow]] = {}
         # The gradients of the parts of each `split` of a value.
         self._parts: dict[Value, dict[tuple[int, Node, Guard], dict[int, Node]]] = {}
@@ -133,7 +136,7 @@ class Backward:
             self._send(value.source, flow)
         elif isinstance(value, Reduce):
             over = value.axes.written, value.keep_dims.written
-            self._reduction(derivatives.REDUCTIONS[value.function.name], value, value.terms, *over, flow)
+            self._reduction(derivatives.REDUCTIONS[value.function.name], value, {"x": value.terms}, *over, flow)
         else:
             for arg, tree in self._moved(value, self._full(value, flow), flow.guard):
                 self._send(arg, Flow(self._script.line(tree, "g"), True, flow.guard))
@@ -147,23 +150,23 @@ class Backward:
     def _function(self, value: Value, flow: Flow) -> bool:
         """Whether the value comes from a function with a rule of its own, which then is applied."""
         use = self._formula.uses.get(value)
-        if not use or use.function not in derivatives.FUNCTIONS:
-            return False
-        rule, (x, *others) = derivatives.FUNCTIONS[use.function], use.args.values()
-        if not isinstance(x, Value) or any(other in self._active for other in others):
-            return False
-        names = {key: arg for key, arg in use.args.items() if isinstance(arg, Value)} | {"y": value}
-        sizes = {key: self._script.sizes(arg) for key, arg in use.args.items() if not isinstance(arg, Value)}
-        if use.function == "logsumexp":
-            axes, keeps = use.args["axes"], use.args["keep_dims"]
-            assert not isinstance(axes, Value) and not isinstance(keeps, Value)
-            self._reduction(rule, value, x, Call("list", ()) if axes == NONE else axes, keeps, flow)
+        names = {key: arg for key, arg in use.args.items() if isinstance(arg, Value)} if use else {}
+        if use and use.function == "clip":
+            for arg, rule in zip(names.values(), derivatives.CLIP[tuple(names)[1:]], strict=True):
+                self._unbroadcast(value, arg, self._applied(rule, flow, value, names))
             return True
-        if use.function == "clip" and sizes:
-            rule = "where(x >= low, g, 0)" if "high" in sizes else "where(x <= high, g, 0)"
-        elif sizes:
-            flow = flow._replace(tree=self._full(value, flow), is_full=True)
-        self._unbroadcast(value, x, self._applied(rule, flow, value, names, **sizes))
+        if not use or not (rule := (derivatives.FUNCTIONS | derivatives.REDUCTIONS).get(use.function, "")):
+            return False
+        x, *others = names.values()
+        if any(other in self._active for other in others):
+            return False
+        sizes = {key: arg for key, arg in use.args.items() if not isinstance(arg, Value)}
+        if "axes" in sizes:
+            self._reduction(rule, value, names, sizes["axes"], sizes["keep_dims"], flow)
+        else:
+            flow = flow._replace(tree=self._full(value, flow), is_full=True) if sizes else flow
+            sizes = {key: self._script.sizes(tree) for key, tree in sizes.items()}
+            self._unbroadcast(value, x, self._applied(rule, flow, value, names | {"y": value}, **sizes))
         return True
 
     def _applied(self, rule: str, flow: Flow, like: Value, values: Mapping[str, Value], **sizes: Node) -> Flow:
@@ -193,19 +196,21 @@ class Backward:
             tree = Call("sum_to_size", (tree, self._dims(arg))) if own else Call("sum", (tree,))
         self._send(arg, Flow(self._script.line(tree, "g"), True, flow.guard))
 
-    def _reduction(self, rule: str, value: Value, terms: Value, axes: Node, keeps: Node, flow: Flow) -> None:
-        script, g, over = self._script, flow.tree, self._script.sizes(axes)
-        is_one = isinstance(value, Reduce) and len(getattr(value.axes.typed, "args", ())) == 1 and _is_number(value)
-        if axes != Call("list", ()) and keeps != Literal(True):
+    def _reduction(
+        self, rule: str, value: Value, names: Mapping[str, Value], axes: Node, keeps: Node, flow: Flow
+    ) -> None:
+        script, terms, g, over = self._script, names["x"], flow.tree, self._script.sizes(axes)
+        is_all, is_one = axes in (NONE, Call("list", ())), axes != NONE and typed(axes, self._scope).sort is Sort.INT
+        if not is_all and keeps != Literal(True):
             kept = (
                 "expand_dims(g, axes)"
                 if is_one and keeps == Literal(False)
                 else "reshape(g, shape(sum(x, axes, true)))"
             )
             g = script.line(script.filled(kept, g=self._full(value, flow), x=script.value(terms), axes=over), "g")
-        count = "size(x, axes)" if is_one else "numel(x)" if axes == Call("list", ()) else "numel(x) / numel(y)"
-        n = script.filled(count, x=script.value(terms), y=script.value(value), axes=over)
-        self._send(terms, self._applied(rule, Flow(g, False, flow.guard), terms, {"x": terms}, axes=over, n=n))
+        count = "dims[axes]" if is_one else "numel(dims)" if is_all else "numel(dims) / numel(y)"
+        n = script.filled(count, dims=self._dims(terms), y=script.value(value), axes=over)
+        self._send(terms, self._applied(rule, Flow(g, False, flow.guard), terms, names, axes=over, n=n))
 
     def _moved(self, value: Value, g: Node, guard: Guard) -> Iterator[tuple[Value, Node]]:
         """The gradient of each argument, for the kinds that need the whole of their own."""
@@ -299,13 +304,6 @@ def active_values(op: Operator, inputs: Collection[str]) -> set[Value]:
 
 def _asks_presence(condition: Value) -> bool:
     return not condition.varies and any(isinstance(value, Present) for value in values_of([condition]))
-
-
-def _is_number(value: Reduce) -> bool:
-    """Whether its axes are written as one number, which the typer put into a list."""
-    typed, written = value.axes.typed, value.axes.written
-    is_listed = isinstance(written, Call) and written.function == "list"
-    return isinstance(typed, Call) and typed.function == "list" and typed.args[0].sort is Sort.INT and not is_listed
 
 
 def _is_swap(order: Call) -> bool:

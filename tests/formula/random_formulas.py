@@ -153,8 +153,8 @@ def forms(text, without):
 
 
 class _Writer:
-    def __init__(self, seed, without):
-        self.rng, self.lines = random.Random(seed), []
+    def __init__(self, seed, without, floats):
+        self.rng, self.lines, self.floats = random.Random(seed), [], floats
         self.forms = [(form, text is EXACT) for text in (EXACT, ROUNDED) for form in forms(text, without)]
         self.known = {name: Known(np.dtype(dtype).kind, True, 0) for name, dtype in INPUTS.items() if name != "ids"}
         self.inputs = [inputs_for(shape, np.random.default_rng(seed)) for shape, _ in CALLS]
@@ -195,7 +195,9 @@ class _Writer:
                 return self.rng.choice(CHOICES.get(sort, NUMBERS))
             kinds = {"I": "i", "B": "b"}.get(sort, "fi")
             names = [n for n, own in self.known.items() if own.kind in kinds and (own.is_exact or sort in "TN")]
-            used.append(self.rng.choices(names, [1 + 2 * self.known[name].depth for name in names])[0])
+            known = [self.known[name] for name in names]
+            weights = [(1 + 2 * own.depth) * (self.floats if own.kind == "f" else 1) for own in known]
+            used.append(self.rng.choices(names, weights)[0])
             return used[-1]
 
         text = re.sub(r"\{(.)\}", part, form)
@@ -213,9 +215,12 @@ def is_sound(wide, narrow, is_exact):
     return np.all((abs(wide) < 100) & (abs(wide - narrow) <= 3e-6 * (1 + abs(wide))))
 
 
-def random_operator(seed, outputs=12, without="^$"):
-    """Its definition, and calls of it. `without` is a pattern for the forms to leave out."""
-    writer, names = _Writer(seed, without), [f"y{number}" for number in range(outputs)]
+def random_operator(seed, outputs=12, without="^$", floats=1):
+    """Its definition, and calls of it. `without` is a pattern for the forms to leave out.
+
+    A tensor of floats is `floats` times as likely to be chosen as another.
+    """
+    writer, names = _Writer(seed, without, floats), [f"y{number}" for number in range(outputs)]
     for name in names:
         for _ in range(writer.rng.randrange(3)):
             writer.assign(writer.rng.choice("pqr"))
