@@ -249,6 +249,18 @@ inline float Log(float x) {
   return Where(And(x > 0, x < infinity), result, special);
 }
 
+// The second term makes up for the rounding of 1 + x.
+inline float Log1p(float x) {
+  const float sum = 1 + x, lost = Where(And(sum > 0, sum < 1e30f), ((sum - 1) - x) / sum, 0.0f);
+  return std::copysign(Log(sum) - lost, x);
+}
+
+inline float Expm1(float x) {
+  const detail::Exponential e(Where(x < -20, -20.0f, Where(x > 20, 20.0f, x)));
+  const float scale = detail::BitsAs<float>((e.biased - 127) << 23);
+  return std::copysign(Where(x > 20, Exp(x), scale * e.rest + (scale - 1)), x);
+}
+
 // Least-squares fits of erf(x) / x in x * x below 1, and of log(erfc(x)) in x - 1 from there to 4.
 inline float Erf(float x) {
   const float near = x * detail::Polynomial(x * x, 7.88249672e-05f, -0.000801885501f, 0.00518931216f, -0.0268543288f,
