@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _SAMPLE = 1024  # elements, in the first of two calls of the reference
 _REFERENCE_SECONDS = 4
+_SPREAD = 8
 _MOST = 1 << 27
 
 
@@ -45,7 +46,12 @@ class Family:
         return regrown(self._setup, {self._size: n})
 
     def with_elements(self, count: int) -> int:
-        return self._least(lambda n: elements(self.at(n)) >= count)
+        """In an input. An output, such as a lookup's, may grow faster, and then sets the limit."""
+
+        def is_enough(n: int) -> bool:
+            return elements(self.at(n)) >= count or any(prod(shape) >= _SPREAD * count for shape in self._out_shapes(n))
+
+        return self._least(is_enough)
 
     def with_bytes(self, count: float) -> int:
         """Of all inputs and outputs together."""
