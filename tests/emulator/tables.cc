@@ -26,6 +26,5 @@ int main() {
 #include "checks.inc"
 #define NAMESPACED(name) std::printf("\nrefused|Calls|%s", #name);
 #define INTRINSIC(name) std::printf("\nrefused|Intrinsics|%s", #name);
-#define MATMUL(name) std::printf("\nrefused|Methods of Matmul|%s", #name);
 #include "api/emulated/not_emulated.inc"
 }

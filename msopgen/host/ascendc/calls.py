@@ -123,9 +123,9 @@ class Caller:
         if is_shaped:
             arguments.append(Argument("shape_out", Role.IN_OUT, [words]))
         arguments += closing_arguments(tiling)
-        program, refusals = self._program(node, tiling)
-        report.extend(refusals)
-        findings, self.counts = self._launcher.launch(program, tiling, arguments, self._writers)
+        built = self._program(node, tiling)
+        report.extend(built.refusals)
+        findings, self.counts = self._launcher.launch(built, tiling, arguments, self._writers)
         report.extend(findings)
         self._conclude(report)
         return reported_shapes(node, words, report) if is_shaped else node.outputs
@@ -202,7 +202,7 @@ class Caller:
         if text not in self._built:
             try:
                 name = glue.name(kernel, node.column)
-                self._built[text] = self._programs.kernel(self._op.name, kernel, self._launcher.chip, name, text)
+                self._built[text] = self._programs.kernel(self._op.name, kernel, self._launcher.chip, name, text, tiling.key)
             except MsopgenError as error:
                 self._built[text] = error
         if isinstance(built := self._built[text], MsopgenError):

@@ -33,6 +33,11 @@ class Chip:
     saturates: bool = False  # its vector unit gives no infinity and no NaN
     has_scalar_half: bool = False  # its scalar unit computes in half
 
+    @property
+    def has_cube(self) -> bool:
+        """Whether its cube is emulated."""
+        return self.architecture == 220
+
 
 _910B = Chip("ascend910b", 220, 48, 192 * _KIB, 16 * _MIB, 512 * _KIB, 192 * _MIB, withheld=256, cores_per_cube=2)
 CHIPS = {

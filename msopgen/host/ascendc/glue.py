@@ -16,6 +16,7 @@ from msopgen.spelling import ascendc, cpp, ge
 _LIBRARY_STRUCT = re.compile(
     r"((Log)?SoftMax|LayerNorm(Separate|Grad|GradBeta)?|(Rms|Deep)Norm|(Un)?Pad|Topk|TCube|ConfusionTranspose)Tiling"
 )
+CUBE_ENTRY = "msopgen_cube_entry"
 OF_INPUT, _OF_OUTPUT = 100_000_000, 900_000_000  # ASCENDC_TPL_INPUT(0) and ASCENDC_TPL_OUTPUT(0)
 
 
@@ -70,6 +71,9 @@ def source(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instan
     problem = f"the entry must take {len(names)} addresses: {', '.join(names)}"
     return f"""{preamble(op_def, kernel, column, key, instance)}#include "{kernel.path.name}"
 
+#ifdef MSOPGEN_CUBE_CORE
+#define msopgen_entry {CUBE_ENTRY}
+#endif
 extern "C" void msopgen_entry(uint8_t* const* arguments) {{
   ::msopgen::glue::Call(&{entry}, arguments);
 #line {kernel.place.line or 1} {cpp.string(str(kernel.path))}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc.chips import CHIPS, Chip, spelled
-from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
+from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host_messages import Answer, HostAttr, HostTensor, Job, Platform
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sources import SourceFolder
@@ -99,9 +99,6 @@ class HostProgram:
         if ending.status != 0 or reply is None:
             place = ending.place(self._folder.owns) or self._place
             raise ending.error(f"{self._op_type}: the {function} function", place, None)
-        if call_name := reply.not_emulated:
-            message = f"{self._op_type}: Matmul is not emulated, and its tiling calls `{call_name}`"
-            raise host_error(KernelCode["NOT_EMULATED"], message, "run this operator on a device", self._place)
         return reply, ending.printed
 
 

@@ -68,7 +68,6 @@ class Answer:
     """Only the job's own part is filled in. `declared` is JSON: the OpDef, or the instance of a kernel's template."""
 
     succeeded: bool
-    not_emulated: str
     declared: str
     dtypes: list[int]
     shapes: list[list[int]]

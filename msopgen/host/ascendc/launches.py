@@ -27,6 +27,7 @@ from msopgen.host.ascendc.messages import (
     Tensor,
     Writer,
 )
+from msopgen.host.ascendc.programs import Built
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder, is_for_another_chip
 from msopgen.host.backend import Conditions
 from msopgen.host.build import process
@@ -71,13 +72,14 @@ class Launcher:
     conditions: Conditions
 
     def launch(
-        self, program: Path, tiling: Tiling, arguments: Sequence[Argument], writers: list[Writer] | None = None
+        self, built: Built, tiling: Tiling, arguments: Sequence[Argument], writers: list[Writer] | None = None
     ) -> tuple[list[Diagnostic], Counts]:
         """What the kernel writes ends up in the arguments' arrays, and who wrote it in `writers`, if that is given."""
-        chip = self.chip
+        chip, program, kind = self.chip, built.program, built.kind
         auto_sync = self.kernel.options.auto_sync and not self._outlined
         settings = Settings(device(chip), tiling.blocks, tiling_key=tiling.key, auto_sync=auto_sync)
         settings = replace(settings, notes_writers=writers is not None, starts_together=tiling.starts_together)
+        settings = replace(settings, cubes=int(kind.cubes), vectors=int(kind.vectors), has_cross_flags=kind.has_flags)
         with exchange() as call:
             call.send(OperatorCall(settings, [_parameter(argument, tiling.workspace) for argument in arguments]))
             outcome = self._debug(call, program) if self.conditions.debug else self._run(call, program)
@@ -127,7 +129,7 @@ class Launcher:
 def device(chip: Chip) -> Device:
     cubes = max(chip.cores // chip.cores_per_cube, 1)
     memories = (chip.buffer, chip.l1, chip.l0_c, chip.skipped_workspace or chip.system_workspace)
-    return Device(_SERIES[chip.architecture], chip.series, chip.cores, cubes, *memories)
+    return Device(_SERIES[chip.architecture], chip.series, chip.cores, cubes, *memories, chip.has_cube)
 
 
 def _parameter(argument: Argument, workspace: int) -> Parameter:

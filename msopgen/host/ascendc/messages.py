@@ -53,6 +53,7 @@ class Device:
     l1: int
     l0_c: int
     system_workspace: int
+    has_cube: bool  # that is emulated
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Settings:
     records: bool = False
     starts_together: bool = True  # in the schedule mode that waits until all its cores are free
     notes_writers: bool = False
+    has_cross_flags: bool = True
 
 
 @dataclass(frozen=True)

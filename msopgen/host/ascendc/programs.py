@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place
+from msopgen.host.ascendc import kinds
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.ascendc.device_compiler import refusals
-from msopgen.host.ascendc.glue import renamed_entry
+from msopgen.host.ascendc.glue import CUBE_ENTRY, renamed_entry
 from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.options import KernelOptions
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
@@ -34,9 +35,9 @@ EMULATOR_FLAGS = ("-std=c++17", "-pthread", *_SHAREABLE, f"-I{EMULATOR}", f"-I{E
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
-_CUBE_TEMPLATES = ("Matmul", "MatmulImpl", "REGIST_MATMUL_OBJ", "Hccl")
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
+_FOR_CUBE = (kinds.CUBE_MACRO, "-fno-gnu-unique")
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
     r"'(acl(rt|mdl|op|prof|nn)?[A-Z]\w+)' (was not declared|does not name)": (
@@ -53,6 +54,11 @@ _REMEDIES = {
 def emulator_sources(flags: Sequence[str] = ("-O2",)) -> list[Source]:
     """What `launch.h` declares."""
     return [Source(path, (*EMULATOR_FLAGS, *flags)) for path in sorted(EMULATOR.glob("*.cc"))]
+
+
+def cube_source(flags: Sequence[str] = ("-O2",)) -> Source:
+    """The rest of the emulator, for the kernels that use the cube."""
+    return Source(EMULATOR / "instructions" / "cube" / "all.cc", (*EMULATOR_FLAGS, "-ffp-contract=off", *flags))
 
 
 def host_flags() -> tuple[str, ...]:
@@ -103,11 +109,10 @@ def _placed(diagnostic: Diagnostic, owns: Callable[[str], bool]) -> Diagnostic:
 
 
 def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> MsopgenError | None:
-    """The cube's calls are declared here, but not all its types, so a kernel that uses it may not compile."""
+    """Such calls are declared here, but not all their types, so a kernel that uses one may not compile."""
     listed = (EMULATOR / "api" / "emulated" / "not_emulated.inc").read_text("utf-8")
-    # Matmul's methods are left out: `Init` is everyone's.
     calls = re.findall(r"\b(?:NAMESPACED|INTRINSIC)\((\w+)\)", listed)
-    use = kernel.first_use({*calls, *_CUBE_TEMPLATES, *_UNDECLARED_INTRINSIC.findall(str(error))})
+    use = kernel.first_use({*calls, "Hccl", *_UNDECLARED_INTRINSIC.findall(str(error))})
     if not use or not has_code(error, HostCode.COMPILE_FAILED):
         return None
     first = next((line for line in str(error).splitlines() if " error: " in line), "")
@@ -118,6 +123,7 @@ def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> Ms
 class Built(NamedTuple):
     program: Path
     refusals: list[Diagnostic]
+    kind: kinds.Kind
 
 
 class Programs:
@@ -167,12 +173,13 @@ class Programs:
         return (*host_flags(), *sources.options.host_macros, *headers.flags(self._builder, aliases))
 
     def kernel_objects(
-        self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]]
+        self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]], core: Sequence[str] = ()
     ) -> list[Path]:
-        """Each build is a name to show and the text from `glue.source`."""
-        flags = (*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"))
+        """Each build is a name to show and the text from `glue.source`. `core` has the flags for a cube core."""
+        flags = (*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"), *core)
         is_listed = not self._variant.sanitize  # the sanitizers add conversions of their own
-        sources = [Source(self._builder.text(*build), flags, self._kernel_prelude(chip), is_listed) for build in builds]
+        prelude = self._kernel_prelude(chip, core)
+        sources = [Source(self._builder.text(*build), flags, prelude, is_listed) for build in builds]
         try:
             try:
                 return self._builder.compile(sources)
@@ -188,10 +195,18 @@ class Programs:
     def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
         return (*chip_flags(chip), *options.macros, *headers.flags(self._builder, alias_headers(headers.missing)))
 
-    def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str) -> Built:
+    def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str, key: int) -> Built:
         objects = self.kernel_objects(op_type, kernel, chip, [(name, text)])
-        program = self._link("kernel", objects + self._builder.compile(self._kernel_runtime))
-        return Built(program, self.refusals(objects, kernel, chip))
+        linked, kind = list(objects), kinds.VECTOR
+        if chip.cores_per_cube > 1:
+            build = kinds.VectorBuild(objects[0], key, [file.source.text for file in kernel.files])
+            if build.wants_cube_build:
+                objects += self.kernel_objects(op_type, kernel, chip, [(name, text)], _FOR_CUBE)
+                linked.append(self._builder.isolated(objects[1], [CUBE_ENTRY]))
+            kind = build.kind(objects[1] if objects[1:] else None)
+        cube = [cube_source()] if any(map(kinds.needs_cube_unit, objects)) else []
+        program = self._link("kernel", linked + self._builder.compile([*self._kernel_runtime, *cube]))
+        return Built(program, self.refusals(objects, kernel, chip), kind)
 
     def refusals(self, objects: Sequence[Path], kernel: KernelSource, chip: Chip) -> list[Diagnostic]:
         """What the device's compiler would not take of the user's code in these objects."""
@@ -224,8 +239,8 @@ class Programs:
             HOST_PRELUDE.with_name("host_main.cc"), (*self._host_prelude.flags, f"-I{COMMON}"), self._host_prelude
         )
 
-    def _kernel_prelude(self, chip: Chip) -> Source:
-        return Source(KERNEL_PRELUDE, (*chip_flags(chip), *self._level("-O1")))
+    def _kernel_prelude(self, chip: Chip, core: Sequence[str] = ()) -> Source:
+        return Source(KERNEL_PRELUDE, (*chip_flags(chip), *self._level("-O1"), *core))
 
     @property
     def _kernel_runtime(self) -> list[Source]:

@@ -102,13 +102,19 @@ class Builder:
         """
         joined = self.make("joined.o", [str(compiled), "-r", "-nostdlib", "-Wl,--force-group-allocation"], "ld fails")
         hiding = [f"--keep-global-symbol={name}" for name in keep or ["-"]]
+        return self._copied("isolated.o", joined, [*hiding, "--remove-section=.init_array"])
 
+    def weakened(self, compiled: Path) -> Path:
+        """An object that several parts of one program may each bring along."""
+        return self._copied("weak.o", compiled, ["--weaken"])
+
+    def _copied(self, name: str, compiled: Path, options: Sequence[str]) -> Path:
         def copy(output: Path) -> None:
-            failed, said = run_compiler(["objcopy", *hiding, "--remove-section=.init_array", str(joined), str(output)])
+            failed, said = run_compiler(["objcopy", *options, str(compiled), str(output)])
             if failed:
                 raise host_error(HostCode.COMPILE_FAILED, f"objcopy fails: {said}")
 
-        return self._made("isolated.o", [str(joined), *keep], copy)
+        return self._made(name, [str(compiled), *options], copy)
 
     def preprocessed(self, source: Path, flags: Sequence[str]) -> str:
         """It is never cached, since only the preprocessor knows what it depends on."""

@@ -33,7 +33,7 @@ CHECK(UseAfterFree, "use-after-free", "A tensor is used after FreeTensor, or an 
 CHECK(Leak, "leak", "A tensor or an allocation is never freed, or a flag is set and never waited for.",
       "end each AllocTensor with FreeTensor, and each SetFlag with WaitFlag")
 CHECK(Hang, "hang", "A wait or barrier would never return.",
-      "give each WaitFlag one SetFlag with the same event and ID, and make every core reach each barrier")
+      "give each wait one SetFlag or CrossCoreSetFlag with the same event and ID, and make every core reach each barrier")
 CHECK(ScheduleMode, "schedule-mode", "Cores wait for each other, and nothing makes them start together.",
       "call SetScheduleMode(1) in the tiling function")
 CHECK(UnsupportedCall, "unsupported-call", "The chip lacks this call, compiles it to nothing, or the manual does not list it for the chip.",
@@ -49,7 +49,7 @@ CHECK(NeverWritten, "never-written", "Part of an output is never written.",
 CHECK(WriteRace, "write-race", "Two cores write the same bytes with no barrier between them.",
       "give each core its own range, in multiples of 32 bytes, or accumulate with SetAtomicAdd")
 CHECK(ReadRace, "read-race", "A core reads what another writes, with no barrier between them.",
-      "call SyncAll between the two")
+      "call SyncAll between the two, or set a cross-core flag on the first one's pipe and wait for it")
 CHECK(CacheLineRace, "cache-line-race", "SetValue writes back a whole 64-byte cache line, which can undo another write to it.",
       "give each core a range that starts on 64 bytes, call DataCacheCleanAndInvalid between the two, or write through a LocalTensor with DataCopyPad")
 CHECK(StaleCache, "stale-cache", "A read can miss a write because of the scalar pipe's data cache.",
@@ -66,10 +66,16 @@ CHECK(CopyOverrun, "copy-overrun", "A copy, a fill or a tensor of the host's lie
       "give sizes in bytes, and allocate as many as are copied")
 CHECK(AclMisuse, "acl-misuse", "An ACL call gets an argument that it refuses, or comes in the wrong order.",
       "check what each earlier call returned")
+CHECK(MatmulMisuse, "matmul-misuse", "A Matmul object's calls are out of order, or do not agree with its tiling.",
+      "call REGIST_MATMUL_OBJ, then SetTensorA, SetTensorB and SetBias, then Iterate or IterateAll, then End")
+CHECK(UnitFlag, "unit-flag", "Mmad and Fixpipe do not take turns by their unit flags, so one would wait for ever.",
+      "give unitFlag 2 to each Mmad along K but the last, and 3 to that one and to a Fixpipe that reads all its sums")
+CHECK(FlagOverflow, "flag-overflow", "A flag between cores can be set 16 times before it is waited for.",
+      "make the core that sets it wait for an answer, with a second flag, at least every 15 times")
 CHECK(Assertion, "assertion", "An assertion fails, or the kernel calls Trap.", "see why the condition fails for these inputs")
 CHECK(Crash, "crash", "The kernel follows a wild pointer, divides by zero or overflows its stack.",
       "run the test with --sanitize or --debug")
-CHECK(NotEmulated, "not-emulated", "The kernel uses Matmul, the cube or a raw intrinsic.",
+CHECK(NotEmulated, "not-emulated", "The kernel uses a call that is not emulated.",
       "test this path on a device, with `msopgen test --device`")
 CHECK(Unwritten, "kernel-unwritten", "The generated skeleton has not been filled in.",
       "replace MSOPGEN_NOT_IMPLEMENTED with the operator's arithmetic")

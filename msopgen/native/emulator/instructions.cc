@@ -2,6 +2,7 @@
 #include "instructions/copies.cc"
 #include "instructions/elements.cc"
 #include "instructions/elementwise.cc"
+#include "instructions/fractals.cc"
 #include "instructions/functions.cc"
 #include "instructions/lanes.cc"
 #include "instructions/printing.cc"

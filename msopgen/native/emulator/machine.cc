@@ -1,6 +1,7 @@
 // The cores and their memory. The parts are compiled as one unit, since each would spend longer on its headers.
 #include "machine/buffers.cc"
 #include "machine/clocks.cc"
+#include "machine/cross_core.cc"
 #include "machine/device_memory.cc"
 #include "machine/events.cc"
 #include "machine/findings.cc"

@@ -29,6 +29,7 @@ struct Device {
   int64_t l1 = {};
   int64_t l0_c = {};
   int64_t system_workspace = {};
+  bool has_cube = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -40,6 +41,7 @@ struct Device {
     visit(self.l1);
     visit(self.l0_c);
     visit(self.system_workspace);
+    visit(self.has_cube);
   }
 };
 
@@ -56,6 +58,7 @@ struct Settings {
   bool records = false;
   bool starts_together = true;
   bool notes_writers = false;
+  bool has_cross_flags = true;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -69,6 +72,7 @@ struct Settings {
     visit(self.records);
     visit(self.starts_together);
     visit(self.notes_writers);
+    visit(self.has_cross_flags);
   }
 };
 

@@ -19,7 +19,7 @@ from msopgen.host.ascendc.glue import leaked_constants
 from msopgen.host.ascendc.programs import (
     alias_headers,
     as_the_device_compiler,
-    chip_flags,
+    chip_flags, cube_source,
     explained,
     host_flags,
     level_flags,
@@ -30,7 +30,6 @@ from msopgen.locations import ACL, EMULATOR, HOST_INCLUDES
 
 PRELUDE = ACL / "kernel" / "direct_prelude.h"
 INCLUDES = (ACL / "include", *HOST_INCLUDES, EMULATOR / "api")
-CUBE_MACRO = "-DMSOPGEN_CUBE_CORE"
 _KERNEL_CODE = re.compile(r'\b__(global|aicore)__\b|/kernel_operator\.h"')
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 # How a kernel launches itself, which is no recursion.
@@ -87,13 +86,15 @@ class Compiler:
         own = self._object(source, text, flags, is_listed=bool(kernels) and not self.variant.sanitize)
         chip, listing = chips.named(self.chip_name(options)), _LAUNCH.sub("", self.builder.listing(own))
         refused = refusals(listing, "msopgen_kernel_entered", is_the_users, chip.has_scalar_half)
-        if chip.cores_per_cube == 1 or all(kernel.kind.cubes == kinds.VECTOR.cubes for kernel in kernels):
-            return Compiled(own, kernels, refused)
-        # All that is left of this build is its kernels' registration. The host's code and its constructors are dead.
-        flags = (*flags, CUBE_MACRO)
-        text = rewritten(self._preprocessed(source, replace(options, listing=[]), flags), self._build(options)).text
-        for_cube = self.builder.isolated(self._object(source, text, flags))
-        return Compiled(self.builder.link("both.o", [own, for_cube], ["-r", "-nostdlib"]), kernels, refused)
+        parts = [own]
+        if chip.cores_per_cube > 1 and any(kernel.kind.cubes != kinds.VECTOR.cubes for kernel in kernels):
+            # All that is left of this build is its kernels' registration. The host's code and constructors are dead.
+            flags = (*flags, kinds.CUBE_MACRO)
+            text = rewritten(self._preprocessed(source, replace(options, listing=[]), flags), self._build(options)).text
+            parts.append(self.builder.isolated(self._object(source, text, flags)))
+        if any(map(kinds.needs_cube_unit, parts)):
+            parts += map(self.builder.weakened, self.builder.compile([cube_source()]))
+        return Compiled(self.builder.link("all.o", parts, ["-r", "-nostdlib"]) if parts[1:] else own, kernels, refused)
 
     def _host_text(self, source: Path, options: Options) -> str | None:
         """None unless it is all host code. That must not see the kernels' API, whose names clash with the host's."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc import kinds
 from msopgen.host.ascendc.direct.declarations import Parameter, opening, parameters, spelled, template_names
 from msopgen.host.errors import HostCode, host_error
+from msopgen.locations import NATIVE
 from msopgen.spelling import cpp
 from msopgen.syntax.cpp import Token, closing, unescape
 from msopgen.syntax.cpp_file import CppFile
@@ -82,11 +84,20 @@ class _Rewriter:
             done = offset + length
         return Rewritten("".join([*parts, self._text[done:]]), self._kernels)
 
-    def _marked_files(self) -> str:
-        """The text with spaces for every file that has nothing to rewrite, which is most of it."""
+    @cached_property
+    def _parts(self) -> list[tuple[str, str]]:
+        """The text in pieces, each with the name of its file."""
         starts = [0, *(marker.start() for marker in self._markers), len(self._text)]
         names = ["", *(marker[2] for marker in self._markers)]
-        parts = [(name, self._text[start:end]) for name, start, end in zip(names, starts, starts[1:], strict=False)]
+        return [(name, self._text[start:end]) for name, start, end in zip(names, starts, starts[1:], strict=False)]
+
+    @cached_property
+    def _own_text(self) -> str:
+        return "".join(part for name, part in self._parts if not name.startswith((str(NATIVE), "/usr/")))
+
+    def _marked_files(self) -> str:
+        """The text with spaces for every file that has nothing to rewrite, which is most of it."""
+        parts = self._parts
         marked = {name for name, part in parts if _FOREIGN.search(part)}
         return "".join(part if name in marked else "\n".rjust(len(part))[: len(part)] for name, part in parts)
 
@@ -157,7 +168,7 @@ class _Rewriter:
         # The type of a file's only kernel may be stated in a helper.
         span = {} if is_alone else {"start": body, "end": end}
         stated = [call.word() for call in self._file.calls("KERNEL_TASK_TYPE_DEFAULT", **span)]
-        kind = self._marked_kind(entry) or kinds.unmarked(stated)
+        kind = self._marked_kind(entry) or kinds.unmarked(stated, self._own_text)
         kernel = Kernel(entry.name, own, kind, entry.template is not None, self._place(tokens[head.start]))
         self._after(tokens[body], self._preamble(kernel, instance))
         if self._build.stubs and not kernel.is_template and all(other.name != entry.name for other in self._kernels):
@@ -171,14 +182,14 @@ class _Rewriter:
         for mix in self._file.calls("__mix__", start=start, end=name):
             if len(mix.arguments) == 2:
                 return kinds.Kind(*map(spelled, mix.arguments))
-        return kinds.Kind(*map(str, entry.cores)) if entry.cores else None
+        return kinds.Kind(str(entry.cores[0]), str(entry.cores[1]), has_flags=False) if entry.cores else None
 
     def _preamble(self, kernel: Kernel, instance: str) -> str:
         build, own = self._build, kernel.parameters
         marked = next((index for index, each in enumerate(own) if each.is_workspace), -1)
         workspace = len(own) - build.workspace if build.workspace else marked
         names = cpp.string("".join(f"{each.name}," for each in own))
-        flags = ", ".join(str(flag).lower() for flag in (build.workspace > 0, build.auto_sync))
+        flags = ", ".join(str(flag).lower() for flag in (build.workspace > 0, build.auto_sync, kernel.kind.has_flags))
         marks = f'{{"{kernel.name}", {names}, {kernel.kind.cubes}, {kernel.kind.vectors}, {workspace}, {flags}}}'
         # Its name keeps apart the static kernels of different files.
         source = f"msopgen_source_{zlib.crc32(kernel.place.file.encode(errors='replace'))}"

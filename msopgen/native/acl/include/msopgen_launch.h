@@ -23,7 +23,7 @@ struct Marks {
   uint32_t cubes, vectors;
   int32_t workspace;     // the parameter that is the system's workspace, or -1
   bool skips_workspace;  // the kernel gets the part after the system's
-  bool auto_sync;
+  bool auto_sync, has_cross_flags;
 };
 
 // One build of one instance. For each parameter, `entry` takes a pointer itself, and the address of any other value.

@@ -171,7 +171,7 @@ emulator::Launch LaunchOf(const Kernel& kernel, const emulator::Settings& settin
   const Kernel* for_cube = Registered([&](const Kernel& other) { return other.for_cube && !std::strcmp(other.key, kernel.key); });
   emulator::Launch launch = {settings, kernel.entry, for_cube ? for_cube->entry : nullptr};
   if (for_cube) launch.settings.cubes = kernel.marks.cubes, launch.settings.vectors = kernel.marks.vectors;
-  launch.settings.auto_sync = kernel.marks.auto_sync;
+  launch.settings.auto_sync = kernel.marks.auto_sync, launch.settings.has_cross_flags = kernel.marks.has_cross_flags;
   return launch;
 }
 

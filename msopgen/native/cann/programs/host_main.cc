@@ -150,10 +150,6 @@ int main(int, char** paths) {
   crash::Watch();
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // what was printed before a crash matters most
   host::Answer answer;
-  try {
-    answer.succeeded = emulator::Do(Request(paths[1]).Receive<host::Job>(), answer);
-  } catch (const matmul_tiling::NotEmulated& refusal) {
-    answer.not_emulated = refusal.what();
-  }
+  answer.succeeded = emulator::Do(Request(paths[1]).Receive<host::Job>(), answer);
   Reply(paths[2]).Send(answer);
 }

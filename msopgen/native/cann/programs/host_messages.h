@@ -108,7 +108,6 @@ struct Tiled {
 // Only the job's own part is filled in. `declared` is JSON: the OpDef, or the instance of a kernel's template.
 struct Answer {
   bool succeeded = {};
-  std::string not_emulated = {};
   std::string declared = {};
   std::vector<int64_t> dtypes = {};
   std::vector<std::vector<int64_t>> shapes = {};
@@ -117,7 +116,6 @@ struct Answer {
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
     visit(self.succeeded);
-    visit(self.not_emulated);
     visit(self.declared);
     visit(self.dtypes);
     visit(self.shapes);

@@ -13,6 +13,7 @@
 #include "emulated/library_math.h"
 #include "emulated/library_norms.h"
 #include "emulated/library_rows.h"
+#include "emulated/matmul.h"
 #include "emulated/not_emulated.h"
 #include "emulated/queues.h"
 #include "emulated/rearrange.h"

@@ -39,41 +39,10 @@ void CheckElementAligned(Op op, const Operand& local, const Global& global) {
 // The two sides of a copy, for those who do not follow each burst. The local one has just been added.
 void AddBursts(const Global& global, bool outward, uint32_t count, uint64_t length, uint64_t local_stride,
                uint64_t global_stride) {
-  Port& local = core->instruction.operands.back();
-  local.bursts = count, local.length = length, local.stride = local_stride;
-  core->instruction.repeats = count, core->instruction.elements = count * length * 8 / local.bits;
+  const uint32_t bits = core->instruction.operands.back().bits;
+  DescribeBursts(nullptr, !outward, count, length, local_stride);
+  core->instruction.repeats = count, core->instruction.elements = count * length * 8 / bits;
   AddGlobalOperand(global, outward, count, length, global_stride);
-}
-
-void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes) {
-  if (!core->atomic) return WriteGlobal(to, offset, bytes, from);
-  const Type type = core->atomic_type;
-  const uint32_t size = BitsOf(type) / 8;
-  Staging staging;
-  const Bytes old = staging.Resize(bytes);
-  ReadForAtomic(to, offset, bytes, old);
-  for (uint64_t at = 0; at + size <= bytes; at += size) {
-    double a, b;
-    LoadReals(type, old.data + at, 1, &a);
-    LoadReals(type, from.data + at, 1, &b);
-    const double result = core->atomic_call == Call::kSetAtomicAdd   ? a + b
-                          : core->atomic_call == Call::kSetAtomicMax ? Larger(a, b)
-                                                                     : Smaller(a, b);
-    const int64_t whole = IsInteger(type) ? static_cast<int64_t>(result) : 0;
-    IsInteger(type) ? StoreIntegers(type, old.data + at, 1, &whole, false)
-                    : StoreReals(type, old.data + at, 1, &result);
-    Taint taint = 0;
-    GatherTaints(old.taints + at, size * 8, 1, &taint);
-    GatherTaints(from.taints + at, size * 8, 1, &taint);
-    FillWords(old.taints + at, size, taint);
-  }
-  WriteGlobal(to, offset, bytes, old, Access::kAtomic);
-}
-
-// `pattern` is an element, whose bytes are repeated.
-void Pad(Bytes to, uint64_t bytes, const uint8_t* pattern, uint32_t size, Taint taint) {
-  for (uint64_t i = 0; i < bytes; ++i) to.data[i] = pattern[i % size];
-  FillWords(to.taints, bytes, taint);
 }
 
 // The offset in bytes of each block that the slices select, in order.
@@ -102,14 +71,51 @@ std::vector<uint64_t> SliceBlocks(Op op, Slices slices, uint32_t rank, uint32_t 
 
 }  // namespace
 
+void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes) {
+  if (!core->atomic) return WriteGlobal(to, offset, bytes, from);
+  const Type type = core->atomic_type;
+  const uint32_t size = BitsOf(type) / 8;
+  Staging staging;
+  const Bytes old = staging.Resize(bytes);
+  ReadForAtomic(to, offset, bytes, old);
+  for (uint64_t at = 0; at + size <= bytes; at += size) {
+    double a, b;
+    LoadReals(type, old.data + at, 1, &a);
+    LoadReals(type, from.data + at, 1, &b);
+    const double result = core->atomic_call == Call::kSetAtomicAdd   ? a + b
+                          : core->atomic_call == Call::kSetAtomicMax ? Larger(a, b)
+                                                                     : Smaller(a, b);
+    const int64_t whole = IsInteger(type) ? static_cast<int64_t>(result) : 0;
+    IsInteger(type) ? StoreIntegers(type, old.data + at, 1, &whole, false)
+                    : StoreReals(type, old.data + at, 1, &result);
+    Taint taint = 0;
+    GatherTaints(old.taints + at, size * 8, 1, &taint);
+    GatherTaints(from.taints + at, size * 8, 1, &taint);
+    FillWords(old.taints + at, size, taint);
+  }
+  WriteGlobal(to, offset, bytes, old, Access::kAtomic);
+}
+
+void Repeat(Bytes to, uint64_t bytes, const uint8_t* pattern, uint32_t size, Taint taint) {
+  for (uint64_t i = 0; i < bytes; ++i) to.data[i] = pattern[i % size];
+  FillWords(to.taints, bytes, taint);
+}
+
+void DescribeBursts(const Global* global, bool writes, uint32_t count, uint64_t length, uint64_t stride) {
+  if (global) return AddGlobalOperand(*global, writes, count, length, stride);
+  Port& local = core->instruction.operands.back();
+  local.bursts = count, local.length = length, local.stride = stride;
+}
+
 CopyIssue::CopyIssue(Op op, Type type, Pipe pipe) : Issue(op, Step::kCopy, pipe, type) { Require(op, type); }
 
 void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, const Padding& padding) {
+  if (IsCopyForOtherCore(op, dst)) return;
   Poll(op, src);
   const CopyIssue issue(op, dst.type, kInPipe);
   const Bursts bursts = InBytes(op, dst, given, true, false);
   if (bursts.count == 0) return;
-  View to(op, dst, kDestination);
+  View to(op, dst, kDestination, kBlock, op.call == Call::kDataCopy ? CopiedSpace(dst) : Space::UB);
   CheckElementAligned(op, dst, src);
   const uint32_t size = Least(Most(dst.bits / 8, 1), 8), left = padding.left * size, right = padding.right * size;
   RequireWithin(op, "left padding in bytes", left, 0, kBlock);
@@ -126,16 +132,17 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, c
     // With no padding asked for, the rest of the block repeats the first element.
     if (left + right == 0 && (padding.given || !core->has_pad_value))
       std::memcpy(&value, burst.data, size), taint = burst.taints[0];
-    Pad(burst, left, reinterpret_cast<const uint8_t*>(&value), size, taint);
-    Pad(burst + filled, span - filled, reinterpret_cast<const uint8_t*>(&value), size, taint);
+    Repeat(burst, left, reinterpret_cast<const uint8_t*>(&value), size, taint);
+    Repeat(burst + filled, span - filled, reinterpret_cast<const uint8_t*>(&value), size, taint);
   }
 }
 
 void CopyOut(Op op, const Global& dst, const Operand& src, const Bursts& given) {
+  if (IsForOtherCore(op, SpaceOf(src.local))) return;
   const CopyIssue issue(op, src.type, kOutPipe);
   const Bursts bursts = InBytes(op, src, given, false, true);
   if (bursts.count == 0) return;
-  View from(op, src, "source");
+  View from(op, src, "source", kBlock, op.call == Call::kDataCopy ? CopiedSpace(src) : Space::UB);
   CheckElementAligned(op, src, dst);
   const uint64_t local_stride = RoundUp(bursts.length, kBlock) + bursts.source_gap;
   AddBursts(dst, true, bursts.count, bursts.length, local_stride, bursts.length + bursts.destination_gap);
@@ -148,6 +155,7 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Bursts& given) 
 
 // The vector unit makes this copy.
 void CopyWithin(Op op, const Operand& dst, const Operand& src, const Bursts& given) {
+  if (SpaceOf(dst.local) != Space::UB || SpaceOf(src.local) != Space::UB) return CopyOnCube(op, dst, src, given);
   const VectorIssue issue(op, src.type);
   const Bursts bursts = InBytes(op, src, given, false, false);
   if (bursts.count == 0) return;
@@ -182,28 +190,6 @@ void CopySlices(Op op, bool inward, const Operand& local, const Global& global, 
   }
 }
 
-void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& p) {
-  Poll(op, src);
-  RefuseOn(Series::k310B, op, " from ND to NZ into the Unified Buffer");
-  const CopyIssue issue(op, dst.type, kInPipe);
-  View to(op, dst, kDestination);
-  const uint64_t size = dst.bits / 8, row_bytes = p.dValue * size;
-  AddBursts(src, false, p.ndNum * p.nValue, row_bytes, p.dstNzNStride * kBlock, p.srcDValue * size);
-  if (!Computes()) return;
-  const uint8_t zero = 0;
-  for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
-    for (uint64_t row = 0; row < p.nValue; ++row) {
-      for (uint64_t done = 0; done < row_bytes; done += kBlock) {
-        const Bytes block = to.Write(
-            matrix * p.dstNzMatrixStride * size + row * p.dstNzNStride * kBlock + done * p.dstNzC0Stride, kBlock);
-        Pad(block, kBlock, &zero, 1, 0);
-        ReadGlobal(src, (matrix * p.srcNdMatrixStride + row * p.srcDValue) * size + done,
-                   Least(row_bytes - done, kBlock), block);
-      }
-    }
-  }
-}
-
 void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& p) {
   const CopyIssue issue(op, src.type, kOutPipe);
   View from(op, src, "source");
@@ -224,6 +210,7 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull
 }
 
 void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value) {
+  if (core->kind == CoreKind::kCube) return;  // as on the device, it is the vector cores that clear outputs
   const CopyIssue issue(op, value.type, kOutPipe);
   const uint64_t size = value.bits / 8, bytes = count * size, chunk = Least(bytes, kArena);
   AddGlobalOperand(dst, true, 1, bytes, 0);
@@ -231,7 +218,7 @@ void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value) 
   if (!Computes()) return;
   Staging staging;
   const Bytes pattern = staging.Resize(chunk);
-  Pad(pattern, chunk, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
+  Repeat(pattern, chunk, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
   for (uint64_t done = 0; done < bytes; done += chunk) Deliver(dst, done, pattern, Least(bytes - done, chunk));
 }
 

@@ -114,6 +114,16 @@ struct CopyIssue : Issue {
   CopyIssue(Op op, Type type, Pipe pipe);
 };
 
+// Copies. The first gives a side its bursts: the operand that was added last, unless the side is in global memory.
+void DescribeBursts(const Global* global, bool writes, uint32_t count, uint64_t length, uint64_t stride);
+// It writes in the core's atomic mode.
+void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes);
+// `pattern` is an element, whose bytes are repeated.
+void Repeat(Bytes to, uint64_t bytes, const uint8_t* pattern, uint32_t size, Taint taint);
+// Of the local side of a copy from or to global memory.
+inline Space CopiedSpace(const Operand& local) { return SpaceOf(local.local) == Space::L1 || core->kind == CoreKind::kCube ? Space::L1 : Space::UB; }
+bool IsCopyForOtherCore(Op op, const Operand& local);
+
 void CheckApart(Op op, const Operand& dst, uint64_t dst_bytes, const Operand& src, uint64_t src_bytes,
                 Severity severity = Severity::kError);
 

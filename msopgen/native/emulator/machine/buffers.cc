@@ -13,8 +13,9 @@ Stock WholeMemories() {
 
 Space SpaceOf(Op op, TPosition position) {
   const PositionRow* row = RowOf(position);
-  if (row && (row->space == Space::UB || machine->settings.cubes)) return row->space;
-  NotEmulated(op.site, "a buffer of the cube (A1, B1, A2, B2, CO1 and their kin)");
+  if (!row) NotEmulated(op.site, "a buffer at this TPosition");
+  if (row->space != Space::UB) RequireCube(op);
+  return row->space;
 }
 
 uint32_t Carve(Op op, int32_t pool, Space space, uint64_t bytes, uint32_t buffers) {
@@ -43,8 +44,9 @@ uint32_t Carve(Op op, int32_t pool, Space space, uint64_t bytes, uint32_t buffer
 Local AddBuffer(Op op, TPosition position, uint32_t begin, uint32_t end) {
   const Space space = SpaceOf(op, position);
   // Both kinds of core may make all of a mixed kernel's buffers, but each has only its own memories.
-  Taint* taints = Prepare(space, RowOf(space).owner == core->kind ? end : 0).taints + begin;
-  if (RowOf(space).owner == core->kind && AllEqual(taints, end - begin, kUnknownTaint)) {
+  const bool is_own = RowOf(space).owner == core->kind || position == TPosition::TSCM;
+  Taint* taints = Prepare(space, is_own ? end : 0).taints + begin;
+  if (is_own && AllEqual(taints, end - begin, kUnknownTaint)) {
     FillWords(taints, end - begin, NewTaint(Origin::kBuffer, op.site));
   }
   core->buffers.push_back({begin, end, op.site, position, space});

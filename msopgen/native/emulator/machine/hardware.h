@@ -67,11 +67,12 @@ inline constexpr PositionRow kPositionTable[] = {
     {TPosition::A1, Space::L1, kInPipe, kFeedPipe},
     {TPosition::B1, Space::L1, kInPipe, kFeedPipe},
     {TPosition::C1, Space::L1, kInPipe, kFeedPipe},
+    {TPosition::TSCM, Space::L1, kInPipe, kFeedPipe},
     {TPosition::A2, Space::L0A, kFeedPipe, kMatrixPipe},
     {TPosition::B2, Space::L0B, kFeedPipe, kMatrixPipe},
     {TPosition::C2, Space::BIAS, kFeedPipe, kMatrixPipe},
     {TPosition::CO1, Space::L0C, kMatrixPipe, kFixPipe},
-    {TPosition::C2PIPE2GM, Space::FIXBUF, kFeedPipe, kFixPipe},
+    {TPosition::C2PIPE2GM, Space::FIXBUF, kFixPipe, kFixPipe},
 };
 
 // Null for a position that is in no local memory here.

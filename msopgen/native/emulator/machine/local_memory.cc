@@ -71,7 +71,7 @@ View::View(Op op, const Operand& operand, Use use, uint32_t alignment, Space spa
     Stop(Check::kWrongMemory, op.site, "%s's %s is in the %s, and must be in the %s", NameOf(op), role_,
          RowOf(buffer.space).name, RowOf(space).name);
   }
-  if (RowOf(space).owner != core->kind) {
+  if (RowOf(space).owner != core->kind && buffer.position != TPosition::TSCM) {
     Stop(Check::kWrongMemory, op.site, "%s's %s is in the %s, which this kind of core does not have", NameOf(op), role_,
          RowOf(space).name);
   }
@@ -98,9 +98,10 @@ uint64_t View::Inside(uint64_t offset, uint64_t bytes, bool writes) {
   const Buffer& buffer = core->buffers[operand.local.buffer];
   const uint64_t begin = operand.local.at + offset, end = begin + bytes;
   if (begin >= buffer.begin && end <= buffer.end) return bytes;
-  // The vector unit reads whole repeats, so the last may well run over. That harms nothing unless the data is used.
-  const bool is_tail =
-      !writes && core->instruction.pipe == kVectorPipe && begin >= buffer.begin && end < buffer.end + kRepeat;
+  // The vector unit reads whole repeats, and the cube whole fractals. What runs over harms nothing unless it is used.
+  const Pipe pipe = core->instruction.pipe;
+  const bool is_tail = !writes && begin >= buffer.begin &&
+                       (pipe == kVectorPipe ? end < buffer.end + kRepeat : pipe == kFeedPipe && end <= BytesOf(space_));
   const int64_t first = static_cast<int32_t>(operand.local.at - buffer.begin) + offset;
   Report(Check::kLocalOverrun, is_tail ? Severity::kWarning : Severity::kError, op_.site,
          "%s %s bytes %ld to %ld of its %s, whose buffer from " MSOPGEN_AT " has %u", NameOf(op_),

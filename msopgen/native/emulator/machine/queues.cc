@@ -8,7 +8,7 @@ constexpr int kMostPerPosition = 8;
 
 // A queue's buffers lie at its far end, unless they are on their way out.
 TPosition PositionBetween(TPosition from, TPosition to) {
-  const bool is_inward = !RowOf(from) || (RowOf(from)->space == Space::L1 && RowOf(to));
+  const bool is_inward = !RowOf(from) || to == TPosition::TSCM || (RowOf(from)->space == Space::L1 && RowOf(to));
   return is_inward ? to : from;
 }
 
@@ -18,6 +18,7 @@ struct Ends {
 Ends EndsOf(TPosition from, TPosition to) {
   const PositionRow* row = RowOf(PositionBetween(from, to));
   if (!row) return {kPipes, kPipes};
+  if (to == TPosition::TSCM && RowOf(from) && RowOf(from)->space == Space::UB) return {kOutPipe, kFeedPipe};
   if (row->space != Space::UB) return {from == TPosition::GM ? kInPipe : row->producer, row->consumer};
   if (from == TPosition::GM) return {kInPipe, kVectorPipe};
   if (to == TPosition::GM) return {kVectorPipe, kOutPipe};

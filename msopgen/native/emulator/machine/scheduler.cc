@@ -155,15 +155,19 @@ class Scheduler {
     return true;
   }
 
-  // The first core at each other place where some are waiting.
+  static std::string Awaited(const Core& waiter) {
+    return NameOf(waiter.waiting_in) + (waiter.awaited_flag == kNowhere ? "" : Format("(%d)", waiter.awaited_flag));
+  }
+
+  // The first core at each other wait.
   std::string OtherWaits() const {
     std::string text;
-    for (size_t i = 1, listed = 0; i < alive_.size() && listed < 4; ++i) {
-      const Op op = alive_[i]->waiting_in;
+    for (size_t i = 1, listed = 0; i < alive_.size() && listed < 6; ++i) {
+      const Core& waiter = *alive_[i];
       size_t first = 0;
-      while (alive_[first]->waiting_in.site != op.site) ++first;
+      while (alive_[first]->waiting_in.site != waiter.waiting_in.site || alive_[first]->awaited_flag != waiter.awaited_flag) ++first;
       if (first < i) continue;
-      text += Format("; %s waits in %s at " MSOPGEN_AT, CoreName(alive_[i]->number).c_str(), NameOf(op), op.site);
+      text += Format("; %s waits in %s at " MSOPGEN_AT, CoreName(waiter.number).c_str(), Awaited(waiter).c_str(), waiter.waiting_in.site);
       ++listed;
     }
     return text;
@@ -175,10 +179,14 @@ class Scheduler {
     const std::string why =
         crowded ? Format("the launch has %ld blocks, and the %s runs only %u at once", settings_.blocks, ChipName(), room_)
                 : Format("%u of %ld blocks are waiting, and the others have ended", BlocksAlive(), settings_.blocks);
-    Finding& finding = Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s%s", NameOf(op),
+    Finding& finding = Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s%s", Awaited(*alive_[0]).c_str(),
                               why.c_str(), OtherWaits().c_str()).finding;
     finding.kind = alive_[0]->kind, finding.core = alive_[0]->index;
-    if (crowded) finding.remedy = "give SetBlockDim no more than GetCoreNumAiv()";
+    if (alive_[0]->awaited_flag != kNowhere) {
+      finding.remedy = "set the flag once for each wait; in mode 2 the cube's wait needs a CrossCoreSetFlag from each vector core";
+    }
+    const bool has_cubes = settings_.cubes || settings_.vectors > 1;
+    if (crowded) finding.remedy = Format("give SetBlockDim no more than GetCoreNum%s()", has_cubes ? "Aic" : "Aiv");
     machine->stopped = true;
   }
 

@@ -81,6 +81,8 @@ struct Core : CoreId, Registers, LocalMemories {
   const uint64_t* awaited = nullptr;  // it sleeps until this counter reaches `awaited_value`
   uint64_t awaited_value = 0;
   Op waiting_in = {};
+  int32_t awaited_flag = kNowhere;  // between cores
+  uint32_t matmul_objects = 0;      // that the cube serves for it
 };
 
 // A barrier that is used again and again. A fast core may reach the next round before a slow one has left the last.
@@ -93,6 +95,21 @@ struct Handshake {
   int32_t block, event;
   uint64_t sets = 0, waits = 0;
   Message from_setter, from_waiter;
+};
+
+// One core's counter for one ID. The first core of those that set a flag together also keeps their rounds, by mode.
+struct CrossFlag {
+  struct Round {
+    uint32_t arrivals = 0;
+    Message message;
+  };
+  struct Rounds {
+    uint64_t closed = 0;
+    std::vector<Round> open;
+  };
+  uint64_t raised = 0, sets[3] = {};
+  std::vector<Message> pending;
+  Rounds rounds[3];
 };
 
 struct Machine {
@@ -108,6 +125,7 @@ struct Machine {
   uint32_t settled = 0;  // the cores below this number had ended before the running ones began
   Meeting meetings[2];   // of the vector cores, and of all
   std::vector<Handshake*> handshakes;
+  std::vector<std::vector<CrossFlag>> cross_flags;  // by core and ID
   uint64_t turns = 0;
   Message last_turn;
   uint64_t idle_reads = 0;
@@ -147,6 +165,12 @@ inline bool Computes() { return machine->settings.computes; }
 [[noreturn]] void LeaveKernel();
 // Lets the other cores run until the counter reaches the value. With no counter, each gets one turn.
 void Sleep(Op op, const uint64_t* counter, uint64_t value);
+
+// The cube. A call that is for the other kind of core has been reported, and is to be left out.
+void RequireCube(Op op);
+bool IsForOtherCore(Op op, Space space);
+// Each vector core of a block waits for the other's pipe.
+void MeetPair(Op op, Pipe pipe);
 
 // What must hold when a core ends.
 void CheckFlagsAtEnd();

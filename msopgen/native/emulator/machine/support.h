@@ -20,7 +20,7 @@ constexpr uint32_t NO = 0, ANY = Bit(Type::kOther) * 2 - 1, EMPTY = 1u << 30, UN
 constexpr uint32_t I8 = Bit(Type::kInt8), U8 = Bit(Type::kUint8), I16 = Bit(Type::kInt16), U16 = Bit(Type::kUint16),
                    I32 = Bit(Type::kInt32), U32 = Bit(Type::kUint32), I64 = Bit(Type::kInt64), F16 = Bit(Type::kHalf),
                    BF16 = Bit(Type::kBfloat16), F32 = Bit(Type::kFloat);
-constexpr uint32_t FLOATS = F16 | F32, SIGNED = FLOATS | I16 | I32, WORDS = SIGNED | U16 | U32;
+constexpr uint32_t I4 = Bit(Type::kInt4), FLOATS = F16 | F32, SIGNED = FLOATS | I16 | I32, WORDS = SIGNED | U16 | U32;
 constexpr uint32_t NONE = Bit(RoundMode::CAST_NONE), RINT = Bit(RoundMode::CAST_RINT), ODD = Bit(RoundMode::CAST_ODD),
                    ROUNDED = ODD - RINT;
 

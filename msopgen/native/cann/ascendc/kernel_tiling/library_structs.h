@@ -48,7 +48,11 @@
   F(int32_t, transLength) F(int32_t, iterateOrder) F(int32_t, shareMode) F(int32_t, shareL1Size) \
   F(int32_t, shareL0CSize) F(int32_t, shareUbSize) F(int32_t, batchM) F(int32_t, batchN) F(int32_t, singleBatchM) \
   F(int32_t, singleBatchN) F(int32_t, stepKa) F(int32_t, stepKb) F(int32_t, depthAL1CacheUB) \
-  F(int32_t, depthBL1CacheUB) F(int32_t, dbL0A) F(int32_t, dbL0B) F(int32_t, dbL0C) F(int32_t, BatchNum)
+  F(int32_t, depthBL1CacheUB) F(int32_t, dbL0A) F(int32_t, dbL0B) F(int32_t, dbL0C) \
+  F(int32_t, ALayoutInfoB) F(int32_t, ALayoutInfoS) F(int32_t, ALayoutInfoN) F(int32_t, ALayoutInfoG) F(int32_t, ALayoutInfoD) \
+  F(int32_t, BLayoutInfoB) F(int32_t, BLayoutInfoS) F(int32_t, BLayoutInfoN) F(int32_t, BLayoutInfoG) F(int32_t, BLayoutInfoD) \
+  F(int32_t, CLayoutInfoB) F(int32_t, CLayoutInfoS1) F(int32_t, CLayoutInfoN) F(int32_t, CLayoutInfoG) F(int32_t, CLayoutInfoS2) \
+  F(int32_t, BatchNum) F(int32_t, mxTypePara)
 
 #define MSOPGEN_LIBRARY_TILINGS(S)                                                         \
   S(SoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS) S(LogSoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS)     \
@@ -65,6 +69,9 @@ namespace tiling {
 #define MSOPGEN_PLAIN_FIELD(type, name) type name = 0;
 #define MSOPGEN_PLAIN_STRUCT(name, FIELDS) struct alignas(8) name { FIELDS(MSOPGEN_PLAIN_FIELD) };
 MSOPGEN_LIBRARY_TILINGS(MSOPGEN_PLAIN_STRUCT)
+
+// Only the 950 reads mxTypePara. Here it tells the kernel, below this mark, whether the host transposed A (1) and B (2).
+constexpr uint32_t kTranspositionsMark = 0x01010104;
 
 }  // namespace tiling
 }  // namespace AscendC

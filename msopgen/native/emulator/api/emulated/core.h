@@ -152,6 +152,8 @@ void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event);
 void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting, uint64_t round);
 void AwaitTurn(Op op);
 void PassTurn(Op op);
+void SetCrossFlag(Op op, int32_t mode, pipe_t pipe, int64_t flag);
+void AwaitCrossFlag(Op op, int64_t flag);
 
 // Copies.
 struct Bursts {
@@ -179,6 +181,8 @@ void CopySlices(Op op, bool inward, const Operand& local, const Global& global, 
                 Slices global_slices, uint32_t rank);
 void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& params);
 void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& params);
+void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bursts);
+void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Nd2NzParams& params);
 void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value);
 void UsePadValue(Op op, const Operand& value);
 void UseAtomic(Op op, Type type);

@@ -12,13 +12,9 @@
 #if __CCE_AICORE__ == 220
 #define __NPU_ARCH__ 2201
 #define __DAV_C220__ 1
-#define __DAV_C220_VEC__ 1
-#define __DAV_VEC__ 1
 #elif __CCE_AICORE__ == 310
 #define __NPU_ARCH__ 3510
 #define __DAV_C310__ 1
-#define __DAV_C310_VEC__ 1
-#define __DAV_VEC__ 1
 #elif __CCE_AICORE__ == 300
 #define __NPU_ARCH__ 3002
 #define __DAV_M300__ 1
@@ -32,6 +28,22 @@
 // Whether cube and vector cores are separate.
 #define MSOPGEN_SPLIT_CORES (__CCE_AICORE__ == 220 || __CCE_AICORE__ == 310)
 
+// A source is built once for each kind.
+#if MSOPGEN_SPLIT_CORES && defined(MSOPGEN_CUBE_CORE)
+#define __DAV_CUBE__ 1
+#elif MSOPGEN_SPLIT_CORES
+#define __DAV_VEC__ 1
+#endif
+#if __DAV_C220__ && __DAV_CUBE__
+#define __DAV_C220_CUBE__ 1
+#elif __DAV_C220__
+#define __DAV_C220_VEC__ 1
+#elif __DAV_C310__ && __DAV_CUBE__
+#define __DAV_C310_CUBE__ 1
+#elif __DAV_C310__
+#define __DAV_C310_VEC__ 1
+#endif
+
 // Kernels hide their <<<...>>> launchers behind one of these two.
 #define __CCE_KT_TEST__ 1
 #define ASCENDC_CPU_DEBUG 1
@@ -39,6 +51,10 @@
 #define __aicore__
 #define __global__
 #define __vector__
+#define __cube__
+#define __mix__(...)
+#define __kfc_workspace__
+#define __fbuf__
 #define __host_aicore__
 #define __gm__
 #define __ubuf__
@@ -76,7 +92,10 @@ constexpr int32_t AIV = 2;
 
 namespace tik2 = AscendC;  // its name in the first toolkits
 
-// Only the 910B has separate cube and vector cores.
+#if __DAV_CUBE__
+constexpr int32_t g_coreType = AscendC::AIC;
+#else
 constexpr int32_t g_coreType = MSOPGEN_SPLIT_CORES ? AscendC::AIV : AscendC::MIX;
+#endif
 
 #endif

@@ -1,4 +1,4 @@
-// Enough of Matmul, the cube and the raw intrinsics for a kernel to compile, so that its other tiling keys can run.
+// Enough of the calls that are not emulated for a kernel to compile, so that its other tiling keys can run.
 #ifndef MSOPGEN_EMULATED_NOT_EMULATED_H_
 #define MSOPGEN_EMULATED_NOT_EMULATED_H_
 
@@ -34,62 +34,9 @@ struct Anything {
   namespace AscendC::emu::builtins {                       \
   MSOPGEN_REFUSE_AS(name, "the intrinsic " #name, int = 0) \
   }
-#define MATMUL(name)
 #include "not_emulated.inc"
-#undef MATMUL
 #undef INTRINSIC
 #undef NAMESPACED
-
-enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR };
-enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
-struct MatmulConfig {
-  bool doNorm, doBasicBlock, doMultiDataLoad, enUnitFlag, enableInit, enableSetBias, enableEnd, enableGetTensorC;
-};
-template <typename... Arguments> constexpr MatmulConfig GetNormalConfig(Arguments...) { return {}; }
-template <typename... Arguments> constexpr MatmulConfig GetMDLConfig(Arguments...) { return {}; }
-template <typename... Arguments> constexpr MatmulConfig GetBasicConfig(Arguments...) { return {}; }
-template <typename... Arguments> constexpr MatmulConfig GetIBShareNormConfig(Arguments...) { return {}; }
-inline constexpr MatmulConfig CFG_NORM = {}, CFG_MDL = {}, CFG_IBSHARE_NORM = {};
-
-namespace AscendC {
-
-using ::CubeFormat;
-
-template <TPosition position, CubeFormat layout, typename Element, bool transposed = false,
-          LayoutMode batches = LayoutMode::NONE, bool shared = false>
-struct MatmulType {
-  using T = Element;
-  static constexpr TPosition pos = position;
-  static constexpr CubeFormat format = layout;
-  static constexpr bool isTrans = transposed;
-};
-
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class... Policies>
-class Matmul {
- public:
-#define NAMESPACED(name)
-#define INTRINSIC(name)
-#define MATMUL(name) MSOPGEN_REFUSE_AS(name, "Matmul::" #name, auto... values)
-#include "not_emulated.inc"
-#undef MATMUL
-#undef INTRINSIC
-#undef NAMESPACED
-};
-
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class... Policies>
-using MatmulImpl = Matmul<A, B, C, Bias, config, Policies...>;
-
-namespace emu {
-inline MSOPGEN_API void RegisterMatmul() { NotEmulated(MSOPGEN_HERE, "Matmul (REGIST_MATMUL_OBJ)"); }
-}  // namespace emu
-
-}  // namespace AscendC
-
-namespace matmul {
-using namespace AscendC;
-}
-
-#define REGIST_MATMUL_OBJ(...) ::AscendC::emu::RegisterMatmul()
 
 #undef MSOPGEN_REFUSE
 #undef MSOPGEN_REFUSE_AS

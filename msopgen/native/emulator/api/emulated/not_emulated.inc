@@ -1,25 +1,15 @@
 // Calls that compile, and stop the kernel with their name when they run. docs/emulated-api.md lists them.
-// NAMESPACED(name) is in AscendC; INTRINSIC(name) is global; MATMUL(name) is a method of a Matmul object.
-NAMESPACED(Mmad) NAMESPACED(MmadWithSparse) NAMESPACED(LoadData) NAMESPACED(LoadDataWithTranspose) NAMESPACED(Fixpipe)
-NAMESPACED(InitConstValue) NAMESPACED(SetFmatrix) NAMESPACED(SetLoadDataBoundary) NAMESPACED(SetLoadDataRepeat)
-NAMESPACED(SetLoadDataPaddingValue) NAMESPACED(SetFixpipeNz2ndFlag) NAMESPACED(SetFixpipePreQuantFlag)
-NAMESPACED(SetHF32Mode) NAMESPACED(SetHF32TransMode) NAMESPACED(SetMMLayoutTransform) NAMESPACED(Conv2D) NAMESPACED(Gemm)
-NAMESPACED(CrossCoreSetFlag) NAMESPACED(CrossCoreWaitFlag) NAMESPACED(BilinearInterpolation) NAMESPACED(VectorPadding)
+// NAMESPACED(name) is in AscendC; INTRINSIC(name) is global.
+NAMESPACED(MmadWithSparse) NAMESPACED(LoadDataWithSparse) NAMESPACED(LoadDataUnzip) NAMESPACED(Conv2D) NAMESPACED(Gemm)
+NAMESPACED(SetFixPipeClipRelu) NAMESPACED(SetFixPipeAddr) NAMESPACED(BilinearInterpolation) NAMESPACED(VectorPadding)
 NAMESPACED(BatchNorm) NAMESPACED(GroupNorm) NAMESPACED(SoftmaxFlash) NAMESPACED(ReduceXorSum)
 NAMESPACED(GetBroadcastTilingInfo) NAMESPACED(GetProgramCounter)
 NAMESPACED(SetStoreAtomicConfig) NAMESPACED(GetStoreAtomicConfig) NAMESPACED(SetCtrlSpr) NAMESPACED(GetCtrlSpr)
 NAMESPACED(CheckLocalMemoryIA)
 
 INTRINSIC(copy_gm_to_cbuf) INTRINSIC(load_cbuf_to_ca) INTRINSIC(load_cbuf_to_cb) INTRINSIC(mad)
-INTRINSIC(ffts_cross_core_sync) INTRINSIC(wait_flag_dev) INTRINSIC(set_ffts_base_addr) INTRINSIC(set_ctrl)
+INTRINSIC(set_ffts_base_addr) INTRINSIC(set_ctrl)
 INTRINSIC(get_ctrl) INTRINSIC(set_deqscale) INTRINSIC(get_acc_val) INTRINSIC(get_max_min_cnt)
 INTRINSIC(set_atomic_add) INTRINSIC(set_atomic_f32) INTRINSIC(set_atomic_f16) INTRINSIC(set_va_reg_sb)
 INTRINSIC(vgather) INTRINSIC(vreduce) INTRINSIC(vreducev2) INTRINSIC(vtranspose) INTRINSIC(v4dtrans) INTRINSIC(vbitsort)
 INTRINSIC(vmrgsort4) INTRINSIC(scatter_vnchwconv_b16) INTRINSIC(scatter_vnchwconv_b32)
-
-MATMUL(Init) MATMUL(SetTensorA) MATMUL(SetTensorB) MATMUL(SetBias) MATMUL(DisableBias) MATMUL(ClearBias) MATMUL(SetTail)
-MATMUL(SetOrgShape) MATMUL(SetSingleShape) MATMUL(SetLocalWorkspace) MATMUL(SetWorkspace) MATMUL(SetSubBlockIdx)
-MATMUL(SetQuantScalar) MATMUL(SetQuantVector) MATMUL(SetHF32) MATMUL(SetBatchNum) MATMUL(SetUserDefInfo)
-MATMUL(SetSelfDefineData) MATMUL(Iterate) MATMUL(IterateAll) MATMUL(IterateBatch) MATMUL(IterateNBatch)
-MATMUL(GetTensorC) MATMUL(GetBatchTensorC) MATMUL(WaitIterateAll) MATMUL(WaitIterateBatch) MATMUL(WaitGetTensorC)
-MATMUL(End)

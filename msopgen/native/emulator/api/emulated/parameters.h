@@ -220,12 +220,12 @@ struct SliceInfo {
 
 struct Nd2NzParams {
   constexpr Nd2NzParams() {}
-  constexpr Nd2NzParams(uint16_t matrices, uint16_t n, uint16_t d, uint16_t srcMatrix, uint16_t srcRow, uint16_t dstC0,
-                        uint16_t dstRow, uint16_t dstMatrix)
+  constexpr Nd2NzParams(emu::WideArgument matrices, emu::WideArgument n, emu::WideArgument d, emu::WideArgument srcMatrix,
+                        emu::WideArgument srcRow, emu::WideArgument dstC0, emu::WideArgument dstRow, emu::WideArgument dstMatrix)
       : ndNum(matrices), nValue(n), dValue(d), srcNdMatrixStride(srcMatrix), srcDValue(srcRow), dstNzC0Stride(dstC0),
         dstNzNStride(dstRow), dstNzMatrixStride(dstMatrix) {}
-  uint16_t ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0, dstNzC0Stride = 0, dstNzNStride = 0,
-           dstNzMatrixStride = 0;
+  emu::WideField ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0, dstNzC0Stride = 0,
+                 dstNzNStride = 0, dstNzMatrixStride = 0;
 };
 
 struct Nz2NdParamsFull {

@@ -74,6 +74,9 @@ constexpr TPosition TargetOf(TPosition position) { return position == TPosition:
 template <TPosition pos, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<emu::SourceOf(pos), emu::TargetOf(pos), depth, mask> {};
 
+template <TPosition pos, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<pos, TPosition::TSCM, depth, mask>;
+
 template <TPosition pos = TPosition::LCM>
 class TBuf {
  public:
@@ -204,7 +207,9 @@ class LocalMemAllocator {
   uint32_t GetCurAddr() const { return next_; }
 
  private:
-  static constexpr TPosition kPosition = hard == Hardware::UB ? TPosition::VECCALC : TPosition::A1;
+  static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                             TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+  static constexpr TPosition kPosition = kPositions[static_cast<int>(hard)];
   template <class T>
   LocalTensor<T> Take(emu::Op op, TPosition position, uint32_t size) {
     LocalTensor<T> tensor(emu::PlaceBuffer(op, position, next_, uint64_t{size} * emu::kBitsOf<T> / 8));

@@ -21,11 +21,9 @@ enum KernelMetaType {
 namespace AscendC {
 
 namespace emu {
-inline MSOPGEN_API void UseKernelType(KernelMetaType type) {
-  const bool cube =
-      type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2);
-  if (cube && MSOPGEN_SPLIT_CORES) NotEmulated(MSOPGEN_HERE, "a kernel type that starts cube cores");
-}
+// Its name stays in the object wherever it is called, for kinds.py to read.
+template <bool has_key, uint64_t key, int type>
+__attribute__((used)) void DeclareType() {}
 }  // namespace emu
 
 inline int64_t GetBlockIdx() { return emu::CoreIndex(); }
@@ -73,6 +71,22 @@ template <MemDsbT what>
 MSOPGEN_API void DataSyncBarrier() {
   emu::Barrier(MSOPGEN_OP(PipeBarrier), PIPE_ALL);
 }
+
+template <uint8_t mode, pipe_t pipe>
+MSOPGEN_API void CrossCoreSetFlag(uint16_t flag) {
+  emu::SetCrossFlag(MSOPGEN_OP(CrossCoreSetFlag), mode, pipe, flag);
+}
+// It holds every pipe, whichever is named.
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
+MSOPGEN_API void CrossCoreWaitFlag(uint16_t flag) {
+  emu::AwaitCrossFlag(MSOPGEN_OP(CrossCoreWaitFlag), flag);
+}
+// Their names in the first toolkits.
+template <pipe_t pipe>
+MSOPGEN_API void NotifyEvent(uint16_t flag) {
+  emu::SetCrossFlag(MSOPGEN_OP(CrossCoreSetFlag), 2, pipe, flag);
+}
+inline MSOPGEN_API void WaitEvent(uint16_t flag) { emu::AwaitCrossFlag(MSOPGEN_OP(CrossCoreWaitFlag), flag); }
 
 template <pipe_t src, pipe_t dst>
 class TQueSync {
@@ -166,9 +180,8 @@ MSOPGEN_API void WriteGmByPassDCache(T* address, T value) {
 
 }  // namespace AscendC
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::AscendC::emu::UseKernelType(type)
-#define KERNEL_TASK_TYPE(key, type) \
-  (::AscendC::emu::TilingKey() == (key) ? ::AscendC::emu::UseKernelType(type) : void())
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::AscendC::emu::DeclareType<false, 0, type>()
+#define KERNEL_TASK_TYPE(key, type) ::AscendC::emu::DeclareType<true, key, type>()
 
 // The compiler's own names for the calls above.
 using AscendC::GetSysWorkSpacePtr;
@@ -186,6 +199,10 @@ inline MSOPGEN_API void dcci(const volatile void* address, uint64_t lines, uint6
   if (where == CACHELINE_UB) return;
   AscendC::emu::FlushDataCache(MSOPGEN_OP(DataCacheCleanAndInvalid), lines == SINGLE_CACHE_LINE ? &line : nullptr);
 }
+inline MSOPGEN_API void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
+  AscendC::emu::SetCrossFlag(MSOPGEN_OP(CrossCoreSetFlag), message >> 4 & 3, pipe, message >> 8 & 15);
+}
+inline MSOPGEN_API void wait_flag_dev(int64_t flag) { AscendC::emu::AwaitCrossFlag(MSOPGEN_OP(CrossCoreWaitFlag), flag); }
 inline int64_t get_block_idx() { return AscendC::emu::BlockIndex(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }

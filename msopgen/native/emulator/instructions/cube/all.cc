@@ -1,0 +1,10 @@
+// The cube and the Matmul object, as one unit. Only programs that use them are linked with it.
+#include "batches.cc"
+#include "fixpipe.cc"
+#include "loads.cc"
+#include "matmul.cc"
+#include "mmad.cc"
+#include "products.cc"
+#include "results.cc"
+#include "tiles.cc"
+#include "windows.cc"
