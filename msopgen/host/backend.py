@@ -27,6 +27,7 @@ class Conditions:
     device: bool = False  # on an NPU, through the installed package
     debug: bool = False  # under gdb, stopped in the kernel, with no timeout
     strict: bool = False  # under test: inference that would be wrong in a graph fails the call
+    tiles_awkwardly: bool = False  # Matmul's library gives a tiling with uneven shares
     allow: tuple[Waiver, ...] = ()  # findings that the user accepts
 
     @property

@@ -11,6 +11,7 @@ from msopgen.testing import untested
 from msopgen.testing.arguments import varied_inputs
 from msopgen.testing.case import Case, Options
 from msopgen.testing.gradients import GradientCase, has_gradient
+from msopgen.testing.products import AwkwardCase, tiles_products
 from msopgen.testing.series import VALUE_CASES, ValueCase, WordCase
 from msopgen.testing.setups import Setup, Standing, elements, regrown, shapes_in
 from msopgen.testing.sizes import Growth, SizeCase, growths
@@ -57,6 +58,8 @@ def searches(
         yield from (SizeCase(subject, options, dtypes, found, name, is_thorough) for name in ("tiles", "axes") if found)
     elif wishes.grow is None and subject.kernels.is_ascendc and 0 < max(map(elements, chosen)) < _MOST:
         untested.RECORD.gap(f"{op.name} with many tiles on each core, past its stated shapes: pass `grow=True`")
+    if tiles_products(subject):
+        yield AwkwardCase(subject, options, dtypes, chosen, "awkward")
     if op.gradient and not wishes.gradient:
         untested.RECORD.gap(f"{op.name} against its gradient, as `gradient=False` asks")
     elif firm and has_gradient(subject, dtypes):

@@ -76,7 +76,6 @@ def test_a_key_has_its_own_build_and_struct():
     [
         ("stray key", "no-kernel-for-key", "key 7, but the kernel is built for [1, 2]"),
         ("no blocks", "unusable-tiling", "0 blocks"),
-        ("matmul", "not-emulated", "`SetShape`"),
     ],
 )
 def test_a_tiling_that_cannot_be_launched_is_refused(mode, code, words):
@@ -155,7 +154,7 @@ def test_a_kernel_reports_the_shape_of_its_output():
     [
         ("GM_ADDR x_ref, GM_ADDR workspace", "GM_ADDR x_ref", "must take 4 addresses: x, x, workspace, tiling"),
         ("REGISTER_TILING_DEFAULT(plain::DivData);", "", "REGISTER_TILING_DATA_CLASS"),
-        ("GET_TILING_DATA(data, tiling);", "AscendC::Mmad(UnknownParams());", "`Mmad` is not emulated"),
+        ("GET_TILING_DATA(data, tiling);", "AscendC::Conv2D(UnknownParams());", "`Conv2D` is not emulated"),
         ("GET_TILING_DATA(data, tiling);", "vconv_s42f16(x);", "`vconv_s42f16` is not emulated"),
         ("lib/math/lgamma.h", "kernel_mine.h", "`kernel_mine.h` is the project's"),
         ("lib/math/lgamma.h", "atvoss/util/dag.h", "is CANN's, and has no stand-in"),

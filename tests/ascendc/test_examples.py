@@ -36,7 +36,7 @@ def test_a_bare_folder_is_loaded_and_left_as_it_is(copy):
     ("added", "code"),
     [
         ("void Pad(int) {} void Use() { Pad(misspelt); }", "compile-failed"),
-        ("void Use() { AscendC::Mmad(AscendC::NoSuchParams()); }", "not-emulated"),
+        ("void Use() { AscendC::Conv2D(AscendC::NoSuchParams()); }", "not-emulated"),
     ],
 )
 def test_a_compile_error_is_blamed_on_the_emulator_only_with_cause(copy, added, code):

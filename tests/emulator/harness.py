@@ -11,9 +11,10 @@ import numpy as np
 
 from msopgen.host.ascendc import chips, messages
 from msopgen.host.ascendc.findings import placed
+from msopgen.host.ascendc.kinds import needs_cube_unit
 from msopgen.host.ascendc.launches import device
 from msopgen.host.ascendc.messages import OperatorCall, Parameter, Role, Settings, Tensor
-from msopgen.host.ascendc.programs import EMULATOR_FLAGS, KERNEL_MAIN, emulator_sources
+from msopgen.host.ascendc.programs import EMULATOR_FLAGS, KERNEL_MAIN, cube_source, emulator_sources
 from msopgen.host.build.builder import Builder, Source
 from msopgen.host.build.compiler import find_compiler
 from msopgen.host.calls.wire import exchange
@@ -66,6 +67,8 @@ def program(source, chip="910b", flags=(), core_flags=("-O2",), main=KERNEL_MAIN
     )
     mains = [Source(path, EMULATOR_FLAGS) for path in (main, HERE / "harness.cc") if path]
     objects = builder.compile([*emulator_sources(core_flags), Source(HERE / "kernels" / source, own), *mains])
+    if any(map(needs_cube_unit, objects)):
+        objects += builder.compile([cube_source(core_flags)])
     return builder.link("kernels", objects, ["-rdynamic", "-pthread", "-ldl", *flags])
 
 

@@ -200,7 +200,7 @@ class Emulator:
 
     def _host(self, op_type: str, sources: HostSources) -> HostProgram:
         try:
-            return HostProgram(self._programs.host(op_type, sources), op_type, self._folder, self._conditions.timeout)
+            return HostProgram(self._programs.host(op_type, sources), op_type, self._folder, self._conditions)
         except MsopgenError:
             # The tiling of such a kernel is built on libraries that have no stand-in.
             refuse_registers(op_type, self._folder.kernel_files(sources.series), sources.series)

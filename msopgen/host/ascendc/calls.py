@@ -15,6 +15,7 @@ from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Report,
 from msopgen.host.ascendc import glue, tiling_keys, verdicts
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
+from msopgen.host.ascendc.fractals import Fractals, fractals_of
 from msopgen.host.ascendc.host import Node, Shape, Tiling
 from msopgen.host.ascendc.launches import Argument, Counts, Launcher, closing_arguments
 from msopgen.host.ascendc.messages import Role, Writer
@@ -76,6 +77,10 @@ class Caller:
     def kernel(self) -> KernelSource:
         return self._launcher.kernel
 
+    @property
+    def tiles_products(self) -> bool:
+        return self._inference.host.tiles_products
+
     def plan(self, request: Request) -> Tiling:
         """What the project's tiling makes of a call. No kernel is built or run."""
         return self._tile(self._inference.node(request, Report()), Report())
@@ -114,10 +119,15 @@ class Caller:
     def _launch(self, node: Node, rooms: list[list[Array]], filled: set[int], report: Report) -> list[list[Shape]]:
         tiling = self._tile(node, report)
         tiling_keys.note_chosen(node.op_def, tiling)
-        arguments = []
+        arguments, packed = [], list[tuple[Fractals, Array, Array]]()
         for index, (tensor, arrays) in enumerate(zip(self._op.ports, node.inputs + rooms, strict=True)):
-            is_bound = node.op_def.facts[index].shaped_by_kernel
-            arguments.append(Argument(tensor.name, self._role(index, filled), arrays, tensor.dynamic, is_bound))
+            is_bound, role, stored = node.op_def.facts[index].shaped_by_kernel, self._role(index, filled), arrays
+            is_output = index >= len(node.inputs) and not self._op.input(tensor.name)
+            if fractals := fractals_of(node.column[index], is_output=is_output):
+                stored = [self._packed(fractals, array, packed) for array in arrays]
+                # Its padding need not be written.
+                is_bound |= sum(array.size for array in stored) > sum(array.size for array in arrays)
+            arguments.append(Argument(tensor.name, role, stored, tensor.dynamic, is_bound))
         words = np.full(SHAPE_WORDS * sum(map(len, rooms)), 2**64 - 1, np.uint64)
         is_shaped = any(facts.shaped_by_kernel for facts in node.op_def.facts)
         if is_shaped:
@@ -126,9 +136,20 @@ class Caller:
         built = self._program(node, tiling)
         report.extend(built.refusals)
         findings, self.counts = self._launcher.launch(built, tiling, arguments, self._writers)
+        results = [array for each in arguments if each.role in (Role.OUTPUT, Role.IN_OUT) for array in each.arrays]
+        for fractals, kept, plain in packed:
+            if any(kept is array for array in results):
+                fractals.unpack(kept, plain)
         report.extend(findings)
         self._conclude(report)
         return reported_shapes(node, words, report) if is_shaped else node.outputs
+
+    @staticmethod
+    def _packed(fractals: Fractals, plain: Array, packed: list[tuple[Fractals, Array, Array]]) -> Array:
+        """An array that is both an input and an output stays one."""
+        if (kept := next((kept for _, kept, known in packed if known is plain), None)) is None:
+            packed.append((fractals, kept := fractals.packed(plain), plain))
+        return kept
 
     def _role(self, index: int, filled: set[int]) -> Role:
         defined = self._inference.definition
@@ -201,8 +222,8 @@ class Caller:
         text = glue.source(node.op_def, kernel, node.column, tiling.key, tiling.instance)
         if text not in self._built:
             try:
-                name = glue.name(kernel, node.column)
-                self._built[text] = self._programs.kernel(self._op.name, kernel, self._launcher.chip, name, text, tiling.key)
+                name, chip = glue.name(kernel, node.column), self._launcher.chip
+                self._built[text] = self._programs.kernel(self._op.name, kernel, chip, name, text, tiling.key)
             except MsopgenError as error:
                 self._built[text] = error
         if isinstance(built := self._built[text], MsopgenError):

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc.chips import CHIPS, Chip, spelled
 from msopgen.host.ascendc.codes import EmulatorCode
+from msopgen.host.ascendc.fractals import fractals_of
 from msopgen.host.ascendc.host_messages import Answer, HostAttr, HostTensor, Job, Platform
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sources import SourceFolder
+from msopgen.host.backend import Conditions
 from msopgen.host.build import process
 from msopgen.host.calls.request import Array, code_of
 from msopgen.host.calls.wire import NO_BYTES, exchange
@@ -47,11 +50,16 @@ class Tiling(NamedTuple):
 
 
 class HostProgram:
-    def __init__(self, path: Path, op_type: str, folder: SourceFolder, timeout: float | None) -> None:
+    def __init__(self, path: Path, op_type: str, folder: SourceFolder, conditions: Conditions) -> None:
         self._path = path
         self._op_type = op_type
         self._folder = folder
-        self._timeout = timeout
+        self._conditions = conditions
+
+    @cached_property
+    def tiles_products(self) -> bool:
+        """Whether its tiling asks Matmul's library."""
+        return b"MatmulApiTilingBase4Plan" in self._path.read_bytes()
 
     @property
     def _place(self) -> Place:
@@ -93,8 +101,9 @@ class HostProgram:
 
     def _run(self, function: str, chip: Chip, node: Node | None) -> tuple[Answer, str]:
         with exchange() as call:
-            call.send(_job(function, self._op_type, chip, node))
-            ending = process.run(call.command(self._path), self._timeout)
+            job = _job(function, self._op_type, chip, node)
+            call.send(replace(job, tiles_awkwardly=self._conditions.tiles_awkwardly))
+            ending = process.run(call.command(self._path), self._conditions.timeout)
             reply = call.receive(Answer)
         if ending.status != 0 or reply is None:
             place = ending.place(self._folder.owns) or self._place
@@ -114,7 +123,9 @@ def _job(function: str, op_type: str, chip: Chip, node: Node | None) -> Job:
 
     def tensor(port: int, shape: Sequence[int], contents: Array | None) -> HostTensor:
         kind = code_of(node.column[port].dtype), FORMATS.index(node.column[port].format)
-        return HostTensor(*kind, list(shape), contents is not None, NO_BYTES if contents is None else contents)
+        fractals = fractals_of(node.column[port], is_output=port >= len(node.inputs)) if function == "tiling" else None
+        shapes = list(shape), list(fractals.shape(shape) if fractals else shape)
+        return HostTensor(*kind, *shapes, contents is not None, NO_BYTES if contents is None else contents)
 
     inputs = []
     for port, (arrays, facts) in enumerate(zip(node.inputs, node.op_def.facts, strict=False)):

@@ -25,6 +25,7 @@ class HostTensor:
     dtype: int
     format: int
     dims: list[int]
+    stored_dims: list[int]
     is_readable: bool
     contents: Blob
 
@@ -49,6 +50,7 @@ class Job:
     inputs: list[list[HostTensor]]
     outputs: list[list[HostTensor]]
     attrs: list[HostAttr]
+    tiles_awkwardly: bool = False
 
 
 @dataclass(frozen=True)

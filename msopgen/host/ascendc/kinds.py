@@ -39,7 +39,7 @@ _DECLARED = re.compile(rb"11DeclareTypeILb([01])EL[my](\d+)ELi(\d+)E")
 
 
 def unmarked(task_types: Sequence[str], text: str) -> Kind:
-    """Of a kernel with no mark before its name, from what KERNEL_TASK_TYPE_DEFAULT is given or its preprocessed text."""
+    """Of a kernel with no mark before its name, by its KERNEL_TASK_TYPE_DEFAULT or its preprocessed text."""
     if task_types:
         return _TASK_TYPES.get(task_types[0], VECTOR)
     if not _CUBE_WORDS.search(text):

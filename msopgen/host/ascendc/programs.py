@@ -173,7 +173,12 @@ class Programs:
         return (*host_flags(), *sources.options.host_macros, *headers.flags(self._builder, aliases))
 
     def kernel_objects(
-        self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]], core: Sequence[str] = ()
+        self,
+        op_type: str,
+        kernel: KernelSource,
+        chip: Chip,
+        builds: Sequence[tuple[str, str]],
+        core: Sequence[str] = (),
     ) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`. `core` has the flags for a cube core."""
         flags = (*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"), *core)

@@ -106,7 +106,8 @@ class Builder:
 
     def weakened(self, compiled: Path) -> Path:
         """An object that several parts of one program may each bring along."""
-        return self._copied("weak.o", compiled, ["--weaken"])
+        # A weak reference would take nothing from an archive.
+        return self._copied("weak.o", self.link("whole.o", [compiled], ["-r", "-nostdlib", "-lgcc"]), ["--weaken"])
 
     def _copied(self, name: str, compiled: Path, options: Sequence[str]) -> Path:
         def copy(output: Path) -> None:

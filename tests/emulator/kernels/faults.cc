@@ -108,10 +108,8 @@ ON_TILE(wild_pointer, *reinterpret_cast<volatile float*>(FAULTY ? nullptr : out)
 ON_TILE(division, t.to.SetValue(0, p[1] / (1 - p[0])))  // division
 static int Deeper(volatile char* above) { volatile char frame[4096] = {*above}; return Deeper(frame) + frame[1]; }  // stack
 ON_TILE(stack, char top = 0; if (FAULTY) Deeper(&top))
-ON_TILE(cube, if (FAULTY) Mmad(a, a, a, 0))  // cube
+ON_TILE(cube, if (FAULTY) Conv2D(a, a, a, 0))  // cube
 ON_TILE(intrinsic, if (FAULTY) vgather(a.GetPhyAddr(), 1, 2))  // intrinsic
-using Matrix = matmul::MatmulType<TPosition::GM, CubeFormat::ND, float>;
-ON_TILE(matmul, matmul::Matmul<Matrix, Matrix, Matrix> mm; if (FAULTY) mm.IterateAll(t.to))  // matmul
 ON_TILE(skeleton, if (FAULTY) MSOPGEN_NOT_IMPLEMENTED(a, 1))  // skeleton
 
 template <HardEvent event>

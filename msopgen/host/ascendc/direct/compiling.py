@@ -19,7 +19,8 @@ from msopgen.host.ascendc.glue import leaked_constants
 from msopgen.host.ascendc.programs import (
     alias_headers,
     as_the_device_compiler,
-    chip_flags, cube_source,
+    chip_flags,
+    cube_source,
     explained,
     host_flags,
     level_flags,
@@ -133,7 +134,8 @@ class Compiler:
     def _preprocessed(self, source: Path, options: Options, flags: tuple[str, ...], *, has_kernels: bool = True) -> str:
         command = [*options.flags, *flags, *options.listing]
         if has_kernels:
-            command = ["-include", str(self.builder.precompiled(Source(PRELUDE, flags))), "-fpch-preprocess", *command]
+            first = self.builder.precompiled(Source(PRELUDE, flags)), PRELUDE.with_name("announcements.h")
+            command = ["-include", str(first[0]), "-include", str(first[1]), "-fpch-preprocess", *command]
         if options.late_macros:
             at = 2 * has_kernels
             command[at:at] = ["-include", str(self.builder.text("mode.h", options.late_macros))]

@@ -181,7 +181,7 @@ class _Rewriter:
         start = next((at for at in range(name, 0, -1) if self._tokens[at - 1].text in ("{", "}", ";")), 0)
         for mix in self._file.calls("__mix__", start=start, end=name):
             if len(mix.arguments) == 2:
-                return kinds.Kind(*map(spelled, mix.arguments))
+                return kinds.Kind(spelled(mix.arguments[0]), spelled(mix.arguments[1]))
         return kinds.Kind(str(entry.cores[0]), str(entry.cores[1]), has_flags=False) if entry.cores else None
 
     def _preamble(self, kernel: Kernel, instance: str) -> str:

@@ -2,6 +2,8 @@
 #ifndef MSOPGEN_DIRECT_PRELUDE_H_
 #define MSOPGEN_DIRECT_PRELUDE_H_
 
+#include <iostream>  // programs get it from the toolkit's headers
+
 #include "kernel_prelude.h"
 #include "msopgen_launch.h"
 
@@ -66,11 +68,8 @@ struct Instance<Source, void(Parameters...), kFunction> {
             parameters,      sizeof...(Parameters), Enter,          reinterpret_cast<const void*>(kFunction)};
   }
 
-  // The priority gives it a section of its own, which is all that runs of the build for cube cores.
-  __attribute__((constructor(150), used)) static void Announce() { Register(Described()); }
-
   static void Start(const std::decay_t<Parameters>&... values) {
-    static_cast<void>(&Announce);
+    Announce(static_cast<Instance*>(nullptr));  // in announcements.h
     uint8_t* const arguments[] = {Pack(values)..., nullptr};
     Launch(Described(), arguments);
   }

@@ -54,7 +54,8 @@ void AddPorts(const std::vector<std::vector<host::HostTensor>>& side, std::vecto
       tensor.SetOriginFormat(static_cast<ge::Format>(given.format));
       tensor.SetStorageFormat(tensor.GetOriginFormat());
       for (const int64_t size : given.dims) tensor.MutableOriginShape().AppendDim(size);
-      tensor.MutableStorageShape() = tensor.GetOriginShape();
+      for (const int64_t size : given.stored_dims) tensor.MutableStorageShape().AppendDim(size);
+      if (given.format == ge::FORMAT_FRACTAL_NZ) tensor.SetOriginFormat(ge::FORMAT_ND);
       if (given.is_readable) tensor.contents = given.contents.data;
     }
   }
@@ -121,6 +122,7 @@ bool Do(const host::Job& job, Answer& answer) {
   gert::ComputeNodeInfo node;
   node.type = job.op_type;
   SetPlatform(job.platform, fe::standin::Platform());
+  fe::standin::Platform().tiles_awkwardly = job.tiles_awkwardly;
   if (ops::standin::Definitions().count(node.type) == 0) return false;
   ops::OpDef& op = ops::standin::Definitions().at(node.type);
   const Functions functions = Merged(op, gert::standin::ImplementationOf(node.type));

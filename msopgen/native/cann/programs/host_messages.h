@@ -36,6 +36,7 @@ struct HostTensor {
   int64_t dtype = {};
   int64_t format = {};
   std::vector<int64_t> dims = {};
+  std::vector<int64_t> stored_dims = {};
   bool is_readable = {};
   Blob contents = {};
 
@@ -44,6 +45,7 @@ struct HostTensor {
     visit(self.dtype);
     visit(self.format);
     visit(self.dims);
+    visit(self.stored_dims);
     visit(self.is_readable);
     visit(self.contents);
   }
@@ -73,6 +75,7 @@ struct Job {
   std::vector<std::vector<HostTensor>> inputs = {};
   std::vector<std::vector<HostTensor>> outputs = {};
   std::vector<HostAttr> attrs = {};
+  bool tiles_awkwardly = false;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -82,6 +85,7 @@ struct Job {
     visit(self.inputs);
     visit(self.outputs);
     visit(self.attrs);
+    visit(self.tiles_awkwardly);
   }
 };
 

@@ -41,7 +41,6 @@ static ge::graphStatus Tiling(gert::TilingContext* context) {
   const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
   if (mode == "refuse") return std::puts("the reason"), ge::GRAPH_FAILED;
   if (mode == "peek") std::printf("%f", *context->GetInputTensor(0)->GetData<float>());  // peeks
-  if (mode == "matmul") matmul_tiling::MatmulApiTiling(platform).SetShape(1, 2, 3);
   for (volatile bool spins = mode == "spin"; spins;) continue;  // spins
 
   gert::TilingData& raw = *context->GetRawTilingData();

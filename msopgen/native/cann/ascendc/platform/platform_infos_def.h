@@ -53,7 +53,7 @@ class PlatFormInfos {
   uint64_t l0_c_bytes = 128 << 10;
   uint64_t l1_bytes = 512 << 10;
   uint64_t l2_bytes = 192 << 20;
-  bool tiles_awkwardly = false, has_tiled_products = false;  // see matmul_plan.h
+  bool tiles_awkwardly = false;  // see matmul_plan.h
 };
 
 namespace standin {

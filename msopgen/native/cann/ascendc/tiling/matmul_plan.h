@@ -44,7 +44,7 @@ inline std::vector<int64_t> Shares(const Axis& axis, int64_t cores, bool is_awkw
 
 inline std::array<int64_t, 2> Share(const Axis& m, const Axis& n, int64_t cores, bool is_awkward) {
   std::array<int64_t, 2> best = {};
-  std::array<int64_t, 7> best_merit = {INT64_MIN};
+  std::array<int64_t, 8> best_merit = {INT64_MIN};
   for (int64_t rows : Shares(m, cores, is_awkward)) {
     for (int64_t columns : Shares(n, cores, is_awkward)) {
       const int64_t down = Pieces(m.size, rows), across = Pieces(n.size, columns), used = down * across;
@@ -52,8 +52,9 @@ inline std::array<int64_t, 2> Share(const Axis& m, const Axis& n, int64_t cores,
       const int64_t ragged = (down > 1 && rows % std::max(m.base, m.fractal)) + 2 * (across > 1 && columns % std::max(n.base, n.fractal));
       const int64_t excess = std::max<int64_t>(used - cores, 0);
       const bool is_even = tails == 0 && ragged < 2 && 2 * used >= cores;
-      std::array<int64_t, 7> merit = {-excess, is_even, is_even && !ragged, used, -ragged, -rows - columns, down};
-      if (is_awkward) merit = {-excess, tails, used > 1 && used < cores, used % 2, used, across, 0};
+      // With one column of tiles, their order cannot matter.
+      std::array<int64_t, 8> merit = {-excess, is_even, is_even && !ragged, used, -ragged, columns == n.base, -rows - columns, down};
+      if (is_awkward) merit = {-excess, tails, used > 1 && used < cores, used % 2, used, across};
       if (merit > best_merit) best = {rows, columns}, best_merit = merit;
     }
   }

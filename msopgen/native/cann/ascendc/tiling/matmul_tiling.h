@@ -125,7 +125,6 @@ class MatmulApiTilingBase {
     if (std::min({m.size, n.size, k.size}) <= 0) return Refuse("M, N and K must be positive; give them to SetShape and SetOrgShape");
     if (t.M <= 0) t.M = m.size, t.N = n.size, t.Ka = t.Kb = k.size;
     const bool is_awkward = fe::standin::Platform().tiles_awkwardly;
-    fe::standin::Platform().has_tiled_products = true;
     const int64_t bits = a_.Bits(), block = std::max<int64_t>(256 / bits, 16);
     m.fractal = a_.transposed && m.base <= 0 ? block : 16, k.fractal = block;
     n.fractal = (!b_.transposed || c_.Bits() == 8) && n.base <= 0 ? std::max(block, 256 / c_.Bits()) : 16;
