@@ -162,7 +162,8 @@ def test_a_flag_that_is_set_again_and_again_is_an_error():
 def test_every_check_has_a_planted_fault():
     codes = re.findall(r'^CHECK\(\w+, "([^"]+)"', (EMULATOR / "checks.inc").read_text(), re.MULTILINE)
     planted = {code for code, *_ in [*FAULTS.values(), *test_order.FAULTS.values()]}
-    elsewhere = "".join(path.read_text() for path in [HERE / "test_chips.py", *HERE.parent.glob("direct/test_*.py")])
+    others = [HERE / f"test_{name}.py" for name in ("chips", "cube", "matmul")]
+    elsewhere = "".join(path.read_text() for path in [*others, *HERE.parent.glob("direct/test_*.py")])
     assert [code for code in codes if code not in planted and code not in elsewhere] == []
 
 
