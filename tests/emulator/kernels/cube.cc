@@ -40,9 +40,9 @@ KERNEL(load) {
       const uint8_t pads[4] = {uint8_t(q[0]), uint8_t(q[1]), uint8_t(q[2]), uint8_t(q[3])};
       if (p[0] == 4) {
         LoadData(to, from, LoadData3DParamsV2<T>(pads, q[4], q[5], q[6], q[7], q[8], q[9], q[10], q[11], q[12], q[13], q[14],
-                                                 q[15], q[16], q[17], false, 3));
+                                                 q[15], q[16], q[17], false, T{3}));
       }
-      if (p[0] == 6) InitConstValue(to, InitConstValueParams<T>(q[0], q[1], q[2], 3));
+      if (p[0] == 6) InitConstValue(to, InitConstValueParams<T>(q[0], q[1], q[2], T{3}));
       if (p[0] == 7) {
         SetFmatrix(1, q[4], pads, FmatrixMode::FMATRIX_LEFT);
         SetLoadDataRepeat({uint16_t(q[5]), 2, uint8_t(q[6])});
@@ -128,7 +128,7 @@ struct Square {
 ON_CUBE(l0_overflow, LocalTensor<half> all(TPosition::B2, 0, FAULTY ? 32784 : 32768); s.Multiply(x); s.Out(out))  // l0_overflow
 ON_CUBE(l0a_misaligned, s.Load(x); LoadData(s.a[FAULTY ? 128 : 256], s.l1, s.one); Mmad(s.c, s.a, s.b, s.m); s.Out(out))  // l0a_misaligned
 ON_CUBE(l0c_misaligned, s.Multiply(x); Mmad(s.c[FAULTY ? 128 : 256], s.a, s.b, s.m); s.Out(out))  // l0c_misaligned
-ON_CUBE(l0_overrun, s.Load(x); s.m.m = FAULTY ? 33 : 32; Mmad(s.c, s.a, s.b, s.m); s.Out(out))  // l0_overrun
+ON_CUBE(l0_overrun, s.Load(x); TPipe pipe; TBuf<TPosition::CO1> sums; pipe.InitBuffer(sums, 2048); s.m.m = FAULTY ? 33 : 32; Mmad(sums.Get<float>(), s.a, s.b, s.m); s.Out(out))  // l0_overrun
 ON_CUBE(position, s.Load(x); Mmad(s.c, FAULTY ? s.b : s.a, s.b, s.m); s.Out(out))  // position
 ON_CUBE(mmad_dtypes, s.Load(x); FAULTY ? Mmad(s.c.ReinterpretCast<half>(), s.a, s.b, s.m) : Mmad(s.c, s.a, s.b, s.m); s.Out(out))  // mmad_dtypes
 ON_CUBE(no_cast, s.Multiply(x); s.f.quantPre = FAULTY ? NoQuant : F322F16; Fixpipe(Gm<half>(workspace), s.c, s.f); s.f.quantPre = NoQuant; s.Out(out))  // no_cast

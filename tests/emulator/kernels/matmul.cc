@@ -109,7 +109,7 @@ using Plain = Matmul<InGm<half>, InGm<half>, InGm<float>>;
 #define WITH(name, ...) KERNEL(name) { Plain mm; OPEN(mm); __VA_ARGS__; }
 #define BY_HAND(name, ...) KERNEL(name) { Plain mm; TCubeTiling t = TilingIn(p); __VA_ARGS__; }
 #define REGISTER REGIST_MATMUL_OBJ(nullptr, GetSysWorkSpacePtr(), mm, &t)
-static void Copy(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t) {}
+static void CopyA(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t) {}
 
 WITH(no_tail, mm.SetSingleShape(64, 16, 16); if (!FAULTY) mm.SetTail(16); ALL(mm))  // no_tail
 BY_HAND(unregistered, if (FAULTY) mm.Init(&t); else REGISTER ALL(mm))  // unregistered
@@ -128,7 +128,7 @@ WITH(not_awaitable, SET(mm); mm.IterateAll<false>(Gm<float>(out), 0, false, !FAU
 KERNEL(async_workspace) { Matmul<InGm<half>, InGm<half>, InUb<float>> mm; OPEN(mm); SET(mm); if (!FAULTY) mm.SetWorkspace(Gm<float>(out)); mm.Iterate<false>(); mm.GetTensorC<false>(); }  // async_workspace
 WITH(uncleared, if (!FAULTY) InitGlobalMemory(Gm<float>(out), 256, 0.f); SET(mm); mm.IterateAll(Gm<float>(out), 1))  // uncleared
 KERNEL(batches) { Matmul<InGm<half, ND, false, LayoutMode::NORMAL>, InGm<half>, InGm<float>> mm; OPEN(mm); SET(mm); mm.IterateBatch(Gm<float>(out), FAULTY ? 2 : 1, FAULTY ? 3 : 1, false); }  // batches
-KERNEL(callback) { Plain plain; Matmul<InGm<half>, InGm<half>, InGm<float>, InGm<float>, CFG_NORM, MatmulCallBackFunc<nullptr, Copy>> mm; TCubeTiling t = TilingIn(p); REGIST_MATMUL_OBJ(nullptr, GetSysWorkSpacePtr(), mm, &t, plain, &t); FAULTY ? ALL(mm) : ALL(plain); }  // callback
+KERNEL(callback) { Plain plain; Matmul<InGm<half>, InGm<half>, InGm<float>, InGm<float>, CFG_NORM, MatmulCallBackFunc<nullptr, CopyA>> mm; TCubeTiling t = TilingIn(p); REGIST_MATMUL_OBJ(nullptr, GetSysWorkSpacePtr(), mm, &t, plain, &t); FAULTY ? ALL(mm) : ALL(plain); }  // callback
 BY_HAND(no_end, Plain other; REGIST_MATMUL_OBJ(nullptr, GetSysWorkSpacePtr(), mm, &t, other, &t); ALL(mm); if (!FAULTY) mm.End(); ALL(other))  // no_end
 BY_HAND(early_buffer, TPipe pipe; TBuf<> buffer; if (FAULTY) pipe.InitBuffer(buffer, 32); REGISTER; ALL(mm))  // early_buffer
 WITH(flag_clash, CrossCoreSetFlag<0, PIPE_V>(FAULTY ? 1 : 2); CrossCoreWaitFlag(FAULTY ? 1 : 2); ALL(mm))  // flag_clash

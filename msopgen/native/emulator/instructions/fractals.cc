@@ -4,15 +4,18 @@
 namespace AscendC::emu {
 namespace {
 
+// This copy counts two int4 as one element.
+uint32_t SizeOf(const Operand& tensor) { return Most(tensor.bits / 8, 1); }
+
 // Rows become strips of 32 bytes. They are gathered first, so that each strip is one write.
 class Strips {
  public:
   Strips(Op op, const Operand& dst, const Nd2NzParams& p)
       : matrices(Fit(op.site, "ndNum", p.ndNum, 16)), rows(Fit(op.site, "nValue", p.nValue, 16)),
-        length(RoundUp(uint64_t{Fit(op.site, "dValue", p.dValue, 16)} * dst.bits, 8) / 8),
-        from_row(uint64_t{Fit(op.site, "srcDValue", p.srcDValue, 16, rows)} * dst.bits / 8), padded_(RoundUp(length, kBlock)),
-        from_matrix_(uint64_t{Fit(op.site, "srcNdMatrixStride", p.srcNdMatrixStride, 16, matrices)} * dst.bits / 8),
-        to_matrix_(uint64_t{Fit(op.site, "dstNzMatrixStride", p.dstNzMatrixStride, 16, matrices)} * dst.bits / 8),
+        length(uint64_t{Fit(op.site, "dValue", p.dValue, 16)} * SizeOf(dst)),
+        from_row(uint64_t{Fit(op.site, "srcDValue", p.srcDValue, 16, rows)} * SizeOf(dst)), padded_(RoundUp(length, kBlock)),
+        from_matrix_(uint64_t{Fit(op.site, "srcNdMatrixStride", p.srcNdMatrixStride, 16, matrices)} * SizeOf(dst)),
+        to_matrix_(uint64_t{Fit(op.site, "dstNzMatrixStride", p.dstNzMatrixStride, 16, matrices)} * SizeOf(dst)),
         to_row_(Fit(op.site, "dstNzNStride", p.dstNzNStride, 16, rows) * kBlock),
         to_strip_(Fit(op.site, "dstNzC0Stride", p.dstNzC0Stride, 16, padded_ / kBlock) * kBlock) {}
 

@@ -117,7 +117,9 @@ Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes) {
       return {at, static_cast<int32_t>(i)};
     }
   }
-  return AddBuffer(op, position, at, end);
+  const Local placed = AddBuffer(op, position, at, end);
+  core->buffers.back().is_placed = true;
+  return placed;
 }
 
 Local RestOfUnifiedBuffer(Op op) {

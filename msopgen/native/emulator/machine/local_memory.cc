@@ -102,12 +102,15 @@ uint64_t View::Inside(uint64_t offset, uint64_t bytes, bool writes) {
   const Pipe pipe = core->instruction.pipe;
   const bool is_tail = !writes && begin >= buffer.begin &&
                        (pipe == kVectorPipe ? end < buffer.end + kRepeat : pipe == kFeedPipe && end <= BytesOf(space_));
+  // Huawei's own examples give such a tensor its size before the padding to fractals, and leave room after it.
+  const bool has_room = buffer.is_placed && space_ > Space::L1 && begin >= buffer.begin && end <= BytesOf(space_);
   const int64_t first = static_cast<int32_t>(operand.local.at - buffer.begin) + offset;
-  Report(Check::kLocalOverrun, is_tail ? Severity::kWarning : Severity::kError, op_.site,
+  Report(Check::kLocalOverrun, is_tail || has_room ? Severity::kWarning : Severity::kError, op_.site,
          "%s %s bytes %ld to %ld of its %s, whose buffer from " MSOPGEN_AT " has %u", NameOf(op_),
          writes ? "writes" : "reads", first, first + bytes, role_, buffer.site, buffer.end - buffer.begin);
   if (end > kArena) LeaveKernel();
   Prepare(space_, end);
+  if (has_room) return bytes;
   return begin < buffer.begin || begin > buffer.end ? 0 : buffer.end - begin;
 }
 

@@ -67,6 +67,7 @@ struct Buffer {
   State state = kPlain;
   Site changed = nullptr;    // the call that gave it its state
   bool holds_event = false;  // from FreeTensor to the next AllocTensor
+  bool is_placed = false;    // at an address of the kernel's choice
   bool exposed = false;      // the kernel has a raw pointer into it
   Pipe next_pipe = kPipes;   // the pipe that waits for `handover`
   Event handover = {};

@@ -114,6 +114,15 @@ MSOPGEN_API void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const 
                       const LocalTensor<V>& bias, const MmadParams& params) {
   emu::cube::Multiply(MSOPGEN_OP(Mmad), dst.Use(), a.Use(), b.Use(), bias.Use(), params);
 }
+// With these, a braced list of parameters compiles too.
+template <typename T, typename U>
+MSOPGEN_API void MmadWithSparse(const LocalTensor<T>&, const LocalTensor<U>&, const LocalTensor<U>&, const MmadParams&) {
+  emu::NotEmulated(MSOPGEN_HERE, "MmadWithSparse");
+}
+template <typename T, typename U>
+MSOPGEN_API void LoadDataWithSparse(const LocalTensor<T>&, const LocalTensor<T>&, const LocalTensor<U>&, const LoadData2DParams&) {
+  emu::NotEmulated(MSOPGEN_HERE, "LoadDataWithSparse");
+}
 inline void SetHF32Mode(bool on) { emu::cube::UseHf32(on); }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
 inline void SetHF32TransMode(bool away) { emu::cube::UseHf32Ties(away); }
