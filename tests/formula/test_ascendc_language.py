@@ -1,18 +1,24 @@
 """Views, joins, gathers, scans and 64-bit integers on the emulated chips, against NumPy on seeded shapes.
 
 Each operator has many outputs, since each build takes seconds. All run with automatic synchronisation off.
+FORMULA_SEEDS="0 50" tries more random formulas.
 """
+
+import os
 
 import numpy as np
 import pytest
 
 from msopgen.diagnostics import MsopgenError
-from tests.formula.support import Loader, assert_close, define
+from msopgen.targets.formula.ascendc_hooks import Hooks
+from tests.formula.random_formulas import check, random_operator
+from tests.formula.support import Loader, assert_close, define, read
 from tests.support.kernels import attr
 
 pytestmark = pytest.mark.slow
 
 CHIPS = ("ascend910b", "ascend310p")
+SEEDS = range(*map(int, os.environ.get("FORMULA_SEEDS", "0 3").split()))
 AXIS = [attr("axis", "int")]
 VIEWS = """
 sliced = x[..., a:b:c] * 2
@@ -230,3 +236,16 @@ def test_a_dynamic_port_is_joined(operators, chip):
         compare(
             operators(chip).members(xs, axis=axis), (np.concatenate(xs, axis), 2 * np.concatenate(xs, axis)), shapes
         )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_formulas_agree_with_numpy(tmp_path, seed):
+    chip = ("ascend910b", "ascend310b", "ascend950", "ascend910b", "ascend310p")[seed % 5]
+    # A formula whose integers could be rounded wrongly is refused, and so is a gather on the 310B.
+    without = r"take|scatter|ids" if chip == "ascend310b" else "^$"
+    for number in range(100 * seed, 100 * seed + 100):
+        definition, calls = random_operator(number, 12, without)
+        if not any(code.loss for code in Hooks(read(tmp_path, definition), "random").codes):
+            break
+    kernel = Loader(tmp_path, [definition], [chip])(chip)[definition["op"]]
+    check(definition, calls, lambda inputs, attrs: kernel(**inputs, **attrs))

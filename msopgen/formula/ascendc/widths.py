@@ -38,13 +38,13 @@ _MOST_POSITIONS = 2**30  # the tiling function refuses more positions, and more 
 # The low 32 bits of these depend only on those of their operands.
 _WRAPPING = ("+", "-", "*", "neg", "square", "sum", "prod", "&", "|", "^", "~", "where")
 _CHOOSING = ("where", "maximum", "minimum", "amax", "amin", "floor", "ceil", "rint", "trunc")
-# A relative error in an operand stays as small in the result.
-_SCALING = ("*", "/", "quotient", "square", "prod")
-_SMOOTH = (
-    *("neg", "abs", "sign", "where", "maximum", "minimum", "amax", "amin", "sum", "mean", "isnan", "isinf", "**"),
-    *("sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "log2", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan"),
-    *("arcsinh", "erf", "sigmoid", "hypot", "arctan2", "copysign"),
+# A relative error in an operand is no worse in the result than the function's own rounding.
+_SCALING = (
+    *("*", "/", "quotient", "square", "prod", "**", "sign", "sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "log2"),
+    *("sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "arcsinh", "erf", "sigmoid", "hypot", "arctan2"),
 )
+# The result is still such an integer, rounded.
+_SMOOTH = ("neg", "abs", "where", "maximum", "minimum", "amax", "amin", "sum", "mean", "isnan", "isinf", "copysign")
 
 
 def range_of(dtype: DType) -> Bounds:
@@ -131,8 +131,8 @@ class Widths:
         name = _name(value)
         if isinstance(value, Convert):
             return value.types[0] in INTEGERS
-        if value.types[0] is DType.BOOL and name not in _SMOOTH:
-            return not any(isinstance(arg, Constant) and abs(float(arg.value)) < 2**24 for arg in value.args)
+        if (value.types[0] is DType.BOOL and name not in _SMOOTH) or (name in ("+", "-") and is_unscaled):
+            return not any(isinstance(arg, Constant) and abs(float(arg.value)) < 2**22 for arg in value.args)
         if name in ("floor", "ceil", "rint", "trunc", "//", "%", "argmax", "argmin"):
             return True
         return is_unscaled and bool(name) and name not in (*_SCALING, *_SMOOTH)
@@ -157,6 +157,9 @@ class Widths:
         elif name in ("neg", "abs", "sign", "//", "%", "quotient") and isinstance(value, Map):
             most = max(map(abs, known[-1] if name == "%" else known[0])) - (name == "%")
             return -most, most
+        elif name in ("&", "|", "^", "~", ">>"):
+            most = 1 << max(abs(end).bit_length() for bounds in known for end in bounds)
+            return -most, most - 1
         elif name not in _CHOOSING and not isinstance(value, Load | Join | Convert):
             return None
         return (min(low for low, _ in known), max(high for _, high in known)) if known else None
