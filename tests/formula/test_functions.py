@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 SAME_NAME = "abs sign sqrt exp expm1 log log1p sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh floor ceil rint"
 UNARY = {
-    **{f"{name}(a)": getattr(np, name) for name in (*SAME_NAME.split(), "isnan", "isinf")},
+    **{f"{name}(a)": getattr(np, name) for name in (*SAME_NAME.split(), "isnan", "isinf", "log2", "trunc")},
     "erf(a)": np.vectorize(math.erf),
     "sigmoid(a)": lambda a: 1 / (1 + np.exp(-a)),
     "rsqrt(a)": lambda a: 1 / np.sqrt(a),
@@ -39,12 +39,16 @@ BINARY = {
     "clip(a, -2, b)": lambda a, b: np.clip(a, -2, b),
     "a - b": np.subtract,
 }
+REAL = {f"{name}(a, b)": getattr(np, name) for name in ("hypot", "arctan2", "copysign")}
 WHOLE = {
     "abs(a)": lambda a, b: np.abs(a),
     "sign(a)": lambda a, b: np.sign(a),
     "-a": lambda a, b: -a,
     "a * b + 7": lambda a, b: a * b + 7,
     "a ** abs(b % 40)": lambda a, b: a ** (b % 40),
+    "a << b % 40 - 3": lambda a, b: a << b % 40 - 3,
+    "a >> b % 40 - 3": lambda a, b: a >> b % 40 - 3,
+    "a >> 7 ^ b": lambda a, b: a >> 7 ^ b,
     "a ** -3": lambda a, b: np.where(np.abs(a) == 1, a, 0),
 }
 SPECIAL = np.array([0, -0.0, 1, -1, 0.5, -0.5, 1.5, 2.5, -2.5, 2, -3, 1e-30, 8388609, np.inf, -np.inf, np.nan], "f")
@@ -61,7 +65,7 @@ def chosen(name, table, dtypes):
 def operators(tmp_path_factory):
     definitions = [
         chosen("Unary", UNARY, "float32"),
-        chosen("Binary", {**BINARY, "a ** b": None}, "float32"),
+        chosen("Binary", {**BINARY, "a ** b": None, **REAL}, "float32"),
         chosen("Whole", {**BINARY, **WHOLE}, "int32"),
         define("Narrow", "q = a / b\ns = a * b - 5\nf = a * 0.5", "a b", "q s f:float32", "int8 uint8 int16 int32"),
     ]
@@ -79,19 +83,18 @@ def test_functions_of_one_float(operators, target):
     a = np.concatenate([SPECIAL, rng.uniform(-1, 1, 2000), rng.uniform(-10, 10, 2000), np.linspace(-89, 89, 999), wide])
     a = a.astype(np.float32)
     for k, (text, function) in enumerate(UNARY.items()):
-        periodic = text in ("sin(a)", "cos(a)", "tan(a)") and target != "aicpu"
-        given = a[~((abs(a) > 1e7) & np.isfinite(a))] if periodic else a
         with np.errstate(all="ignore"):
-            want = function(given.astype(np.float64))
-        kept = within_reach(target, given, want)
-        assert_close(operators(target).unary(given, k=k)[kept], want[kept], rtol=1e-6, atol=1e-38, label=text)
+            want = function(a.astype(np.float64))
+        kept = within_reach(target, a, want)
+        assert_close(operators(target).unary(a, k=k)[kept], want[kept], rtol=1e-6, atol=1e-38, label=text)
 
 
 @pytest.mark.parametrize("target", DISTINCT)
 def test_functions_of_two_floats(operators, target):
     rng = np.random.default_rng(2)
     spread = rng.normal(size=(2, 3000)) * 10 ** rng.uniform(-4, 7, (2, 3000))
-    a, b = np.concatenate([pairs(SPECIAL[SPECIAL != 1e-30]), spread], axis=1).astype(np.float32)
+    far = rng.choice([-1, 1], (2, 2000)) * 10 ** rng.uniform(-37, 38, (2, 2000))
+    a, b = np.concatenate([pairs(SPECIAL), spread, far], axis=1).astype(np.float32)
     with np.errstate(all="ignore"):
         for k, (text, function) in enumerate(BINARY.items()):
             rtol = 3e-7 if text == "a // b" else 0
@@ -102,6 +105,9 @@ def test_functions_of_two_floats(operators, target):
         want = a.astype(np.float64) ** b
         kept = within_reach(target, a, b, want)
         assert_close(got[kept], want[kept], rtol=2e-5, atol=1e-38, label="a ** b")
+        for k, (text, function) in enumerate(REAL.items(), len(BINARY) + 1):
+            kept = within_reach(target, a, b, want := function(a, b))
+            assert_close(operators(target).binary(a, b, k=k)[kept], want[kept], rtol=1e-6, label=text)
 
 
 def integers(dtype):

@@ -15,6 +15,7 @@ class Needs(NamedTuple):
 
     work: int
     scratch: int
+    scratch_on_310: int
     row_work: int
     row_scratch: int
 
@@ -48,11 +49,15 @@ def allocate(statements: list[Statement]) -> list[Tensor]:
 
 def needs_of(job: Job, statements: list[Statement]) -> Needs:
     own = [statement for statement in statements if job in statement.jobs]
-    counts = []
-    for per_row in (False, True):
-        counts.append(max((t.slots.stop for each in own for t in _tensors(each) if t.per_row == per_row), default=0))
-        counts.append(max((each.scratch for each in own if each.result and each.result.per_row == per_row), default=0))
-    return Needs(*counts)
+
+    def work(per_row: bool) -> int:
+        return max((t.slots.stop for each in own for t in _tensors(each) if t.per_row == per_row), default=0)
+
+    def scratch(per_row: bool, on_310: bool) -> int:
+        bodies = [each.body for each in own if each.body and each.result and each.result.per_row == per_row]
+        return max((body.scratch_on_310 if on_310 else body.scratch for body in bodies), default=0)
+
+    return Needs(work(False), scratch(False, False), scratch(False, True), work(True), scratch(True, True))
 
 
 def _tensors(statement: Statement) -> list[Tensor]:

@@ -87,7 +87,7 @@ class Planning:
         for read in job.reads:
             code = f"{{{operands[read][0]}, /*slot=*/{operands[read][1]}, {self._place(read.place)}}}"
             readings.append(self._variable("Reading", f"{read.name}_read", code))
-        counts = ", ".join(f"/*{name}=*/{count}" for name, count in needs._asdict().items())
+        counts = ", ".join(f"/*{name}=*/{count}" if count else "0" for name, count in needs._asdict().items())
         code = f"planner.Give({number}, {self._place(job.to)}, {{{', '.join(readings)}}}, {{{counts}}})"
         if job.by is None and not isinstance(job.term, Single) and job.term.per_row:
             code += ".OfStatistics()"

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from msopgen.formula.ascendc.library import body_of
+from msopgen.formula.ascendc.library import Body, body_of
 from msopgen.formula.ascendc.terms import Call, Job, Read, Single, Term, terms_of
 from msopgen.formula.nodes import Constant, Reduce, Scan, Value, assert_never
 from msopgen.formula.scalar_code import float_literal
@@ -63,7 +63,7 @@ class Statement:
     conditions: frozenset[str] = frozenset()  # and only if these single values hold
     in_place: bool = False  # the result may be an argument's memory
     is_guarded: bool = True  # and otherwise the call itself asks whether its job is in the pass
-    scratch: int = 0
+    body: Body | None = None  # of a function of elements
     headers: set[str] = field(default_factory=set)
     finishes: Term | None = None  # the term of which it is the last statement
 
@@ -154,7 +154,7 @@ class Selection:
             raise Unsupported(f"{name} of {(tensors[-1].type if tensors else dtype).value}")
         result = Tensor(dtype, self._per_row)
         statement = self._emit(_call(name, len(args), "tile.rows" if self._per_row else "tile"), result, *args)
-        statement.in_place, statement.scratch = in_place, body.scratch
+        statement.in_place, statement.body = in_place, body
         statement.headers.add(body.header)
         return result
 

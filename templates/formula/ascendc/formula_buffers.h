@@ -14,14 +14,15 @@ class Buffers {
   // Completes the draft's plan and accesses, and gives the bytes that they take; 0 if they cannot fit.
   MSOPGEN_ONCE int64_t Fit() {
     if (plan_.holds_rows && std::count(draft_.reduced.begin(), draft_.reduced.end(), 1) > 1) return 0;
-    // Reading a row once is worth more than a second buffer.
-    for (int64_t copies = 2; copies > (plan_.holds_rows ? 0 : 1); --copies) {
+    // Reading a row once is worth more than a second buffer, and more than weights that are converted only once.
+    for (int thrift = 0; thrift < (plan_.holds_rows ? 3 : 1); ++thrift) {
+      keeps_images_ = thrift == 2;
       for (int64_t capacity = kLongestTile; tiles_.Cut(capacity);) {
         const int64_t length = tiles_.Lay();
         Walk();
         longest_ = length;
         for (size_t i = 0; i < draft_.streams.size(); ++i) Describe(i);
-        const int64_t bytes = Allocate(copies);
+        const int64_t bytes = Allocate(/*has_twins=*/thrift == 0);
         if (bytes <= chip_.buffer_bytes && longest_ <= kLongestTile) return Finish(), bytes;
         capacity = std::min(length * chip_.buffer_bytes / bytes, length * kLongestTile / longest_);
         // Whole rows may still fit, since not everything shrinks with the tile.
@@ -33,8 +34,8 @@ class Buffers {
   }
 
  private:
-  // The scratch tensors of msopgen_formula_tile.h and msopgen_formula_reduction.h.
-  enum : int64_t { kConversionScratch = 2, kWideFoldScratch = 7, kTotals = 3, kBankSpan = 512 };
+  // The first two count the tensors that msopgen_formula_reduction.h works in.
+  enum : int64_t { kWideFoldScratch = 7, kTotals = 3, kBankSpan = 512 };
 
   bool IsChunked(size_t axis) const { return tiles_.chunks[axis] > 1; }
   static bool Moves(const Stream& stream, size_t axis) { return (stream.strides[axis] | stream.id_strides[axis]) != 0; }
@@ -74,6 +75,7 @@ class Buffers {
       bool is_one_tile = true;
       for (size_t axis : walk_) is_one_tile = is_one_tile && tiles_.CountAlong(axis) == 1;
       access.keeping = moves_last || is_one_tile ? kOneTile : moves ? kUntilItMoves : kWholePass;
+      if (keeps_images_ && access.keeping != kOneTile) access.keeping = kAsImage;
       if (access.arranging == kAbsent) access.keeping = kOneTile;
     }
     if (!access.is_copied) return;
@@ -117,7 +119,9 @@ class Buffers {
     bool in_run = true, is_whole = true;
     for (size_t axis : axes) {
       const int64_t stride = rank(axis), chunk = tiles_.chunks[axis];
-      const bool is_near = is_load ? stride - length <= unit && stride >= length : stream.strides[axis] == length && is_whole;
+      // Where runs would be shorter than a block, small gaps are read along.
+      const bool is_near = is_load ? stride >= length && stride - length <= (length < unit ? unit : 0)
+                                   : stream.strides[axis] == length && is_whole;
       const bool pads = tiles_.is_padded && chip_.moves_bytes && length >= unit && stride != wanted[axis];
       if (in_run && is_near && !pads && stream.id_strides[axis] == 0) {
         image[axis] = stream.strides[axis];
@@ -148,8 +152,10 @@ class Buffers {
       access->image_strides[axis] = static_cast<int16_t>(image[axis]);
       if (!IsChunked(axis) || (access->is_per_row && draft_.reduced[axis])) continue;
       direct = direct && image[axis] == wanted[axis];
-      per_row = per_row && image[axis] == (axis == inner ? 0 : wanted[axis] / wanted[outer]) && wanted[axis] % wanted[outer] == (axis == inner);
-      by_rows = by_rows && (axis == inner ? image[axis] == 1 : image[axis] >= 0 && (image[axis] | wanted[axis]) % kBlockLanes == 0);
+      per_row = per_row && image[axis] == (axis == inner ? 0 : wanted[axis] / wanted[outer]) &&
+                wanted[axis] % wanted[outer] == (axis == inner);
+      by_rows = by_rows && (axis == inner ? image[axis] == 1
+                                          : image[axis] >= 0 && (image[axis] | wanted[axis]) % kBlockLanes == 0);
     }
     per_row = per_row || (is_plain && is_load && length == 1);
     access->arranging = direct ? kDirect : per_row ? kPerRow : by_rows ? kByRows : kByTable;
@@ -172,7 +178,7 @@ class Buffers {
     return static_cast<uint16_t>(block);
   }
 
-  MSOPGEN_ONCE int64_t Allocate(int64_t copies) {
+  MSOPGEN_ONCE int64_t Allocate(bool has_twins) {
     const int64_t tile = RoundUp(tiles_.Lay(), kLanes), total = RoundUp(tiles_.results, kLanes) + kLanes;
     const int64_t slot = RoundUp(longest_, kLanes) | kLanes, row = plan_.holds_rows ? total : slot;
     Needs needs = draft_.needs;
@@ -184,7 +190,7 @@ class Buffers {
       const int64_t image = RoundUp(access.image_length, kLanes);
       if (stream.is_total) words = std::max(words, stream.words);
       if (access.arranging == kFused || (i >= draft_.loads && !access.is_copied)) continue;
-      if (stream.is_converted || access.origin > 0) needs.scratch = std::max<int64_t>(needs.scratch, kConversionScratch);
+      needs.scratch = std::max(needs.scratch, access.origin > 0 ? 2 : stream.scratch);
       if (access.element_bytes < 4 && access.arranging != kDirect) spare = std::max(spare, image);
       if (access.adding != kOverwrites) spare = std::max(spare, image * stream.words);
       if (access.arranging == kPerRow) blocks = std::max<int64_t>(blocks, access.image_length);
@@ -197,7 +203,7 @@ class Buffers {
     blocks = RoundUp(std::max(blocks, tiles_.folding == kAlongRows ? tiles_.results : 0) * kBlockLanes, kLanes);
     if (tiles_.folding == kAlongRows) {
       const int64_t eighth = RoundUp(CeilDiv(tiles_.pitch, kBlockLanes), kBlockLanes);
-      spare = std::max({spare, (tiles_.results + kBlockLanes) * eighth, words * total});
+      spare = std::max({spare, tiles_.results * eighth + kLanes, words * total});
       blocks = std::max(blocks, tiles_.results * RoundUp(eighth / kBlockLanes, kBlockLanes) + kLanes);
     }
     used_ = 0;
@@ -210,10 +216,12 @@ class Buffers {
     for (size_t i = 0; i < accesses_.size(); ++i) {
       const Stream& stream = draft_.streams[i];
       Access& access = accesses_[i];
-      const int64_t entries = i < draft_.loads ? tile : RoundUp(access.image_length * (access.element_bytes == 8 ? 2 : 1), kLanes);
+      const int64_t entries =
+          i < draft_.loads ? tile : RoundUp(access.image_length * (access.element_bytes == 8 ? 2 : 1), kLanes);
       if (access.arranging == kByTable || access.arranging == kPositions) access.table_at = Take(entries * 4);
-      if (access.keeping != kOneTile) access.kept_at = Take(stream.words * slot * 4, stream.slot);
-      if (stream.is_total) access.kept_at = Take((draft_.scans ? 1 : static_cast<int64_t>(kTotals)) * stream.words * total * 4);
+      if (access.keeping > kAsImage) access.kept_at = Take(stream.words * slot * 4, stream.slot);
+      if (stream.is_total)
+        access.kept_at = Take((draft_.scans ? 1 : static_cast<int64_t>(kTotals)) * stream.words * total * 4);
     }
     const int64_t first = used_;
     for (size_t i = 0; i < accesses_.size(); ++i) {
@@ -224,7 +232,7 @@ class Buffers {
       if (!access.is_copied || access.keeping == kWholePass) continue;
       access.image_at = Take(elements * access.element_bytes, stays ? draft_.streams[i].slot : -1);
     }
-    const int64_t twin = copies == 2 ? RoundUp(used_ - first + 1, kBankSpan) : 0;
+    const int64_t twin = has_twins ? RoundUp(used_ - first + 1, kBankSpan) : 0;
     plan_.buffer_blocks = static_cast<uint16_t>(twin / kBlockBytes);
     plan_.slot_length = static_cast<uint16_t>(slot);
     plan_.row_length = static_cast<uint16_t>(row);
@@ -271,7 +279,8 @@ class Buffers {
     // With too few groups, the cores share their terms, and another pass combines the parts.
     const bool may_part = chip_.is_910b && !draft_.scans && !plan_.combines && plan_.steps > 2;
     const int64_t cores = draft_.is_serial || has_short_runs_ ? 1 : chip_.cores;
-    const int64_t parts = plan_.groups * 3 >= cores * 2 ? 1 : std::min(plan_.steps, std::max<int64_t>(cores / plan_.groups, 2));
+    const int64_t parts =
+        plan_.groups * 3 >= cores * 2 ? 1 : std::min(plan_.steps, std::max<int64_t>(cores / plan_.groups, 2));
     plan_.parts = static_cast<int32_t>(may_part ? parts : 1);
     plan_.cores = static_cast<int32_t>(std::min(cores, plan_.groups * plan_.parts));
   }
@@ -285,7 +294,7 @@ class Buffers {
   Dims shares_;          // for each operand, the one whose image it uses, or -1
   int64_t longest_ = 0;  // elements in the tile, or in an image
   int64_t used_ = 0;
-  bool has_short_runs_ = false;
+  bool has_short_runs_ = false, keeps_images_ = false;
 };
 
 }  // namespace formula

@@ -25,7 +25,7 @@ struct Chip {
 
 // The tensors that a result's steps have live at once, and those that their functions overwrite.
 struct Needs {
-  int64_t work, scratch, row_work, row_scratch;
+  int64_t work, scratch, scratch_on_310, row_work, row_scratch;
 };
 
 // An operand or a result in one pass. The kernel's side of it is filled in as the pass is planned.
@@ -35,7 +35,7 @@ struct Stream {
   Dims strides, id_strides;  // along the axes of the pass
   int64_t slot;              // of an operand: the work tensor that the kernel offers it
   int64_t words;             // for each element as it is computed: 2 for a 64-bit integer
-  bool is_converted;         // in several steps
+  int64_t scratch;           // tensors that its conversion takes
   bool is_total;             // of a reduction or a scan
   size_t shares;             // the operand whose image it uses, or the result that it is fused with
 };
@@ -58,7 +58,8 @@ MSOPGEN_ONCE inline void JoinAxes(Draft* draft, bool reduces) {
   Dims& sizes = draft->sizes;
   for (size_t axis = sizes.size(); axis-- > 0;) {
     bool joins = axis + 1 < sizes.size() && draft->reduced[axis] == draft->reduced[axis + 1];
-    for (size_t i = 1; i < lists.size(); ++i) joins = joins && (*lists[i])[axis] == (*lists[i])[axis + 1] * sizes[axis + 1];
+    for (size_t i = 1; i < lists.size(); ++i)
+      joins = joins && (*lists[i])[axis] == (*lists[i])[axis + 1] * sizes[axis + 1];
     if (joins) sizes[axis + 1] *= sizes[axis];
     if (!joins && sizes[axis] != 1) continue;
     sizes.erase(sizes.begin() + axis);

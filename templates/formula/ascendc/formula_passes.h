@@ -107,7 +107,8 @@ class Passes : public Places {
         while (group[i] != job && group[i]->to.memory != operand.place.memory) ++i;
         return group[i] != job ? static_cast<int64_t>(i) : -1;
       };
-      const bool fuses = std::any_of(job->operands.begin(), job->operands.end(), [&](const Reading& o) { return own(o) >= 0; });
+      const bool fuses =
+          std::any_of(job->operands.begin(), job->operands.end(), [&](const Reading& o) { return own(o) >= 0; });
       const bool is_per_row = fuses && job->of_statistics;
       const Dims reduced = Squeezed(job->reduced, job->dims);
       if (!is_per_row && Squeezed(job->dims, job->dims) != Squeezed(group[0]->dims, group[0]->dims)) return false;
@@ -119,7 +120,8 @@ class Passes : public Places {
         draft->has_instruction = draft->has_instruction && job->has_instruction;
       }
       int64_t results = 1, terms = 1;
-      for (size_t axis = 0; axis < draft->sizes.size(); ++axis) (draft->reduced[axis] ? terms : results) *= draft->sizes[axis];
+      for (size_t axis = 0; axis < draft->sizes.size(); ++axis)
+        (draft->reduced[axis] ? terms : results) *= draft->sizes[axis];
       plan.term_count = static_cast<float>(terms);
       if (is_per_row && !IsDense(job->to, results)) return false;
 
@@ -151,8 +153,10 @@ class Passes : public Places {
       stores.push_back(StoreOf(*job, is_per_row, position, *draft));
       draft->is_serial |= job->to.id_memory != kNoMemory && !(chip_.is_910b && stores.back().words == 1);
       Needs& needs = draft->needs;
-      needs = {std::max(needs.work, job->needs.work), std::max(needs.scratch, job->needs.scratch),
-               std::max(needs.row_work, job->needs.row_work), std::max(needs.row_scratch, job->needs.row_scratch)};
+      const Needs& more = job->needs;
+      needs = {std::max(needs.work, more.work),
+               std::max(needs.scratch, chip_.is_910b ? more.scratch : more.scratch_on_310), 0,
+               std::max(needs.row_work, more.row_work), std::max(needs.row_scratch, more.row_scratch)};
     }
     draft->loads = draft->streams.size();
     for (Stream& load : draft->streams) load.shares += draft->loads;
@@ -187,7 +191,8 @@ class Passes : public Places {
   }
 
   MSOPGEN_ONCE Stream StreamOf(int64_t number, const Place& place, const Dims& dims, size_t position) {
-    Stream stream = {{}, {}, Squeezed(place.layout.strides, dims), Squeezed(place.ids.strides, dims), 0, 1, false, false, 0};
+    Stream stream = {{},    {}, Squeezed(place.layout.strides, dims), Squeezed(place.ids.strides, dims), 0, 1, 0,
+                     false, 0};
     Access& access = stream.access;
     access.number = static_cast<uint8_t>(number);
     access.element_bytes = 4;
@@ -204,7 +209,8 @@ class Passes : public Places {
     access.end = memory.port < 0 ? kFarEnd : RoundUp(memory.count * access.element_bytes, kBlockBytes);
     access.offset += place.layout.offset * access.element_bytes;
     stream.words = access.element_bytes == 8 || dtype == ge::DT_UINT16 || dtype == ge::DT_UINT32 ? 2 : 1;
-    stream.is_converted = access.element_bytes != 4 && dtype != ge::DT_BF16 && !(is_half && chip_.is_910b);
+    const bool is_one_cast = access.element_bytes == 4 || dtype == ge::DT_BF16 || (is_half && chip_.is_910b);
+    stream.scratch = is_one_cast ? 0 : chip_.is_910b && stream.words == 1 && dtype != ge::DT_BOOL ? 1 : 2;
     if (place.id_memory == kNoMemory || !memory.is_present) return stream;
     const Memory& ids = memories_[place.id_memory];
     const bool is_unsigned = ids.dtype == ge::DT_UINT8 || ids.dtype == ge::DT_UINT16 || ids.dtype == ge::DT_UINT32;
@@ -223,7 +229,8 @@ class Passes : public Places {
   MSOPGEN_ONCE uint8_t Locate(int64_t index, int64_t* offset, bool is_trial = false) {
     const Memory& memory = memories_[index];
     starts_.resize(memories_.size(), -1);
-    if (memory.port < 0 && starts_[index] < 0 && !is_trial) starts_[index] = Reserve(memory.count * memory.ElementBytes());
+    if (memory.port < 0 && starts_[index] < 0 && !is_trial)
+      starts_[index] = Reserve(memory.count * memory.ElementBytes());
     *offset = memory.port >= 0 ? 0 : starts_[index] >= 0 ? starts_[index] : index << 48;
     return static_cast<uint8_t>(memory.port < 0 ? workspace_ : memory.port);
   }
@@ -254,10 +261,10 @@ class Passes : public Places {
       access.offset = stream.access.offset;
       access.end = kFarEnd;
       access.is_per_row = true;
-      draft.streams.push_back(Stream{access, {}, {0, 1}, {0, 0}, 0, stream.words, stream.is_converted, true, 0});
+      draft.streams.push_back(Stream{access, {}, {0, 1}, {0, 0}, 0, stream.words, stream.scratch, true, 0});
       access.is_per_row = false;
       access.offset = stream.access.offset = Reserve(first.parts * first.result_count * access.element_bytes);
-      const Stream parts = {access, {}, {first.result_count, 1}, {0, 0}, 0, stream.words, stream.is_converted, false, 0};
+      const Stream parts = {access, {}, {first.result_count, 1}, {0, 0}, 0, stream.words, stream.scratch, false, 0};
       draft.streams.insert(draft.streams.begin() + draft.loads++, parts);
       draft.plan.results |= uint64_t{1} << access.number;
     }

@@ -50,7 +50,9 @@ struct Place {
   MSOPGEN_ONCE Place Pick(int64_t axis, int64_t at) const {
     return With(views->Pick(layout, axis, at), views->Pick(ids, axis, at));
   }
-  MSOPGEN_ONCE Place NewAxis(int64_t axis) const { return With(views->NewAxis(layout, axis), views->NewAxis(ids, axis)); }
+  MSOPGEN_ONCE Place NewAxis(int64_t axis) const {
+    return With(views->NewAxis(layout, axis), views->NewAxis(ids, axis));
+  }
   MSOPGEN_ONCE Place Transpose(const Dims& order) const {
     return With(views->Transpose(layout, order), views->Transpose(ids, order));
   }
@@ -242,7 +244,9 @@ class Places : public Views {
       Fail("shapes " + Text(left) + " and " + Text(right) + " have no matrix product");
       return {};
     }
-    const auto batch = [](const Dims& dims) { return Dims(dims.begin(), dims.end() - std::min<size_t>(dims.size(), 2)); };
+    const auto batch = [](const Dims& dims) {
+      return Dims(dims.begin(), dims.end() - std::min<size_t>(dims.size(), 2));
+    };
     Dims dims = Broadcast(batch(left), batch(right));
     if (left.size() > 1) dims.push_back(left[left.size() - 2]);
     if (right.size() > 1) dims.push_back(right.back());

@@ -16,7 +16,8 @@ class Planner : public Passes {
       : Passes(node, context, workspace), may_wait_(may_wait) {
     const host::Platform platform = host::PlatformOf(context);
     // Select takes 8 KiB of the Unified Buffer for itself.
-    chip_ = {static_cast<int64_t>(platform.cores), static_cast<int64_t>(platform.buffer_bytes) - 8 * 1024 - 256, false, false};
+    chip_ = {static_cast<int64_t>(platform.cores), static_cast<int64_t>(platform.buffer_bytes) - 8 * 1024 - 256, false,
+             false};
 #ifdef MSOPGEN_HAS_PLATFORM
     if (context->GetPlatformInfo() == nullptr) return;
     const auto version = platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetSocVersion();
@@ -38,7 +39,8 @@ class Planner : public Passes {
     for (const rules::Shape& shape : node_.ShapesOf(context_, input)) parts.push_back(shape.Dims());
     const Dims dims = Joined(parts, axis);
     const bool is_direct = output && memories_[output->memory].is_present;
-    const Place joined = is_direct ? Output(*output, dims).Reshape(dims) : Temporary(dims, memories_[port.memory].dtype);
+    const Place joined =
+        is_direct ? Output(*output, dims).Reshape(dims) : Temporary(dims, memories_[port.memory].dtype);
     if (!HasAxis(dims, &axis)) return joined;
     plan->rows = Count(Dims(dims.begin(), dims.begin() + axis));
     plan->row_size = Count(Dims(dims.begin() + axis, dims.end()));
@@ -73,7 +75,8 @@ class Planner : public Passes {
     }
     size_t accessed = 0, looked_up = 0;
     for (const Draft& draft : drafts) accessed += draft.streams.size();
-    if (drafts.size() > pass_count || accessed > access_count) Fail("with these shapes, its passes have too many tensors");
+    if (drafts.size() > pass_count || accessed > access_count)
+      Fail("with these shapes, its passes have too many tensors");
     if (!node_.Require(error.empty(), error)) return;
 
     const bool depends = may_wait_ && drafts.size() + has_members_ > 1;
@@ -120,7 +123,8 @@ class Planner : public Passes {
     for (Reading& operand : job->operands) operand.place = operand.place.BroadcastTo(job->dims);
   }
 
-  // Each job joins the first pass that can take it. Inputs change last, and together, so that all read their old values.
+  // Each job joins the first pass that can take it. Inputs change last, and together, so that all read their old
+  // values.
   MSOPGEN_ONCE void Arrange() {
     Group last;
     size_t last_earliest = 0;

@@ -1,4 +1,5 @@
-// Powers, whole quotients, remainders and shifts, with NumPy's meaning. A result must not share memory with an argument.
+// Powers, whole quotients, remainders and shifts, with NumPy's meaning. A result must not share memory with an
+// argument.
 #ifndef MSOPGEN_FORMULA_DIVISION_H_
 #define MSOPGEN_FORMULA_DIVISION_H_
 

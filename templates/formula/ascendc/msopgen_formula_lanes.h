@@ -200,8 +200,8 @@ __aicore__ inline void Narrow(const LocalTensor<Stored>& y, const Ints& x, const
   if constexpr (sizeof(Stored) == 2) {
     Cast(As<int16_t>(y), wrapped, lanes);
   } else {
-    Cast(lanes.Scratch<int16_t>(1), wrapped, lanes);
-    Cast(As<half>(wrapped), lanes.Scratch<int16_t>(1), lanes);
+    Cast(As<int16_t>(wrapped), wrapped, lanes);
+    Cast(As<half>(wrapped), As<int16_t>(wrapped), lanes);
     Cast(As<int8_t>(y), As<half>(wrapped), lanes);
   }
 }

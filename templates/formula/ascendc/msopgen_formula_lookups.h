@@ -12,7 +12,8 @@ namespace formula {
 __aicore__ inline int64_t Walk::LookUp(const Access& access, const Odometer& loop) const {
   if (access.lookup == 0) return 0;
   const Lookup& ids = lookups_[access.lookup - 1];
-  GM_ADDR at = core.tensors[ids.tensor] + ids.offset + (Start(ids.strides) + loop.Offset(ids.strides)) * ids.element_bytes;
+  GM_ADDR at =
+      core.tensors[ids.tensor] + ids.offset + (Start(ids.strides) + loop.Offset(ids.strides)) * ids.element_bytes;
   int64_t id = ids.element_bytes == 8   ? Core::Global<int64_t>(at).GetValue(0)
                : ids.element_bytes == 4 ? Core::Global<int32_t>(at).GetValue(0)
                : ids.element_bytes == 2 ? Core::Global<int16_t>(at).GetValue(0)

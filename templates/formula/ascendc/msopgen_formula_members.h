@@ -32,8 +32,9 @@ __aicore__ inline void JoinMembers(const Core& core, GM_ADDR port, const Members
     for (int64_t first = 0; first < plan.rows; first += rows) {
       for (int64_t done = 0; done < row; done += step) {
         if (turn++ % cores != AscendC::GetBlockIdx()) continue;
-        Runs runs = {static_cast<uint32_t>(Least(rows, plan.rows - first)), static_cast<uint32_t>(Least(step, row - done)),
-                     row, static_cast<uint32_t>(step), from + RoundUp<int64_t>(plan.rows * row, kBlockBytes)};
+        Runs runs = {static_cast<uint32_t>(Least(rows, plan.rows - first)),
+                     static_cast<uint32_t>(Least(step, row - done)), row, static_cast<uint32_t>(step),
+                     from + RoundUp<int64_t>(plan.rows * row, kBlockBytes)};
         core.CopyIn(piece, from + first * row + done, runs);
         Order<HardEvent::MTE2_MTE3>();
         runs.global_step = whole_row;

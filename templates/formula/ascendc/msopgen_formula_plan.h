@@ -22,8 +22,8 @@ enum Arranging {
   kAbsent,
 };
 
-// How long an arranged operand serves.
-enum Keeping { kOneTile, kUntilItMoves, kWholePass };
+// How long an arranged operand serves. Where room is short, only its image stays, and is arranged for each tile.
+enum Keeping { kOneTile, kAsImage, kUntilItMoves, kWholePass };
 
 // How a scatter adds its runs to what is there.
 enum Adding { kOverwrites, kAddsFloats, kAddsInts };

@@ -21,9 +21,11 @@ struct Result {
 
 class Tile : public Walk {
  public:
-  __aicore__ inline Tile(const Core& core, const PassPlan& pass, const Access* accesses, const Lookup* lookups = nullptr)
+  __aicore__ inline Tile(const Core& core, const PassPlan& pass, const Access* accesses,
+                         const Lookup* lookups = nullptr)
       : Walk(core, pass, accesses, lookups), rows{0, pass.row_length, core.At(pass.row_scratch_at)} {
-    for (const Access* access = loads_; AscendC::GetBlockIdx() < pass.cores && access < stores_ + pass.stores; ++access) {
+    for (const Access* access = loads_; AscendC::GetBlockIdx() < pass.cores && access < stores_ + pass.stores;
+         ++access) {
       if (access->arranging == kByTable || access->arranging == kPositions) FillTable(*access);
     }
   }
@@ -67,7 +69,7 @@ class Tile : public Walk {
     Tensor home = slot;
     if (access->arranging == kFused) {
       Point(home, access->kept_at, pass.total_length);
-    } else if (access->keeping == kOneTile) {
+    } else if (access->keeping <= kAsImage) {
       home = Arrange<Stored>(home, ImageOf(*access), *access, *this);
     } else {
       Point(home, access->kept_at, length);
@@ -123,7 +125,9 @@ class Tile : public Walk {
 
  private:
   template <typename Stored>
-  __aicore__ inline bool Gives(const Result<Stored>& result) const { return Runs(result) && AccessOf(result).is_copied; }
+  __aicore__ inline bool Gives(const Result<Stored>& result) const {
+    return Runs(result) && AccessOf(result).is_copied;
+  }
 
   template <typename T, typename Stored>
   __aicore__ inline bool IsComputedInImage(const Result<Stored>& result) const {
@@ -164,7 +168,7 @@ class Tile : public Walk {
     } else if constexpr (kSame<Stored, bool>) {
       Compare(home, Arrange<uint8_t>(lanes.Scratch(0), image, access, lanes.After(1)), 0.0f, CMPMODE::GT, lanes);
     } else if constexpr (sizeof(Stored) == 4) {
-      if (access.arranging == kDirect && access.keeping == kOneTile && may_stay) {
+      if (access.arranging == kDirect && access.keeping <= kAsImage && may_stay) {
         ++unread_;  // its buffer is in use until the tile ends
         return As<T>(image);
       }
@@ -197,7 +201,7 @@ class Tile : public Walk {
   // From an image of words to a tile.
   __aicore__ inline void Place(const Floats& home, const Floats& image, const Access& access, const Lanes& lanes,
                                uint32_t byte = 0) const {
-    const uint32_t* extents = access.keeping == kOneTile ? extents_ : full_;
+    const uint32_t* extents = access.keeping <= kAsImage ? extents_ : full_;
     const uint32_t inner = pass.inner_axis, outer = pass.outer_axis;
     if (access.arranging == kDirect) {
       Copy(home, image, lanes);

@@ -206,7 +206,7 @@ __aicore__ inline void Where(const Floats& y, const Mask& mask, const Floats& a,
   Barrier();
 }
 
-// From here on, a result must not share memory with an argument.
+// From here on, a result must not share memory with an argument, except that of a cast to a type that is no wider.
 
 // Comparisons take whole repeats. NE is false for NaN, so formulas negate EQ.
 __aicore__ inline void Compare(const Mask& y, const Floats& a, const Floats& b, CMPMODE mode, const Lanes& lanes) {

@@ -1,5 +1,5 @@
-// 64-bit integers, exactly. Copies, sums, comparisons and bit operations take vector calls on the two words, and work in
-// place. The scalar unit computes the rest, one element at a time.
+// 64-bit integers, exactly. Copies, sums, comparisons and bit operations take vector calls on the two words, and work
+// in place. The scalar unit computes the rest, one element at a time.
 #ifndef MSOPGEN_FORMULA_WIDE_H_
 #define MSOPGEN_FORMULA_WIDE_H_
 
