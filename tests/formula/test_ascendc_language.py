@@ -169,6 +169,16 @@ def test_take(operators, chip):
         with pytest.raises(MsopgenError, match="Trap") as failure:
             operators(chip).takes(x, np.array([0, wrong]), axis=0)
         assert "overrun" not in str(failure.value)
+        with pytest.raises(MsopgenError, match="Trap"):
+            operators(chip).takes(x.T.copy(), np.array([0, 5, -6] * 99 + [wrong]), axis=1)
+
+
+def test_a_gather_within_rows_copies_them_whole(operators):
+    rng = np.random.default_rng(9)
+    x, ids = whole((300, 1000), rng, "float16"), rng.integers(-1000, 1000, 777)
+    takes = operators("ascend910b").takes
+    assert_close(takes(x, ids, axis=1), 2 * x[:, ids])
+    assert sum(core.copies + core.scalar_reads for core in takes.executor.counts.cores) < 1000
 
 
 @pytest.mark.parametrize(

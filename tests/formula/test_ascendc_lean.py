@@ -16,7 +16,11 @@ n = d * rstd * gamma
 scale = amax(abs(n), -1) / 127
 q = rint(n / scale[..., None])
 """
-ROTARY = "h = size(x, -1) // 2\ny = x * cos + concatenate([-x[..., h:], x[..., :h]], -1) * sin\nz = x[..., ::2] * x[..., 1::2]"
+ROTARY = """
+h = size(x, -1) // 2
+y = x * cos + concatenate([-x[..., h:], x[..., :h]], -1) * sin
+z = x[..., ::2] * x[..., 1::2]
+"""
 DEFINITIONS = [
     define("Norm", NORM, "a b gamma", "x rstd:float32 scale:float32 q:int8", "float16"),
     define("Softmax", "y = softmax(x, axis)", dtypes="float16", attrs=[attr("axis", "int")]),

@@ -89,8 +89,10 @@ class VariantCode:
             reductions = sum(isinstance(job.by, Reduce) for job in schedule.jobs)
             places = [place for job in schedule.jobs for place in (job.to, *(read.place for read in job.reads))]
             lookups = sum(isinstance(step, Lookup) for place in places for step in place.index)
-            # A reduction that the cores share has a second pass, with one operand and one result.
-            yield Room(len(schedule.jobs) + reductions, len(places) + 2 * reductions, lookups, len(schedule.members))
+            # A reduction that the cores share has a second pass, with two accesses. Indices may take one more.
+            yield Room(
+                len(schedule.jobs) + reductions, len(places) + 2 * reductions + lookups, lookups, len(schedule.members)
+            )
 
     def _single(self, value: Value) -> str:
         if isinstance(value, Constant):

@@ -15,11 +15,11 @@ from msopgen.spelling import ascendc, cpp
 from msopgen.targets.ascendc.inference import Access
 from msopgen.targets.ascendc.ports import ports_of
 
-_MOST_ACCESSES = 80  # the kernel copies its plan to the stack, of which the 310B has 16,000 bytes
-_WORDS = Room(passes=26, accesses=15, lookups=12, members=5)  # for one of each, in msopgen_formula_plan.h
+_MOST_ACCESSES = 72  # the kernel copies its plan to the stack, of which the 310B has 16,000 bytes
+_WORDS = Room(passes=26, accesses=16, lookups=13, members=5)  # for one of each, in msopgen_formula_plan.h
 # In the order in which they must come, each with those that it includes itself.
 _INCLUDES = {
-    **{"lookups": (), "members": (), "waves": ("math",), "division": ("math",), "math": (), "wide": ()},
+    **{"lookups": ("tile",), "members": (), "waves": ("math",), "division": ("math",), "math": (), "wide": ()},
     **{"reduction": ("tile",), "tile": (), "waits": ()},
 }
 

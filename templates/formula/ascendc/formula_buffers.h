@@ -67,7 +67,7 @@ class Buffers {
     Access& access = accesses_[index];
     const bool is_load = index < draft_.loads;
     if (access.arranging == kFused) return;
-    if (is_load && access.lookup == 0) {
+    if (is_load && access.lookup == 0 && access.number < kIdsNumber) {
       bool moves = false, moves_last = false;
       for (size_t axis : walk_) {
         if (tiles_.CountAlong(axis) > 1) moves |= moves_last = Moves(stream, axis);
@@ -82,13 +82,13 @@ class Buffers {
     // Operands that are the same, or interleaved, come in one copy.
     for (size_t other = 0; is_load && other < draft_.loads && access.keeping != kWholePass; ++other) {
       const int64_t shift = ShiftFrom(draft_.streams[other], stream), reach = ShiftFrom(stream, draft_.streams[other]);
-      if (reach > access.overhang) access.overhang = static_cast<uint8_t>(reach);
+      if (reach > access.overhang) access.overhang = static_cast<uint16_t>(reach);
       if (shift > access.shift || (shift == access.shift && other < index && shares_[index] < 0)) {
         access.shift = static_cast<uint8_t>(shift);
         shares_[index] = static_cast<int64_t>(other);
       }
     }
-    access.overhang = static_cast<uint8_t>(access.overhang + access.shift);
+    access.overhang = static_cast<uint16_t>(access.overhang + access.shift);
     Runs(stream, is_load, &access);
     if (shares_[index] >= 0) access.is_copied = false;
   }
@@ -145,7 +145,7 @@ class Buffers {
     access->image_length = static_cast<uint16_t>(std::min(length, 2 * kLongestTile));
 
     const size_t inner = tiles_.order.back(), outer = OuterAxis();
-    const bool is_plain = bytes < 8 && access->overhang == 0;
+    const bool is_plain = bytes < 8 && access->overhang == 0 && !access->picks;
     bool direct = is_plain, by_rows = is_plain && is_load && outer != inner && wanted[outer] % kBlockLanes == 0;
     bool per_row = by_rows;
     for (size_t axis = 0; axis < image.size(); ++axis) {
@@ -219,6 +219,7 @@ class Buffers {
       const int64_t entries =
           i < draft_.loads ? tile : RoundUp(access.image_length * (access.element_bytes == 8 ? 2 : 1), kLanes);
       if (access.arranging == kByTable || access.arranging == kPositions) access.table_at = Take(entries * 4);
+      if (access.picks) access.kept_at = Take(2 * slot * 4);
       if (access.keeping > kAsImage) access.kept_at = Take(stream.words * slot * 4, stream.slot);
       if (stream.is_total)
         access.kept_at = Take((draft_.scans ? 1 : static_cast<int64_t>(kTotals)) * stream.words * total * 4);

@@ -13,6 +13,7 @@ namespace formula {
 const int64_t kBlockBytes = 32;
 const int64_t kBlockLanes = 8;
 const int64_t kLanes = 64;
+const int64_t kIdsNumber = 128;  // added to an operand's number, for the indices that pick from it
 const int64_t kLongestTile = 254 * kLanes;  // an instruction repeats at most 255 times
 
 inline int64_t RoundUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }

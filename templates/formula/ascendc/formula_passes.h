@@ -148,7 +148,9 @@ class Passes : public Places {
         const auto same = [&](const Stream& other) { return other.access.number == operand.number; };
         const auto known = std::find_if(draft->streams.begin(), draft->streams.end(), same);
         if (known != draft->streams.end() && known->strides != load.strides) return false;
-        if (known == draft->streams.end()) draft->streams.push_back(load);
+        if (known != draft->streams.end()) continue;
+        draft->streams.push_back(load);
+        if (load.access.lookup != 0) PickInBuffer(operand, job->dims, position, draft);
       }
       stores.push_back(StoreOf(*job, is_per_row, position, *draft));
       draft->is_serial |= job->to.id_memory != kNoMemory && !(chip_.is_910b && stores.back().words == 1);
@@ -166,6 +168,30 @@ class Passes : public Places {
       if (draft->reduced[axis]) draft->sizes[axis] = 1;
     }
     return !(plan.holds_rows && (reads_statistics || plan.rescaled != 0));
+  }
+
+  // Where neighbours have indices of their own, it is cheaper to copy whole rows and gather from those.
+  MSOPGEN_ONCE void PickInBuffer(const Reading& operand, const Dims& dims, size_t position, Draft* draft) {
+    Stream& load = draft->streams.back();
+    const Memory& ids = memories_[operand.place.id_memory];
+    int64_t each_row = 1, read = 1;
+    for (size_t axis = 0; axis < load.strides.size(); ++axis) {
+      each_row *= load.strides[axis] == 0 ? draft->sizes[axis] : 1;
+      read *= load.id_strides[axis] != 0 ? draft->sizes[axis] : 1;
+    }
+    const Lookup& lookup = load.lookup;
+    const bool is_worth = read > 1 && load.id_strides.back() != 0 && each_row * 32 >= lookup.size;
+    const bool fits = lookup.stride == 1 && lookup.size > 0 && lookup.size <= kLongestTile / 4 && load.words == 1;
+    // All the indices are checked together, so all must be in use.
+    const bool is_plain = read == ids.count && operand.place.ids.offset == 0 && lookup.element_bytes >= 4 &&
+                          lookup.negatives == kCountFromEnd;
+    if (!chip_.is_910b || !is_worth || !fits || !is_plain) return;
+    load.access.picks = true;
+    load.access.overhang = static_cast<uint16_t>(lookup.size - 1);
+    load.lookup.count = ids.count;
+    load.id_strides = Dims(load.strides.size(), 0);
+    const Place indices = In(operand.place.id_memory, operand.place.ids);
+    draft->streams.push_back(StreamOf(kIdsNumber + operand.number, indices, dims, position));
   }
 
   static bool Writes(const Group& group, int64_t memory) {

@@ -35,6 +35,7 @@ struct Access {
   int16_t image_strides[kMaxAxes];
   uint16_t image_length;
   uint16_t origin;  // of a full tile's first element in the image, where a stride is negative
+  uint16_t overhang;  // by which each run is longer, for those that share it or pick from it
   uint16_t image_at;
   uint16_t table_at;
   uint16_t kept_at;  // of an operand that serves several tiles, or of a reduction's totals
@@ -47,7 +48,7 @@ struct Access {
   uint8_t is_copied;  // and not part of another operand's image
   uint8_t is_per_row;
   uint8_t shift;       // of this operand in an image that it shares
-  uint8_t overhang;    // by which each run is longer, for those that share it
+  uint8_t picks;       // its runs are whole rows, from which the indices of the next access choose in the buffer
   uint8_t run_axes;    // a bit for each axis that one run covers
   uint8_t burst_axis;  // along which one copy moves many runs
   uint8_t moving_axes;
@@ -61,6 +62,7 @@ enum Negatives { kAreErrors, kCountFromEnd, kAreLarge };
 struct Lookup {
   int64_t offset;  // of the indices, in bytes
   int64_t strides[kMaxAxes];
+  int64_t count;         // of all the indices
   int64_t size, stride;  // of the axis that they choose from
   uint8_t tensor;
   uint8_t element_bytes;

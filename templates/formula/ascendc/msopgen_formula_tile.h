@@ -27,6 +27,7 @@ class Tile : public Walk {
     for (const Access* access = loads_; AscendC::GetBlockIdx() < pass.cores && access < stores_ + pass.stores;
          ++access) {
       if (access->arranging == kByTable || access->arranging == kPositions) FillTable(*access);
+      if (access->picks) CheckIndices(*access);
     }
   }
 
@@ -66,6 +67,7 @@ class Tile : public Walk {
   __aicore__ inline Tensor Load(const Operand<Stored>& operand, const Tensor& slot) {
     const Access* access = loads_;
     while (access->number != operand.number) ++access;
+    if (access->picks) Aim(*access);
     Tensor home = slot;
     if (access->arranging == kFused) {
       Point(home, access->kept_at, pass.total_length);
@@ -124,6 +126,15 @@ class Tile : public Walk {
   uint32_t result_lanes;  // of its reductions in this tile
 
  private:
+  // These two are in msopgen_formula_lookups.h.
+#ifdef MSOPGEN_FORMULA_LOOKS_UP
+  __aicore__ inline void CheckIndices(const Access& access) const;
+  __aicore__ inline void Aim(const Access& access);
+#else
+  __aicore__ inline void CheckIndices(const Access&) const {}
+  __aicore__ inline void Aim(const Access&) {}
+#endif
+
   template <typename Stored>
   __aicore__ inline bool Gives(const Result<Stored>& result) const {
     return Runs(result) && AccessOf(result).is_copied;
@@ -222,7 +233,7 @@ class Tile : public Walk {
       } while (planes.Next(extents));
     } else {
       const uint32_t bytes = access.element_bytes == 8 ? 8 : 4;
-      Ints table = TableOf(access);
+      Ints table = access.picks ? core.At<int32_t>(access.kept_at) : TableOf(access);
       // At an edge, a run that goes backwards starts nearer to its end.
       if (const int32_t nearer = static_cast<int32_t>((access.origin - OriginOf(access)) * bytes)) {
         Adds(lanes.Scratch<int32_t>(0), table, -nearer, lanes);

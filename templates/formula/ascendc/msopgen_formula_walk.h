@@ -168,6 +168,7 @@ class Walk : public Lanes {
   static constexpr uint32_t kAllAxes = ~0u;
   const Access* const loads_;
   const Access* const stores_;
+  const Lookup* const lookups_;
   uint32_t extents_[kMaxAxes];  // of this tile
   uint32_t full_[kMaxAxes];     // of one that is not at an edge
 
@@ -205,7 +206,6 @@ class Walk : public Lanes {
     return false;
   }
 
-  const Lookup* const lookups_;
   int64_t job_;  // a part of a group
   const int64_t last_job_;
   int64_t step_ = 0, first_step_ = 0, last_step_ = 0;
