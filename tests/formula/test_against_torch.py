@@ -77,4 +77,6 @@ def test_agrees_with_torch(operators, operator, target):
                 tolerance = TOLERANCES.get(got.dtype.name, 0)
                 with np.errstate(all="ignore"):
                     want = want.astype(got.dtype).astype(np.float64)
+                if target == "ascend310p" and not all(np.isfinite(np.asarray(each)).all() for each in (want, *tensors)):
+                    continue  # it has no infinity and no NaN
                 np.testing.assert_allclose(got.astype(np.float64), want, tolerance, tolerance / 10, err_msg=label)
