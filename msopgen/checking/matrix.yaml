@@ -198,6 +198,11 @@
   input_desc: [{name: xs, type: float32, param_type: dynamic}, {name: ids, type: int64}]
   output_desc: [{name: y, type: float32}]
 
+- op: Project
+  compute: y = relu(x @ w)
+  input_desc: [{name: x, type: float16}, {name: w, type: float16}]
+  output_desc: [{name: y, type: float16}]
+
 - op: Rotate
   compute: y = concatenate([x @ exp(angle), x], -1)
   input_desc: [{name: x, type: complex64}, {name: angle, type: complex64}]

@@ -61,6 +61,7 @@ DEFINITIONS = [
            "float32 int64", AXIS),
     define("Longs", LONGS, "a b", "total larger flags:uint8 summed most product", "int64 uint64 uint16 uint32"),
     define("Product", "y = relu(a @ b + 1)", "a b"),
+    define("Linear", "y = x @ swapaxes(w, -1, -2) + sum(x, -1, true)", "x w", dtypes="float16 float32"),
     define("Members", "y = concatenate(xs, axis)\nz = concatenate(xs, axis) * 2", "xs*", "y z", "float16", AXIS),
 ]  # fmt: skip
 SHAPES = [
@@ -236,6 +237,15 @@ def test_matrix_products(operators, chip):
     ]:
         a, b = whole(left, rng, "float32"), whole(right, rng, "float32")
         assert_close(operators(chip).product(a, b), np.maximum(a @ b + 1, 0), label=f"{left} {right}")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_the_cube_multiplies_on_the_910b(operators, dtype):
+    rng, linear = np.random.default_rng(10), operators("ascend910b").linear
+    for left, right in [((1, 5), (1, 5)), ((3, 1, 17, 33), (2, 9, 33)), ((2, 0), (3, 0)), ((300, 200), (515, 200))]:
+        x, w = whole(left, rng, dtype), whole(right, rng, dtype)
+        assert_close(linear(x, w), x.astype(float) @ w.swapaxes(-1, -2) + x.sum(-1, keepdims=True), label=str(left))
+    assert sum(core.vector_elements for core in linear.executor.counts.cores) < 10 * 300 * 515
 
 
 @pytest.mark.parametrize("chip", CHIPS)

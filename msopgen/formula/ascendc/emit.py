@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msopgen.formula import formula_of
 from msopgen.formula.ascendc.allocate import allocate, needs_of
+from msopgen.formula.ascendc.cube import product_in
 from msopgen.formula.ascendc.planning import Planning
 from msopgen.formula.ascendc.schedule import Schedule
 from msopgen.formula.ascendc.select import TYPES, Selection, Statement, Tensor
@@ -23,19 +24,9 @@ from msopgen.model.operator import Operator
 from msopgen.spelling import ascendc, cpp_rules
 
 STORED_TYPES = {**TYPES, DType.BOOL: "bool"}
-_FIELDS = ("head", "passes", "accesses", "lookups", "members")
-_TAKEN = (
-    *TAKEN,
-    *_FIELDS,
-    "tile",
-    "tensors",
-    "given",
-    "Given",
-    "Place",
-    "Places",
-    "Reading",
-    *(f"{p}{n}" for p in ("w", "row") for n in range(64)),
-)
+_FIELDS = ("head", "passes", "accesses", "lookups", "members", "product", "cube")
+_OWN = ("tile", "tensors", "given", "Given", "Place", "Places", "Reading", "Product", "Multiply")
+_TAKEN = (*TAKEN, *_FIELDS, *_OWN, *(f"{start}{slot}" for start in ("w", "row") for slot in range(64)))
 
 
 class Port(NamedTuple):
@@ -75,7 +66,10 @@ class VariantCode:
         self.program = Program(op, [variant], paths, partial(ascendc.identifiers, taken=self._taken))
         self.scalar = ScalarCode(self.program, "planner", access)
         self.schedules = [Schedule(op, path) for path in paths]
-        self.headers: set[str] = set()
+        # The kernel makes its Matmul object before it knows its variant or its path.
+        is_alone = len(paths) == len(formula_of(op).variants) == 1
+        self.product = product_in(op, self.schedules[0]) if is_alone else None
+        self.headers: set[str] = {"product"} if self.product else set()
         self._sent: dict[Value, str] = {}
         self._host: dict[int, list[str]] = {}
         self.kernel = list(along_paths(paths, self._single, self._kernel))
@@ -149,6 +143,8 @@ class VariantCode:
         )
         for job in schedule.jobs:
             planning.give(job, operands, needs_of(job, statements))
+        if self.product:
+            planning.multiply(self.product)
         return planning.lines
 
     def _stored(self, place: Place, dtype: DType) -> str:
@@ -163,7 +159,7 @@ class VariantCode:
         yield "for (uint32_t pass = 0; pass < plan.head.passes; ++pass) {"
         if schedule.may_wait:
             self.headers.add("waits")
-            yield f"  if (plan.head.waits{'' if schedule.members else ' && pass > 0'}) formula::AwaitAllCores();"
+            yield f"  if (plan.head.waits{'' if schedule.members or self.product else ' && pass > 0'}) formula::AwaitAllCores();"
         arguments = "core, plan.passes[pass], plan.accesses" + (", plan.lookups" if looks_up else "")
         yield from indented([f"for (formula::Tile tile({arguments}); tile.Next();) {{", *indented(body), "}"])
         yield "}"

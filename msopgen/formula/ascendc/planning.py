@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from msopgen.formula.ascendc.allocate import Needs
+from msopgen.formula.ascendc.cube import Product
 from msopgen.formula.ascendc.schedule import Schedule
 from msopgen.formula.ascendc.terms import (
     Crop,
@@ -100,6 +101,11 @@ class Planning:
         if job.exp_sum_of:
             code += f".ExpSumOf({self._schedule.jobs.index(job.exp_sum_of)})"
         self.lines.append(code + (".InPlace();" if job.overwrites else ";"))
+
+    def multiply(self, product: Product) -> None:
+        places = ", ".join(self._place(place) for place in (product.job.to, product.left.place, product.right.place))
+        function = f"Multiply<{product.left.is_transposed}, {product.right.is_transposed}>"
+        self.lines.append(f"{function}(planner, context, &plan.product, &plan.cube, {places});")
 
     def _variable(self, kind: str, name: str, code: str) -> str:
         if code not in self._variables:

@@ -38,7 +38,8 @@ def _summary(entry: Entry, context: Context) -> str:
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     words = {word for summary in summaries.values() for word in summary.split()}
-    for name in (*_HOST_HEADERS, *(["formula_rules.h"] if _RULES in words else [])):
+    more = {_RULES: "formula_rules.h", "product": "ascendc/formula_cube.h"}
+    for name in (*_HOST_HEADERS, *(name for word, name in more.items() if word in words)):
         yield context.file(f"op_host/msopgen/{name.rpartition('/')[2]}", f"formula/{name}")
     for name in sorted({*_KERNEL_HEADERS, *words, *(_INCLUDED.get(word, word) for word in words)} - {_RULES}):
         yield context.file(f"op_kernel/msopgen_formula_{name}.h", f"formula/ascendc/msopgen_formula_{name}.h")

@@ -17,10 +17,11 @@ from msopgen.targets.ascendc.ports import ports_of
 
 _MOST_ACCESSES = 72  # the kernel copies its plan to the stack, of which the 310B has 16,000 bytes
 _WORDS = Room(passes=26, accesses=16, lookups=13, members=5)  # for one of each, in msopgen_formula_plan.h
+_PRODUCT_WORDS = 80  # with the cube's own tiling
 # In the order in which they must come, each with those that it includes itself.
 _INCLUDES = {
     **{"lookups": ("tile",), "members": (), "waves": ("math",), "division": ("math",), "math": (), "wide": ()},
-    **{"reduction": ("tile",), "tile": (), "waits": ()},
+    **{"reduction": ("tile",), "tile": (), "product": (), "waits": ()},
 }
 
 
@@ -44,8 +45,10 @@ class Hooks:
         ]
         most = Room(*map(max, zip(*(room for code in self.codes for room in code.rooms), strict=True)))
         self.room = most._replace(passes=max(most.passes, 1), accesses=min(max(most.accesses, 1), _MOST_ACCESSES))
+        self.multiplies = self.codes[0].product is not None
         # With room to spare, so that most changes to the formula leave the tiling data alone.
         words = 1 + len(self.singles) + sum(count * each for count, each in zip(self.room, _WORDS, strict=True))
+        words += _PRODUCT_WORDS if self.multiplies else 0
         self.plan_length = -(-words // 32) * 32
         needed = {header for code in self.codes for header in code.headers}
         needed -= {header for name in needed for header in _INCLUDES.get(name, ())}
@@ -75,6 +78,18 @@ class Hooks:
         return folded(
             [f"GM_ADDR const tensors[] = {{{', '.join(f'{name}_address' for name in self.read)}, workspace}};"]
         )
+
+    @property
+    def product(self) -> str:
+        assert self.codes[0].product is not None
+        _, left, right = self.codes[0].product
+        addresses = f"{self.fields[left.port]}_address, {self.fields[right.port]}_address, workspace"
+        return folded([
+            f"using Product = formula::Product<{self.types[left.port]}, {left.is_transposed}, {right.is_transposed}>;",
+            "typename Product::Cube cube;",
+            "REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), cube, &plan.cube);",
+            f"Product::Run(cube, plan.product, {addresses});",
+        ])  # fmt: skip
 
     @property
     def kernel(self) -> str:

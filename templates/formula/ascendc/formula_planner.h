@@ -52,6 +52,15 @@ class Planner : public Passes {
     return joined;
   }
 
+  // The launch has a cube for each two vector cores, which computes that result, if any. Gives the cores that ask it to.
+  MSOPGEN_ONCE int64_t UseCube(const Place* result, int64_t blocks, int64_t* offset) {
+    has_cube_ = true;
+    if (result == nullptr) return 1;
+    from_cube_ = result->memory;
+    Locate(result->memory, offset);
+    return cores_ = std::min(blocks, chip_.cores);
+  }
+
   // The kernel has room for the lookups of any passes.
   template <size_t kPasses, size_t kAccesses>
   void Finish(PlanHead* head, PassPlan (&passes)[kPasses], Access (&accesses)[kAccesses], Lookup* lookups = nullptr) {
@@ -79,7 +88,7 @@ class Planner : public Passes {
       Fail("with these shapes, its passes have too many tensors");
     if (!node_.Require(error.empty(), error)) return;
 
-    const bool depends = may_wait_ && drafts.size() + has_members_ > 1;
+    const bool depends = may_wait_ && drafts.size() + (has_members_ || from_cube_ != kNoMemory) > 1;
     *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint16_t>(drafts.size()), false};
     accessed = 0;
     for (Draft& draft : drafts) {
@@ -98,7 +107,7 @@ class Planner : public Passes {
       }
     }
     head->waits = depends && cores_ > 1;
-    context_->SetBlockDim(static_cast<uint32_t>(cores_));
+    context_->SetBlockDim(static_cast<uint32_t>(has_cube_ ? CeilDiv(cores_, 2) : cores_));
     const int64_t system = 16 << 20;  // what the kernel skips, even on a chip whose platform reports less
     node_.SetWorkspace(context_, may_wait_ ? static_cast<size_t>(system + workspace_bytes_) : 0);
     if (head->waits) StartTogether(context_, 0);
@@ -129,7 +138,7 @@ class Planner : public Passes {
     Group last;
     size_t last_earliest = 0;
     for (const Job& job : jobs_) {
-      if (!memories_[job.to.memory].is_present || Count(job.to.dims()) == 0) continue;
+      if (!memories_[job.to.memory].is_present || Count(job.to.dims()) == 0 || job.to.memory == from_cube_) continue;
       size_t earliest = 0;
       for (size_t i = 0; i < groups_.size(); ++i) {
         for (const Job* other : groups_[i]) {
@@ -160,7 +169,8 @@ class Planner : public Passes {
   const bool may_wait_;
   std::vector<Job> jobs_;
   int64_t cores_ = 1;
-  bool has_members_ = false;
+  int64_t from_cube_ = kNoMemory;
+  bool has_members_ = false, has_cube_ = false;
 };
 
 }  // namespace formula

@@ -105,6 +105,15 @@ struct MembersPlan {
   uint32_t count, axis, tensor;
 };
 
+// A matrix product that the cube computes before the first pass, in blocks of its result.
+struct ProductPlan {
+  int64_t m, n, k, block_m, block_n;
+  int64_t batches, batch_rank, cores;
+  int64_t batch_sizes[kMaxAxes], left_strides[kMaxAxes], right_strides[kMaxAxes];
+  int64_t left_offset, right_offset;
+  int64_t offset;  // of the result in the workspace, in bytes
+};
+
 struct PlanHead {
   uint32_t buffer_bytes;
   uint16_t passes;
