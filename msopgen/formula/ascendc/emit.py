@@ -159,7 +159,8 @@ class VariantCode:
         yield "for (uint32_t pass = 0; pass < plan.head.passes; ++pass) {"
         if schedule.may_wait:
             self.headers.add("waits")
-            yield f"  if (plan.head.waits{'' if schedule.members or self.product else ' && pass > 0'}) formula::AwaitAllCores();"
+            later = "" if schedule.members or self.product else " && pass > 0"
+            yield f"  if (plan.head.waits{later}) formula::AwaitAllCores();"
         arguments = "core, plan.passes[pass], plan.accesses" + (", plan.lookups" if looks_up else "")
         yield from indented([f"for (formula::Tile tile({arguments}); tile.Next();) {{", *indented(body), "}"])
         yield "}"

@@ -25,7 +25,8 @@ void Multiply(Planner& planner, gert::TilingContext* context, ProductPlan* plan,
   using matmul_tiling::CubeFormat;
   using matmul_tiling::DataType;
   using matmul_tiling::TPosition;
-  if (!planner.error.empty() || context->GetPlatformInfo() == nullptr) return;
+  if (context->GetPlatformInfo() == nullptr) planner.Fail("a matrix product needs to know its chip");
+  if (!planner.error.empty()) return;
   const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
   if (platform.GetSocVersion() != platform_ascendc::SocVersion::ASCEND910B) return;
   const bool takes = IsMatrix(left, kLeftTransposed) && IsMatrix(right, kRightTransposed) && Count(left.dims()) > 0 &&

@@ -52,7 +52,8 @@ class Planner : public Passes {
     return joined;
   }
 
-  // The launch has a cube for each two vector cores, which computes that result, if any. Gives the cores that ask it to.
+  // The launch has a cube for each two vector cores, which computes that result, if any. Gives the cores that ask it
+  // to.
   MSOPGEN_ONCE int64_t UseCube(const Place* result, int64_t blocks, int64_t* offset) {
     has_cube_ = true;
     if (result == nullptr) return 1;

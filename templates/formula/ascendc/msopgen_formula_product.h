@@ -20,7 +20,8 @@ struct Product {
   // Each core has the cube multiply its share of the result's blocks.
   __aicore__ static inline void Run(Cube& cube, const ProductPlan& plan, GM_ADDR left, GM_ADDR right,
                                     GM_ADDR workspace) {
-    const int64_t down = (plan.m + plan.block_m - 1) / plan.block_m, across = (plan.n + plan.block_n - 1) / plan.block_n;
+    const int64_t down = (plan.m + plan.block_m - 1) / plan.block_m,
+                  across = (plan.n + plan.block_n - 1) / plan.block_n;
     const int64_t blocks = plan.batches * down * across, last = Core::Share(blocks, plan.cores, 1);
     for (int64_t block = Core::Share(blocks, plan.cores, 0); block < last; ++block) {
       const int64_t batch = block / (down * across);
