@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from msopgen.formula.dtypes import COMPUTED_IN, INTEGERS, REALS
-from msopgen.formula.nodes import Map, Reduce, Scan, Scatter, Value, function_of
+from msopgen.formula.nodes import Contract, Map, Reduce, Scan, Scatter, Value, function_of
 from msopgen.formula.numpy_moves import Array
 from msopgen.formula.numpy_values import Computed, Plain, wrapped
 from msopgen.model.dtypes import COMPLEX, DType
@@ -83,7 +83,19 @@ class Straying(Precise):
             noise = noise + 1j * self.rng.standard_normal(value.shape, np.float32)
         unit = float(np.finfo(np.float32 if self._is_single(dtype, step) else np.float64).eps)
         offset = noise * (self._scale(step, args, value) * (self.sign * _SPREAD * error * unit))
-        return np.where(np.isfinite(offset), value + (np.trunc(offset) if function_of(step) == "//" else offset), value)
+        value = np.where(
+            np.isfinite(offset), value + (np.trunc(offset) if function_of(step) == "//" else offset), value
+        )
+        if not isinstance(step, Contract | Scatter):
+            return value
+        # These add in their own type, where a term or a partial sum may overflow although the total does not.
+        sizes = [arg if arg.dtype.kind in "iu" else abs(arg) for arg in args]
+        bound = Plain._computed(self, step, sizes)
+        if isinstance(step, Scatter):  # one term after another, so that equal terms round the same way
+            counts = Plain._computed(self, step, [np.zeros(value.shape), args[1], np.ones(())])
+            value = value + np.nan_to_num(noise * (self.sign * unit * bound * counts / 8), posinf=0, neginf=0)
+        overflows = ~np.isfinite(self._as(bound, dtype, step))
+        return np.where(overflows, self.rng.choice([np.nan, np.inf, -np.inf], value.shape), value)
 
     def _scale(self, step: Computed, args: list[Array], value: Array) -> Any:
         """The size that the step's rounding errors go by."""

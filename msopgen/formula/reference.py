@@ -82,13 +82,25 @@ def plain(
     return lambda: [value.astype(wanted[port], copy=False) for port, value in call.results().items()]
 
 
+def into_range(
+    op: Operator, dtypes: Sequence[DType], inputs: Mapping[str, Any], attrs: Mapping[str, Any], free: Collection[str]
+) -> dict[str, Any]:
+    """The inputs, with those named in `free` drawn again where they hold an index that is out of range."""
+    moved = dict(inputs)
+    for _ in (value for value in formula_of(op).values if isinstance(value, Gather | Scatter)):
+        try:
+            InBlocks(op, dtypes, moved, attrs).results()
+            break
+        except OutOfRange as fault:
+            below = _free_below(op, [fault.step.ids], moved, free, "iu")
+            moved |= {name: _as_indices(ids, fault.size) for name, ids in below.items()}
+    return moved
+
+
 def into_domain(
     op: Operator, dtypes: Sequence[DType], inputs: Mapping[str, Any], attrs: Mapping[str, Any], free: Collection[str]
 ) -> dict[str, Any]:
-    """The inputs, with as few of those named in `free` as will do moved to where the formula gives numbers.
-
-    Indices are moved into their axes.
-    """
+    """The inputs, with as few of those named in `free` as will do moved to where the formula gives numbers."""
 
     def faults(candidate: Mapping[str, Any]) -> float:
         try:
@@ -97,28 +109,15 @@ def into_domain(
             return 1.0
         return max((float(np.mean((value != value) | lost)) for value, lost in results if value.size), default=0.0)
 
-    def free_below(roots: Iterable[Value], kinds: str) -> dict[str, Array]:
-        read = (op.inputs[value.port] for value in values_of(roots) if isinstance(value, Input))
-        names = (tensor.name for tensor in read if tensor.name in free and not tensor.dynamic)
-        arrays = {name: np.asarray(inputs[name]) for name in names if inputs.get(name) is not None}
-        return {name: array for name, array in arrays.items() if array.dtype.kind in kinds}
-
-    inputs, values = dict(inputs), formula_of(op).values
-    indices: dict[str, Array] = {}
+    limited = [value for value in formula_of(op).values if value.varies and function_of(value) in _LIMITED]
     try:
-        for _ in (value for value in values if isinstance(value, Gather | Scatter)):
-            try:
-                InBlocks(op, dtypes, inputs, attrs).results()
-                break
-            except OutOfRange as fault:
-                below = free_below([fault.step.ids], "iu")
-                indices |= {name: _as_indices(ids, fault.size) for name, ids in below.items()}
-                inputs |= indices
-        limited = [value for value in values if value.varies and function_of(value) in _LIMITED]
-        movable = {name: array for name, array in free_below(limited, "fiuV").items() if name not in indices}
-        best, least = inputs, faults(inputs) if movable else 0.0
+        best = inputs = into_range(op, dtypes, inputs, attrs, free)
+        ids = (value.ids for value in formula_of(op).values if isinstance(value, Gather | Scatter))
+        indices = _free_below(op, ids, inputs, free, "iu")
+        movable = _free_below(op, limited, inputs, set(free).difference(indices), "fiuV")
+        least = faults(inputs) if movable else 0.0
     except ValueError:
-        return inputs
+        return dict(inputs)
     for move in _MOVES:
         if least <= 0.02:
             break
@@ -129,6 +128,16 @@ def into_domain(
                     del moved[name]
             best, least = {**inputs, **moved}, share
     return best
+
+
+def _free_below(
+    op: Operator, roots: Iterable[Value], inputs: Mapping[str, Any], free: Collection[str], kinds: str
+) -> dict[str, Array]:
+    """The free inputs, of those kinds of NumPy's, that the roots are computed from."""
+    read = (op.inputs[value.port] for value in values_of(roots) if isinstance(value, Input))
+    names = (tensor.name for tensor in read if tensor.name in free and not tensor.dynamic)
+    arrays = {name: np.asarray(inputs[name]) for name in names if inputs.get(name) is not None}
+    return {name: array for name, array in arrays.items() if array.dtype.kind in kinds}
 
 
 def _as_indices(ids: Array, size: int) -> Array:

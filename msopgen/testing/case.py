@@ -168,10 +168,11 @@ class Case:
         seed = f"{self._op.name} {self._dtype_label()}-{self._setup_label()} {kind.name}"
         rng = np.random.default_rng(zlib.crc32(seed.encode()))
         arguments = make_arguments(self._op, self._dtypes, self._setup, self._options.values, rng)
-        if not self._op.compute or kind not in (Kind.ORDINARY, Kind.POSITIVE, Kind.SPREAD):
+        if not self._op.compute:
             return arguments
         drawn = [name for name, spec in self._setup.inputs.items() if isinstance(spec, tuple)]
-        return formula.within_domain(self._op, self._dtypes, arguments, set(drawn).difference(self._options.values))
+        move = formula.within_domain if kind in (Kind.ORDINARY, Kind.POSITIVE, Kind.SPREAD) else formula.within_range
+        return move(self._op, self._dtypes, arguments, set(drawn).difference(self._options.values))
 
     def _needs_shapes(self) -> bool:
         """Whether the reference must say how large the outputs are, as the caller of such an operator does."""

@@ -82,7 +82,7 @@ def _distance(op: Operator, setup: Setup) -> tuple[float, list[Any]]:
     """How far the setup is from fitting, and the numbers and shapes that its unmet conditions speak of."""
     evaluated, distance = evaluation(op, setup), 0.0
     hints: list[Any] = []
-    for condition in (part for requirement in op.requires for part in _conjuncts(requirement.tree)):
+    for condition in (part for tree in _requirements(op) for part in _conjuncts(tree)):
         if miss := _miss(evaluated, condition):
             distance += miss
             hints += _hints(evaluated, condition)
@@ -93,6 +93,15 @@ def _distance(op: Operator, setup: Setup) -> tuple[float, list[Any]]:
             distance += 0.1  # a rule tends to fault because a requirement is unmet, so those weigh more
             hints += _hints(evaluated, op.rule_of(output).tree)
     return distance, hints
+
+
+def _requirements(op: Operator) -> list[Node]:
+    stated = [requirement.tree for requirement in op.requires]
+    if not op.compute:
+        return stated
+    from msopgen.formula.conditions import shape_conditions
+
+    return stated + shape_conditions(op)
 
 
 def _conjuncts(node: Node) -> list[Node]:

@@ -60,17 +60,28 @@ def within_domain(
     return _moved(op, dtypes, arguments, free)
 
 
+def within_range(
+    op: Operator, dtypes: Sequence[DType], arguments: Mapping[str, Any], free: Collection[str]
+) -> dict[str, Any]:
+    """The arguments, with only the indices among the `free` inputs moved."""
+    return _moved(op, dtypes, arguments, free, only_indices=True)
+
+
 def _corner(array: Array) -> Array:
     return array[(slice(_CORNER),) * array.ndim] if array.ndim else array
 
 
 def _moved(
-    op: Operator, dtypes: Sequence[DType], arguments: Mapping[str, Any], free: Collection[str]
+    op: Operator,
+    dtypes: Sequence[DType],
+    arguments: Mapping[str, Any],
+    free: Collection[str],
+    only_indices: bool = False,
 ) -> dict[str, Any]:
-    from msopgen.formula.reference import into_domain
+    from msopgen.formula.reference import into_domain, into_range
 
     try:
-        moved = into_domain(op, dtypes, *by_definition_name(op, arguments), free)
+        moved = (into_range if only_indices else into_domain)(op, dtypes, *by_definition_name(op, arguments), free)
     except ValueError:  # there is no answer for these shapes, which the case itself reports
         return dict(arguments)
     return {**arguments, **{name: moved.get(tensor.name) for name, tensor in host.parameters(op)[0].items()}}

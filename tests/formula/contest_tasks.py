@@ -249,8 +249,8 @@ TASKS = [
     Task(
         define(
             "GluJvp",
-            "_, b = split(x, 2, dim); da, db = split(v, 2, dim)\ny = da * sigmoid(b) + out * db * (1 - sigmoid(b))",
-            "out x v",
+            "_, b = split(x, 2, dim); da, db = split(v, 2, dim)\ny = da * sigmoid(b) + glu_out * db * (1 - sigmoid(b))",
+            "glu_out x v",
             dtypes=FLOATS,
             attrs=DIM,
         ),

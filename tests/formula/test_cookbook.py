@@ -80,11 +80,6 @@ def cookbook(tmp_path_factory):
     return Loader(tmp_path_factory.mktemp("cookbook"), list(RECIPES.values()), ["ascend910b"])
 
 
-@pytest.fixture(scope="module")
-def tasks(tmp_path_factory):
-    return Loader(tmp_path_factory.mktemp("tasks"), [task.definition for task in TASKS], ["ascend910b", "ascend310b"])
-
-
 def filled(given, dtype, rng):
     if isinstance(given, list):
         return [filled(shape, dtype, rng) for shape in given]
@@ -130,5 +125,8 @@ def test_the_cookbook(cookbook, recipe, target):
 
 @pytest.mark.parametrize("target", ["aicpu", "ascend910b", "ascend310b"] if EVERYTHING else ["ascend910b"])
 @pytest.mark.parametrize("turn", range(len(TASKS)), ids=[task.definition["op"] for task in TASKS])
-def test_a_contests_task(tasks, turn, target):
-    compare(tasks(target)[TASKS[turn].definition["op"]], TASKS[turn], turn)
+def test_a_contests_task(tmp_path, turn, target):
+    definition = TASKS[turn].definition
+    if target == "ascend310b" and re.search("take|scatter|xs", definition["compute"]):
+        pytest.skip("the 310B has no lists of tensors, and cannot fail a call for a wrong index")
+    compare(Loader(tmp_path, [definition], [target])(target)[definition["op"]], TASKS[turn], turn)

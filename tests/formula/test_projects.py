@@ -24,6 +24,17 @@ def test_the_example_passes_with_nothing_else_written(tmp_path, flags):
 
 
 @pytest.mark.slow
+def test_cases_find_the_shapes_and_indices_that_a_formula_takes(tmp_path):
+    compute = "y = scatter_add(x, broadcast_to(ids, shape(x)), log(table[:, ids][0]), -1)"
+    run = msopgen_test(
+        generate(tmp_path, define("Lookup", compute, "x ids:int32 table", gradient="auto"), "aicpu"),
+        "-k",
+        "2x3x4x6 or large or gradient",
+    )
+    assert run.returncode == 0 and "refuses large" not in run.stdout, run.stdout
+
+
+@pytest.mark.slow
 def test_the_formula_stays_the_reference_of_a_tuned_kernel(tmp_path):
     root = make_project(tmp_path, EXAMPLES / "formula.yaml")
     tuned = (

@@ -2,6 +2,7 @@
 
 import math
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -54,6 +55,24 @@ def test_inputs_move_into_the_domain_only_where_they_must(tmp_path, compute):
     assert np.array_equal(moved["w"], w)
     assert np.isfinite(call(evaluate, tmp_path, f"y = {compute}", "float32", **moved)[0].value).all()
     assert np.array_equal(call(into_domain, tmp_path, f"y = {compute}", "float32", ["w"], x=x, w=w)["x"], x)
+
+
+def test_indices_are_drawn_within_their_axes(tmp_path):
+    op = read(tmp_path, define("Op", "y = sqrt(x[ids]) + x[0][at]", "x ids:int32 at:int8"))
+    given = {"x": -np.ones((300, 2), "f"), "ids": np.full((900, 1), 1000, "i"), "at": np.int8([5, -9])}
+    moved = into_domain(op, [port.dtypes[0] for port in op.ports], given, {}, list(given))
+    assert moved["x"].min() > 0 and 200 < moved["ids"].max() < 300 and set(moved["at"]) <= {0, 1}
+
+
+def test_a_large_reference_needs_little_more_memory_than_its_result(tmp_path):
+    x = np.random.default_rng(0).normal(size=(700, 1500)).astype(np.float16)
+    tracemalloc.start()
+    (y,) = call(evaluate, tmp_path, "y = softmax(x, 0) * tanh(x) + amax(x, -1, true)", "float16", False, x=x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    e = np.exp(wide := x.astype(float))
+    np.testing.assert_allclose(y.value, e / e.sum(0) * np.tanh(wide) + wide.max(-1, keepdims=True), rtol=1e-6)
+    assert peak < 8 * x.size
 
 
 def test_the_plain_form_gives_the_outputs_dtype(tmp_path):
