@@ -61,3 +61,9 @@ def test_a_source_as_windows_saves_it(tmp_path, capfd, start, ending):
     (source := tmp_path / "加 法.asc").write_bytes(start + PLACES[0].read_bytes().replace(b"\n", ending).rstrip())
     done = run_cli("run", source, PLACES[1])
     assert (done.code, capfd.readouterr().out) == (0, "found 13\n"), done.err
+
+
+def test_the_950s_registers_get_one_error(tmp_path):
+    (tmp_path / "k.asc").write_text('#include "kernel_operator.h"\n__simd_vf__ void f() {}\n')
+    done = run_cli("run", tmp_path / "k.asc", "--chip", "ascend950")
+    assert done.code == 1 and "k.asc:2:1: error[not-emulated]" in done.err, done.err

@@ -25,9 +25,12 @@ from msopgen.host.ascendc.programs import (
     host_flags,
     level_flags,
 )
+from msopgen.host.ascendc.registers import refuse_registers
 from msopgen.host.build.builder import Builder, Progress, Source
 from msopgen.host.build.compiler import Variant, find_compiler
 from msopgen.locations import ACL, EMULATOR, HOST_INCLUDES
+from msopgen.syntax.cpp_file import CppFile
+from msopgen.syntax.text import Source as Text
 
 PRELUDE = ACL / "kernel" / "direct_prelude.h"
 INCLUDES = (ACL / "include", *HOST_INCLUDES, EMULATOR / "api")
@@ -69,6 +72,8 @@ class Compiler:
                     raise
             return self._compile(source, replace(options, flags=[*options.flags, *lenient]))
         except MsopgenError as error:
+            own = CppFile(Text(str(source), _text(source)))
+            refuse_registers(source.name, [own], chips.named(self.chip_name(options)).series)
             raise explained(error, is_the_users) from None
 
     def kernels(self, source: Path, options: Options) -> list[Kernel]:
