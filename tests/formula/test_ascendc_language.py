@@ -61,6 +61,8 @@ DEFINITIONS = [
            "float32 int64", AXIS),
     define("Longs", LONGS, "a b", "total larger flags:uint8 summed most product", "int64 uint64 uint16 uint32"),
     define("Product", "y = relu(a @ b + 1)", "a b"),
+    define("Turn", "y = m[::-1]\nm = m + 1\nv = v[::-1]", "m v", "m v y"),
+    define("Edge", "y = concatenate([x, x[..., :1]], -1)"),
     define("Linear", "y = x @ swapaxes(w, -1, -2) + sum(x, -1, true)", "x w", dtypes="float16 float32"),
     define("Members", "y = concatenate(xs, axis)\nz = concatenate(xs, axis) * 2", "xs*", "y z", "float16", AXIS),
 ]  # fmt: skip
@@ -246,6 +248,16 @@ def test_the_cube_multiplies_on_the_910b(operators, dtype):
         x, w = whole(left, rng, dtype), whole(right, rng, dtype)
         assert_close(linear(x, w), x.astype(float) @ w.swapaxes(-1, -2) + x.sum(-1, keepdims=True), label=str(left))
     assert sum(core.vector_elements for core in linear.executor.counts.cores) < 10 * 300 * 515
+
+
+def test_an_input_changes_only_after_its_views_are_read(operators):
+    m, v = whole((2, 300, 257), np.random.default_rng(11), "float32")
+    compare(operators("ascend910b").turn(m.copy(), v.copy()), (m + 1, v[::-1], m[::-1]), "turn")
+
+
+def test_a_short_part_does_not_overwrite_its_neighbour_on_the_310p(operators):
+    x = whole((300, 257), np.random.default_rng(12), "float32")
+    assert_close(operators("ascend310p").edge(x), np.concatenate([x, x[:, :1]], -1))
 
 
 @pytest.mark.parametrize("chip", CHIPS)

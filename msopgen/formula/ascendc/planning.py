@@ -100,7 +100,9 @@ class Planning:
             code += ".Counts()"
         if job.exp_sum_of:
             code += f".ExpSumOf({self._schedule.jobs.index(job.exp_sum_of)})"
-        self.lines.append(code + (".InPlace();" if job.overwrites else ";"))
+        if job.overwrites:
+            code += f".InPlace({'/*after_all=*/true' if self._schedule.overwrites_apart else ''})"
+        self.lines.append(f"{code};")
 
     def multiply(self, product: Product) -> None:
         places = ", ".join(self._place(place) for place in (product.job.to, product.left.place, product.right.place))

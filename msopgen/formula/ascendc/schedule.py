@@ -105,16 +105,19 @@ class Schedule:
     def _overwrite(self, results: list[tuple[int, Value]]) -> None:
         """Inputs change in one pass, in which each element may read only its own old value."""
         names = {self._op.ports[port].name for port, _ in results}
-        jobs = [
-            Job(self._op.ports[port].name, Place(Output(port, value)), self._term(value, ())) for port, value in results
-        ]
-        for job, (_, value) in zip(jobs, results, strict=True):
-            places = [
-                place for read in job.reads for place in _places(read.place) if place.index or place is not read.place
-            ]
-            if any(isinstance(p.source, Input) and self._op.inputs[p.source.port].name in names for p in places):
-                job.term = self._read(value, (), copied=True)
-            job.overwrites = True
+
+        def reads_others(job: Job) -> bool:
+            own = [job.to, *(read.place for read in job.reads)]
+            ids = [step.ids for place in own for step in place.index if isinstance(step, Lookup)]
+            sources = [place.source for place in (*ids, *(place for place in own if place.index))]
+            return any(isinstance(each, Input) and self._op.inputs[each.port].name in names for each in sources)
+
+        jobs = []
+        for port, value in results:
+            jobs.append(Job(self._op.ports[port].name, Place(Output(port, value)), self._term(value, ()), None, True))
+            if reads_others(jobs[-1]):
+                jobs[-1].term = self._read(value, (), copied=True)
+        self.overwrites_apart = any(map(reads_others, self.jobs))  # and so in a pass of their own
         self.jobs += jobs
 
     def _store(self, name: str, value: Value, to: Place) -> None:
@@ -309,10 +312,6 @@ def _reshapes(value: Load) -> bool:
 
 def _starts_like(index: Index) -> bool:
     return isinstance(index[0], Like) and not index[0].reshapes
-
-
-def _places(place: Place) -> list[Place]:
-    return [place, *(step.ids for step in place.index if isinstance(step, Lookup))]
 
 
 def _is_exp_sum(job: Job, maximum: Job) -> bool:

@@ -154,6 +154,8 @@ class Widths:
         elif name in ("+", "-", "*") and isinstance(value, Map):
             ends = [a + b if name == "+" else a - b if name == "-" else a * b for a in known[0] for b in known[1]]
             return min(ends), max(ends)
+        elif name == "%" and not isinstance(value.args[1], Constant) and not _within(known[0], range_of(DType.INT32)):
+            return None  # in a step of 64 bits, nothing checks that a single divisor is small
         elif name in ("neg", "abs", "sign", "//", "%", "quotient") and isinstance(value, Map):
             most = max(map(abs, known[-1] if name == "%" else known[0])) - (name == "%")
             return -most, most

@@ -279,7 +279,8 @@ class Buffers {
     plan_.pitch = static_cast<uint16_t>(tiles_.pitch);
     // With too few groups, the cores share their terms, and another pass combines the parts.
     const bool may_part = chip_.is_910b && !draft_.scans && !plan_.combines && plan_.steps > 2;
-    const int64_t cores = draft_.is_serial || has_short_runs_ ? 1 : chip_.cores;
+    draft_.is_serial |= has_short_runs_;
+    const int64_t cores = draft_.is_serial ? 1 : chip_.cores;
     const int64_t parts =
         plan_.groups * 3 >= cores * 2 ? 1 : std::min(plan_.steps, std::max<int64_t>(cores / plan_.groups, 2));
     plan_.parts = static_cast<int32_t>(may_part ? parts : 1);

@@ -23,13 +23,13 @@ struct Job {
   Job& ExpSumOf(int64_t result) { return maximum = result, *this; }
   Job& Along(int64_t axis) { return scans = true, scan_axis = axis, *this; }
   Job& Counts() { return counts = true, *this; }
-  Job& InPlace() { return overwrites = true, *this; }
+  Job& InPlace(bool after_all = false) { return overwrites = true, is_apart = after_all, *this; }
 
   int64_t number;
   Place to;
   std::vector<Reading> operands;
   Needs needs;
-  bool of_statistics, has_instruction, scans, counts, overwrites;
+  bool of_statistics, has_instruction, scans, counts, overwrites, is_apart;
   int64_t maximum, scan_axis;
   Dims dims, reduced;  // of its terms
 };

@@ -28,7 +28,7 @@ class Planner : public Passes {
 
   // In the order in which they can be computed.
   MSOPGEN_ONCE Job& Give(int64_t number, const Place& to, const std::vector<Reading>& operands, const Needs& needs) {
-    jobs_.push_back(Job{number, to, operands, needs, false, false, false, false, false, -1, 0, {}, {}});
+    jobs_.push_back(Job{number, to, operands, needs, false, false, false, false, false, false, -1, 0, {}, {}});
     return jobs_.back();
   }
 
@@ -90,10 +90,12 @@ class Planner : public Passes {
     if (!node_.Require(error.empty(), error)) return;
 
     const bool depends = may_wait_ && drafts.size() + (has_members_ || from_cube_ != kNoMemory) > 1;
+    // The 310P merges a short run with its neighbours, which another pass may write.
+    const bool is_serial = std::any_of(drafts.begin(), drafts.end(), [](const Draft& each) { return each.is_serial; });
     *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint16_t>(drafts.size()), false};
     accessed = 0;
     for (Draft& draft : drafts) {
-      if (depends && !chip_.is_910b) draft.plan.cores = 1;
+      if ((depends || is_serial) && !chip_.is_910b) draft.plan.cores = 1;
       cores_ = std::max<int64_t>(cores_, draft.plan.cores);
       draft.plan.first_access = static_cast<uint16_t>(accessed);
       draft.plan.loads = static_cast<uint16_t>(draft.loads);
@@ -147,6 +149,7 @@ class Planner : public Passes {
           if (other->to.memory == job.to.memory && job.to.id_memory != kNoMemory) earliest = i + 1;
         }
       }
+      if (job.is_apart) earliest = groups_.size();
       if (job.overwrites) last.push_back(&job), last_earliest = std::max(last_earliest, earliest);
       if (!job.overwrites) Assign(Group{&job}, earliest);
     }
