@@ -57,8 +57,12 @@ def test_random_formulas_agree_with_autograd(tmp_path, seed, compiled):
     from tests.formula.in_torch import WITHOUT
 
     definition, calls = random_operator(seed, 10, WITHOUT, floats=50)
+    # So that every formula has a gradient.
+    definition["compute"] += "\nz = a * c"
+    definition["output_desc"].append(port("z", "float32"))
     root, forward, backward = with_gradient(tmp_path, definition)
     for call in calls:
+        call.outputs.append(call.inputs["a"])
         compare(forward, msopgen.load(root)[backward.name] if compiled else in_numpy(backward), *call)
 
 
