@@ -3,7 +3,7 @@
 import pytest
 
 from msopgen.formula.ascendc.library import body_of
-from msopgen.formula.ascendc.terms import Output
+from msopgen.formula.ascendc.terms import listing
 from msopgen.model.dtypes import DType
 from msopgen.targets.formula.ascendc_hooks import Hooks
 from tests.formula.support import define, generate, read
@@ -17,12 +17,16 @@ def jobs_of(tmp_path, *arguments, **keys):
 
 
 def test_views_and_joins_move_onto_the_inputs(tmp_path):
-    compute = "h = size(x, -1) // 2\ny = x * w + concatenate([-x[..., h:], x[..., :h]], -1)[::1][None][0] * 0"
-    assert not all(isinstance(job.to.source, Output) for job in jobs_of(tmp_path, compute, "x w"))
-    halves = jobs_of(tmp_path, compute.replace("[::1][None][0]", ""), "x w")
-    assert [type(job.to.source) for job in halves] == [Output, Output]
-    (turned,) = jobs_of(tmp_path, "y = exp(transpose(x + w, [1, 0]))[::2]", "x w")
-    assert [len(operand.place.index) for operand in turned.reads] == [3, 3]
+    halves = jobs_of(tmp_path, "y = w * concatenate([-x[..., 4:], x[..., :4]], -1)", "x w")
+    assert listing(halves).splitlines() == [
+        "y_0[Part] = *(w[Like, Part], neg(x[Span]))",
+        "y_1[Part] = *(w[Like, Part], x[Span])",
+    ]
+    turned = jobs_of(tmp_path, "y = exp(transpose(x + sum(w, 0), [1, 0]))[::2]", "x w")
+    assert listing(turned).splitlines() == [
+        "w_sum = sum of w",
+        "y = exp(+(x[Like, Transpose, Span], w_sum[Like, Transpose, Span]))",
+    ]
 
 
 def test_only_a_softmax_follows_its_maximum(tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from msopgen.formula.functions import Function
-from msopgen.formula.nodes import Gather, Join, Reduce, Scan, Scatter, Value, View
+from msopgen.formula.nodes import Constant, Gather, Join, Reduce, Scan, Scatter, Value, View, assert_never
 from msopgen.model.dtypes import DType
 
 
@@ -130,6 +130,29 @@ class Job:
     @property
     def reads(self) -> list[Read]:
         return [term for term in terms_of(self.term) if isinstance(term, Read)]
+
+
+def listing(jobs: list[Job]) -> str:
+    """A line for each job, with the kinds of step in each index."""
+
+    def indexed(name: str, place: Place) -> str:
+        return name + (f"[{', '.join(type(step).__name__ for step in place.index)}]" if place.index else "")
+
+    def text(term: Term) -> str:
+        match term:
+            case Read():
+                return indexed(term.name, term.place)
+            case Call():
+                return f"{term.function.name if term.function else term.type.value}({', '.join(map(text, term.args))})"
+            case Single():
+                return str(term.value.value) if isinstance(term.value, Constant) else term.value.name or "single"
+            case _:
+                assert_never(term)
+
+    def line(job: Job) -> str:
+        return f"{indexed(job.name, job.to)} = {f'{job.by.function.name} of ' if job.by else ''}{text(job.term)}"
+
+    return "\n".join(map(line, jobs))
 
 
 def terms_of(root: Term) -> list[Term]:

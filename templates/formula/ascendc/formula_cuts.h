@@ -115,9 +115,9 @@ class Tiles {
     if (folding != kNoFolding) Grow(folded, capacity, /*even_if_reduced=*/true);
     for (size_t i = 0; i < draft_.loads && folding == kNoFolding; ++i) {
       // A transposed operand needs long runs along another axis.
-      const Dims& strides = draft_.streams[i].strides;
-      const size_t own = std::find(strides.begin(), strides.end(), 1) - strides.begin();
-      if (own >= last_ || std::abs(strides[last_]) < kBlockLanes || !draft_.streams[i].access.is_copied) continue;
+      const Dims& steps = draft_.streams[i].strides;
+      const size_t own = std::find(steps.begin(), steps.end(), 1) - steps.begin();
+      if (own >= last_ || std::abs(steps[last_]) < kBlockLanes || !draft_.streams[i].access.is_copied) continue;
       Grow(last_, kLanes);
       Grow(own, capacity);
     }
