@@ -8,6 +8,7 @@ import pytest
 
 import msopgen
 from msopgen.checking import check
+from msopgen.cli import main
 from msopgen.host.ascendc.backend import Emulator
 from msopgen.host.ascendc.programs import host_flags
 from msopgen.host.backend import Conditions
@@ -106,3 +107,11 @@ def test_what_only_the_950_has_is_not_emulated(copy):
     kernel.write_text(kernel.read_text().replace("Adds(", call))
     with pytest.raises(msopgen.MsopgenError, match=r"not-emulated.*Add on int64 is not emulated"):
         msopgen.load(copy, chip="ascend950")["Scale"](X, X)
+
+
+def test_a_formula_runs_on_the_950(tmp_path):
+    ports = "input_desc: [{name: x, type: float32}], output_desc: [{name: y, type: float32}]"
+    (tmp_path / "op.yaml").write_text(f'{{op: Share, {ports}, compute: "y = x / sum(x, -1, true)"}}')
+    with pytest.raises(SystemExit, match="0"):
+        main(["gen", "-i", f"{tmp_path}/op.yaml", "-c", "ai_core-ascend950", "-lan", "cpp", "-out", f"{tmp_path}/p"])
+    np.testing.assert_allclose(msopgen.load(tmp_path / "p")["Share"](X), X / X.sum(-1, keepdims=True), rtol=1e-6)
