@@ -48,6 +48,8 @@ class Planner:
         self.settings_changed = state.settings not in (None, settings_yaml(project.settings))
         # Ascend C formulas without a summary were generated for shared headers that today's replace.
         self.settings_changed |= any(each.get("formula.ascendc") == "" for each in facts.values())
+        # So were those for AI CPU whose summary does not name the header of stages.
+        self.settings_changed |= any("stages" not in each.get("formula.aicpu", "stages") for each in facts.values())
         self.done: set[str] = set()
         self.entries: list[Entry] = []  # those that have been planned
         self._paths: list[str] = []  # of the files of those entries

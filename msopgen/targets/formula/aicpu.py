@@ -234,12 +234,12 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
 
 def _summary(entry: Entry, context: Context) -> str:
     header = _header(entry.op)
-    return " ".join([*header.includes, *([_RULES] if header.code.uses_rules else [])])
+    return " ".join(["stages", *header.includes, *([_RULES] if header.code.uses_rules else [])])
 
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     words = {word for summary in summaries.values() for word in summary.split()}
-    own = {"tiles", "stages", "program"} | words - {_RULES}
+    own = {"tiles", "program"} | words - {_RULES}
     names = ["formula_math.h", "formula_layout.h", *(f"aicpu/formula_{word}.h" for word in sorted(own))]
     if _RULES in words:
         names.append("formula_rules.h")
