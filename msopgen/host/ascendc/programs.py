@@ -38,6 +38,7 @@ _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
 _FOR_CUBE = (kinds.CUBE_MACRO, "-fno-gnu-unique")
+_MATMUL_HEADER = re.compile(r"matmul|kernel_api")
 _LIBRARIES = ("-pthread", "-ldl")
 _REMEDIES = {
     r"'(acl(rt|mdl|op|prof|nn)?[A-Z]\w+)' (was not declared|does not name)": (
@@ -90,7 +91,10 @@ def alias_headers(names: Collection[str], *, of_host: bool = False) -> dict[str,
     """Those of the names that are the toolkit's, each with its text. For a kernel, kernel_operator.h has all."""
     folder, text = (STANDIN, '#include "tiling/tiling_api.h"\n') if of_host else (EMULATOR / "api", "")
     patterns = [line for line in (folder / "aliases.txt").read_text("utf-8").splitlines() if not line.startswith("#")]
-    return {name: text for name in names if any(fnmatch(name, pattern) for pattern in patterns)}
+    known = [name for name in names if any(fnmatch(name, pattern) for pattern in patterns)]
+    return {
+        name: text or ('#include "emulated/matmul_names.h"\n' if _MATMUL_HEADER.search(name) else "") for name in known
+    }
 
 
 def explained(error: MsopgenError, owns: Callable[[str], bool]) -> MsopgenError:

@@ -1,5 +1,6 @@
 // The Matmul object, for test_matmul.py. p has a TCubeTiling's fields, and then each kernel's own numbers.
 #include "common.h"
+#include "emulated/matmul_names.h"
 
 extern thread_local bool is_cube;
 using tiling::TCubeTiling;

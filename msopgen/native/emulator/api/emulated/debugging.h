@@ -39,6 +39,23 @@ MSOPGEN_API void DumpTensor(const GlobalTensor<T>& tensor, uint32_t label, uint3
                             const ShapeInfo& shape = {}) {
   emu::Dump(MSOPGEN_OP(DumpTensor), LocalTensor<T>().Use(), &tensor.global_, label, count, shape);
 }
+// The same by address.
+template <typename T>
+MSOPGEN_API void asc_dump_gm(const T* address, uint32_t label, uint32_t count) {
+  const emu::Global start = emu::Locate(address);
+  emu::Dump(MSOPGEN_OP(DumpTensor), LocalTensor<T>().Use(), &start, label, count, {});
+}
+#define MSOPGEN_DUMP_FROM(name, space)                                                                          \
+  template <typename T>                                                                                         \
+  MSOPGEN_API void name(const T* address, uint32_t label, uint32_t count) {                                     \
+    const emu::Op op = MSOPGEN_OP(DumpTensor);                                                                  \
+    const uint64_t at = reinterpret_cast<uintptr_t>(address);                                                   \
+    emu::Dump(op, emu::AtAddress(op, at, emu::kTypeOf<T>, emu::kBitsOf<T>, space), nullptr, label, count, {}); \
+  }
+MSOPGEN_DUMP_FROM(asc_dump_ubuf, Hardware::UB)
+MSOPGEN_DUMP_FROM(asc_dump_l1buf, Hardware::L1)
+MSOPGEN_DUMP_FROM(asc_dump_cbuf, Hardware::L0C)
+#undef MSOPGEN_DUMP_FROM
 template <typename T>
 MSOPGEN_API void DumpAccChkPoint(const LocalTensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count) {
   emu::Dump(MSOPGEN_OP(DumpTensor), tensor[offset].Use(), nullptr, label, count, {});
@@ -50,6 +67,8 @@ MSOPGEN_API void DumpAccChkPoint(const GlobalTensor<T>& tensor, uint32_t label, 
 }
 
 }  // namespace AscendC
+
+using AscendC::asc_dump_cbuf, AscendC::asc_dump_gm, AscendC::asc_dump_l1buf, AscendC::asc_dump_ubuf;
 
 using AscendC::printf;
 using AscendC::PRINTF;

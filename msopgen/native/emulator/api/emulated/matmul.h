@@ -168,7 +168,7 @@ MSOPGEN_API void RegisterMatmuls(const void* workspace, Arguments&&... arguments
 
 }  // namespace emu
 
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
+template <class A, class B, class C, class Bias = C, const auto& config = emu::CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 class MatmulImpl : public emu::MatmulBase {
   using Chosen = Policy<config, MatmulImpl, A, B, C, Bias>;
@@ -257,7 +257,7 @@ class MatmulImpl : public emu::MatmulBase {
 };
 
 // On a vector core it stands for the client and its server together.
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
+template <class A, class B, class C, class Bias = C, const auto& config = emu::CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 using Matmul = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
 

@@ -5,6 +5,9 @@
 #include "../../../cann/ascendc/kernel_tiling/library_structs.h"
 #include "core.h"
 
+// Kernels see these through matmul_names.h.
+namespace AscendC::emu::matmul_names {
+
 enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, COLUMN_MAJOR, ROW_MAJOR = ND };
 enum class LayoutMode { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
 enum class BatchMode { NONE, BATCH_LESS_THAN_L1, BATCH_LARGE_THAN_L1, SINGLE_LARGE_THAN_L1 };
@@ -93,25 +96,23 @@ constexpr MatmulConfig GetNormalConfig(bool longRows = false, bool batchLoop = f
   return GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulBatchParams{batchLoop, mode},
                                                     MatmulFuncParams{longRows, false, false, false, 0, order, schedule});
 }
-namespace AscendC::emu {
 template <MatmulConfigMode mode>
 constexpr MatmulConfig PlainConfig(bool long_rows, bool batch_loop) {
   MatmulConfig config = GetMMConfig<mode>();
   config.intrinsicsCheck = long_rows, config.isNBatch = batch_loop;
   return config;
 }
-}  // namespace AscendC::emu
 template <typename... Others>
 constexpr MatmulConfig GetMDLConfig(bool longRows = false, bool batchLoop = false, Others...) {
-  return AscendC::emu::PlainConfig<MatmulConfigMode::CONFIG_MDL>(longRows, batchLoop);
+  return PlainConfig<MatmulConfigMode::CONFIG_MDL>(longRows, batchLoop);
 }
 template <typename... Others>
 constexpr MatmulConfig GetSpecialMDLConfig(bool longRows = false, bool batchLoop = false, Others...) {
-  return AscendC::emu::PlainConfig<MatmulConfigMode::CONFIG_SPECIALMDL>(longRows, batchLoop);
+  return PlainConfig<MatmulConfigMode::CONFIG_SPECIALMDL>(longRows, batchLoop);
 }
 template <typename... Others>
 constexpr MatmulConfig GetIBShareNormConfig(bool longRows = false, bool batchLoop = false, Others...) {
-  return AscendC::emu::PlainConfig<MatmulConfigMode::CONFIG_IBSHARE>(longRows, batchLoop);
+  return PlainConfig<MatmulConfigMode::CONFIG_IBSHARE>(longRows, batchLoop);
 }
 constexpr MatmulConfig GetBasicConfig(uint32_t m, uint32_t n, uint32_t k, bool longRows = false, bool batchLoop = false,
                                       BatchMode mode = BatchMode::BATCH_LESS_THAN_L1) {
@@ -130,29 +131,30 @@ struct MatmulApiStaticTiling {
   MatmulConfig cfg = CFG_NORM;
 };
 
+}  // namespace AscendC::emu::matmul_names
+
 namespace AscendC {
 
-using ::CubeFormat;
-using ::LayoutMode;
-using ::MatmulApiStaticTiling;
-using ::MatmulConfig;
+namespace emu {
+using namespace matmul_names;
+}
 
-template <TPosition position, CubeFormat order, typename Element, bool transposed = false,
-          LayoutMode batches = LayoutMode::NONE, bool shared = false, TPosition source = TPosition::GM>
+template <TPosition position, emu::CubeFormat order, typename Element, bool transposed = false,
+          emu::LayoutMode batches = emu::LayoutMode::NONE, bool shared = false, TPosition source = TPosition::GM>
 struct MatmulType {
   using T = Element;
   static constexpr TPosition pos = position, srcPos = source;
-  static constexpr CubeFormat format = order;
+  static constexpr emu::CubeFormat format = order;
   static constexpr bool isTrans = transposed, ibShare = shared;
-  static constexpr LayoutMode layout = batches;
+  static constexpr emu::LayoutMode layout = batches;
 };
-template <TPosition position, TPosition indices, CubeFormat order, typename Element, bool transposed = false,
-          LayoutMode batches = LayoutMode::NONE, bool shared = false>
+template <TPosition position, TPosition indices, emu::CubeFormat order, typename Element, bool transposed = false,
+          emu::LayoutMode batches = emu::LayoutMode::NONE, bool shared = false>
 struct SparseMatmulType : MatmulType<position, order, Element, transposed, batches, shared> {};
 
 template <class A, class B, class C, class Bias>
-constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t = 0) {
-  MatmulApiStaticTiling tiling;
+constexpr emu::MatmulApiStaticTiling GetMatmulApiTiling(const emu::MatmulConfig& config, int32_t = 0) {
+  emu::MatmulApiStaticTiling tiling;
   tiling.cfg = config;
   if (config.basicM) tiling.baseM = config.basicM, tiling.baseN = config.basicN, tiling.baseK = config.basicK;
   if (!config.singleCoreM) return tiling;

@@ -73,9 +73,12 @@ void CheckTransposition(Op op, const Object& object, Side side) {
   const uint32_t hints = object.tiling.mxTypePara;
   const bool is_known = (hints & ~3u) == tiling::kTranspositionsMark, on_host = is_known ? hints >> side & 1 : transposed;
   if (transposed && side == kA && kind.type == Type::kInt4) Stop(Check::kUnsupportedType, op.site, "Matmul does not transpose an A of int4");
-  if (transposed ? kind.may_transpose && (on_host || BitsOf(kind.type) == 16) : BitsOf(kind.type) == 16 || !(kind.may_transpose || on_host)) return;
+  const bool may_vary = BitsOf(kind.type) == 16 && kind.may_transpose;
+  if (may_vary || (transposed == kind.may_transpose && transposed == on_host) || (BitsOf(kind.type) == 16 && !transposed)) return;
+  // Published kernels whose call agrees only with the host are recorded as right on a device.
+  const bool is_wrong = transposed && !(is_known && on_host);
   const auto word = [](bool value) { return value ? "true" : "false"; };
-  Report(Check::kMatmulMisuse, transposed ? Severity::kError : Severity::kWarning, op.site,
+  Report(Check::kMatmulMisuse, is_wrong ? Severity::kError : Severity::kWarning, op.site,
          "%s is told %s for the transposition, its MatmulType %s%s%s", NameOf(op), word(transposed), word(kind.may_transpose),
          is_known ? ", and the host's tiling " : "", is_known ? word(on_host) : "")
       .finding.remedy = "make the call's flag, MatmulType's ISTRANS and the last argument of SetAType or SetBType agree";
