@@ -1,0 +1,209 @@
+"""Why a kernel is slower than it need be. Most gains come from a replay in which that one fault is mended."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from msopgen.diagnostics import Place
+from msopgen.host.ascendc.messages import Action, Form, Pipeline, Role
+from msopgen.host.ascendc.replay_messages import Cost, Deed, Scenario
+from msopgen.host.calls.request import Array
+from msopgen.timing import banks
+from msopgen.timing import constants as c
+from msopgen.timing.costs import REPEAT_BITS, arithmetic, bits_of, global_side
+from msopgen.timing.library import RECIPES
+from msopgen.timing.model import Model
+
+_LEAST_GAIN = 0.03
+_GOOD_COPY, _GOOD_REPEATS = 16384, 32  # from these sizes on, the fixed costs are small
+_LANES = 64
+
+
+class Verdict(NamedTuple):
+    code: str
+    message: str
+    remedy: str
+    place: Place | None
+    gain: float  # the share of the time that would go
+
+
+class _Suspicion(NamedTuple):
+    code: str
+    message: str  # with {at} for the line
+    remedy: str
+    form: int | None
+    mended: Scenario | float  # or the time that it would take
+
+
+def verdicts(model: Model) -> list[Verdict]:
+    """The largest gain first."""
+    finders = (_rereads, _small_copies, _addresses, _conflicts, _short_calls, _scalars, _no_overlap, _cores)
+    found = [each for find in finders for each in find(model)]
+    scenarios = [each.mended for each in found if isinstance(each.mended, Scenario)]
+    runs = iter(model.replay(scenarios) if scenarios else ())
+    given = []
+    for code, message, remedy, form, mended in found:
+        time = next(runs).microseconds if isinstance(mended, Scenario) else mended
+        place = None if form is None else model.places[form]
+        if (gain := 1 - max(time, model.floor) / model.run.microseconds) >= _LEAST_GAIN:
+            given.append(Verdict(code, message.replace("{at}", f" at line {place.line}" if place else ""), remedy, place, gain))
+    return sorted(given, key=lambda verdict: -verdict.gain)
+
+
+def _worst(model: Model, chosen: Sequence[int], times: Array | None = None) -> int | None:
+    """The costliest of some forms, if together they matter."""
+    times = model.run.busy if times is None else times
+    matters = sum(times[form] for form in chosen) > _LEAST_GAIN * (model.run.ends - model.run.starts)[model.working].sum()
+    return max(chosen, key=lambda form: times[form]) if matters else None
+
+
+def _where(model: Model, test: Callable[[Form, Cost], object]) -> list[int]:
+    return [number for number, pair in enumerate(zip(model.forms, model.scenario.costs, strict=True)) if test(*pair)]
+
+
+def _with(model: Model, chosen: Sequence[int], mend: Callable[[Form, Cost], Cost]) -> Scenario:
+    costs = list(model.scenario.costs)
+    for number in chosen:
+        costs[number] = mend(model.forms[number], costs[number])
+    return replace(model.scenario, costs=costs)
+
+
+def _fixed_part(cost: Cost, share: float) -> Cost:
+    return replace(cost, issue=cost.issue * share, latency=cost.latency * share, miss_latency=cost.miss_latency * share)
+
+
+def _rereads(model: Model) -> Iterator[_Suspicion]:
+    """The cube must read its factors again, and each core needs its own copy of a small tensor."""
+    for number, extent in enumerate(model.recording.extents):
+        moved, needed = model.moved[number, 0], model.needed[number, 0]
+        is_shared = needed * model.blocks >= moved and needed < model.chip.buffer
+        if extent.role is Role.TILING or not needed or moved < 1.2 * needed or is_shared or model.recording.cubes:
+            continue
+        loads = [
+            index
+            for index in _where(model, lambda _, cost: cost.deed is Deed.TRANSFER and not cost.writes)
+            if (side := global_side(model.forms[index])) and side.place == number
+        ]
+        if (worst := _worst(model, loads)) is None:
+            continue
+        share = needed / moved
+
+        def once(_: Form, cost: Cost, share: float = share) -> Cost:
+            return replace(_fixed_part(cost, share), busy=cost.busy * share, weight=share)
+
+        name = extent.name.partition("`")[2].rstrip("`") or extent.name
+        remedy = "keep it in the Unified Buffer between the passes, or join them"
+        yield _Suspicion("reread", f"{name} is read {1 / share:.1f} times, most{{at}}", remedy, worst, _with(model, loads, once))
+
+
+def _small_copies(model: Model) -> Iterator[_Suspicion]:
+    def size(cost: Cost) -> int:
+        is_strided = cost.bursts > 1 and cost.stride != cost.length
+        return cost.length if is_strided and cost.length < c.LINE else cost.bursts * cost.length
+
+    def larger(_: Form, cost: Cost) -> Cost:
+        share = size(cost) / _GOOD_COPY
+        return replace(_fixed_part(cost, share), busy=cost.busy * share)
+
+    small = _where(model, lambda _, cost: cost.deed is Deed.TRANSFER and size(cost) < _GOOD_COPY)
+    # One copy for each core cannot be joined with another.
+    counts, costs = model.run.counts, model.scenario.costs
+    small = [form for form in small if counts[form] * costs[form].bursts > 1.5 * model.working.sum()]
+    if (worst := _worst(model, small)) is not None:
+        message = f"copies of {size(costs[worst]):,} bytes{{at}}"
+        remedy = f"move {_GOOD_COPY // 1024} KiB or more in each, in rows of {c.LINE} bytes or more"
+        yield _Suspicion("small-copies", message, remedy, worst, _with(model, small, larger))
+
+
+def _addresses(model: Model) -> Iterator[_Suspicion]:
+    scenario, everything = model.scenario, range(len(model.forms))
+    if (worst := _worst(model, everything, model.run.off_grid)) is not None:
+        message = f"the copy{{at}} starts its rows off the {c.LINE}-byte grid"
+        mended = replace(scenario, shared=replace(scenario.shared, off_grid=1))
+        yield _Suspicion("unaligned", message, f"start tiles and rows at multiples of {c.LINE} bytes", worst, mended)
+    if (worst := _worst(model, everything, model.run.contested)) is not None:
+        mended = replace(scenario, shared=replace(scenario.shared, same_address=1))
+        remedy = "let each core begin at another tile"
+        yield _Suspicion("same-address", "cores copy the same address at the same time{at}", remedy, worst, mended)
+
+
+def _conflicts(model: Model) -> Iterator[_Suspicion]:
+    def lost(form: Form) -> float:
+        work = arithmetic(form)
+        return (work.cycles - work.unconflicted) * model.prices.cycle
+
+    chosen = _where(model, lambda form, _: form.action is Action.VECTOR and form.call not in RECIPES and lost(form))
+    times = np.zeros(len(model.forms))
+    times[chosen] = [lost(model.forms[number]) * model.run.counts[number] for number in chosen]
+    if (worst := _worst(model, chosen, times)) is not None:
+        mended = _with(model, chosen, lambda form, cost: replace(cost, busy=cost.busy - lost(form)))
+        form = model.forms[worst]
+        yield _Suspicion("bank-conflict", f"a bank conflict{{at}}, in {form.call}", banks.conflict(form)[1], worst, mended)
+
+
+def _short_calls(model: Model) -> Iterator[_Suspicion]:
+    def share(form: Form) -> float:
+        return form.elements * bits_of(form) / REPEAT_BITS / _GOOD_REPEATS
+
+    def longer(form: Form, cost: Cost) -> Cost:
+        least = arithmetic(form).least * model.prices.cycle
+        return replace(_fixed_part(cost, share(form)), busy=least + (cost.busy - least) * share(form))
+
+    chosen = _where(model, lambda form, _: form.action is Action.VECTOR and share(form) < 0.5)
+    chosen = [form for form in chosen if model.run.counts[form] > 1.5 * model.working.sum()]
+    if (worst := _worst(model, chosen)) is not None:
+        form = model.forms[worst]
+        message = f"{form.call}{{at}} takes only {form.elements:,} elements a call"
+        remedy = "give each call several rows, or a longer tile"
+        yield _Suspicion("short-calls", message, remedy, worst, _with(model, chosen, longer))
+
+
+def _scalars(model: Model) -> Iterator[_Suspicion]:
+    def as_vectors(_: Form, cost: Cost) -> Cost:
+        return replace(_fixed_part(cost, 1 / _LANES), busy=cost.busy / _LANES)
+
+    chosen = _where(model, lambda form, _: form.action is Action.SCALAR)
+    chosen = [form for form in chosen if model.run.counts[form] > _LANES * model.working.sum()]
+    if (worst := _worst(model, chosen)) is not None:
+        place = model.places[worst]
+        count = sum(model.run.counts[form] for form in chosen if model.forms[form].frame == model.forms[worst].frame)
+        message = f"{model.forms[worst].call}{{at}} runs {count:,.0f} times"
+        remedy = "copy tiles, and use vector calls on them" if place else "use vector calls"
+        yield _Suspicion("scalar", message, remedy, worst, _with(model, chosen, as_vectors))
+
+
+def _no_overlap(model: Model) -> Iterator[_Suspicion]:
+    run = model.run
+    core = int(np.argmax(run.ends - run.starts))
+    pipes, span = run.pipes[core], run.ends[core] - run.starts[core]
+    loads = _where(model, lambda form, cost: form.pipe is Pipeline.MTE2 and cost.deed is Deed.TRANSFER)
+    loads = [form for form in loads if run.counts[form] > 1.5 * model.working.sum()]
+    computing, copying = max(pipes[Pipeline.V], pipes[Pipeline.M]), max(pipes[Pipeline.MTE2], pipes[Pipeline.MTE3])
+    if computing + copying > span or min(computing, copying) < _LEAST_GAIN * span or model.scalar_share > 0.5:
+        return
+    if (worst := _worst(model, loads)) is not None:
+        copiers = (Pipeline.MTE2, Pipeline.MTE3, Pipeline.ALL)
+        waits = _where(model, lambda form, cost: cost.deed in (Deed.WAIT, Deed.BARRIER, Deed.SET) and form.pipe in copiers)
+        # A set still drains its own pipe, and nothing waits for the stores.
+        waits = [form for form in waits if (model.forms[form].action, model.forms[form].pipe) != (Action.SET, Pipeline.MTE2)]
+        mended = _with(model, waits, lambda _, cost: replace(cost, deed=Deed.NOTHING))
+        remedy = "give each queue two buffers, and use no PipeBarrier<PIPE_ALL> in the loop"
+        yield _Suspicion("no-overlap", "copies and arithmetic never overlap, as{at}", remedy, worst, mended)
+
+
+def _cores(model: Model) -> Iterator[_Suspicion]:
+    """The work is shared out evenly, and each further block takes its time to start."""
+    run, size = model.run, model.cores_in_block
+    spans = (run.ends - run.starts).reshape(-1, size).max(axis=1)
+    busy = int(model.working.reshape(-1, size).any(axis=1).sum())
+    even = min(c.LAUNCH + blocks * c.BLOCK_START + spans.sum() / blocks for blocks in range(1, model.room + 1))
+    if busy < model.room:
+        message = f"{(model.room - busy) * size} of {model.room * size} cores are idle"
+        yield _Suspicion("idle-cores", message, f"share the work among {model.room} blocks", None, even)
+    elif (excess := (run.ends.max() - model.room * c.BLOCK_START) / (spans.sum() / model.room)) > 1.15:
+        message = f"the slowest core works {excess:.1f} times as long as the mean"
+        yield _Suspicion("uneven", message, f"give each of {model.room} blocks the same share", None, even)
