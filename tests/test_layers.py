@@ -13,7 +13,7 @@ LAYERS = [
     ["checking", "loading"],
     ["bindings"],
     ["running"],
-    ["project"],
+    ["project", "timing"],
     ["readers", "writers", "targets", "workspace"],
     ["host"],
     ["formula"],

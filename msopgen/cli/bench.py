@@ -1,6 +1,7 @@
 """`msopgen bench`."""
 
 import re
+import sys
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from msopgen.cli.flags import Allow
+from msopgen.cli.flags import Allow, ByLine, Trace
 from msopgen.cli.output import print_diagnostics
-from msopgen.diagnostics import counted
+from msopgen.diagnostics import counted, failure
 
 if TYPE_CHECKING:
-    from msopgen.testing.bench import Timing, Work
+    from msopgen.testing.bench import Row, Timing
+    from msopgen.testing.work import Work
 
 
 class Format(str, Enum):
@@ -39,16 +41,26 @@ def command(
     chip: Annotated[str | None, typer.Option("--chip", metavar="NAME", help="As in test.")] = None,
     cores: Annotated[int | None, typer.Option("--cores", metavar="N", min=1, help="As in test.")] = None,
     allow: Allow = None,
+    by_line: ByLine = False,
+    trace: Trace = None,
+    against: Annotated[
+        Path | None, typer.Option("--against", metavar="DIR", help="Compare with another version of the project.")
+    ] = None,
+    max_ratio: Annotated[
+        float | None,
+        typer.Option("--max-ratio", metavar="R", help="Fail if a kernel takes over R times as long as that version."),
+    ] = None,
     output_format: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="json is for CI.")
     ] = Format.TEXT,
 ) -> None:
-    """Time each AI CPU kernel beside its reference, on this machine. For Ascend C, count the work instead.
+    """Estimate each Ascend C kernel's time on a 910B. Time each AI CPU kernel beside its reference, on this machine.
 
     \b
     Examples:
       msopgen bench my_ops
       msopgen bench my_ops -op Add --shape x=2048x2048,y=2048 --dtype float32 --format json
+      msopgen bench my_ops --against ../main/my_ops --max-ratio 1.05
     """
     import json
 
@@ -57,22 +69,70 @@ def command(
     from msopgen.running.isolation import waivers_of
 
     stated = [_shape(text) for text in shapes or ()], dict(map(_attribute, attrs or ())), dtypes or []
-    kernels = open_for_tests(folder, Conditions(repeat=False, chip=chip, cores=cores, allow=waivers_of(allow)))
+    if max_ratio is not None and not (against and 0 < max_ratio < float("inf")):
+        raise typer.BadParameter("write it as in `--against DIR --max-ratio 1.05`", param_hint="--max-ratio")
+    conditions = Conditions(repeat=False, chip=chip, cores=cores, allow=waivers_of(allow))
+    kernels, other = open_for_tests(folder, conditions), open_for_tests(against, conditions) if against else None
 
-    from msopgen.testing.bench import Request, Timing, measure
+    from msopgen.testing.bench import BenchCode, Request, Timing, measure
 
-    rows = []
+    rows, wants_time = [], by_line or trace or max_ratio is not None
     for op_type in chosen_operators(kernels, operators or ()) or kernels.op_types.values():
-        for row in measure(kernels, op_type, Request(*stated)):
-            rows.append(row)
+        for row, rival in measure(kernels, op_type, Request(*stated), other):
+            rows.append((row, rival))
             if output_format is Format.TEXT:
-                print(*(_timing_lines(row) if isinstance(row, Timing) else _work_lines(row)), sep="\n", flush=True)
+                lines = list(_timing_lines(row) if isinstance(row, Timing) else _work_lines(row, by_line))
+                print(*lines, *(_against_lines(row, rival, against) if against else ()), sep="\n", flush=True)
     if output_format is Format.JSON:
-        print(json.dumps([_fields(row) for row in rows], indent=2))
-    findings = [item for row in rows if not isinstance(row, Timing) for item in row.findings]
+        print(json.dumps([_fields(row, by_line) | _against_fields(row, rival) for row, rival in rows], indent=2))
+    works = [row for row, _ in rows if not isinstance(row, Timing)]
+    findings = [item for row in works for item in row.findings]
     print_diagnostics({(item.code, item.place, item.port): item for item in findings}.values())
     if not all(item.accepted for item in findings):
         raise typer.Exit(1)
+    estimates = [(f"{row.operator} {row.case}", row.estimate.model) for row in works if row.estimate]
+    if wants_time and not estimates and (works or by_line or trace):
+        message = "there is no estimate for `--by-line`, `--trace` or `--max-ratio` to use"
+        raise failure(
+            BenchCode.NO_TIME, message, None, "they need an Ascend C kernel that runs as a 910B: try `--chip`"
+        )
+    if trace:
+        from msopgen.timing.trace import write_trace
+
+        print(write_trace(trace, estimates), file=sys.stderr)
+    if max_ratio is not None:
+        _hold(rows, max_ratio)
+
+
+def _hold(rows: "list[tuple[Row, Row | None]]", most: float) -> None:
+    from msopgen.testing.bench import BenchCode
+
+    ratios = {f"{row.operator} {row.case}": ratio for row, rival in rows if (ratio := _ratio(row, rival))}
+    if not ratios:
+        remedy = "give `--against` another version of the same operators, which runs as the same chip"
+        raise failure(BenchCode.NO_TIME, "no operator has a time in both folders", None, remedy)
+    if slower := [f"{name} takes {ratio:.3f} times as long" for name, ratio in ratios.items() if ratio > most]:
+        raise failure(BenchCode.SLOWER, f"{'; '.join(slower)}, and `--max-ratio` is {most:g}")
+
+
+def _ratio(row: "Row", rival: "Row | None") -> float | None:
+    return row.microseconds / rival.microseconds if rival and rival.microseconds and row.microseconds else None
+
+
+def _against_fields(row: "Row", rival: "Row | None") -> dict[str, Any]:
+    return {"against": _fields(rival, False), "ratio": _ratio(row, rival)} if rival else {}
+
+
+def _against_lines(row: "Row", rival: "Row | None", folder: Path) -> Iterator[str]:
+    from msopgen.timing.text import duration
+
+    if not (rival and rival.microseconds and (ratio := _ratio(row, rival))):
+        yield f"  against         nothing to compare with in {folder}"
+        return
+    yield f"  against         {duration(rival.microseconds)} in {folder}; this takes {ratio:.2f} times as long"
+    if (old := getattr(rival, "estimate", None)) and (new := getattr(row, "estimate", None)):
+        for name in old.pipes | new.pipes:
+            yield f"    {name:14}{duration(old.pipes.get(name, 0))} -> {duration(new.pipes.get(name, 0))}"
 
 
 def _shape(text: str) -> Any:
@@ -101,28 +161,30 @@ def _attribute(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _fields(row: "Timing | Work") -> dict[str, Any]:
+def _fields(row: "Row", by_line: bool) -> dict[str, Any]:
     from dataclasses import asdict
 
     fields = row._asdict()
-    counts = fields.pop("counts", None)
+    counts, estimate = fields.pop("counts", None), fields.pop("estimate", None)
     fields.pop("findings", None)
-    return fields | (asdict(counts) if counts else {})
+    if fields.pop("is_checked", True) is False:
+        fields["computed"] = False
+    return fields | (asdict(counts) if counts else {}) | ({"estimate": estimate.fields(by_line)} if estimate else {})
 
 
 def _timing_lines(row: "Timing") -> Iterator[str]:
+    from msopgen.timing.text import duration
+
     beside = "no reference to time"
     if row.reference_seconds is not None:
-        beside = f"reference {_time(row.reference_seconds)}, ratio {row.kernel_seconds / row.reference_seconds:.2f}"
-    yield f"{f'{row.operator} {row.case}':44} kernel {_time(row.kernel_seconds)}, {beside}"
+        ratio = row.kernel_seconds / row.reference_seconds
+        beside = f"reference {duration(row.reference_seconds * 1e6)}, ratio {ratio:.2f}"
+    yield f"{f'{row.operator} {row.case}':44} kernel {duration(row.microseconds)}, {beside}"
 
 
-def _time(seconds: float) -> str:
-    scale, unit = (1e6, "µs") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
-    return f"{seconds * scale:.3g} {unit}"
+def _work_lines(row: "Work", by_line: bool) -> Iterator[str]:
+    from msopgen.timing.text import described
 
-
-def _work_lines(row: "Work") -> Iterator[str]:
     if row.counts is None:
         yield f"{row.operator} {row.case}: no kernel is launched"
         return
@@ -145,3 +207,7 @@ def _work_lines(row: "Work") -> Iterator[str]:
     yield f"  copied          {total('bytes_in'):,} bytes in and {total('bytes_out'):,} out, in {copies}"
     yield f"  vector          {total('vector_elements'):,} elements, in {counted(total('vector_calls'), 'call')}"
     yield f"  scalar          {total('scalar_reads'):,} elements read and {total('scalar_writes'):,} written"
+    if not row.is_checked:
+        yield "  not computed    at this size no data moves, so order and data are not checked"
+    if row.estimate:
+        yield from described(row.estimate, by_line)

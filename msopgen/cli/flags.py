@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -39,6 +40,11 @@ Defines = Annotated[
 ]
 
 
+ByLine = Annotated[bool, typer.Option("--by-line", help="Rank the kernel's lines by their estimated time.")]
+Trace = Annotated[
+    Path | None,
+    typer.Option("--trace", metavar="FILE", dir_okay=False, help="Write the estimated timeline, for Perfetto."),
+]
 Allow = Annotated[
     list[str] | None,
     typer.Option("--allow", metavar="CODE[:PORT]", help="Accept this finding of the emulator. Repeatable."),

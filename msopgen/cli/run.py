@@ -2,12 +2,13 @@
 
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from msopgen.cli.flags import Allow
+from msopgen.cli.flags import Allow, ByLine, Trace
 from msopgen.cli.output import print_diagnostics
 from msopgen.diagnostics import Diagnostic, Severity, counted
 
@@ -40,12 +41,20 @@ def command(
     sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with AddressSanitizer and UBSan.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Run the program under gdb, stopped in the kernel.")] = False,
     allow: Allow = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Estimate each launch's time on a 910B.")] = False,
+    no_compute: Annotated[
+        bool,
+        typer.Option("--no-compute", help="Only estimate: quick at any size, but the results are wrong and unchecked."),
+    ] = False,
+    by_line: ByLine = False,
+    trace: Trace = None,
 ) -> None:
     """Run a program that launches its own Ascend C kernels. Needs no toolkit.
 
     \b
     Examples:
       msopgen run add.asc
+      msopgen run --estimate add.asc
       msopgen run main.cpp add_custom.cpp -I include -DTILE=256 -- input.bin
       msopgen run -- bash run.sh -r npu -v Ascend910B4
       msopgen run -- "cmake -B build && cmake --build build && build/demo"
@@ -63,9 +72,19 @@ def command(
         raise typer.BadParameter("a command's build has its own options; give them to that", param_hint="-I and -D")
     variant = Variant.for_tests(sanitize, None)
     conditions = Conditions(variant, chip=chip, cores=cores, debug=debug, allow=allowed(allow or ()))
+    launches = None
+    if estimate or no_compute or by_line or trace:
+        from msopgen.timing.launches import Launches
+
+        launches = Launches(computes=not no_compute)
+        conditions = replace(conditions, manner=launches.manner)
     machine = EmulatedMachine(conditions, lambda finding: print_diagnostics([finding]), project, progress_on_a_terminal)
+    if launches:
+        machine.session.on_recorded = launches.add
     status = machine.run([str(machine.build(sources, flags)), *words] if sources else words)
     findings = machine.session.findings
+    for line in launches.report(by_line, trace) if launches else ():
+        print(line, file=sys.stderr)
     print(_summary(machine.session.launches, findings, status), file=sys.stderr)
     if any(item.severity is Severity.ERROR for item in findings):
         raise typer.Exit(1)

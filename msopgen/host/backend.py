@@ -16,6 +16,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Manner:
+    """Whether the emulator `records` a launch for an estimate, and `computes` it. The rest is as in its `Settings`."""
+
+    records: bool = False
+    computes: bool = True
+    seed: int = 0
+    cache_lines: int = 1
+
+
+@dataclass(frozen=True)
 class Conditions:
     """How kernels are built and run."""
 
@@ -29,6 +39,7 @@ class Conditions:
     strict: bool = False  # under test: inference that would be wrong in a graph fails the call
     tiles_awkwardly: bool = False  # Matmul's library gives a tiling with uneven shares
     allow: tuple[Waiver, ...] = ()  # findings that the user accepts
+    manner: Manner = field(default_factory=Manner)
 
     @property
     def built_as(self) -> Variant:

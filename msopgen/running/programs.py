@@ -14,7 +14,7 @@ from msopgen.diagnostics import Diagnostic
 from msopgen.host.ascendc import chips
 from msopgen.host.ascendc.direct import files, toolkit
 from msopgen.host.ascendc.direct.compiling import Compiler
-from msopgen.host.ascendc.direct.messages import OperatorAnswer, OperatorUse
+from msopgen.host.ascendc.direct.messages import Launched, OperatorAnswer, OperatorUse
 from msopgen.host.ascendc.direct.session import Report, Session
 from msopgen.host.ascendc.verdicts import settled
 from msopgen.host.backend import Conditions
@@ -23,6 +23,7 @@ from msopgen.host.build.builder import Progress
 from msopgen.host.errors import HostCode, host_error
 
 if TYPE_CHECKING:
+    from msopgen.host.ascendc.calls import Caller
     from msopgen.running.kernels import Kernels
 
 _USUAL_VENDOR = "customize"
@@ -93,7 +94,18 @@ class EmulatedMachine:
 
         if self._installed is None and (kernels := self._kernels):
             self._installed = Installed(lambda name: (kernels.signature(name), kernels.function(name)))
-        return (self._installed or Installed(nothing_installed))(use, report)
+        answer = (self._installed or Installed(nothing_installed))(use, report)
+        if (
+            self._kernels
+            and self._kernels.is_ascendc
+            and self._conditions.manner.records
+            and use.runs
+            and not answer.status
+        ):
+            caller: Caller = self._kernels.function(use.op_type).executor  # type: ignore[attr-defined]
+            if (recorded := caller.recorded) and recorded.completed:
+                self.session.on_recorded(Launched(use.op_type, recorded.recording, recorded.needs_data), caller.chip)
+        return answer
 
 
 def _opened(project: Path, conditions: Conditions) -> Kernels:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from math import inf, prod
 from numbers import Real
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from msopgen.host.calls.arrays import has_numpy_dtype, named_dtype, numpy_dtype
+from msopgen.host.calls.arrays import blank, has_numpy_dtype, named_dtype, numpy_dtype
 from msopgen.host.calls.request import Array
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
@@ -42,9 +43,17 @@ class Arguments(SimpleNamespace):
 
 
 def make_arguments(
-    op: Operator, dtypes: Sequence[DType], setup: Setup, values: Mapping[str, Any], rng: np.random.Generator | None
+    op: Operator,
+    dtypes: Sequence[DType],
+    setup: Setup,
+    values: Mapping[str, Any],
+    rng: np.random.Generator | None,
+    most_bytes: float = inf,
 ) -> dict[str, Any]:
-    """By the names of the operator's Python parameters. Without `rng`, zeros, which cost nothing at any size."""
+    """By the names of the operator's Python parameters. Without `rng`, zeros, which cost nothing at any size.
+
+    So are the tensors of more than `most_bytes`.
+    """
     inputs, attrs = host.parameters(op)
     chosen = attribute_values(op, setup)
     for tensor, dtype in zip(op.ports, dtypes, strict=True):
@@ -60,7 +69,9 @@ def make_arguments(
     for (name, tensor), dtype in zip(inputs.items(), dtypes, strict=False):
         make, arrays = values.get(tensor.name), []
         for spec in tensor_specs(op, tensor, setup.inputs[tensor.name], chosen):
-            if rng is None and isinstance(spec, tuple):
+            if isinstance(spec, tuple) and prod(spec) * numpy_dtype(dtype).itemsize > most_bytes:
+                arrays.append((np.zeros if op.writes(tensor) else blank)(spec, numpy_dtype(dtype)))
+            elif rng is None and isinstance(spec, tuple):
                 arrays.append(np.zeros(spec, numpy_dtype(dtype)))
             elif rng is None or make is not None or isinstance(spec, np.ndarray):
                 arrays.append(_stated(spec, dtype, make, rng))
@@ -70,7 +81,7 @@ def make_arguments(
                 earlier += arrays[-1:] if tensor.name in varied else ()
         arguments[name] = arrays if tensor.dynamic else next(iter(arrays), None)
     free = [name for name, t in inputs.items() if isinstance(setup.inputs[t.name], tuple) and t.name not in values]
-    for pair in bounds_among(free) if rng and not op.compute else ():
+    for pair in bounds_among(free) if rng and not op.compute and most_bytes == inf else ():
         _order(*map(arguments.get, pair))
     return arguments | {name: chosen[attr.name] for name, attr in attrs.items()}
 

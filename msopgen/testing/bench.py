@@ -1,4 +1,4 @@
-"""Time an AI CPU kernel beside its reference, or count an Ascend C kernel's work, on the cases of its test file."""
+"""Time an AI CPU kernel beside its reference, or estimate an Ascend C kernel's time, on the cases of its test file."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
 
-from msopgen.diagnostics import Code, Diagnostic, MsopgenError, Place, Severity, failure
-from msopgen.host.errors import HostError, KernelUnwrittenError
+from msopgen.diagnostics import Code, MsopgenError, Place, failure
 from msopgen.running.kernels import Kernels
 from msopgen.testing.arguments import by_definition_name, for_reference
 from msopgen.testing.case import Case, Options, Reference
@@ -23,16 +22,15 @@ from msopgen.testing.series import Series
 from msopgen.testing.setups import elements
 from msopgen.testing.subject import Subject
 from msopgen.testing.suite import cases_of
-
-if TYPE_CHECKING:
-    from msopgen.host.ascendc.calls import Caller
-    from msopgen.host.ascendc.launches import Counts
+from msopgen.testing.work import Work, work_of
 
 _ROUND_SECONDS, _ROUNDS = 0.02, 7
 
 
 class BenchCode(Code):
     NO_CASE = "`bench` cannot make a call from its options and the operator's test file."
+    NO_TIME = "An option of `bench` needs a time, and no kernel has one."
+    SLOWER = "A kernel takes longer than `--max-ratio` allows, against its other version."
 
 
 class Request(NamedTuple):
@@ -47,25 +45,36 @@ class Timing(NamedTuple):
     kernel_seconds: float
     reference_seconds: float | None
 
-
-class Work(NamedTuple):
-    operator: str
-    case: str
-    counts: Counts | None  # None if there was nothing to launch
-    findings: Sequence[Diagnostic] = ()  # the errors, and what was accepted
+    @property
+    def microseconds(self) -> float:
+        return self.kernel_seconds * 1e6
 
 
-def measure(kernels: Kernels, op_type: str, request: Request) -> Iterator[Timing | Work]:
+Row = Timing | Work
+
+
+def measure(
+    kernels: Kernels, op_type: str, request: Request, other: Kernels | None = None
+) -> Iterator[tuple[Row, Row | None]]:
+    """Each case, and the same call of the `other` project's operator, if that has one."""
     subject = Subject(kernels, kernels.signature(op_type))
+    rival = Subject(other, other.signature(op_type)) if other and op_type in other.op_types.values() else None
     try:
         found, reference = _from_test_file(subject, request)
         for case in _chosen(subject, found, request):
-            yield (_count if kernels.is_ascendc else _time)(case, reference)
+            twin = rival and Case(rival, case._options, case._dtypes, case._setup)
+            yield _measured(case, reference), twin and _measured(twin, reference)
     except pytest.fail.Exception as error:
         raise failure(BenchCode.NO_CASE, str(error)) from None
     except MemoryError:
         message = f"the tensors of {op_type} do not fit this machine's memory"
         raise failure(BenchCode.NO_CASE, message, None, "choose a smaller `--shape`") from None
+
+
+def _measured(case: Case, reference: Reference | None) -> Row:
+    if case._subject.kernels.is_ascendc:
+        return work_of(case, lambda arguments: _call(case, arguments, reference)(), reference is not None)
+    return _time(case, reference)
 
 
 def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Reference | None]:
@@ -117,18 +126,6 @@ def _call(case: Case, arguments: Mapping[str, Any], reference: Reference | None)
     keywords = {**arguments, **case._extras(shapes)}
     function = case._subject.function
     return lambda: function(**keywords)
-
-
-def _count(case: Case, reference: Reference | None) -> Work:
-    """A kernel that ran has its counts, whatever was found in it."""
-    caller: Caller = case._subject.function.executor  # type: ignore[attr-defined]
-    try:
-        _call(case, case._arguments(), reference)()
-    except HostError as error:
-        if caller.counts is None or isinstance(error, KernelUnwrittenError):
-            raise
-    shown = [item for item in caller.findings if item.severity is Severity.ERROR or item.accepted]
-    return Work(case._op.name, str(case), caller.counts, shown)
 
 
 def _time(case: Case, reference: Reference | None) -> Timing:

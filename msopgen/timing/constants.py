@@ -38,7 +38,7 @@ FLAG = _figure("Issuing a flag or barrier", 2, "cycles", None, "fitted")
 QUEUE_CALL = _figure("A queue's call", 16, "cycles", None, "fitted")
 CROSS_CORE = _figure("A signal between cores", 0.5, "µs", None, "assumed")
 SCALAR_ACCESS = _figure("GetValue or SetValue, with its loop", 11, "cycles", (7, 16), "D, W; fitted")
-DATA_CACHE = _figure("The scalar pipe's cache, in lines of 64 bytes", 512, "lines", None, "assumed")
+DATA_CACHE = int(_figure("The scalar pipe's cache, in lines of 64 bytes", 512, "lines", None, "assumed"))
 
 VECTOR_LATENCY = _figure("A vector instruction that is waited for", 22, "cycles", (20, 33), "P, K")
 LEAST_VECTOR = _figure("One that is not, at least", 4, "cycles", (3, 4), "P, K")

@@ -51,7 +51,9 @@ def arithmetic(form: Form) -> Arithmetic:
         rate = c.REDUCTION
         instructions += form.call in _WHOLE
     else:
-        rate = slow if form.call in _SLOW else {"MulAddDst": c.SLOW_FLOAT, "GatherMask": c.GATHER_MASK}.get(form.call, 1)
+        rate = (
+            slow if form.call in _SLOW else {"MulAddDst": c.SLOW_FLOAT, "GatherMask": c.GATHER_MASK}.get(form.call, 1)
+        )
         conflict = banks.conflict(form)[0]
     return Arithmetic(instructions, repeats * max(rate, conflict), repeats * rate, full * rate)
 

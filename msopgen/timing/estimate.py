@@ -14,12 +14,15 @@ from msopgen.diagnostics import Place
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.launches import Counts
 from msopgen.host.ascendc.messages import Action, Pipeline, Recording
+from msopgen.host.backend import Manner
+from msopgen.timing.constants import DATA_CACHE
 from msopgen.timing.costs import bits_of
 from msopgen.timing.library import RECIPES
 from msopgen.timing.model import PIPES, Model
 from msopgen.timing.verdicts import Verdict, verdicts
 
 TIMED_SERIES = "ascend910b"
+RECORDED = Manner(records=True, cache_lines=DATA_CACHE)
 
 
 class Line(NamedTuple):
@@ -48,7 +51,7 @@ class Estimate:
     def doubt(self) -> str:
         """Why it is rough, if it is."""
         if self.is_guessed:
-            return "its work depends on the data, which was made up"
+            return "it reads data that was made up, and may branch on it"
         if Pipeline.M.name in self.pipes or self.bound in (Pipeline.MTE1.name, Pipeline.FIX.name):
             return "it uses the cube"
         return "it is bound by scalar work" if self.bound == Pipeline.S.name or self.model.scalar_share > 1 / 3 else ""
@@ -72,7 +75,9 @@ class Estimate:
 
     def fields(self, by_line: bool = False) -> dict[str, Any]:
         def plain(item: Line | Verdict) -> dict[str, Any]:
-            fields = {name: round(value, 3) if isinstance(value, float) else value for name, value in item._asdict().items()}
+            fields = {
+                name: round(value, 3) if isinstance(value, float) else value for name, value in item._asdict().items()
+            }
             del fields["place"]
             return fields | {"file": item.place and item.place.file, "line": item.place and item.place.line}
 

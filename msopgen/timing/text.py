@@ -10,7 +10,15 @@ from msopgen.host.ascendc.chips import spelled
 from msopgen.timing.estimate import Estimate
 from msopgen.timing.model import Model
 
-JOBS = {"S": "scalar", "V": "vector", "M": "cube", "MTE1": "to L0", "MTE2": "loads", "MTE3": "stores", "FIX": "from L0C"}
+JOBS = {
+    "S": "scalar",
+    "V": "vector",
+    "M": "cube",
+    "MTE1": "to L0",
+    "MTE2": "loads",
+    "MTE3": "stores",
+    "FIX": "from L0C",
+}
 _BAR, _LINES = 30, 15
 
 
@@ -50,9 +58,9 @@ def described(estimate: Estimate, by_line: bool = False) -> Iterator[str]:
         yield f"  verdict         {verdict.message}: about {min(verdict.gain, 0.99):.0%} to gain{where}"
         yield f"                  help: {verdict.remedy}"
     if not estimate.verdicts:
-        yield f"  verdict         nothing found that would gain 3%; it takes {time / estimate.floor:.2f} times its floor"
+        yield f"  verdict         nothing found to gain 3%; it takes {time / estimate.floor:.2f} times its floor"
     if by_line:
         yield "  by line         a mean core's time; the pipes overlap"
         for line in estimate.lines()[:_LINES]:
-            share = f"{line.microseconds / time:.0%}"
-            yield f"    {duration(line.microseconds):>9} {share:>4}  {line.pipe:4}  {short(line.place)}  {line.calls} x {line.count:,}"
+            cost = f"{duration(line.microseconds):>9} {line.microseconds / time:>4.0%}"
+            yield f"    {cost}  {line.pipe:4}  {short(line.place)}  {line.calls} x {line.count:,}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,15 +18,15 @@ from msopgen.timing.text import JOBS, core_name, short
 _MOST_SPANS = 200_000  # a viewer opens these in seconds
 
 
-def write_trace(path: Path, launches: Sequence[tuple[str, Model]]) -> bool:
-    """The launches follow each other. Returns whether it is whole: a long one keeps only each core's start."""
+def write_trace(path: Path, launches: Sequence[tuple[str, Model]]) -> str:
+    """The launches follow each other. Returns a line for the user."""
     events: list[dict[str, Any]] = []
     start, is_whole, named = 0.0, True, dict[str, int]()
     for title, model in launches:
         most = max(_MOST_SPANS // len(launches) // len(model.recording.tracks), 1)
         (run,) = model.replay([replace(model.scenario, traced=most)])
         cores = run.spans[:, 0].astype(int).tolist()
-        is_whole &= all(len(run.spans[run.spans[:, 0] == core]) < most for core in set(cores[-1:] + cores[:1]))
+        is_whole &= max(Counter(cores).values(), default=0) < most
         events.append({"name": title, "ph": "X", "pid": 0, "tid": 0, "ts": start, "dur": round(run.microseconds, 3)})
         for core, (_, number, begin, end) in zip(cores, run.spans.tolist(), strict=True):
             form, place = model.forms[int(number)], model.places[int(number)]
@@ -42,7 +43,9 @@ def write_trace(path: Path, launches: Sequence[tuple[str, Model]]) -> bool:
     except OSError as error:
         message = f"the trace cannot be written: {error.strerror}"
         raise host_error(HostCode.BAD_ARGUMENT, message, "choose another file", Place(str(path))) from None
-    return is_whole
+    return f"wrote {path}, for Perfetto" + (
+        "" if is_whole else "; a long launch has only each core's first instructions"
+    )
 
 
 def _names(cores: dict[str, int], threads: Sequence[tuple[int, int]]) -> Iterator[dict[str, Any]]:

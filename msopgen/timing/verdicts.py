@@ -50,14 +50,18 @@ def verdicts(model: Model) -> list[Verdict]:
         time = next(runs).microseconds if isinstance(mended, Scenario) else mended
         place = None if form is None else model.places[form]
         if (gain := 1 - max(time, model.floor) / model.run.microseconds) >= _LEAST_GAIN:
-            given.append(Verdict(code, message.replace("{at}", f" at line {place.line}" if place else ""), remedy, place, gain))
+            given.append(
+                Verdict(code, message.replace("{at}", f" at line {place.line}" if place else ""), remedy, place, gain)
+            )
     return sorted(given, key=lambda verdict: -verdict.gain)
 
 
 def _worst(model: Model, chosen: Sequence[int], times: Array | None = None) -> int | None:
     """The costliest of some forms, if together they matter."""
     times = model.run.busy if times is None else times
-    matters = sum(times[form] for form in chosen) > _LEAST_GAIN * (model.run.ends - model.run.starts)[model.working].sum()
+    matters = (
+        sum(times[form] for form in chosen) > _LEAST_GAIN * (model.run.ends - model.run.starts)[model.working].sum()
+    )
     return max(chosen, key=lambda form: times[form]) if matters else None
 
 
@@ -97,7 +101,9 @@ def _rereads(model: Model) -> Iterator[_Suspicion]:
 
         name = extent.name.partition("`")[2].rstrip("`") or extent.name
         remedy = "keep it in the Unified Buffer between the passes, or join them"
-        yield _Suspicion("reread", f"{name} is read {1 / share:.1f} times, most{{at}}", remedy, worst, _with(model, loads, once))
+        yield _Suspicion(
+            "reread", f"{name} is read {1 / share:.1f} times, most{{at}}", remedy, worst, _with(model, loads, once)
+        )
 
 
 def _small_copies(model: Model) -> Iterator[_Suspicion]:
@@ -142,7 +148,9 @@ def _conflicts(model: Model) -> Iterator[_Suspicion]:
     if (worst := _worst(model, chosen, times)) is not None:
         mended = _with(model, chosen, lambda form, cost: replace(cost, busy=cost.busy - lost(form)))
         form = model.forms[worst]
-        yield _Suspicion("bank-conflict", f"a bank conflict{{at}}, in {form.call}", banks.conflict(form)[1], worst, mended)
+        yield _Suspicion(
+            "bank-conflict", f"a bank conflict{{at}}, in {form.call}", banks.conflict(form)[1], worst, mended
+        )
 
 
 def _short_calls(model: Model) -> Iterator[_Suspicion]:
@@ -187,9 +195,13 @@ def _no_overlap(model: Model) -> Iterator[_Suspicion]:
         return
     if (worst := _worst(model, loads)) is not None:
         copiers = (Pipeline.MTE2, Pipeline.MTE3, Pipeline.ALL)
-        waits = _where(model, lambda form, cost: cost.deed in (Deed.WAIT, Deed.BARRIER, Deed.SET) and form.pipe in copiers)
+        waits = _where(
+            model, lambda form, cost: cost.deed in (Deed.WAIT, Deed.BARRIER, Deed.SET) and form.pipe in copiers
+        )
         # A set still drains its own pipe, and nothing waits for the stores.
-        waits = [form for form in waits if (model.forms[form].action, model.forms[form].pipe) != (Action.SET, Pipeline.MTE2)]
+        waits = [
+            form for form in waits if (model.forms[form].action, model.forms[form].pipe) != (Action.SET, Pipeline.MTE2)
+        ]
         mended = _with(model, waits, lambda _, cost: replace(cost, deed=Deed.NOTHING))
         remedy = "give each queue two buffers, and use no PipeBarrier<PIPE_ALL> in the loop"
         yield _Suspicion("no-overlap", "copies and arithmetic never overlap, as{at}", remedy, worst, mended)

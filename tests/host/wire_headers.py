@@ -14,6 +14,7 @@ HEADERS = [
     ("aicpu.messages", "aicpu/messages.h", "runner"),
     ("ascendc.messages", "emulator/messages.h", "emulator"),
     ("ascendc.host_messages", "cann/programs/host_messages.h", "host"),
+    ("ascendc.replay_messages", "replay/messages.h", "replay"),
     ("ascendc.direct.messages", "acl/messages.h", "acl"),
     ("device.messages", "device/messages.h", "device"),
     ("graph.messages", "cann/programs/graph_messages.h", "driver"),

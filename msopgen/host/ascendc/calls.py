@@ -17,12 +17,12 @@ from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.fractals import Fractals, fractals_of
 from msopgen.host.ascendc.host import Node, Shape, Tiling
-from msopgen.host.ascendc.launches import Argument, Counts, Launcher, closing_arguments
+from msopgen.host.ascendc.launches import Argument, Counts, Launcher, Recorded, closing_arguments
 from msopgen.host.ascendc.messages import Role, Writer
 from msopgen.host.ascendc.outputs import SHAPE_WORDS, Inference, reported_shapes
 from msopgen.host.ascendc.programs import Built, Programs
 from msopgen.host.ascendc.sources import KernelSource
-from msopgen.host.calls.arrays import numpy_dtype
+from msopgen.host.calls.arrays import blank, numpy_dtype
 from msopgen.host.calls.request import Array, Output, Request, trimmed
 from msopgen.host.calls.starts import fill
 from msopgen.host.errors import HostCode, HostError, KernelUnwrittenError, host_error
@@ -32,7 +32,7 @@ _MOST_BYTES = 64 << 30  # more than any of the chips has
 
 
 class Caller:
-    """An `Executor`. `counts` and `findings` are those of the last call; the findings include the notes."""
+    """An `Executor`. `counts`, `recorded` and `findings` are those of the last call; the findings include the notes."""
 
     def __init__(
         self, inference: Inference, launcher: Launcher, programs: Programs, cautions: list[Diagnostic]
@@ -45,12 +45,14 @@ class Caller:
         self._built: dict[str, Built | MsopgenError] = {}
         self._allow = launcher.conditions.allow
         self._writers: list[Writer] | None = None
+        self.manner = launcher.conditions.manner
         self.counts: Counts | None = None
+        self.recorded: Recorded | None = None
         self.findings: tuple[Diagnostic, ...] = ()
         tiling_keys.note_built(inference.op_def, launcher.kernel)
 
     def __call__(self, request: Request) -> list[Output]:
-        self.counts, self.findings = None, ()
+        self.counts, self.recorded, self.findings = None, None, ()
         self._allow = (*self._launcher.conditions.allow, *verdicts.allowed(request.allow))
         report = Report(list(self._cautions))
         node = self._inference.node(request, report)
@@ -104,12 +106,14 @@ class Caller:
                 f"{self._op.name}: `{tensor.name}` would take {size} bytes, with shape {list(node.outputs[port][0])}"
             )
             raise host_error(HostCode.BAD_SHAPE, message, "check InferShape and the attributes")
-        return [np.zeros(shape, dtype) for shape in node.outputs[port]]
+        return [(np.zeros if self.manner.computes else blank)(shape, dtype) for shape in node.outputs[port]]
 
     def _start(self, node: Node, port: int, rooms: list[Array], request: Request) -> bool:
         """Whether the output has contents before the kernel. CANN sets an `InitValue` after the caller's turn."""
         if self._op.input(self._op.outputs[port].name):
             return True
+        if not self.manner.computes:
+            return False
         if (initial := node.column[len(node.inputs) + port].initial) is None:
             return sum(fill(room, request, port, number) for number, room in enumerate(rooms)) > 0
         for room in rooms:
@@ -135,14 +139,16 @@ class Caller:
         arguments += closing_arguments(tiling)
         built = self._program(node, tiling)
         report.extend(built.refusals)
-        findings, self.counts = self._launcher.launch(built, tiling, arguments, self._writers)
+        findings, self.counts, self.recorded = self._launcher.launch(
+            built, tiling, arguments, self._writers, self.manner
+        )
         results = [array for each in arguments if each.role in (Role.OUTPUT, Role.IN_OUT) for array in each.arrays]
         for fractals, kept, plain in packed:
-            if any(kept is array for array in results):
+            if self.manner.computes and any(kept is array for array in results):
                 fractals.unpack(kept, plain)
         report.extend(findings)
         self._conclude(report)
-        return reported_shapes(node, words, report) if is_shaped else node.outputs
+        return reported_shapes(node, words, report) if is_shaped and self.manner.computes else node.outputs
 
     @staticmethod
     def _packed(fractals: Fractals, plain: Array, packed: list[tuple[Fractals, Array, Array]]) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from msopgen.diagnostics import correction
 from msopgen.host.ascendc.codes import EmulatorCode
@@ -32,6 +32,7 @@ class Chip:
     skipped_workspace: int = 0  # by the kernel, where that is more than the host's library reports
     saturates: bool = False  # its vector unit gives no infinity and no NaN
     has_scalar_half: bool = False  # its scalar unit computes in half
+    model: str = field(default="", compare=False)  # which only a time depends on
 
     @property
     def has_cube(self) -> bool:
@@ -79,7 +80,9 @@ def named(name: str, cores: int | None = None) -> Chip:
     if cores is not None and not 1 <= cores <= _MOST_CORES:
         raise host_error(HostCode.BAD_ARGUMENT, f"a chip cannot have {cores} cores", f"choose 1 to {_MOST_CORES}")
     chip = CHIPS[series]
-    return replace(chip, cores=cores or _CORES.get(name.lower(), chip.cores))
+    return replace(
+        chip, cores=cores or _CORES.get(name.lower(), chip.cores), model="ascend" + name.lower().removeprefix("ascend")
+    )
 
 
 def architecture_macros(series: str) -> dict[str, int | None]:

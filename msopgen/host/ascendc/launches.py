@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from msopgen.host.ascendc.messages import (
     OperatorCall,
     Outcome,
     Parameter,
+    Recording,
     Role,
     Series,
     Settings,
@@ -29,7 +30,7 @@ from msopgen.host.ascendc.messages import (
 )
 from msopgen.host.ascendc.programs import Built
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder, is_for_another_chip
-from msopgen.host.backend import Conditions
+from msopgen.host.backend import Conditions, Manner
 from msopgen.host.build import process
 from msopgen.host.calls.request import Array
 from msopgen.host.calls.wire import NO_BYTES, Exchange, exchange
@@ -38,6 +39,7 @@ from msopgen.locations import EMULATOR
 from msopgen.syntax.cpp_file import Call
 from msopgen.syntax.kernel_entries import outlined
 
+LARGEST_GIVEN = 1 << 20  # a launch that does not compute gets no data for a tensor of more bytes
 _SERIES = {220: Series._910B, 310: Series._910B, 300: Series._310B, 200: Series._310P}
 
 
@@ -63,6 +65,12 @@ class Counts:
     cores: tuple[CoreCounts, ...]  # block by block, the cube first
 
 
+class Recorded(NamedTuple):
+    recording: Recording
+    completed: bool
+    needs_data: bool
+
+
 @dataclass(frozen=True)
 class Launcher:
     op_type: str
@@ -72,25 +80,27 @@ class Launcher:
     conditions: Conditions
 
     def launch(
-        self, built: Built, tiling: Tiling, arguments: Sequence[Argument], writers: list[Writer] | None = None
-    ) -> tuple[list[Diagnostic], Counts]:
+        self, built: Built, tiling: Tiling, arguments: Sequence[Argument], writers: list[Writer] | None, manner: Manner
+    ) -> tuple[list[Diagnostic], Counts, Recorded]:
         """What the kernel writes ends up in the arguments' arrays, and who wrote it in `writers`, if that is given."""
         chip, program, kind = self.chip, built.program, built.kind
         auto_sync = self.kernel.options.auto_sync and not self._outlined
         settings = Settings(device(chip), tiling.blocks, tiling_key=tiling.key, auto_sync=auto_sync)
         settings = replace(settings, notes_writers=writers is not None, starts_together=tiling.starts_together)
         settings = replace(settings, cubes=int(kind.cubes), vectors=int(kind.vectors), has_cross_flags=kind.has_flags)
+        parameters = [_parameter(argument, tiling.workspace, manner.computes) for argument in arguments]
         with exchange() as call:
-            call.send(OperatorCall(settings, [_parameter(argument, tiling.workspace) for argument in arguments]))
+            call.send(OperatorCall(replace(settings, **asdict(manner)), parameters))
             outcome = self._debug(call, program) if self.conditions.debug else self._run(call, program)
-            for argument in arguments:
+            for argument in arguments if manner.computes else ():
                 for array in argument.arrays if argument.role in (Role.OUTPUT, Role.IN_OUT) else ():
                     call.refresh(array)
         print(outcome.log, end="")
         if writers is not None:
             writers += outcome.writers
         counts = Counts(chip.series, chip.cores, chip.buffer, tiling.key, tiling.workspace, tuple(outcome.cores))
-        return [self._diagnostic(item, outcome.completed) for item in placed(outcome.findings)], counts
+        findings = [self._diagnostic(item, outcome.completed) for item in placed(outcome.findings)]
+        return findings, counts, Recorded(outcome.recording, outcome.completed, outcome.needs_data)
 
     @cached_property
     def _outlined(self) -> Call | None:
@@ -132,13 +142,14 @@ def device(chip: Chip) -> Device:
     return Device(_SERIES[chip.architecture], chip.series, chip.cores, cubes, *memories, chip.has_cube)
 
 
-def _parameter(argument: Argument, workspace: int) -> Parameter:
+def _parameter(argument: Argument, workspace: int, computes: bool) -> Parameter:
     name, role, arrays, is_list, is_bound = argument
     tensors = []
     for index, array in enumerate(arrays):
         size = workspace if role is Role.WORKSPACE else array.nbytes
         shown = f"{name}[{index}]" if is_list else name
-        tensors.append(Tensor(shown, array, size, array.itemsize, list(array.shape), is_bound))
+        data = array if computes or (role is not Role.OUTPUT and size <= LARGEST_GIVEN) else NO_BYTES
+        tensors.append(Tensor(shown, data, size, array.itemsize, list(array.shape), is_bound))
     return Parameter(role, tensors, is_list)
 
 

@@ -61,6 +61,7 @@ class Settings:
     """Each block has `cubes` cube cores and `vectors` vector cores.
 
     Unless the launch `computes`, instructions are only announced: no data moves, and order and data are not checked.
+    What scalar code then reads is made up, from `seed`. One that `records` follows a data cache of `cache_lines`.
     """
 
     device: Device
@@ -74,6 +75,8 @@ class Settings:
     starts_together: bool = True  # in the schedule mode that waits until all its cores are free
     notes_writers: bool = False
     has_cross_flags: bool = True
+    seed: int = 0
+    cache_lines: int = 1
 
 
 @dataclass(frozen=True)
@@ -148,6 +151,111 @@ class Writer:
     spans: list[int]
 
 
+class Action(IntEnum):
+    """As `Step::Kind`."""
+
+    SCALAR = 0
+    VECTOR = 1
+    COPY = 2
+    MATRIX = 3
+    SET = 4
+    WAIT = 5
+    BARRIER = 6
+
+
+class Pipeline(IntEnum):
+    """As `Pipe`."""
+
+    S = 0
+    V = 1
+    M = 2
+    MTE1 = 3
+    MTE2 = 4
+    MTE3 = 5
+    FIX = 6
+    ALL = 7
+
+
+class Memory(IntEnum):
+    """As `Hardware`."""
+
+    GM = 0
+    UB = 1
+    L1 = 2
+    L0A = 3
+    L0B = 4
+    L0C = 5
+    BIAS = 6
+    FIXBUF = 7
+
+
+@dataclass(frozen=True)
+class Side:
+    """A `Port`. Its `place` is the number of an extent, or an address that lies in the same bank."""
+
+    memory: Memory
+    writes: bool
+    uncached: bool
+    bits: int
+    place: int
+    block_stride: int
+    repeat_stride: int
+    bursts: int
+    length: int
+    stride: int
+
+
+@dataclass(frozen=True)
+class Form:
+    """What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for."""
+
+    frame: str
+    call: str
+    type: str
+    action: Action
+    pipe: Pipeline
+    kind: CoreKind
+    dense: bool
+    holds_scalar: bool
+    crosses: bool
+    repeats_source: bool
+    follows: int
+    repeats: int
+    elements: int
+    sides: list[Side]
+
+
+@dataclass(frozen=True)
+class Track:
+    """A core's steps. Each word of 32 bits has a form above a byte, which pairs a set with its wait.
+
+    Some steps also take one of the values, of 64 bits: a copy's extent and offset, a signal between cores, or a scalar
+    loop's cache misses and accesses. A core that was not run is `like` another.
+    """
+
+    words: Blob
+    values: Blob
+    like: int
+
+
+@dataclass(frozen=True)
+class Extent:
+    """An allocation. The first stands for memory that is none."""
+
+    name: str
+    role: Role
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Recording:
+    forms: list[Form]
+    tracks: list[Track]
+    extents: list[Extent]
+    cubes: int
+    vectors: int
+
+
 @dataclass(frozen=True)
 class Outcome:
     """It is not `completed` if an error stopped the kernel. It `needs_data` if its scalar code read from a tensor."""
@@ -158,3 +266,4 @@ class Outcome:
     log: str
     cores: list[CoreCounts]
     writers: list[Writer]
+    recording: Recording

@@ -24,9 +24,10 @@ class Deed(IntEnum):
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one form, in microseconds. The scalar pipe takes `issue`, and then its own pipe is `busy`. It is done `latency` later.
+    """Of one form, in microseconds. The scalar pipe takes `issue`, and then its own pipe is `busy`.
 
-    A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or misses. `weight` scales those.
+    It is done `latency` later. A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or
+    misses. `weight` scales those.
     """
 
     deed: Deed
@@ -92,9 +93,10 @@ class Replay:
 
 @dataclass(frozen=True)
 class Timeline:
-    """The blobs hold doubles: of each core its start, end and each pipe's time; of each form its time, count, and time lost
+    """The blobs hold a row of doubles for each core, form, span and extent.
 
-    off the grid and at a contested address; of each span its core, form, start and end; of each extent the bytes read and written.
+    A core has its start, end and each pipe's time; a form its time, count, and time lost off the grid and at a
+    contested address; a span its core, form, start and end; an extent the bytes read and written.
     """
 
     cores: Blob

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import mmap
+from collections.abc import Collection, Sequence
 from functools import cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -79,3 +81,12 @@ def overlaps_itself(array: np.ndarray[Any, Any]) -> bool:
             return array.size > 0
         reach += stride * (size - 1)
     return False
+
+
+def blank(shape: Sequence[int], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    """Read-only zeros that take no memory, however many they are."""
+    try:
+        pages = mmap.mmap(-1, max(prod(shape) * dtype.itemsize, 1), mmap.MAP_PRIVATE, mmap.PROT_READ)
+    except (OSError, OverflowError):
+        raise MemoryError from None
+    return np.frombuffer(pages, dtype, prod(shape)).reshape(shape)

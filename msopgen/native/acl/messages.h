@@ -26,6 +26,10 @@ struct Machine {
   int64_t l2 = {};
   bool shares_memory = {};
   std::vector<std::string> debugger = {};
+  bool records = {};
+  bool computes = {};
+  int64_t seed = {};
+  int64_t cache_lines = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -36,6 +40,10 @@ struct Machine {
     visit(self.l2);
     visit(self.shares_memory);
     visit(self.debugger);
+    visit(self.records);
+    visit(self.computes);
+    visit(self.seed);
+    visit(self.cache_lines);
   }
 };
 
@@ -55,6 +63,20 @@ struct Event {
     visit(self.kernel);
     visit(self.findings);
     visit(self.completed);
+  }
+};
+
+// A launch that has completed, if the machine `records`.
+struct Launched {
+  std::string kernel = {};
+  Recording recording = {};
+  bool needs_data = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.kernel);
+    visit(self.recording);
+    visit(self.needs_data);
   }
 };
 

@@ -47,6 +47,7 @@ struct Device {
 
 // Each block has `cubes` cube cores and `vectors` vector cores.
 // Unless the launch `computes`, instructions are only announced: no data moves, and order and data are not checked.
+// What scalar code then reads is made up, from `seed`. One that `records` follows a data cache of `cache_lines`.
 struct Settings {
   Device device = {};
   int64_t blocks = 1;
@@ -59,6 +60,8 @@ struct Settings {
   bool starts_together = true;
   bool notes_writers = false;
   bool has_cross_flags = true;
+  int64_t seed = 0;
+  int64_t cache_lines = 1;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -73,6 +76,8 @@ struct Settings {
     visit(self.starts_together);
     visit(self.notes_writers);
     visit(self.has_cross_flags);
+    visit(self.seed);
+    visit(self.cache_lines);
   }
 };
 
@@ -194,6 +199,126 @@ struct Writer {
   }
 };
 
+// As `Step::Kind`.
+enum class Action : uint8_t { kScalar = 0, kVector = 1, kCopy = 2, kMatrix = 3, kSet = 4, kWait = 5, kBarrier = 6 };
+
+// As `Pipe`.
+enum class Pipeline : uint8_t { kS = 0, kV = 1, kM = 2, kMte1 = 3, kMte2 = 4, kMte3 = 5, kFix = 6, kAll = 7 };
+
+// As `Hardware`.
+enum class Memory : uint8_t { kGm = 0, kUb = 1, kL1 = 2, kL0A = 3, kL0B = 4, kL0C = 5, kBias = 6, kFixbuf = 7 };
+
+// A `Port`. Its `place` is the number of an extent, or an address that lies in the same bank.
+struct Side {
+  Memory memory = {};
+  bool writes = {};
+  bool uncached = {};
+  int64_t bits = {};
+  int64_t place = {};
+  int64_t block_stride = {};
+  int64_t repeat_stride = {};
+  int64_t bursts = {};
+  int64_t length = {};
+  int64_t stride = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.memory);
+    visit(self.writes);
+    visit(self.uncached);
+    visit(self.bits);
+    visit(self.place);
+    visit(self.block_stride);
+    visit(self.repeat_stride);
+    visit(self.bursts);
+    visit(self.length);
+    visit(self.stride);
+  }
+};
+
+// What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for.
+struct Form {
+  std::string frame = {};
+  std::string call = {};
+  std::string type = {};
+  Action action = {};
+  Pipeline pipe = {};
+  CoreKind kind = {};
+  bool dense = {};
+  bool holds_scalar = {};
+  bool crosses = {};
+  bool repeats_source = {};
+  int64_t follows = {};
+  int64_t repeats = {};
+  int64_t elements = {};
+  std::vector<Side> sides = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.frame);
+    visit(self.call);
+    visit(self.type);
+    visit(self.action);
+    visit(self.pipe);
+    visit(self.kind);
+    visit(self.dense);
+    visit(self.holds_scalar);
+    visit(self.crosses);
+    visit(self.repeats_source);
+    visit(self.follows);
+    visit(self.repeats);
+    visit(self.elements);
+    visit(self.sides);
+  }
+};
+
+// A core's steps. Each word of 32 bits has a form above a byte, which pairs a set with its wait.
+// Some steps also take one of the values, of 64 bits: a copy's extent and offset, a signal between cores, or a scalar
+// loop's cache misses and accesses. A core that was not run is `like` another.
+struct Track {
+  Blob words = {};
+  Blob values = {};
+  int64_t like = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.words);
+    visit(self.values);
+    visit(self.like);
+  }
+};
+
+// An allocation. The first stands for memory that is none.
+struct Extent {
+  std::string name = {};
+  Role role = {};
+  int64_t bytes = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.name);
+    visit(self.role);
+    visit(self.bytes);
+  }
+};
+
+struct Recording {
+  std::vector<Form> forms = {};
+  std::vector<Track> tracks = {};
+  std::vector<Extent> extents = {};
+  int64_t cubes = {};
+  int64_t vectors = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.forms);
+    visit(self.tracks);
+    visit(self.extents);
+    visit(self.cubes);
+    visit(self.vectors);
+  }
+};
+
 // It is not `completed` if an error stopped the kernel. It `needs_data` if its scalar code read from a tensor.
 struct Outcome {
   bool completed = {};
@@ -202,6 +327,7 @@ struct Outcome {
   std::string log = {};
   std::vector<CoreCounts> cores = {};
   std::vector<Writer> writers = {};
+  Recording recording = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -211,6 +337,7 @@ struct Outcome {
     visit(self.log);
     visit(self.cores);
     visit(self.writers);
+    visit(self.recording);
   }
 };
 

@@ -2,7 +2,6 @@
 #ifndef MSOPGEN_EMULATOR_STREAM_H_
 #define MSOPGEN_EMULATOR_STREAM_H_
 
-#include <string>
 #include <vector>
 
 #include "api/emulated/core.h"
@@ -18,13 +17,14 @@ struct Port {
   uint16_t bits = 8;
   uint16_t block_stride = 0, repeat_stride = 0;  // in blocks of 32 bytes; they do not apply to a dense step
   uint32_t bursts = 0;
-  int32_t allocation = kNowhere;     // in global memory
+  int32_t allocation = kNowhere;    // in global memory; in a local one, the buffer
   uint64_t length = 0, stride = 0;  // of a burst, and from one's start to the next, in bytes
+  bool uncached = false;            // it passes L2 by
 };
 
 struct Step {
   enum Kind : uint8_t {
-    kScalar,   // `repeats` accesses in a row from one place; the ports are those of the first
+    kScalar,
     kVector,
     kCopy,
     kMatrix,
@@ -39,24 +39,28 @@ struct Step {
   Type type = Type::kOther;
   bool dense = false;         // a count form
   bool holds_scalar = false;  // the scalar pipe waits for its result
-  uint8_t ports = 0;
+  bool crosses = false;       // a set or wait between cores
   uint32_t repeats = 0;
   uint64_t elements = 0;
   uint64_t signal = 0;
 };
 
+// For a launch that records and does not compute. A scalar access goes straight to the stream, and a block may be left out.
+void RecordScalar(Site site, const Port& port);
+bool StandsIn(uint32_t block);
+
 }  // namespace AscendC::emu
 
 namespace msopgen::emulator {
 
-// The waits that automatic sync adds are left out: they follow from the ports.
+// The memory behind the tracks of a Recording.
 struct Stream {
   struct Core {
-    std::vector<AscendC::emu::Step> steps;
-    std::vector<AscendC::emu::Port> ports;  // those of each step in turn
+    std::vector<uint32_t> words;
+    std::vector<uint64_t> values;
+    int64_t like = -1;
   };
-  std::vector<Core> cores;               // as in Outcome::cores
-  std::vector<std::string> allocations;  // their names, by Port::allocation
+  std::vector<Core> cores;  // as in Outcome::cores
 };
 
 }  // namespace msopgen::emulator

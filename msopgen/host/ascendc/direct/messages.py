@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
-from msopgen.host.ascendc.messages import Device, Finding
+from msopgen.host.ascendc.messages import Device, Finding, Recording
 from msopgen.host.calls.wire import Blob
 
 
@@ -27,6 +27,10 @@ class Machine:
     l2: int
     shares_memory: bool
     debugger: list[str]
+    records: bool
+    computes: bool
+    seed: int
+    cache_lines: int
 
 
 class Moment(IntEnum):
@@ -45,6 +49,15 @@ class Event:
     kernel: str
     findings: list[Finding]
     completed: bool = True
+
+
+@dataclass(frozen=True)
+class Launched:
+    """A launch that has completed, if the machine `records`."""
+
+    kernel: str
+    recording: Recording
+    needs_data: bool
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 from msopgen.diagnostics import Diagnostic, MsopgenError, Severity
 from msopgen.host.ascendc import chips
 from msopgen.host.ascendc.codes import KernelCode
-from msopgen.host.ascendc.direct.messages import Event, Greeting, Machine, Moment, OperatorAnswer, OperatorUse
+from msopgen.host.ascendc.direct.messages import Event, Greeting, Launched, Machine, Moment, OperatorAnswer, OperatorUse
 from msopgen.host.ascendc.findings import placed
 from msopgen.host.ascendc.host import platform
 from msopgen.host.ascendc.launches import device
@@ -35,6 +35,7 @@ class Session:
         self._turn = threading.Lock()
         self._found: dict[object, Diagnostic] = {}
         self.launches = 0
+        self.on_recorded: Callable[[Launched, chips.Chip], None] = lambda *_: None
 
     @property
     def findings(self) -> list[Diagnostic]:
@@ -111,6 +112,8 @@ class Session:
             self.report(
                 settled((item if event.kernel else _of_the_host(item) for item in found), self._conditions.allow)
             )
+        elif kind == "Launched" and (launched := call.receive(Launched)):
+            self.on_recorded(launched, chips.named(program.chip, self._conditions.cores))
         elif use := call.receive(OperatorUse):
             self.launches += use.runs
             call.send(self._operators(use, self.report))
@@ -130,7 +133,16 @@ class Session:
         setup = [f"source {EMULATOR / 'addresses.gdb'}", "set breakpoint pending on", "tbreak msopgen_kernel_entered"]
         stops = ["msopgen_kernel_fault"]
         debugger = process.debugger(stops, setup, ["finish", "list"]) if self._conditions.debug else []
-        return Machine(device(chip), chips.model(name), series, numbers, chip.l2, chip.shares_memory, debugger)
+        return Machine(
+            device(chip),
+            chips.model(name),
+            series,
+            numbers,
+            chip.l2,
+            chip.shares_memory,
+            debugger,
+            *astuple(self._conditions.manner),
+        )
 
 
 class _Program:

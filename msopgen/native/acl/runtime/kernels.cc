@@ -85,6 +85,8 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
   const Machine& machine = Attached();
   emulator::Launch launch = LaunchOf(kernel, {machine.device, static_cast<int64_t>(asked.blocks)});
   launch.settings.tiling_key = Lasting<Launches>().tiling_key;
+  launch.settings.records = machine.records, launch.settings.computes = machine.computes;
+  launch.settings.cache_lines = machine.cache_lines;
   launch.finds_spans = true;
   std::vector<uint8_t*> pointers;
   for (uint32_t index = 0; index < kernel.count; ++index) {
@@ -107,6 +109,12 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
   std::fwrite(result.log.data(), 1, result.log.size(), stdout);
   Tell({Moment::kEnded, kernel.marks.name});
   Tell(kernel.marks.name, result.findings, asked.caller, result.completed);
+  if (machine.records && result.completed) TellRecorded({kernel.marks.name, result.recording, result.needs_data});
+  // Results that were not computed are not the kernel's fault.
+  for (const uint8_t* pointer : pointers) {
+    const emulator::Allocation* allocation = machine.computes ? nullptr : emulator::Find(pointer);
+    if (allocation) emulator::MarkWritten(allocation->base, allocation->bytes);
+  }
   if (!result.completed) Lasting<Launches>().stopped = true, stream.fault = ACL_ERROR_RT_AICORE_EXCEPTION;
   if (asked.launcher != Launcher::kCpuDebugger) {
     for (size_t i = 0; i < pointers.size(); ++i) AddUnseen(result.spans, pointers[i], contents[i]);

@@ -137,6 +137,7 @@ void RestartInDebugger() {
 }
 
 void Tell(const Event& event) { Attached(), Ask("Event", event); }
+void TellRecorded(const Launched& launched) { Ask("Launched", launched); }
 
 // A finding with no line of its own gets the caller's. One that comes again, as in a loop, is told once.
 void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller, bool completed) {

@@ -15,6 +15,7 @@
 namespace msopgen::acl {
 using emulator::Device;
 using emulator::Finding;
+using emulator::Recording;
 }  // namespace msopgen::acl
 
 #include "../messages.h"
@@ -54,6 +55,7 @@ Caller CurrentCaller();
 // Whoever runs the program: `host/ascendc/direct/session.py`.
 const Machine& Attached();
 void Tell(const Event& event);
+void TellRecorded(const Launched& launched);
 void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller, bool completed = true);
 void AskOperator(const OperatorUse& use, const std::function<void(const OperatorAnswer&)>& take);
 void RestartInDebugger();

@@ -45,6 +45,14 @@ void AddBursts(const Global& global, bool outward, uint32_t count, uint64_t leng
   AddGlobalOperand(global, outward, count, length, global_stride);
 }
 
+// A small table of sizes or offsets is copied even by a launch that does not compute.
+bool MaySteer(const Operand& local, const Global& global) {
+  constexpr uint64_t kLargestTable = 1 << 20;
+  if (global.region == kNowhere) return true;
+  const Region& region = *regions[global.region];
+  return IsInteger(local.type) && !region.is_blank && region.bytes <= kLargestTable;
+}
+
 // The offset in bytes of each block that the slices select, in order.
 std::vector<uint64_t> SliceBlocks(Op op, Slices slices, uint32_t rank, uint32_t size) {
   const ShapeInfo shape = KeptShape(slices.shape);
@@ -122,7 +130,7 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Bursts& given, c
   RequireWithin(op, "right padding in bytes", right, 0, kBlock);
   const uint64_t filled = left + bursts.length, span = RoundUp(filled + right, kBlock);
   AddBursts(src, false, bursts.count, bursts.length, span + bursts.destination_gap, bursts.length + bursts.source_gap);
-  if (!Computes()) return;
+  if (!Computes() && !MaySteer(dst, src)) return;
   for (uint64_t i = 0; i < bursts.count; ++i) {
     const Bytes burst = to.Write(i * (span + bursts.destination_gap), span);
     ReadGlobal(src, i * (bursts.length + bursts.source_gap), bursts.length, burst + left);

@@ -3,10 +3,10 @@
 namespace AscendC::emu {
 namespace {
 
-void AnnounceOrder(Op op, Step::Kind kind, Pipe pipe, uint64_t signal) {
+void AnnounceOrder(Op op, Step::Kind kind, Pipe pipe, uint64_t signal, bool crosses = false) {
   Issue issue(op, kind, pipe);
   ++core->orderings;
-  issue->signal = signal;
+  issue->signal = signal, issue->crosses = crosses;
 }
 
 uint64_t Named(uint64_t& signal) { return signal ? signal : signal = ++machine->signals; }
@@ -65,7 +65,7 @@ void Drain(Op op, Pipe pipe) {
 }
 
 void Send(Op op, Pipe pipe, Message& message) {
-  AnnounceOrder(op, Step::kSet, pipe, Named(message.signal));
+  AnnounceOrder(op, Step::kSet, pipe, Named(message.signal), true);
   Clock own = WhenFinished(pipe);
   own.finished[kScalarPipe] = core->issued.finished[kScalarPipe];
   message.clocks.Join(core->seen);
@@ -74,7 +74,7 @@ void Send(Op op, Pipe pipe, Message& message) {
 
 void Receive(Op op, const Message& message) {
   if (!message.signal) return;
-  AnnounceOrder(op, Step::kWait, kScalarPipe, message.signal);
+  AnnounceOrder(op, Step::kWait, kScalarPipe, message.signal, true);
   Learn(message.clocks);
 }
 

@@ -109,7 +109,11 @@ void Append(std::vector<Access>& accesses, const Access& access) {
 }  // namespace
 
 void Poll(Op op, const Global& from) {
-  if (from.region == kNowhere || regions[from.region]->IsReadOnly() || !Computes()) return;
+  if (from.region == kNowhere || regions[from.region]->IsReadOnly()) return;
+  if (!Computes()) {
+    if (regions[from.region]->role != Role::kWorkspace || ++machine->idle_reads < kMostIdleReads) return;
+    Stop(Check::kHang, op.site, "this loop waits for data in the workspace, and this launch moves none");
+  }
   if (++machine->idle_reads % kReadsPerTurn) return;
   const Region& region = *regions[from.region];
   if (machine->idle_reads > kMostIdleReads + 16 * region.bytes) {
@@ -120,7 +124,8 @@ void Poll(Op op, const Global& from) {
 
 void AddGlobalOperand(const Global& tensor, bool writes, uint32_t bursts, uint64_t length, uint64_t stride) {
   core->instruction.operands.push_back(
-      {reinterpret_cast<uintptr_t>(tensor.at), Space::GM, writes, 8, 0, 0, bursts, tensor.region, length, stride});
+      {reinterpret_cast<uintptr_t>(tensor.at), Space::GM, writes, 8, 0, 0, bursts, tensor.region, length, stride,
+       (tensor.uncached & static_cast<uint8_t>(writes ? CacheRwMode::WRITE : CacheRwMode::READ)) != 0});
 }
 
 void PeekGlobal(Op op, const Global& from, uint64_t offset, uint64_t bytes, Bytes to) {

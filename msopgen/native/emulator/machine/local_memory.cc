@@ -90,7 +90,7 @@ View::View(Op op, const Operand& operand, Use use, uint32_t alignment, Space spa
   if (!use.is_operand) return;
   core->instruction.operands.push_back({operand.local.at, space, use.writes, operand.bits,
                                         static_cast<uint16_t>(operand.block_stride),
-                                        static_cast<uint16_t>(operand.repeat_stride)});
+                                        static_cast<uint16_t>(operand.repeat_stride), 0, operand.local.buffer});
 }
 
 // How many of the bytes lie in the tensor's buffer.

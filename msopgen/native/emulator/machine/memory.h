@@ -28,6 +28,7 @@ struct Region : msopgen::emulator::Allocation {
   bool starts_empty = false, lacks_system_part = false;
   bool written = false;  // by a kernel
   bool tainted = false;
+  bool is_blank = false;  // it came without data, for a launch that does not compute
 
   bool IsReadOnly() const { return role == Role::kInput || role == Role::kTiling; }
   // A write through a raw pointer has no author, but it shows: the bytes are no longer poison.

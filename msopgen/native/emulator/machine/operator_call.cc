@@ -50,6 +50,7 @@ class Parameters {
       std::exit(EXIT_FAILURE);
     }
     placed_.push_back({regions[Locate(base).region], host});
+    placed_.back().region->is_blank = !host && !launch_.settings.computes && wanted.role != Role::kTiling;
     return *placed_.back().region;
   }
 

@@ -25,6 +25,46 @@ View ViewOf(Op op, Local tensor, uint32_t size, bool writes) {
               SpaceOf(tensor));
 }
 
+// A value for an element that has no data. The first seed gives positive ones, and the others both signs.
+uint64_t MadeUp(Type type, uint64_t offset) {
+  const uint64_t seed = machine->settings.seed, bits = (offset + seed * 0x10001) * 0x9E3779B97F4A7C15 >> 32;
+  const uint64_t sign = seed ? bits >> 31 : 0;
+  if (type == Type::kFloat) return sign << 31 | (0x3E800000 + (bits & (seed ? 0x1FFFFFF : 0xFFFFFF)));
+  if (type == Type::kHalf) return sign << 15 | (0x3400 + (bits & (seed ? 0xFFF : 0x7FF)));
+  if (type == Type::kBfloat16) return sign << 15 | (0x3E80 + (bits & (seed ? 0x1FF : 0xFF)));
+  return bits >> 31;
+}
+
+// Without arithmetic a loop may make billions of accesses, so one that is in bounds skips the checks. `to` is null for a write.
+bool Skim(const ScalarPlace& place, void* to, const void* from) {
+  if (Computes() || !machine->settings.records || place.size > 8 || core->loan_count) return false;
+  uint8_t* at;
+  uint64_t offset, held = 0;
+  bool has_data;
+  if (place.is_global) {
+    if (place.global.region == kNowhere) return false;
+    const Region& region = *regions[place.global.region];
+    at = place.global.at, offset = at - region.base, has_data = !region.is_blank;
+    if (offset >= region.bytes || region.role == Role::kTiling) return false;
+    if (region.role == Role::kWorkspace && to) Poll({Call::kGetValue, place.site}, place.global);
+    RecordScalar(place.site, {reinterpret_cast<uintptr_t>(at), Space::GM, !to, 8, 0, 0, 1, place.global.region, place.size});
+    if (!to) return machine->idle_reads = 0, true;
+  } else {
+    if (static_cast<size_t>(place.local.buffer) >= core->buffers.size()) return false;
+    const Buffer& buffer = core->buffers[place.local.buffer];
+    offset = place.local.at;
+    if (buffer.space != Space::UB || core->kind != CoreKind::kVector || offset + place.size > buffer.end) return false;
+    at = core->arenas[static_cast<int>(Space::UB)]->data + offset;
+    RecordScalar(place.site, {offset, Space::UB, !to, 8, 0, 0, 0, place.local.buffer});
+    if (!to) return CopyScalar(at, from, place.size), true;
+    has_data = at[0] != PoisonAt(offset) || (place.size > 1 && at[1] != PoisonAt(offset + 1));
+  }
+  machine->result.needs_data = true;
+  if (!has_data) held = MadeUp(place.type, offset);
+  CopyScalar(to, has_data ? static_cast<void*>(at) : &held, place.size);
+  return true;
+}
+
 void Fetch(const ScalarPlace& place, bool cached, Bytes to) {
   const Op op = {Call::kGetValue, place.site};
   if (place.is_global) Poll(op, place.global);
@@ -41,6 +81,7 @@ void Fetch(const ScalarPlace& place, bool cached, Bytes to) {
 }
 
 void Store(const ScalarPlace& place, bool cached, const void* value) {
+  if (Skim(place, nullptr, value)) return;
   const Op op = {Call::kSetValue, place.site};
   const Issue issue(op, Step::kScalar, kScalarPipe, place.type);
   const Element element(place.is_global ? place.size : 0);
@@ -107,6 +148,7 @@ void Doubt(const ScalarPlace& place, Bytes element, Taint taint, bool is_surely_
 }
 
 void Read(const ScalarPlace& place, bool cached, void* value) {
+  if (Skim(place, value, nullptr)) return;
   const Element element(place.size);
   Fetch(place, cached, element.bytes);
   if (const Taint taint = TaintOf(element.bytes, place.size)) {
@@ -178,6 +220,10 @@ void* Lend(const ScalarPlace& place) {
     return address;
   }
   Loan& loan = core->loans[core->loan_count++] = {place, address, TaintOf(element.bytes, place.size)};
+  if (!Computes() && element.bytes.taints[0] && !place.is_global) {
+    const uint64_t value = MadeUp(place.type, place.local.at);
+    if (address[0] == PoisonAt(place.local.at)) std::memcpy(address, &value, Least(place.size, 8));
+  }
   std::memcpy(loan.original, address, place.size);
   // Stale data may well be written again as it is, which must not look like a read.
   if (loan.taint && !Substitute(place, element.bytes, loan.taint) && OriginOf(loan.taint).kind == Origin::kStale) {

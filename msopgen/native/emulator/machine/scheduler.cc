@@ -113,6 +113,7 @@ class Scheduler {
 
   void StartBlock() {
     const uint32_t size = settings_.cubes + settings_.vectors, first = started_++ * size;
+    if (settings_.records && !Computes() && alive_.empty() && StandsIn(started_ - 1)) return;
     // On a chip with room for one block, each ends before the next begins.
     if (room_ == 1) machine->settled = first;
     for (uint32_t number = first; number < first + size && !machine->stopped; ++number) StartCore(number);

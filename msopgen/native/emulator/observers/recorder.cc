@@ -17,8 +17,7 @@ class Recorder final : public Observer {
   }
 
   void Observe(const Instruction& step) override {
-    const Port* const first = step.operands.data();
-    if (step.kind == Step::kScalar && first && step.operands.size()) return AddScalar(step.site, step.call, *first);
+    if (step.kind == Step::kScalar && !step.operands.empty()) return AddScalar(step.site, step.call, step.operands[0]);
     State& state = cores_[core->number];
     if (state.open) Flush();
     state.work += kWorkOfStep;
@@ -34,13 +33,13 @@ class Recorder final : public Observer {
     if (read | written) state.unseen[step.pipe].Add(read, written);
 
     const bool is_signal = step.kind == Step::kSet || step.kind == Step::kWait;
-    const uint32_t form = FormOf(step, follows << kVectorPipe, first, step.operands.size());
+    const uint32_t form = FormOf(step, follows << kVectorPipe, step.operands.data(), step.operands.size());
     Stream::Core& track = stream_.cores[core->number];
     track.words.push_back(form << 8 | (is_signal && !step.crosses ? SlotOf(step) : 0));
     if (step.crosses) track.values.push_back(step.signal);
     if (step.kind == Step::kScalar) track.values.push_back(1);
     if (global && step.kind == Step::kCopy) track.values.push_back(AddressOf(*global));
-    if (global && global->writes) machine->idle_reads = 0;
+    if (global && global->writes && !Computes()) machine->idle_reads = 0;
   }
 
   // A loop's few accesses each stay one step, as long as nothing else comes between them.
@@ -149,6 +148,11 @@ class Recorder final : public Observer {
   // Of a local address, only its bank matters.
   static int64_t BankOf(const Port& port) { return port.space == Space::UB ? port.address & ~0xFE1F : 0; }
 
+  static bool RepeatsSource(const Port* ports, size_t count) {
+    const Port* last = ports + count - 1;
+    return count > 2 && !last->writes && !last[-1].writes && last->address == last[-1].address;
+  }
+
   uint64_t WorkOf(uint32_t block) const {
     uint64_t work = 0;
     for (uint32_t i = block * size_; i < Least<size_t>((block + 1) * size_, cores_.size()); ++i) work += cores_[i].work;
@@ -190,10 +194,11 @@ class Recorder final : public Observer {
     mix(uint64_t{step.repeats} << 32 | uint32_t(step.call) << 16 | uint32_t(step.type) << 8 | follows);
     mix(step.kind | step.pipe << 8 | step.dense << 16 | step.holds_scalar << 17 | step.crosses << 18 | uint32_t(core->kind) << 19);
     for (const Port* port = ports; port < ports + count; ++port) {
-      mix(port->space == Space::GM ? port->allocation : step.kind == Step::kVector ? BankOf(*port) : 0);
+      mix(port->bits), mix(port->space == Space::GM ? port->allocation : step.kind == Step::kVector ? BankOf(*port) : 0);
       mix(uint64_t{port->bursts} << 32 | port->block_stride << 16 | port->repeat_stride);
       mix(port->length), mix(port->stride << 2 | port->writes << 1 | port->uncached);
     }
+    mix(RepeatsSource(ports, count));
     Known& known = Find(hash |= 1);
     if (known.hash) return known.form;
     known = {hash, static_cast<uint32_t>(Least<size_t>(recording_.forms.size(), kMostForms - 1))};
@@ -207,7 +212,7 @@ class Recorder final : public Observer {
     form.frame = msopgen::emulator::FrameOf(step.site), form.call = NameOf(Op{step.call, step.site}), form.type = NameOf(step.type);
     form.action = static_cast<msopgen::emulator::Action>(step.kind), form.pipe = static_cast<msopgen::emulator::Pipeline>(step.pipe);
     form.kind = core->kind, form.dense = step.dense, form.holds_scalar = step.holds_scalar, form.crosses = step.crosses;
-    form.follows = follows, form.repeats = step.repeats, form.elements = step.elements;
+    form.repeats_source = RepeatsSource(ports, count), form.follows = follows, form.repeats = step.repeats, form.elements = step.elements;
     for (const Port* port = ports; port < ports + count; ++port) {
       form.sides.push_back({static_cast<msopgen::emulator::Memory>(port->space), port->writes, port->uncached, port->bits,
                             port->space == Space::GM ? port->allocation + 1 : BankOf(*port), port->block_stride,

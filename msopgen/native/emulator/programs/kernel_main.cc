@@ -29,6 +29,6 @@ int main(int, char** paths) {
   using namespace msopgen::emulator;
   msopgen::crash::Watch();
   signal(SIGTERM, StopRunningCore);
-  const Outcome outcome = RunOperator(msopgen::Request(paths[1]).Receive<OperatorCall>(), msopgen_entry, msopgen_cube_entry);
-  msopgen::Reply(paths[2]).Send(outcome);
+  const Result result = RunOperator(msopgen::Request(paths[1]).Receive<OperatorCall>(), msopgen_entry, msopgen_cube_entry);
+  msopgen::Reply(paths[2]).Send<Outcome>(result);
 }

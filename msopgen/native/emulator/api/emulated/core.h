@@ -37,6 +37,7 @@ struct Local {
 struct Global {
   uint8_t* at = nullptr;
   int32_t region = kNowhere;  // the allocation that it points into
+  uint8_t uncached = 0;       // the CacheRwMode in which it passes L2 by
 };
 
 // A local tensor, or a scalar.

@@ -152,7 +152,9 @@ class GlobalTensor {
   void SetShapeInfo(const ShapeInfo& shape) { shape_ = emu::KeepShape(shape); }
   ShapeInfo GetShapeInfo() const { return emu::KeptShape(shape_); }
   template <CacheRwMode rwMode = CacheRwMode::RW>
-  void SetL2CacheHint(CacheMode) {}  // changes only the timing
+  void SetL2CacheHint(CacheMode mode) {
+    global_.uncached = mode == CacheMode::CACHE_MODE_DISABLE ? static_cast<uint8_t>(rwMode) : 0;
+  }
 
   // The rest is for the emulator.
   emu::Global global_;

@@ -1,0 +1,81 @@
+"""The counts and the estimate of one Ascend C call. A large one is not computed, unless it branches on its data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from msopgen.diagnostics import Diagnostic, Severity
+from msopgen.host.ascendc.launches import LARGEST_GIVEN, Counts, Recorded
+from msopgen.host.ascendc.messages import Role
+from msopgen.host.backend import Manner
+from msopgen.host.errors import HostError, KernelUnwrittenError
+from msopgen.testing.arguments import make_arguments
+from msopgen.testing.case import Case
+from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest, with_library_calls
+
+if TYPE_CHECKING:
+    from msopgen.host.ascendc.calls import Caller
+
+# In bytes of all the tensors. The first takes a fraction of a second, and the second some 5 GB of memory.
+_ALWAYS_COMPUTED, _MOST_COMPUTED = 32 << 20, 512 << 20
+
+
+class Work(NamedTuple):
+    operator: str
+    case: str
+    counts: Counts | None  # None if there was nothing to launch
+    findings: Sequence[Diagnostic] = ()  # the errors, and what was accepted
+    estimate: Estimate | None = None
+    is_checked: bool = True
+
+    @property
+    def microseconds(self) -> float | None:
+        return self.estimate.microseconds if self.estimate else None
+
+
+def work_of(case: Case, call: Callable[[Mapping[str, Any]], object], has_reference: bool) -> Work:
+    """A kernel that ran has its counts, whatever was found in it."""
+    caller: Caller = case._subject.function.executor  # type: ignore[attr-defined]
+
+    def launch(manner: Manner, arguments: Mapping[str, Any]) -> Recorded | None:
+        usual, caller.manner = caller.manner, manner
+        try:
+            call(arguments)
+        except HostError as error:
+            if caller.counts is None or isinstance(error, KernelUnwrittenError):
+                raise
+        finally:
+            caller.manner = usual
+        return caller.recorded
+
+    def skim(seed: int) -> Recorded | None:
+        rng = np.random.default_rng(seed)
+        arguments = make_arguments(case._op, case._dtypes, case._setup, case._options.values, rng, LARGEST_GIVEN)
+        with redirect_stdout(None):
+            return launch(replace(RECORDED, computes=False, seed=seed), arguments)
+
+    is_timed, is_guessed, computes = caller.chip.series == TIMED_SERIES, False, True
+    # Where the reference gives the outputs' shapes, it needs data too.
+    if is_timed and not (has_reference and case._needs_shapes()) and (first := skim(0)):
+        size = sum(extent.bytes for extent in first.recording.extents if extent.role is not Role.WORKSPACE)
+        if size > _ALWAYS_COMPUTED:
+            is_guessed = not first.completed or (first.needs_data and _differ(first, skim(1)))
+            computes = is_guessed and size <= _MOST_COMPUTED
+    if computes:
+        launch(RECORDED, case._arguments())
+    shown = [item for item in caller.findings if item.severity is Severity.ERROR or item.accepted]
+    counts, recorded, estimate = caller.counts, caller.recorded, None
+    if counts and recorded:
+        counts = with_library_calls(counts, recorded.recording)
+        if is_timed and recorded.completed:
+            estimate = Estimate(recorded.recording, caller.chip, is_guessed and not computes)
+    return Work(case._op.name, str(case), counts, shown, estimate, computes)
+
+
+def _differ(first: Recorded, second: Recorded | None) -> bool:
+    return not second or digest(first.recording) != digest(second.recording)
