@@ -167,8 +167,6 @@ def _fields(row: "Row", by_line: bool) -> dict[str, Any]:
     fields = row._asdict()
     counts, estimate = fields.pop("counts", None), fields.pop("estimate", None)
     fields.pop("findings", None)
-    if fields.pop("is_checked", True) is False:
-        fields["computed"] = False
     return fields | (asdict(counts) if counts else {}) | ({"estimate": estimate.fields(by_line)} if estimate else {})
 
 
@@ -207,7 +205,9 @@ def _work_lines(row: "Work", by_line: bool) -> Iterator[str]:
     yield f"  copied          {total('bytes_in'):,} bytes in and {total('bytes_out'):,} out, in {copies}"
     yield f"  vector          {total('vector_elements'):,} elements, in {counted(total('vector_calls'), 'call')}"
     yield f"  scalar          {total('scalar_reads'):,} elements read and {total('scalar_writes'):,} written"
-    if not row.is_checked:
-        yield "  not computed    at this size no data moves, so order and data are not checked"
+    for name in row.assumed:
+        yield f"  assumed         `{name}` has the first input's shape; state another as in `--shape …,{name}=8x16`"
+    if not row.computed:
+        yield "  not computed    no data was moved, so order and data were not checked"
     if row.estimate:
         yield from described(row.estimate, by_line)

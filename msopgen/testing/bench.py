@@ -22,7 +22,7 @@ from msopgen.testing.series import Series
 from msopgen.testing.setups import elements
 from msopgen.testing.subject import Subject
 from msopgen.testing.suite import cases_of
-from msopgen.testing.work import Work, work_of
+from msopgen.testing.work import Shapes, Work, work_of
 
 _ROUND_SECONDS, _ROUNDS = 0.02, 7
 
@@ -61,9 +61,9 @@ def measure(
     rival = Subject(other, other.signature(op_type)) if other and op_type in other.op_types.values() else None
     try:
         found, reference = _from_test_file(subject, request)
-        for case in _chosen(subject, found, request):
+        for case, outputs in _chosen(subject, found, request):
             twin = rival and Case(rival, case._options, case._dtypes, case._setup)
-            yield _measured(case, reference), twin and _measured(twin, reference)
+            yield _measured(case, reference, outputs), twin and _measured(twin, reference, outputs)
     except pytest.fail.Exception as error:
         raise failure(BenchCode.NO_CASE, str(error)) from None
     except MemoryError:
@@ -71,10 +71,11 @@ def measure(
         raise failure(BenchCode.NO_CASE, message, None, "choose a smaller `--shape`") from None
 
 
-def _measured(case: Case, reference: Reference | None) -> Row:
+def _measured(case: Case, reference: Reference | None, outputs: Shapes | None) -> Row:
     if case._subject.kernels.is_ascendc:
-        return work_of(case, lambda arguments: _call(case, arguments, reference)(), reference is not None)
-    return _time(case, reference)
+        needs_data = outputs is None and reference is not None and case._needs_shapes()
+        return work_of(case, lambda arguments, shapes: _call(case, arguments, reference, shapes)(), outputs, needs_data)
+    return _time(case, reference, outputs)
 
 
 def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Reference | None]:
@@ -96,12 +97,16 @@ def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Ref
     values = (item for value in module.values() for item in (value if isinstance(value, list) else [value]))
     found = [item for item in values if isinstance(item, Case) and item._op.name == name]
     found = [case for case in found if not isinstance(case, Series)]
-    own = found or cases_of(subject, Options(), request.shapes or None, request.attrs or None, None)
+    shapes = [_inputs_and_outputs(subject, item)[0] for item in request.shapes]
+    own = found or cases_of(subject, Options(), shapes or None, request.attrs or None, None)
     return own, module.get("reference")
 
 
-def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterator[Case]:
-    """For each dtype combination, the largest case with the first attributes. Default shapes are too small to time."""
+def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterator[tuple[Case, Shapes | None]]:
+    """For each dtype combination, the largest case with the first attributes. Default shapes are too small to time.
+
+    Each comes with its outputs' shapes, if the request names any.
+    """
     subject.check_names("attribute", request.attrs)
     stated = chosen_dtypes(subject, request.dtypes) if request.dtypes else None
     for dtypes in stated or dict.fromkeys(case._dtypes for case in found):
@@ -111,27 +116,38 @@ def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterat
             alike = (case for case in fitting if case._setup.attrs == model._setup.attrs)
             model = max(alike, key=lambda case: elements(case._setup))
         setup = model._setup._replace(attrs={**model._setup.attrs, **request.attrs})
-        if request.shapes:
-            given = [{**setup.inputs, **item} if isinstance(item, Mapping) else item for item in request.shapes]
-            setups = [stated_setup(subject, item, model._options.values)._replace(attrs=setup.attrs) for item in given]
-        else:
-            setups = [setup if model._options.states_shapes else enlarged(subject.op, setup)]
-        yield from (Case(subject, model._options, dtypes, each) for each in setups)
+        if not request.shapes:
+            setup = setup if model._options.states_shapes else enlarged(subject.op, setup)
+            yield Case(subject, model._options, dtypes, setup), None
+        for item in request.shapes:
+            inputs, outputs = _inputs_and_outputs(subject, item)
+            given = {**setup.inputs, **inputs} if isinstance(inputs, Mapping) else inputs
+            shaped = stated_setup(subject, given, model._options.values)._replace(attrs=setup.attrs)
+            yield Case(subject, model._options, dtypes, shaped), outputs
 
 
-def _call(case: Case, arguments: Mapping[str, Any], reference: Reference | None) -> Callable[[], object]:
-    shapes = None
-    if case._needs_shapes() and reference is not None:
+def _inputs_and_outputs(subject: Subject, item: Any) -> tuple[Any, Shapes | None]:
+    op = subject.op
+    names = {tensor.name for tensor in op.outputs if not op.input(tensor.name)}
+    if not isinstance(item, Mapping) or not names.intersection(item):
+        return item, None
+    return {name: shape for name, shape in item.items() if name not in names}, [item.get(t.name) for t in op.outputs]
+
+
+def _call(
+    case: Case, arguments: Mapping[str, Any], reference: Reference | None, shapes: Shapes | None
+) -> Callable[[], object]:
+    if shapes is None and case._needs_shapes() and reference is not None:
         shapes = case._shapes(case._expected(reference, arguments))
     keywords = {**arguments, **case._extras(shapes)}
     function = case._subject.function
     return lambda: function(**keywords)
 
 
-def _time(case: Case, reference: Reference | None) -> Timing:
+def _time(case: Case, reference: Reference | None, outputs: Shapes | None) -> Timing:
     """The reference gets the kernel's own dtypes here, not float64, and the two take turns."""
     arguments = case._arguments()
-    calls = [_call(case, arguments, reference)]
+    calls = [_call(case, arguments, reference, outputs)]
     given = for_reference(case._op, arguments, np.copy)
     with np.errstate(all="ignore"):
         if other := _reference_call(case, reference, given):

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
+from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from msopgen.diagnostics import Diagnostic, Severity
+from msopgen.diagnostics import Diagnostic, Severity, has_code
+from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.launches import LARGEST_GIVEN, Counts, Recorded
 from msopgen.host.ascendc.messages import Role
 from msopgen.host.backend import Manner
@@ -21,6 +23,8 @@ from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest, wi
 if TYPE_CHECKING:
     from msopgen.host.ascendc.calls import Caller
 
+Shapes = Sequence[tuple[int, ...] | None]
+Call = Callable[[Mapping[str, Any], Shapes | None], object]
 # In bytes of all the tensors. The first takes a fraction of a second, and the second some 5 GB of memory.
 _ALWAYS_COMPUTED, _MOST_COMPUTED = 32 << 20, 512 << 20
 
@@ -31,21 +35,36 @@ class Work(NamedTuple):
     counts: Counts | None  # None if there was nothing to launch
     findings: Sequence[Diagnostic] = ()  # the errors, and what was accepted
     estimate: Estimate | None = None
-    is_checked: bool = True
+    computed: bool = True
+    assumed: Sequence[str] = ()  # the outputs that got the first input's shape, since nothing gives theirs
 
     @property
     def microseconds(self) -> float | None:
         return self.estimate.microseconds if self.estimate else None
 
 
-def work_of(case: Case, call: Callable[[Mapping[str, Any]], object], has_reference: bool) -> Work:
+def work_of(case: Case, call: Call, outputs: Shapes | None, needs_data: bool) -> Work:
+    """With `needs_data`, the call itself does, to learn the outputs' shapes."""
+    try:
+        return _work(case, call, outputs, inf if needs_data else _ALWAYS_COMPUTED, _MOST_COMPUTED)
+    except HostError as error:
+        first = next((spec for spec in case._setup.inputs.values() if isinstance(spec, tuple)), None)
+        if first is None or not has_code(error, EmulatorCode.NO_OUTPUT_SHAPE):
+            raise
+    # A wrong guess would look like the kernel's fault, so nothing is computed or checked.
+    stated = outputs or [None] * len(case._op.outputs)
+    work = _work(case, call, [first if shape is None else shape for shape in stated], -1, -1)
+    return work._replace(assumed=[t.name for t, shape in zip(case._op.outputs, stated, strict=True) if shape is None])
+
+
+def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float, most_computed: int) -> Work:
     """A kernel that ran has its counts, whatever was found in it."""
     caller: Caller = case._subject.function.executor  # type: ignore[attr-defined]
 
     def launch(manner: Manner, arguments: Mapping[str, Any]) -> Recorded | None:
         usual, caller.manner = caller.manner, manner
         try:
-            call(arguments)
+            call(arguments, outputs)
         except HostError as error:
             if caller.counts is None or isinstance(error, KernelUnwrittenError):
                 raise
@@ -59,20 +78,19 @@ def work_of(case: Case, call: Callable[[Mapping[str, Any]], object], has_referen
         with redirect_stdout(None):
             return launch(replace(RECORDED, computes=False, seed=seed), arguments)
 
-    is_timed, is_guessed, computes = caller.chip.series == TIMED_SERIES, False, True
-    # Where the reference gives the outputs' shapes, it needs data too.
-    if is_timed and not (has_reference and case._needs_shapes()) and (first := skim(0)):
+    is_guessed, computes = False, True
+    if always_computed < inf and (first := skim(0)):
         size = sum(extent.bytes for extent in first.recording.extents if extent.role is not Role.WORKSPACE)
-        if size > _ALWAYS_COMPUTED:
+        if size > always_computed:
             is_guessed = not first.completed or (first.needs_data and _differ(first, skim(1)))
-            computes = is_guessed and size <= _MOST_COMPUTED
+            computes = is_guessed and size <= most_computed
     if computes:
         launch(RECORDED, case._arguments())
     shown = [item for item in caller.findings if item.severity is Severity.ERROR or item.accepted]
     counts, recorded, estimate = caller.counts, caller.recorded, None
     if counts and recorded:
         counts = with_library_calls(counts, recorded.recording)
-        if is_timed and recorded.completed:
+        if caller.chip.series == TIMED_SERIES and recorded.completed:
             estimate = Estimate(recorded.recording, caller.chip, is_guessed and not computes)
     return Work(case._op.name, str(case), counts, shown, estimate, computes)
 
