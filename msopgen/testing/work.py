@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from msopgen.diagnostics import Diagnostic, Severity, has_code
+from msopgen.diagnostics import Diagnostic, Severity
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.launches import LARGEST_GIVEN, Counts, Recorded
 from msopgen.host.ascendc.messages import Role
 from msopgen.host.backend import Manner
-from msopgen.host.errors import HostError, KernelUnwrittenError
+from msopgen.host.errors import HostError, KernelUnwrittenError, has_code
 from msopgen.testing.arguments import make_arguments
 from msopgen.testing.case import Case
 from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest, with_library_calls

@@ -31,7 +31,7 @@ def conflict(form: Form) -> tuple[float, str]:
             continue
         apart = (a.place - b.place) // _BLOCK % BANK_GROUPS
         if not a.writes and not b.writes and apart == 0 and not form.repeats_source:
-            found.append((2, "its sources lie a multiple of 512 bytes apart; make the first buffer 256 bytes longer"))
+            found.append((2, "its sources lie a multiple of 512 bytes apart; put 256 spare bytes between them"))
         elif a.writes != b.writes and apart in (1, BANK_GROUPS - 1) and a.place // BANK_BYTES == b.place // BANK_BYTES:
             found.append((SHIFTED_WRITE, "it reads and writes one bank; move one buffer by 256 bytes"))
     return max(found, key=lambda each: each[0])

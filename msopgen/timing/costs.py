@@ -85,8 +85,8 @@ class Prices:
         self.gigahertz = next(known, c.GIGAHERTZ["ascend910b1"])
         self.cycle = 1e-3 / self.gigahertz
         self._clients = clients
-        rates = map(per_byte, (c.L2_RATE, c.HBM_READ, c.HBM_WRITE))
-        self.shared = Shared(c.LINE, chip.l2, *rates, c.OFF_GRID, c.SAME_ADDRESS)  # type: ignore[call-arg]
+        l2, read, write = map(per_byte, (c.L2_RATE, c.HBM_READ, c.HBM_WRITE))
+        self.shared = Shared(c.LINE, chip.l2, l2, read, write, c.OFF_GRID, c.SAME_ADDRESS, c.LEAST_UNCACHED)
 
     def of(self, form: Form) -> Cost:
         plain = Cost(Deed.WORK, form.pipe, form.follows, form.holds_scalar, c.ISSUE * self.cycle)
@@ -130,6 +130,7 @@ class Prices:
             busy=max(c.LEAST_COPY, bursts * c.BURST) * self.cycle,
             latency=c.STORE_LATENCY if side.writes else c.LOAD_LATENCY,
             miss_latency=c.MISS_LATENCY,
+            load_latency=c.CROWDED_LATENCY,
             hit_byte=per_byte(rate) * sharers,
             miss_byte=per_byte(min(rate, c.MISS_RATE)) * sharers,
             weight=1,

@@ -77,7 +77,9 @@ def _with(model: Model, chosen: Sequence[int], mend: Callable[[Form, Cost], Cost
 
 
 def _fixed_part(cost: Cost, share: float) -> Cost:
-    return replace(cost, issue=cost.issue * share, latency=cost.latency * share, miss_latency=cost.miss_latency * share)
+    fixed = (cost.issue, cost.latency, cost.miss_latency, cost.load_latency)
+    issue, latency, miss, load = (time * share for time in fixed)
+    return replace(cost, issue=issue, latency=latency, miss_latency=miss, load_latency=load)
 
 
 def _rereads(model: Model) -> Iterator[_Suspicion]:
@@ -198,7 +200,7 @@ def _no_overlap(model: Model) -> Iterator[_Suspicion]:
         waits = _where(
             model, lambda form, cost: cost.deed in (Deed.WAIT, Deed.BARRIER, Deed.SET) and form.pipe in copiers
         )
-        # A set still drains its own pipe, and nothing waits for the stores.
+        # The arithmetic still waits for its loads.
         waits = [
             form for form in waits if (model.forms[form].action, model.forms[form].pipe) != (Action.SET, Pipeline.MTE2)
         ]

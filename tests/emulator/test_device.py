@@ -28,10 +28,10 @@ def test_what_is_known_of_memory_outlives_a_launch(seen):
 
 
 def test_the_stream_has_operands_and_pairs_each_wait_with_its_sets(seen):
-    work = "copy@MTE2[64 in 2]>0(2x128)<a(2x128) set@MTE2#{0} wait@V#{0} vector@V[64 in 2]>512(4)<0(4) set@V#{1}"
+    work = "copy@MTE2[64 in 2]>UB(2x128)<a(2x128) set@MTE2#0 wait@V#0 vector@V[64 in 2]>UB(4)<UB(4) set@V#0"
     meeting = "barrier@ALL set@MTE3#3 wait@S#3"
-    assert seen["stream 0"] == f"{work.format(1, 2)} {meeting} copy@MTE3[32 in 1]<512(1x128)>b(1x128)"
-    assert seen["stream 1"] == f"{work.format(4, 5)} {meeting}"
+    assert seen["stream 0"] == f"{work} {meeting} copy@MTE3[32 in 1]<UB(1x128)>b(1x128)"
+    assert seen["stream 1"] == f"{work} {meeting}"
 
 
 def test_a_launch_that_does_not_compute_has_the_same_stream(seen):

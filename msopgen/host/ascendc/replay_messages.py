@@ -38,6 +38,7 @@ class Cost:
     busy: float = 0
     latency: float = 0
     miss_latency: float = 0
+    load_latency: float = 0  # a miss's further latency while HBM is fully used
     hit_byte: float = 0
     miss_byte: float = 0
     weight: float = 0
@@ -59,6 +60,7 @@ class Shared:
     write_byte: float
     off_grid: float
     same_address: float
+    least_uncached: int
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ struct Cost {
   double busy = 0;
   double latency = 0;
   double miss_latency = 0;
+  double load_latency = 0;
   double hit_byte = 0;
   double miss_byte = 0;
   double weight = 0;
@@ -41,6 +42,7 @@ struct Cost {
     visit(self.busy);
     visit(self.latency);
     visit(self.miss_latency);
+    visit(self.load_latency);
     visit(self.hit_byte);
     visit(self.miss_byte);
     visit(self.weight);
@@ -61,6 +63,7 @@ struct Shared {
   double write_byte = {};
   double off_grid = {};
   double same_address = {};
+  int64_t least_uncached = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -71,6 +74,7 @@ struct Shared {
     visit(self.write_byte);
     visit(self.off_grid);
     visit(self.same_address);
+    visit(self.least_uncached);
   }
 };
 

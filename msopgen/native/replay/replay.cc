@@ -9,7 +9,7 @@
 namespace msopgen::replay {
 namespace {
 
-constexpr int kScalar = 0, kPipes = 7, kSlots = 256;
+constexpr int kScalar = 0, kLoads = 4, kPipes = 7, kSlots = 256;
 
 Blob BlobOf(std::vector<double>& numbers) { return {reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)}; }
 
@@ -186,12 +186,13 @@ class Chip {
           const auto served = memory_.Serve(cost, core.at.TakeAddress(replay_, scenario_.shared.line), number, start);
           core.free[pipe] = served.end;
           of_forms_[form * 4 + 2] += served.off_grid, of_forms_[form * 4 + 3] += served.contested;
-          Note(number, form, pipe, start, served.end + cost.latency + served.missed * (cost.miss_latency - cost.latency));
+          Note(number, form, pipe, start, served.end + served.latency);
           break;
         }
-        // A flag takes its turn in the pipe, which starts nothing else until it is set.
+        // A flag takes its turn in the pipe, which starts nothing else until it is set. Only loads overtake one.
         case Deed::kSet:
-          Hold(core, pipe, core.slots[slot] = Finished(core, pipe));
+          core.slots[slot] = Finished(core, pipe);
+          if (pipe != kLoads) Hold(core, pipe, core.slots[slot]);
           break;
         case Deed::kWait:
           Hold(core, pipe, core.slots[slot] + cost.latency);

@@ -23,6 +23,15 @@ class Calendar {
     }
   }
 
+  // The share of the bandwidth that was in use over the last microsecond.
+  double Load(double time) const {
+    double used = 0;
+    for (int64_t last = time / kSlice, number = std::max<int64_t>(last - 1 / kSlice, 0); number < last; ++number) {
+      if (slices_[number % kSlices].number == number) used += slices_[number % kSlices].used;
+    }
+    return used;
+  }
+
  private:
   static constexpr double kSlice = 0.25;
   static constexpr int64_t kSlices = 1 << 16;
@@ -50,7 +59,7 @@ void ForRuns(const Cost& cost, uint64_t offset, uint64_t size, Visit visit) {
 class Memory {
  public:
   struct Service {
-    double end, missed;           // the second is a share of the bytes
+    double end, latency;
     double off_grid, contested;  // the time lost
   };
 
@@ -60,21 +69,22 @@ class Memory {
         entered_(dirty_.size()), shift_(__builtin_ctzll(shared.line)) {}
 
   Service Serve(const Cost& cost, Address address, uint32_t core, double start) {
-    double bytes = 0, charged = 0;
+    double bytes = 0, charged = 0, uncached = 0;
     Traffic traffic;
     ForRuns(cost, address.offset, extents_[address.extent], [&](uint64_t offset, uint64_t length) {
       const uint64_t first = offset >> shift_, last = (offset + length - 1) >> shift_;
       bytes += length, charged += Charged(offset, length, last - first + 1);
+      uncached += std::max<int64_t>(length, shared_.least_uncached);
       if (!cost.uncached && !is_warm_) Touch(address.extent, first, last, cost.writes, traffic);
     });
     if (!bytes) return {start, 0, 0, 0};
-    const double fetched = cost.uncached ? bytes : traffic.fetched * shared_.line;
+    const double fetched = cost.uncached ? uncached : traffic.fetched * shared_.line;
     const double missed = cost.writes && !cost.uncached ? 0 : std::min(fetched / bytes, 1.0);
     const double per_byte = cost.writes ? shared_.write_byte : shared_.read_byte;
     const double hbm = fetched * per_byte + traffic.evicted * shared_.line * shared_.write_byte;
     const double l2 = bytes * shared_.l2_byte, own = bytes * (missed * cost.miss_byte + (1 - missed) * cost.hit_byte);
 
-    Flight& flight = flights_[((address.extent << 40 | address.offset) >> shift_) * kSpread >> 54];
+    Flight& flight = flights_[(address.extent << 40 | address.offset) * kSpread >> 54];
     const bool is_contested = flight.address.extent == address.extent && flight.address.offset == address.offset &&
                               flight.core != core && flight.end > start;
     const double grid = charged / bytes, contest = is_contested ? shared_.same_address : 1;
@@ -82,7 +92,8 @@ class Memory {
     const double end = std::max({start + std::max(own * grid * cost.weight, cost.busy), hbm_.Book(start, hbm * factor),
                                  l2_.Book(start, l2 * factor)});
     flight = {address, core, end};
-    return {end, missed, (end - start) * (1 - 1 / grid), (end - start) * (1 - 1 / contest)};
+    const double from_hbm = missed ? cost.miss_latency + cost.load_latency * hbm_.Load(start) : 0;
+    return {end, missed * from_hbm + (1 - missed) * cost.latency, (end - start) * (1 - 1 / grid), (end - start) * (1 - 1 / contest)};
   }
 
  private:

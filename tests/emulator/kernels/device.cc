@@ -39,20 +39,21 @@ static void Show(const char* label, const std::vector<Finding>& findings) {
   std::printf("\n");
 }
 
-static void Show(const char* label, const Stream& stream) {
+static void Show(const char* label, const Result& result) {
   constexpr const char* kKinds[] = {"scalar", "vector", "copy", "matrix", "set", "wait", "barrier"};
-  for (const Stream::Core& core : stream.cores) {
-    std::printf("%s %d:", label, static_cast<int>(&core - stream.cores.data()));
-    const emu::Port* port = core.ports.data();
-    for (const emu::Step& step : core.steps) {
-      std::printf(" %s@%s", kKinds[step.kind], step.pipe == emu::kPipes ? "ALL" : emu::kPipeTable[step.pipe].name);
-      if (step.signal) std::printf("#%lu", step.signal);
-      if (step.ports) std::printf("[%lu in %u]", step.elements, step.repeats);
-      for (const emu::Port* end = port + step.ports; port < end; ++port) {
-        const bool is_global = port->space == Hardware::GM;
-        std::printf("%s%s", port->writes ? ">" : "<",
-                    is_global ? stream.allocations[port->allocation].c_str() : std::to_string(port->address).c_str());
-        port->bursts ? std::printf("(%ux%lu)", port->bursts, port->length) : std::printf("(%u)", port->repeat_stride);
+  for (const Stream::Core& core : result.stream.cores) {
+    std::printf("%s %d:", label, static_cast<int>(&core - result.stream.cores.data()));
+    const uint64_t* value = core.values.data();
+    for (const uint32_t word : core.words) {
+      const Form& form = result.recording.forms[word >> 8];
+      const int pipe = static_cast<int>(form.pipe);
+      std::printf(" %s@%s", kKinds[static_cast<int>(form.action)], pipe == emu::kPipes ? "ALL" : emu::kPipeTable[pipe].name);
+      if (form.action == Action::kSet || form.action == Action::kWait) std::printf("#%lu", form.crosses ? *value++ : word & 0xFF);
+      if (!form.sides.empty()) std::printf("[%ld in %ld]", form.elements, form.repeats);
+      for (const Side& side : form.sides) {
+        const bool is_global = side.memory == Memory::kGm;
+        std::printf("%s%s", side.writes ? ">" : "<", is_global ? result.recording.extents[*value++ >> 40].name.c_str() : "UB");
+        side.bursts ? std::printf("(%ldx%ld)", side.bursts, side.length) : std::printf("(%ld)", side.repeat_stride);
       }
     }
     std::printf("\n");
@@ -80,9 +81,9 @@ int main() {
   CopyMemory(a, host, 256);
   Show("overwritten", Inspect(a, 256));
 
-  Show("stream", first.stream);
+  Show("stream", first);
   const Result estimate = Run(a, b, 32, false);
-  Show("estimate", estimate.stream);
+  Show("estimate", estimate);
   CopyMemory(host, b, 4);
   std::printf("untouched: %g %ld %d\n", host[0], estimate.cores[0].bytes_in, estimate.needs_data);
   Free(b);

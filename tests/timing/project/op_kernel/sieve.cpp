@@ -1,0 +1,34 @@
+#include "kernel_operator.h"
+
+enum Mode { kAbs, kGelu, kScaled, kBranches, kScalarLoop };
+constexpr uint32_t kTile = 4096, kBuffers = 2;
+
+extern "C" __global__ __aicore__ void sieve(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+  using namespace AscendC;
+  GET_TILING_DATA(plan, tiling);
+  GlobalTensor<float> from, to;
+  const uint64_t first = uint64_t{plan.tiles} * kTile * GetBlockIdx();
+  from.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(x) + first);
+  to.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(y) + first);
+  TPipe pipe;
+  TQue<TPosition::VECIN, 1> xs;
+  TQue<TPosition::VECOUT, 1> ys;
+  pipe.InitBuffer(xs, kBuffers, kTile * sizeof(float));
+  pipe.InitBuffer(ys, kBuffers, kTile * sizeof(float));
+  for (uint64_t at = 0; at < uint64_t{plan.tiles} * kTile; at += kTile) {
+    LocalTensor<float> in = xs.AllocTensor<float>();
+    DataCopy(in, from[at], kTile);
+    xs.EnQue(in);
+    in = xs.DeQue<float>();
+    LocalTensor<float> out = ys.AllocTensor<float>();
+    plan.mode == kGelu ? Gelu(out, in, kTile) : Abs(out, in, kTile);
+    if (plan.mode == kScaled) Muls(out, out, in.GetValue(0), kTile);
+    if (plan.mode == kBranches && in.GetValue(0) < 0) Exp(out, in, kTile);
+    for (uint32_t i = 0; plan.mode == kScalarLoop && i < kTile; ++i) out.SetValue(i, 1);
+    ys.EnQue(out);
+    xs.FreeTensor(in);
+    out = ys.DeQue<float>();
+    DataCopy(to[at], out, kTile);
+    ys.FreeTensor(out);
+  }
+}

@@ -1,0 +1,85 @@
+"""`msopgen bench` on a bare Ascend C folder, which has no test file."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.projects import run_cli
+
+PROJECT = Path(__file__).with_name("project")
+SMALL, LARGE, HUGE = (f"x={shape},y={shape}" for shape in ("128x4096", "1152x4096", "4096x65536"))
+
+
+def bench(shape, mode=0, *options):
+    run = run_cli("bench", PROJECT, "--shape", shape, "--attr", f"mode={mode}", "--format", "json", *options)
+    assert run.code == 0, run.err
+    return json.loads(run.out)[0]
+
+
+def total(row, field):
+    return sum(core[field] for core in row["cores"])
+
+
+def test_json_has_the_counts_and_the_estimate():
+    plain, gelu = bench(SMALL), bench(SMALL, 1, "--by-line")
+    estimate = plain["estimate"]
+    assert list(estimate)[:5] == ["microseconds", "floor", "bound", "rough", "pipes"]
+    assert estimate["floor"] < estimate["microseconds"] > estimate["pipes"][estimate["bound"]]
+    assert (plain["computed"], estimate["rough"], total(plain, "bytes_in")) == (True, False, 128 * 4096 * 4)
+    assert (total(plain, "vector_calls"), total(gelu, "vector_calls")) == (128, 128 * 15)
+    assert gelu["estimate"]["lines"][0]["calls"] == "Gelu"
+
+
+def test_a_large_call_is_computed_only_if_it_branches_on_its_data():
+    assert [bench(LARGE, mode)["computed"] for mode in (0, 2, 3)] == [False, False, True]
+
+
+def test_one_too_large_to_compute_says_that_its_data_was_made_up():
+    scaled, branches = bench(HUGE, 2), bench(HUGE, 3)
+    assert (branches["computed"], branches["estimate"]["rough"], scaled["estimate"]["rough"]) == (False, True, False)
+    assert total(scaled, "bytes_out") == 1 << 30
+
+
+@pytest.mark.slow
+def test_a_long_scalar_loop_runs_on_some_of_the_cores():
+    run = run_cli("bench", PROJECT, "--shape", "x=16384x65536,y=16384x65536", "--attr", "mode=4")
+    assert "cores were not run" in run.out
+    assert "0 elements read and 1,073,741,824 written" in run.out
+    assert "rough, as it is bound by scalar work" in run.out
+
+
+def test_an_output_that_nothing_shapes_is_assumed_and_said():
+    run = run_cli("bench", PROJECT, "--shape", "128x4096")
+    assert run.code == 0
+    assert "`y` has the first input's shape" in run.out
+    assert "on an Ascend910B, from a model and not a device" in run.out
+
+
+@pytest.mark.slow
+def test_another_chip_has_counts_and_no_time():
+    assert "estimate" not in bench(SMALL, 0, "--chip", "ascend310p")
+    run = run_cli("bench", PROJECT, "--shape", SMALL, "--chip", "ascend310p", "--against", PROJECT, "--max-ratio", "2")
+    assert (run.code, "no-time" in run.err) == (1, True)
+
+
+def test_max_ratio_fails_a_change_that_is_slower(tmp_path):
+    slower = shutil.copytree(PROJECT, tmp_path / "slower")
+    source = slower / "op_kernel/sieve.cpp"
+    source.write_text(source.read_text().replace("kBuffers = 2", "kBuffers = 1"))
+    options = ("--shape", LARGE, "--attr", "mode=1", "--max-ratio", "1.05")
+    worse = run_cli("bench", slower, "--against", PROJECT, *options)
+    assert (worse.code, "error[slower]" in worse.err, "never overlap" in worse.out) == (1, True, True)
+    better = run_cli(
+        "bench", PROJECT, "--against", slower, *options, "--format", "json", "--trace", tmp_path / "t.json"
+    )
+    assert better.code == 0
+    assert json.loads(better.out)[0]["ratio"] < 0.95
+    assert json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+
+
+@pytest.mark.parametrize("options", [("--max-ratio", "1.1"), ("--against", ".", "--max-ratio", "nan")])
+def test_max_ratio_needs_another_version_and_a_number(options):
+    run = run_cli("bench", PROJECT, *options)
+    assert (run.code, "--against DIR --max-ratio 1.05" in run.err) == (2, True)

@@ -1,0 +1,120 @@
+"""The model and its verdicts, on one build of many kernels. Expected times are worked out from Huawei's figures."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from msopgen.locations import EMULATOR
+from msopgen.timing import constants
+from msopgen.timing.launches import Launches
+from msopgen.timing.library import RECIPES
+from tests.direct.conftest import machine, marked
+from tests.timing import constants_page
+
+SOURCE = Path(__file__).with_name("kernels.asc")
+
+
+@pytest.fixture(scope="module")
+def launches():
+    kept = Launches(computes=False)
+    device = machine(manner=kept.manner)
+    device.session.on_recorded = kept.add
+    assert device.run([str(device.build([SOURCE], []))]) == 0
+    assert [finding.message for finding in device.session.findings] == []
+    return kept
+
+
+@pytest.fixture(scope="module")
+def of(launches):
+    return {name: estimate for (name, _), estimate in launches.estimates.items()}
+
+
+@pytest.mark.parametrize(
+    ("slow", "mended", "words", "line"),
+    [
+        ("reread", "mended", "x is read 3.0 times", "load"),
+        ("small_copies", "mended", "copies of 64 bytes", "load"),
+        ("unaligned", "aligned", "off the 512-byte grid", "load"),
+        ("same_address", "staggered", "the same address", "load"),
+        ("bank_conflict", "computing", "a bank conflict", "mul"),
+        ("no_overlap", "computing", "copies and arithmetic never overlap", "load"),
+        ("short_calls", "mended", "takes only 32 elements", "abs"),
+        ("scalar", "mended", "runs 589,824 times", "scalar"),
+        ("idle_cores", "computing", "36 of 48 cores are idle", None),
+        ("uneven", "computing", "the slowest core works 1.", None),
+    ],
+)
+def test_a_slow_kernel_draws_its_verdict_and_the_mended_one_does_not(of, slow, mended, words, line):
+    code = slow.replace("_", "-")
+    (verdict,) = [each for each in of[slow].verdicts if each.code == code]
+    assert words in verdict.message
+    assert (verdict.place and verdict.place.line) == (line and marked(SOURCE, line))
+    assert code not in [each.code for each in of[mended].verdicts]
+    if slow != "small_copies":  # which moves fewer bytes
+        assert verdict.gain == pytest.approx(1 - of[mended].microseconds / of[slow].microseconds, abs=0.12)
+
+
+def test_a_good_kernel_has_no_verdict_and_is_near_its_floor(of):
+    for name in ("computing", "from_hbm"):
+        assert of[name].verdicts == []
+        assert 1 <= of[name].microseconds / of[name].floor < 1.3
+    assert (of["computing"].bound, of["from_hbm"].model.run.is_warm, of["mended"].model.run.is_warm) == (
+        "V",
+        False,
+        True,
+    )
+
+
+def test_the_vector_pipe_takes_the_published_cycles(of):
+    # 32 repeats: Abs has one cycle for each, Mul two for its conflict, and both 22 more.
+    assert of["one_add"].pipes["V"] == pytest.approx(100 * (54 + 86) / 1850, rel=0.01)
+
+
+def test_a_large_stream_runs_at_the_speed_of_hbm(of):
+    assert 1.2e6 < 2 * 48 * 168 * 32768 / of["from_hbm"].microseconds < 1.8e6
+
+
+def test_a_library_call_costs_its_instructions(of):
+    assert of["gelu"].pipes["V"] > 15 * of["mended"].pipes["V"]
+    table = (EMULATOR / "api/emulated/calls.inc").read_text()
+    assert [name for name in RECIPES if f"({name}," not in table] == []
+
+
+def test_blocks_wait_for_a_core_and_for_each_other(of):
+    assert of["two_waves"].microseconds == pytest.approx(2 * of["computing"].microseconds, rel=0.2)
+    assert of["in_turn"].microseconds == pytest.approx(2 * of["together"].microseconds, rel=0.1)
+    assert of["uneven"].slowest_core == 5
+
+
+def test_only_scalar_work_is_rough(of):
+    assert [name for name in ("mended", "computing", "scalar", "from_hbm") if of[name].doubt] == ["scalar"]
+
+
+def test_lines_are_ranked(of):
+    first = of["bank_conflict"].lines()[0]
+    assert (first.place.line, first.pipe, first.calls, first.count) == (marked(SOURCE, "mul"), "V", "Mul", 48 * 24 * 6)
+
+
+def test_the_report_counts_repeats_and_writes_a_trace(launches, tmp_path):
+    only = Launches()
+    for (name, _), estimate in launches.estimates.items():
+        if name == "no_overlap":
+            launched = type(
+                "Launched", (), {"kernel": name, "recording": estimate.model.recording, "needs_data": False}
+            )
+            only.add(launched, estimate.model.chip)
+            only.add(launched, estimate.model.chip)
+    text = "\n".join(only.report(True, tmp_path / "trace.json"))
+    assert "no_overlap, on 48 blocks, launched 2 times" in text
+    assert "from a model and not a device" in text
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    spans = sorted((each["ts"], each["dur"], each["name"]) for each in events if each["ph"] == "X" and each["pid"] == 1)
+    assert [name for _, _, name in spans[:3]] == ["DataCopy", "Abs", "Mul"]
+    assert len(spans) == 24 * 9
+    assert spans[1][0] == pytest.approx(spans[0][0] + spans[0][1], abs=0.002)
+
+
+def test_each_constant_lies_in_its_published_range_and_on_the_page():
+    assert [c.meaning for c in constants.TABLE if c.published and not c.published[0] <= c.value <= c.published[1]] == []
+    assert constants_page.table() in constants_page.PAGE.read_text("utf-8")
