@@ -62,8 +62,8 @@ def measure(
     try:
         found, reference = _from_test_file(subject, request)
         for case, outputs in _chosen(subject, found, request):
-            twin = rival and Case(rival, case._options, case._dtypes, case._setup)
-            yield _measured(case, reference, outputs), twin and _measured(twin, reference, outputs)
+            twin = Case(rival, case._options, case._dtypes, case._setup) if rival else None
+            yield _measured(case, reference, outputs), _measured(twin, reference, outputs) if twin else None
     except pytest.fail.Exception as error:
         raise failure(BenchCode.NO_CASE, str(error)) from None
     except MemoryError:

@@ -29,7 +29,7 @@ class Line(NamedTuple):
     place: Place | None
     pipe: str
     calls: str
-    count: int
+    times: int
     microseconds: float  # on a mean core
 
 

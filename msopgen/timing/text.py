@@ -63,4 +63,4 @@ def described(estimate: Estimate, by_line: bool = False) -> Iterator[str]:
         yield "  by line         a mean core's time; the pipes overlap"
         for line in estimate.lines()[:_LINES]:
             cost = f"{duration(line.microseconds):>9} {line.microseconds / time:>4.0%}"
-            yield f"    {cost}  {line.pipe:4}  {short(line.place)}  {line.calls} x {line.count:,}"
+            yield f"    {cost}  {line.pipe:4}  {short(line.place)}  {line.calls} x {line.times:,}"

@@ -93,7 +93,7 @@ def test_only_scalar_work_is_rough(of):
 
 def test_lines_are_ranked(of):
     first = of["bank_conflict"].lines()[0]
-    assert (first.place.line, first.pipe, first.calls, first.count) == (marked(SOURCE, "mul"), "V", "Mul", 48 * 24 * 6)
+    assert (first.place.line, first.pipe, first.calls, first.times) == (marked(SOURCE, "mul"), "V", "Mul", 48 * 24 * 6)
 
 
 def test_the_report_counts_repeats_and_writes_a_trace(launches, tmp_path):
