@@ -27,6 +27,7 @@ Shapes = Sequence[tuple[int, ...] | None]
 Call = Callable[[Mapping[str, Any], Shapes | None], object]
 # In bytes of all the tensors. The first takes a fraction of a second, and the second some 5 GB of memory.
 _ALWAYS_COMPUTED, _MOST_COMPUTED = 32 << 20, 512 << 20
+_MOST_ACCESSES = 100_000_000  # by scalar code, which then take seconds to check
 
 
 class Work(NamedTuple):
@@ -81,7 +82,10 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
     is_guessed, computes = False, True
     if always_computed < inf and (first := skim(0)):
         size = sum(extent.bytes for extent in first.recording.extents if extent.role is not Role.WORKSPACE)
-        if size > always_computed:
+        accesses = sum(core.scalar_reads + core.scalar_writes for core in caller.counts.cores) if caller.counts else 0
+        if accesses > _MOST_ACCESSES and first.completed:
+            is_guessed, computes = first.needs_data, False
+        elif size > always_computed:
             is_guessed = not first.completed or (first.needs_data and _differ(first, skim(1)))
             computes = is_guessed and size <= most_computed
     if computes:

@@ -41,20 +41,21 @@ class Estimate:
         self.is_guessed = is_guessed
         self.microseconds, self.floor = model.run.microseconds, model.floor
         # As a profiler gives them: the mean over the cores that use the pipe, each of which may run several blocks.
-        waves = max(model.blocks / model.room, 1)
-        times = zip(PIPES, model.run.pipes[model.working].T if model.working.any() else model.run.pipes.T, strict=True)
-        self.pipes = {pipe.name: float(time[time > 0].mean() * waves) for pipe, time in times if time.any()}
+        by_block = model.run.pipes.reshape(model.blocks, model.cores_in_block, -1)
+        sharers = min(max(model.working_blocks, 1), model.room) * (by_block > 0).any(axis=0).sum(axis=0)
+        times = zip(PIPES, by_block.sum(axis=(0, 1)), sharers, strict=True)
+        self.pipes = {pipe.name: float(time / cores) for pipe, time, cores in times if time}
         self.bound = max(self.pipes, key=self.pipes.__getitem__, default=Pipeline.S.name)
         self.slowest_core = int(np.argmax(model.run.ends - model.run.starts))
 
     @property
     def doubt(self) -> str:
         """Why it is rough, if it is."""
-        if self.is_guessed:
-            return "it reads data that was made up, and may branch on it"
         if Pipeline.M.name in self.pipes or self.bound in (Pipeline.MTE1.name, Pipeline.FIX.name):
             return "it uses the cube"
-        return "it is bound by scalar work" if self.bound == Pipeline.S.name or self.model.scalar_share > 1 / 3 else ""
+        if self.bound == Pipeline.S.name or self.model.scalar_share > 1 / 3:
+            return "it is bound by scalar work"
+        return "it reads data that was made up, and may branch on it" if self.is_guessed else ""
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -73,6 +73,10 @@ class Model:
         work = self.run.pipes[:, 1:].sum(axis=1) + self.run.pipes[:, 0] * (self.scalar_share > 0.5)
         return np.asarray(work > work.max(initial=0) / 100)
 
+    @property
+    def working_blocks(self) -> int:
+        return int(self.working.reshape(self.blocks, -1).any(axis=1).sum())
+
     @cached_property
     def scalar_share(self) -> float:
         """Of the cores' time, what goes to GetValue and SetValue."""

@@ -50,7 +50,8 @@ def described(estimate: Estimate, by_line: bool = False) -> Iterator[str]:
         yield f"  {f'{name} {JOBS[name]}':16}{'#' * filled}{'.' * (_BAR - filled)} {duration(busy)}{mark}"
     spans = model.run.ends - model.run.starts
     slowest = f"{core_name(model, estimate.slowest_core)}, {duration(spans[estimate.slowest_core])}"
-    yield f"  slowest         {slowest}; the mean is {duration(spans.mean())}"
+    turns = f"; {model.blocks} blocks take turns, {model.room} at a time" if model.blocks > model.room else ""
+    yield f"  slowest         {slowest}; the mean is {duration(spans.mean())}{turns}"
     if skipped := sum(track.like >= 0 for track in model.recording.tracks):
         yield f"  sampled         {skipped} of {len(spans)} cores were not run, and count as a neighbour that was"
     for verdict in estimate.verdicts:

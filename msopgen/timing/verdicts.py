@@ -213,7 +213,7 @@ def _cores(model: Model) -> Iterator[_Suspicion]:
     """The work is shared out evenly, and each further block takes its time to start."""
     run, size = model.run, model.cores_in_block
     spans = (run.ends - run.starts).reshape(-1, size).max(axis=1)
-    busy = int(model.working.reshape(-1, size).any(axis=1).sum())
+    busy = model.working_blocks
     even = min(c.LAUNCH + blocks * c.BLOCK_START + spans.sum() / blocks for blocks in range(1, model.room + 1))
     if busy < model.room:
         message = f"{(model.room - busy) * size} of {model.room * size} cores are idle"

@@ -42,6 +42,13 @@ def test_one_too_large_to_compute_says_that_its_data_was_made_up():
     assert total(scaled, "bytes_out") == 1 << 30
 
 
+def test_a_write_through_a_reference_costs_one_access_whether_or_not_it_is_computed():
+    computed, skimmed, stores = bench(SMALL, 5), bench("128x4096", 5), bench(SMALL, 4)
+    assert (computed["computed"], skimmed["computed"]) == (True, False)
+    for row in (computed, skimmed):
+        assert row["estimate"]["pipes"]["S"] == pytest.approx(2 * stores["estimate"]["pipes"]["S"], rel=0.01)
+
+
 @pytest.mark.slow
 def test_a_long_scalar_loop_runs_on_some_of_the_cores():
     run = run_cli("bench", PROJECT, "--shape", "x=16384x65536,y=16384x65536", "--attr", "mode=4")

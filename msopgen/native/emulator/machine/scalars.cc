@@ -202,6 +202,12 @@ void TakeBackIf(Due is_due) {
 void* Lend(const ScalarPlace& place) {
   uint8_t* const address =
       place.is_global ? place.global.at : Prepare(SpaceOf(place.local), 0).data + Least(place.local.at, kArena);
+  if (uint64_t value; Skim(place, &value, nullptr)) {
+    // Writing to a tensor that has no data would give it memory.
+    static uint64_t cells[Loan::kMost], lent = 0;
+    void* const element = place.is_global && regions[place.global.region]->is_blank ? static_cast<void*>(&cells[lent++ % Loan::kMost]) : address;
+    return CopyScalar(element, &value, place.size), element;
+  }
   TakeBackIf([&](const Loan& loan, uint32_t age) {
     const bool overlaps = loan.address < address + place.size && address < loan.address + loan.place.size;
     return overlaps || age == Loan::kMost || WasWritten(loan);
@@ -220,10 +226,6 @@ void* Lend(const ScalarPlace& place) {
     return address;
   }
   Loan& loan = core->loans[core->loan_count++] = {place, address, TaintOf(element.bytes, place.size)};
-  if (!Computes() && element.bytes.taints[0] && !place.is_global) {
-    const uint64_t value = MadeUp(place.type, place.local.at);
-    if (address[0] == PoisonAt(place.local.at)) std::memcpy(address, &value, Least(place.size, 8));
-  }
   std::memcpy(loan.original, address, place.size);
   // Stale data may well be written again as it is, which must not look like a read.
   if (loan.taint && !Substitute(place, element.bytes, loan.taint) && OriginOf(loan.taint).kind == Origin::kStale) {

@@ -13,6 +13,7 @@ class Recorder final : public Observer {
   void CoreStarts() override {
     cores_.resize(Most<size_t>(cores_.size(), core->number + 1));
     stream_.cores.resize(cores_.size());
+    cores_[core->number].runs.resize(kLongestLoop);
     cores_[core->number].cache.resize(Most<int64_t>(machine->settings.cache_lines, 1));
   }
 
@@ -53,16 +54,21 @@ class Recorder final : public Observer {
         if (state.unseen[pipe].Meets(BitOf(port), port.writes ? BitOf(port) : 0)) follows |= 1 << pipe, state.unseen[pipe] = {};
       }
     }
-    uint32_t at = 0;
-    while (at < state.open && (state.runs[at].site != site || state.runs[at].allocation != allocation)) ++at;
+    const auto is_its = [&](uint32_t at) { return state.runs[at].site == site && state.runs[at].allocation == allocation; };
+    uint32_t at = state.next;
+    if (at >= state.open || !is_its(at)) {
+      for (at = 0; at < state.open && !is_its(at);) ++at;
+    }
+    // What is written through `operator()` has been announced as a read.
+    if (at < state.open && port.writes && !state.runs[at].writes) return;
     if (follows || at == kLongestLoop || (at < state.open && state.runs[at].value & kFullRun)) Flush(), at = 0;
     if (at == state.open) {
       Port plain = port;
       if (!is_global) plain.address = 0;
-      state.runs[state.open++] = {site, allocation, FormOf({site, call, Step::kScalar, kScalarPipe}, follows, &plain, 1), 0};
+      state.runs[state.open++] = {site, allocation, port.writes, FormOf({site, call, Step::kScalar, kScalarPipe}, follows, &plain, 1), 0};
       state.work += kWorkOfStep;
     }
-    ++state.work, ++state.runs[at].value;
+    ++state.work, ++state.runs[at].value, state.next = at + 1;
     if (!is_global) return;
     const uint64_t line = AddressOf(port) / kCacheLine + 1;
     uint64_t& kept = state.cache[(line * kSpread >> 32) * state.cache.size() >> 32];
@@ -71,7 +77,7 @@ class Recorder final : public Observer {
 
   void CoreEnds() override {
     Flush();
-    cores_[core->number].cache = {};
+    cores_[core->number].cache = std::vector<uint64_t>(), cores_[core->number].runs = std::vector<Run>();
     if (core->block != latest_) earlier_work_ = WorkOf(latest_), latest_ = core->block;
   }
 
@@ -101,7 +107,7 @@ class Recorder final : public Observer {
  private:
   using Stream = msopgen::emulator::Stream;
   using Role = msopgen::emulator::Role;
-  static constexpr uint32_t kLongestLoop = 16, kMostPorts = 6, kSlots = 256, kMostForms = 1 << 24;
+  static constexpr uint32_t kLongestLoop = 128, kMostPorts = 6, kSlots = 256, kMostForms = 1 << 24;
   static constexpr int32_t kLocal = -2;
   // Work is counted in scalar accesses, of which this many take a second or two.
   static constexpr uint64_t kWorkOfStep = 10, kMostWork = 200000000;
@@ -116,12 +122,13 @@ class Recorder final : public Observer {
   struct Run {
     Site site;
     int32_t allocation;
+    bool writes;
     uint32_t form;
     uint64_t value;
   };
   struct State {
-    Run runs[kLongestLoop];
-    uint32_t open = 0;
+    std::vector<Run> runs;
+    uint32_t open = 0, next = 0;
     Uses unfinished;          // by the vector pipe, since its last barrier
     Uses unseen[kPipes + 1];  // by each pipe, since the scalar pipe last waited for it
     std::vector<uint64_t> signals, cache;

@@ -1,6 +1,6 @@
 #include "kernel_operator.h"
 
-enum Mode { kAbs, kGelu, kScaled, kBranches, kScalarLoop };
+enum Mode { kAbs, kGelu, kScaled, kBranches, kScalarLoop, kReferences };
 constexpr uint32_t kTile = 4096, kBuffers = 2;
 
 extern "C" __global__ __aicore__ void sieve(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
@@ -25,6 +25,7 @@ extern "C" __global__ __aicore__ void sieve(GM_ADDR x, GM_ADDR y, GM_ADDR worksp
     if (plan.mode == kScaled) Muls(out, out, in.GetValue(0), kTile);
     if (plan.mode == kBranches && in.GetValue(0) < 0) Exp(out, in, kTile);
     for (uint32_t i = 0; plan.mode == kScalarLoop && i < kTile; ++i) out.SetValue(i, 1);
+    for (uint32_t i = 0; plan.mode == kReferences && i < kTile; ++i) out(i) = in(i);
     ys.EnQue(out);
     xs.FreeTensor(in);
     out = ys.DeQue<float>();
