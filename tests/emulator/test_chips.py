@@ -90,7 +90,7 @@ def test_a_call_spoils_its_scratch():
 
 
 def test_only_some_calls_work_in_place():
-    assert errors("trunc_in_place") == []
+    assert errors("rounded_in_place") == []
     for kernel in ("tanh_in_place", "gather_in_place"):
         assert [(item.code, "coincide" in item.remedy) for item in run(kernel).errors] == [("overlap", False)]
 

@@ -67,7 +67,7 @@ CASE(kept_in_scratch, Adds(big, a, 0.0f, 64); Erf(b, a, big[n ? 0 : 64].Reinterp
 
 // In place.
 CASE(tanh_in_place, Tanh(b, b, 64))
-CASE(trunc_in_place, Trunc(b, b, 64))
+CASE(rounded_in_place, Trunc(b, b, 64); Floor(b, b, 64); Ceil(b, b, 64))
 CASE(gather_in_place, Duplicate(big, 0.0f, 512); Gather(big, big, third.Get<uint32_t>()[256], 0, 128))
 
 // `n` in a narrow parameter.

@@ -74,7 +74,8 @@ Taint BitwiseTaint(Call call, Bytes a, Bytes b, uint32_t at) {
 }
 
 bool ForbidsOverlap(Call call) {
-  const bool allowed = (call >= Call::kLog && call <= Call::kLog10) || call == Call::kRound || call == Call::kTrunc ||
+  const bool rounds = call == Call::kRound || call == Call::kTrunc || call == Call::kFloor || call == Call::kCeil;
+  const bool allowed = rounds || (call >= Call::kLog && call <= Call::kLog10) ||
                        (call >= Call::kGelu && call <= Call::kFasterGeluV2);
   return call >= Call::kSin && call <= Call::kReGlu && !allowed;
 }

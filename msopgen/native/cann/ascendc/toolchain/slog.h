@@ -10,7 +10,8 @@ enum { DLOG_DEBUG, DLOG_INFO, DLOG_WARN, DLOG_ERROR, DLOG_NULL };
 enum { OP = 63 };
 
 // As by default in CANN, only errors are shown.
-inline int32_t CheckLogLevel(int32_t, int32_t level) { return level == DLOG_ERROR; }
+template <int = 0>  // so that an operator may define its own
+int32_t CheckLogLevel(int32_t, int32_t level) { return level == DLOG_ERROR; }
 
 inline void DlogRecord(int32_t, int32_t level, const char* format, ...) {
   if (level != DLOG_ERROR) return;
