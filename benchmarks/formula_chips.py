@@ -1,4 +1,4 @@
-"""What formulas' Ascend C kernels read, write and compute on an emulated 910B, beside the least that they could.
+"""What formulas' Ascend C kernels read on an emulated 910B1, beside the least that they could, and their estimates.
 
 python benchmarks/formula_chips.py [ROWS COLUMNS]
 """
@@ -6,11 +6,11 @@ python benchmarks/formula_chips.py [ROWS COLUMNS]
 from __future__ import annotations
 
 import json
+import math
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
-
-import numpy as np
 
 import msopgen
 
@@ -46,13 +46,11 @@ def definition(name: str) -> dict[str, object]:
     return {"op": name, "input_desc": ports(inputs), "output_desc": ports(outputs), "compute": compute}
 
 
-def inputs_of(name: str, rows: int, columns: int) -> list[np.ndarray]:
+def shapes_of(name: str, rows: int, columns: int) -> dict[str, tuple[int, ...]]:
     shapes = dict.fromkeys(("gamma", "beta"), (columns,))
     if name == "Rotary":
         shapes = {"x": (rows, columns // HEAD, HEAD), **dict.fromkeys(("cos", "sin"), (rows, 1, HEAD))}
-    rng = np.random.default_rng(0)
-    wanted = (shapes.get(port, (rows, columns)) for port in FORMULAS[name][0].split())
-    return [rng.standard_normal(shape, np.float32).astype(np.float16) for shape in wanted]
+    return {port: shapes.get(port, (rows, columns)) for port in FORMULAS[name][0].split()}
 
 
 def generated(folder: Path) -> Path:
@@ -64,18 +62,18 @@ def generated(folder: Path) -> Path:
 
 def main() -> None:
     rows, columns = map(int, sys.argv[1:] or (4096, 4096))
-    print(f"{'':20} {'read':>6} {'written':>8} {'vector calls':>13} {'lanes/element':>14}")
+    print(f"{'':20} {'read':>6} {'vector calls':>13} {'µs':>6} {'floor':>6}  bound")
     with tempfile.TemporaryDirectory() as folder:
-        operators = msopgen.load(generated(Path(folder)))
+        project = generated(Path(folder))
         for name in FORMULAS:
-            function, inputs = operators[name], inputs_of(name, rows, columns)
-            outputs = function(*inputs)
-            cores = function.executor.counts.cores
-            read = sum(core.bytes_in for core in cores) / sum(array.nbytes for array in inputs)
-            least = sum(array.nbytes for array in (outputs if isinstance(outputs, tuple) else [outputs]))
-            written = sum(core.bytes_out for core in cores) / least
-            calls, lanes = sum(core.vector_calls for core in cores), sum(core.vector_elements for core in cores)
-            print(f"{name:20} {read:6.3f} {written:8.3f} {calls:13,} {lanes / rows / columns:14.1f}", flush=True)
+            shapes = shapes_of(name, rows, columns)
+            given = ",".join(f"{port}={'x'.join(map(str, shape))}" for port, shape in shapes.items())
+            command = [sys.executable, "-m", "msopgen", "bench", project, "-op", name, "--shape", given]
+            (work,) = json.loads(subprocess.run([*command, "--format", "json"], capture_output=True, check=True).stdout)
+            read = sum(core["bytes_in"] for core in work["cores"]) / sum(2 * math.prod(s) for s in shapes.values())
+            calls, estimate = sum(core["vector_calls"] for core in work["cores"]), work["estimate"]
+            times = f"{estimate['microseconds']:6.1f} {estimate['floor']:6.1f}  {estimate['bound']}"
+            print(f"{name:20} {read:6.3f} {calls:13,} {times}", flush=True)
 
 
 if __name__ == "__main__":

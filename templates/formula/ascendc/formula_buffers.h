@@ -14,28 +14,46 @@ class Buffers {
   // Completes the draft's plan and accesses, and gives the bytes that they take; 0 if they cannot fit.
   MSOPGEN_ONCE int64_t Fit() {
     if (plan_.holds_rows && std::count(draft_.reduced.begin(), draft_.reduced.end(), 1) > 1) return 0;
-    // Reading a row once is worth more than a second buffer, and more than weights that are converted only once.
-    for (int thrift = 0; thrift < (plan_.holds_rows ? 3 : 1); ++thrift) {
-      keeps_images_ = thrift == 2;
-      for (int64_t capacity = kLongestTile; tiles_.Cut(capacity);) {
-        const int64_t length = tiles_.Lay();
-        Walk();
-        longest_ = length;
-        for (size_t i = 0; i < draft_.streams.size(); ++i) Describe(i);
-        const int64_t bytes = Allocate(/*has_twins=*/thrift == 0);
-        if (bytes <= chip_.buffer_bytes && longest_ <= kLongestTile) return Finish(), bytes;
-        capacity = std::min(length * chip_.buffer_bytes / bytes, length * kLongestTile / longest_);
-        // Whole rows may still fit, since not everything shrinks with the tile.
-        const int64_t row = RoundUp(draft_.sizes[tiles_.folded], kBlockBytes);
-        if (plan_.holds_rows && tiles_.folding == kAlongRows && length > row) capacity = std::max(capacity, row);
-      }
+    int64_t bytes = Longest(kTwins);
+    // Each tile's statistics cost some short calls. A converted image is soon free again, so where few rows fit, more
+    // rows are worth more than a second buffer.
+    const bool converts =
+        std::all_of(draft_.streams.begin(), draft_.streams.begin() + draft_.loads,
+                    [](const Stream& load) { return load.access.element_bytes < 4 || !load.access.is_copied; });
+    if (bytes > 0 && plan_.holds_rows && tiles_.folding == kAlongRows && tiles_.results < 3 && converts) {
+      const int64_t rows = tiles_.results;
+      bytes = Longest(kSingle);
+      if (tiles_.results <= rows) bytes = Longest(kTwins);
     }
-    return 0;
+    // Reading a row once is worth more than either, and more than weights that are converted only once.
+    if (bytes == 0 && plan_.holds_rows) bytes = Longest(kSingle);
+    if (bytes == 0 && plan_.holds_rows) bytes = Longest(kImagesOnly);
+    if (bytes > 0) Finish();
+    return bytes;
   }
 
  private:
   // The first two count the tensors that msopgen_formula_reduction.h works in.
   enum : int64_t { kWideFoldScratch = 7, kTotals = 3, kBankSpan = 512 };
+
+  enum Thrift { kTwins, kSingle, kImagesOnly };
+
+  MSOPGEN_ONCE int64_t Longest(Thrift thrift) {
+    keeps_images_ = thrift == kImagesOnly;
+    for (int64_t capacity = kLongestTile; tiles_.Cut(capacity);) {
+      const int64_t length = tiles_.Lay();
+      Walk();
+      longest_ = length;
+      for (size_t i = 0; i < draft_.streams.size(); ++i) Describe(i);
+      const int64_t bytes = Allocate(/*has_twins=*/thrift == kTwins);
+      if (bytes <= chip_.buffer_bytes && longest_ <= kLongestTile) return bytes;
+      capacity = std::min(length * chip_.buffer_bytes / bytes, length * kLongestTile / longest_);
+      // Whole rows may still fit, since not everything shrinks with the tile.
+      const int64_t row = RoundUp(draft_.sizes[tiles_.folded], kBlockBytes);
+      if (plan_.holds_rows && tiles_.folding == kAlongRows && length > row) capacity = std::max(capacity, row);
+    }
+    return 0;
+  }
 
   bool IsChunked(size_t axis) const { return tiles_.chunks[axis] > 1; }
   static bool Moves(const Stream& stream, size_t axis) { return (stream.strides[axis] | stream.id_strides[axis]) != 0; }

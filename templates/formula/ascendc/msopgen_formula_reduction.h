@@ -185,8 +185,13 @@ __aicore__ inline void Reduce(const Result<T>& result, TensorOf<T> terms, Tile& 
   }
   if (!tile.IsLastStep()) return;
   if constexpr (kHow == kMean) {
-    if (pass.parts == 1) Fill(part, pass.term_count, lanes);
-    if (pass.parts == 1) Div(total, total, part, lanes);
+    const int64_t count = static_cast<int64_t>(pass.term_count);
+    if (pass.parts == 1 && count > 0 && (count & (count - 1)) == 0) {
+      Muls(total, total, 1.0f / pass.term_count, lanes);
+    } else if (pass.parts == 1) {
+      Fill(part, pass.term_count, lanes);
+      Div(total, total, part, lanes);
+    }
   }
   tile.Store(result, total);
 }
