@@ -41,6 +41,7 @@ CALL(AscendAntiQuant, int8_t, half, const auto scale = b.ReinterpretCast<half>()
 
 constexpr TransDataConfig kPack{DataFormat::NCDHW, DataFormat::NDC1HWC0}, kUnpack{DataFormat::NDC1HWC0, DataFormat::NCDHW};
 constexpr TransDataConfig kWeights{DataFormat::NCDHW, DataFormat::FRACTAL_Z_3D};
+static_assert(MakeLayout(MakeShape(3, 4), MakeStride(10, 2))(MakeCoord(2, 3)) == 26);
 KERNEL(TransData) {
   OPERANDS(half, half)
   using Plain = decltype(MakeLayout(MakeShape(2, 5, 1, 4, 4), MakeStride()));

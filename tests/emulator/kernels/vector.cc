@@ -119,7 +119,10 @@ CALL(Mean, float, float, Mean(dst, a, scratch, MeanParams{5, 24, 21}))
 CALL(CumSum, float, float, CumSum(dst, work, a, CumSumInfo{5, 24}))
 CALL(SoftMax, float, float, SoftMax(dst, dst[128], dst[256], a, scratch, Tiling(), kShape); ClearPadding(dst))
 CALL(SoftmaxFlashV2, float, float, (SoftmaxFlashV2<float, false>(work, dst[128], dst[256], b, work, work, work, Tiling(), kShape));
-     (SoftmaxFlashV2<float, true>(dst, dst[128], dst[256], a, dst[384], dst[128], dst[256], Tiling(), kShape)); ClearPadding(dst))
+     (SoftmaxFlashV2<float, true>(dst, dst[128], dst[256], a, dst[384], dst[128], dst[256],
+                                  SoftMaxFlashV2TilingFunc(kShape, 4, 4, 0), kShape)); ClearPadding(dst))
+static_assert(SoftMaxFlashV2TilingFuncImpl(5, 24, 4, 4, 0).reduceSize == 40);
+static_assert(SoftMaxFlashV2TilingFunc({5, 24}, 2, 2, 0).splitSize == 120);
 CALL(SoftmaxGrad, float, float, SoftmaxGrad(dst, b, a, Tiling(), false, kShape); ClearPadding(dst))
 CALL(SoftmaxGradFront, float, float, SoftmaxGradFront(dst, b, a, Tiling(), kShape))
 CALL(SimpleSoftMax, float, float, SoftMax(work, work[128], work[256], a, Tiling(), kShape);

@@ -10,16 +10,29 @@
 namespace AscendC {
 
 namespace Std {
-using std::get, std::make_tuple, std::tuple, std::tuple_element, std::tuple_size, std::tuple_size_v;
+using std::forward, std::get, std::make_tuple, std::tuple, std::tuple_element, std::tuple_size, std::tuple_size_v;
 }
 
 template <typename Sizes, typename Strides>
 struct Layout {
   constexpr const Sizes& GetShape() const { return shape; }
   constexpr const Strides& GetStride() const { return stride; }
+  template <typename Coordinates>
+  constexpr auto operator()(const Coordinates& at) const {
+    const auto offset = [&](auto... steps) {
+      return std::apply([&](auto... index) { return (0 + ... + (index * steps)); }, at);
+    };
+    return std::apply(offset, stride);
+  }
   Sizes shape;
   Strides stride;
 };
+template <typename... Numbers>
+using Coord = std::tuple<Numbers...>;
+template <typename... Numbers>
+constexpr auto MakeCoord(const Numbers&... indices) {
+  return std::make_tuple(indices...);
+}
 template <typename... Numbers>
 constexpr auto MakeShape(const Numbers&... sizes) {
   return std::make_tuple(sizes...);

@@ -2,6 +2,7 @@
 #ifndef MSOPGEN_EMULATED_LIBRARY_ROWS_H_
 #define MSOPGEN_EMULATED_LIBRARY_ROWS_H_
 
+#include "../../../cann/ascendc/kernel_tiling/library_structs.h"
 #include "tensors.h"
 
 // Defines a call twice, with and without its scratch tensor. `before` and `after` are the parenthesised parameters
@@ -116,6 +117,19 @@ struct SoftmaxConfig {
   SoftmaxMode mode = SoftmaxMode::SOFTMAX_NORMAL;
 };
 inline constexpr SoftmaxConfig SOFTMAX_DEFAULT_CFG = {};
+
+// Tilings made in the kernel. Like the host's, they describe the whole input as one piece.
+constexpr tiling::SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t srcM, uint32_t srcK, uint32_t, uint32_t sumSize,
+                                                             uint32_t, bool = false, bool = false, bool = false,
+                                                             bool = false) {
+  const uint32_t size = srcM * srcK, block = 32 / sumSize;
+  return {srcM, srcK, size, srcM, block, srcM * block, srcM, srcK, size, srcM, block, srcM * block, 1};
+}
+constexpr tiling::SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t srcSize,
+                                                         uint32_t sumSize, uint32_t room, bool = false, bool = false,
+                                                         bool = false, bool = false) {
+  return SoftMaxFlashV2TilingFuncImpl(shape.srcM, shape.srcK, srcSize, sumSize, room);
+}
 
 namespace emu {
 // The shape comes from the call, or else the tensor, or else the tiling.
