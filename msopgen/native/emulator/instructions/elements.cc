@@ -5,13 +5,6 @@ namespace AscendC::emu {
 namespace {
 
 template <typename T>
-T Fetch(const uint8_t* data, uint64_t index) {
-  T value;
-  std::memcpy(&value, data + index * sizeof(T), sizeof(T));
-  return value;
-}
-
-template <typename T>
 void Put(uint8_t* data, uint64_t index, T value) {
   std::memcpy(data + index * sizeof(T), &value, sizeof(T));
 }
@@ -19,13 +12,13 @@ void Put(uint8_t* data, uint64_t index, T value) {
 int64_t FetchInteger(Type type, const uint8_t* data, uint64_t i) {
   switch (type) {
     case Type::kInt4: return static_cast<int8_t>(i % 2 ? data[i / 2] : data[i / 2] << 4) >> 4;
-    case Type::kInt8: return Fetch<int8_t>(data, i);
-    case Type::kInt16: return Fetch<int16_t>(data, i);
-    case Type::kUint16: return Fetch<uint16_t>(data, i);
-    case Type::kInt32: return Fetch<int32_t>(data, i);
-    case Type::kUint32: return Fetch<uint32_t>(data, i);
+    case Type::kInt8: return ElementAt<int8_t>(data, i);
+    case Type::kInt16: return ElementAt<int16_t>(data, i);
+    case Type::kUint16: return ElementAt<uint16_t>(data, i);
+    case Type::kInt32: return ElementAt<int32_t>(data, i);
+    case Type::kUint32: return ElementAt<uint32_t>(data, i);
     case Type::kInt64:
-    case Type::kUint64: return Fetch<int64_t>(data, i);
+    case Type::kUint64: return ElementAt<int64_t>(data, i);
     default: return data[i];
   }
 }
@@ -75,11 +68,11 @@ void LoadIntegers(Type type, const uint8_t* data, uint64_t count, int64_t* value
 
 void LoadReals(Type type, const uint8_t* data, uint64_t count, double* values) {
   if (type == Type::kFloat) {
-    for (uint64_t i = 0; i < count; ++i) values[i] = Fetch<float>(data, i);
+    for (uint64_t i = 0; i < count; ++i) values[i] = ElementAt<float>(data, i);
   } else if (type == Type::kHalf) {
-    for (uint64_t i = 0; i < count; ++i) values[i] = HalfFormat::Widen(Fetch<uint16_t>(data, i));
+    for (uint64_t i = 0; i < count; ++i) values[i] = HalfFormat::Widen(ElementAt<uint16_t>(data, i));
   } else if (type == Type::kBfloat16) {
-    for (uint64_t i = 0; i < count; ++i) values[i] = BrainFormat::Widen(Fetch<uint16_t>(data, i));
+    for (uint64_t i = 0; i < count; ++i) values[i] = BrainFormat::Widen(ElementAt<uint16_t>(data, i));
   } else if (type == Type::kDouble) {
     std::memcpy(values, data, count * sizeof(double));
   } else {

@@ -135,6 +135,13 @@ struct Function {
 };
 Function FunctionOf(Call call);
 
+template <typename T>
+T ElementAt(const uint8_t* data, uint64_t index) {
+  T value;
+  std::memcpy(&value, data + index * sizeof(T), sizeof(T));
+  return value;
+}
+
 }  // namespace AscendC::emu
 
 #endif

@@ -18,13 +18,6 @@ const float* HalfValues() {
   return table.data();
 }
 
-template <typename T>
-T Element(const uint8_t* data, uint64_t index) {
-  T value;
-  std::memcpy(&value, data + index * sizeof(T), sizeof(T));
-  return value;
-}
-
 template <typename Vector>
 __attribute__((always_inline)) inline void AddTo(uint8_t* row, const Vector& terms) {
   Vector total;
@@ -95,13 +88,13 @@ void Panel::Put(Type type, Bytes from, uint32_t row, uint32_t column, uint32_t c
   const uint64_t step = down ? stride : 1;
   if (type == Type::kHalf) {
     const float* table = HalfValues();
-    for (uint32_t i = 0; i < count; ++i) to[i * step] = table[Element<uint16_t>(from.data, i)];
+    for (uint32_t i = 0; i < count; ++i) to[i * step] = table[ElementAt<uint16_t>(from.data, i)];
   } else if (type == Type::kBfloat16) {
-    for (uint32_t i = 0; i < count; ++i) to[i * step] = BrainFormat::Widen(Element<uint16_t>(from.data, i));
+    for (uint32_t i = 0; i < count; ++i) to[i * step] = BrainFormat::Widen(ElementAt<uint16_t>(from.data, i));
   } else if (type == Type::kFloat) {
-    for (uint32_t i = 0; i < count; ++i) to[i * step] = Element<float>(from.data, i);
+    for (uint32_t i = 0; i < count; ++i) to[i * step] = ElementAt<float>(from.data, i);
   } else if (type == Type::kInt8) {
-    for (uint32_t i = 0; i < count; ++i) to[i * step] = Element<int8_t>(from.data, i);
+    for (uint32_t i = 0; i < count; ++i) to[i * step] = ElementAt<int8_t>(from.data, i);
   } else {
     for (uint32_t i = 0; i < count; ++i) to[i * step] = static_cast<int8_t>(from.data[i / 2] << (i % 2 ? 0 : 4)) >> 4;
   }
@@ -129,7 +122,7 @@ void Start(const Sums& sums, Type bias_type, Bytes bias, uint32_t count) {
     Taint taints[kSumRow] = {};
     for (uint32_t i = 0, at = column; i < kSide && at < count; ++i, ++at) {
       const bool is_half = bias_type == Type::kHalf;
-      words[i] = is_half ? BitCast<uint32_t>(HalfFormat::Widen(Element<uint16_t>(bias.data, at))) : Element<uint32_t>(bias.data, at);
+      words[i] = is_half ? BitCast<uint32_t>(HalfFormat::Widen(ElementAt<uint16_t>(bias.data, at))) : ElementAt<uint32_t>(bias.data, at);
       FillWords(taints + 4 * i, 4, Whole(bias.taints[at * (is_half ? 2 : 4)]));
     }
     for (uint32_t row = 0; row < sums.rows; ++row) {
