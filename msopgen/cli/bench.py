@@ -11,7 +11,7 @@ import typer
 
 from msopgen.cli.flags import Allow, ByLine, Trace
 from msopgen.cli.output import print_diagnostics
-from msopgen.diagnostics import counted, failure
+from msopgen.diagnostics import Severity, counted, failure
 
 if TYPE_CHECKING:
     from msopgen.testing.bench import Row, Timing
@@ -88,7 +88,7 @@ def command(
     works = [row for row, _ in rows if not isinstance(row, Timing)]
     findings = [item for row in works for item in row.findings]
     print_diagnostics({(item.code, item.place, item.port): item for item in findings}.values())
-    if not all(item.accepted for item in findings):
+    if any(item.severity is Severity.ERROR for item in findings):
         raise typer.Exit(1)
     estimates = [(f"{row.operator} {row.case}", row.estimate.model) for row in works if row.estimate]
     if wants_time and not estimates and (works or by_line or trace):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -10,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from msopgen.diagnostics import Diagnostic, Severity
+from msopgen.diagnostics import Diagnostic, KernelWarning, Severity
 from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.launches import LARGEST_GIVEN, Counts, Recorded
 from msopgen.host.ascendc.messages import Role
@@ -34,7 +36,7 @@ class Work(NamedTuple):
     operator: str
     case: str
     counts: Counts | None  # None if there was nothing to launch
-    findings: Sequence[Diagnostic] = ()  # the errors, and what was accepted
+    findings: Sequence[Diagnostic] = ()  # errors, warnings, and what was accepted
     estimate: Estimate | None = None
     computed: bool = True
     assumed: Sequence[str] = ()  # the outputs that got the first input's shape, since nothing gives theirs
@@ -65,7 +67,10 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
     def launch(manner: Manner, arguments: Mapping[str, Any]) -> Recorded | None:
         usual, caller.manner = caller.manner, manner
         try:
-            call(arguments, outputs)
+            # What the operator prints must not spoil the JSON, and its warnings come back as findings.
+            with redirect_stdout(sys.stderr if manner.computes else None), warnings.catch_warnings():
+                warnings.simplefilter("ignore", KernelWarning)
+                call(arguments, outputs)
         except HostError as error:
             if caller.counts is None or isinstance(error, KernelUnwrittenError):
                 raise
@@ -76,8 +81,7 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
     def skim(seed: int) -> Recorded | None:
         rng = np.random.default_rng(seed)
         arguments = make_arguments(case._op, case._dtypes, case._setup, case._options.values, rng, LARGEST_GIVEN)
-        with redirect_stdout(None):
-            return launch(replace(RECORDED, computes=False, seed=seed), arguments)
+        return launch(replace(RECORDED, computes=False, seed=seed), arguments)
 
     is_guessed, computes = False, True
     if always_computed < inf and (first := skim(0)):
@@ -90,7 +94,7 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
             computes = is_guessed and size <= most_computed
     if computes:
         launch(RECORDED, case._arguments())
-    shown = [item for item in caller.findings if item.severity is Severity.ERROR or item.accepted]
+    shown = [item for item in caller.findings if item.severity is not Severity.NOTE or item.accepted]
     counts, recorded, estimate = caller.counts, caller.recorded, None
     if counts and recorded:
         counts = with_library_calls(counts, recorded.recording)

@@ -12,7 +12,7 @@ import numpy as np
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.findings import users_line
-from msopgen.host.ascendc.messages import Action, Pipeline, Recording, Role
+from msopgen.host.ascendc.messages import Action, Extent, Pipeline, Recording, Role
 from msopgen.host.ascendc.replay_messages import Replay, Scenario, Steps, Timeline
 from msopgen.host.build import process
 from msopgen.host.build.builder import Builder, Source
@@ -25,6 +25,7 @@ from msopgen.timing import constants as c
 from msopgen.timing.costs import Prices, arithmetic, global_side, per_byte, product_cycles
 
 PIPES = [pipe for pipe in Pipeline if pipe is not Pipeline.ALL]
+_WORD, _CACHE_LINE = 4, 64
 
 
 class Run(NamedTuple):
@@ -103,6 +104,26 @@ class Model:
             if side := global_side(form):
                 moved[side.place, int(side.writes)] += count * side.bursts * side.length
         return moved
+
+    @cached_property
+    def unseen(self) -> list[Extent]:
+        """An operator's tensors that it must reach through raw pointers, as no instruction does."""
+        pairs = list(zip(self.recording.extents, self.moved, strict=True))
+        has_inputs = any(extent.role is Role.INPUT for extent, _ in pairs)
+        is_written = any(moved[1] for extent, moved in pairs if extent.role is not Role.WORKSPACE)
+        is_read = any(moved[0] for extent, moved in pairs if extent.role is Role.INPUT)
+        # An operator that only fills its output reads nothing, and a direct launch's roles are not known.
+        if not has_inputs or (is_written and (is_read or self.scalar_share < 0.5)):
+            return []
+        ports = (Role.INPUT, Role.OUTPUT, Role.IN_OUT)
+        return [extent for extent, moved in pairs if extent.role in ports and extent.bytes and not moved.any()]
+
+    @property
+    def unseen_time(self) -> float:
+        """If the cores share them evenly, and touch each word once."""
+        latency = c.LOAD_LATENCY if sum(e.bytes for e in self.recording.extents) <= self.chip.l2 else c.MISS_LATENCY
+        each = c.SCALAR_ACCESS * self.prices.cycle / _WORD + latency / _CACHE_LINE
+        return sum(extent.bytes for extent in self.unseen) * each / min(self.blocks, self.room) / self.cores_in_block
 
     @cached_property
     def needed(self) -> Array:

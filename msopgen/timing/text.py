@@ -27,10 +27,13 @@ def duration(microseconds: float) -> str:
     return f"{microseconds * scale:.3g} {unit}"
 
 
-def core_name(model: Model, number: int) -> str:
+def core_name(model: Model, number: int, digits: int = 1) -> str:
     cubes, vectors = model.recording.cubes, model.recording.vectors
     block, within = divmod(number, model.cores_in_block)
-    return f"cube core {block * cubes + within}" if within < cubes else f"core {block * vectors + within - cubes}"
+    kind, index = (
+        ("cube core", block * cubes + within) if within < cubes else ("core", block * vectors + within - cubes)
+    )
+    return f"{kind} {index:0{digits}}"
 
 
 def short(place: Place | None) -> str:

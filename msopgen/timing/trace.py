@@ -22,6 +22,7 @@ def write_trace(path: Path, launches: Sequence[tuple[str, Model]]) -> str:
     """The launches follow each other. Returns a line for the user."""
     events: list[dict[str, Any]] = []
     start, is_whole, named = 0.0, True, dict[str, int]()
+    digits = max(len(str(len(model.recording.tracks))) for _, model in launches)  # Perfetto sorts by name
     for title, model in launches:
         most = max(_MOST_SPANS // len(launches) // len(model.recording.tracks), 1)
         (run,) = model.replay([replace(model.scenario, traced=most)])
@@ -30,7 +31,7 @@ def write_trace(path: Path, launches: Sequence[tuple[str, Model]]) -> str:
         events.append({"name": title, "ph": "X", "pid": 0, "tid": 0, "ts": start, "dur": round(run.microseconds, 3)})
         for core, (_, number, begin, end) in zip(cores, run.spans.tolist(), strict=True):
             form, place = model.forms[int(number)], model.places[int(number)]
-            process = named.setdefault(core_name(model, core), len(named) + 1)
+            process = named.setdefault(core_name(model, core, digits), len(named) + 1)
             # Viewers keep nanoseconds, and take spans that overlap by rounding for nested ones.
             first, last = (round(start + constants.LAUNCH + time, 3) for time in (begin, end))
             span = {"name": form.call, "ph": "X", "pid": process, "tid": process * len(PIPES) + form.pipe}

@@ -49,6 +49,12 @@ def test_a_write_through_a_reference_costs_one_access_whether_or_not_it_is_compu
         assert row["estimate"]["pipes"]["S"] == pytest.approx(2 * stores["estimate"]["pipes"]["S"], rel=0.01)
 
 
+def test_raw_pointers_are_not_free():
+    raw = bench(SMALL, 6)["estimate"]
+    assert (raw["rough"], raw["bound"], raw["verdicts"][0]["code"]) == (True, "S", "scalar")
+    assert raw["microseconds"] > bench(SMALL, 4)["estimate"]["microseconds"]
+
+
 @pytest.mark.slow
 def test_a_long_scalar_loop_runs_on_some_of_the_cores():
     run = run_cli("bench", PROJECT, "--shape", "x=16384x65536,y=16384x65536", "--attr", "mode=4")

@@ -1,4 +1,6 @@
 // It has no InferShape, as many a published operator has none.
+#include <cstdio>
+
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 
@@ -12,6 +14,7 @@ REGISTER_TILING_DATA_CLASS(Sieve, SieveTilingData)
 
 static ge::graphStatus TilingFunc(gert::TilingContext* context) {
   constexpr uint32_t kBlocks = 32;
+  std::puts("tiling says something");
   SieveTilingData tiling;
   tiling.set_tiles(context->GetInputShape(0)->GetStorageShape().GetShapeSize() / 4096 / kBlocks);
   tiling.set_mode(*context->GetAttrs()->GetInt(0));

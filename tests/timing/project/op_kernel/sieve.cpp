@@ -1,6 +1,6 @@
 #include "kernel_operator.h"
 
-enum Mode { kAbs, kGelu, kScaled, kBranches, kScalarLoop, kReferences };
+enum Mode { kAbs, kGelu, kScaled, kBranches, kScalarLoop, kReferences, kRaw };
 constexpr uint32_t kTile = 4096, kBuffers = 2;
 
 extern "C" __global__ __aicore__ void sieve(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
@@ -10,6 +10,10 @@ extern "C" __global__ __aicore__ void sieve(GM_ADDR x, GM_ADDR y, GM_ADDR worksp
   const uint64_t first = uint64_t{plan.tiles} * kTile * GetBlockIdx();
   from.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(x) + first);
   to.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(y) + first);
+  if (plan.mode == kRaw) {
+    for (uint64_t i = first; i < first + plan.tiles * kTile; ++i) ((__gm__ float*)y)[i] = ((__gm__ float*)x)[i];
+    return;
+  }
   TPipe pipe;
   TQue<TPosition::VECIN, 1> xs;
   TQue<TPosition::VECOUT, 1> ys;
