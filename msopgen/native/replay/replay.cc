@@ -64,11 +64,14 @@ struct Survey {
     }
     // The scalar pipe's addresses are not kept, so each of its misses may be a new line.
     is_warm = std::min(all, (cached + scalar_misses) << shift) <= shared.l2;
+    // A line of L2 comes from HBM once, and serves all the later misses in it.
+    if (!is_warm && scalar_misses) scalars_from_hbm = std::min(1.0 * (all >> shift) / scalar_misses, 1.0);
   }
 
   std::vector<double> extents;
   std::unordered_map<uint64_t, uint32_t> senders;
   int64_t scalar_misses = 0;
+  double scalars_from_hbm = 0;  // a share of those misses
   bool is_warm;
 };
 
@@ -173,7 +176,7 @@ class Chip {
           break;
         case Deed::kScalar: {
           const uint64_t accesses = *core.at.value & UINT32_MAX, misses = *core.at.value++ >> 32;
-          now += accesses * cost.busy + misses * (survey_.is_warm ? cost.latency : cost.miss_latency);
+          now += accesses * cost.busy + misses * (cost.latency + survey_.scalars_from_hbm * (cost.miss_latency - cost.latency));
           of_forms_[form * 4 + 1] += accesses - 1.0;
           Note(number, form, kScalar, start, now);
           break;
