@@ -73,8 +73,10 @@ def measure(
 
 def _measured(case: Case, reference: Reference | None, outputs: Shapes | None) -> Row:
     if case._subject.kernels.is_ascendc:
-        needs_data = outputs is None and reference is not None and case._needs_shapes()
-        return work_of(case, lambda arguments, shapes: _call(case, arguments, reference, shapes)(), outputs, needs_data)
+        asks_reference = outputs is None and reference is not None and case._needs_shapes()
+        return work_of(
+            case, lambda arguments, shapes: _call(case, arguments, reference, shapes)(), outputs, asks_reference
+        )
     return _time(case, reference, outputs)
 
 

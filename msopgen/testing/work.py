@@ -20,6 +20,7 @@ from msopgen.host.backend import Manner
 from msopgen.host.errors import HostError, KernelUnwrittenError, has_code
 from msopgen.testing.arguments import make_arguments
 from msopgen.testing.case import Case
+from msopgen.testing.setups import elements
 from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest, with_library_calls
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ Shapes = Sequence[tuple[int, ...] | None]
 Call = Callable[[Mapping[str, Any], Shapes | None], object]
 # In bytes of all the tensors. The first takes a fraction of a second, and the second some 5 GB of memory.
 _ALWAYS_COMPUTED, _MOST_COMPUTED = 32 << 20, 512 << 20
+_USUAL_BYTES = 4
 _MOST_ACCESSES = 100_000_000  # by scalar code, which then take seconds to check
 
 
@@ -46,11 +48,13 @@ class Work(NamedTuple):
         return self.estimate.microseconds if self.estimate else None
 
 
-def work_of(case: Case, call: Call, outputs: Shapes | None, needs_data: bool) -> Work:
-    """With `needs_data`, the call itself does, to learn the outputs' shapes."""
+def work_of(case: Case, call: Call, outputs: Shapes | None, has_reference: bool) -> Work:
+    """The outputs' shapes are those stated, or the operator's own, or else the reference's, which needs data."""
     try:
-        return _work(case, call, outputs, inf if needs_data else _ALWAYS_COMPUTED, _MOST_COMPUTED)
+        return _work(case, call, outputs, _ALWAYS_COMPUTED, _MOST_COMPUTED)
     except HostError as error:
+        if has_reference and elements(case._setup) * _USUAL_BYTES <= _MOST_COMPUTED:
+            return _work(case, call, outputs, inf, inf)
         first = next((spec for spec in case._setup.inputs.values() if isinstance(spec, tuple)), None)
         if first is None or not has_code(error, EmulatorCode.NO_OUTPUT_SHAPE):
             raise
@@ -70,7 +74,7 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
             # What the operator prints must not spoil the JSON, and its warnings come back as findings.
             with redirect_stdout(sys.stderr if manner.computes else None), warnings.catch_warnings():
                 warnings.simplefilter("ignore", KernelWarning)
-                call(arguments, outputs)
+                call(arguments, outputs if manner.computes else outputs or ())
         except HostError as error:
             if caller.counts is None or isinstance(error, KernelUnwrittenError):
                 raise

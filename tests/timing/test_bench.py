@@ -63,6 +63,12 @@ def test_a_long_scalar_loop_runs_on_some_of_the_cores():
     assert "rough, as it is bound by scalar work" in run.out
 
 
+@pytest.mark.slow
+def test_a_test_file_does_not_make_a_large_call_compute():
+    options = ("-op", "AddCustom", "--shape", "4096x4096", "--dtype", "float32", "--format", "json")
+    assert json.loads(run_cli("bench", PROJECT.parents[2] / "examples/ascendc", *options).out)[0]["computed"] is False
+
+
 def test_an_output_that_nothing_shapes_is_assumed_and_said():
     run = run_cli("bench", PROJECT, "--shape", "128x4096")
     assert run.code == 0
