@@ -64,7 +64,7 @@ def work_of(case: Case, call: Call, outputs: Shapes | None, has_reference: bool)
     return work._replace(assumed=[t.name for t, shape in zip(case._op.outputs, stated, strict=True) if shape is None])
 
 
-def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float, most_computed: int) -> Work:
+def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float, most_computed: float) -> Work:
     """A kernel that ran has its counts, whatever was found in it."""
     caller: Caller = case._subject.function.executor  # type: ignore[attr-defined]
 
