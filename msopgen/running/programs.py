@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,16 +94,12 @@ class EmulatedMachine:
         from msopgen.host.ascendc.direct.operators import Installed, nothing_installed
 
         if self._installed is None and (kernels := self._kernels):
-            self._installed = Installed(lambda name: (kernels.signature(name), kernels.function(name)))
+            self._function = cache(kernels.function)
+            self._installed = Installed(lambda name: (kernels.signature(name), self._function(name)))
         answer = (self._installed or Installed(nothing_installed))(use, report)
-        if (
-            self._kernels
-            and self._kernels.is_ascendc
-            and self._conditions.manner.records
-            and use.runs
-            and not answer.status
-        ):
-            caller: Caller = self._kernels.function(use.op_type).executor  # type: ignore[attr-defined]
+        is_recorded = self._conditions.manner.records and use.runs and not answer.status
+        if is_recorded and self._kernels and self._kernels.is_ascendc:
+            caller: Caller = self._function(use.op_type).executor  # type: ignore[attr-defined]
             if (recorded := caller.recorded) and recorded.completed:
                 self.session.on_recorded(Launched(use.op_type, recorded.recording, recorded.needs_data), caller.chip)
         return answer

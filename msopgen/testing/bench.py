@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import runpy
 import statistics
 import sys
@@ -96,7 +97,11 @@ def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Ref
             except Exception as error:
                 message = f"this file fails with {type(error).__name__}: {error}"
                 raise failure(BenchCode.NO_CASE, message, Place(str(path)), "`msopgen test` shows where") from None
-    values = (item for value in module.values() for item in (value if isinstance(value, list) else [value]))
+    marks = [
+        mark for value in module.values() if inspect.isfunction(value) for mark in getattr(value, "pytestmark", ())
+    ]
+    lists = [*module.values(), *(argument for mark in marks for argument in mark.args)]
+    values = (item for value in lists for item in (value if isinstance(value, list) else [value]))
     found = [item for item in values if isinstance(item, Case) and item._op.name == name]
     found = [case for case in found if not isinstance(case, Series)]
     shapes = [_inputs_and_outputs(subject, item)[0] for item in request.shapes]

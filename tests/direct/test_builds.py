@@ -52,6 +52,7 @@ def test_a_caller_uses_a_projects_operator(capfd):
     caller = ("run", PROGRAMS / "caller.cpp", "--project", EXAMPLES / "ascendc")
     done = run_cli(*caller)
     assert (done.err, capfd.readouterr().out) == ("msopgen: 1 launch, 0 errors.\n", "the last sum is 126\n")
+    assert "from a model and not a device" in run_cli(*caller, "--estimate").err
     done = run_cli(*caller, "--", "65")
     assert done.code == 1 and f"caller.cpp:{marked(caller[1], 'plan')}: error[copy-overrun]" in done.err, done.err
 

@@ -69,6 +69,13 @@ def test_a_test_file_does_not_make_a_large_call_compute():
     assert json.loads(run_cli("bench", PROJECT.parents[2] / "examples/ascendc", *options).out)[0]["computed"] is False
 
 
+@pytest.mark.slow
+def test_a_matmul_at_the_shape_in_its_tests_decorator_is_rough():
+    (row, *_) = json.loads(run_cli("bench", PROJECT.parents[2] / "examples/cube", "--format", "json").out)
+    assert "200x70" in row["case"]
+    assert (row["estimate"]["rough"], row["estimate"]["pipes"]["M"] > 0) == (True, True)
+
+
 def test_an_output_that_nothing_shapes_is_assumed_and_said():
     run = run_cli("bench", PROJECT, "--shape", "128x4096")
     assert run.code == 0
