@@ -65,6 +65,7 @@ def check(
         operator=operator,
         all_operators=not operator,
         keep_going=True,
+        runs_python=False,
         naming=naming,
         bind=bind,
         defines=defines,

@@ -32,6 +32,7 @@ def command(
         typer.Option(
             "-i", "--input", metavar="FILE", readable=False,
             help="The definitions: IR JSON, YAML, xlsx, an ONNX model, or REGISTER_OP, OpDef or REG_OP sources. "
+            "FILE.py:NAME runs that file, and takes a PyTorch function or module. "
             "A project's folder and several files work too.",
         ),
     ],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -21,26 +21,22 @@ from msopgen.model.rules import Call, Literal, Name, Node, walk
 _LONGEST = 100  # characters, up to which a line takes in those that only it uses
 
 
-class Script:
-    """`like` names, for each output of `op`, a port of the new operator that has its dtype."""
+class Lines:
+    """Each distinct tree once. `text` names those that are long, shared or kept, and writes the others in place."""
 
-    def __init__(self, op: Operator, formula: Formula, ports: list[str], like: Mapping[str, str]) -> None:
-        self._op, self._uses, self._like = op, formula.uses, like
-        self._shapes = Shapes(op)
-        self._taken = {
-            *ports,
-            *FLAGS,
-            "pi",
-            "inf",
-            "nan",
-            "None",
-            *(each.name for side in (op.attrs, op.lets) for each in side),
-        }
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {*taken, *FLAGS, "pi", "inf", "nan", "None"}
         self._lines: dict[str, Node] = {}
         self._keys: dict[str, str] = {}  # by text
         self._wanted: dict[str, str] = {}  # the name that a line is to have, if it stays
         self._own: set[str] = set()  # the lines that stay
-        self._values: dict[Value, Node] = {}
+
+    def reserve(self, names: Iterable[str]) -> None:
+        self._taken.update(names)
+
+    def keep(self, line: Node, wanted: str) -> None:
+        if isinstance(line, Name) and line.name in self._lines:
+            self.line(self._lines[line.name], wanted, stays=True)
 
     def line(self, tree: Node, wanted: str = "t", stays: bool = False) -> Node:
         if not isinstance(tree, Call):
@@ -51,25 +47,6 @@ class Script:
         self._lines[key], self._wanted[key] = tree, wanted
         self._own |= {key} if stays else set()
         return Name(key)
-
-    def value(self, value: Value) -> Node:
-        if value not in self._values:
-            self._values[value] = self.line(self._spelled(value), value.name or "t", bool(value.name))
-        return self._values[value]
-
-    def sizes(self, tree: Node) -> Node:
-        """A tree in the language of shapes, so that it means the same among values."""
-        if tree == NONE:
-            return Name("None")
-        if isinstance(tree, Name) and self._op.input(tree.name):
-            return Call("shape", (tree,))
-        if not isinstance(tree, Call) or tree.function in READERS:
-            return tree
-        is_pair = tree.function in ("min", "max") and len(tree.args) == 2
-        args = tuple(
-            arg if arg == NONE and tree.function in ("slice", "span") else self.sizes(arg) for arg in tree.args
-        )
-        return replace(tree, function=f"{tree.function}imum" if is_pair else tree.function, args=args)
 
     def filled(self, template: str, **names: Node) -> Node:
         *lines, (_, result) = lines_of(template)
@@ -93,16 +70,48 @@ class Script:
             if output is None and key not in self._own and is_short:
                 spelled[key] = tree
             else:
-                spelled[key] = Name(output or self._fresh(self._wanted[key]))
+                spelled[key] = Name(output or self.fresh(self._wanted[key]))
                 found.append((unparse(spelled[key]), tree))
         done = {name for name, _ in found}
         found += [(name, substituted(tree, spelled)) for name, tree in outputs.items() if name not in done]
         return "\n".join(f"{name} = {unparse(tree)}" for name, tree in found)
 
-    def _fresh(self, wanted: str) -> str:
-        names = (wanted if number == 0 else f"{wanted}{number}" for number in count(wanted == "t"))
+    def fresh(self, wanted: str) -> str:
+        names = (
+            wanted if number == 0 else f"{wanted}{'_' * wanted[-1].isdigit()}{number}"
+            for number in count(wanted == "t")
+        )
         self._taken.add(name := next(name for name in names if name not in self._taken))
         return name
+
+
+class Script(Lines):
+    """`like` names, for each output of `op`, a port of the new operator that has its dtype."""
+
+    def __init__(self, op: Operator, formula: Formula, ports: list[str], like: Mapping[str, str]) -> None:
+        super().__init__([*ports, *(each.name for side in (op.attrs, op.lets) for each in side)])
+        self._op, self._uses, self._like = op, formula.uses, like
+        self._shapes = Shapes(op)
+        self._values: dict[Value, Node] = {}
+
+    def value(self, value: Value) -> Node:
+        if value not in self._values:
+            self._values[value] = self.line(self._spelled(value), value.name or "t", bool(value.name))
+        return self._values[value]
+
+    def sizes(self, tree: Node) -> Node:
+        """A tree in the language of shapes, so that it means the same among values."""
+        if tree == NONE:
+            return Name("None")
+        if isinstance(tree, Name) and self._op.input(tree.name):
+            return Call("shape", (tree,))
+        if not isinstance(tree, Call) or tree.function in READERS:
+            return tree
+        is_pair = tree.function in ("min", "max") and len(tree.args) == 2
+        args = tuple(
+            arg if arg == NONE and tree.function in ("slice", "span") else self.sizes(arg) for arg in tree.args
+        )
+        return replace(tree, function=f"{tree.function}imum" if is_pair else tree.function, args=args)
 
     def _spelled(self, value: Value) -> Node:
         if use := self._uses.get(value):

@@ -124,6 +124,7 @@ class Origin:
     tf: str | None = None
     caffe: str | None = None
     onnx: OnnxOrigin = OnnxOrigin()
+    torch: str | None = None  # the tests' reference, as `FILE.py:NAME` from the definition's folder
 
 
 class GradientInput(NamedTuple):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity, UsageError, did_you_mean, failure
 from msopgen.project.codes import ProjectCode
 from msopgen.readers import ReadCode, read_definitions
+from msopgen.readers.links import moved_to
 from msopgen.workspace.changes import Action
 from msopgen.workspace.single_file import write_file
 from msopgen.writers import WRITERS
@@ -44,7 +45,7 @@ def convert(
 ) -> Written:
     """Every operator of the files or project folders, or the one named. Raises MsopgenError, having written nothing."""
     writer = WRITERS[extension_of(target, WRITERS)]
-    reading = read_definitions(source, defines, operator)
+    reading = read_definitions(source, defines, operator, runs_python=True)
     # A rule that was never there stays missing, and `gen` will say so. One that is lost here gets its warning.
     quiet = (ReadCode.NO_SHAPE_RULE, Severity.NOTE)
     report = Report([item for item in reading.diagnostics if (item.code, item.severity) != quiet])
@@ -57,7 +58,7 @@ def convert(
         )
     if not (keep_going and reading.operators):
         report.raise_if_failed()
-    content = writer(reading.operators)
+    content = writer([moved_to(op, target.parent) for op in reading.operators])
     action = write_file(target, content, replace=force, dry_run=dry_run)
     names = dict.fromkeys(op.name for op in reading.operators)
     skipped = () if operator else tuple(name for name in reading.names if name not in names)

@@ -23,6 +23,7 @@ from msopgen.project.result import Result
 from msopgen.project.selection import Chooser, select
 from msopgen.project.validation import note_preferred_kernel
 from msopgen.readers import ReadCode
+from msopgen.readers.links import moved_to
 from msopgen.workspace.changes import Action
 from msopgen.workspace.lock import write_lock
 from msopgen.workspace.plan import Plan
@@ -53,10 +54,12 @@ def generate(
     on_conflict: str = "stop",
     dry_run: bool = False,
     progress: Progress | None = None,
+    runs_python: bool = True,
 ) -> Result:
     """Create a project in `output` from the definitions in `source`, or with `append` add them to one.
 
-    `source` is a file, a folder of operator sources, or a sequence of these.
+    `source` is a file, a folder of operator sources, or a sequence of these. `FILE.py:NAME` is run as Python, or
+    refused if `runs_python` is false.
     The options are those of `msopgen gen`. Raises `MsopgenError` with nothing written if any cannot be met.
     """
     options = Options.parse(
@@ -79,9 +82,12 @@ def generate(
     sources = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not sources:
         raise bad_usage("no definition file is given", "name one with `-i`")
-    names, operators = select(sources, defines or {}, None if all_operators else operator or (), plan.report)
+    names, operators = select(
+        sources, defines or {}, None if all_operators else operator or (), plan.report, runs_python
+    )
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
+    operators = [moved_to(op, Path(output, "ops")) for op in operators]
     warn_of_built_in({op.name: op.place for op in operators}, plan.report)
     intent = "append" if append else f"create {' '.join(names)}"
     with write_lock(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:

@@ -18,7 +18,7 @@ _NAMES_SHOWN = 50
 
 
 def select(
-    sources: Sequence[Path], defines: Mapping[str, str], choice: Words | Chooser, report: Report
+    sources: Sequence[Path], defines: Mapping[str, str], choice: Words | Chooser, report: Report, runs_python: bool
 ) -> tuple[list[str], list[Operator]]:
     """The chosen OpTypes (all for None), and those among them that can be read. Problems in the others do not count.
 
@@ -26,7 +26,7 @@ def select(
     """
     source = sources[0]
     words = [] if callable(choice) else split(choice)
-    reading = read_definitions(sources, defines, wanted=words[0] if len(words) == 1 else None)
+    reading = read_definitions(sources, defines, words[0] if len(words) == 1 else None, runs_python)
     if Report([item for item in reading.diagnostics if item.operator is None]).failed:
         raise MsopgenError(reading.diagnostics)
     names = list(reading.names)

@@ -40,6 +40,11 @@ class ReadCode(Code):
     ANY_DTYPE = "A TensorFlow type attribute allows any dtype, so it got the usual ones."
     NOT_IN_CANN = "The definition uses something that CANN cannot hand to a kernel."
     RENAMED_OPERATOR = "A framework's name for the operator is no valid OpType, so it got another."
-    MODEL_GAP = "An ONNX model does not say something that the definition needs, so it was assumed."
+    MODEL_GAP = (
+        "An ONNX model or a PyTorch function does not say something that the definition needs, so it was assumed."
+    )
     NOT_CARRIED = "An `OpDef` or a prototype and a definition cannot say quite the same thing."
+    PYTHON_FAILED = "A Python file that was given as `FILE.py:NAME` raised an error."
+    NO_FORMULA = "A PyTorch function makes a call that a formula cannot state."
+    NEEDS_EXAMPLES = "A PyTorch function or module needs `get_inputs()` or `get_init_inputs()`."
     MISSING_READER = "The format needs a package that is not installed."

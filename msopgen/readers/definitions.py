@@ -14,6 +14,7 @@ from msopgen.model.operator import Operator
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.documents import json_drafts, yaml_drafts
+from msopgen.readers.links import FUNCTION
 from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator, with_guesses
 from msopgen.readers.source import read_bytes, read_source, refuse_other_kinds
 from msopgen.readers.tree import Draft, Invalid, printable, quoted
@@ -94,6 +95,17 @@ def _onnx(request: _Request) -> list[Draft]:
     return onnx_drafts(request.path, request.wanted)
 
 
+def _function(path: Path, name: str) -> list[Draft]:
+    read_bytes(path)  # says why a file cannot be read, before the long import
+    try:
+        from msopgen.readers.pytorch.drafts import function_drafts
+    except ImportError as error:
+        message = f"reading a function needs the `torch` package: {error}"
+        help = "install it with `pip install torch`, or install msopgen with its `torch` extra"
+        raise failure(ReadCode.MISSING_READER, message, Place(str(path)), help) from None
+    return function_drafts(path, name)
+
+
 _FORMATS: dict[str, Callable[[_Request], list[Draft]]] = {
     ".json": _json,
     **dict.fromkeys((".yaml", ".yml"), _yaml),
@@ -105,16 +117,23 @@ EXTENSIONS = tuple(_FORMATS)
 
 
 def read_definitions(
-    path: Location | Sequence[Location], defines: Mapping[str, str] | None = None, wanted: str | None = None
+    path: Location | Sequence[Location],
+    defines: Mapping[str, str] | None = None,
+    wanted: str | None = None,
+    runs_python: bool = False,
 ) -> Reading:
     """A file, a project's folder, or several. Every problem becomes a diagnostic. `defines` are macros for C++ sources.
 
     If `wanted` names one of the operators, only that one is checked and returned.
+    Only with `runs_python` may a path be `FILE.py:NAME`.
     """
     report, drafts = limits.BoundedReport(), []
     for each in dict.fromkeys(map(Path, [path] if isinstance(path, (str, os.PathLike)) else path)):
         try:
-            drafts += _drafts(_Request(each, defines or {}, wanted, report))
+            if runs_python and (function := FUNCTION.fullmatch(str(each))):
+                drafts += _function(Path(function[1]), function[2])
+            else:
+                drafts += _drafts(_Request(each, defines or {}, wanted, report))
         except MsopgenError as error:
             report.diagnostics[_SHOWN_BEFORE_GIVING_UP:] = error.diagnostics
     try:
@@ -151,6 +170,9 @@ def parse_defines(options: Iterable[str]) -> dict[str, str]:
 def _drafts(request: _Request) -> list[Draft]:
     path, place = request.path, Place(str(request.path))
     reader = _folder if os.path.lexists(f"{path}/.") else _FORMATS.get(path.suffix.lower())
+    if reader is None and re.search(r"\.py(:.*)?$", path.name, re.IGNORECASE):
+        message = "a Python file is read only by `gen` and `convert`, which run it, and need the function's name"
+        raise failure(ReadCode.UNKNOWN_EXTENSION, message, place, "give them `-i FILE.py:NAME`")
     if reader is None:
         refuse_other_kinds(read_bytes(path), path)
         message = f"msopgen reads no {quoted(path.suffix)} files" if path.suffix else "the file has no extension"

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
+from dataclasses import replace
+from pathlib import Path
 
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.operator import Gradient, GradientInput, OnnxOrigin, Operator, Origin
@@ -12,16 +15,33 @@ from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.names import op_type
 from msopgen.readers.tree import Invalid, Node
 
-ORIGIN_KEYS = Keys(("tf", "caffe", "onnx"), {"tensorflow": "tf"}, strict=True)
+ORIGIN_KEYS = Keys(("tf", "caffe", "onnx", "torch"), {"tensorflow": "tf"}, strict=True)
 ONNX_KEYS = Keys(("domain", "name", "opsets"), {"opset": "opsets", "op_type": "name"}, strict=True)
 GRADIENT_KEYS = Keys(("op", "inputs", "outputs"), strict=True)
+FUNCTION = re.compile(r"(.+\.py):(\w+)", re.IGNORECASE)
 LAST_OPSET = 1000  # the plugin lists every version of a range
 
 
 def read_origin(node: Node, report: Report) -> Origin:
     fields = Fields(node, ORIGIN_KEYS, "`origin`", report)
     onnx = fields.get("onnx", lambda value: _onnx(value, report))
-    return Origin(fields.get("tf", _foreign_name), fields.get("caffe", _foreign_name), onnx or OnnxOrigin())
+    tf, caffe = (fields.get(key, _foreign_name) for key in ("tf", "caffe"))
+    return Origin(tf, caffe, onnx or OnnxOrigin(), fields.get("torch", _function))
+
+
+def _function(node: Node) -> str:
+    if not FUNCTION.fullmatch(text := _foreign_name(node)):
+        raise scalars.expected("a file and a function", node, "write it as in `../norms.py:rms_norm`")
+    return text
+
+
+def moved_to(op: Operator, folder: Path) -> Operator:
+    """The operator for a definition in that folder, from which `origin.torch` must find its file."""
+    if not (op.origin.torch and op.place):
+        return op
+    file, _, name = op.origin.torch.rpartition(":")
+    path = os.path.relpath(Path(op.place.file).parent.resolve() / file, folder.resolve())
+    return replace(op, origin=replace(op.origin, torch=f"{path}:{name}"))
 
 
 def _foreign_name(node: Node) -> str:

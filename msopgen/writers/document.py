@@ -71,7 +71,7 @@ def _attribute(attr: Attribute) -> Document:
 def _origin(op: Operator) -> Document:
     onnx = op.origin.onnx
     in_onnx = _stated(domain=onnx.domain, name=onnx.name, opsets=_plain(onnx.opsets))
-    return _stated(tf=op.origin.tf, caffe=op.origin.caffe, onnx=in_onnx or None)
+    return _stated(tf=op.origin.tf, caffe=op.origin.caffe, onnx=in_onnx or None, torch=op.origin.torch)
 
 
 def _gradient(op: Operator) -> Document | str | None:

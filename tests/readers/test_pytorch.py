@@ -1,0 +1,163 @@
+"""`-i FILE.py:NAME`. PyTorch's own results judge each formula."""
+
+import subprocess
+import sys
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+from msopgen.formula.reference import evaluate
+from msopgen.readers import read_definitions
+from tests.support.frameworks import need
+from tests.support.projects import run_cli
+
+HEAD = "import math\nimport torch\nimport torch.nn.functional as F\nfrom torch import nn\n"
+RMS_NORM = """
+def rms_norm(x, weight, eps=1e-6):
+    variance = x.float().pow(2).mean(-1, keepdim=True)
+    return weight * (x * torch.rsqrt(variance + eps)).to(x.dtype)
+
+def get_inputs():
+    return [torch.rand(1, 1 << 20, 1 << 20, device="cuda"), torch.rand(1 << 20)]
+"""
+
+
+def written(folder, text):
+    (folder / "f.py").write_text(HEAD + dedent(text))
+    return folder / "f.py"
+
+
+def reading_of(folder, text, name="f"):
+    need("torch")
+    return read_definitions(f"{written(folder, text)}:{name}", runs_python=True)
+
+
+def operator_of(folder, text, name="f"):
+    reading = reading_of(folder, text, name)
+    assert reading.operators, reading.diagnostics
+    return reading.operators[0]
+
+
+def test_nothing_runs_the_file_unasked(tmp_path):
+    (tmp_path / "f.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\n")
+    (tmp_path / "f.yaml").write_text(
+        "{op: F, input_desc: [{name: x, type: float}], output_desc: [{name: y, type: float}], compute: y = x,"
+        " origin: {torch: 'f.py:f'}}"
+    )
+    project = tmp_path / "deep" / "project"
+    for command in (["check", f"{tmp_path}/f.py:f"], ["gen", "-i", tmp_path / "f.py", "-c", "aicpu", "-out", project]):
+        result = run_cli(*command)
+        assert result.code == 1 and "-i FILE.py:NAME" in result.out + result.err
+    assert run_cli("convert", "-i", tmp_path, "-out", tmp_path / "none.yaml").code == 1
+    assert run_cli("convert", "-i", tmp_path / "f.yaml", "-out", tmp_path / "f.xlsx").code == 0
+    assert run_cli("gen", "-i", tmp_path / "f.xlsx", "-c", "aicpu", "-out", project).code == 0
+    assert run_cli("update", project).code == run_cli("check", project).code == 0
+    assert 'torch_reference(__file__, "../../../f.py:f")' in (project / "tests/test_f.py").read_text()
+    assert not (tmp_path / "ran").exists()
+
+
+def test_tests_of_other_operators_do_not_import_torch():
+    code = "import sys, msopgen.testing, msopgen.project.generation; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.slow
+def test_the_formula_has_the_functions_names_and_no_size_of_its_examples(tmp_path):
+    op = operator_of(tmp_path, RMS_NORM, "rms_norm")
+    assert op.name == "RmsNorm"
+    assert op.compute == "variance = mean(x ** 2, -1, true)\ny = weight * (x * rsqrt(variance + eps))"
+    assert [rule.text for rule in op.requires] == ["weight == x[-1:]"]
+    assert [(attr.name, attr.default) for attr in op.attrs] == [("eps", 1e-6)]
+    assert {tuple(dtype.value for dtype in port.dtypes) for port in op.ports} == {("float16", "float32")}
+    assert [path.name for path in tmp_path.iterdir()] == ["f.py"]
+
+
+@pytest.mark.slow
+def test_a_modules_weights_are_inputs_and_its_sizes_follow_them(tmp_path):
+    text = "Model = nn.LayerNorm\nget_init_inputs = lambda: [768]\nget_inputs = lambda: [torch.rand(4, 768)]"
+    op = operator_of(tmp_path, text, "Model")
+    assert [port.name for port in op.inputs] == ["input", "weight", "bias"]
+    assert [(part.name, part.text) for part in op.lets] == [("normalized_shape", "input[-1]")]
+    assert [attr.name for attr in op.attrs] == ["eps"]
+
+
+@pytest.mark.slow
+def test_what_the_trace_assumed_is_required(tmp_path):
+    text = """
+    def f(x, k=2.0):
+        return x * k / len(x) if x.size(1) > 4 and k > 1 else x
+
+    get_inputs = lambda: [torch.rand(3, 8)]
+    """
+    requires = [rule.text for rule in operator_of(tmp_path, text).requires]
+    assert requires == ["rank(x) == 2 and x[0] == 3", "x[1] > 4", "k > 1.0"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x @ y.T / math.sqrt(x.size(-1)) + F.scaled_dot_product_attention(x, y, y, is_causal=True)[:, :1]",
+        "F.glu(x), torch.cat(x.chunk(2, -1)[::-1], -1), x.roll(1, 1), F.pad(x, (1, -2), value=3), x.repeat(2, 1)",
+        "F.cross_entropy(x, ids), x[ids % 2], x.gather(1, ids[:, None]), x[torch.arange(x.size(0)), ids]",
+        "x.std(1), *x.max(0), x.norm(3), F.normalize(x), F.huber_loss(x, y), F.group_norm(x, 2), x.flip(0).cumsum(1)",
+        "F.softshrink(x), F.selu(x), F.mish(x), torch.lerp(x, y, 0.3), x.fmod(y), (x > y) * ids[:, None] / 2",
+        "(z := x.clone(), z[:, 1::2].mul_(y[:, ::2]), z[1:].add_(1), z[0].zero_(), z.masked_fill_(z > 1, 7))[0]",
+    ],
+)
+def test_formulas_agree_with_pytorch_at_other_sizes(tmp_path, body):
+    examples = "get_inputs = lambda: [torch.rand(16, 64), torch.rand(16, 64), torch.randint(0, 64, (16,))]"
+    op = operator_of(tmp_path, f"def f(x, y, ids):\n    return {body}\n{examples}")
+    import torch
+
+    exec((tmp_path / "f.py").read_text(), names := {})
+    rng = np.random.default_rng(0)
+    arrays = {"x": rng.normal(size=(5, 12)), "y": rng.normal(size=(5, 12))}
+    arrays = {name: array.astype(np.float32) for name, array in arrays.items()} | {"ids": rng.integers(0, 12, 5)}
+    wanted = names["f"](*map(torch.from_numpy, arrays.values()))
+    found = evaluate(op, [port.dtypes[-1] for port in op.ports], arrays, {}, slack=False)
+    assert not any("64" in rule.text or "16" in rule.text for rule in op.requires)
+    for got, want in zip(found, wanted if isinstance(wanted, tuple) else [wanted], strict=True):
+        np.testing.assert_allclose(got.value, want.numpy(), rtol=1e-4, atol=1e-5, strict=True)
+
+
+@pytest.mark.slow
+def test_a_function_with_no_examples_may_change_its_arguments(tmp_path):
+    op = operator_of(tmp_path, "def f(p, m, lr: float):\n    old = m.clone()\n    m.mul_(2)\n    p -= lr * old")
+    assert [port.name for port in op.outputs] == ["p", "m"] and op.attrs[0].required
+    arrays = {"p": np.float32([1]), "m": np.float32([4])}
+    found = evaluate(op, [port.dtypes[-1] for port in op.ports], arrays, {"lr": 0.5}, slack=False)
+    assert [item.value.tolist() for item in found] == [[-1], [8]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("x.sort().values", "`torch.Tensor.sort` cannot be stated"),
+        ("x if x.sum() > 0 else -x", "values into Python"),
+        ("x[x > 0]", "depends on the mask"),
+        ("F.dropout(x)", "dropout` cannot be stated: it is random"),
+        ("x + missing", "NameError"),
+        ("x +", "SyntaxError"),
+    ],
+)
+def test_an_error_is_at_the_users_line(tmp_path, body, words):
+    reading = reading_of(tmp_path, f"def f(x):\n    x = x + 1\n    return {body}")
+    (error,) = reading.diagnostics
+    assert not reading.operators and words in error.message
+    assert (error.place.file, error.place.line) == (str(tmp_path / "f.py"), 7)
+
+
+@pytest.mark.slow
+def test_the_function_stays_the_reference(tmp_path):
+    need("torch")
+    source, project = written(tmp_path, RMS_NORM), tmp_path / "project"
+    assert run_cli("gen", "-i", f"{source}:rms_norm", "-c", "aicpu", "-out", project).code == 0
+    command = [sys.executable, "-m", "msopgen", "test", project, "-k", "float32-2x3x4x6"]
+    passed = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert passed.returncode == 0, passed.stdout
+    written(tmp_path, RMS_NORM.replace("variance + eps", "variance + 1"))
+    failed = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert failed.returncode == 1 and "differs from the reference" in failed.stdout
