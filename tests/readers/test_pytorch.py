@@ -137,6 +137,7 @@ def test_a_function_with_no_examples_may_change_its_arguments(tmp_path):
     [
         ("x.sort().values", "`torch.Tensor.sort` cannot be stated"),
         ("x if x.sum() > 0 else -x", "values into Python"),
+        ("F.conv1d(x, x[..., None])", "conv1d` cannot be stated"),
         ("x[x > 0]", "depends on the mask"),
         ("F.dropout(x)", "dropout` cannot be stated: it is random"),
         ("x + missing", "NameError"),
@@ -155,7 +156,7 @@ def test_the_function_stays_the_reference(tmp_path):
     need("torch")
     source, project = written(tmp_path, RMS_NORM), tmp_path / "project"
     assert run_cli("gen", "-i", f"{source}:rms_norm", "-c", "aicpu", "-out", project).code == 0
-    command = [sys.executable, "-m", "msopgen", "test", project, "-k", "float32-2x3x4x6"]
+    command = [sys.executable, "-m", "msopgen", "test", project, "-k", "float32 and x"]
     passed = subprocess.run(command, capture_output=True, text=True, check=False)
     assert passed.returncode == 0, passed.stdout
     written(tmp_path, RMS_NORM.replace("variance + eps", "variance + 1"))

@@ -110,6 +110,13 @@ def _explain(subject: Subject, setting: Setting, trace: Trace, is_guess: bool, r
     if is_guess:
         message = f"`{subject.name}` has no examples, so its dtypes and ranks were guessed"
         report.note(ReadCode.MODEL_GAP, message, place, f"if they are wrong, {_EXAMPLES}")
+    if trace.fixed_sizes:
+        message = f"the formula holds only where {' and '.join(trace.fixed_sizes)}"
+        if is_guess:
+            report.error(ReadCode.NEEDS_EXAMPLES, f"{message}, which may be a guess", place, _EXAMPLES)
+        else:
+            remedy = "to leave a size open, use `x.size(axis)` without `len`, `int`, `float` or `range`"
+            report.note(ReadCode.MODEL_GAP, message, place, remedy)
     for slot in subject.slots:
         if slot.name in trace.fixed and not slot.homes:
             message, remedy = f"`{slot.name}` is no attribute", "give it a default, or write `get_inputs()`"
@@ -177,12 +184,12 @@ def _guessed(subject: Subject) -> tuple[Setting, Trace]:
         return _setting(subject, examples, broadcasts=True)
 
     errors, tried = [], list[Setting]()
-    for number, choice in enumerate([(2, None, 0), *product((2, 3, 4, 1), (1, 2, None), (0, 1))]):
+    for number, choice in enumerate([(2, None, 0), *product((2, 3, 4, 1), (1, 2, None), (1, 0))]):
         if (own := setting(*choice)) in tried:
             continue
         try:
             found = _settled(subject, own)
-            if number or _at_any_rank(subject, *found):
+            if number or ((general := _at_any_rank(subject, *found)) and len(general[0].any_rank) == len(names)):
                 return found
         except Unstatable:
             raise

@@ -96,14 +96,18 @@ def _index(a: Any) -> str:
         return f"x[{':, ' * axes[0]}ids{axes[0]}]"
     if axes != list(range(axes[0], axes[-1] + 1)):
         raise Unstatable("its index tensors have a slice between them", "use `permute` first, or `torch.gather`")
-    flat = "0"
-    for axis in axes:
-        ids, size = f"ids{axis}", f"size(x, {axis})"
-        # An index past its own axis must stay out of range in the merged one.
-        own = f"where({ids} < -{size} or {ids} >= {size}, numel(x), {ids} % {size})"
-        flat = own if flat == "0" else f"({flat}) * {size} + {own}"
-    merged = f"shape(x)[:{axes[0]}] + [-1] + shape(x)[{axes[-1] + 1}:]"
-    return f"flat = {flat}; y = take(reshape(x, {merged}), flat, {axes[0]})"
+    first, rank = axes[0], max(a.indices[axis].ndim for axis in axes)
+    more = rank - a.indices[first].ndim
+    text = f"take(x, {_among(f'ids{first}', more, 0)}, {first})"
+    for axis in axes[1:]:
+        ids = _among(f"ids{axis}", first + rank - a.indices[axis].ndim, a.x.ndim - axis)
+        text = f"squeeze(take_along_axis({text}, {ids}, {first + rank}), {first + rank})"
+    return text
+
+
+def _among(name: str, before: int, after: int) -> str:
+    """With that many new axes on either side."""
+    return f"{name}[{'None, ' * before}...{', None' * after}]" if before or after else name
 
 
 def _index_put(a: Any) -> str:
@@ -111,8 +115,7 @@ def _index_put(a: Any) -> str:
     if len(a.indices) > 1 or a.mask.dtype != torch.bool or a.values.ndim or a.accumulate:
         raise Unstatable(*_OVERWRITES)
     equal(a.mask.shape, a.x.shape[: a.mask.ndim])
-    more = a.x.ndim - a.mask.ndim
-    return f"where(mask[...{', None' * more}], values, x)" if more else "where(mask, values, x)"
+    return f"where({_among('mask', 0, a.x.ndim - a.mask.ndim)}, values, x)"
 
 
 def _overwrite(a: Any) -> str:

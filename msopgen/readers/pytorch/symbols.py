@@ -96,6 +96,10 @@ class Symbols:
         stated = {symbol for guard in self._guards() if _is_plain(guard) for symbol in guard.free_symbols}
         return {name for symbol, name in self.numbers.items() if symbol in stated and not self._owner(symbol)}
 
+    def fixed_sizes(self) -> list[str]:
+        known = {size: same for size in self._sizes if (same := self.env.replace(size)).is_number}
+        return [f"`{unparse(self._tree(size))}` is {value}" for size, value in known.items()]
+
     def lets(self) -> dict[str, str]:
         """The numbers that can only be a size, such as a module's `num_features`."""
         owners = {name: self._owner(symbol) for symbol, name in self.numbers.items()}
@@ -164,7 +168,7 @@ class Symbols:
         if kind == "Mul" and args[0] in (Literal(1), Literal(-1)):
             rest = reduce(lambda a, b: Call("*", (a, b)), args[1:])
             return rest if args[0] == Literal(1) else Call("neg", (rest,))
-        if not (name := expr.rel_op if isinstance(expr, sympy.Rel) else _FUNCTIONS.get(kind)):
+        if not (name := expr.rel_op if isinstance(expr, sympy.Rel) else _FUNCTIONS.get(kind, "")):
             raise Unstatable(f"it works a number out with `{kind}`", "use arithmetic, `min` and `max`")
         name = f"{name}imum" if in_formula and name in ("min", "max") else name
         return Call(name, (args[0],)) if len(args) == 1 else reduce(lambda a, b: Call(name, (a, b)), args)

@@ -55,6 +55,7 @@ class Trace:
     lets: dict[str, str]
     requires: list[str]
     fixed: frozenset[str]
+    fixed_sizes: list[str]
     chooses_axes: bool
 
     @property
@@ -103,7 +104,9 @@ def traced(subject: Subject, setting: Setting) -> Trace:
     attrs = [name for name in symbols.numbers.values() if name in read and name not in lets]
     fixed |= set(symbols.numbers.values()).difference(attrs, lets)
     dtypes = {name: tensor.dtype for name, tensor in outputs.items()}
-    return Trace(formula, inputs, dtypes, attrs, lets, requires, setting.fixed | fixed, bool(tracer.axes))
+    return Trace(
+        formula, inputs, dtypes, attrs, lets, requires, setting.fixed | fixed, symbols.fixed_sizes(), bool(tracer.axes)
+    )
 
 
 def _names(tree: Node) -> list[Name]:
