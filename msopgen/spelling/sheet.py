@@ -44,7 +44,7 @@ CLASSES = {
 OPTION = "OPTION"
 OPTIONS = (
     "doc", "language", "parallel", "origin.tf", "origin.caffe", "origin.onnx.domain", "origin.onnx.name",
-    "origin.onnx.opsets", "gradient", "gradient.op", "gradient.inputs", "gradient.outputs",
+    "origin.onnx.opsets", "origin.torch", "gradient", "gradient.op", "gradient.inputs", "gradient.outputs",
     "requires", "compute",
 )  # fmt: skip
 LET = "let."  # before the name of a part
