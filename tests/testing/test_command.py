@@ -108,11 +108,18 @@ def test_qemu_runs_arm_code(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", [(), ["--sanitize"], ["--arch", "aarch64"]], ids=["native", "sanitized", "qemu"])
-def test_the_examples_pass(tmp_path, flags):
+@pytest.mark.parametrize(
+    ("flags", "least"),
+    # The cases that search take minutes under the sanitizers and qemu.
+    [((), 450), (["--sanitize", "-k", ONE_CALL], 100), (["--arch", "aarch64", "-k", ONE_CALL], 100)],
+    ids=["native", "sanitized", "qemu"],
+)
+def test_the_examples_pass(tmp_path, flags, least):
     run = msopgen_test(make_examples(tmp_path), *flags)
     assert run.returncode == 0, run.stdout
-    assert re.search(r"^[12]\d\d passed(, \d skipped)? in", run.stdout, re.MULTILINE)
+    passed, skipped = map(int, re.search(r"^(\d+) passed(?:, (\d+) skipped)?", run.stdout, re.MULTILINE).groups("0"))
+    assert passed >= least
+    assert skipped <= passed / 8
 
 
 @pytest.mark.slow
