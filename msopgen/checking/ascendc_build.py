@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -18,6 +19,7 @@ _OPBUILD_FUNCTIONS = (
     "opbuild", "add_kernels_compile", "add_bin_compile_target", "add_ops_compile_options", "add_ops_info_target",
 )  # fmt: skip
 _HOST_REGISTRATION = "REGISTER_TILING_DATA_CLASS"
+_FOR_950 = re.compile(r"(arch35|_apt)(/[^/]+|\.\w+)$")
 _OLD_LAYOUT = "`msopgen gen --layout opbuild` makes a project for files of the older kind"
 
 
@@ -88,6 +90,8 @@ def check_tiling(op_def: Declaration, kernel: Sequence[str], files: Files, repor
     in_kernel = _first(files, kernel, vendor.KERNEL_TILING)
     spare = kernel[0].removesuffix(".cpp") + "_tiling.h"
     if on_host and in_kernel:
+        if not generated and _has_own_tiling(in_kernel, on_host, kernel[0], files):
+            return
         message = (
             f"the host declares the tiling data of `{name}` in the older style ({on_host.place}), "
             "and the kernel reads a plain struct"
@@ -103,6 +107,15 @@ def check_tiling(op_def: Declaration, kernel: Sequence[str], files: Files, repor
         message = f"the kernel reads tiling data, and nothing declares its type for `{name}`"
         remedy = f"add `{vendor.KERNEL_TILING}(Type);` before this, or `{_HOST_REGISTRATION}({name}, Type)` in op_host"
         report.error(CheckCode.CANNOT_BUILD, message, reading.place, remedy)
+
+
+def _has_own_tiling(in_kernel: Call, on_host: Call, source: str, files: Files) -> bool:
+    """Each architecture may have its own tiling, in its own style."""
+    fills = re.compile(rf"\bGetTilingData\s*<[\w:\s]*\b{re.escape(in_kernel.word())}\s*>")
+    for_950 = any(_FOR_950.search(path) for path in (source, in_kernel.place.file))
+    return (for_950 and not _FOR_950.search(on_host.place.file)) or any(
+        fills.search(files.texts[path]) for path in files.below("op_host", CPP)
+    )
 
 
 def _may_register(files: Files, kernel: Sequence[str]) -> bool:

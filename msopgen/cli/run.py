@@ -40,6 +40,12 @@ def command(
     ] = None,
     sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with AddressSanitizer and UBSan.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Run the program under gdb, stopped in the kernel.")] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            "--timeout", metavar="SECONDS", min=0.001, max=1e6, help="Processor time for one launch. [default: 60]"
+        ),
+    ] = None,
     allow: Allow = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Estimate each launch's time on a 910B.")] = False,
     no_compute: Annotated[
@@ -64,6 +70,7 @@ def command(
     from msopgen.host.backend import Conditions
     from msopgen.host.build.builder import progress_on_a_terminal
     from msopgen.host.build.compiler import Variant
+    from msopgen.running.isolation import chosen_isolation
     from msopgen.running.programs import EmulatedMachine
 
     sources, words = _split(arguments, len(arguments) - context.meta["trailing"])
@@ -71,7 +78,8 @@ def command(
     if flags and not sources:
         raise typer.BadParameter("a command's build has its own options; give them to that", param_hint="-I and -D")
     variant = Variant.for_tests(sanitize, None)
-    conditions = Conditions(variant, chip=chip, cores=cores, debug=debug, allow=allowed(allow or ()))
+    timeout = timeout or chosen_isolation().timeout
+    conditions = Conditions(variant, timeout, chip=chip, cores=cores, debug=debug, allow=allowed(allow or ()))
     launches = None
     if estimate or no_compute or by_line or trace:
         from msopgen.timing.launches import Launches
@@ -82,6 +90,7 @@ def command(
     if launches:
         machine.session.on_recorded = launches.add
     status = machine.run([str(machine.build(sources, flags)), *words] if sources else words)
+    machine.session.report_death(status, through_shell=not sources)
     findings = machine.session.findings
     for line in launches.report(by_line, trace) if launches else ():
         print(line, file=sys.stderr)
@@ -109,6 +118,5 @@ def _summary(launches: int, findings: list[Diagnostic], status: int) -> str:
             parts.append(counted(number, noun))
     ending = f"; the program ended with status {status}" if status > 0 else ""
     if status < 0:
-        where = "" if status == -signal.SIGINT else " (`--sanitize` or `--debug` may show where)"
-        ending = f"; the program was stopped: {signal.strsignal(-status)}{where}"
+        ending = f"; the program was stopped: {signal.strsignal(-status)}"
     return f"msopgen: {', '.join(parts)}{ending}."

@@ -114,7 +114,8 @@ def _opened(project: Path, conditions: Conditions) -> Kernels:
 
     if open_project(project.absolute()).settings.layout is Layout.CLASSIC:
         conditions = replace(conditions, chip=None, cores=None)
-    kernels = Kernels(project, replace(conditions, timeout=chosen_isolation().timeout, repeat=False))
+    timeout = conditions.timeout or chosen_isolation().timeout
+    kernels = Kernels(project, replace(conditions, timeout=timeout, repeat=False))
     if not kernels.backend.operators:
         message = f"{project} has no operator with a kernel"
         raise host_error(HostCode.NO_KERNEL, message, "name the folder that has op_host and op_kernel")

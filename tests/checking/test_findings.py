@@ -379,3 +379,19 @@ def test_a_checkout_without_the_stored_state_is_still_compared(project):
     assert checked(root) == []
     sub(KERNEL, '"Add"', '"Ad"')(root)
     assert f"error op-type-mismatch {KERNEL}" in summary(root, checked(root))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "fills", "clashes"),
+    [("_apt", "", False), ("", "c->GetTilingData<Plain>();", False), ("", "c->GetTilingData<Other>();", True)],
+)
+def test_each_architecture_may_have_its_own_style_of_tiling(project, suffix, fills, clashes):
+    def mixed(root):
+        kernel = (root / vendor.CORE).read_text() + "\nvoid Read() { REGISTER_TILING_DEFAULT(Plain); }\n"
+        (root / vendor.CORE).unlink()
+        (root / vendor.CORE.replace(".cpp", f"{suffix}.cpp")).write_text(kernel)
+        (root / "op_host/older.h").write_text(OLD_TILING.replace("Add", "ScaleCustom"))
+        (root / "op_host/newer.cpp").write_text(f"void Fill(Context* c) {{ {fills} }}\n")
+
+    found = checked(project("vendor-ascendc", mixed))
+    assert any("reads a plain struct" in item.message for item in found) == clashes

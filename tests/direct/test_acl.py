@@ -58,6 +58,10 @@ def test_each_mistake_is_reported_at_its_line(host_program, scenario, expected):
     assert [each.code.slug for each in others] == (["leak", "leak"] if scenario == "never-waited" else [])
 
 
+def test_no_finding_is_placed_in_the_c_library(host_program):
+    assert {each.place.file for each in found(host_program, "freed-input")[1]} == {str(PROGRAMS / "host.asc")}
+
+
 def test_a_stopped_kernel_fails_the_next_wait(host_program, capfd):
     found(host_program, "stopped")
     assert capfd.readouterr().out.endswith("507015\n")

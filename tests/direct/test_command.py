@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.direct.conftest import PROGRAMS
+from tests.direct.conftest import PROGRAMS, marked
 from tests.support.projects import run_cli, snapshot
 
 EXAMPLE = Path(__file__).parents[2] / "examples/direct_launch/add.asc"
@@ -35,12 +35,23 @@ def test_every_form_of_launch(capfd):
         ("status", 7, "no kernel was launched, 0 errors; the program ended with status 7."),
         ("copied-early", 1, "1 launch, 1 error."),
         ("leak", 0, "0 errors, 1 warning."),
-        ("host-assert", 134, "the program was stopped: Aborted"),
+        ("host-assert", 1, "1 error; the program was stopped: Aborted"),
     ],
 )
 def test_an_error_overrules_the_programs_status(host_program, scenario, status, summary):
     done = run_cli("run", PROGRAMS / "host.asc", "--", scenario)
     assert done.code == status and summary in done.err.splitlines()[-1]
+
+
+def test_an_endless_loop_is_reported_at_its_line(host_program):
+    done = run_cli("run", "--timeout", "0.2", "--", host_program, "endless")
+    assert done.code == 1 and f"host.asc:{marked(PROGRAMS / 'host.asc', 'endless')}: error" in done.err
+    assert "spins: the kernel did not finish in 0.2 s" in done.err and "1 launch, 1 error" in done.err
+
+
+def test_a_death_in_a_script_is_an_error(host_program):
+    done = run_cli("run", "--", f"{host_program} host-assert; exit $?")
+    assert done.code == 1 and "a signal: Aborted" in done.err and "--sanitize" in done.err
 
 
 def test_a_script_cannot_swallow_an_error(host_program):

@@ -48,8 +48,12 @@ def test_a_struct_by_value():
         )
 
     planned, y = kernel("planned"), np.zeros(5, np.float32)
-    planned[1](y, {"scale": 0.25, "offsets": [1, 2, -3], "range": {"high": 9}}, None)
+    planned[1](y, {"scale": 0.25, "offsets": [1, 2, -3], "range": {"low": 0, "high": 9}}, None)
     assert y.tolist() == [1, 0.25, -3, 9, 1]
+    with pytest.raises(TypeError, match=r"leaves out the member at byte 32, after `plan\.offsets`"):
+        planned[1](y, {"scale": 0.25, "offsets": [1, 2, -3], "range": {"high": 9}}, None)
+    with pytest.raises(TypeError, match=r"`plan\.scal` names no member\s+help: did you mean `scale`"):
+        planned[1](y, {"scal": 0.25}, None)
     planned[1](y, Plan(5, 1.5, (0, 0, 7), (1, 2)), np.zeros(1))
     assert y.tolist() == [5, 1.5, 7, 2, 0]
     with pytest.raises(TypeError, match="`plan` has 3 bytes, and the kernel's struct has 40"):
@@ -106,5 +110,14 @@ def test_check_compiles_them_with_the_macros_of_their_build(tmp_path):
     assert failed.code == 1 and f"called.cpp:{marked(FILE, 'overrun')}:" in failed.err and "FACTOR" in failed.err
     build = "ascendc_library(own SHARED called.cpp)\nascendc_compile_definitions(own PRIVATE FACTOR=1)\n"
     source.with_name("CMakeLists.txt").write_text(build)
+    unused = run_cli("check", "--compile", source.parent)
+    assert unused.code == 1 and "Check incomplete: nothing instantiates the template `stepped`" in unused.out
+    source.write_text(FILE.read_text() + "void Use(float* x) { stepped<float, 1><<<1>>>(x, x, 1, 0); }\n")
     assert run_cli("check", "--compile", source.parent)[:2] == (0, "Check passed.\n")
     assert "Check incomplete" in run_cli("check", source).out
+
+
+def test_a_kernel_that_the_preprocessor_drops_is_not_checked(tmp_path):
+    (tmp_path / "off.asc").write_text("#ifdef ON\n__global__ __vector__ void k() { wrong }\n#endif\n")
+    done = run_cli("check", "--compile", tmp_path / "off.asc")
+    assert done.code == 1 and "Check incomplete: the preprocessor leaves out" in done.out

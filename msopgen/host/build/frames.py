@@ -13,6 +13,8 @@ from pathlib import Path
 from msopgen.diagnostics import Place
 
 _SOURCE_LINE = re.compile(r"(/[^:\n]+):(\d+)")
+# Their lines are known where their debugging symbols are installed, and would pass for the user's.
+_SYSTEM_LIBRARY = re.compile(r"lib(c|m|pthread|gcc_s|stdc\+\+|asan|ubsan)(-[\d.]+)?\.so")
 
 
 def places_in(text: str) -> list[Place]:
@@ -28,7 +30,7 @@ def look_up(frames: Iterable[str]) -> dict[str, list[Place]]:
         modules.setdefault(module, {})[frame] = address
         found[frame] = []
     for module, addresses in modules.items():
-        if Path(module).is_file():
+        if Path(module).is_file() and not _SYSTEM_LIBRARY.match(Path(module).name):
             answers = _addr2line(module, Path(module).stat().st_mtime_ns, tuple(addresses.values()))
             found |= zip(addresses, map(places_in, answers), strict=False)
     return found

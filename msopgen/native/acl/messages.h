@@ -18,6 +18,7 @@ struct Greeting {
 };
 
 // `platform` has the numbers of a `fe::PlatFormInfos`. `debugger` is the command that a program's own follows.
+// `timeout` is the processor time that one launch may take, or 0 for any.
 struct Machine {
   Device device = {};
   std::string model = {};
@@ -26,6 +27,7 @@ struct Machine {
   int64_t l2 = {};
   bool shares_memory = {};
   std::vector<std::string> debugger = {};
+  double timeout = {};
   bool records = {};
   bool computes = {};
   int64_t seed = {};
@@ -40,6 +42,7 @@ struct Machine {
     visit(self.l2);
     visit(self.shares_memory);
     visit(self.debugger);
+    visit(self.timeout);
     visit(self.records);
     visit(self.computes);
     visit(self.seed);
@@ -178,6 +181,7 @@ struct OperatorAnswer {
 enum class Passing : uint8_t { kPointer = 0, kNumber = 1, kStruct = 2 };
 
 // A kernel's parameter, or a member of one. `type` and `bytes` are those of a `KernelParameter`.
+// `needed` is not 0 at each byte of a struct that belongs to a member with no default.
 struct Slot {
   std::string name = {};
   Passing passing = {};
@@ -186,6 +190,7 @@ struct Slot {
   int64_t offset = {};
   int64_t count = {};
   Blob initial = {};
+  Blob needed = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -196,6 +201,7 @@ struct Slot {
     visit(self.offset);
     visit(self.count);
     visit(self.initial);
+    visit(self.needed);
   }
 };
 

@@ -87,6 +87,7 @@ class Arguments:
             return self._numbers(slot, value)
         if slot.passing is Passing.STRUCT and isinstance(value, Mapping):
             data = bytearray(slot.initial.tobytes())
+            self._require_members(slot, [self._members[path] for path, _ in members(slot.name, value)])
             for path, item in members(slot.name, value):
                 own = self._bytes(member := self._members[path], item)
                 data[member.offset : member.offset + len(own)] = own
@@ -100,6 +101,19 @@ class Arguments:
             message = f"`{slot.name}` has {len(given)} bytes, and the kernel's struct has {slot.bytes * slot.count}"
             raise self._refuse(message, "pass a dict of its members, which needs no layout")
         return given
+
+    def _require_members(self, slot: Slot, given: Sequence[Slot]) -> None:
+        """The compiler tells where a struct's members lie, but not the names of those that nobody asks for."""
+        missing = np.frombuffer(slot.needed.tobytes(), np.uint8).copy()
+        for member in given:
+            size = ctypes.sizeof(ctypes.c_void_p) if member.passing is Passing.POINTER else member.bytes
+            missing[member.offset : member.offset + size * member.count] = 0
+        if missing.any():
+            at = int(np.flatnonzero(missing)[0])
+            before = max((each for each in given if each.offset < at), key=lambda each: each.offset, default=None)
+            where = f"at byte {at}" + (f", after `{before.name}`" if before else "")
+            message = f"the dict for `{slot.name}` leaves out the member {where}"
+            raise self._refuse(message, "give every member that has no default in the struct")
 
     def _numbers(self, slot: Slot, value: Any) -> bytes:
         dtype = numpy_dtype(_TYPES[slot.type])

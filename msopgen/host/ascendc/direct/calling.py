@@ -12,7 +12,7 @@ from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 
-from msopgen.diagnostics import Diagnostic, KernelWarning, Place, Report, Severity, did_you_mean
+from msopgen.diagnostics import Diagnostic, KernelWarning, MsopgenError, Place, Report, Severity, did_you_mean
 from msopgen.host.ascendc import chips
 from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.ascendc.direct.arguments import Arguments, members
@@ -34,6 +34,7 @@ from msopgen.locations import ACL
 
 _MOST_BLOCKS = 65535
 _NAME = re.compile(r"\s*(?:\w*::)*(\w+)\s*(<[^;{}\n#]*>)?\s*")
+_NO_MEMBER = re.compile(r"(?:no member named|request for member) '(\w+)'(?:; did you mean '(\w+)')?")
 _UNIT = """\
 #include "kernel_operator.h"
 #define main msopgen_main
@@ -102,7 +103,13 @@ class Kernel:
         )
         builder, variant = self._compiler.builder, self._compiler.variant
         unit = _UNIT.format(file=self._file.name, name=self._name, members="".join(lines))
-        compiled = self._compiler.compile(builder.text(f"{self._file.stem}.call.cc", unit), self._options)
+        try:
+            compiled = self._compiler.compile(builder.text(f"{self._file.stem}.call.cc", unit), self._options)
+        except MsopgenError as error:
+            # The file has already compiled without them.
+            if paths and error.diagnostics[0].code is HostCode.COMPILE_FAILED:
+                raise self._unknown_member([path for _, path in paths], str(error)) from None
+            raise
         Report(settled(compiled.refusals, self._conditions.allow)).raise_if_failed()
         sources = [
             Source(ACL / "programs/chosen_kernel.cc", RUNTIME_FLAGS),
@@ -119,6 +126,15 @@ class Kernel:
         with exchange() as call:
             signature = self._run(call, builder.link("describe", [compiled.path, chosen], flags), Signature)
         return builder.link("kernel", [compiled.path, chosen, main], flags), signature
+
+    def _unknown_member(self, paths: Sequence[str], complaint: str) -> MsopgenError:
+        if found := _NO_MEMBER.search(complaint):
+            path = next((path for path in paths if found[1] in path.split(".")[1:]), found[1])
+            remedy = f"did you mean `{found[2]}`?" if found[2] else "correct the dict's key"
+            return host_error(HostCode.BAD_ARGUMENT, f"{self._name}: `{path}` names no member", remedy)
+        cause = next((line.partition("error: ")[2] for line in complaint.splitlines() if "error: " in line), complaint)
+        message = f"{self._name}: a dict cannot fill this struct: {cause}"
+        return host_error(HostCode.BAD_ARGUMENT, message, "pass a ctypes.Structure, a NumPy record or bytes")
 
     def _run(self, call: Exchange, program: Path, kind: type[Message]) -> Message:
         if self._conditions.debug and kind is Outcome:

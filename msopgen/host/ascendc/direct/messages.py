@@ -18,7 +18,10 @@ class Greeting:
 
 @dataclass(frozen=True)
 class Machine:
-    """`platform` has the numbers of a `fe::PlatFormInfos`. `debugger` is the command that a program's own follows."""
+    """`platform` has the numbers of a `fe::PlatFormInfos`. `debugger` is the command that a program's own follows.
+
+    `timeout` is the processor time that one launch may take, or 0 for any.
+    """
 
     device: Device
     model: str
@@ -27,6 +30,7 @@ class Machine:
     l2: int
     shares_memory: bool
     debugger: list[str]
+    timeout: float
     records: bool
     computes: bool
     seed: int
@@ -128,7 +132,10 @@ class Passing(IntEnum):
 
 @dataclass(frozen=True)
 class Slot:
-    """A kernel's parameter, or a member of one. `type` and `bytes` are those of a `KernelParameter`."""
+    """A kernel's parameter, or a member of one. `type` and `bytes` are those of a `KernelParameter`.
+
+    `needed` is not 0 at each byte of a struct that belongs to a member with no default.
+    """
 
     name: str
     passing: Passing
@@ -137,6 +144,7 @@ class Slot:
     offset: int
     count: int
     initial: Blob
+    needed: Blob
 
 
 @dataclass(frozen=True)

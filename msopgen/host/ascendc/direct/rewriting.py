@@ -43,6 +43,11 @@ class Kernel(NamedTuple):
     place: Place
 
     @property
+    def tag(self) -> str:
+        """A name in the symbols of each of its instances. It keeps apart the static kernels of different files."""
+        return f"msopgen_source_{zlib.crc32(f'{self.place} {self.name}'.encode(errors='replace')):08x}"
+
+    @property
     def stub(self) -> str:
         """The declaration of its `aclrtlaunch_` function."""
         own = (f", {each.host_type} msopgen_{index}" for index, each in enumerate(self.parameters))
@@ -191,15 +196,13 @@ class _Rewriter:
         names = cpp.string("".join(f"{each.name}," for each in own))
         flags = ", ".join(str(flag).lower() for flag in (build.workspace > 0, build.auto_sync, kernel.kind.has_flags))
         marks = f'{{"{kernel.name}", {names}, {kernel.kind.cubes}, {kernel.kind.vectors}, {workspace}, {flags}}}'
-        # Its name keeps apart the static kernels of different files.
-        source = f"msopgen_source_{zlib.crc32(kernel.place.file.encode(errors='replace'))}"
         types = ", ".join(f"decltype({each.name}){each.ellipsis}" for each in own)
         values = ", ".join(each.name + each.ellipsis for each in own)
         return (
-            f" struct {source} {{ static {_ACL}::Marks Marks() {{ return {marks}; }}"
+            f" struct {kernel.tag} {{ static {_ACL}::Marks Marks() {{ return {marks}; }}"
             f" static const char* Chip() {{ return {cpp.string(build.chip)}; }} }};"
             " if (!::AscendC::emu::OnCore())"
-            f" return {_ACL}::Instance<{source}, void({types}), &{instance} >::Start({values});"
+            f" return {_ACL}::Instance<{kernel.tag}, void({types}), &{instance} >::Start({values});"
             " msopgen_kernel_entered(); "
         )
 

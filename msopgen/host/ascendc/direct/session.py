@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import signal
 import socket
 import tempfile
 import threading
@@ -14,7 +16,7 @@ from msopgen.diagnostics import Diagnostic, MsopgenError, Severity
 from msopgen.host.ascendc import chips
 from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.ascendc.direct.messages import Event, Greeting, Launched, Machine, Moment, OperatorAnswer, OperatorUse
-from msopgen.host.ascendc.findings import placed
+from msopgen.host.ascendc.findings import is_the_users, placed
 from msopgen.host.ascendc.host import platform
 from msopgen.host.ascendc.launches import device
 from msopgen.host.ascendc.verdicts import settled
@@ -25,6 +27,7 @@ from msopgen.locations import EMULATOR
 
 Report = Callable[[Iterable[Diagnostic]], None]
 Operators = Callable[[OperatorUse, Report], OperatorAnswer]
+_FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
 
 
 class Session:
@@ -47,6 +50,17 @@ class Session:
             if key not in self._found and (item.severity is not Severity.NOTE or item.accepted):
                 self._found[key] = item
                 self._show(item)
+
+    def report_death(self, status: int, *, through_shell: bool) -> None:
+        """Unless an error explains it. A shell adds 128 to the number of the signal that its last command died of."""
+        number = status - 128 if through_shell and status > 128 else -status
+        if number in _FAULTS and all(item.severity is not Severity.ERROR for item in self.findings):
+            cause = (
+                "died of a signal" if status < 0 else f"ended with status {status}, which a shell gives for a signal"
+            )
+            message = f"the program {cause}: {signal.strsignal(number)}"
+            remedy = "run it with `--sanitize`, which also checks the host's own memory, or with `--debug`"
+            self.report([Diagnostic(Severity.ERROR, KernelCode["CRASH"], message, help=remedy)])
 
     @contextmanager
     def serving(self) -> Iterator[dict[str, str]]:
@@ -85,7 +99,7 @@ class Session:
                 with answered:
                     lines.write("\0".join([*call.command(Path())[1:], "\n"]).encode())
                     lines.flush()
-                    kind = lines.readline().decode().strip()
+                    kind = os.fsdecode(lines.readline()).strip()
                 if not kind:
                     break
                 with self._turn:
@@ -101,6 +115,10 @@ class Session:
                 self.report([Diagnostic(Severity.ERROR, KernelCode["CRASH"], message)])
 
     def _answer(self, kind: str, call: Exchange, program: _Program) -> None:
+        if kind.startswith("Overdue\0"):
+            ending = process.Ending(1, "", kind.split("\0")[1:], self._conditions.timeout)
+            subject, program.running = f"{program.running}: the kernel", None
+            raise ending.error(subject, ending.place(is_the_users), None)
         if kind == "Greeting" and (greeting := call.receive(Greeting)):
             program.chip = self._chip_name(greeting.chip)
             call.send(self._machine(program.chip))
@@ -141,6 +159,7 @@ class Session:
             chip.l2,
             chip.shares_memory,
             debugger,
+            0.0 if self._conditions.debug else self._conditions.timeout or 0.0,
             *astuple(self._conditions.manner),
         )
 

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include <new>
 #include <type_traits>
 
 #include "msopgen_launch.h"
@@ -14,7 +15,18 @@ const void* ChosenFunction();
 void DescribeMembers();
 
 void AddMember(const char* path, KernelParameter member, size_t offset, size_t count);
-void AddDefault(uint32_t parameter, const void* value);
+// `construct` sets the members that have a default, and `clear_padding` the bytes that belong to no member.
+void AddDefault(uint32_t parameter, const void* value, void (*construct)(void*), void (*clear_padding)(void*));
+
+template <typename T>
+void AddDefault(uint32_t parameter, const T* value) {
+  AddDefault(parameter, value, [](void* at) { new (at) T; }, [](void* at) {
+#if __GNUC__ >= 11
+    if constexpr (std::is_trivially_copyable_v<T>) return __builtin_clear_padding(static_cast<T*>(at));
+#endif
+    __builtin_memset(at, 0, sizeof(T));
+  });
+}
 
 template <size_t kIndex, typename First, typename... Rest>
 auto ParameterAt(void (*)(First, Rest...)) {

@@ -21,9 +21,16 @@ void AddMember(const char* path, KernelParameter member, size_t offset, size_t c
   described.members.push_back({path, Passing(member.kind), member.type, member.bytes, int64_t(offset), int64_t(count)});
 }
 
-void AddDefault(uint32_t parameter, const void* value) {
+void AddDefault(uint32_t parameter, const void* value, void (*construct)(void*), void (*clear_padding)(void*)) {
   Slot& slot = described.parameters[parameter];
   slot.initial = {static_cast<char*>(const_cast<void*>(value)), size_t(slot.bytes)};
+  const auto filled = [&](int byte) {
+    return static_cast<char*>(std::memset(operator new(slot.bytes, std::align_val_t(512)), byte, slot.bytes));
+  };
+  char *zeros = filled(0), *ones = filled(0xFF), *needed = filled(0xFF);
+  construct(zeros), construct(ones), clear_padding(needed);
+  for (int64_t at = 0; at < slot.bytes; ++at) needed[at] &= zeros[at] ^ ones[at];
+  slot.needed = {needed, size_t(slot.bytes)};
 }
 
 }  // namespace msopgen::acl

@@ -105,7 +105,7 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
   MarkHostWrites();
   std::vector<size_t> contents;
   for (const uint8_t* pointer : pointers) contents.push_back(ContentsOf(pointer));
-  emulator::Result result = emulator::Run(launch);
+  emulator::Result result = (TimeLimit(), emulator::Run(launch));
   std::fwrite(result.log.data(), 1, result.log.size(), stdout);
   Tell({Moment::kEnded, kernel.marks.name});
   Tell(kernel.marks.name, result.findings, asked.caller, result.completed);

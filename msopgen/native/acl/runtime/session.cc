@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "frames.h"
 #include "message.h"
 #include "state.h"
 
@@ -83,6 +84,23 @@ std::string Ask(const std::string& kind, const Message& question) {
   return answer;
 }
 
+// The core may be anywhere, even in malloc, so this allocates nothing. The timer comes again if it met another thread.
+void OnOverdue(int) {
+  if (!AscendC::emu::OnCore()) return;
+  const int socket = Lasting<Connection>().socket;
+  void* frames[48];
+  const int count = backtrace(frames, 48);
+  send(socket, "Overdue", 7, MSG_NOSIGNAL);
+  // The third frame is the instruction itself, and those after it are return addresses.
+  for (int i = 2; i < count; ++i) {
+    const Frame frame(reinterpret_cast<size_t>(frames[i]) - (i > 2));
+    send(socket, "", 1, MSG_NOSIGNAL);
+    send(socket, frame.text, std::strlen(frame.text), MSG_NOSIGNAL);
+  }
+  send(socket, "\n", 1, MSG_NOSIGNAL);
+  _exit(1);
+}
+
 char** program_arguments;
 __attribute__((constructor)) void KeepArguments(int, char** arguments) { program_arguments = arguments; }
 
@@ -134,6 +152,21 @@ void RestartInDebugger() {
   for (char** argument = program_arguments + 1; *argument; ++argument) command.push_back(*argument);
   command.push_back(nullptr);
   execv(command[0], command.data());
+}
+
+// A timer of processor time reaches the thread that is running, and a busy machine does not shorten it.
+TimeLimit::TimeLimit() {
+  struct sigaction action = {};
+  action.sa_handler = OnOverdue, action.sa_flags = SA_RESTART;
+  sigaction(SIGPROF, &action, &earlier_action_);
+  const int64_t microseconds = Attached().timeout * 1e6;
+  const itimerval limit = {{0, 10000}, {microseconds / 1000000, microseconds % 1000000}};
+  setitimer(ITIMER_PROF, &limit, &earlier_timer_);
+}
+
+TimeLimit::~TimeLimit() {
+  setitimer(ITIMER_PROF, &earlier_timer_, nullptr);
+  sigaction(SIGPROF, &earlier_action_, nullptr);
 }
 
 void Tell(const Event& event) { Attached(), Ask("Event", event); }

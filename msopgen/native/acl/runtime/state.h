@@ -2,6 +2,9 @@
 #ifndef MSOPGEN_ACL_STATE_H_
 #define MSOPGEN_ACL_STATE_H_
 
+#include <signal.h>
+#include <sys/time.h>
+
 #include <functional>
 #include <map>
 #include <memory>
@@ -59,6 +62,18 @@ void TellRecorded(const Launched& launched);
 void Tell(const std::string& subject, std::vector<Finding> findings, const Caller& caller, bool completed = true);
 void AskOperator(const OperatorUse& use, const std::function<void(const OperatorAnswer&)>& take);
 void RestartInDebugger();
+
+// The scope of a launch. If it outlasts the machine's `timeout`, the session is told where, and the program ends.
+class TimeLimit {
+ public:
+  TimeLimit();
+  TimeLimit(const TimeLimit&) = delete;
+  ~TimeLimit();
+
+ private:
+  struct sigaction earlier_action_;
+  itimerval earlier_timer_;
+};
 
 // These report a finding, and `Fail` also makes it the call's error.
 void Report(Check check, Grade grade, const Caller& caller, const std::string& message, const char* remedy = nullptr);
