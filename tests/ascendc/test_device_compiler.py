@@ -54,3 +54,29 @@ def test_each_kind_is_found_at_its_line_by_a_call_and_by_check(tmp_path):
         assert sorted(found) == sorted(expected)
         assert [words for line, words in expected.items() if words not in found[line]] == []
     assert (msopgen.load(tmp_path, allow="device-compiler").bare(x, x) == 8).all()
+
+
+def test_a_variable_that_is_never_set_spoils_the_result(tmp_path):
+    head = "struct Total { float sum; __aicore__ inline Total() {} };"
+    body = """
+  float alone, array[2], cleared = 0;
+  Total member;
+  for (int i = 0; i < 8; ++i) for (float* sum : {&alone, array + 1, &member.sum, &cleared}) *sum += z.GetValue(i);
+  const float sums[] = {alone, array[1], member.sum, cleared};
+  for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, sums[i % 4]);
+"""
+    x = np.ones(8, np.float32)
+    *unset, cleared = msopgen.load(bare_project(tmp_path, body, head)).bare(x, x)[:4]
+    assert (max(unset) < -1e38, cleared) == (True, 8)
+
+
+def test_check_compiles_the_cube_side_of_a_mixed_kernel(tmp_path):
+    body = """
+  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
+#ifdef __DAV_C220_CUBE__
+  double wide = x.GetValue(0);
+  y.SetValue(0, wide);
+#endif
+"""
+    diagnostics = msopgen.check(bare_project(tmp_path, body), compile=True)
+    assert any("`double`" in item.message for item in diagnostics), diagnostics

@@ -26,6 +26,14 @@ FAULTS = {
     "racing_padding": ("missing-sync", "8 of the 64 elements", {}),
     "overwritten_source": ("missing-sync", "overwrites it: no MTE2_MTE3 event", {}),
     "atomic_after_clearing": ("missing-sync", "while InitOutput", {}),
+    "atomic_type": ("unset-state", "writes float, and the atomic mode takes those bytes for half", {}),
+    "input_by_pointer": ("input-written", "a pointer writes to input `x`", {}),
+    "wrapped_rows": ("out-of-range", "dstDStride is 65552", {}),
+    "other_line_flushed": ("stale-cache", "cleans another 64-byte line", {}),
+    "endless_on_other_padding": ("uninitialised", "hangs if this scalar has another value", {}),
+    "trap_on_other_padding": ("uninitialised", "hangs if this scalar has another value", {}),
+    "other_flag_awaited": ("hang", "its flag 3 is set", TWO),
+    "two_atomic_modes": ("write-race", "in another atomic mode", TWO),
     "short_overread": ("global-overrun", "reads bytes 4092 to 4124", {}),
     "vector_result": ("missing-sync", "no PipeBarrier<PIPE_V> orders them, and automatic sync is off", OFF),
     "vector_rewrite": ("missing-sync", "Duplicate writes", OFF),
@@ -85,7 +93,7 @@ def test_automatic_sync_covers_the_scalar_and_the_vector_pipe(kernel):
     [
         ("padding_in_place", TWO, X + 1),
         ("in_place_with_padding", {}, X + 1),
-        ("endless_on_other_padding", {}, [1, *X[1:]]),
+        ("padding_as_divisor", {}, [1, *X[1:]]),
         ("tail_after_a_copy", {}, [*X[:8], 5, *X[9:]]),
         ("swapped_references", {}, [*X[7::-1], *X[8:16], 9, *X[17:]]),
     ],
@@ -94,6 +102,33 @@ def test_a_doubt_that_changes_no_result_leaves_no_trace(kernel, options, expecte
     outcome = run(kernel, **options)
     assert outcome.alarms == []
     np.testing.assert_array_equal(outcome.out, expected)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words", "options"),
+    [
+        ("atomic_left_on", "ends in atomic mode", {}),
+        ("counter_left_on", "in counter mode", {}),
+        ("flag_left_set", "flag 3 of core 0 is still set", TWO),
+        ("flag_of_sync_all", "SyncAll uses too", TWO),
+    ],
+)
+def test_what_may_disturb_later_work_is_a_warning(kernel, words, options):
+    assert run(kernel, 0, **options).alarms == []
+    [alarm] = run(kernel, 1, **options).alarms
+    assert (alarm.severity, alarm.line) == ("warning", LINES.get(kernel, alarm.line))
+    assert words in alarm.message
+
+
+@pytest.mark.parametrize("kernel", ["clearing_against_atomics", "all_clear_then_add"])
+def test_a_race_with_clearing_asks_for_a_barrier(kernel):
+    assert run(kernel, 0, **TWO).alarms == []
+    assert {"SyncAll between the clearing" in error.remedy for error in run(kernel, 1, **TWO).errors} == {True}
+
+
+def test_an_atomic_sum_onto_an_empty_output_names_out_values():
+    [error] = launch("order.cc", "atomic_left_on", X, out=X).errors
+    assert "`out_values`" in error.remedy
 
 
 def test_sanitizers_find_nothing_in_the_observers_or_the_trials():

@@ -107,7 +107,7 @@ class Emulator:
         texts = {glue.source(op_def, kernel, column, key, each): glue.name(kernel, column) for column, each in builds}
         for other in kernel.keys or () if self._conditions.variant.coverage else ():  # but they are not all counted
             texts[glue.source(op_def, kernel, columns[0], other, instances[0])] = glue.name(kernel, columns[0])
-        objects = self._programs.kernel_objects(op_type, kernel, chip, [(name, text) for text, name in texts.items()])
+        objects = self._programs.both_sides(op_type, kernel, chip, [(name, text) for text, name in texts.items()])
         return [*self._programs.refusals(objects, kernel, chip), *self._cautions(op_def, kernel, chip)]
 
     def outputs(self, op_type: str, op: Operator | None, request: Request) -> list[Expected]:

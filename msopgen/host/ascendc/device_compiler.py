@@ -105,6 +105,8 @@ def _in_function(body: str, recursive: set[str]) -> Iterator[tuple[Place, _Rule]
         return declared.get(value or "") or declared.get(re.sub(r"_\d+(\(D\)?)?$", "", value or ""))
 
     for file, line, column, placed in _STATEMENT.findall(body):
+        if ".DEFERRED_INIT" in placed:  # the pattern for a variable that is not set
+            continue
         statement = _PLACE.sub("", placed)
         rule = next((rule for pattern, rule in _CALLED if pattern.match(statement)), None)
         if cast := _CAST.fullmatch(statement):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -35,6 +36,8 @@ EMULATOR_FLAGS = ("-std=c++17", "-pthread", *_SHAREABLE, f"-I{EMULATOR}", f"-I{E
 _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
+# A variable that is never set must not be zero by luck. Without the second, a constructor drops the pattern.
+_POISONING = ("-ftrivial-auto-var-init=pattern", "-fno-lifetime-dse")
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
 _FOR_CUBE = (kinds.CUBE_MACRO, "-fno-gnu-unique")
@@ -68,7 +71,18 @@ def host_flags() -> tuple[str, ...]:
 
 def chip_flags(chip: Chip) -> tuple[str, ...]:
     includes = (f"-I{folder}" for folder in KERNEL_INCLUDES)
-    return (*_COMMON, *_KERNEL, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
+    poisoning = _poisoning(*find_compiler())
+    return (*_COMMON, *_KERNEL, *poisoning, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
+
+
+@cache
+def _poisoning(*compiler: str) -> tuple[str, ...]:
+    """g++ has these flags from version 12 on."""
+    try:
+        Builder(compiler).make("flags.o", [*_POISONING, "-c", "-xc++", os.devnull], "the flags are refused")
+    except MsopgenError:
+        return ()
+    return _POISONING
 
 
 def as_the_device_compiler(sources: Sequence[str], errors: str) -> list[str]:
@@ -200,6 +214,19 @@ class Programs:
         except MsopgenError as error:
             shown = explained(error, self._folder.owns)
             raise _not_emulated(op_type, kernel, shown) or shown from None
+
+    def both_sides(
+        self, op_type: str, kernel: KernelSource, chip: Chip, builds: Sequence[tuple[str, str]]
+    ) -> list[Path]:
+        """The objects for vector cores, and those for cube cores where a tiling key has work for them."""
+        objects, texts = self.kernel_objects(op_type, kernel, chip, builds), [file.source.text for file in kernel.files]
+        mixed = [
+            build
+            for build, compiled in zip(builds, objects, strict=True)
+            if chip.cores_per_cube > 1
+            and any(kinds.VectorBuild(compiled, key, texts).wants_cube_build for key in kernel.keys or [0])
+        ]
+        return objects + (self.kernel_objects(op_type, kernel, chip, mixed, _FOR_CUBE) if mixed else [])
 
     def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
         return (*chip_flags(chip), *options.macros, *headers.flags(self._builder, alias_headers(headers.missing)))

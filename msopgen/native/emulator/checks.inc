@@ -1,6 +1,6 @@
 // Everything that the emulator reports: CHECK(name, code, what it means, remedy).
 CHECK(BufferOverflow, "buffer-overflow", "The buffers need more than the Unified Buffer, or their pool, holds.",
-      "make the tiles smaller; size them from GetCoreMemSize(CoreMemType::UB) and count every buffer of every queue")
+      "make the tiles smaller; size them from that memory's GetCoreMemSize and count every buffer of every queue")
 CHECK(TooManyBuffers, "too-many-buffers", "A kernel has over 64 buffers, or over 8 queue buffers in use at one position.",
       "cut several tensors from one buffer, or call FreeAllEvent on a queue that is finished")
 CHECK(ReservedBuffer, "reserved-buffer", "A call needs free room in the Unified Buffer, and the kernel's buffers leave none.",
@@ -30,7 +30,7 @@ CHECK(RoundedDown, "rounded-down", "A count does not fill whole blocks or repeat
 CHECK(QueueMisuse, "queue-misuse", "A queue's calls are not in the order AllocTensor, EnQue, DeQue, FreeTensor.",
       "pair each AllocTensor with one FreeTensor, and each EnQue with one DeQue, on the same queue")
 CHECK(UseAfterFree, "use-after-free", "A tensor is used after FreeTensor, or an allocation after it was freed.", "move FreeTensor after the last use")
-CHECK(Leak, "leak", "A tensor or an allocation is never freed, or a flag is set and never waited for.",
+CHECK(Leak, "leak", "A tensor or an allocation is never freed, a flag is set and never waited for, or a mode is left on.",
       "end each AllocTensor with FreeTensor, and each SetFlag with WaitFlag")
 CHECK(Hang, "hang", "A wait or barrier would never return.",
       "give each wait one SetFlag or CrossCoreSetFlag with the same event and ID, and make every core reach each barrier")
@@ -53,7 +53,7 @@ CHECK(ReadRace, "read-race", "A core reads what another writes, with no barrier 
 CHECK(CacheLineRace, "cache-line-race", "SetValue writes back a whole 64-byte cache line, which can undo another write to it.",
       "give each core a range that starts on 64 bytes, call DataCacheCleanAndInvalid between the two, or write through a LocalTensor with DataCopyPad")
 CHECK(StaleCache, "stale-cache", "A read can miss a write because of the scalar pipe's data cache.",
-      "call DataCacheCleanAndInvalid after SetValue and before the barrier, and again before a GetValue of what others wrote")
+      "call DataCacheCleanAndInvalid on that element's line after SetValue and before the barrier, and again before a GetValue of what others wrote")
 CHECK(MissingSync, "missing-sync", "Two calls of one core use the same memory with no queue, event or barrier between them.",
       "pass the tensor through EnQue and DeQue, or put that barrier, or SetFlag and WaitFlag with that event, between the two calls")
 CHECK(Unsynchronised, "unsynchronised", "The host, or another stream, uses memory that a launch or copy may still be using.",

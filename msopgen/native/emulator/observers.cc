@@ -16,7 +16,7 @@ std::vector<Observer*> NewObservers() {
   if (machine->settings.records) observers.push_back(new Recorder);
   if (machine->settings.notes_writers) observers.push_back(new Writers);
   if (machine->launch->finds_spans) observers.push_back(new Footprint);
-  if (Computes()) observers.insert(observers.end(), {new LocalOrder, new GlobalOrder, new Authorship});
+  if (Computes()) observers.insert(observers.end(), {new LocalOrder, new GlobalOrder, new Authorship, new InputGuard});
   if (Computes() && HasDataCache()) observers.push_back(new DataCache);
   return observers;
 }

@@ -146,6 +146,7 @@ KERNEL(uncleared_atomic) {
   SetAtomicAdd<float>();
   const auto a = t.Load();
   t.Store(a);
+  SetAtomicNone();
   t.in.FreeTensor(a);
 }
 
@@ -176,7 +177,7 @@ STORING(polling, const auto flag = Gm<int32_t>(workspace); if (core == 0) { flag
 STORING(tails, DataCopy(t.spare.Get<float>(), t.from[63], 8); t.Store(a))
 STORING(scalar_tail, for (int i = 0; i < 64; ++i) t.to.SetValue(i, 0))
 STORING(redundant_cores, t.Store(a))
-STORING(atomic_sum, if (core == 0) InitOutput(t.to, 64, 0.0f); SyncAll(); SetAtomicAdd<float>(); t.Store(a))
+STORING(atomic_sum, if (core == 0) InitOutput(t.to, 64, 0.0f); SyncAll(); SetAtomicAdd<float>(); t.Store(a); SetAtomicNone())
 STORING(in_turn, auto flags = Gm<int32_t>(workspace); LocalTensor<int32_t> none; WaitPreBlock(flags, none); Adds(a, a, float(core), 64); t.Store(a); NotifyNextBlock(flags, none))
 STORING(padded_copy, DataCopyPad(t.spare.Get<float>(), t.from, DataCopyExtParams(1, 4, 0, 0, 0), DataCopyPadExtParams<float>()); t.Store(a))  // padded_copy
 STORING(library_call, Sin(t.spare.Get<float>(), a, 64); t.Store(a))  // library_call

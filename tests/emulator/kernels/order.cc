@@ -49,7 +49,13 @@ CASE(last_tile_moved_back, DataCopy(t.out, a, 40); DataCopy(t.out[32], a[right ?
 CASE(round_trip, DataCopy(t.work, a, 64); Order<HardEvent::MTE3_MTE2>(right); t.Load(b, t.work); DataCopy(t.out, b, 64))  // round_trip
 CASE(racing_padding, t.Fill(t.work, 1); DataCopy(t.work[56], a, 8); t.Load(b, t.work); DataCopy(t.out, b, right ? 56 : 64))  // racing_padding
 CASE(overwritten_source, t.Fill(t.work, 1); DataCopy(b, t.work, 64); Order<HardEvent::MTE2_MTE3>(right); DataCopy(t.work, a, 64); PipeBarrier<PIPE_ALL>(); DataCopy(t.out, b, 64))  // overwritten_source
-CASE(atomic_after_clearing, InitOutput(t.out, 64, 0.0f); if (right) PipeBarrier<PIPE_MTE3>(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64); DataCopy(t.out, a, 64))  // atomic_after_clearing
+CASE(atomic_after_clearing, InitOutput(t.out, 64, 0.0f); if (right) PipeBarrier<PIPE_MTE3>(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64); DataCopy(t.out, a, 64); SetAtomicNone())  // atomic_after_clearing
+CASE(atomic_type, right ? SetAtomicAdd<float>() : SetAtomicAdd<half>(); DataCopy(t.out, a, 64); SetAtomicNone())  // atomic_type
+CASE(atomic_left_on, SetAtomicAdd<float>(); DataCopy(t.out, a, 64); if (right) SetAtomicNone())  // atomic_left_on
+CASE(counter_left_on, SetMaskCount(); if (right) SetMaskNorm())
+CASE(input_by_pointer, reinterpret_cast<float*>(right ? out : x)[63] = 7)
+CASE(wrapped_rows, DataCopy(t.out, a, Nz2NdParamsFull(1, 2, 16, 1, 2, right ? 16 : 65552, 1)))  // wrapped_rows
+CASE(other_line_flushed, t.work.SetValue(20, 3); Flush(t.work[right ? 16 : 0]); t.Load(b, t.work[16], 8); t.out.SetValue(0, b.GetValue(4)))  // other_line_flushed
 CASE(short_overread, DataCopy(b, Gm<float>(y)[right ? 1016 : 1023], 8))  // short_overread
 
 // With automatic sync off.
@@ -70,7 +76,9 @@ CASE(padding_left_behind, for (int i = 0; i < 72; ++i) b.SetValue(i, a.GetValue(
 CASE(harmless_and_harmful, b.SetValue(0, a.GetValue(70) > 0);  // harmless_and_harmful
      t.out.SetValue(0, a.GetValue(right ? 0 : 71) > 0))
 CASE(in_place_with_padding, for (int i = 0; i < 64; ++i) { b.SetValue(i, a.GetValue(64 + i) > 0); reinterpret_cast<float*>(out)[i] += 1; })
-CASE(endless_on_other_padding, int n = a.ReinterpretCast<int32_t>().GetValue(64); for (volatile int bits = 0; n; n >>= 1) bits = 1; t.out.SetValue(0, 1))
+CASE(endless_on_other_padding, int n = a.ReinterpretCast<int32_t>().GetValue(right ? 63 : 64); for (volatile int bits = 0; n; n >>= 1) bits = 1)  // endless_on_other_padding
+CASE(trap_on_other_padding, if (a.GetValue(right ? 63 : 64) > 100) Trap())  // trap_on_other_padding
+CASE(padding_as_divisor, volatile int unused = 7 / a.ReinterpretCast<int32_t>().GetValue(64); t.out.SetValue(0, 1))
 CASE(stale_tail, TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 256);  // stale_tail
      for (int count = 64; count; count -= 32) { auto c = q.AllocTensor<float>(); DataCopy(c, t.x, count); q.EnQue(c); c = q.DeQue<float>(); ReduceMax(b, c, b[64], right ? count : 64); q.FreeTensor(c); } t.out.SetValue(0, b.GetValue(0)))
 CASE(stale_written_again, TQue<TPosition::VECOUT, 1> q; t.pipe.InitBuffer(q, 1, 32);  // stale_written_again
@@ -91,10 +99,15 @@ CASE(padding_in_place, t.Load(b, t.out[32 * me], me ? 32 : 40); Adds(a, b, 1.0f,
 CASE(scalar_in_place, const float next = me ? 0 : t.out.GetValue(16); if (right) SyncAll(); t.out.SetValue(16 * me, next + 100))  // scalar_in_place
 CASE(racing_count, if (me == 0) t.words.SetValue(0, 3), Flush(t.words); if (right) SyncAll(); if (me) t.out.SetValue(0, t.words.GetValue(0)))  // racing_count
 CASE(references_race, t.out(right ? 16 * me : 0) = me + 5; PipeBarrier<PIPE_ALL>())  // references_race
-CASE(clearing_against_atomics, if (me == 0) t.Fill(t.out, 0); if (right) SyncAll(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64))  // clearing_against_atomics
+CASE(clearing_against_atomics, if (me == 0) t.Fill(t.out, 0); if (right) SyncAll(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64); SetAtomicNone())  // clearing_against_atomics
+CASE(two_atomic_modes, me && !right ? SetAtomicMax<float>() : SetAtomicAdd<float>(); DataCopy(t.out, a, 64); SetAtomicNone())  // two_atomic_modes
+CASE(all_clear_then_add, t.Fill(t.out, 0); if (right) SyncAll(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64); SetAtomicNone())
+CASE(flag_left_set, CrossCoreSetFlag<0, PIPE_MTE3>(3); if (right || me) CrossCoreWaitFlag(3))  // flag_left_set
+CASE(other_flag_awaited, CrossCoreSetFlag<0, PIPE_MTE3>(3); CrossCoreWaitFlag(right ? 3 : 2))  // other_flag_awaited
+CASE(flag_of_sync_all, CrossCoreSetFlag<0, PIPE_MTE3>(right ? 10 : 14); CrossCoreWaitFlag(right ? 10 : 14); SyncAll())  // flag_of_sync_all
 CASE(all_clear_the_same, t.Fill(t.work, 0); if (right) { t.Load(b, t.work); t.Store(t.out[32 * me], b, 32); } else if (me) DataCopy(t.work, a, 64))  // all_clear_the_same
 // Three cores: the reader has waited for only the last of two atomic writers.
-CASE(earlier_atomic, if (me == 0) t.Fill(t.work, 0); SyncAll(); if (me < 2) { SetAtomicAdd<float>(); DataCopy(t.work, a, 64); IBSet(t.zeros, {}, me, 0); return; }  // earlier_atomic
+CASE(earlier_atomic, if (me == 0) t.Fill(t.work, 0); SyncAll(); if (me < 2) { SetAtomicAdd<float>(); DataCopy(t.work, a, 64); SetAtomicNone(); IBSet(t.zeros, {}, me, 0); return; }  // earlier_atomic
      for (int from = right ? 0 : 1; from < 2; ++from) IBWait(t.zeros, {}, from, 0); t.Load(b, t.work); DataCopy(t.out, b, 64))
 
 // Cores 0 and 1 hand over the output in the way p[1]. If p[0], cores 2 and 3 race for the workspace meanwhile.

@@ -13,7 +13,7 @@ enum Form { kCount, kLeading, kBits, kCounter };
   if (p[0] == kCounter) {                                                        \
     SetMaskCount();                                                              \
     SetVectorMask<half, MaskMode::COUNTER>(p[1]);                                \
-    external(__VA_ARGS__, MASK_PLACEHOLDER, 1, strides);                         \
+    external(__VA_ARGS__, MASK_PLACEHOLDER, 1, strides), SetMaskNorm();          \
   }
 #define BINARY(name, T) CALL(name##_##T, T, T, FORMS(name, (name<T, false>), BINARY_STRIDES, dst, a, b))
 #define UNARY(name, T) CALL(name##_##T, T, T, FORMS(name, (name<T, false>), UNARY_STRIDES, dst, a))

@@ -77,10 +77,22 @@ std::vector<uint64_t> SliceBlocks(Op op, Slices slices, uint32_t rank, uint32_t 
   return blocks;
 }
 
+// A tensor of bytes, or of other integers, may only be carrying the elements.
+void CheckAtomicType(Op op, Type copied) {
+  const Type type = core->atomic_type;
+  if (copied == type || copied == Type::kOther) return;
+  const bool are_integers = IsInteger(copied) && IsInteger(type);
+  if (are_integers && BitsOf(copied) == BitsOf(type)) return;
+  Report(Check::kUnsetState, are_integers || BitsOf(copied) <= 8 ? Severity::kWarning : Severity::kError, op.site,
+         "%s writes %s, and the atomic mode takes those bytes for %s", NameOf(op), NameOf(copied), NameOf(type))
+      .finding.remedy = "give SetAtomicAdd, SetAtomicMax or SetAtomicMin the type of the destination";
+}
+
 }  // namespace
 
-void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes) {
+void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes, Type copied) {
   if (!core->atomic) return WriteGlobal(to, offset, bytes, from);
+  CheckAtomicType(core->instruction.op(), copied);
   const Type type = core->atomic_type;
   const uint32_t size = BitsOf(type) / 8;
   Staging staging;
@@ -157,7 +169,7 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Bursts& given) 
   if (!Computes()) return;
   for (uint64_t i = 0; i < bursts.count; ++i) {
     const Bytes burst = from.Read(i * local_stride, bursts.length);
-    Deliver(dst, i * (bursts.length + bursts.destination_gap), burst, bursts.length);
+    Deliver(dst, i * (bursts.length + bursts.destination_gap), burst, bursts.length, src.type);
   }
 }
 
@@ -194,24 +206,30 @@ void CopySlices(Op op, bool inward, const Operand& local, const Global& global, 
   AddBursts(global, !inward, blocks, kBlock, kBlock, kBlock);
   for (size_t i = 0; Computes() && i < blocks; ++i) {
     inward ? ReadGlobal(global, far[i], kBlock, view.Write(near[i], kBlock))
-           : Deliver(global, far[i], view.Read(near[i], kBlock), kBlock);
+           : Deliver(global, far[i], view.Read(near[i], kBlock), kBlock, view.operand.type);
   }
 }
 
-void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& p) {
+void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& wide) {
+  const uint64_t matrices = Fit(op.site, "ndNum", wide.ndNum, 16), rows = Fit(op.site, "nValue", wide.nValue, 16);
+  const uint64_t columns = Fit(op.site, "dValue", wide.dValue, 16);
+  const uint64_t from_matrix = Fit(op.site, "srcNdMatrixStride", wide.srcNdMatrixStride, 16, matrices);
+  const uint64_t from_strip = Fit(op.site, "srcNStride", wide.srcNStride, 16, columns / BLOCK_CUBE);
+  const uint64_t to_row = Fit(op.site, "dstDStride", wide.dstDStride, 16, rows);
+  const uint64_t to_matrix = Fit(op.site, "dstNdMatrixStride", wide.dstNdMatrixStride, 16, matrices);
   const CopyIssue issue(op, src.type, kOutPipe);
   View from(op, src, "source");
   const uint64_t size = src.bits / 8, width = BLOCK_CUBE;
-  if (p.dValue % width)
-    Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %u, and must be a multiple of 16", p.dValue);
-  AddBursts(dst, true, p.ndNum * p.nValue, p.dValue * size, width * size, p.dstDStride * size);
+  if (columns % width)
+    Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %lu, and must be a multiple of 16", columns);
+  AddBursts(dst, true, matrices * rows, columns * size, width * size, to_row * size);
   if (!Computes()) return;
-  for (uint64_t matrix = 0; matrix < p.ndNum; ++matrix) {
-    for (uint64_t row = 0; row < p.nValue; ++row) {
-      for (uint64_t column = 0; column < p.dValue; column += width) {
-        const uint64_t first = matrix * p.srcNdMatrixStride * width * width + column * p.srcNStride + row * width;
-        Deliver(dst, (matrix * p.dstNdMatrixStride + row * p.dstDStride + column) * size,
-                from.Read(first * size, width * size), width * size);
+  for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
+    for (uint64_t row = 0; row < rows; ++row) {
+      for (uint64_t column = 0; column < columns; column += width) {
+        const uint64_t first = matrix * from_matrix * width * width + column * from_strip + row * width;
+        Deliver(dst, (matrix * to_matrix + row * to_row + column) * size,
+                from.Read(first * size, width * size), width * size, src.type);
       }
     }
   }
@@ -227,7 +245,7 @@ void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value) 
   Staging staging;
   const Bytes pattern = staging.Resize(chunk);
   Repeat(pattern, chunk, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
-  for (uint64_t done = 0; done < bytes; done += chunk) Deliver(dst, done, pattern, Least(bytes - done, chunk));
+  for (uint64_t done = 0; done < bytes; done += chunk) Deliver(dst, done, pattern, Least(bytes - done, chunk), value.type);
 }
 
 void UsePadValue(Op op, const Operand& value) {
@@ -238,7 +256,7 @@ void UsePadValue(Op op, const Operand& value) {
 void UseAtomic(Op op, Type type) {
   Require(op, type);
   core->atomic_type = type;
-  if (op.call != Call::kSetAtomicType) core->atomic = true, core->atomic_call = op.call;
+  if (op.call != Call::kSetAtomicType) core->atomic = true, core->atomic_call = op.call, core->atomic_site = op.site;
 }
 
 void StopAtomic() { core->atomic = false; }

@@ -28,7 +28,9 @@ void SetMaskRegister(Op op, Mask mask, uint32_t lanes) {
 
 }  // namespace
 
-void UseMaskMode(MaskMode mode) { core->counts_elements = mode == MaskMode::COUNTER; }
+void UseMaskMode(MaskMode mode) {
+  core->counts_elements = mode == MaskMode::COUNTER, core->mask_mode_site = __builtin_return_address(0);
+}
 
 void UseMask(Op op, Mask mask) { SetMaskRegister(op, mask, kMostLanes); }
 

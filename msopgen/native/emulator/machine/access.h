@@ -117,7 +117,7 @@ struct CopyIssue : Issue {
 // Copies. The first gives a side its bursts: the operand that was added last, unless the side is in global memory.
 void DescribeBursts(const Global* global, bool writes, uint32_t count, uint64_t length, uint64_t stride);
 // It writes in the core's atomic mode.
-void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes);
+void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes, Type copied);
 // `pattern` is an element, whose bytes are repeated.
 void Repeat(Bytes to, uint64_t bytes, const uint8_t* pattern, uint32_t size, Taint taint);
 // Of the local side of a copy from or to global memory.

@@ -4,7 +4,7 @@
 namespace AscendC::emu {
 namespace {
 
-constexpr int32_t kFlagIds = 16, kPairFlag = kFlagIds;
+constexpr int32_t kPairFlag = kFlagIds;
 constexpr uint64_t kMostPendingSets = 15;
 
 // Cores of one kind, in one block or in all.
@@ -39,7 +39,7 @@ void Raise(Op op, int32_t mode, Pipe pipe, int32_t id) {
   if (++rounds.open[round].arrivals < senders.Size()) return;
   for (uint32_t member = 0; member < receivers.Size(); ++member) {
     CrossFlag& flag = FlagOf(receivers.Number(member), id);
-    flag.pending.push_back(rounds.open[0].message), ++flag.raised;
+    flag.pending.push_back(rounds.open[0].message), ++flag.raised, flag.raised_at = op.site;
     if (flag.pending.size() <= kMostPendingSets) continue;
     Report(Check::kFlagOverflow, Severity::kError, op.site, "this can raise flag %d of %s %zu times before it waits, and a flag counts to %lu",
            id, CoreName(receivers.Number(member)).c_str(), flag.pending.size(), kMostPendingSets);
@@ -63,7 +63,8 @@ int32_t CheckedId(Op op, int64_t id) {
         .finding.remedy = "give the kernel a mixed type, such as KERNEL_TYPE_MIX_AIV_1_0 or __mix__(0, 1)";
   }
   if (id < 0 || id >= kFlagIds) {
-    Report(Check::kOutOfRange, Severity::kWarning, op.site, "%s's flag is %ld, of which a device takes the lowest 4 bits", NameOf(op), id);
+    Report(Check::kOutOfRange, Severity::kWarning, op.site, "%s's flag is %ld, of which a device takes the lowest 4 bits", NameOf(op), id)
+        .finding.remedy = "choose a flag from 0 to 10";
   }
   id &= kFlagIds - 1;
   if (id < 2 * core->matmul_objects) {
@@ -83,6 +84,26 @@ void SetCrossFlag(Op op, int32_t mode, pipe_t pipe, int64_t flag) {
 }
 
 void AwaitCrossFlag(Op op, int64_t flag) { Lower(op, CheckedId(op, flag)); }
+
+void CheckCrossFlagsAtEnd() {
+  uint32_t reported = 0;
+  for (size_t number = 0; number < machine->cross_flags.size(); ++number) {
+    const std::vector<CrossFlag>& flags = machine->cross_flags[number];
+    for (int32_t id = 0; !flags.empty() && id < kFlagIds; ++id) {
+      if (!flags[id].raised || reported >> id & 1) continue;
+      if (machine->barrier_flags >> id & 1) {
+        Report(Check::kOutOfRange, Severity::kWarning, flags[id].raised_at, "this sets flag %d, which the kernel's SyncAll uses too", id)
+            .finding.remedy = "choose a flag below 11";
+      } else if (!flags[id].pending.empty()) {
+        Report(Check::kLeak, Severity::kWarning, flags[id].raised_at, "flag %d of %s is still set when the kernel ends", id, CoreName(number).c_str())
+            .finding.remedy = "give each CrossCoreSetFlag one CrossCoreWaitFlag on every core that it reaches";
+      } else {
+        continue;
+      }
+      reported |= 1 << id;
+    }
+  }
+}
 
 void MeetPair(Op op, Pipe pipe) {
   Raise(op, 1, pipe, kPairFlag);

@@ -48,6 +48,7 @@ void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only) 
            "SyncAll waits for %ld blocks, which can hang if an operator of another stream holds some of their cores",
            machine->settings.blocks);
   }
+  if (!flags) machine->barrier_flags |= with_cubes ? 0b111 << 11 : 1 << 14;
   Require(op);
   RequireWithin(op, "number of cores", cores, 0, VectorCores());
   const uint32_t expected = cores ? cores : VectorCores() + with_cubes * machine->settings.blocks * machine->settings.cubes;

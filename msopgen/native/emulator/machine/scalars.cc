@@ -142,7 +142,8 @@ void Doubt(const ScalarPlace& place, Bytes element, Taint taint, bool is_surely_
     core->scalar_taint = Whole(taint);
   } else if (is_surely_read) {
     Report(CheckOf(taint), kind == Origin::kRace ? Severity::kWarning : Severity::kError, place.site,
-           "GetValue reads %s", Describe(taint).c_str());
+           "GetValue %s %s", place.is_global || kind == Origin::kUnordered ? "reads" : "gets what a copy brought from",
+           Describe(taint).c_str());
   }
   if (MayBeFlag(place, element, taint) && !AllEqual(element.data, place.size, 0)) Learn(core->glimpsed);
 }

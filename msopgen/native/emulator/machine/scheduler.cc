@@ -35,7 +35,7 @@ void OnCrash(int number, siginfo_t* info, void*) {
   void* frames[32];
   const int count = backtrace(frames, 32);
   std::string what = strsignal(number);
-  if (number == SIGFPE) what = "an integer is divided by zero";
+  if (number == SIGFPE) what = "an integer is divided by zero", machine->divided_by_zero = true;
   if (number == SIGABRT) what = "it aborts, as a failed assert of <cassert> does";
   if (number == SIGSEGV || number == SIGBUS) what = Format("there is no memory at the address %p", info->si_addr);
   Recorded& crash = Report(Check::kCrash, Severity::kError, nullptr, "the kernel crashes: %s", what.c_str());
@@ -60,6 +60,18 @@ class CrashHandlers {
   struct sigaction saved_[NSIG];
 };
 
+// The manual asks for both to be undone, but some of Huawei's examples end in atomic mode.
+void CheckModesAtEnd() {
+  if (core->atomic) {
+    Report(Check::kLeak, Severity::kWarning, core->atomic_site, "the kernel ends in atomic mode, which can affect what runs next")
+        .finding.remedy = "call SetAtomicNone after the last atomic copy";
+  }
+  if (core->counts_elements) {
+    Report(Check::kLeak, Severity::kWarning, core->mask_mode_site, "the kernel ends with the mask in counter mode, which can affect what runs next")
+        .finding.remedy = "call SetMaskNorm and ResetMask after the last call that needs it";
+  }
+}
+
 void* RunCore(void* argument) {
   Core& self = *static_cast<Core*>(argument);
   is_core = true;
@@ -77,6 +89,7 @@ void* RunCore(void* argument) {
     ReportOverflow(Severity::kWarning);
     CheckLeaks(kNowhere);
     CheckFlagsAtEnd();
+    CheckModesAtEnd();
   }
   self.finished = true;
   for (Observer* observer : machine->observers) observer->CoreEnds();
@@ -186,6 +199,9 @@ class Scheduler {
     if (alive_[0]->awaited_flag != kNowhere) {
       finding.remedy = "set the flag once for each wait; in mode 2 the cube's wait needs a CrossCoreSetFlag from each vector core";
     }
+    for (int32_t id = 0; alive_[0]->awaited_flag != kNowhere && id < kFlagIds; ++id) {
+      if (!machine->cross_flags[alive_[0]->number][id].pending.empty()) finding.message += Format("; its flag %d is set", id);
+    }
     const bool has_cubes = settings_.cubes || settings_.vectors > 1;
     if (crowded) finding.remedy = Format("give SetBlockDim no more than GetCoreNum%s()", has_cubes ? "Aic" : "Aiv");
     machine->stopped = true;
@@ -206,6 +222,7 @@ void Execute(Machine& state) {
     const CrashHandlers handlers;
     Scheduler().RunAll();
   }
+  if (!state.stopped) CheckCrossFlagsAtEnd();
   for (Observer* observer : state.observers) observer->LaunchEnds();
   for (Observer* observer : state.observers) delete observer;
   for (Handshake* handshake : state.handshakes) delete handshake;
@@ -273,6 +290,7 @@ Result Run(const Launch& launch) {
   machine.result.completed = !machine.stopped;
   machine.result.findings = emu::TakeFindings();
   if (!machine.stopped) emu::SettleDoubts(machine, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+  for (const Finding& finding : emu::TakeFindings()) machine.result.findings.push_back(finding);
   return std::move(machine.result);
 }
 

@@ -28,6 +28,7 @@ struct PendingFlag {
 // What instructions leave for later ones.
 struct Registers {
   bool counts_elements = false;
+  Site mask_mode_site = nullptr, atomic_site = nullptr;
   uint64_t mask[2] = {FULL_MASK, FULL_MASK};
   uint8_t compare_mask[16] = {};
   Taint compare_taints[16] = {};
@@ -97,6 +98,8 @@ struct Handshake {
   Message from_setter, from_waiter;
 };
 
+constexpr int32_t kFlagIds = 16;
+
 // One core's counter for one ID. The first core of those that set a flag together also keeps their rounds, by mode.
 struct CrossFlag {
   struct Round {
@@ -110,6 +113,7 @@ struct CrossFlag {
   uint64_t raised = 0, sets[3] = {};
   std::vector<Message> pending;
   Rounds rounds[3];
+  Site raised_at = nullptr;
 };
 
 struct Machine {
@@ -126,6 +130,7 @@ struct Machine {
   Meeting meetings[2];   // of the vector cores, and of all
   std::vector<Handshake*> handshakes;
   std::vector<std::vector<CrossFlag>> cross_flags;  // by core and ID
+  uint32_t barrier_flags = 0;                       // a bit for each ID that SyncAll has used
   uint64_t turns = 0;
   Message last_turn;
   uint64_t idle_reads = 0;
@@ -135,7 +140,7 @@ struct Machine {
   const Trial* trial = nullptr;  // if this run is one
 
   uint64_t errors = 0;
-  bool stopped = false;
+  bool stopped = false, divided_by_zero = false;
   sem_t scheduler;
 };
 
@@ -175,6 +180,8 @@ void MeetPair(Op op, Pipe pipe);
 // What must hold when a core ends.
 void CheckFlagsAtEnd();
 void CheckLeaks(int32_t pool);
+// And when all have.
+void CheckCrossFlagsAtEnd();
 
 }  // namespace AscendC::emu
 

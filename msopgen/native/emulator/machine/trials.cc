@@ -19,9 +19,20 @@ constexpr size_t kMostScalars = 64;
 
 bool HoldsResults(const Region* region) { return region && !region->IsReadOnly() && region->role != Role::kWorkspace; }
 
+// A trial that is unclear proves nothing, as when it divides by zero: the device does not trap as this machine does.
+enum class Ending { kUnclear, kCompleted, kFailed };
+
+Ending EndingOf(const Machine& trial) {
+  if (!trial.stopped) return Ending::kCompleted;
+  for (const Recorded& recorded : findings) {
+    if (recorded.check == Check::kNotEmulated) return Ending::kUnclear;
+  }
+  return trial.divided_by_zero ? Ending::kUnclear : Ending::kFailed;
+}
+
 // What a trial leaves behind, in memory that both processes share. The data and taint of each result follow it.
 struct Leavings {
-  bool completed;
+  Ending ending;
   size_t scalar_count;
   DoubtfulScalar scalars[kMostScalars];
 
@@ -51,7 +62,12 @@ class Trials {
   void Settle() {
     if (!doubts_.reads.empty() && Run({}, false)) AdoptRaces();
     for (const bool is_low : {false, true}) {
-      if (doubts_.scalars.empty() || !Run(doubts_.scalars, is_low) || !Differs()) continue;
+      if (doubts_.scalars.empty()) return;
+      if (!Run(doubts_.scalars, is_low)) {
+        if (HasFailed() && BlameFailure(is_low)) return;
+        continue;
+      }
+      if (!Differs()) continue;
       // Writes through raw pointers are not undone, so such a launch may differ with no cause.
       if (!Run({}, false) || Differs()) return;
       for (const DoubtfulScalar& scalar : doubts_.scalars) {
@@ -62,15 +78,32 @@ class Trials {
   }
 
  private:
-  // False if it crashed, hung or was stopped, which proves nothing: the device does not trap as this machine does.
+  bool HasFailed() const { return left_ && left_->ending == Ending::kFailed; }
+
+  // A scalar that races may be a hand-made flag, and has a finding of its own.
+  bool BlameFailure(bool is_low) {
+    if (!Run({}, false) || Differs()) return false;
+    for (const DoubtfulScalar& scalar : doubts_.scalars) {
+      if (IsRace(scalar.taint) || Run({scalar}, is_low) || !HasFailed()) continue;
+      Report(Check::kUninitialised, Severity::kError, scalar.site,
+             "the kernel crashes, stops or hangs if this scalar has another value, and it is read from %s",
+             Describe(scalar.taint).c_str());
+      return true;
+    }
+    return false;
+  }
+
+  // Says whether it completed.
   bool Run(const std::vector<DoubtfulScalar>& scalars, bool is_low) {
     if (!left_) return false;
-    left_->completed = false;
+    left_->ending = Ending::kUnclear;
     const Trial trial = {{scalars, doubts_.reads}, is_low};
     const pid_t child = fork();
     if (child == 0) RunHere(trial);
-    while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {}
-    return left_->completed;
+    int status = 0;
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {}
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGVTALRM) left_->ending = Ending::kFailed;
+    return left_->ending == Ending::kCompleted;
   }
 
   [[noreturn]] void RunHere(const Trial& trial) {
@@ -89,7 +122,7 @@ class Trials {
     for (size_t i = 0; i < left_->scalar_count; ++i) left_->scalars[i] = state.doubts.scalars[i];
     left_->ForEachResult(
         [](const Region& region, Bytes copy) { MoveBytes(copy, {region.base, region.taints}, region.bytes); });
-    left_->completed = !state.stopped;
+    left_->ending = EndingOf(state);
     _exit(0);
   }
 

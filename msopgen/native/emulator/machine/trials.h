@@ -54,7 +54,7 @@ class Journal {
 // In scheduler.cc. It leaves the findings where they are.
 void Execute(Machine& state);
 
-// Taints the bytes of global memory that the doubts of a finished run prove to affect.
+// Taints the bytes of global memory that the doubts of a finished run prove to affect, and reports one that can end it.
 void SettleDoubts(const Machine& first, double seconds);
 
 }  // namespace AscendC::emu

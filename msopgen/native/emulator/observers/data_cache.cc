@@ -28,6 +28,12 @@ class DataCache final : public Observer {
     Op outdated = {};
   };
 
+  // Of a single line.
+  struct Cleaning {
+    Site site = nullptr;
+    uint32_t number = 0;
+  };
+
   struct Line {
     const Instruction& instruction;
     const Access& access;
@@ -83,8 +89,7 @@ class DataCache final : public Observer {
       const Copy& copy = copies_[i];
       if (copy.core < machine->settled) continue;
       if (const uint64_t hidden = copy.hidden & (&copy != own ? foreign : is_cached ? 0 : line.mask)) {
-        Spoil(line, hidden, Origin::kCached, {Call::kSetValue, copy.dirtied},
-              "and that may still be only in its core's data cache");
+        Spoil(line, hidden, Origin::kCached, {Call::kSetValue, copy.dirtied}, WhyHidden(line, copy).c_str());
       }
       if (copy.flushed & foreign && !HasFinished(copy.core, kScalarPipe, copy.flushed_at, line.instruction.pipe)) {
         Spoil(line, copy.flushed & foreign, Origin::kRace, {Call::kSetValue, copy.dirtied},
@@ -94,6 +99,13 @@ class DataCache final : public Observer {
     if (const uint64_t old = is_cached ? (own->stale | own->missed) & foreign : 0) {
       Spoil(line, old, Origin::kCached, own->outdated, "and of which this core's data cache may hold an older copy");
     }
+  }
+
+  __attribute__((cold)) std::string WhyHidden(const Line& line, const Copy& copy) const {
+    const std::string why = Format("and that may still be only in its core's data cache when %s at " MSOPGEN_AT " reads it",
+                                   NameOf(line.instruction.op()), line.instruction.site);
+    if (cleaned_.size() <= copy.core || !cleaned_[copy.core].site || cleaned_[copy.core].number < copy.dirtied_at) return why;
+    return why + Format(": DataCacheCleanAndInvalid at " MSOPGEN_AT " cleans another 64-byte line", cleaned_[copy.core].site);
   }
 
   // A race that is known already says more.
@@ -154,6 +166,8 @@ class DataCache final : public Observer {
       for (uint32_t number : held_[core->number]) release(copies_[number]);
       return held_[core->number].clear();
     }
+    cleaned_.resize(Most<size_t>(cleaned_.size(), core->number + 1));
+    cleaned_[core->number] = {instruction.site, instruction.number};
     const Port& port = instruction.operands[0];
     if (static_cast<size_t>(port.allocation) >= chains_.size()) return;
     const std::vector<uint32_t>& chains = chains_[port.allocation];
@@ -164,6 +178,7 @@ class DataCache final : public Observer {
   std::vector<Copy> copies_{1};
   std::vector<std::vector<uint32_t>> chains_;  // by allocation and line
   std::vector<std::vector<uint32_t>> held_;    // by core
+  std::vector<Cleaning> cleaned_;              // the last of each core
 };
 
 }  // namespace AscendC::emu

@@ -127,16 +127,34 @@ class GlobalOrder final : public Observer {
   __attribute__((cold)) void Spoil(const Part& part, const Span& write) {
     const Touch& touch = history_[write];
     const bool is_own = touch.core == core->number;
+    const bool is_product = touch.op.call == Call::kIterateAll || touch.op.call == Call::kIterateBatch;
     const std::string detail =
         is_own ? Format("a part of %s that %s at " MSOPGEN_AT " may still be writing when %s at " MSOPGEN_AT
                         " reads it: %s",
                         part.region.name.c_str(), NameOf(touch.op), touch.op.site, NameOf(part.instruction.op()),
-                        part.instruction.site, MissingOrder(touch.pipe, part.instruction.pipe).c_str())
-               : Format("a part of %s that another core wrote at " MSOPGEN_AT ", read with no barrier between them",
-                        part.region.name.c_str(), touch.op.site);
+                        part.instruction.site,
+                        is_product ? Format("no Wait%s orders them", NameOf(touch.op)).c_str()
+                                   : MissingOrder(touch.pipe, part.instruction.pipe).c_str())
+               : Format("a part of %s that %s core wrote at " MSOPGEN_AT ", and that %s at " MSOPGEN_AT
+                        " read with no barrier between them",
+                        part.region.name.c_str(), IdOf(touch.core).kind == CoreKind::kCube ? "a cube" : "another",
+                        touch.op.site, NameOf(part.instruction.op()), part.instruction.site);
     FillWords(part.access.landing + (part.From(write) - part.access.begin), part.To(write) - part.From(write),
               NewTaint(is_own ? Origin::kUnordered : Origin::kRace, touch.op.site, detail));
     if (!is_own) history_.AddClocks(touch, core->glimpsed);
+  }
+
+  // With the running core's atomic copy.
+  bool Commutes(const Span& span) const {
+    const Touch& touch = history_[span];
+    return span.use == Span::kAtomic && touch.atomic_call == core->atomic_call && touch.atomic_type == core->atomic_type;
+  }
+
+  static bool MeetsAtomics(const Part& part) {
+    for (const Span& span : part.page.shared) {
+      if (span.use == Span::kAtomic && part.Meets(span)) return true;
+    }
+    return part.access.way == Access::kAtomic;
   }
 
   void Write(const Part& part) {
@@ -153,7 +171,7 @@ class GlobalOrder final : public Observer {
       if (!Follows(part, span)) ReportWrites(part, span, is_same);
     }
     for (const Span& span : part.page.shared) {
-      if (!part.Meets(span) || (is_atomic && span.use == Span::kAtomic) || Follows(part, span)) continue;
+      if (!part.Meets(span) || (is_atomic && Commutes(span)) || Follows(part, span)) continue;
       if (span.use == Span::kRead) {
         DoubtRead(part, span);
       } else {
@@ -174,13 +192,19 @@ class GlobalOrder final : public Observer {
     const Touch& touch = history_[span];
     const Instruction& instruction = part.instruction;
     if (touch.core != core->number) {
-      const bool is_mixed = touch.way == Access::kAtomic || part.access.way == Access::kAtomic;
-      Report(Check::kWriteRace, is_same ? Severity::kNote : Severity::kError, {instruction.site, &part.region.name},
+      const int atomics = (touch.way == Access::kAtomic) + (part.access.way == Access::kAtomic);
+      Finding& finding = Report(Check::kWriteRace, is_same ? Severity::kNote : Severity::kError, {instruction.site, &part.region.name},
              "%s writes bytes %lu to %lu of %s, and so does %s at " MSOPGEN_AT ", %s", NameOf(instruction.op()),
              part.From(span), part.To(span), part.region.name.c_str(), CoreName(touch.core).c_str(), touch.op.site,
-             is_same    ? "with the same values"
-             : is_mixed ? "only one of them atomically"
-                        : "with other values");
+             is_same        ? "with the same values"
+             : atomics == 2 ? "in another atomic mode, so their order matters"
+             : atomics == 1 ? "only one of them atomically"
+                            : "with other values").finding;
+      if (atomics == 2) {
+        finding.remedy = "call SyncAll between the copies of one atomic mode and those of the other";
+      } else if (!is_same && finding.count == 1 && MeetsAtomics(part)) {
+        finding.remedy = "clear the bytes first, and call SyncAll between the clearing and the atomic copies";
+      }
     } else if (!is_same) {
       Report(Check::kMissingSync, Severity::kError, {instruction.site, &part.region.name},
              "%s writes bytes %lu to %lu of %s while %s at " MSOPGEN_AT " may still be writing them: %s",

@@ -92,7 +92,8 @@ uint32_t History::TouchOf(const Instruction& instruction, Access::Way way) {
   }
   Clock before = core->clocks[instruction.pipe];
   before.finished[kScalarPipe] = core->issued.finished[kScalarPipe];
-  touches_.push_back({instruction.op(), core->number, instruction.number, instruction.pipe, way, before, recent.seen});
+  touches_.push_back({instruction.op(), core->number, instruction.number, instruction.pipe, way, before, recent.seen,
+                      core->atomic_call, core->atomic_type});
   return touches_.size() - 1;
 }
 

@@ -15,6 +15,8 @@ struct Touch {
   Access::Way way;
   Clock before;   // what its pipe knew of its own core
   uint32_t seen;  // and of the others, as an index of History::seen
+  Call atomic_call;
+  Type atomic_type;
 };
 
 // Bytes of one page.

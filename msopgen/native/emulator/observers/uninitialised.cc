@@ -1,5 +1,7 @@
 // Which bytes of global memory have been written, and whether a result is made of anything else.
 // Taint travels with the data, inside the instructions.
+#include <string_view>
+
 #include "../machine/state.h"
 
 namespace AscendC::emu {
@@ -53,6 +55,39 @@ class Authorship final : public Observer {
   std::vector<std::vector<uint16_t>> own_;  // by core
 };
 
+// A raw pointer announces nothing, so its write to an input shows only in the contents.
+class InputGuard final : public Observer {
+ public:
+  InputGuard() {
+    for (const Region* region : regions) {
+      if (region && region->role == Role::kInput && Computes() && !machine->trial) inputs_.push_back({region, HashOf(*region)});
+    }
+  }
+
+  void Observe(const Instruction&) override {}
+
+  void LaunchEnds() override {
+    for (const auto& [region, hash] : inputs_) {
+      if (machine->stopped || IsReported(*region) || HashOf(*region) == hash) continue;
+      Report(Check::kInputWritten, Severity::kError, {nullptr, &region->name}, "a pointer writes to %s", region->name.c_str());
+    }
+  }
+
+ private:
+  static size_t HashOf(const Region& region) {
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(region.base), region.bytes});
+  }
+
+  static bool IsReported(const Region& region) {
+    for (const Recorded& known : findings) {
+      if (known.check == Check::kInputWritten && known.finding.message.find(region.name) != std::string::npos) return true;
+    }
+    return false;
+  }
+
+  std::vector<std::pair<const Region*, size_t>> inputs_;
+};
+
 namespace {
 
 void Blame(Recorded& recorded, const Author& author) {
@@ -67,10 +102,13 @@ void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
   while (!region.taints[first]) ++first;
   Author author = authors[region.authors[first]];
   if (!author.site) author.site = OriginOf(region.taints[first]).site;  // a pointer wrote it
-  Blame(Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
-               "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
-               region.name.c_str(), first / size, Describe(region.taints[first]).c_str()),
-        author);
+  Recorded& recorded = Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
+                              "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
+                              region.name.c_str(), first / size, Describe(region.taints[first]).c_str());
+  Blame(recorded, author);
+  if (OriginOf(region.taints[first]).kind != Origin::kUncleared) return;
+  recorded.finding.remedy =
+      "clear it first, with InitOutput and then SyncAll; if the caller clears an output, give the test `out_values`";
 }
 
 void CheckCoverage(const Region& region, uint64_t begin, uint64_t stop) {

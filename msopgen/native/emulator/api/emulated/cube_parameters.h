@@ -161,7 +161,7 @@ struct DataCopyCO12DstParams {
 // The first toolkits' form. A burst is one strip of 16 columns, and its length and both gaps are in 32 bytes.
 struct Nz2NdParams {
   bool nz2ndEn = false;
-  uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
+  emu::WideField ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
 };
 struct QuantParams {
   QuantMode_t quantPre = NoQuant;

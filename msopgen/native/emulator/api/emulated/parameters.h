@@ -230,12 +230,12 @@ struct Nd2NzParams {
 
 struct Nz2NdParamsFull {
   constexpr Nz2NdParamsFull() {}
-  constexpr Nz2NdParamsFull(uint16_t matrices, uint16_t n, uint16_t d, uint16_t srcMatrix, uint16_t srcN,
-                            uint16_t dstRow, uint16_t dstMatrix)
+  constexpr Nz2NdParamsFull(emu::WideArgument matrices, emu::WideArgument n, emu::WideArgument d, emu::WideArgument srcMatrix,
+                            emu::WideArgument srcN, emu::WideArgument dstRow, emu::WideArgument dstMatrix)
       : ndNum(matrices), nValue(n), dValue(d), srcNdMatrixStride(srcMatrix), srcNStride(srcN), dstDStride(dstRow),
         dstNdMatrixStride(dstMatrix) {}
-  uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0;
-  uint16_t dstDStride = 0, dstNdMatrixStride = 1;
+  emu::WideField ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0;
+  emu::WideField dstDStride = 0, dstNdMatrixStride = 1;
 };
 
 struct TransDataTo5HDParams {

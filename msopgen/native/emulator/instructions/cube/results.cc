@@ -69,7 +69,7 @@ void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere
       }
     }
     const uint64_t at = layout.offset + number * layout.stride, bytes = uint64_t{rows} * count * size;
-    to.IsLocal() ? MoveBytes(view.Write(at, bytes), burst, bytes) : Deliver(to.global, at, burst, bytes);
+    to.IsLocal() ? MoveBytes(view.Write(at, bytes), burst, bytes) : Deliver(to.global, at, burst, bytes, to.local.type);
   }
 }
 
