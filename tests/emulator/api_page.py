@@ -10,7 +10,7 @@ from msopgen.locations import EMULATOR
 from tests.emulator.harness import HERE
 
 PAGE = HERE.parents[1] / "docs" / "emulated-api.md"
-CHIPS = ["910B, 910_93", "310B", "310P"]
+CHIPS = ["910B, 910_93, 950", "310B", "310P"]
 
 
 def _rows():

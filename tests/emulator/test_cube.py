@@ -202,8 +202,8 @@ FAULTS = {
     "flag_not_set": ("error", "unit-flag", "Fixpipe never starts"),
     "flag_not_cleared": ("error", "unit-flag", "Mmad never starts"),
     "small_sums": ("warning", "missing-sync", "PipeBarrier<PIPE_M>"),
-    "no_flag": ("error", "read-race", "another core"),
-    "wrong_pipe": ("error", "read-race", "another core"),
+    "no_flag": ("error", "read-race", "a cube core wrote"),
+    "wrong_pipe": ("error", "read-race", "a cube core wrote"),
     "one_answer": ("error", "hang", "core 0 waits in CrossCoreWaitFlag(5)"),
     "many_sets": ("error", "flag-overflow", "16 times"),
 }

@@ -220,7 +220,7 @@ def test_compare(mode, holds, rng):
     )
     # The 910B ignores the mask.
     c = filled(a, f32)
-    np.testing.assert_array_equal(bits_of(call("CompareScalar", c, p=[mode, 5, 3]), 192), holds(c, 0)[:192])
+    np.testing.assert_array_equal(bits_of(call("CompareScalar", c, p=[mode, 5, 3]), 192), [False, *holds(c, 0)[1:192]])
 
 
 def test_select(rng):
