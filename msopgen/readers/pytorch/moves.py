@@ -238,7 +238,8 @@ def _roll(x: Any, shifts: list[Any], dims: Iterable[int] = ()) -> Any:
     if not dims:
         return _roll(x.flatten(), shifts, [0]).view_as(x)
     for shift, dim in zip(shifts, dims, strict=True):
-        x = torch.cat(_parts(x, [-shift % x.shape[dim]], dim)[::-1], dim)
+        cut = -shift if abs(shift) <= x.shape[dim] else -shift % x.shape[dim]  # a remainder is slow to reason about
+        x = torch.cat(_parts(x, [cut], dim)[::-1], dim)
     return x
 
 

@@ -26,7 +26,8 @@ from msopgen.readers.pytorch.symbols import SYMBOLIC, Symbols, Unstatable
 from msopgen.readers.pytorch.tracer import Calls, Tracer
 
 _LIBRARIES = (
-    *(str(Path(file).parent) for file in (torch.__file__, __file__)),
+    str(Path(__file__).parent),
+    str(Path(torch.__file__).parents[1]),  # with the packages that it uses
     *map(sysconfig.get_path, ("stdlib", "purelib")),
     "<",
 )
@@ -74,6 +75,7 @@ def traced(subject: Subject, setting: Setting) -> Trace:
     tracer, values = Tracer(symbols, lines, setting.floats, setting.broadcasts), dict[str, Any]()
     names: dict[Node, str] = {}
     fake = FakeTensorMode(shape_env=symbols.env, allow_non_fake_inputs=True)
+    fake.cache_enabled = False  # its entries simplify every stride, which is slow
     with fake, enable_python_dispatcher(), torch.inference_mode(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for slot in subject.slots:

@@ -235,7 +235,7 @@ class Calls(TorchFunctionMode):
             for home, key, parameter in (*((kwargs, k, k) for k in kwargs), *_positions(name, args)):
                 if parameter in _HELD and _symbols_in(home[key]):
                     tracer.held[parameter], home[key] = home[key], hint(home[key])
-        with tracer.symbols.inside(keeps_bounds=name in ("__getitem__", "__setitem__", "narrow")):
+        with tracer.symbols.inside(keeps_bounds=name in ("__getitem__", "__setitem__", "narrow", "roll")):
             result = func(*args, **kwargs)
         for unused in tree_leaves(tracer.held):
             bool(unused == hint(unused))  # the example is now part of the trace
