@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pytest
 
+from msopgen import testing
 from msopgen.diagnostics import Code, MsopgenError, Place, failure
 from msopgen.running.kernels import Kernels
 from msopgen.testing.arguments import by_definition_name, for_reference
@@ -22,7 +23,7 @@ from msopgen.testing.fitting import enlarged
 from msopgen.testing.series import Series
 from msopgen.testing.setups import elements
 from msopgen.testing.subject import Subject
-from msopgen.testing.suite import cases_of
+from msopgen.testing.suite import cases, cases_of
 from msopgen.testing.work import Shapes, Work, work_of
 
 _ROUND_SECONDS, _ROUNDS = 0.02, 7
@@ -63,13 +64,20 @@ def measure(
     try:
         found, reference = _from_test_file(subject, request)
         for case, outputs in _chosen(subject, found, request):
-            twin = Case(rival, case._options, case._dtypes, case._setup) if rival else None
+            twin = Case(_allowing(rival, case), case._options, case._dtypes, case._setup) if rival else None
             yield _measured(case, reference, outputs), _measured(twin, reference, outputs) if twin else None
     except pytest.fail.Exception as error:
         raise failure(BenchCode.NO_CASE, str(error)) from None
     except MemoryError:
         message = f"the tensors of {op_type} do not fit this machine's memory"
         raise failure(BenchCode.NO_CASE, message, None, "choose a smaller `--shape`") from None
+
+
+def _allowing(subject: Subject, case: Case) -> Subject:
+    """It also accepts the findings that the case accepts."""
+    own = subject.kernels.conditions.allow
+    more = [waiver for waiver in case._subject.kernels.conditions.allow if waiver not in own]
+    return subject.under(allow=(*own, *more)) if more else subject
 
 
 def _measured(case: Case, reference: Reference | None, outputs: Shapes | None) -> Row:
@@ -86,9 +94,16 @@ def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Ref
     project, name = subject.kernels.project, subject.op.name
     path = project.root.absolute() / "tests" / f"test_{project.settings.naming.stem(name)}.py"
     module: dict[str, Any] = {}
+    made: list[Case] = []  # also those that no variable holds, as in a decorator
+
+    def recording(*arguments: Any, **keywords: Any) -> list[Case]:
+        made.extend(found := cases(*arguments, **keywords))
+        return found
+
     if path.is_file():
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(sys, "dont_write_bytecode", True)
+            patch.setattr(testing, "cases", recording)
             patch.syspath_prepend(path.parent)
             try:
                 module = runpy.run_path(str(path))
@@ -103,6 +118,7 @@ def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Ref
     lists = [*module.values(), *(argument for mark in marks for argument in mark.args)]
     values = (item for value in lists for item in (value if isinstance(value, list) else [value]))
     found = [item for item in values if isinstance(item, Case) and item._op.name == name]
+    found = found or [case for case in made if case._op.name == name]
     found = [case for case in found if not isinstance(case, Series)]
     shapes = [_inputs_and_outputs(subject, item)[0] for item in request.shapes]
     own = found or cases_of(subject, Options(), shapes or None, request.attrs or None, None)
@@ -125,12 +141,12 @@ def _chosen(subject: Subject, found: Sequence[Case], request: Request) -> Iterat
         setup = model._setup._replace(attrs={**model._setup.attrs, **request.attrs})
         if not request.shapes:
             setup = setup if model._options.states_shapes else enlarged(subject.op, setup)
-            yield Case(subject, model._options, dtypes, setup), None
+            yield Case(_allowing(subject, model), model._options, dtypes, setup), None
         for item in request.shapes:
             inputs, outputs = _inputs_and_outputs(subject, item)
             given = {**setup.inputs, **inputs} if isinstance(inputs, Mapping) else inputs
             shaped = stated_setup(subject, given, model._options.values)._replace(attrs=setup.attrs)
-            yield Case(subject, model._options, dtypes, shaped), outputs
+            yield Case(_allowing(subject, model), model._options, dtypes, shaped), outputs
 
 
 def _inputs_and_outputs(subject: Subject, item: Any) -> tuple[Any, Shapes | None]:

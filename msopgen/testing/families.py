@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import time
+import tracemalloc
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from math import prod
+from math import log2, prod
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from msopgen.diagnostics import MsopgenError
 from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.errors import HostCode, KernelRefusedError, has_code
-from msopgen.testing.arguments import make_arguments
-from msopgen.testing.case import Case, Reference
+from msopgen.testing.arguments import each_array, make_arguments
+from msopgen.testing.case import Case, Reference, Refused
 from msopgen.testing.fitting import fits
 from msopgen.testing.setups import Setup, elements, regrown
 from msopgen.testing.subject import fail
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 _SAMPLE = 1024  # elements, in the first of two calls of the reference
 _REFERENCE_SECONDS = 4
+_NOTABLE_BYTES, _MOST_BYTES = 1 << 18, 1 << 24  # of a reference's intermediates that outgrow the ports
 _SPREAD = 8
 _MOST = 1 << 27
 
@@ -38,6 +42,33 @@ class Family:
         # A reference with loops, or one that pairs every element with every other, cannot follow far.
         power = 2 if twice > max(3 * once, 0.005) else 1
         self.affordable = min(int(2 * self._first * (_REFERENCE_SECONDS / max(twice, 1e-6)) ** (1 / power)), _MOST)
+        if twice < _REFERENCE_SECONDS / 20:  # tracing slows a loop down
+            self.affordable = min(self.affordable, self._within_memory(reference))
+
+    @property
+    def is_reduced(self) -> bool:
+        """Whether the outputs stay as they are while the size grows."""
+        return self._outputs == self._doubled
+
+    def is_elementwise(self, reference: Reference | None) -> bool:
+        """Whether half of the results stay as they are when the other half of the inputs change places."""
+        case = self.case(self._first)
+        if len(shapes := set(self._outputs)) != 1 or elements(case._setup) != prod(shape := shapes.pop()):
+            return False
+        kept = np.random.default_rng(0).random(shape) < 0.5
+        arguments = case._arguments()
+        changed = {
+            name: each_array(
+                lambda array: np.where(kept, array, np.roll(array, 1)) if array.shape == shape else array, value
+            )
+            for name, value in arguments.items()
+        }
+        try:
+            before, after = (case._by_name(case._expected(reference, own)).values() for own in (arguments, changed))
+        except Refused:
+            return False
+        pairs = ((np.asarray(one), np.asarray(two)) for one, two in zip(before, after, strict=False))
+        return all(a.shape == b.shape == shape and ((a == b) | (a != a))[kept].all() for a, b in pairs)
 
     def case(self, n: int, **changes: Any) -> Case:
         return self._make(self.at(n)._replace(**changes))
@@ -131,6 +162,31 @@ class Family:
         expected = case._expected(reference, arguments)
         seconds = time.thread_time() - started
         return [shape or () for shape in case._shapes(expected) or ()], seconds
+
+    def _within_memory(self, reference: Reference | None) -> int:
+        """Intermediates that grow faster than the ports are work for the kernel too. Small samples' times hide them."""
+        n = 2 * self._first
+        if (peak := self._peak(n, reference)) < _NOTABLE_BYTES:
+            return _MOST
+        ports = [elements(self.at(m)) + sum(map(prod, self._out_shapes(m))) for m in (self._first, n)]
+        growth = peak / max(self._peak(self._first, reference), 1)
+        if growth < 1.3 * max(ports[1] / ports[0], 2):
+            return _MOST
+        return max(int(n * (_MOST_BYTES / peak) ** (1 / max(round(log2(growth)), 2))), self._size)
+
+    def _peak(self, n: int, reference: Reference | None) -> int:
+        """The bytes that the reference needs."""
+        case = self.case(n)
+        arguments, was_tracing = case._arguments(), tracemalloc.is_tracing()
+        tracemalloc.start()
+        try:
+            tracemalloc.reset_peak()
+            held = tracemalloc.get_traced_memory()[0]
+            case._expected(reference, arguments)
+            return tracemalloc.get_traced_memory()[1] - held
+        finally:
+            if not was_tracing:
+                tracemalloc.stop()
 
     def _out_shapes(self, n: int) -> list[tuple[int, ...]]:
         """Carried on in a straight line from the two samples, which is enough to choose sizes by."""

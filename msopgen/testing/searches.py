@@ -10,18 +10,20 @@ from msopgen.model.operator import AttrKind
 from msopgen.testing import untested
 from msopgen.testing.arguments import varied_inputs
 from msopgen.testing.case import Case, Options
+from msopgen.testing.fitting import fits
 from msopgen.testing.gradients import GradientCase, has_gradient
 from msopgen.testing.products import AwkwardCase, tiles_products
 from msopgen.testing.series import VALUE_CASES, ValueCase, WordCase
 from msopgen.testing.setups import Setup, Standing, elements, regrown, shapes_in
-from msopgen.testing.sizes import Growth, SizeCase, growths
+from msopgen.testing.sizes import LONG_KINDS, Growth, SizeCase, growths
 from msopgen.testing.subject import Subject
 from msopgen.testing.values import SPECIAL, Draw, Kind
-from msopgen.testing.variations import is_axis
+from msopgen.testing.variations import is_axis, wide_attrs
 
 # In elements: what a setup should not pass to be tried with every kind of value, and what it must not.
 _SMALL, _MOST = 1 << 16, 1 << 20
 _MANY_ROWS = 259  # more than one vector call repeats
+_HIGH_RANKS = (5, 8)
 _WITHOUT_OVERFLOW = (Kind.TINY, Kind.TIES, Kind.CONSTANTS, Kind.ZEROS)
 
 
@@ -44,10 +46,17 @@ def searches(
     if not models and any(map(elements, chosen)):
         untested.RECORD.gap(f"{op.name} with other kinds of value, since its shapes are so large: add a smaller one")
     firm = [setup for setup in models if setup.standing is Standing.FIRM]
+
+    def suited(setup: Setup, kinds: Sequence[Kind]) -> list[Kind]:
+        drawn = [kind for kind in kinds if varied_inputs(op, dtypes, setup._replace(draw=Draw(kind)), options.values)]
+        return [kind for kind in drawn if _is_wanted(subject, wishes, dtypes, kind)]
+
     for name, kinds in VALUE_CASES.items() if firm else ():
         setups = (models if Kind.CONSTANTS in kinds else firm) if is_thorough else firm[:1]
-        drawn = [kind for kind in kinds if varied_inputs(op, dtypes, firm[0]._replace(draw=Draw(kind)), options.values)]
-        if wanted := [kind for kind in drawn if _is_wanted(subject, wishes, dtypes, kind)]:
+        if Kind.CONSTANTS in kinds and suited(firm[0], [Kind.LARGE]):
+            fixed = {name for setup in chosen if not setup.varied for name in setup.attrs}
+            setups = [*setups, *(setup for setup in wide_attrs(op, dtypes, firm[0], fixed) if fits(op, setup))]
+        if wanted := suited(firm[0], kinds):
             yield ValueCase(subject, options, dtypes, setups, name, wanted)
     stated = {name for setup in chosen for name in setup.attrs}
     for attr in op.attrs if is_thorough else ():
@@ -55,7 +64,10 @@ def searches(
             yield WordCase(subject, options, dtypes, [chosen[0]._replace(varied=(attr.name,))], attr.name)
     if wishes.grow or (wishes.grow is None and not options.states_shapes):
         found = _growths(subject, options, chosen, models, is_thorough)
-        yield from (SizeCase(subject, options, dtypes, found, name, is_thorough) for name in ("tiles", "axes") if found)
+        higher = _of_high_ranks(chosen[0]) if is_thorough and not options.states_shapes else []
+        higher = [setup for setup in higher if fits(op, setup)]
+        for name in ("tiles", "axes") if found else ():
+            yield SizeCase(subject, options, dtypes, found, name, is_thorough, suited(chosen[0], LONG_KINDS), higher)
     elif wishes.grow is None and subject.kernels.is_ascendc and 0 < max(map(elements, chosen)) < _MOST:
         untested.RECORD.gap(f"{op.name} with many tiles on each core, past its stated shapes: pass `grow=True`")
     if tiles_products(subject):
@@ -76,6 +88,22 @@ def _models(chosen: Sequence[Setup]) -> list[Setup]:
             absent = [name for name, spec in setup.inputs.items() if spec is None]
             alike.setdefault(repr((absent, setup.attrs, list(map(len, shapes_in(setup))))), []).append(setup)
     return [max(own, key=lambda setup: n if (n := elements(setup)) <= _SMALL else -n) for own in alike.values()]
+
+
+def _of_high_ranks(setup: Setup) -> list[Setup]:
+    """The tensors of the highest rank get more axes in front."""
+    rank = max(map(len, shapes_in(setup)), default=0)
+    highest = {name: spec for name, spec in setup.inputs.items() if isinstance(spec, tuple) and len(spec) == rank}
+    return [
+        setup._replace(
+            inputs={
+                **setup.inputs,
+                **{name: (3, 1, *[2] * high)[: high - rank] + spec for name, spec in highest.items()},
+            }
+        )
+        for high in _HIGH_RANKS
+        if high > rank
+    ]
 
 
 def _is_wanted(subject: Subject, wishes: Wishes, dtypes: Sequence[DType], kind: Kind) -> bool:

@@ -29,6 +29,7 @@ _MOST_CORES = 0.7  # the share that a tiling uses where it wants them all, and i
 _PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 70_000, 2_500_000
 _ROW = 37  # more than a block of any dtype, and a whole number of none
 _MOST_KEY_CALLS = 16
+LONG_KINDS = (Kind.ABOVE, Kind.LARGE, Kind.DROWNED)
 
 
 class Growth(NamedTuple):
@@ -50,7 +51,10 @@ def growths(op: Operator, setup: Setup, axes: Sequence[int] | None = None) -> It
 
 
 class SizeCase(Series):
-    """`tiles` follows the first growth that is taken, on all cores. `axes` follows the others."""
+    """`tiles` follows the first growth that is taken, on all cores. `axes` follows the others.
+
+    `axes` also tries long rows with these `kinds` of value, and the setups of `higher` ranks.
+    """
 
     def __init__(
         self,
@@ -60,20 +64,47 @@ class SizeCase(Series):
         found: Sequence[Growth],
         name: str,
         is_thorough: bool,
+        kinds: Sequence[Kind],
+        higher: Sequence[Setup],
     ) -> None:
         super().__init__(subject, options, dtypes, [growth.setup for growth in found], name)
-        self._growths, self._is_thorough = found, is_thorough
+        self._growths, self._is_thorough, self._kinds, self._higher = found, is_thorough, kinds, higher
 
     def _make_calls(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
         if self._name == "axes":
-            for family in self._families(reference, self._few_cores(reference)):
-                self._deep(family, reference)
+            self._axes(reference)
             return
         for family in self._families(reference, self._subject):
             if self._climb(family, reference):
                 break
         self._keys(reference)
+
+    def _axes(self, reference: Reference | None) -> None:
+        __tracebackhide__ = True
+        subject, ranks, tried = self._few_cores(reference), set(), set()
+        for family in self._families(reference, subject):
+            if not (n := self._deep(family, reference)):
+                continue
+            ranks.add(max(map(len, shapes_in(family.at(n)))))
+            # One axis that is reduced and one that is not will do.
+            if family.is_reduced not in tried:
+                tried.add(family.is_reduced)
+                self._long_values(family, n, reference)
+        # An operator that is made for one rank need not refuse the others.
+        for setup in self._higher if len(ranks) > 1 else ():
+            self._takes(self._case(setup), reference, "more axes")
+
+    def _long_values(self, family: Family, top: int, reference: Reference | None) -> None:
+        """What a kernel carries from tile to tile, as a sum or a maximum, goes wrong only with some values."""
+        __tracebackhide__ = True
+        if not self._kinds or family.is_elementwise(reference):
+            return
+        emulator = family.case(2)._subject.emulator
+        why = f"`--cores {emulator.chip.cores}` and long rows" if emulator else "long rows"
+        shorter = family.accepted(min(top, family.with_elements(_PAST_16_BITS))) or top
+        for kind in self._kinds:
+            self._takes(family.case(top if kind is Kind.DROWNED else shorter, draw=Draw(kind)), reference, why)
 
     def _families(self, reference: Reference | None, subject: Subject) -> Iterator[Family]:
         for setup, size in self._growths:
@@ -128,8 +159,11 @@ class SizeCase(Series):
             first = first or moves
         return self._taken and blocks >= _MOST_CORES * emulator.chip.cores
 
-    def _deep(self, family: Family, reference: Reference | None) -> None:
-        """The first family gets a long sum of one sign, and the tile lengths that the tiling data shows."""
+    def _deep(self, family: Family, reference: Reference | None) -> int | None:
+        """The first family gets a long sum of one sign, and the tile lengths that the tiling data shows.
+
+        It returns the size that the kernel took.
+        """
         __tracebackhide__ = True
         emulator, is_first = family.case(2)._subject.emulator, not self._taken
         if emulator is None:
@@ -140,16 +174,15 @@ class SizeCase(Series):
         cores = f"`--cores {emulator.chip.cores}` and " if emulator else ""
         why = cores + why
         if n is None or (not is_first and family.is_flat(n)):
-            return
-        if is_first:
-            self._takes(family.case(n, draw=Draw(Kind.POSITIVE)), reference, why)
-        if not is_first or not self._taken:
-            self._takes(family.case(n), reference, why)
+            return None
+        draws = [Draw(Kind.POSITIVE), Draw()] if is_first else [Draw()]
+        is_taken = any(self._takes(family.case(n, draw=draw), reference, why) for draw in draws)
         if self._is_thorough and self._taken:
             # Tiles and chunks whose length is fixed in the kernel are mostly powers of two.
             power = 1 << max(min(n, n if is_first else family.with_elements(_PAST_TILES)).bit_length() - 1, 1)
             for size in filter(family.takes, dict.fromkeys([power, power + 1, *(_whole_tiles(family, n) * is_first)])):
                 self._takes(family.case(size), reference, f"{cores}a size at the end of a tile")
+        return n if is_taken else None
 
     def _keys(self, reference: Reference | None) -> None:
         __tracebackhide__ = True

@@ -9,17 +9,19 @@ from typing import Any
 
 import pytest
 
-from msopgen.diagnostics import Report
+from msopgen.diagnostics import MsopgenError, Report
 from msopgen.host import run_log
 from msopgen.host.errors import HostCode
 from msopgen.running.discovery import tests_by_operator
 from msopgen.running.kernels import Kernels
 from msopgen.testing.plugin import Selection
+from msopgen.testing.setups import combinations
 from msopgen.testing.untested import Record
 from msopgen.workspace.state import State
 
 _SHOWN_PER_FILE = 3
 _WHY_SKIPPED = "`-- -rs` says why cases were skipped; to test only some operators, name them with `-op`"
+_WRITE_TESTS = "write a test for each operator, or name those to test with `-op`"
 
 
 class Summary:
@@ -79,7 +81,8 @@ class Summary:
         report, place = Report(), self._kernels.project.tree.place("")
         if missing := [name for name in self._owed(compared) if name not in compared]:
             message = f"nothing was compared for {', '.join(missing)}: no test that ran its kernel has passed"
-            report.error(HostCode.NOTHING_COMPARED, message, place, _WHY_SKIPPED)
+            has_tests = all(tests_by_operator(self._kernels, missing).values())
+            report.error(HostCode.NOTHING_COMPARED, message, place, _WHY_SKIPPED if has_tests else _WRITE_TESTS)
         elif not compared:
             remedy = "`-- --collect-only` lists the cases, and `-- -rs` says why any were skipped"
             report.error(
@@ -88,13 +91,20 @@ class Summary:
         report.raise_if_failed()
 
     def _owed(self, compared: set[str]) -> Sequence[str]:
-        """The operators that were named; else, unless some cases were chosen, those that have tests."""
+        """The operators that were named; else, unless some cases were chosen, those that have tests or could have."""
         if self._selection.op_types or not self._is_whole:
             return self._selection.op_types
         planned = [name for name, *_ in self._record.of("operator")]
         others = [] if self._selection.names_files else self._kernels.op_types.values()
         tests = tests_by_operator(self._kernels, [name for name in others if name not in compared])
-        return list(dict.fromkeys([*planned, *(name for name, paths in tests.items() if paths)]))
+        return list(dict.fromkeys([*planned, *(name for name, paths in tests.items() if paths or self._can_run(name))]))
+
+    def _can_run(self, op_type: str) -> bool:
+        """Not if its signature cannot be read, or NumPy cannot hold its dtypes."""
+        try:
+            return bool(combinations(self._kernels.signature(op_type)))
+        except MsopgenError:
+            return False
 
     def _closing_lines(self) -> Iterator[str]:
         record = self._record

@@ -18,6 +18,7 @@ _BLOCK = 1 << 16
 # Cubes of the largest still fit in float32, and a few of float16's largest can be added.
 _LARGE, _HUGE, _LARGE_HALF = 3e4, 1e10, 4e3
 _TINY, _TINIEST, _TINY_HALF = 1e-12, 1e-30, 1e-4
+_HEAD, _HEAD_VALUE = 8, 2048
 _NAN_EVERY = 37  # rows and windows seldom get two, and in short rows every position gets one
 
 
@@ -32,6 +33,7 @@ class Kind(Enum):
     TINY = "tiny magnitudes"
     ABOVE = "values that are all far above zero"
     BELOW = "values that are all far below zero"
+    DROWNED = "a few large values and then many small ones, which a sum in 16 bits loses"
     TIES = "ties: halves, repeated values and equal operands"
     CONSTANTS = "the operator's constants and attributes as values, and their neighbours"
     ZEROS = "zeros of both signs"
@@ -65,6 +67,8 @@ def suits(kind: Kind, dtype: np.dtype[Any]) -> bool:
     """Whether the dtype has such values."""
     if dtype.kind in "iu":
         return kind in (*_OF_NUMBERS, Kind.INTEGER_LIMITS)
+    if kind is Kind.DROWNED:
+        return is_float(dtype) and dtype.itemsize == 2
     if is_float(dtype):
         return kind is not Kind.INTEGER_LIMITS and (kind is not Kind.HUGE or _is_wide(dtype))
     return kind in {"c": (*_OF_NUMBERS, Kind.TINY), "b": _OF_ALL}.get(dtype.kind, ())
@@ -78,6 +82,8 @@ def drawn(
     size = int(np.prod(shape))
     if kind in (Kind.ORDINARY, Kind.POSITIVE):
         flat = _mild(dtype, size, rng, kind is Kind.POSITIVE)
+    elif kind is Kind.DROWNED:
+        flat = _drowned(dtype, shape, rng)
     elif dtype.kind == "b":
         flat = np.full(size, kind is Kind.ABOVE)
     elif dtype.kind in "iu":
@@ -122,6 +128,16 @@ def _mild(dtype: np.dtype[Any], size: int, rng: np.random.Generator, positive: b
     if size >= _WITH_ZERO and dtype.kind in "fVc" and not positive:
         flat[1] = 0
     return flat
+
+
+def _drowned(dtype: np.dtype[Any], shape: Sequence[int], rng: np.random.Generator) -> Array:
+    """Along the longest axis. The small ones add up to twice what rounding excuses, and a 17th of them to nothing."""
+    array = _mild(dtype, int(np.prod(shape)), rng, positive=True).reshape(shape)
+    if (length := max(shape, default=0)) > _HEAD * _HEAD:
+        rows = np.moveaxis(array, int(np.argmax(shape)), -1)
+        rows *= dtype.type(16 * float(float_info(dtype).eps) * _HEAD * _HEAD_VALUE / length)
+        rows[..., :_HEAD] = _HEAD_VALUE
+    return array.reshape(-1)
 
 
 def _floats(draw: Draw, dtype: np.dtype[Any], size: int, rng: np.random.Generator, earlier: int) -> Array:

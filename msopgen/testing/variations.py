@@ -7,15 +7,31 @@ from collections.abc import Collection, Iterator, Sequence
 from math import isfinite
 from typing import Any
 
+from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator
-from msopgen.testing.setups import Setup, Standing, bounds_among, example
+from msopgen.model.rules import Name, walk
+from msopgen.testing.setups import Setup, Standing, attribute_values, bounds_among, example
 
 # A definition seldom states these ranges, since the name does.
 _AXIS = re.compile(r"axis|axes|(^|_)dims?($|_)|perm", re.I)
 _ENUMERATION = re.compile(r"mode|type|format|layout|reduction|approx|method", re.I)
 _EPSILON = re.compile(r"eps", re.I)
+# These are compared with the data or computed with it. Other integers may count axes, bits or steps.
+_OPERAND = re.compile(
+    r"(^|_)(limit|bound|min|max|lo|hi|low|high|lower|upper|cap|threshold|val|value|fill|const|constant|scalar|other"
+    r"|addend|bias|alpha|beta|multiplier|divisor|modulus)$",
+    re.I,
+)
 _MOST_INT = 2**31 - 1
 _ITEMS_VARIED = 4
+# Each is negative in every narrower integer, and the integers' own are not exact in a float of their width.
+_PAST_16_BITS = 2**15 + 2**7 + 1
+_WIDE = {
+    DType.FLOAT32: _PAST_16_BITS,
+    DType.FLOAT64: _PAST_16_BITS,
+    DType.INT32: 2**24 + _PAST_16_BITS,
+    DType.INT64: 2**53 + 2**31 + _PAST_16_BITS,
+}
 
 
 def other_attrs(op: Operator, setup: Setup, stated: Collection[str]) -> Iterator[Setup]:
@@ -50,6 +66,19 @@ def _one_at_a_time(op: Operator, setup: Setup, stated: Collection[str]) -> Itera
             if not (counts and (len(value) != len(usual[attr.name]) if attr.kind.is_list else value < 1)):
                 changed = {**setup.attrs, attr.name: value, **_other_bound(attr.name, value, usual)}
                 yield setup._replace(attrs=changed, standing=standing, varied=(attr.name,))
+
+
+def wide_attrs(op: Operator, dtypes: Sequence[DType], setup: Setup, stated: Collection[str]) -> Iterator[Setup]:
+    """Each integer attribute that is an operand, at a value that only the tensors' own width holds."""
+    if not (wide := min((_WIDE.get(dtype, 0) for dtype in dtypes if dtype is not DType.BOOL), default=0)):
+        return
+    sizes = {node.name for output in op.outputs for node in walk(op.rule_of(output).tree) if isinstance(node, Name)}
+    usual = attribute_values(op, setup)
+    for attr in op.attrs:
+        is_open = not (attr.allowed or attr.name in stated or attr.name in sizes or op.is_implied(attr))
+        if attr.kind is AttrKind.INT and is_open and _OPERAND.search(attr.name):
+            changed = {**setup.attrs, attr.name: wide, **_other_bound(attr.name, wide, usual)}
+            yield setup._replace(attrs=changed, standing=Standing.GUESS, varied=(attr.name,))
 
 
 def is_axis(name: str) -> bool:

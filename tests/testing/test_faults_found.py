@@ -26,6 +26,7 @@ OPERATORS = [
     operator("Narrow", [port("x")], [port("out", "int8")]),
     operator("Rows", [port("x", NUMBERS)], [port("out", NUMBERS, infer_shape=ROWS)], requires=["numel(x) > 0"]),
     operator("Scaled", [port("x", NUMBERS)], [port("out", NUMBERS)], [attr("alpha", "float", 0.1)]),
+    operator("Capped", [port("x", NUMBERS)], [port("out", NUMBERS)], [attr("limit", "int", 100)]),
     operator("Bounded", [port("x")], [port("out")], [attr("min", "float", 0.0), attr("max", "float", 6.0)]),
     operator("Between", [port("self"), port("low"), port("high")], [port("out")]),
     operator("Affine", [port("x")], [port("out")], [attr("scale", "float", 1.0), attr("shift", "float", 0.0)]),
@@ -97,6 +98,16 @@ def running_sum(x):
     return np.cumsum(x, -1, dtype=x.dtype)[..., -1]
 
 
+def tiled_sum(x, accumulator):
+    tiles = np.add.reduceat(F32(x), range(0, x.shape[-1], 1024), -1)
+    return running_sum(tiles.astype(accumulator))
+
+
+def log_sum_exp(x, seen=None):
+    top = np.nan_to_num(x[..., :seen].max(-1, keepdims=True), posinf=0, neginf=0)
+    return top[..., 0] + np.log(np.exp(x - top).sum(-1))
+
+
 def same(function):
     return function, function
 
@@ -132,6 +143,16 @@ WRONG = {
     "int32 overflows": ("signs", "Pair", "int32", lambda a: (np.int64(a.x) + a.y) // 2, lambda a: (a.x + a.y) // 2),
     "maximum starts at -1e4": ("signs", "Rows", "float32", lambda a: a.x.max(-1), lambda a: a.x.max(-1, initial=-1e4)),
     "accumulator in half": ("axes", "Rows", "float16", lambda a: a.x.sum(-1), lambda a: running_sum(a.x)),
+    "tiles added in half": ("axes", "Rows", "float16", lambda a: a.x.sum(-1), lambda a: tiled_sum(a.x, F16)),
+    "sum kept in half": (
+        "axes", "Rows", "float16", lambda a: a.x.mean(-1), lambda a: F32(F16(F32(a.x).sum(-1))) / a.x.shape[-1]
+    ),
+    "maximum of one tile": ("axes", "Rows", "float32", lambda a: log_sum_exp(a.x), lambda a: log_sum_exp(a.x, 256)),
+    "four axes at most": ("axes", "Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.ndim < 5)),
+    "attribute in 16 bits": (
+        "constants", "Capped", "int32", lambda a: a.x.clip(max=a.limit),
+        lambda a: a.x.clip(max=np.int64(a.limit).astype("i2")),
+    ),
     "16-bit index": ("tiles", "Map", "float32", lambda a: a.x, lambda a: a.x.flat[np.uint16(np.arange(a.x.size))]),
     "second tile of a broadcast": (
         "axes", "Pair", "float32", lambda a: a.x + a.y,
@@ -170,6 +191,9 @@ RIGHT = {
     "cancellation": ("Pair", "float32", lambda a: (a.x + a.y) * (a.x - a.y), lambda a: a.x * a.x - a.y * a.y),
     "rounded twice in half": ("Pair", "float16", lambda a: 0.7 * a.x + a.y, lambda a: F16(0.7) * a.x + a.y),
     "a running sum": ("Rows", "float32", lambda a: a.x.sum(-1), lambda a: running_sum(a.x)),
+    "tiles added in float32": ("Rows", "float16", lambda a: a.x.sum(-1), lambda a: tiled_sum(a.x, F32)),
+    "a running mean": ("Rows", "float16", lambda a: a.x.mean(-1), lambda a: running_sum(F32(a.x)) / a.x.shape[-1]),
+    "attribute in 32 bits": ("Capped", "int32", *same(lambda a: a.x.clip(max=np.int32(a.limit)))),
     "times the reciprocal": (
         "Scaled", "float32", lambda a: np.floor(a.x / a.alpha), lambda a: np.floor(a.x / F32(a.alpha))
     ),
@@ -240,6 +264,17 @@ def test_an_attribute_that_the_reference_does_not_read(verdicts):
     arguments = "Along", "float32", lambda a: a.x[::-1], lambda a: np.flip(a.x, a.axis)
     assert "the reference does not read `axis`" in verdicts(*arguments, only="axis=1")["2x3x4x6-axis=1"]
     assert verdicts(*arguments, only="axis=1", shapes=[(2, 3)])["2x3-axis=1"].startswith("Skipped")
+
+
+def test_sizes_stay_small_where_an_intermediate_is_quadratic(verdicts):
+    lengths = []
+
+    def rank(a):
+        lengths.append(a.x.shape[-1])
+        return (a.x[..., None] > a.x[..., None, :]).sum(-1)
+
+    assert verdicts("Map", "int32", rank, rank, only="tiles") == {}
+    assert 1000 < max(lengths) < 5000
 
 
 def forward(a):
