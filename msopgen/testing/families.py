@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _SAMPLE = 1024  # elements, in the first of two calls of the reference
 _REFERENCE_SECONDS = 4
 _NOTABLE_BYTES, _MOST_BYTES = 1 << 18, 1 << 24  # of a reference's intermediates that outgrow the ports
+_USUAL_BYTES = 512  # for each element of the ports
 _SPREAD = 8
 _MOST = 1 << 27
 
@@ -37,12 +38,13 @@ class Family:
         self._make, self._setup, self._size = make, setup, size
         self._model = make(setup)
         self._plans: dict[int, Tiling | None] = {}
+        self._is_by_formula = False
         self._first = size * max(_SAMPLE // max(elements(setup), 1), 1)
         (self._outputs, once), (self._doubled, twice) = (self._sample(self._first * k, reference) for k in (1, 2))
         # A reference with loops, or one that pairs every element with every other, cannot follow far.
         power = 2 if twice > max(3 * once, 0.005) else 1
         self.affordable = min(int(2 * self._first * (_REFERENCE_SECONDS / max(twice, 1e-6)) ** (1 / power)), _MOST)
-        if twice < _REFERENCE_SECONDS / 20:  # tracing slows a loop down
+        if self._is_by_formula or twice < _REFERENCE_SECONDS / 20:  # tracing slows a loop down
             self.affordable = min(self.affordable, self._within_memory(reference))
 
     @property
@@ -160,19 +162,19 @@ class Family:
         arguments = case._arguments()
         started = time.thread_time()
         expected = case._expected(reference, arguments)
-        seconds = time.thread_time() - started
+        seconds, self._is_by_formula = time.thread_time() - started, case._is_by_formula
         return [shape or () for shape in case._shapes(expected) or ()], seconds
 
     def _within_memory(self, reference: Reference | None) -> int:
-        """Intermediates that grow faster than the ports are work for the kernel too. Small samples' times hide them."""
+        """Intermediates that outgrow the ports are work for the kernel too. Small samples' times hide them."""
         n = 2 * self._first
         if (peak := self._peak(n, reference)) < _NOTABLE_BYTES:
             return _MOST
         ports = [elements(self.at(m)) + sum(map(prod, self._out_shapes(m))) for m in (self._first, n)]
         growth = peak / max(self._peak(self._first, reference), 1)
-        if growth < 1.3 * max(ports[1] / ports[0], 2):
+        if growth < 1.3 * max(ports[1] / ports[0], 2) and peak < _USUAL_BYTES * ports[1]:
             return _MOST
-        return max(int(n * (_MOST_BYTES / peak) ** (1 / max(round(log2(growth)), 2))), self._size)
+        return max(int(n * (_MOST_BYTES / peak) ** (1 / max(round(log2(growth)), 1))), self._size)
 
     def _peak(self, n: int, reference: Reference | None) -> int:
         """The bytes that the reference needs."""

@@ -1,6 +1,7 @@
 """Each way to accept a finding, and what the reports then say."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -130,9 +131,13 @@ def test_the_report_lists_what_was_accepted_and_with_v_the_notes(root):
 
 
 @pytest.mark.slow
-def test_bench_gives_its_counts_beside_an_error(root):
+def test_bench_gives_its_counts_beside_an_error(root, tmp_path):
     bench = ("bench", root, "--shape", "8", "--attr", "mode=1")
     run = run_cli(*bench, "--format", "json")
     assert (run.code, "error[misaligned]" in run.err, json.loads(run.out)[0]["cores"][0]["copies"]) == (1, True, 2)
     run = run_cli(*bench, "--allow", "misaligned")
     assert (run.code, "accepted" in run.err, "Unified Buffer" in run.out) == (0, True, True)
+    (test,) = (shutil.copytree(root, tmp_path / "project") / "tests").glob("test_*.py")
+    test.write_text(test.read_text().replace("shapes=", 'allow=["misaligned"], shapes='))
+    run = run_cli("bench", tmp_path / "project", *bench[2:])
+    assert (run.code, "accepted" in run.err) == (0, True), run.err

@@ -9,6 +9,15 @@ import pytest
 from tests.support.kernels import replace, write_reference
 from tests.support.projects import run_cli, snapshot
 
+INLINE = """
+import pytest
+from msopgen.testing import cases
+
+@pytest.mark.parametrize("case", cases(__file__, "Axpy", shapes=[(3, 5)], attrs=[{"alpha": 2}], dtypes="float32"))
+def test(case):
+    pass
+"""
+
 
 @pytest.mark.slow
 def test_the_kernel_beside_its_reference(axpy, tmp_path):
@@ -27,6 +36,8 @@ def test_the_kernel_beside_its_reference(axpy, tmp_path):
         f"{dtype}-7x9,7x9,absent" for dtype in ("float16", "float32")
     ]
     assert snapshot(root) == before
+    (root / "tests/test_axpy.py").write_text(INLINE)
+    assert run_cli("bench", root).out.startswith("Axpy float32-3x5-alpha=2 ")
 
 
 @pytest.mark.parametrize(

@@ -220,7 +220,8 @@ def test_what_was_not_tried_is_named(tmp_path):
     replace(root / "tests/test_copy.py", '"Copy")', '"Copy", shapes=[(2,)], dtypes=["float32"])')
     (root / "tests/test_idle.py").unlink()
     run = msopgen_test(root)
-    assert run.returncode == 0, run.stdout
+    assert (run.returncode, "nothing was compared for Idle:" in run.stdout) == (1, True), run.stdout
+    assert msopgen_test(root, "-op", "Copy").returncode == 0
     assert re.findall("Not tested: (.*)", run.stdout) == [
         "Copy with int32, for which no case ran",
         "Copy with resource, which NumPy cannot hold",

@@ -277,6 +277,15 @@ def test_sizes_stay_small_where_an_intermediate_is_quadratic(verdicts):
     assert 1000 < max(lengths) < 5000
 
 
+def test_a_sum_in_half_is_found_where_nothing_overflows(verdicts):
+    def total(a):
+        if a.x.max() != 2048 and a.x.shape[-1] > 4096:
+            raise ValueError
+        return a.x.sum(-1)
+
+    assert "many small ones" in verdicts("Rows", "float16", total, lambda a: tiled_sum(a.x, F16), only="axes")["axes"]
+
+
 def forward(a):
     return a.x * np.clip(a.alpha * a.y, 0, 6)
 
