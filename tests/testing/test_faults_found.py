@@ -279,7 +279,7 @@ def test_sizes_stay_small_where_an_intermediate_is_quadratic(verdicts):
 
 def test_a_sum_in_half_is_found_where_nothing_overflows(verdicts):
     def total(a):
-        if a.x.max() != 2048 and a.x.shape[-1] > 4096:
+        if a.x.max() > 2048:
             raise ValueError
         return a.x.sum(-1)
 
