@@ -25,7 +25,8 @@ LEVELS = {
     **dict.fromkeys(("==", "!=", "<", "<=", ">", ">=", "in"), _COMPARISON),
 }
 FORMULA_LEVELS = {**LEVELS, "|": 5, "^": 6, "&": 7, "<<": 8, ">>": 8, "@": 10, "~": _SIGN}
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_BASED = r"0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+"
+_NUMBER = rf"{_BASED}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _SIGNS = r"//|\*\*|<<|>>|\.\.\.|[=!<>]="
 _TOKEN = re.compile(rf"""#.*|{_NUMBER}|[A-Za-z_][A-Za-z0-9_]*|"[^"\\\n]*"|'[^'\\\n]*'|{_SIGNS}|\n|\S""")
 _HINTS = {"=": "compare with `==`", "&": "write `and`", "|": "write `or`", "!": "write `not`", "^": "write `**`"}
@@ -65,6 +66,16 @@ def parse_assignments(text: str) -> list[tuple[Node, Node]]:
             if parser.token not in ("\n", ";", ""):
                 raise parser.unexpected("write one assignment a line")
     return found
+
+
+def _number(token: str, offset: int) -> int | float:
+    is_based = re.fullmatch(_BASED, token)
+    number = int(token, 0) if is_based else int(token) if token.isdigit() and len(token) <= 20 else float(token)
+    if number >= (2**64 if is_based or token.isdigit() else math.inf):
+        raise ExprError(
+            "this number is too large", offset, "a whole number has at most 64 bits, and a float is below 1e308"
+        )
+    return number
 
 
 class _Parser:
@@ -203,9 +214,7 @@ class _Parser:
             return items[0] if enclosed else Call("list", items, offset=offset)
         if re.fullmatch(_NUMBER, token):
             self.position += 1
-            if len(token) > 18 if token.isdigit() else math.isinf(float(token)):
-                raise ExprError("this number is too large", offset, "use at most 18 digits")
-            return Literal(int(token) if token.isdigit() else float(token), offset)
+            return Literal(_number(token, offset), offset)
         if len(token) > 1 and token[0] in "\"'":
             self.position += 1
             return Literal(token[1:-1], offset)

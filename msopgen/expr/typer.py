@@ -74,6 +74,8 @@ def parse_part(name: str, text: str, scope: Scope) -> Part:
 
 def typed(node: Node, scope: Scope) -> Node:
     if isinstance(node, Literal):
+        if isinstance(node.value, int) and abs(node.value) >= 2**63:
+            raise ExprError("this number is too large", node.offset, "a size or an axis is below 2 ** 63")
         return node
     if isinstance(node, Name):
         return _name(node, scope)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -84,6 +85,7 @@ class _Builder:
         self.op = op
         self.targets: dict[str, Name] = {}  # the last assignment to each name
         self.uses: dict[Value, Use] = {}
+        self._within = ""  # the outermost function that is being expanded
         self._elements = Elements(op)
         self._add, self._map = self._elements.add, self._elements.map
         self._sizes = Sizes(op, self.value)
@@ -149,6 +151,9 @@ class _Builder:
             return self._indexed(node)
         if name in ("in", "value") or (name in ("len", "min", "max", "sum", "prod") and self._takes_list(node)):
             return self._single(self._sizes.tree(node))
+        match node:
+            case Call("float", (Literal(str(text)),)) if re.fullmatch(r"(?ai)[-+]?(inf|infinity|nan)", text):
+                return self._add(Constant(float(text), offset=offset))
         if name == "_squared":
             return self._elements.squared(self.value(node.args[0]), offset)
         if not node.by_name and name in (*OPERATORS, "if", "@"):
@@ -185,7 +190,9 @@ class _Builder:
         if name == "clip":
             value = self._elements.clip(offset, **args)
         elif lines := definition(name):
+            outer, self._within = self._within, self._within or node.function
             value = self._defined(lines, args, offset)
+            self._within = outer
         else:
             moved: Named = getattr(Moves(self.op, self._sizes, self._add, offset), name)(**args)
             return moved
@@ -324,7 +331,8 @@ class _Builder:
         is_one = isinstance(over.typed, Call) and over.typed.function == "list" and bool(over.typed.args)
         is_made = any(isinstance(node, Call) and node.function in _MAKE_LISTS for node in walk(over.typed))
         keeps = self._sizes.shaped(keep_dims, "flag")
-        return self._add(Reduce(REDUCTIONS[name], x, over, keeps, is_one or not is_made, offset=offset))
+        empty_is_all = is_one or not is_made
+        return self._add(Reduce(REDUCTIONS[name], x, over, keeps, empty_is_all, offset=offset, within=self._within))
 
     def _arange(self, offset: int, start: Node, stop: Node, step: Node) -> Value:
         start, stop = (Literal(0, offset), start) if stop == NONE else (start, stop)

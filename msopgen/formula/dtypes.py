@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from msopgen.expr.parser import ExprError
 from msopgen.formula.functions import FUNCTIONS, Function, Typing
-from msopgen.formula.narrow import narrowed_by
+from msopgen.formula.narrow import MODULAR, OVERFLOWING, narrowed_by, sources_of
 from msopgen.formula.nodes import (
     Attribute,
     Branch,
@@ -32,7 +32,7 @@ from msopgen.formula.nodes import (
     function_of,
     values_of,
 )
-from msopgen.model.dtypes import COMPLEX, DType
+from msopgen.model.dtypes import COMPLEX, UNSIGNED, DType
 from msopgen.model.operator import Operator
 
 MAX_VARIANTS = 64
@@ -49,6 +49,7 @@ _DOUBLE = (DType.FLOAT64, DType.COMPLEX128)
 _INEXACT = (*REALS, *COMPLEX)
 _HALVES = (DType.FLOAT16, DType.BFLOAT16)
 _NARROW_INTEGERS = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16, DType.UINT32)
+_WITHIN_UINT32 = {DType.BOOL, DType.UINT8, DType.UINT16, DType.UINT32}
 _ARITHMETIC = ("+", "-", "*", "**", "neg", "abs", "maximum", "minimum")
 # By the name of a Python type, an attribute's kind or a sort.
 _SCALARS = {"bool": DType.BOOL, "int": DType.INT64, "float": DType.FLOAT64, "str": DType.STRING, "string": DType.STRING}
@@ -68,6 +69,7 @@ class Variant:
         self.ports = ports = {port: COMPUTED_IN[dtype] for port, dtype in stored.items()}
         self.types: dict[Value, DType] = {}
         self.operands: dict[Value, tuple[DType, ...]] = {}  # what its arguments are converted to
+        self.signed: dict[Value, int] = {}  # of each comparison of uint64 with a signed tensor, which side that is
         self._op = op
         held = set(ports.values())
         single = held.isdisjoint(_DOUBLE) and not held.isdisjoint((DType.FLOAT32, DType.COMPLEX64))
@@ -81,6 +83,7 @@ class Variant:
         if powers := self._powers_for_floats(values, results):
             self._fractions |= powers
             self._type_all(values)
+        self._wrapped = self._wraps(values, results)
         for port, value in results:
             if (ports[port] is DType.STRING) != (self.types[value] is DType.STRING):
                 message = f"`{op.ports[port].name}` cannot hold this value: strings and numbers do not convert"
@@ -94,7 +97,11 @@ class Variant:
         return self.stored[target] if isinstance(target, int) else target
 
     def narrowing(self, value: Value) -> DType | None:
-        """The narrow dtype that a comparison rounds its number to, or that `<<` or `~` wraps around in."""
+        """The narrow dtype that a comparison rounds its number to, or that a step wraps around in."""
+        if function_of(value) in OVERFLOWING:
+            return DType.UINT32 if value in self._wrapped else None
+        if function_of(value) in ("<<", "~") and self._is_uint32(value):
+            return DType.UINT32
         dtypes = {self.dtype_of(source) for source in narrowed_by(value)}
         wanted = _HALVES if self.types[value] is DType.BOOL else _NARROW_INTEGERS
         return (
@@ -102,6 +109,22 @@ class Variant:
             if len(dtypes) == 1 and (dtype := dtypes.pop()) in wanted and self.operands[value][0] is COMPUTED_IN[dtype]
             else None
         )
+
+    def _is_uint32(self, value: Value) -> bool:
+        dtypes = set(map(self.dtype_of, narrowed_by(value))) if self.types[value] is DType.INT64 else set()
+        return DType.UINT32 in dtypes and dtypes <= _WITHIN_UINT32
+
+    def _wraps(self, values: list[Value], results: Sequence[Result]) -> set[Value]:
+        """The steps of uint32 arithmetic whose high bits would show: more of it, or a narrow output, drops them."""
+        steps = {value for value in values if function_of(value) in OVERFLOWING and self._is_uint32(value)}
+        read = {arg for value in values if not (value in steps and function_of(value) in MODULAR) for arg in value.args}
+        kept = {each for port, each in results if self.stored[port] is not DType.UINT32}
+        return steps & (read | kept)
+
+    def _is_unsigned(self, value: Value) -> bool:
+        ports, sources = self._op.ports, sources_of(value, computes=True)
+        dtypes = {dtype for each in sources for dtype in (ports[each].dtype_set if isinstance(each, int) else (each,))}
+        return bool(dtypes) and dtypes.issubset(UNSIGNED)
 
     def _type_all(self, values: list[Value]) -> None:
         self._from_integers: set[Value] = set()
@@ -220,6 +243,10 @@ class Variant:
             # A float attribute has 32 bits, and would never equal 0.1 in 64.
             is_float = any(isinstance(arg, Attribute) and self.types[arg] is DType.FLOAT64 for arg in value.args)
             dtype = DType.FLOAT32 if is_float else dtype
+        if typing is Typing.COMPARISON:
+            for side, (arg, other) in enumerate((value.args, value.args[::-1])):
+                if arg.varies and self.types[arg] in INTEGERS[:2] and self.types[other] is DType.UINT64:
+                    dtype, self.signed[value] = DType.UINT64, side
         exact = value in self._exact and dtype in INTEGERS
         if typing in (Typing.FLOAT, Typing.TEST) and dtype in (DType.BOOL, *INTEGERS) and not exact:
             dtype = self._float_for(value, value.args)
@@ -249,7 +276,8 @@ class Variant:
             )
         numbers = [arg.value for arg in args if isinstance(arg, Constant) and isinstance(arg.value, int)]
         if DType.UINT64 in tensors:
-            signed = any(arg in self._from_integers and self.types[arg] is not DType.UINT64 for arg in args)
+            others = [arg for arg in args if arg in self._from_integers and self.types[arg] is not DType.UINT64]
+            signed = not all(map(self._is_unsigned, others))
             return DType.FLOAT64 if signed or min(numbers, default=0) < 0 else DType.UINT64
         if DType.UINT64 in kinds:
             return DType.FLOAT64
@@ -279,6 +307,11 @@ class Variant:
         return f"remove {self.types[sources[0]].value} from the dtypes of `{self._op.ports[sources[0].port].name}`"
 
 
+def holds_if_negative(comparison: Value, side: int) -> bool:
+    """Its result where that side is negative, and the other is unsigned."""
+    return function_of(comparison) in ("!=", *(("<", "<="), (">", ">="))[side])
+
+
 def _is_power(value: Value) -> bool:
     return function_of(value) == "**" and not value.varies
 
@@ -293,15 +326,31 @@ def used_ports(op: Operator, results: Sequence[Result]) -> dict[int, Value]:
     return dict(sorted((cast | dict(results) | read).items()))
 
 
-def _apart(results: Sequence[Result], ports: Iterable[int]) -> dict[int, set[DType]]:
+def _apart(op: Operator, results: Sequence[Result], ports: Iterable[int]) -> dict[int, set[DType]]:
     apart: dict[int, set[DType]] = {port: set() for port in ports}
     for value in values_of(result.value for result in results):
         if isinstance(value, Cast) and isinstance(value.to, int):
             apart[value.to].update(COMPUTED_IN)
-        for source in narrowed_by(value):
-            if isinstance(source, int):
-                apart[source].update(_NARROW_INTEGERS if function_of(value) in ("<<", "~") else _HALVES)
+        sources = narrowed_by(value)
+        read = [source for source in sources if isinstance(source, int)]
+        if function_of(value) not in OVERFLOWING:
+            for port in read:
+                apart[port].update(_NARROW_INTEGERS if function_of(value) in ("<<", "~") else _HALVES)
+        elif DType.UINT32 in sources or any(DType.UINT32 in op.ports[port].dtype_set for port in read):
+            for port in read:
+                apart[port].update([DType.UINT32] if len(read) == len(sources) and _alike(op, read) else _WITHIN_UINT32)
+            for port, _ in results:
+                apart[port].add(DType.UINT32)
     return apart
+
+
+def _alike(op: Operator, ports: Sequence[int]) -> bool:
+    """Whether they always have one dtype."""
+    return any(
+        set(ports) <= set(group.ports)
+        and all(len({row[group.ports.index(port)] for port in ports}) == 1 for row in group.rows)
+        for group in op.groups
+    )
 
 
 def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
@@ -314,7 +363,7 @@ def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
                 raise ExprError(
                     f"`{name}` may be {dtype.value}, which a formula cannot compute with", value.offset, help
                 )
-    apart = _apart(results, used)
+    apart = _apart(op, results, used)
     tables = [
         dict.fromkeys(
             tuple(

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from msopgen.expr.text import unparse
 from msopgen.formula import Formula
-from msopgen.formula.dtypes import INTEGERS, Variant
+from msopgen.formula.dtypes import INTEGERS, Variant, holds_if_negative
+from msopgen.formula.functions import FUNCTIONS
 from msopgen.formula.names import word_for
+from msopgen.formula.narrow import OVERFLOWING
 from msopgen.formula.nodes import (
     Branch,
     Cast,
@@ -84,12 +86,28 @@ class _Lowering:
             stored = self._types(value, (variant.dtype_of(value.to) for variant in self._variants))
             return self._graph.add(with_args(value, operands, types=types, stored=stored))
         narrow = [variant.narrowing(value) for variant in self._variants]
-        if function_of(value) in ("<<", "~"):
+        if function_of(value) in ("<<", "~", *OVERFLOWING):
             return self._narrow(self._graph.add(with_args(value, operands, types=types)), narrow)
         operands = [
             new if old.varies else self._narrow(new, narrow) for old, new in zip(value.args, operands, strict=True)
         ]
-        return self._graph.add(with_args(value, operands, types=types))
+        lowered: Value = self._graph.add(with_args(value, operands, types=types))
+        for side in sorted({variant.signed[value] for variant in self._variants if value in variant.signed}):
+            lowered = self._with_sign(lowered, value, side, args[side])
+        return lowered
+
+    def _with_sign(self, unsigned: Value, comparison: Value, side: int, arg: Value) -> Value:
+        """Corrects a comparison in uint64 where that side is negative. In the other variants, it never is."""
+
+        def call(name: str, *args: Value) -> Value:
+            return self._graph.add(Map(FUNCTIONS[name], args, offset=comparison.offset, types=unsigned.types))
+
+        pairs = zip(self._variants, arg.types, strict=True)
+        types = tuple(own if variant.signed.get(comparison) == side else DType.UINT64 for variant, own in pairs)
+        sides = self._as(arg, types), self._graph.add(Constant(0, types=types))
+        if holds_if_negative(comparison, side):
+            return call("or", call("<", *sides), unsigned)
+        return call("and", call(">=", *sides), unsigned)
 
     def _narrow(self, value: Value, dtypes: Sequence[DType | None]) -> Value:
         if not any(dtypes):

@@ -21,27 +21,39 @@ from msopgen.formula.nodes import (
 )
 from msopgen.model.dtypes import DType
 
+# Integers of 8 and 16 bits are widened for these, as in C. uint32 wraps around, as in both C and NumPy.
+MODULAR = ("+", "-", "*", "neg", "square")
+OVERFLOWING = (*MODULAR, "**")
+
 
 def narrowed_by(value: Value) -> set[DType | int]:
     """The dtypes and ports that decide the width of a step, if it has to be narrow.
 
-    A number is rounded before it is compared with stored elements, and `<<` and `~` wrap around.
+    A number is rounded before it is compared with stored elements, and `<<`, `~` and arithmetic wrap around.
     """
     if not (isinstance(value, Map) and value.varies):
         return set()
     if value.function.name in ("<<", "~"):
-        return _sources(value, computes=True)
+        return sources_of(value, computes=True)
+    if value.function.name in OVERFLOWING:
+        return sources_of(value, computes=True, fits=range(2**32))
     numbers = [arg for arg in value.args if not arg.varies and not _is_exact(arg)]
     if value.function.typing is Typing.COMPARISON and numbers:
-        return _sources(next(arg for arg in value.args if arg.varies), computes=False)
+        return sources_of(next(arg for arg in value.args if arg.varies), computes=False)
     return set()
 
 
-def _sources(root: Value, computes: bool) -> set[DType | int]:
-    """Nothing, unless each step from them only moves or chooses elements, or with `computes` keeps their type."""
+def sources_of(root: Value, computes: bool, fits: range | None = None) -> set[DType | int]:
+    """Nothing, unless each step from them only moves or chooses elements, or with `computes` keeps their type.
+
+    A step with a whole number outside `fits` keeps no type.
+    """
 
     def inner(value: Value) -> list[Value]:
         name = value.function.name if isinstance(value, Map | Reduce) else ""
+        numbers = (arg.value for arg in value.args if isinstance(arg, Constant))
+        if fits and any(type(number) is int and number not in fits for number in numbers):
+            return []
         if isinstance(value, Branch) or name == "where":
             args = value.args[1:]
         elif isinstance(value, Load | Gather):

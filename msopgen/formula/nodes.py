@@ -207,6 +207,7 @@ class Reduce(_Value):
     axes: Shaped
     keep_dims: Shaped
     empty_is_all: bool = True  # and otherwise no axes reduce nothing
+    within: str = field(default="", kw_only=True)  # the function that the formula calls, if this is a step of it
 
 
 @dataclass(eq=False, repr=False)

@@ -11,8 +11,9 @@ import numpy as np
 from msopgen.expr.bodies import decimal
 from msopgen.expr.evaluate import Evaluation
 from msopgen.formula import formula_of
-from msopgen.formula.dtypes import COMPUTED_IN, INTEGERS
+from msopgen.formula.dtypes import COMPUTED_IN, INTEGERS, holds_if_negative
 from msopgen.formula.functions import Function
+from msopgen.formula.narrow import OVERFLOWING
 from msopgen.formula.nodes import (
     Attribute,
     Branch,
@@ -161,7 +162,8 @@ class Plain:
                 dtype = self.variant.types[step]
                 return np.concatenate([self._as(part, dtype, step) for part in parts], self._known(step.axis))
             case Map() | Reduce() | Scan() | Scatter() | Contract():
-                return self._computed(step, self._operands(step, args))
+                value, side = self._computed(step, self._operands(step, args)), self.variant.signed.get(step)
+                return value if side is None else np.where(args[side] < 0, holds_if_negative(step, side), value)
             case _:
                 assert_never(step)
 
@@ -197,7 +199,7 @@ class Plain:
                 if is_whole and not -(2**63) <= _EXACT[function.name](*map(int, args)) < 2**63:
                     raise ValueError("a whole number overflows 64 bits, or has a negative exponent")
                 value = np.asarray(_apply(function, args))
-                narrow = self.variant.narrowing(step) if function.name in ("<<", "~") else None
+                narrow = self.variant.narrowing(step) if function.name in ("<<", "~", *OVERFLOWING) else None
                 return value.astype(narrow.value) if narrow else value
             case Reduce():
                 return self._reduced(step.function.name, step, args[0])

@@ -108,7 +108,7 @@ class ScalarCode:
         """The first arguments of `Reduce`."""
         axes, keep_dims = (self._shaped(part.typed) for part in (reduction.axes, reduction.keep_dims))
         label = "/*keep_dims=*/" if keep_dims in ("true", "false") else ""
-        return [cpp.string(self.program.text(reduction, 60)), axes, label + keep_dims]
+        return [cpp.string(reduction.within or self.program.text(reduction, 60)), axes, label + keep_dims]
 
     def _spelled(self, value: Value) -> tuple[str, int]:
         match value:

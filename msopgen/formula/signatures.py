@@ -41,6 +41,7 @@ _DEFINED = {
     "silu": ("x", "x * sigmoid(x)"),
     "gelu": ("x, approximate='none'", "0.5 * x * (1 + erf(x * 0.7071067811865476))"),
     "_gelu_tanh": ("x", "x * sigmoid(1.5957691216057308 * (x + 0.044715 * x ** 3))"),
+    "_torch_sign": ("x", "where(x != x, 0, sign(x))"),
     "softplus": ("x", "maximum(x, 0) + log1p(exp(-abs(x)))"),
     "softmax": ("x, axis=-1", "e = exp(x - amax(x, axis, true)); y = e / sum(e, axis, true)"),
     "log_softmax": ("x, axis=-1", "d = x - amax(x, axis, true); y = d - log(sum(exp(d), axis, true))"),
@@ -129,7 +130,7 @@ def bound(call: Call) -> Bound | None:
         if (form := args.pop("approximate")) not in (Literal("none"), Literal("tanh")):
             raise ExprError("`approximate` is 'none' or 'tanh'", form.offset, "write one of the two here")
         name = "_gelu_tanh" if form == Literal("tanh") else name
-    return Bound(name, args, call.offset)
+    return Bound("_torch_sign" if is_torch and name == "sign" else name, args, call.offset)
 
 
 def _arguments(call: Call, parameters: str) -> dict[str, Node]:

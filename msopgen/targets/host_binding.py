@@ -87,7 +87,9 @@ def _output(op: Operator, output: _Output, number: int) -> list[str]:
     tensor, rule = output.tensor, output.rule
     overwritten = _input_index(op, op.input(tensor.name))
     flags = (_flag(tensor.rule), _flag(rule.bounded))
-    return [*_port(tensor), str(overwritten), *flags, _text(rule.text), f"OutputShape{number}"]
+    # A long rule that was derived is in terms that the user never wrote.
+    text = "that of its formula" if op.compute and rule.derived and len(rule.text) > 40 else rule.text
+    return [*_port(tensor), str(overwritten), *flags, _text(text), f"OutputShape{number}"]
 
 
 def _group(op: Operator, group: Group) -> list[str]:

@@ -25,6 +25,27 @@ def define(name, compute, inputs="x", outputs="y", dtypes="float32", attrs=(), *
     return operator(name, list(ports(inputs)), list(ports(outputs)), attrs, compute=compute, **keys)
 
 
+WHOLE = define(
+    "Whole",
+    "order = (a > b) + 2 * (a == b) + 4 * (b >= a) + 8 * (b != a) + 16 * (b < 9223372036854775808)\n"
+    "hashed = (u * 0x9E3779B1 + small) >> 0b10000\nrest = (u - 5) % 7\nlong = -u\npacked = u * 2 ** 32 + 1\n"
+    "total = a + u + 18446744073709551615",
+    "a:uint64 b:int64 u:uint32 small:uint8",
+    "order:uint8 hashed:uint32 rest:uint32 long:int64 packed:int64 total:uint64",
+)
+
+
+def check_whole(run):
+    pairs = [(2**53 + 1, 2**53), (2**63, 2**63 - 1), (2**64 - 1, -1), (2**62 + 1, 2**62 + 1), (0, -(2**63)), (1, 2)]
+    a, b = np.array([a for a, _ in pairs], "uint64"), np.array([b for _, b in pairs], "int64")
+    u, small = np.uint32([0, 2, 123456789, 2**31, 2**32 - 1, 7]), np.uint8([0, 1, 255, 3, 200, 9])
+    order = [(a > b) + 2 * (a == b) + 4 * (b >= a) + 8 * (b != a) + 16 for a, b in pairs]
+    hashed, total = (u * np.uint32(0x9E3779B1) + small) >> 16, a + u - np.uint64(1)
+    wanted = order, hashed, (u - 5) % 7, -u, u.astype("int64") * 2**32 + 1, total
+    for got, want in zip(run(a, b, u, small), wanted, strict=True):
+        assert_close(got, want)
+
+
 def read(folder, definition):
     return helpers.only(helpers.read(folder, "op.json", definition))
 

@@ -12,7 +12,7 @@ import pytest
 from msopgen.diagnostics import MsopgenError
 from msopgen.targets.formula.ascendc_hooks import Hooks
 from tests.formula.random_formulas import check, random_operator
-from tests.formula.support import Loader, assert_close, define, read
+from tests.formula.support import WHOLE, Loader, assert_close, check_whole, define, read
 from tests.support.kernels import attr
 
 pytestmark = pytest.mark.slow
@@ -60,6 +60,7 @@ DEFINITIONS = [
     define("Along", "y = take_along_axis(x, ids, axis)\nz = scatter_add(x, ids, y + 1, axis)", "x ids:int32", "y z",
            "float32 int64", AXIS),
     define("Longs", LONGS, "a b", "total larger flags:uint8 summed most product", "int64 uint64 uint16 uint32"),
+    WHOLE,
     define("Product", "y = relu(a @ b + 1)", "a b"),
     define("Turn", "y = m[::-1]\nm = m + 1\nv = v[::-1]", "m v", "m v y"),
     define("Edge", "y = concatenate([x, x[..., :1]], -1)"),
@@ -169,11 +170,15 @@ def test_take(operators, chip):
             ids = np.asarray(rng.integers(-shape[axis], shape[axis], taken))
             assert_close(operators(chip).takes(x, ids, axis=axis), 2 * x.take(ids, axis), label=f"{shape} {axis}")
     for wrong in (6, -7, 2**32, -(2**63)):
-        with pytest.raises(MsopgenError, match="Trap") as failure:
+        with pytest.raises(MsopgenError, match="an index is out of range") as failure:
             operators(chip).takes(x, np.array([0, wrong]), axis=0)
         assert "overrun" not in str(failure.value)
-        with pytest.raises(MsopgenError, match="Trap"):
+        with pytest.raises(MsopgenError, match="an index is out of range"):
             operators(chip).takes(x.T.copy(), np.array([0, 5, -6] * 99 + [wrong]), axis=1)
+
+
+def test_uint32_wraps_around_and_64_bits_compare_exactly(operators):
+    check_whole(operators("ascend910b").whole)
 
 
 def test_a_gather_within_rows_copies_them_whole(operators):
@@ -198,7 +203,7 @@ def test_take_along_an_axis_and_scatter(operators, chip, dtype):
             places[axis] = ids
             np.add.at(z, tuple(places), y + 1)
             compare(operators(chip).along(x, ids, axis=axis), (y, z), f"{shape} {axis}")
-    with pytest.raises(MsopgenError, match="Trap"):
+    with pytest.raises(MsopgenError, match="an index is out of range"):
         operators(chip).along(x, np.full((3, 1), -1, "int32"), axis=1)
 
 

@@ -7,7 +7,7 @@ import pytest
 from msopgen.diagnostics import MsopgenError
 from msopgen.formula.reference import evaluate
 from msopgen.model.dtypes import DType
-from tests.formula.support import Loader, assert_close, define, read
+from tests.formula.support import WHOLE, Loader, assert_close, check_whole, define, read
 from tests.support.kernels import attr, port
 
 AXIS = [attr("axis", "int", 0)]
@@ -25,6 +25,12 @@ DEFINITIONS = {
             [attr("n", "int", 3), attr("scale", "float", 0.7), attr("fill", "float", -9999)],
         ),
         define("Bits", "l = a << b >> 4\nr = a >> b\nn = ~a // 2", "a b", "l r n", "int8 uint8 int32 uint32 uint64"),
+        WHOLE,
+        define("Swapped", "y = a @ swapaxes(b, -1, -2)", "a b"),
+        define("Rounded", "q = x * 10\nr = x * 10 - astype(q, q)", "x", "q:int8 r"),
+        define("Hash", "y = (a * a + 3) // 2\nz = a * a + a", "a", "y z", "uint8 uint32 int64 float32"),
+        define("Order", "y = a <= b", "b a:uint64", "y:bool", "int8 int64 uint64 float32"),
+        define("Spelled", "y = maximum(x, float('-inf'))\ns = torch.sign(x)\nl = logsumexp(x, 0)", "x", "y s l"),
         define(
             "Indexed",
             "t = take(x, ids, axis)\nx = scatter_add(x, along, src, axis)",
@@ -117,6 +123,33 @@ def test_bits_keep_to_their_dtype(call, dtype):
     ]
 
 
+def test_uint32_wraps_around_and_64_bits_compare_exactly(call):
+    check_whole(lambda *inputs: call("Whole", list(inputs)))
+    for dtype, computed in [("uint8", "int32"), ("uint32", "uint32"), ("int64", "int64")]:
+        a = np.array([3, 200, 2**31 + 12345]).astype(dtype)
+        y, z = call("Hash", [a])
+        assert_close(y, (a.astype(computed) ** 2 + 3) // 2)
+        assert_close(z, a * a + a)
+
+
+def test_a_sign_is_heeded_only_in_the_dtypes_that_have_one(call):
+    for dtype in ("int8", "int64", "uint64", "float32"):
+        a, b = np.uint64([5, 5, 5]), np.array([-1, 4, 5]).astype(dtype)
+        assert call("Order", [b, a])[0].tolist() == [dtype == "uint64", False, True]
+
+
+def test_astype_gives_what_an_output_stores(call):
+    assert [each.tolist() for each in call("Rounded", [np.float32([0.25, -1.25])])] == [[2, -12], [0.5, -0.5]]
+
+
+def test_pytorch_s_spellings(call):
+    y, s, _ = call("Spelled", [np.float32([np.nan, -3, -np.inf])])
+    assert_close(y, [np.nan, -3, -np.inf])
+    assert list(s) == [0, -1, -1]
+    with refusal("(logsumexp|a reduction) has no elements"):
+        call("Spelled", [np.zeros((0, 2), "f")])
+
+
 def test_gathers_and_scatters_on_any_shapes(call):
     torch, rng = pytest.importorskip("torch"), np.random.default_rng(0)
     for shape in [(5,), (3, 2500), (2500, 3), (4, 0, 3), (6, 7, 8)]:
@@ -166,6 +199,12 @@ def test_products_of_any_shapes(call, dtype):
     assert_close(call("Product", [a, b, a[..., 0]])[0], a @ b + a[..., :1])
     with refusal("inner sizes|mismatch"):
         call("Product", [a, a])
+
+
+@pytest.mark.slow
+def test_a_derived_rule_is_not_quoted_at_length(kernels):
+    with refusal("that of its formula, but the inner sizes"):
+        kernels("aicpu")["Swapped"](np.ones((3, 4), "f"), np.ones((3, 1), "f"))
 
 
 def test_a_dynamic_port_is_joined(call):

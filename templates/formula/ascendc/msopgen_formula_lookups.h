@@ -9,6 +9,14 @@ namespace msopgen {
 namespace formula {
 
 // An index out of range stops the core before it touches any memory, which fails the call.
+__aicore__ inline void FailOnIndex() {
+#ifdef MSOPGEN_TRAP_BECAUSE  // only the emulator can give a reason without slowing the kernel
+  MSOPGEN_TRAP_BECAUSE("an index is out of range for its axis, in a gather or a scatter of the formula");
+#else
+  AscendC::Trap();
+#endif
+}
+
 __aicore__ inline int64_t Walk::LookUp(const Access& access, const Odometer& loop) const {
   if (access.lookup == 0 || access.picks) return 0;
   const Lookup& ids = lookups_[access.lookup - 1];
@@ -21,7 +29,7 @@ __aicore__ inline int64_t Walk::LookUp(const Access& access, const Odometer& loo
   if (id < 0 && ids.negatives == kCountFromEnd) id += ids.size;
   if (id < 0 && ids.negatives == kAreLarge) id += int64_t{1} << 8 * ids.element_bytes;
   if (id >= 0 && id < ids.size) return id * ids.stride;
-  AscendC::Trap();
+  FailOnIndex();
   return 0;
 }
 
@@ -44,7 +52,7 @@ __aicore__ inline void Tile::CheckIndices([[maybe_unused]] const Access& access)
     Abs(sizes, sizes, lanes);
     AscendC::ReduceMax(core.At(pass.spare_at), sizes, spare, static_cast<int32_t>(lanes.n));
     Order<HardEvent::V_S>();
-    if (core.At(pass.spare_at).GetValue(0) > static_cast<float>(ids.size)) AscendC::Trap();
+    if (core.At(pass.spare_at).GetValue(0) > static_cast<float>(ids.size)) FailOnIndex();
     AscendC::PipeBarrier<PIPE_ALL>();
   }
 #endif

@@ -62,7 +62,7 @@ __attribute__((cold)) void FailAssertion(Site site, bool stops, const char* cond
                                          const Operand* arguments, uint32_t count) {
   std::string detail = Expand(format, arguments, count);
   while (!detail.empty() && detail.back() == '\n') detail.pop_back();
-  if (!*condition) Stop(Check::kAssertion, site, "the kernel calls Trap");
+  if (!*condition) Stop(Check::kAssertion, site, "%s", detail.empty() ? "the kernel calls Trap" : detail.c_str());
   if (stops)
     Stop(Check::kAssertion, site, "the assertion `%s` fails%s%s", condition, detail.empty() ? "" : ": ",
          detail.c_str());

@@ -76,6 +76,9 @@ using AscendC::PRINTF;
 // Where a generated skeleton leaves the arithmetic to its user.
 #define MSOPGEN_NOT_IMPLEMENTED(...) ::AscendC::emu::Unwritten()
 
+// Trap, with a reason to report.
+#define MSOPGEN_TRAP_BECAUSE(reason) ::AscendC::emu::Failed(true, "", reason)
+
 #undef assert
 #define assert(condition, ...) ((condition) ? void() : ::AscendC::emu::Failed(true, #condition, ##__VA_ARGS__))
 #define ascendc_assert(condition, ...) assert(condition, ##__VA_ARGS__)
