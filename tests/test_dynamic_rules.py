@@ -68,7 +68,7 @@ def test_the_fake_function(root):
             assert (outputs[0].shape, [tensor.shape for tensor in outputs[1]]) == (whole, each)
 
 
-@pytest.mark.parametrize("text", ["concat(x)", "concat(x, x)", "concat(x[1:], 0)", "concat(0)"])
+@pytest.mark.parametrize("text", ["concat(x)", "concat(x, x)", "concat(x[0], 0)", "concat(0)"])
 def test_concat_takes_inputs_and_an_axis(text):
     with pytest.raises(ExprError):
         parse_rule(text, scope("x"))
