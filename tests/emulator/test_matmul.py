@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 _STRUCTS = (STANDIN / "ascendc/kernel_tiling/library_structs.h").read_text()
 FIELDS = re.findall(r"F\(int32_t, (\w+)\)", _STRUCTS.partition("define MSOPGEN_CUBE_FIELDS")[2])
-ALL, TILES, PACKED, ASYNC, TWICE, LOCAL, LOCAL_ASYNC = range(7)
+ALL, TILES, PACKED, ASYNC, TWICE, LOCAL, LOCAL_ASYNC, LOCAL_AWAITED = range(8)
 CORES = {"vector": {}, "cube": {"cubes": 1, "vectors": 0}}
 # A and B, the bias, C, and the transpositions that the kernel's types allow.
 KERNELS = {
@@ -75,7 +75,8 @@ ORDERS = [
 
 @pytest.mark.parametrize(("stated", "order"), ORDERS)
 @pytest.mark.parametrize(
-    ("kernel", "way", "unit"), [("half", PACKED, 1), ("local", LOCAL, 8), ("local", LOCAL_ASYNC, 8)]
+    ("kernel", "way", "unit"),
+    [("half", PACKED, 1), ("local", LOCAL, 8), ("local", LOCAL_ASYNC, 8), ("local", LOCAL_AWAITED, 8)],
 )
 def test_tiles_come_in_order_at_their_own_width(rng, stated, order, kernel, way, unit):
     a, b = draw(rng, (37, 20), (20, 75))
@@ -162,6 +163,21 @@ def test_batches(rng, layout, of_b, rounds, core):
         layout, a.transpose(order), b.transpose(order), np.zeros(expected.shape, np.float32), p, bias, **CORES[core]
     )
     assert_array_equal(got, expected)
+
+
+def test_the_kernel_restates_the_whole_shape_and_drops_the_bias(rng):
+    (a, b), expected = draw(rng, (30, 50), (50, 70)), np.full((30, 70), -1, np.float32)
+    expected[:9, :21] = product(a[:9, :17], b[:17, :21])
+    p = [*tiling(9, 21, 17, isBias=1), 30, 70, 50]
+    assert_array_equal(run("changed_settings", a, b, np.full_like(expected, -1), p, np.ones(21, np.float32)), expected)
+
+
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_batches_that_are_waited_for(rng, rounds):
+    a, b = draw(rng, (2 * rounds, 11, 19), (2 * rounds, 19, 24))
+    expected = product(a, b)
+    p = [*tiling(11, 24, 19, BatchNum=2), rounds]
+    assert_array_equal(run("awaited_batches", a, b, np.zeros_like(expected), p, workspace=expected.nbytes), expected)
 
 
 FAULTS = {

@@ -83,7 +83,8 @@ def test_transposes(kind, rng):
         7: (joined, joined.T),
     }.get(kind, (strips(x), joined))
     sizes = [16, *joined.shape, 0] if kind == 7 else [1, *x.shape]
-    assert np.array_equal(call("Transpose", np.resize(source, 4096), p=[kind, *sizes])[: x.size], expected.ravel())
+    for name in ("Transpose", "ConfusionTranspose"):
+        assert np.array_equal(call(name, np.resize(source, 4096), p=[kind, *sizes])[: x.size], expected.ravel())
 
 
 def test_formats_are_converted(rng):

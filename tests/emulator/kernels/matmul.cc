@@ -45,7 +45,9 @@ void Product(GM_ADDR x, GM_ADDR y, GM_ADDR out, GM_ADDR workspace, const int64_t
     mm.SetWorkspace(Gm<Result>(workspace));
     for (int i = 0; q[0] == 5 ? mm.Iterate() : mm.template Iterate<false>(); ++i) {
       DataCopy(tile, c[i * size], size);
-      if (q[0] == 5) mm.GetTensorC(tile, 0, true); else mm.template GetTensorC<false>(tile, 0, true);
+      if (q[0] == 5) mm.GetTensorC(tile, 0, true);
+      if (q[0] == 6) mm.template GetTensorC<false>(tile, 0, true);
+      if (q[0] == 7) PipeBarrier<PIPE_ALL>(), mm.AsyncGetTensorC(tile), mm.WaitGetTensorC();
       PipeBarrier<PIPE_ALL>(), DataCopy(c[i * size], tile, size), PipeBarrier<PIPE_ALL>();
     }
   }
@@ -92,6 +94,31 @@ void Batches(GM_ADDR x, GM_ADDR y, GM_ADDR out, const int64_t* p) {
 KERNEL(NORMAL) { Batches<LayoutMode::NORMAL, LayoutMode::NORMAL>(x, y, out, p); }
 KERNEL(BSNGD) { Batches<LayoutMode::BSNGD, LayoutMode::BNGS1S2>(x, y, out, p); }
 KERNEL(SBNGD) { Batches<LayoutMode::SBNGD, LayoutMode::SBNGD>(x, y, out, p); }
+
+// q: the whole matrices' M, N and K, which the tiling does not know.
+KERNEL(changed_settings) {
+  Matmul<InGm<half>, InGm<half>, InGm<float>> mm;
+  OPEN(mm);
+  mm.SetBias(Gm<float>(y)), mm.DisableBias(), mm.SetOrgShape(q[0], q[1], q[2]);
+  mm.SetTensorA(Gm<half>(x)), mm.SetTensorB(Gm<half>(y + 8192)), mm.IterateAll(Gm<float>(out));
+}
+
+// Two batches a round, by way of the workspace. q: the rounds.
+KERNEL(awaited_batches) {
+  using Half = InGm<half, ND, false, LayoutMode::NORMAL>;
+  Matmul<Half, Half, InGm<float, ND, false, LayoutMode::NORMAL>> mm;
+  OPEN(mm);
+  const int size = 2 * t.M * t.N;
+  const LocalTensor<float> staged(TPosition::VECIN, 0, size);
+  mm.SetTensorA(Gm<half>(x)), mm.SetTensorB(Gm<half>(y + 8192)), mm.SetWorkspace(Gm<float>(workspace));
+  if (q[0] == 1) mm.IterateBatch<false, true>(Gm<float>(workspace), 2, 2, false), mm.WaitIterateBatch();
+  if (q[0] > 1) mm.IterateNBatch<false>(q[0], 2, 2, false);
+  for (int i = 0; i < q[0]; ++i) {
+    const GlobalTensor<float> results = q[0] == 1 ? Gm<float>(workspace) : mm.GetBatchTensorC<false>(2, 2);
+    PipeBarrier<PIPE_ALL>(), DataCopy(staged, results, size);
+    PipeBarrier<PIPE_ALL>(), DataCopy(Gm<float>(out)[i * size], staged, size);
+  }
+}
 
 KERNEL(constant) {
   using Half = InGm<half>;

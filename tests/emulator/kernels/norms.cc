@@ -33,6 +33,7 @@ CALL(Pad, float, float, Pad(dst, a, PadParams(p[2], p[3], 9), Padding{4, U(0), U
 CALL(UnPad, float, float, UnPad(dst, a, UnPadParams(0, 3), Padding{8, 16, 16}))
 CALL(DropOut, float, float, DropOut(dst, a, b.ReinterpretCast<uint8_t>(), 0.8f, {4, 32, U(0)}))
 CALL(Transpose, half, half, Transpose(dst, a, TransposeType(p[0]), Sizes{U(1), U(2), U(3), U(4)}))
+CALL(ConfusionTranspose, half, half, ConfusionTranspose(dst, a, TransposeType(p[0]), Sizes{U(1), U(2), U(3), U(4)}))
 CALL(AscendDequant, int32_t, float, auto scale = b.ReinterpretCast<float>(); scale.SetSize(32); a.SetSize(128);
      AscendDequant(dst, a, scale); AscendDequant(dst[128], a, 0.5f, {4, 32, 32}))
 CALL(AscendAntiQuant, int8_t, half, const auto scale = b.ReinterpretCast<half>(); a.SetSize(2048);
