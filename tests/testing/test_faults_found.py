@@ -298,7 +298,9 @@ def backward(a, top=6, alpha=None, total=np.sum):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
-@pytest.mark.parametrize("fault", [None, {"top": np.inf}, {"alpha": 1}, {"total": np.mean}], ids=str)
+@pytest.mark.parametrize(
+    "fault", [None, {"top": np.inf}, {"alpha": 1}, {"total": np.mean}], ids=lambda f: next(iter(f or ["right"]))
+)
 def test_a_gradient_is_compared_with_its_operator(verdicts, dtype, fault):
     found = verdicts("Forward", dtype, forward, forward, lambda a: backward(a, **fault or {}), only="gradient")
     assert "Backward is not the gradient of Forward" in found["gradient"] if fault else found == {}
