@@ -40,7 +40,11 @@
 # Text that would end a comment, a string or a line, or that another template language would read.
 - op: HostileText
   doc: &text "*/ \"\"\" ''' ??/ {{ x }} ${y} $(z) `w` %s #error [Other] ; 中文 é \\N \\u\n\n=======\nends in \\"
-  origin: {tf: Addons>HostileText, caffe: MyLayer, onnx: {domain: org.example, name: Hostile, opsets: [2, 3]}}
+  origin:
+    tf: Addons>HostileText
+    caffe: MyLayer
+    onnx: {domain: org.example, name: Hostile, opsets: [2, 3]}
+    torch: 'a "b" {{ c }}.py:hostile'
   input_desc: [{name: x, type: float32, doc: *text}]
   output_desc: [{name: y, type: float32, infer_shape: x, doc: *text}]
   attr:

@@ -211,7 +211,8 @@ REFUSALS = [
     (with_attr("string", allowed=["a"]), "no-default", "required"),
     (with_attr("bool", True, minimum=0), "bad-value", "remove"),
     (operator(origin={"onnx": {"opsets": [18, 11]}}), "bad-value", "first"),
-    (operator(origin={"torch": "foo"}), "unknown-key", "caffe"),
+    (operator(origin={"mxnet": "foo"}), "unknown-key", "caffe"),
+    (operator(origin={"torch": "foo"}), "bad-value", ".py:"),
     (operator(gradient={"op": "G", "inputs": ["grad(x)"], "outputs": ["x"]}), "unknown-reference", "grad(y)"),
     (operator(gradient={"op": "G", "inputs": ["x"], "outputs": ["y"]}), "unknown-reference", "`x`"),
 ]
