@@ -69,6 +69,8 @@ def _flags(project: Project, files: Files, report: Report) -> Iterator[tuple[str
 
 def _kernel_flags(project: Project, files: Files, report: Report) -> dict[str, Sequence[str]]:
     """Always with the emulator's headers, since only the toolkit's own compiler reads the toolkit's."""
+    from msopgen.host.ascendc.programs import POISONING
+
     emulator = emulator_of(project)
     flags = dict.fromkeys(files.below("op_kernel", SOURCES), emulator.plain_kernel_flags)
     for op_type in emulator.operators:
@@ -79,7 +81,8 @@ def _kernel_flags(project: Project, files: Files, report: Report) -> dict[str, S
             message = f"the kernel of `{op_type}` gets no dtypes and no tiling data, since its host code does not run"
             remedy = "`msopgen check --compile` says why; then run `msopgen editor` again"
             report.warning(CheckCode.NOT_CHECKED, message, error.diagnostics[0].place or files.place(""), remedy)
-    return dict(flags)
+    # These act only when a kernel runs, and clangd refuses one of them.
+    return {path: [flag for flag in each if flag not in POISONING] for path, each in flags.items()}
 
 
 def _ignore_in_git(tree: Tree, report: Report) -> None:

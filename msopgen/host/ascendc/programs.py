@@ -37,7 +37,7 @@ _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 # A finding is placed by return address. Kernels count on lenient aliasing and overflow.
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
 # A variable that is never set must not be zero by luck. Without the second, a constructor drops the pattern.
-_POISONING = ("-ftrivial-auto-var-init=pattern", "-fno-lifetime-dse")
+POISONING = ("-ftrivial-auto-var-init=pattern", "-fno-lifetime-dse")
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
 _FOR_CUBE = (kinds.CUBE_MACRO, "-fno-gnu-unique")
@@ -79,10 +79,10 @@ def chip_flags(chip: Chip) -> tuple[str, ...]:
 def _poisoning(*compiler: str) -> tuple[str, ...]:
     """g++ has these flags from version 12 on."""
     try:
-        Builder(compiler).make("flags.o", [*_POISONING, "-c", "-xc++", os.devnull], "the flags are refused")
+        Builder(compiler).make("flags.o", [*POISONING, "-c", "-xc++", os.devnull], "the flags are refused")
     except MsopgenError:
         return ()
-    return _POISONING
+    return POISONING
 
 
 def as_the_device_compiler(sources: Sequence[str], errors: str) -> list[str]:
