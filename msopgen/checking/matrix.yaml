@@ -30,6 +30,7 @@
 
 # Named like a header of the C library, with attributes that Ascend C refuses.
 - op: Time
+  origin: {torch: 'a "b" {{ c }}.py:time'}
   input_desc: [{name: std, type: int64}]
   output_desc: [{name: msopgen, type: int64}]
   attr:
@@ -40,11 +41,7 @@
 # Text that would end a comment, a string or a line, or that another template language would read.
 - op: HostileText
   doc: &text "*/ \"\"\" ''' ??/ {{ x }} ${y} $(z) `w` %s #error [Other] ; 中文 é \\N \\u\n\n=======\nends in \\"
-  origin:
-    tf: Addons>HostileText
-    caffe: MyLayer
-    onnx: {domain: org.example, name: Hostile, opsets: [2, 3]}
-    torch: 'a "b" {{ c }}.py:hostile'
+  origin: {tf: Addons>HostileText, caffe: MyLayer, onnx: {domain: org.example, name: Hostile, opsets: [2, 3]}}
   input_desc: [{name: x, type: float32, doc: *text}]
   output_desc: [{name: y, type: float32, infer_shape: x, doc: *text}]
   attr:
