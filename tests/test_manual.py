@@ -6,7 +6,6 @@ import shlex
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -14,13 +13,9 @@ from msopgen.testing.compare import TOLERANCES
 from tests.support.kernels import msopgen_test
 from tests.support.projects import run_cli
 from tests.support.toolkits import mock_toolkit, needs_build_tools
+from tests.support.walkthroughs import ROOT, blocks
 
-ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
-
-
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```$", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def commands(page):
@@ -108,7 +103,8 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-    assert page.parent == ROOT or f"(docs/{page.name})" in (ROOT / "README.md").read_text(encoding="utf-8")
+    readme = ROOT / ("README.zh-CN.md" if page.name.endswith(".zh-CN.md") else "README.md")
+    assert page.parent == ROOT or f"({page.relative_to(ROOT)})" in readme.read_text(encoding="utf-8")
 
 
 def test_the_reference_page_is_current():

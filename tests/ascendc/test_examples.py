@@ -14,7 +14,7 @@ import msopgen
 from msopgen.host.ascendc.chips import CHIPS
 from tests.support.kernels import msopgen_test, replace
 from tests.support.projects import snapshot
-from tests.test_manual import ROOT, blocks
+from tests.support.walkthroughs import ROOT, blocks
 
 EXAMPLES = ROOT / "examples/ascendc"
 PAGE = "docs/emulator.md"
