@@ -74,3 +74,14 @@ def test_back_ends_do_not_import_each_other():
 def test_the_package_keeps_its_cpp_apart():
     cpp = [path for path in PACKAGE.rglob("*") if path.suffix in (".h", ".cc", ".inc")]
     assert cpp and {path.relative_to(PACKAGE).parts[0] for path in cpp} <= {"native", "_data"}
+
+
+def test_cpp_keeps_to_the_line_length_of_the_python():
+    long = [
+        f"{path}:{number}"
+        for path in (PACKAGE / "native").rglob("*")
+        if path.suffix in (".h", ".cc", ".inc")
+        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
+        if len(line) > 120
+    ]
+    assert long == []

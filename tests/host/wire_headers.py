@@ -45,8 +45,9 @@ def _definition(kind):
     has_own = f'"""{doc[:20]}' in inspect.getsource(kind)
     lines = [f"// {line}" for line in doc.splitlines() if line and has_own]
     if issubclass(kind, enum.Enum):
-        members = ", ".join(f"{_member(member)} = {member.value}" for member in kind)
-        return [*lines, f"enum class {kind.__name__} : uint8_t {{ {members} }};"]
+        head, members = f"enum class {kind.__name__} : uint8_t {{", [f"{_member(one)} = {one.value}" for one in kind]
+        short = f"{head} {', '.join(members)} }};"
+        return [*lines, short] if len(short) <= 120 else [*lines, head, *(f"  {one}," for one in members), "};"]
     fields, hints = dataclasses.fields(kind), typing.get_type_hints(kind)
     return [
         *lines,

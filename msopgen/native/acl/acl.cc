@@ -1,4 +1,5 @@
-// libascendcl.so, apart from the emulator. The parts are compiled as one unit, since each would spend longer on its headers.
+// libascendcl.so, apart from the emulator. The parts are compiled as one unit, since each would spend longer on its
+// headers.
 #include "runtime/copies.cc"
 #include "runtime/device.cc"
 #include "runtime/kernels.cc"

@@ -1,4 +1,5 @@
-// For a program that host/build/process.py runs: it ends with its parent, and says where it was when it crashed or hung.
+// For a program that host/build/process.py runs: it ends with its parent, and says where it was when it crashed or
+// hung.
 #ifndef MSOPGEN_HOST_CRASH_H_
 #define MSOPGEN_HOST_CRASH_H_
 

@@ -1,7 +1,8 @@
 // How Python talks to every program: `PROGRAM REQUEST REPLY` reads messages from one file and adds messages to another.
 //
 // A message is its fields in order, in words of 64 bits. A list is its length and its items. Text is its length and its
-// bytes, padded to a word. So is a blob, after the offset of that length: a blob that has come before is only that offset.
+// bytes, padded to a word. So is a blob, after the offset of that length: a blob that has come before is only that
+// offset.
 #ifndef MSOPGEN_MESSAGE_H_
 #define MSOPGEN_MESSAGE_H_
 

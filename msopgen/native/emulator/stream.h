@@ -45,7 +45,8 @@ struct Step {
   uint64_t signal = 0;
 };
 
-// For a launch that records and does not compute. A scalar access goes straight to the stream, and a block may be left out.
+// For a launch that records and does not compute. A scalar access goes straight to the stream, and a block may be left
+// out.
 void RecordScalar(Site site, const Port& port);
 bool StandsIn(uint32_t block);
 

@@ -8,7 +8,17 @@ namespace msopgen {
 namespace replay {
 
 // A `TRANSFER` reaches global memory, and a `SEND` another core.
-enum class Deed : uint8_t { kNothing = 0, kScalar = 1, kWork = 2, kTransfer = 3, kSet = 4, kWait = 5, kBarrier = 6, kSend = 7, kReceive = 8 };
+enum class Deed : uint8_t {
+  kNothing = 0,
+  kScalar = 1,
+  kWork = 2,
+  kTransfer = 3,
+  kSet = 4,
+  kWait = 5,
+  kBarrier = 6,
+  kSend = 7,
+  kReceive = 8,
+};
 
 // Of one form, in microseconds. The scalar pipe takes `issue`, and then its own pipe is `busy`.
 // It is done `latency` later. A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or

@@ -11,7 +11,9 @@ namespace {
 
 constexpr int kScalar = 0, kLoads = 4, kPipes = 7, kSlots = 256;
 
-Blob BlobOf(std::vector<double>& numbers) { return {reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)}; }
+Blob BlobOf(std::vector<double>& numbers) {
+  return {reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)};
+}
 
 struct Cursor {
   explicit Cursor(const Steps& steps)
@@ -58,7 +60,8 @@ struct Survey {
     int64_t cached = 0, all = 0;
     for (size_t extent = 0; extent < lines.size(); ++extent) {
       int64_t read = 0, written = 0;
-      for (const uint8_t mark : lines[extent]) read += mark & kRead, written += !!(mark & kWritten), cached += !!(mark & kCached);
+      for (const uint8_t mark : lines[extent])
+        read += mark & kRead, written += !!(mark & kWritten), cached += !!(mark & kCached);
       extents[2 * extent] = read << shift, extents[2 * extent + 1] = written << shift;
       all += replay.extents[extent];
     }
@@ -141,7 +144,9 @@ class Chip {
     return time;
   }
 
-  static void Hold(Core& core, int pipe, double until) { core.free[pipe % kPipes] = std::max(core.free[pipe % kPipes], until); }
+  static void Hold(Core& core, int pipe, double until) {
+    core.free[pipe % kPipes] = std::max(core.free[pipe % kPipes], until);
+  }
 
   void Note(uint32_t number, uint32_t form, int pipe, double start, double end, bool is_shown = true) {
     Core& core = cores_[number];
@@ -163,7 +168,8 @@ class Chip {
         const double start = std::max(now, core.free[pipe]);
         if (start > ready_.top().first) return ready_.push({start, number});
       }
-      if (cost.deed == Deed::kReceive && !HasArrived(*core.at.value)) return signals_[*core.at.value].waiting.push_back(number);
+      if (cost.deed == Deed::kReceive && !HasArrived(*core.at.value))
+        return signals_[*core.at.value].waiting.push_back(number);
       Note(number, form, kScalar, now, now + cost.issue, false);
       now += cost.issue;
       ++of_forms_[form * 4 + 1];
@@ -176,7 +182,8 @@ class Chip {
           break;
         case Deed::kScalar: {
           const uint64_t accesses = *core.at.value & UINT32_MAX, misses = *core.at.value++ >> 32;
-          now += accesses * cost.busy + misses * (cost.latency + survey_.scalars_from_hbm * (cost.miss_latency - cost.latency));
+          now += accesses * cost.busy +
+                 misses * (cost.latency + survey_.scalars_from_hbm * (cost.miss_latency - cost.latency));
           of_forms_[form * 4 + 1] += accesses - 1.0;
           Note(number, form, kScalar, start, now);
           break;

@@ -93,7 +93,8 @@ class Memory {
                                  l2_.Book(start, l2 * factor)});
     flight = {address, core, end};
     const double from_hbm = missed ? cost.miss_latency + cost.load_latency * hbm_.Load(start) : 0;
-    return {end, missed * from_hbm + (1 - missed) * cost.latency, (end - start) * (1 - 1 / grid), (end - start) * (1 - 1 / contest)};
+    return {end, missed * from_hbm + (1 - missed) * cost.latency, (end - start) * (1 - 1 / grid),
+            (end - start) * (1 - 1 / contest)};
   }
 
  private:

@@ -1,5 +1,6 @@
-// Each kernel is registered before main. A priority gives that a section of its own, which is all that runs of the build
-// for cube cores. g++ forgets priorities in a precompiled header, and those of templates' functions, so this stays apart.
+// Each kernel is registered before main. A priority gives that a section of its own, which is all that runs of the
+// build for cube cores. g++ forgets priorities in a precompiled header, and those of templates' functions, so this
+// stays apart.
 namespace msopgen::acl {
 
 template <typename Instance>

@@ -58,7 +58,9 @@ template <typename Source, typename... Parameters, void (*kFunction)(Parameters.
 struct Instance<Source, void(Parameters...), kFunction> {
   template <size_t... kIndex>
   static void Call(uint8_t* const* arguments, std::index_sequence<kIndex...>) {
-    [](std::decay_t<Parameters>... values) { kFunction(values...); }(Unpack<std::decay_t<Parameters>>(arguments[kIndex])...);
+    [](std::decay_t<Parameters>... values) {
+      kFunction(values...);
+    }(Unpack<std::decay_t<Parameters>>(arguments[kIndex])...);
   }
   static void Enter(uint8_t* const* arguments) { Call(arguments, std::index_sequence_for<Parameters...>()); }
 

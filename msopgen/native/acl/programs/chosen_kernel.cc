@@ -48,7 +48,8 @@ __attribute__((weak)) int main(int, char** paths) {
   described.cubes = settings.cubes, described.vectors = settings.vectors, described.auto_sync = settings.auto_sync;
   for (uint32_t index = 0; index < kernel.count; ++index) {
     const KernelParameter& parameter = kernel.parameters[index];
-    described.parameters.push_back({ParameterName(kernel, index), Passing(parameter.kind), parameter.type, parameter.bytes, 0, 1});
+    described.parameters.push_back(
+        {ParameterName(kernel, index), Passing(parameter.kind), parameter.type, parameter.bytes, 0, 1});
   }
   DescribeMembers();
   msopgen::Reply(paths[2]).Send(described);

@@ -15,8 +15,9 @@ bool IsPageable(const void* address) { return !BlockAt(address); }
 
 aclError RequireRoom(void* to, size_t room, size_t bytes) {
   if (bytes <= room) return RequireBytes("destination", to, bytes);
-  return Fail(ACL_ERROR_RT_PARAM_INVALID, Check::kCopyOverrun,
-              Format("%s is to write %zu bytes, and is told that there is room for %zu", CurrentCaller().name, bytes, room));
+  return Fail(
+      ACL_ERROR_RT_PARAM_INVALID, Check::kCopyOverrun,
+      Format("%s is to write %zu bytes, and is told that there is room for %zu", CurrentCaller().name, bytes, room));
 }
 
 aclError RequireCopy(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind) {
@@ -78,7 +79,8 @@ void CopyLater(Stream& stream, void* to, const void* from, size_t bytes, const C
   Move(to, from, bytes, caller);
   Fly(stream, "the copy", caller, spans, [=] {
     if (std::memcmp(data->data(), from, data->size()) == 0) return;
-    Report(Check::kUnsynchronised, Grade::kError, caller, "the host changes the source of this copy before it has waited for it");
+    Report(Check::kUnsynchronised, Grade::kError, caller,
+           "the host changes the source of this copy before it has waited for it");
   });
 }
 

@@ -36,7 +36,8 @@ aclError Remember(aclError status, const std::string& message) {
 
 aclError RequireDevice() {
   if (device.users > 0) return ACL_SUCCESS;
-  return Fail(ACL_ERROR_RT_CONTEXT_NULL, Check::kAclMisuse, Format("%s is called with no device set", CurrentCaller().name),
+  return Fail(ACL_ERROR_RT_CONTEXT_NULL, Check::kAclMisuse,
+              Format("%s is called with no device set", CurrentCaller().name),
               "call aclrtSetDevice before it, and aclrtResetDevice after it");
 }
 

@@ -61,7 +61,8 @@ void Receive(const Kernel& kernel, uint32_t index, const void* address, const Co
     allocation->element_bytes = kernel.parameters[index].bytes;
   } else if (launch.launcher != Launcher::kCpuDebugger && !Attached().shares_memory && address && IsMapped(address)) {
     Report(Check::kHostPointer, Grade::kError, launch.caller,
-           Format("%s's argument %s points to the host's memory, which a kernel cannot reach", kernel.marks.name, name.c_str()));
+           Format("%s's argument %s points to the host's memory, which a kernel cannot reach", kernel.marks.name,
+                  name.c_str()));
   }
 }
 
@@ -75,7 +76,9 @@ size_t ContentsOf(const void* address) {
 void AddUnseen(std::vector<Span>& spans, const void* address, size_t contents) {
   if (!contents) return;
   const Block* block = BlockAt(address);
-  const auto is_within = [&](const Span& span) { return span.begin >= block->base && span.begin < block->base + block->bytes; };
+  const auto is_within = [&](const Span& span) {
+    return span.begin >= block->base && span.begin < block->base + block->bytes;
+  };
   if (std::any_of(spans.begin(), spans.end(), is_within)) return;
   const bool changed = ContentsOf(address) != contents;
   spans.push_back({block->base, block->base + block->bytes, changed, !changed});
@@ -125,14 +128,16 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
     const Block* block = BlockAt(pointer);
     const auto is_written = [&](const Span& span) { return span.writes && BlockAt(span.begin) == block; };
     const bool is_result = block && std::any_of(result.spans.begin(), result.spans.end(), is_written);
-    if (is_result && block->bytes < machine.device.system_workspace) InspectResult(block->base, block->bytes, asked.caller);
+    if (is_result && block->bytes < machine.device.system_workspace)
+      InspectResult(block->base, block->bytes, asked.caller);
   }
 }
 
 aclError Start(const Kernel& kernel, const std::vector<Packed>& values, const Configuration& launch) {
   if (launch.blocks < 1 || launch.blocks > kMostBlocks) {
     Report(Check::kOutOfRange, Grade::kError, launch.caller,
-           Format("%s is launched on %ld blocks, and a launch has 1 to %lu", kernel.marks.name, launch.blocks, kMostBlocks),
+           Format("%s is launched on %ld blocks, and a launch has 1 to %lu", kernel.marks.name, launch.blocks,
+                  kMostBlocks),
            "give the number of blocks as the launch's first argument");
     return Remember(ACL_ERROR_RT_PARAM_INVALID, "the number of blocks is out of range");
   }
@@ -176,7 +181,8 @@ std::string ParameterName(const Kernel& kernel, uint32_t index) {
 }
 
 emulator::Launch LaunchOf(const Kernel& kernel, const emulator::Settings& settings) {
-  const Kernel* for_cube = Registered([&](const Kernel& other) { return other.for_cube && !std::strcmp(other.key, kernel.key); });
+  const Kernel* for_cube =
+      Registered([&](const Kernel& other) { return other.for_cube && !std::strcmp(other.key, kernel.key); });
   emulator::Launch launch = {settings, kernel.entry, for_cube ? for_cube->entry : nullptr};
   if (for_cube) launch.settings.cubes = kernel.marks.cubes, launch.settings.vectors = kernel.marks.vectors;
   launch.settings.auto_sync = kernel.marks.auto_sync, launch.settings.has_cross_flags = kernel.marks.has_cross_flags;
@@ -202,7 +208,8 @@ void ConfigureLaunch(uint64_t blocks, void* stream, Launcher launcher) {
 void Launch(const Kernel& kernel, uint8_t* const* arguments) {
   if (configured.empty()) {
     const Entered entered(kernel.marks.name, __builtin_return_address(0));
-    launch_status = Misuse(Format("the kernel %s is called like a function", kernel.marks.name), "launch it with <<<…>>>");
+    launch_status =
+        Misuse(Format("the kernel %s is called like a function", kernel.marks.name), "launch it with <<<…>>>");
     return;
   }
   const Configuration launch = configured.back();
@@ -245,7 +252,8 @@ aclError aclrtBinaryUnLoad(aclrtBinHandle handle) {
 aclError aclrtBinaryGetFunction(const aclrtBinHandle binary, const char* name, aclrtFuncHandle* handle) {
   MSOPGEN_ENTER;
   if (!Live<Binary>(binary)) return ACL_ERROR_INVALID_PARAM;
-  const Kernel* kernel = Registered([&](const Kernel& each) { return !each.for_cube && !std::strcmp(each.marks.name, name); });
+  const Kernel* kernel =
+      Registered([&](const Kernel& each) { return !each.for_cube && !std::strcmp(each.marks.name, name); });
   if (!kernel) return Misuse(Format("the binary has no kernel `%s`", name), "give the name of a __global__ function");
   const auto function = std::make_shared<Function>();
   function->kernel = *kernel;

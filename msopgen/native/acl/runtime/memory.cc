@@ -51,15 +51,16 @@ void OnFault(int number, siginfo_t* info, void*) {
 aclError NewBlock(Block::Kind kind, void** address, size_t bytes) {
   if (!address) return Misuse(Format("%s has nowhere to put the address", kMakers[kind]));
   if (bytes == 0) {
-    Report(Check::kAclMisuse, Grade::kWarning, CurrentCaller(), Format("%s is asked for 0 bytes, and fails", kMakers[kind]),
-           "allocate only if the size is above 0");
+    Report(Check::kAclMisuse, Grade::kWarning, CurrentCaller(),
+           Format("%s is asked for 0 bytes, and fails", kMakers[kind]), "allocate only if the size is above 0");
     return Remember(ACL_ERROR_INVALID_PARAM, "the size must be above 0");
   }
   Attached();
   const Caller maker = CurrentCaller();
-  void* base = kind == Block::kPinned
-                   ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                   : emulator::Allocate({Format("the memory from " MSOPGEN_AT, maker.site()), emulator::Role::kOutput, bytes});
+  void* base =
+      kind == Block::kPinned
+          ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+          : emulator::Allocate({Format("the memory from " MSOPGEN_AT, maker.site()), emulator::Role::kOutput, bytes});
   if (!base || base == MAP_FAILED) {
     return Fail(ACL_ERROR_RT_MEMORY_ALLOCATION, Check::kAclMisuse, Format("there is no room for %zu bytes", bytes),
                 "look for a negative size");
@@ -79,7 +80,8 @@ aclError FreeBlock(Block::Kind kind, void* address) {
   Block* block = BlockAt(address);
   if (block && block->freed) {
     return Fail(ACL_ERROR_INVALID_PARAM, Check::kUseAfterFree,
-                Format("%s frees memory that was already freed at " MSOPGEN_AT, kFreers[kind], block->freed), "free it once");
+                Format("%s frees memory that was already freed at " MSOPGEN_AT, kFreers[kind], block->freed),
+                "free it once");
   }
   if (!block || block->base != address) {
     return Misuse(Format("%s is given an address that %s did not return", kFreers[kind], kMakers[kind]));

@@ -19,10 +19,12 @@ struct Use : Handle {
     const std::shared_ptr<TensorHandle> tensor = Live<TensorHandle>(address);
     if (!tensor) return kNullPointer;
     const char* name = CurrentCaller().name;
-    if (!tensor->is_dense) return Misuse(Format("%s is given a tensor with gaps or permuted strides", name), "pass a contiguous copy");
+    if (!tensor->is_dense)
+      return Misuse(Format("%s is given a tensor with gaps or permuted strides", name), "pass a contiguous copy");
     if (buffer && buffer->bytes < tensor->Bytes()) {
-      return Fail(kInvalidParameter, Check::kCopyOverrun,
-                  Format("%s is given a buffer of %zu bytes for a tensor of %lu", name, buffer->bytes, tensor->Bytes()));
+      return Fail(
+          kInvalidParameter, Check::kCopyOverrun,
+          Format("%s is given a buffer of %zu bytes for a tensor of %lu", name, buffer->bytes, tensor->Bytes()));
     }
     message.arguments.back().tensors.push_back(*tensor);
     handles.push_back(tensor);
@@ -40,7 +42,8 @@ struct Use : Handle {
         if (bytes == 0) continue;
         if (aclError status = RequireBytes("tensor", memory, bytes)) return status;
         if (!IsOnDevice(memory)) {
-          return Fail(kInvalidParameter, Check::kHostPointer, Format("a tensor of %s lies in the host's memory", CurrentCaller().name));
+          return Fail(kInvalidParameter, Check::kHostPointer,
+                      Format("a tensor of %s lies in the host's memory", CurrentCaller().name));
         }
         tensor.is_written = emulator::Inspect(memory, bytes).empty();
         tensor.data = {static_cast<char*>(memory), bytes};
@@ -66,7 +69,8 @@ struct Use : Handle {
     if (aclError status = Export()) return void(stream.fault = status);
     std::vector<Span> spans;
     for (size_t i = 0; i < handles.size(); ++i) {
-      spans.push_back({static_cast<uint8_t*>(memories[i]), static_cast<uint8_t*>(memories[i]) + handles[i]->Bytes(), false});
+      spans.push_back(
+          {static_cast<uint8_t*>(memories[i]), static_cast<uint8_t*>(memories[i]) + handles[i]->Bytes(), false});
     }
     AskOperator(message, [&](const OperatorAnswer& answer) {
       if (answer.status) stream.fault = answer.status;
@@ -182,8 +186,8 @@ aclError aclopCompileAndExecuteV2(const char* op_type, int inputs, aclTensorDesc
                                   aclDataBuffer* output_data[], aclopAttr* attributes, aclopEngineType engine,
                                   aclopCompileType type, const char* path, aclrtStream stream) {
   MSOPGEN_ENTER;
-  return aclopCompileAndExecute(op_type, inputs, input_descs, input_data, outputs, output_descs, output_data, attributes,
-                                engine, type, path, stream);
+  return aclopCompileAndExecute(op_type, inputs, input_descs, input_data, outputs, output_descs, output_data,
+                                attributes, engine, type, path, stream);
 }
 
 // The project's sources take the place of the models that atc would have compiled.

@@ -231,7 +231,8 @@ void Drop(const void* address) { Lasting<Handles>().live.erase(address); }
 void ReportKeptHandles() {
   for (const auto& [address, entry] : Lasting<Handles>().live) {
     if (!entry.destroyer) continue;
-    Report(Check::kLeak, Grade::kWarning, entry.maker, Format("what %s gives here is never destroyed", entry.maker.name),
+    Report(Check::kLeak, Grade::kWarning, entry.maker,
+           Format("what %s gives here is never destroyed", entry.maker.name),
            Format("call %s", entry.destroyer).c_str());
   }
 }

@@ -1,4 +1,5 @@
-// The stand-in for the ACL runtime. Work is done when it is asked for, and stays in flight until the host has waited for it.
+// The stand-in for the ACL runtime. Work is done when it is asked for, and stays in flight until the host has waited
+// for it.
 #ifndef MSOPGEN_ACL_STATE_H_
 #define MSOPGEN_ACL_STATE_H_
 

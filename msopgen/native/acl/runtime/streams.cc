@@ -100,7 +100,8 @@ aclError Submit(aclrtStream handle, std::function<void(Stream&)> work) {
   return ACL_SUCCESS;
 }
 
-void Fly(Stream& stream, const std::string& what, const Caller& caller, std::vector<Span> spans, std::function<void()> landed) {
+void Fly(Stream& stream, const std::string& what, const Caller& caller, std::vector<Span> spans,
+         std::function<void()> landed) {
   std::sort(spans.begin(), spans.end(), [](const Span& a, const Span& b) { return a.begin < b.begin; });
   Join(stream.clock, order.host);
   const auto is_behind = [&](const auto& other) { return stream.clock[other.first] < other.second; };
@@ -108,7 +109,8 @@ void Fly(Stream& stream, const std::string& what, const Caller& caller, std::vec
     for (const Task& task : order.in_flight) {
       const Span* span = task.number > stream.clock[task.stream] ? Clash(task, spans) : nullptr;
       if (!span) continue;
-      Report(Check::kUnsynchronised, GradeOf(*span), caller, what + " uses " + Describe(task, *span) + " on another stream",
+      Report(Check::kUnsynchronised, GradeOf(*span), caller,
+             what + " uses " + Describe(task, *span) + " on another stream",
              "record an event on that stream, and make this one wait for it with aclrtStreamWaitEvent");
       break;
     }
@@ -129,7 +131,8 @@ void RequireWaited(const Caller& caller, const char* verb, const Span& own) {
   for (const Task& task : order.in_flight) {
     const Span* span = Clash(task, {own});
     if (span && missed.empty()) {
-      Report(Check::kUnsynchronised, GradeOf(*span), caller, Format("%s %s ", caller.name, verb) + Describe(task, *span));
+      Report(Check::kUnsynchronised, GradeOf(*span), caller,
+             Format("%s %s ", caller.name, verb) + Describe(task, *span));
     }
     if (span) missed[task.stream] = task.number;
   }
@@ -168,7 +171,8 @@ aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) {
 aclError aclrtSynchronizeStream(aclrtStream handle) {
   MSOPGEN_ENTER;
   const std::shared_ptr<Stream> stream = StreamOf(handle);
-  if (stream && stream->capture && stream->capture->open) return Misuse("the host waits for a stream that is capturing");
+  if (stream && stream->capture && stream->capture->open)
+    return Misuse("the host waits for a stream that is capturing");
   return stream ? WaitFor(*stream) : ACL_ERROR_RT_STREAM_CONTEXT;
 }
 
@@ -219,7 +223,8 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream on) {
   const std::shared_ptr<Stream> recording = StreamOf(on);
   if (!marker || !recording) return ACL_ERROR_INVALID_PARAM;
   marker->capture = recording->capture;
-  return Submit(on, [=](Stream& stream) { marker->clock = stream.clock, marker->time = std::chrono::steady_clock::now(); });
+  return Submit(on,
+                [=](Stream& stream) { marker->clock = stream.clock, marker->time = std::chrono::steady_clock::now(); });
 }
 
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream on) {

@@ -47,7 +47,8 @@ Value Numbers(const T* items, size_t count) {
 }
 
 template <typename T>
-aclError SetAttribute(aclopAttr* handle, const char* name, const T* items, int count, std::vector<int64_t> lengths = {}) {
+aclError SetAttribute(aclopAttr* handle, const char* name, const T* items, int count,
+                      std::vector<int64_t> lengths = {}) {
   const std::shared_ptr<AttributesHandle> attributes = Live<AttributesHandle>(handle);
   if (!attributes) return ACL_ERROR_INVALID_PARAM;
   if (!name || !items) return Misuse(Format("%s is given a null pointer", CurrentCaller().name));
@@ -85,8 +86,8 @@ using namespace msopgen::acl;
 
 size_t aclDataTypeSize(aclDataType dtype) { return (BitsOf(dtype) + 7) / 8; }
 
-aclTensor* aclCreateTensor(const int64_t* dims, uint64_t rank, aclDataType dtype, const int64_t* strides, int64_t offset,
-                           aclFormat format, const int64_t*, uint64_t, void* memory) {
+aclTensor* aclCreateTensor(const int64_t* dims, uint64_t rank, aclDataType dtype, const int64_t* strides,
+                           int64_t offset, aclFormat format, const int64_t*, uint64_t, void* memory) {
   MSOPGEN_ENTER;
   const std::shared_ptr<TensorHandle> tensor = NewTensor(dtype, format, dims, rank);
   tensor->memory = memory ? static_cast<char*>(memory) + offset * BitsOf(dtype) / 8 : nullptr;
@@ -134,7 +135,8 @@ aclnnStatus aclDestroyTensorList(const aclTensorList* handle) {
   return Destroy<ListHandle>(handle);
 }
 
-aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dtype) MSOPGEN_SET(tensor, *dtype = aclDataType(it.dtype))
+aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dtype)
+    MSOPGEN_SET(tensor, *dtype = aclDataType(it.dtype))
 aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** dims, uint64_t* rank)
     MSOPGEN_SET(tensor, std::copy(it.shape.begin(), it.shape.end(), *dims = new int64_t[*rank = it.shape.size()]))
 
@@ -142,14 +144,16 @@ aclTensorDesc* aclCreateTensorDesc(aclDataType dtype, int rank, const int64_t* d
     MSOPGEN_IS(static_cast<aclTensorDesc*>(Keep(NewTensor(dtype, format, dims, rank), "aclDestroyTensorDesc")))
 void aclDestroyTensorDesc(const aclTensorDesc* desc) MSOPGEN_IS(void(desc && Destroy<TensorHandle>(desc)))
 aclDataType aclGetTensorDescType(const aclTensorDesc* desc) MSOPGEN_OF(TensorHandle, desc, ACL_DT_UNDEFINED, it.dtype)
-aclFormat aclGetTensorDescFormat(const aclTensorDesc* desc) MSOPGEN_OF(TensorHandle, desc, ACL_FORMAT_UNDEFINED, it.format)
+aclFormat aclGetTensorDescFormat(const aclTensorDesc* desc)
+    MSOPGEN_OF(TensorHandle, desc, ACL_FORMAT_UNDEFINED, it.format)
 size_t aclGetTensorDescSize(const aclTensorDesc* desc) MSOPGEN_OF(TensorHandle, desc, size_t{0}, it.Bytes())
 size_t aclGetTensorDescElementCount(const aclTensorDesc* desc) MSOPGEN_OF(TensorHandle, desc, size_t{0}, it.Elements())
 size_t aclGetTensorDescNumDims(const aclTensorDesc* desc) MSOPGEN_OF(TensorHandle, desc, size_t{0}, it.shape.size())
 int64_t aclGetTensorDescDim(const aclTensorDesc* desc, size_t axis)
     MSOPGEN_OF(TensorHandle, desc, int64_t{-1}, axis < it.shape.size() ? it.shape[axis] : -1)
 aclError aclGetTensorDescDimV2(const aclTensorDesc* desc, size_t axis, int64_t* size)
-    MSOPGEN_IS(axis < aclGetTensorDescNumDims(desc) ? (*size = aclGetTensorDescDim(desc, axis), OK) : ACL_ERROR_INVALID_PARAM)
+    MSOPGEN_IS(axis < aclGetTensorDescNumDims(desc) ? (*size = aclGetTensorDescDim(desc, axis), OK)
+                                                    : ACL_ERROR_INVALID_PARAM)
 void aclSetTensorDescName(aclTensorDesc* desc, const char* name)
     MSOPGEN_IS(void(With<TensorHandle>(desc, false, [&](TensorHandle& it) { return it.name = name, true; })))
 aclError aclSetTensorConst(aclTensorDesc* desc, void*, size_t) MSOPGEN_SET(desc, it.is_constant = true)
@@ -172,12 +176,15 @@ aclDataBuffer* aclCreateDataBuffer(void* memory, size_t bytes) {
 }
 
 aclError aclDestroyDataBuffer(const aclDataBuffer* buffer) MSOPGEN_IS(Destroy<BufferHandle>(buffer))
-void* aclGetDataBufferAddr(const aclDataBuffer* buffer) MSOPGEN_OF(BufferHandle, buffer, static_cast<void*>(nullptr), it.memory)
+void* aclGetDataBufferAddr(const aclDataBuffer* buffer)
+    MSOPGEN_OF(BufferHandle, buffer, static_cast<void*>(nullptr), it.memory)
 size_t aclGetDataBufferSizeV2(const aclDataBuffer* buffer) MSOPGEN_OF(BufferHandle, buffer, size_t{0}, it.bytes)
 uint32_t aclGetDataBufferSize(const aclDataBuffer* buffer) MSOPGEN_IS(aclGetDataBufferSizeV2(buffer))
 
-aclopAttr* aclopCreateAttr() MSOPGEN_IS(static_cast<aclopAttr*>(Keep(std::make_shared<AttributesHandle>(), "aclopDestroyAttr")))
-void aclopDestroyAttr(const aclopAttr* attributes) MSOPGEN_IS(void(attributes && Destroy<AttributesHandle>(attributes)))
+aclopAttr* aclopCreateAttr()
+    MSOPGEN_IS(static_cast<aclopAttr*>(Keep(std::make_shared<AttributesHandle>(), "aclopDestroyAttr")))
+void aclopDestroyAttr(const aclopAttr* attributes)
+    MSOPGEN_IS(void(attributes && Destroy<AttributesHandle>(attributes)))
 
 #define MSOPGEN_ATTRIBUTE(kind, Item, Items)                                                                      \
   aclError aclopSetAttr##kind(aclopAttr* to, const char* name, Item item) MSOPGEN_IS(SetAttribute(to, name, &item, 1)) \
@@ -189,7 +196,8 @@ MSOPGEN_ATTRIBUTE(Float, float, const float*)
 MSOPGEN_ATTRIBUTE(String, const char*, const char**)
 MSOPGEN_ATTRIBUTE(DataType, aclDataType, const aclDataType*)
 
-aclError aclopSetAttrListListInt(aclopAttr* to, const char* name, int count, const int* lengths, const int64_t* const lists[]) {
+aclError aclopSetAttrListListInt(aclopAttr* to, const char* name, int count, const int* lengths,
+                                 const int64_t* const lists[]) {
   MSOPGEN_ENTER;
   if (!lengths || !lists) return Misuse("aclopSetAttrListListInt is given a null pointer");
   std::vector<int64_t> items;

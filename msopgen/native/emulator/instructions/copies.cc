@@ -245,7 +245,8 @@ void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value) 
   Staging staging;
   const Bytes pattern = staging.Resize(chunk);
   Repeat(pattern, chunk, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
-  for (uint64_t done = 0; done < bytes; done += chunk) Deliver(dst, done, pattern, Least(bytes - done, chunk), value.type);
+  for (uint64_t done = 0; done < bytes; done += chunk)
+    Deliver(dst, done, pattern, Least(bytes - done, chunk), value.type);
 }
 
 void UsePadValue(Op op, const Operand& value) {

@@ -11,9 +11,11 @@ uint32_t SizeOf(const Operand& tensor) { return Most(tensor.bits / 8, 1); }
 class Strips {
  public:
   Strips(Op op, const Operand& dst, const Nd2NzParams& p)
-      : matrices(Fit(op.site, "ndNum", p.ndNum, 16)), rows(Fit(op.site, "nValue", p.nValue, 16)),
+      : matrices(Fit(op.site, "ndNum", p.ndNum, 16)),
+        rows(Fit(op.site, "nValue", p.nValue, 16)),
         length(uint64_t{Fit(op.site, "dValue", p.dValue, 16)} * SizeOf(dst)),
-        from_row(uint64_t{Fit(op.site, "srcDValue", p.srcDValue, 16, rows)} * SizeOf(dst)), padded_(RoundUp(length, kBlock)),
+        from_row(uint64_t{Fit(op.site, "srcDValue", p.srcDValue, 16, rows)} * SizeOf(dst)),
+        padded_(RoundUp(length, kBlock)),
         from_matrix_(uint64_t{Fit(op.site, "srcNdMatrixStride", p.srcNdMatrixStride, 16, matrices)} * SizeOf(dst)),
         to_matrix_(uint64_t{Fit(op.site, "dstNzMatrixStride", p.dstNzMatrixStride, 16, matrices)} * SizeOf(dst)),
         to_row_(Fit(op.site, "dstNzNStride", p.dstNzNStride, 16, rows) * kBlock),
@@ -22,7 +24,8 @@ class Strips {
   template <typename Read>
   void Copy(View& to, Read read) {
     DescribeBursts(nullptr, true, matrices * rows, length, to_row_);
-    core->instruction.repeats = matrices * rows, core->instruction.elements = matrices * rows * length * 8 / to.operand.bits;
+    core->instruction.repeats = matrices * rows,
+    core->instruction.elements = matrices * rows * length * 8 / to.operand.bits;
     if (!Computes()) return;
     run_ = to_row_ == kBlock ? rows : 1;
     for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
@@ -33,7 +36,8 @@ class Strips {
       }
     }
     gathered_ = staging_.Resize(matrices * rows * padded_);
-    for (uint64_t i = 0; i < matrices * rows; ++i) read(i / rows * from_matrix_ + i % rows * from_row, gathered_ + i * padded_);
+    for (uint64_t i = 0; i < matrices * rows; ++i)
+      read(i / rows * from_matrix_ + i % rows * from_row, gathered_ + i * padded_);
     Scatter();
   }
 
@@ -50,7 +54,8 @@ class Strips {
     for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
       for (uint64_t at = 0; at < padded_; at += kBlock) {
         for (uint64_t row = 0; row < rows; row += run_, ++target) {
-          for (uint64_t i = 0; i < run_; ++i) MoveBytes(*target + i * kBlock, gathered_ + ((matrix * rows + row + i) * padded_ + at), kBlock);
+          for (uint64_t i = 0; i < run_; ++i)
+            MoveBytes(*target + i * kBlock, gathered_ + ((matrix * rows + row + i) * padded_ + at), kBlock);
         }
       }
     }
@@ -65,13 +70,15 @@ class Strips {
 
 void RequireClient(Op op) {
   if (core->matmul_objects) return;
-  Stop(Check::kMatmulMisuse, op.site, "%s reaches the L1 Buffer from a vector core only after REGIST_MATMUL_OBJ", NameOf(op));
+  Stop(Check::kMatmulMisuse, op.site, "%s reaches the L1 Buffer from a vector core only after REGIST_MATMUL_OBJ",
+       NameOf(op));
 }
 
 }  // namespace
 
 bool IsCopyForOtherCore(Op op, const Operand& local) {
-  if (SpaceOf(local.local) != Space::UB && PositionOf(local.local) == TPosition::TSCM && core->kind == CoreKind::kVector) {
+  if (SpaceOf(local.local) != Space::UB && PositionOf(local.local) == TPosition::TSCM &&
+      core->kind == CoreKind::kVector) {
     // The cube makes the copy, on a request that follows the core's earlier copies out.
     RequireClient(op);
     Learn(kInPipe, WhenFinished(kOutPipe));
@@ -109,16 +116,18 @@ void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bur
   const Space space = SpaceOf(dst.local), source = space == Space::L1 ? Space::UB : Space::L1;
   if (IsForOtherCore(op, source)) return;
   if (space != Space::BIAS && space != Space::FIXBUF && space != Space::L1) {
-    Stop(Check::kWrongMemory, op.site, "on the %s, DataCopy has no way from the %s to the %s", ChipName(), RowOf(SpaceOf(src.local)).name,
-         RowOf(space).name);
+    Stop(Check::kWrongMemory, op.site, "on the %s, DataCopy has no way from the %s to the %s", ChipName(),
+         RowOf(SpaceOf(src.local)).name, RowOf(space).name);
   }
   const bool widens = space == Space::BIAS && src.type == Type::kHalf;
   if (space == Space::BIAS ? src.bits != 32 && !widens : src.type != dst.type) {
-    Stop(Check::kUnsupportedType, op.site, "DataCopy does not take %s into the %s as %s", NameOf(src.type), RowOf(space).name, NameOf(dst.type));
+    Stop(Check::kUnsupportedType, op.site, "DataCopy does not take %s into the %s as %s", NameOf(src.type),
+         RowOf(space).name, NameOf(dst.type));
   }
   if (space == Space::L1 && SpaceOf(src.local) == Space::UB) RequireClient(op);
   const uint64_t unit = space == Space::BIAS ? 64 : space == Space::FIXBUF ? 128 : kBlock;
-  const uint64_t length = bursts.form == Bursts::kCount ? bursts.length / kBlock * kBlock : bursts.length * unit, written = length << widens;
+  const uint64_t length = bursts.form == Bursts::kCount ? bursts.length / kBlock * kBlock : bursts.length * unit,
+                 written = length << widens;
   const CopyIssue issue(op, src.type, space == Space::BIAS ? kFeedPipe : space == Space::FIXBUF ? kFixPipe : kOutPipe);
   View from(op, src, "source", kBlock, source), to(op, dst, kDestination, unit, space);
   DescribeBursts(nullptr, true, bursts.count, written, written + bursts.destination_gap * unit);
@@ -129,7 +138,8 @@ void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bur
     if (!widens) MoveBytes(target, burst, length);
     for (uint64_t at = 0; widens && at < length; at += 2) {
       const float value = HalfFormat::Widen(burst.data[at] | burst.data[at + 1] << 8);
-      std::memcpy(target.data + 2 * at, &value, sizeof value), FillWords(target.taints + 2 * at, 4, Whole(burst.taints[at]));
+      std::memcpy(target.data + 2 * at, &value, sizeof value),
+          FillWords(target.taints + 2 * at, 4, Whole(burst.taints[at]));
     }
   }
 }

@@ -59,7 +59,8 @@ void PadRows(Op op, const Operand& dst, const Operand& src, Rows rows, const Pad
   const uint64_t kept = is_whole ? rows.length : rows.stride, end = p.leftPad + kept + p.rightPad;
   for (uint64_t row = 0; Computes() && row < rows.count; ++row) {
     for (uint64_t i = 0; i < (is_whole ? width : end); ++i) {
-      i - p.leftPad < kept || i >= end ? mover.Move(row * width + i, row * rows.stride + i - p.leftPad) : mover.Fill(row * width + i, value.value);
+      i - p.leftPad < kept || i >= end ? mover.Move(row * width + i, row * rows.stride + i - p.leftPad)
+                                       : mover.Fill(row * width + i, value.value);
     }
   }
 }
@@ -73,7 +74,8 @@ void UnpadRows(Op op, const Operand& dst, const Operand& src, Rows rows) {
 }
 
 // In NCDHW each plane is padded to a block. The other two pad C, and for weights N, with zeros.
-void ConvertLayout(Op op, const Operand& dst, const Operand& src, DataFormat from, DataFormat to, const uint32_t* sizes) {
+void ConvertLayout(Op op, const Operand& dst, const Operand& src, DataFormat from, DataFormat to,
+                   const uint32_t* sizes) {
   const bool packs = from == DataFormat::NCDHW, is_weights = (packs ? to : from) == DataFormat::FRACTAL_Z_3D;
   if ((!packs && to != DataFormat::NCDHW) || (!is_weights && (packs ? to : from) != DataFormat::NDC1HWC0)) {
     Stop(Check::kOutOfRange, op.site, "TransData converts only between NCDHW and either NDC1HWC0 or FRACTAL_Z_3D");
@@ -97,13 +99,17 @@ void ConvertLayout(Op op, const Operand& dst, const Operand& src, DataFormat fro
 void TransposeLayout(Op op, const Operand& dst, const Operand& src, TransposeType type, const uint32_t* sizes) {
   using Kind = TransposeType;
   const bool is_plain = type == Kind::TRANSPOSE_ND2ND_ONLY, swaps = type <= Kind::TRANSPOSE_NZ2NZ_0213;
-  if (type == Kind::TRANSPOSE_TYPE_NONE || type > Kind::TRANSPOSE_ND2ND_ONLY) NotEmulated(op.site, "this TransposeType");
-  if (!is_plain && sizes[4] != kTransposeTilingMark) NotEmulated(op.site, "a ConfusionTransposeTiling that is filled by hand");
-  const uint64_t b = is_plain ? 1 : sizes[0], n = is_plain ? 1 : sizes[1], s = sizes[2 - is_plain], w = sizes[3 - is_plain];
+  if (type == Kind::TRANSPOSE_TYPE_NONE || type > Kind::TRANSPOSE_ND2ND_ONLY)
+    NotEmulated(op.site, "this TransposeType");
+  if (!is_plain && sizes[4] != kTransposeTilingMark)
+    NotEmulated(op.site, "a ConfusionTransposeTiling that is filled by hand");
+  const uint64_t b = is_plain ? 1 : sizes[0], n = is_plain ? 1 : sizes[1], s = sizes[2 - is_plain],
+                 w = sizes[3 - is_plain];
   if (s % kFractal || ((is_plain || swaps) && w % kFractal) || (type == Kind::TRANSPOSE_NZ2NZ_0213 && n % kFractal)) {
     NotEmulated(op.site, "Transpose of sizes that are no multiples of 16");
   }
-  const uint64_t part = RoundUp(w, kFractal), whole = RoundUp(n * w, kFractal), split = b * n * s * part, joined = b * s * whole;
+  const uint64_t part = RoundUp(w, kFractal), whole = RoundUp(n * w, kFractal), split = b * n * s * part,
+                 joined = b * s * whole;
   const bool splits = type == Kind::TRANSPOSE_NZ2NZ_012_WITH_N || type == Kind::TRANSPOSE_NZ2ND_012_WITH_N;
   const RowsIssue issue(op, src, {1, uint32_t(Least(split, UINT32_MAX)), uint32_t(Least(split, UINT32_MAX))}, false);
   Mover mover(op, dst, splits ? split : joined, src, splits ? joined : split);
@@ -113,7 +119,9 @@ void TransposeLayout(Op op, const Operand& dst, const Operand& src, TransposeTyp
     const uint64_t in_joined = batch * s * whole + InStrips(s, row, head * w + column);
     switch (type) {
       case Kind::TRANSPOSE_ND2ND_ONLY: mover.Move(column * s + row, i); break;
-      case Kind::TRANSPOSE_NZ2NZ_0213: mover.Move((batch * s + row) * whole + InStrips(n, head, column), in_split); break;
+      case Kind::TRANSPOSE_NZ2NZ_0213:
+        mover.Move((batch * s + row) * whole + InStrips(n, head, column), in_split);
+        break;
       case Kind::TRANSPOSE_NZ2NZ_012_WITH_N: mover.Move(in_split, in_joined); break;
       case Kind::TRANSPOSE_NZ2ND_012_WITH_N: mover.Move(i / w * part + column, in_joined); break;
       case Kind::TRANSPOSE_NZ2NZ_012_WITHOUT_N: mover.Move(in_joined, in_split); break;
@@ -128,7 +136,8 @@ void Drop(Op op, const Operand& dst, const Operand& src, const Operand& mask, fl
   const bool by_bits = mode ? mode >= 3 : mask_stride < rows.length;
   const bool is_packed = mode ? mode == 2 || mode == 3 : mask_stride * (by_bits ? 8 : 1) == rows.length;
   const RowsIssue issue(op, src, rows, !is_packed);
-  if (!(keep > 0 && keep <= 1)) Stop(Check::kOutOfRange, op.site, "DropOut's keepProb is %g, and must lie between 0 and 1", keep);
+  if (!(keep > 0 && keep <= 1))
+    Stop(Check::kOutOfRange, op.site, "DropOut's keepProb is %g, and must lie between 0 and 1", keep);
   View to(op, dst, kDestination), from(op, src, "source"), flags(op, mask, "mask");
   if (!Computes()) return;
   const Number factor = As(src.type, Constant(1 / keep));

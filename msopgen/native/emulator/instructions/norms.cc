@@ -12,7 +12,9 @@ Number Sum(const Numbers& line) {
   return sum;
 }
 
-Number ReciprocalRoot(Number variance, double epsilon) { return {1 / __builtin_sqrt(variance.value + epsilon), variance.taint}; }
+Number ReciprocalRoot(Number variance, double epsilon) {
+  return {1 / __builtin_sqrt(variance.value + epsilon), variance.taint};
+}
 
 Numbers LoadOr(View& view, uint32_t count, double otherwise) {
   return IsGiven(view) ? view.Load(0, count) : Numbers(count, Constant(otherwise));
@@ -24,8 +26,10 @@ void NormalizeSums(Op op, const Operand& dst, const Moments& found, const Operan
                    const Affine& affine, double alpha, double epsilon, Rows rows) {
   const RowsIssue issue(op, src, rows);
   RequireWithin(op, "hLength", rows.stride, 1, 2040);
-  View to(op, dst, kDestination), means(op, found.mean, Written("mean")), variances(op, found.variance, Written("variance"));
-  View from(op, src, "source"), others(op, added, "gx"), gammas(op, affine.gamma, "gamma"), betas(op, affine.beta, "beta");
+  View to(op, dst, kDestination), means(op, found.mean, Written("mean")),
+      variances(op, found.variance, Written("variance"));
+  View from(op, src, "source"), others(op, added, "gx"), gammas(op, affine.gamma, "gamma"),
+      betas(op, affine.beta, "beta");
   if (!Computes()) return;
   const Numbers scales = gammas.Load(0, rows.length), shifts = betas.Load(0, rows.length);
   for (uint64_t row = 0; row < rows.count; ++row) {
@@ -35,7 +39,8 @@ void NormalizeSums(Op op, const Operand& dst, const Moments& found, const Operan
     const Number mean = Sum(line) / Constant(rows.length);
     Number variance;
     for (const Number& x : line) variance = variance + (x - mean) * (x - mean) / Constant(rows.length);
-    for (size_t i = 0; i < line.size(); ++i) line[i] = (line[i] - mean) * ReciprocalRoot(variance, epsilon) * scales[i] + shifts[i];
+    for (size_t i = 0; i < line.size(); ++i)
+      line[i] = (line[i] - mean) * ReciprocalRoot(variance, epsilon) * scales[i] + shifts[i];
     StoreRow(op, to, rows, row, line);
     StoreBlock(means, row, mean, 1);
     StoreBlock(variances, row, variance, 1);
@@ -63,7 +68,8 @@ void NormGradient(Op op, const Operand& dx, const Operand& normalised, const Ope
                   const Moments& given, const Operand& gamma, double epsilon, Rows rows) {
   const RowsIssue issue(op, src, rows);
   View to(op, dx, kDestination), for_gamma(op, normalised, Written("resForGamma")), gradients(op, dy, "gradient");
-  View from(op, src, "source"), means(op, given.mean, "mean"), variances(op, given.variance, "variance"), gammas(op, gamma, "gamma");
+  View from(op, src, "source"), means(op, given.mean, "mean"), variances(op, given.variance, "variance"),
+      gammas(op, gamma, "gamma");
   if (!Computes()) return;
   const Numbers scales = gammas.Load(0, rows.length);
   const Number length = Constant(rows.length);
@@ -90,8 +96,10 @@ void AffineGradient(Op op, const Affine& dst, const Operand& normalised, const O
   if (!Computes()) return;
   Numbers products(rows.stride), sums(rows.stride);
   for (uint64_t row = 0; row < rows.count; ++row) {
-    const Numbers units = from.Load(row * rows.stride, rows.stride), line = gradients.Load(row * rows.stride, rows.stride);
-    for (size_t i = 0; i < line.size(); ++i) products[i] = products[i] + line[i] * units[i], sums[i] = sums[i] + line[i];
+    const Numbers units = from.Load(row * rows.stride, rows.stride),
+                  line = gradients.Load(row * rows.stride, rows.stride);
+    for (size_t i = 0; i < line.size(); ++i)
+      products[i] = products[i] + line[i] * units[i], sums[i] = sums[i] + line[i];
   }
   gammas.Store(0, products);
   betas.Store(0, sums);
@@ -102,7 +110,8 @@ void UpdateMoments(Op op, const Moments& dst, const Moments& old, const Operand&
   RequireWithin(op, "rnLength", p.rnLength, 1, 1);
   const RowsIssue issue(op, src, {1, p.abLength, p.abComputeLength});
   View to_means(op, dst.mean, Written("mean")), to_variances(op, dst.variance, Written("variance"));
-  View old_means(op, old.mean, "given mean"), old_variances(op, old.variance, "given variance"), from(op, src, "source");
+  View old_means(op, old.mean, "given mean"), old_variances(op, old.variance, "given variance"),
+      from(op, src, "source");
   if (!Computes()) return;
   const uint32_t written = keeps_rest ? p.abLength : p.abComputeLength;
   Numbers means = old_means.Load(0, written), variances = old_variances.Load(0, written);
@@ -121,7 +130,8 @@ void UpdateMoments(Op op, const Moments& dst, const Moments& old, const Operand&
 void JoinMoments(Op op, const Moments& dst, const Moments& parts, const Operand& counts, const WelfordFinalizePara& p,
                  float reciprocal) {
   const RowsIssue issue(op, parts.mean, {1, p.abLength, p.abLength});
-  View to_mean(op, dst.mean, Written("mean")), to_variance(op, dst.variance, Written("variance")), counted(op, counts, "counts");
+  View to_mean(op, dst.mean, Written("mean")), to_variance(op, dst.variance, Written("variance")),
+      counted(op, counts, "counts");
   View from_means(op, parts.mean, "given mean"), from_variances(op, parts.variance, "given variance");
   if (!Computes()) return;
   const bool has_tail = !IsGiven(counted) && p.tailCount && p.tailCountLength, is_even = !IsGiven(counted) && !has_tail;
@@ -132,13 +142,15 @@ void JoinMoments(Op op, const Moments& dst, const Moments& parts, const Operand&
     mean[0] = mean[0] + means[i] * (is_even ? Constant(p.abRec) : weights[i] * Constant(p.rRec));
   }
   for (size_t i = 0; i < means.size(); ++i) {
-    variance[0] = variance[0] + (variances[i] + weights[i] * (means[i] - mean[0]) * (means[i] - mean[0])) * Constant(reciprocal);
+    variance[0] =
+        variance[0] + (variances[i] + weights[i] * (means[i] - mean[0]) * (means[i] - mean[0])) * Constant(reciprocal);
   }
   to_mean.Store(0, mean);
   to_variance.Store(0, variance);
 }
 
-void ShiftedSoftmax(Op op, const SoftmaxOperands& o, const Operand& mean, const Operand& old_mean, const SoftMaxParams& p) {
+void ShiftedSoftmax(Op op, const SoftmaxOperands& o, const Operand& mean, const Operand& old_mean,
+                    const SoftMaxParams& p) {
   constexpr uint32_t kParts = 8, kHead = 512;
   const RowsIssue issue(op, o.src, {p.srcM, p.srcK, p.srcK});
   RequireWithin(op, "splitMeanCnt", p.splitMeanCnt, kParts, kParts);
@@ -147,12 +159,14 @@ void ShiftedSoftmax(Op op, const SoftmaxOperands& o, const Operand& mean, const 
   }
   View to(op, o.dst, kDestination), sums(op, o.sum, Written("sum")), maxima(op, o.max, Written("max"));
   View means(op, mean, Written("mean")), factors(op, o.exp_max, Written("expMax")), from(op, o.src, "source");
-  View old_sums(op, o.old_sum, "given sum"), old_maxima(op, o.old_max, "given max"), old_means(op, old_mean, "given mean");
+  View old_sums(op, o.old_sum, "given sum"), old_maxima(op, o.old_max, "given max"),
+      old_means(op, old_mean, "given mean");
   if (!Computes()) return;
   const Number gain = Constant(p.alpha / (1 - p.alpha)), width = Constant(p.srcK / kParts), loops = Constant(p.loopCnt);
   for (uint64_t row = 0; row < p.srcM; ++row) {
     Numbers line = from.Load(row * p.srcK, p.srcK), local(kParts);
-    // As the manual has it, the parts that are summed interleave after the first 512 elements, and those shifted do not.
+    // As the manual has it, the parts that are summed interleave after the first 512 elements, and those shifted do
+    // not.
     for (size_t i = 0; i < line.size(); ++i) {
       Number& part = local[i < kHead ? i / 64 : i / 8 % kParts];
       part = part + line[i] / width;
@@ -164,7 +178,8 @@ void ShiftedSoftmax(Op op, const SoftmaxOperands& o, const Operand& mean, const 
     Number max = old_max;
     for (const Number& x : line) max = Max(max, x);
     for (Number& x : line) x = Exp(x - max);
-    const Number factor = Exp(old_max - max), sum = Sum(line) + (IsGiven(factors) ? factor * LoadBlock(old_sums, row) : Number());
+    const Number factor = Exp(old_max - max),
+                 sum = Sum(line) + (IsGiven(factors) ? factor * LoadBlock(old_sums, row) : Number());
     to.Store(row * p.srcK, line);
     StoreBlock(factors, row, factor);
     StoreBlock(sums, row, sum);

@@ -9,7 +9,8 @@ constexpr size_t kLongestLog = 1 << 20;
 void Log(const std::string& text) {
   if (machine->result.log.size() > kLongestLog) return;
   machine->result.log += text;
-  if (machine->result.log.size() > kLongestLog) machine->result.log += "\n[the rest of the kernel's output is left out]\n";
+  if (machine->result.log.size() > kLongestLog)
+    machine->result.log += "\n[the rest of the kernel's output is left out]\n";
 }
 
 int64_t IntegerOf(const Operand& scalar) {

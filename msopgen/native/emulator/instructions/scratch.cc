@@ -101,7 +101,8 @@ uint64_t NeedScratch(Op op, const Scratch& scratch, const Demand& demand) {
     const uint64_t bytes = Least(scratch.bytes, BytesFrom(scratch.operand.local));
     if (bytes >= least) return least;
     Report(Check::kSmallScratch, Severity::kError, op.site,
-           "%s of %s needs at least %lu bytes of scratch, and is given %lu", NameOf(op), NameOf(demand.type), least, bytes);
+           "%s of %s needs at least %lu bytes of scratch, and is given %lu", NameOf(op), NameOf(demand.type), least,
+           bytes);
     return 0;
   }
   const uint64_t whole = RoundUp(UnifiedBufferBytes(), 1024), left = whole - Least(core->top, whole);

@@ -121,7 +121,9 @@ void Deliver(const Global& to, uint64_t offset, Bytes from, uint64_t bytes, Type
 // `pattern` is an element, whose bytes are repeated.
 void Repeat(Bytes to, uint64_t bytes, const uint8_t* pattern, uint32_t size, Taint taint);
 // Of the local side of a copy from or to global memory.
-inline Space CopiedSpace(const Operand& local) { return SpaceOf(local.local) == Space::L1 || core->kind == CoreKind::kCube ? Space::L1 : Space::UB; }
+inline Space CopiedSpace(const Operand& local) {
+  return SpaceOf(local.local) == Space::L1 || core->kind == CoreKind::kCube ? Space::L1 : Space::UB;
+}
 bool IsCopyForOtherCore(Op op, const Operand& local);
 
 void CheckApart(Op op, const Operand& dst, uint64_t dst_bytes, const Operand& src, uint64_t src_bytes,

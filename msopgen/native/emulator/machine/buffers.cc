@@ -25,9 +25,10 @@ uint32_t Carve(Op op, int32_t pool, Space space, uint64_t bytes, uint32_t buffer
   const uint64_t begin = extent.next, end = begin + bytes;
   if (end > extent.end && (begin <= extent.end || end > kArena)) {
     core->overflow_site = op.site;
-    core->overflow = Format("%s asks for %lu bytes with %lu in use: %lu more than the %u of %s", NameOf(op), bytes,
-                            begin - extent.begin, end - extent.end, extent.end - extent.begin,
-                            stock.is_pipe ? Format("the %s's %s", ChipName(), RowOf(space).name).c_str() : "its TBufPool");
+    core->overflow =
+        Format("%s asks for %lu bytes with %lu in use: %lu more than the %u of %s", NameOf(op), bytes,
+               begin - extent.begin, end - extent.end, extent.end - extent.begin,
+               stock.is_pipe ? Format("the %s's %s", ChipName(), RowOf(space).name).c_str() : "its TBufPool");
     if (!stock.is_pipe || end > kArena) ReportOverflow(Severity::kError);
   }
   if (end > kArena) LeaveKernel();

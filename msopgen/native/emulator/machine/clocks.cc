@@ -26,7 +26,8 @@ Clock WhenFinished(Pipe pipe) {
   Clock clock = pipe == kPipes ? core->issued : core->clocks[pipe];
   if (pipe != kPipes) clock.finished[pipe] = core->issued.finished[pipe];
   // On a vector core, FIX is the cube that serves its Matmul objects. No barrier of its own waits for that.
-  if (pipe == kPipes && core->kind == CoreKind::kVector) clock.finished[kFixPipe] = core->clocks[kScalarPipe].finished[kFixPipe];
+  if (pipe == kPipes && core->kind == CoreKind::kVector)
+    clock.finished[kFixPipe] = core->clocks[kScalarPipe].finished[kFixPipe];
   return clock;
 }
 

@@ -1,7 +1,8 @@
 // Calls run at once, in program order. What the device would guarantee is kept apart, in vector clocks.
 //
 // A pipe learns that an instruction has finished only by waiting for a signal that was set after it. So whatever
-// orders anything, a queue or a barrier of all cores, is made of the functions here, and orders only those who call them.
+// orders anything, a queue or a barrier of all cores, is made of the functions here, and orders only those who call
+// them.
 #ifndef MSOPGEN_EMULATOR_CLOCKS_H_
 #define MSOPGEN_EMULATOR_CLOCKS_H_
 

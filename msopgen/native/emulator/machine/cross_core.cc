@@ -29,7 +29,8 @@ CrossFlag& FlagOf(uint32_t number, int32_t id) {
 
 // The receivers' counters go up once every sender has set the flag.
 void Raise(Op op, int32_t mode, Pipe pipe, int32_t id) {
-  const Party senders = mode == 0 ? Party{core->kind, 0, static_cast<uint32_t>(machine->settings.blocks)} : Party{core->kind, core->block, 1};
+  const Party senders = mode == 0 ? Party{core->kind, 0, static_cast<uint32_t>(machine->settings.blocks)}
+                                  : Party{core->kind, core->block, 1};
   Party receivers = senders;
   if (mode == 2) receivers.kind = core->kind == CoreKind::kCube ? CoreKind::kVector : CoreKind::kCube;
   CrossFlag::Rounds& rounds = FlagOf(senders.Number(0), id).rounds[mode];
@@ -41,8 +42,9 @@ void Raise(Op op, int32_t mode, Pipe pipe, int32_t id) {
     CrossFlag& flag = FlagOf(receivers.Number(member), id);
     flag.pending.push_back(rounds.open[0].message), ++flag.raised, flag.raised_at = op.site;
     if (flag.pending.size() <= kMostPendingSets) continue;
-    Report(Check::kFlagOverflow, Severity::kError, op.site, "this can raise flag %d of %s %zu times before it waits, and a flag counts to %lu",
-           id, CoreName(receivers.Number(member)).c_str(), flag.pending.size(), kMostPendingSets);
+    Report(Check::kFlagOverflow, Severity::kError, op.site,
+           "this can raise flag %d of %s %zu times before it waits, and a flag counts to %lu", id,
+           CoreName(receivers.Number(member)).c_str(), flag.pending.size(), kMostPendingSets);
   }
   rounds.open.erase(rounds.open.begin()), ++rounds.closed;
 }
@@ -59,17 +61,21 @@ void Lower(Op op, int32_t id) {
 int32_t CheckedId(Op op, int64_t id) {
   RequireCube(op);
   if (!machine->settings.has_cross_flags) {
-    Report(Check::kHang, Severity::kError, op.site, "%s is called in a kernel of one kind of core only, which has no such flags", NameOf(op))
+    Report(Check::kHang, Severity::kError, op.site,
+           "%s is called in a kernel of one kind of core only, which has no such flags", NameOf(op))
         .finding.remedy = "give the kernel a mixed type, such as KERNEL_TYPE_MIX_AIV_1_0 or __mix__(0, 1)";
   }
   if (id < 0 || id >= kFlagIds) {
-    Report(Check::kOutOfRange, Severity::kWarning, op.site, "%s's flag is %ld, of which a device takes the lowest 4 bits", NameOf(op), id)
+    Report(Check::kOutOfRange, Severity::kWarning, op.site,
+           "%s's flag is %ld, of which a device takes the lowest 4 bits", NameOf(op), id)
         .finding.remedy = "choose a flag from 0 to 10";
   }
   id &= kFlagIds - 1;
   if (id < 2 * core->matmul_objects) {
-    Report(Check::kMatmulMisuse, Severity::kWarning, op.site, "%s uses flag %ld, and the kernel's Matmul objects use 0 to %u", NameOf(op), id,
-           2 * core->matmul_objects - 1).finding.remedy = "choose a flag from 8 to 10";
+    Report(Check::kMatmulMisuse, Severity::kWarning, op.site,
+           "%s uses flag %ld, and the kernel's Matmul objects use 0 to %u", NameOf(op), id,
+           2 * core->matmul_objects - 1)
+        .finding.remedy = "choose a flag from 8 to 10";
   }
   return id;
 }
@@ -79,7 +85,8 @@ int32_t CheckedId(Op op, int64_t id) {
 void SetCrossFlag(Op op, int32_t mode, pipe_t pipe, int64_t flag) {
   const int32_t id = CheckedId(op, flag);
   RequireWithin(op, "mode", mode, 0, 2);
-  if (mode == 1 && core->kind == CoreKind::kCube) Stop(Check::kOutOfRange, op.site, "%s's mode 1 is for vector cores", NameOf(op));
+  if (mode == 1 && core->kind == CoreKind::kCube)
+    Stop(Check::kOutOfRange, op.site, "%s's mode 1 is for vector cores", NameOf(op));
   Raise(op, mode, PipeOf(pipe), id);
 }
 
@@ -92,10 +99,12 @@ void CheckCrossFlagsAtEnd() {
     for (int32_t id = 0; !flags.empty() && id < kFlagIds; ++id) {
       if (!flags[id].raised || reported >> id & 1) continue;
       if (machine->barrier_flags >> id & 1) {
-        Report(Check::kOutOfRange, Severity::kWarning, flags[id].raised_at, "this sets flag %d, which the kernel's SyncAll uses too", id)
+        Report(Check::kOutOfRange, Severity::kWarning, flags[id].raised_at,
+               "this sets flag %d, which the kernel's SyncAll uses too", id)
             .finding.remedy = "choose a flag below 11";
       } else if (!flags[id].pending.empty()) {
-        Report(Check::kLeak, Severity::kWarning, flags[id].raised_at, "flag %d of %s is still set when the kernel ends", id, CoreName(number).c_str())
+        Report(Check::kLeak, Severity::kWarning, flags[id].raised_at, "flag %d of %s is still set when the kernel ends",
+               id, CoreName(number).c_str())
             .finding.remedy = "give each CrossCoreSetFlag one CrossCoreWaitFlag on every core that it reaches";
       } else {
         continue;
@@ -119,8 +128,8 @@ void RequireCube(Op op) {
 bool IsForOtherCore(Op op, Space space) {
   if (space != Space::UB) RequireCube(op);
   if (RowOf(space).owner == core->kind) return false;
-  Report(Check::kWrongMemory, Severity::kError, op.site, "%s does nothing on this kind of core: it is for %s cores", NameOf(op),
-         core->kind == CoreKind::kCube ? "vector" : "cube");
+  Report(Check::kWrongMemory, Severity::kError, op.site, "%s does nothing on this kind of core: it is for %s cores",
+         NameOf(op), core->kind == CoreKind::kCube ? "vector" : "cube");
   return true;
 }
 

@@ -203,7 +203,9 @@ __attribute__((cold)) std::string Describe(Taint taint) {
 Check CheckOf(Taint taint) {
   const Origin::Kind kind = OriginOf(taint).kind;
   if (kind == Origin::kCached) return Check::kStaleCache;
-  return kind == Origin::kRace ? Check::kReadRace : kind == Origin::kUnordered ? Check::kMissingSync : Check::kUninitialised;
+  return kind == Origin::kRace        ? Check::kReadRace
+         : kind == Origin::kUnordered ? Check::kMissingSync
+                                      : Check::kUninitialised;
 }
 
 }  // namespace AscendC::emu

@@ -51,7 +51,8 @@ void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only) 
   if (!flags) machine->barrier_flags |= with_cubes ? 0b111 << 11 : 1 << 14;
   Require(op);
   RequireWithin(op, "number of cores", cores, 0, VectorCores());
-  const uint32_t expected = cores ? cores : VectorCores() + with_cubes * machine->settings.blocks * machine->settings.cubes;
+  const uint32_t expected =
+      cores ? cores : VectorCores() + with_cubes * machine->settings.blocks * machine->settings.cubes;
   Barrier(op, PIPE_ALL);
   Meeting& meeting = machine->meetings[with_cubes];
   if (cores && core->index >= expected) {
@@ -94,7 +95,8 @@ void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event) {
 }
 
 // A barrier is known by where its flags lie. No core arrives again before all have waited for the last round.
-void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting, uint64_t round) {
+void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting,
+               uint64_t round) {
   if (core->kind == CoreKind::kCube) return;
   Require(op);
   RequireWithin(op, "index", index, 0, int64_t{arrives ? arriving : waiting} - 1);

@@ -81,7 +81,8 @@ class Parameters {
   }
 
   // As on the device, since hosts also build these by hand. The first word is the offset in bytes of the tensors'
-  // addresses. Before them lies an entry for each: its rank below its index, then its sizes, or a filler if it has none.
+  // addresses. Before them lies an entry for each: its rank below its index, then its sizes, or a filler if it has
+  // none.
   uint8_t* AddList(const Parameter& list) {
     std::vector<uint64_t> words(1), addresses;
     for (const Tensor& tensor : list.tensors) {

@@ -1,4 +1,5 @@
-// The life of a queue's buffers. Each step of it is an event between the pipe that fills them and the one that takes them.
+// The life of a queue's buffers. Each step of it is an event between the pipe that fills them and the one that takes
+// them.
 #include "state.h"
 
 namespace AscendC::emu {

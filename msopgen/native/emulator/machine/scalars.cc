@@ -35,7 +35,8 @@ uint64_t MadeUp(Type type, uint64_t offset) {
   return bits >> 31;
 }
 
-// Without arithmetic a loop may make billions of accesses, so one that is in bounds skips the checks. `to` is null for a write.
+// Without arithmetic a loop may make billions of accesses, so one that is in bounds skips the checks. `to` is null for
+// a write.
 bool Skim(const ScalarPlace& place, void* to, const void* from) {
   if (Computes() || !machine->settings.records || place.size > 8 || core->loan_count) return false;
   uint8_t* at;
@@ -47,7 +48,8 @@ bool Skim(const ScalarPlace& place, void* to, const void* from) {
     at = place.global.at, offset = at - region.base, has_data = !region.is_blank;
     if (offset >= region.bytes || region.role == Role::kTiling) return false;
     if (region.role == Role::kWorkspace && to) Poll({Call::kGetValue, place.site}, place.global);
-    RecordScalar(place.site, {reinterpret_cast<uintptr_t>(at), Space::GM, !to, 8, 0, 0, 1, place.global.region, place.size});
+    RecordScalar(place.site,
+                 {reinterpret_cast<uintptr_t>(at), Space::GM, !to, 8, 0, 0, 1, place.global.region, place.size});
     if (!to) return machine->idle_reads = 0, true;
   } else {
     if (static_cast<size_t>(place.local.buffer) >= core->buffers.size()) return false;
@@ -206,7 +208,9 @@ void* Lend(const ScalarPlace& place) {
   if (uint64_t value; Skim(place, &value, nullptr)) {
     // Writing to a tensor that has no data would give it memory.
     static uint64_t cells[Loan::kMost], lent = 0;
-    void* const element = place.is_global && regions[place.global.region]->is_blank ? static_cast<void*>(&cells[lent++ % Loan::kMost]) : address;
+    void* const element = place.is_global && regions[place.global.region]->is_blank
+                              ? static_cast<void*>(&cells[lent++ % Loan::kMost])
+                              : address;
     return CopyScalar(element, &value, place.size), element;
   }
   TakeBackIf([&](const Loan& loan, uint32_t age) {

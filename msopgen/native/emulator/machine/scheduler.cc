@@ -63,11 +63,13 @@ class CrashHandlers {
 // The manual asks for both to be undone, but some of Huawei's examples end in atomic mode.
 void CheckModesAtEnd() {
   if (core->atomic) {
-    Report(Check::kLeak, Severity::kWarning, core->atomic_site, "the kernel ends in atomic mode, which can affect what runs next")
+    Report(Check::kLeak, Severity::kWarning, core->atomic_site,
+           "the kernel ends in atomic mode, which can affect what runs next")
         .finding.remedy = "call SetAtomicNone after the last atomic copy";
   }
   if (core->counts_elements) {
-    Report(Check::kLeak, Severity::kWarning, core->mask_mode_site, "the kernel ends with the mask in counter mode, which can affect what runs next")
+    Report(Check::kLeak, Severity::kWarning, core->mask_mode_site,
+           "the kernel ends with the mask in counter mode, which can affect what runs next")
         .finding.remedy = "call SetMaskNorm and ResetMask after the last call that needs it";
   }
 }
@@ -139,7 +141,8 @@ class Scheduler {
     fresh->pools.push_back(WholeMemories());
     sem_init(&fresh->turn, 0, 0);
     if (pthread_create(&fresh->thread, nullptr, RunCore, fresh) == 0) return alive_.push_back(fresh);
-    Report(Check::kCrash, Severity::kError, nullptr, "this machine has no thread left for %s", CoreName(number).c_str());
+    Report(Check::kCrash, Severity::kError, nullptr, "this machine has no thread left for %s",
+           CoreName(number).c_str());
     machine->stopped = true;
     delete fresh;
   }
@@ -179,9 +182,12 @@ class Scheduler {
     for (size_t i = 1, listed = 0; i < alive_.size() && listed < 6; ++i) {
       const Core& waiter = *alive_[i];
       size_t first = 0;
-      while (alive_[first]->waiting_in.site != waiter.waiting_in.site || alive_[first]->awaited_flag != waiter.awaited_flag) ++first;
+      while (alive_[first]->waiting_in.site != waiter.waiting_in.site ||
+             alive_[first]->awaited_flag != waiter.awaited_flag)
+        ++first;
       if (first < i) continue;
-      text += Format("; %s waits in %s at " MSOPGEN_AT, CoreName(waiter.number).c_str(), Awaited(waiter).c_str(), waiter.waiting_in.site);
+      text += Format("; %s waits in %s at " MSOPGEN_AT, CoreName(waiter.number).c_str(), Awaited(waiter).c_str(),
+                     waiter.waiting_in.site);
       ++listed;
     }
     return text;
@@ -191,16 +197,20 @@ class Scheduler {
     const Op op = alive_[0]->waiting_in;
     const bool crowded = started_ < settings_.blocks;
     const std::string why =
-        crowded ? Format("the launch has %ld blocks, and the %s runs only %u at once", settings_.blocks, ChipName(), room_)
-                : Format("%u of %ld blocks are waiting, and the others have ended", BlocksAlive(), settings_.blocks);
-    Finding& finding = Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s%s", Awaited(*alive_[0]).c_str(),
-                              why.c_str(), OtherWaits().c_str()).finding;
+        crowded
+            ? Format("the launch has %ld blocks, and the %s runs only %u at once", settings_.blocks, ChipName(), room_)
+            : Format("%u of %ld blocks are waiting, and the others have ended", BlocksAlive(), settings_.blocks);
+    Finding& finding = Report(Check::kHang, Severity::kError, op.site, "%s never returns: %s%s",
+                              Awaited(*alive_[0]).c_str(), why.c_str(), OtherWaits().c_str())
+                           .finding;
     finding.kind = alive_[0]->kind, finding.core = alive_[0]->index;
     if (alive_[0]->awaited_flag != kNowhere) {
-      finding.remedy = "set the flag once for each wait; in mode 2 the cube's wait needs a CrossCoreSetFlag from each vector core";
+      finding.remedy =
+          "set the flag once for each wait; in mode 2 the cube's wait needs a CrossCoreSetFlag from each vector core";
     }
     for (int32_t id = 0; alive_[0]->awaited_flag != kNowhere && id < kFlagIds; ++id) {
-      if (!machine->cross_flags[alive_[0]->number][id].pending.empty()) finding.message += Format("; its flag %d is set", id);
+      if (!machine->cross_flags[alive_[0]->number][id].pending.empty())
+        finding.message += Format("; its flag %d is set", id);
     }
     const bool has_cubes = settings_.cubes || settings_.vectors > 1;
     if (crowded) finding.remedy = Format("give SetBlockDim no more than GetCoreNum%s()", has_cubes ? "Aic" : "Aiv");

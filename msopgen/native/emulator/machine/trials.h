@@ -1,7 +1,7 @@
 // Some doubts are settled only by running the launch again, with the values that a device might give instead.
 //
-// A scalar carries no taint, so whether an uninitialised one matters shows only when another value changes a result. And
-// a read is known to race with a later write only once that comes, which is too late to taint what it got.
+// A scalar carries no taint, so whether an uninitialised one matters shows only when another value changes a result.
+// And a read is known to race with a later write only once that comes, which is too late to taint what it got.
 #ifndef MSOPGEN_EMULATOR_TRIALS_H_
 #define MSOPGEN_EMULATOR_TRIALS_H_
 

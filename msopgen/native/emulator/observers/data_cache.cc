@@ -102,10 +102,13 @@ class DataCache final : public Observer {
   }
 
   __attribute__((cold)) std::string WhyHidden(const Line& line, const Copy& copy) const {
-    const std::string why = Format("and that may still be only in its core's data cache when %s at " MSOPGEN_AT " reads it",
-                                   NameOf(line.instruction.op()), line.instruction.site);
-    if (cleaned_.size() <= copy.core || !cleaned_[copy.core].site || cleaned_[copy.core].number < copy.dirtied_at) return why;
-    return why + Format(": DataCacheCleanAndInvalid at " MSOPGEN_AT " cleans another 64-byte line", cleaned_[copy.core].site);
+    const std::string why =
+        Format("and that may still be only in its core's data cache when %s at " MSOPGEN_AT " reads it",
+               NameOf(line.instruction.op()), line.instruction.site);
+    if (cleaned_.size() <= copy.core || !cleaned_[copy.core].site || cleaned_[copy.core].number < copy.dirtied_at)
+      return why;
+    return why +
+           Format(": DataCacheCleanAndInvalid at " MSOPGEN_AT " cleans another 64-byte line", cleaned_[copy.core].site);
   }
 
   // A race that is known already says more.

@@ -147,7 +147,8 @@ class GlobalOrder final : public Observer {
   // With the running core's atomic copy.
   bool Commutes(const Span& span) const {
     const Touch& touch = history_[span];
-    return span.use == Span::kAtomic && touch.atomic_call == core->atomic_call && touch.atomic_type == core->atomic_type;
+    return span.use == Span::kAtomic && touch.atomic_call == core->atomic_call &&
+           touch.atomic_type == core->atomic_type;
   }
 
   static bool MeetsAtomics(const Part& part) {
@@ -193,13 +194,15 @@ class GlobalOrder final : public Observer {
     const Instruction& instruction = part.instruction;
     if (touch.core != core->number) {
       const int atomics = (touch.way == Access::kAtomic) + (part.access.way == Access::kAtomic);
-      Finding& finding = Report(Check::kWriteRace, is_same ? Severity::kNote : Severity::kError, {instruction.site, &part.region.name},
-             "%s writes bytes %lu to %lu of %s, and so does %s at " MSOPGEN_AT ", %s", NameOf(instruction.op()),
-             part.From(span), part.To(span), part.region.name.c_str(), CoreName(touch.core).c_str(), touch.op.site,
-             is_same        ? "with the same values"
-             : atomics == 2 ? "in another atomic mode, so their order matters"
-             : atomics == 1 ? "only one of them atomically"
-                            : "with other values").finding;
+      Finding& finding =
+          Report(Check::kWriteRace, is_same ? Severity::kNote : Severity::kError, {instruction.site, &part.region.name},
+                 "%s writes bytes %lu to %lu of %s, and so does %s at " MSOPGEN_AT ", %s", NameOf(instruction.op()),
+                 part.From(span), part.To(span), part.region.name.c_str(), CoreName(touch.core).c_str(), touch.op.site,
+                 is_same        ? "with the same values"
+                 : atomics == 2 ? "in another atomic mode, so their order matters"
+                 : atomics == 1 ? "only one of them atomically"
+                                : "with other values")
+              .finding;
       if (atomics == 2) {
         finding.remedy = "call SyncAll between the copies of one atomic mode and those of the other";
       } else if (!is_same && finding.count == 1 && MeetsAtomics(part)) {

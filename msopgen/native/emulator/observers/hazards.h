@@ -6,7 +6,8 @@
 
 namespace AscendC::emu {
 
-// Whether an instruction of `pipe` follows the earlier ones of the same core's `earlier` pipe with no help from the kernel.
+// Whether an instruction of `pipe` follows the earlier ones of the same core's `earlier` pipe with no help from the
+// kernel.
 inline bool FollowsAnyway(Pipe earlier, Pipe pipe) {
   if (earlier != pipe) return core->auto_sync && earlier != kFixPipe && (earlier == kScalarPipe || pipe == kScalarPipe);
   const PipeRow::Order order = kPipeTable[pipe].order;
@@ -21,7 +22,8 @@ inline void WaitAsCompiled(Pipe earlier, Pipe pipe) {
 }
 
 __attribute__((cold)) inline std::string MissingOrder(Pipe earlier, Pipe pipe) {
-  if (earlier == kFixPipe && core->kind == CoreKind::kVector) return "nothing waits for the cube, as WaitIterateAll does";
+  if (earlier == kFixPipe && core->kind == CoreKind::kVector)
+    return "nothing waits for the cube, as WaitIterateAll does";
   const char* name = kPipeTable[pipe].name;
   const bool would_be_added = earlier == pipe ? kPipeTable[pipe].order == PipeRow::kAutoSync
                                               : earlier == kScalarPipe || pipe == kScalarPipe;

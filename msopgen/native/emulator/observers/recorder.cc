@@ -29,7 +29,8 @@ class Recorder final : public Observer {
     }
     const bool is_vector = step.kind == Step::kVector;
     const bool follows = is_vector && core->auto_sync && state.unfinished.Meets(read, written);
-    if (follows || (step.kind == Step::kBarrier && (step.pipe == kVectorPipe || step.pipe == kPipes))) state.unfinished = {};
+    if (follows || (step.kind == Step::kBarrier && (step.pipe == kVectorPipe || step.pipe == kPipes)))
+      state.unfinished = {};
     if (is_vector) state.unfinished.Add(read, written);
     if (read | written) state.unseen[step.pipe].Add(read, written);
 
@@ -51,10 +52,13 @@ class Recorder final : public Observer {
     uint8_t follows = 0;
     if (!is_global && core->auto_sync) {
       for (const Pipe pipe : {kVectorPipe, kInPipe, kOutPipe}) {
-        if (state.unseen[pipe].Meets(BitOf(port), port.writes ? BitOf(port) : 0)) follows |= 1 << pipe, state.unseen[pipe] = {};
+        if (state.unseen[pipe].Meets(BitOf(port), port.writes ? BitOf(port) : 0))
+          follows |= 1 << pipe, state.unseen[pipe] = {};
       }
     }
-    const auto is_its = [&](uint32_t at) { return state.runs[at].site == site && state.runs[at].allocation == allocation; };
+    const auto is_its = [&](uint32_t at) {
+      return state.runs[at].site == site && state.runs[at].allocation == allocation;
+    };
     uint32_t at = state.next;
     if (at >= state.open || !is_its(at)) {
       for (at = 0; at < state.open && !is_its(at);) ++at;
@@ -65,7 +69,8 @@ class Recorder final : public Observer {
     if (at == state.open) {
       Port plain = port;
       if (!is_global) plain.address = 0;
-      state.runs[state.open++] = {site, allocation, port.writes, FormOf({site, call, Step::kScalar, kScalarPipe}, follows, &plain, 1), 0};
+      state.runs[state.open++] = {site, allocation, port.writes,
+                                  FormOf({site, call, Step::kScalar, kScalarPipe}, follows, &plain, 1), 0};
       state.work += kWorkOfStep;
     }
     ++state.work, ++state.runs[at].value, state.next = at + 1;
@@ -86,7 +91,8 @@ class Recorder final : public Observer {
     const uint64_t blocks = machine->settings.blocks, work = WorkOf(latest_);
     const bool is_even = work * 10 <= earlier_work_ * 11 && earlier_work_ * 10 <= work * 11;
     if (block < 2 || block + 1 == blocks || !is_even || block - latest_ >= work * blocks / kMostWork) return false;
-    cores_.resize((block + 1) * size_), stream_.cores.resize(cores_.size()), machine->result.cores.resize(cores_.size());
+    cores_.resize((block + 1) * size_), stream_.cores.resize(cores_.size()),
+        machine->result.cores.resize(cores_.size());
     for (uint32_t i = 0; i < size_; ++i) {
       stream_.cores[block * size_ + i].like = latest_ * size_ + i;
       machine->result.cores[block * size_ + i] = machine->result.cores[latest_ * size_ + i];
@@ -101,7 +107,8 @@ class Recorder final : public Observer {
                                     region ? static_cast<int64_t>(region->bytes) : 0});
     }
     recording_.cubes = machine->settings.cubes, recording_.vectors = machine->settings.vectors;
-    for (Stream::Core& track : stream_.cores) recording_.tracks.push_back({BlobOf(track.words), BlobOf(track.values), track.like});
+    for (Stream::Core& track : stream_.cores)
+      recording_.tracks.push_back({BlobOf(track.words), BlobOf(track.values), track.like});
   }
 
  private:
@@ -169,7 +176,8 @@ class Recorder final : public Observer {
   void Flush() {
     State& state = cores_[core->number];
     Stream::Core& track = stream_.cores[core->number];
-    for (uint32_t i = 0; i < state.open; ++i) track.words.push_back(state.runs[i].form << 8), track.values.push_back(state.runs[i].value);
+    for (uint32_t i = 0; i < state.open; ++i)
+      track.words.push_back(state.runs[i].form << 8), track.values.push_back(state.runs[i].value);
     state.open = 0;
   }
 
@@ -199,9 +207,12 @@ class Recorder final : public Observer {
     const auto mix = [&](uint64_t word) { hash = (hash ^ hash >> 29 ^ word) * kSpread; };
     mix(reinterpret_cast<uintptr_t>(step.site)), mix(step.elements);
     mix(uint64_t{step.repeats} << 32 | uint32_t(step.call) << 16 | uint32_t(step.type) << 8 | follows);
-    mix(step.kind | step.pipe << 8 | step.dense << 16 | step.holds_scalar << 17 | step.crosses << 18 | uint32_t(core->kind) << 19);
+    mix(step.kind | step.pipe << 8 | step.dense << 16 | step.holds_scalar << 17 | step.crosses << 18 |
+        uint32_t(core->kind) << 19);
     for (const Port* port = ports; port < ports + count; ++port) {
-      mix(port->bits), mix(port->space == Space::GM ? port->allocation : step.kind == Step::kVector ? BankOf(*port) : 0);
+      mix(port->bits), mix(port->space == Space::GM     ? port->allocation
+                           : step.kind == Step::kVector ? BankOf(*port)
+                                                        : 0);
       mix(uint64_t{port->bursts} << 32 | port->block_stride << 16 | port->repeat_stride);
       mix(port->length), mix(port->stride << 2 | port->writes << 1 | port->uncached);
     }
@@ -216,14 +227,18 @@ class Recorder final : public Observer {
 
   __attribute__((cold)) void Describe(const Step& step, uint8_t follows, const Port* ports, size_t count) {
     msopgen::emulator::Form& form = recording_.forms.emplace_back();
-    form.frame = msopgen::emulator::FrameOf(step.site), form.call = NameOf(Op{step.call, step.site}), form.type = NameOf(step.type);
-    form.action = static_cast<msopgen::emulator::Action>(step.kind), form.pipe = static_cast<msopgen::emulator::Pipeline>(step.pipe);
+    form.frame = msopgen::emulator::FrameOf(step.site), form.call = NameOf(Op{step.call, step.site}),
+    form.type = NameOf(step.type);
+    form.action = static_cast<msopgen::emulator::Action>(step.kind),
+    form.pipe = static_cast<msopgen::emulator::Pipeline>(step.pipe);
     form.kind = core->kind, form.dense = step.dense, form.holds_scalar = step.holds_scalar, form.crosses = step.crosses;
-    form.repeats_source = RepeatsSource(ports, count), form.follows = follows, form.repeats = step.repeats, form.elements = step.elements;
+    form.repeats_source = RepeatsSource(ports, count), form.follows = follows, form.repeats = step.repeats,
+    form.elements = step.elements;
     for (const Port* port = ports; port < ports + count; ++port) {
-      form.sides.push_back({static_cast<msopgen::emulator::Memory>(port->space), port->writes, port->uncached, port->bits,
-                            port->space == Space::GM ? port->allocation + 1 : BankOf(*port), port->block_stride,
-                            port->repeat_stride, port->bursts, static_cast<int64_t>(port->length), static_cast<int64_t>(port->stride)});
+      form.sides.push_back({static_cast<msopgen::emulator::Memory>(port->space), port->writes, port->uncached,
+                            port->bits, port->space == Space::GM ? port->allocation + 1 : BankOf(*port),
+                            port->block_stride, port->repeat_stride, port->bursts, static_cast<int64_t>(port->length),
+                            static_cast<int64_t>(port->stride)});
     }
     if (recording_.forms.size() * 2 < known_.size()) return;
     std::vector<Known> old(known_.size() * 4);

@@ -60,7 +60,8 @@ class InputGuard final : public Observer {
  public:
   InputGuard() {
     for (const Region* region : regions) {
-      if (region && region->role == Role::kInput && Computes() && !machine->trial) inputs_.push_back({region, HashOf(*region)});
+      if (region && region->role == Role::kInput && Computes() && !machine->trial)
+        inputs_.push_back({region, HashOf(*region)});
     }
   }
 
@@ -69,7 +70,8 @@ class InputGuard final : public Observer {
   void LaunchEnds() override {
     for (const auto& [region, hash] : inputs_) {
       if (machine->stopped || IsReported(*region) || HashOf(*region) == hash) continue;
-      Report(Check::kInputWritten, Severity::kError, {nullptr, &region->name}, "a pointer writes to %s", region->name.c_str());
+      Report(Check::kInputWritten, Severity::kError, {nullptr, &region->name}, "a pointer writes to %s",
+             region->name.c_str());
     }
   }
 
@@ -80,7 +82,8 @@ class InputGuard final : public Observer {
 
   static bool IsReported(const Region& region) {
     for (const Recorded& known : findings) {
-      if (known.check == Check::kInputWritten && known.finding.message.find(region.name) != std::string::npos) return true;
+      if (known.check == Check::kInputWritten && known.finding.message.find(region.name) != std::string::npos)
+        return true;
     }
     return false;
   }
@@ -102,9 +105,10 @@ void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
   while (!region.taints[first]) ++first;
   Author author = authors[region.authors[first]];
   if (!author.site) author.site = OriginOf(region.taints[first]).site;  // a pointer wrote it
-  Recorded& recorded = Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
-                              "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
-                              region.name.c_str(), first / size, Describe(region.taints[first]).c_str());
+  Recorded& recorded =
+      Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
+             "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
+             region.name.c_str(), first / size, Describe(region.taints[first]).c_str());
   Blame(recorded, author);
   if (OriginOf(region.taints[first]).kind != Origin::kUncleared) return;
   recorded.finding.remedy =
@@ -147,7 +151,8 @@ std::vector<msopgen::emulator::Finding> msopgen::emulator::Inspect(const void* a
   const Global start = Locate(address);
   if (start.region == kNowhere) return {};
   const Region& region = *regions[start.region];
-  const uint64_t begin = Least<uint64_t>(start.at - region.base, region.bytes), end = Least(begin + bytes, region.bytes);
+  const uint64_t begin = Least<uint64_t>(start.at - region.base, region.bytes),
+                 end = Least(begin + bytes, region.bytes);
   if (region.tainted) CheckTaints(region, begin, end);
   if (region.starts_empty && !region.partly_written) CheckCoverage(region, begin, end);
   return TakeFindings();

@@ -13,7 +13,8 @@ class Writers final : public Observer {
     const bool is_scalar = instruction.kind == Step::kScalar;
     for (const Access& write : instruction.writes) {
       if (write.space != Space::GM || regions[write.allocation]->role == Role::kWorkspace) continue;
-      const auto [known, is_new] = numbers_.try_emplace({write.allocation, instruction.site, core->number}, all_.size());
+      const auto [known, is_new] =
+          numbers_.try_emplace({write.allocation, instruction.site, core->number}, all_.size());
       if (is_new) {
         const std::string frame = msopgen::emulator::FrameOf(instruction.site);
         all_.push_back({regions[write.allocation]->name, frame, core->kind, core->index, is_scalar, {}});

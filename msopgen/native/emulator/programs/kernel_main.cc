@@ -29,6 +29,7 @@ int main(int, char** paths) {
   using namespace msopgen::emulator;
   msopgen::crash::Watch();
   signal(SIGTERM, StopRunningCore);
-  const Result result = RunOperator(msopgen::Request(paths[1]).Receive<OperatorCall>(), msopgen_entry, msopgen_cube_entry);
+  const Result result =
+      RunOperator(msopgen::Request(paths[1]).Receive<OperatorCall>(), msopgen_entry, msopgen_cube_entry);
   msopgen::Reply(paths[2]).Send<Outcome>(result);
 }

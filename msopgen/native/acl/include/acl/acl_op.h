@@ -23,8 +23,8 @@ MSOPGEN_C aclError aclopSetAttrListListInt(aclopAttr* attr, const char* name, in
                                            const int64_t* const values[]);
 
 MSOPGEN_C aclError aclopSetModelDir(const char* modelDir);
-MSOPGEN_C aclError aclopExecuteV2(const char* opType, int numInputs, aclTensorDesc* inputDesc[], aclDataBuffer* inputs[],
-                                  int numOutputs, aclTensorDesc* outputDesc[], aclDataBuffer* outputs[],
-                                  aclopAttr* attr, aclrtStream stream);
+MSOPGEN_C aclError aclopExecuteV2(const char* opType, int numInputs, aclTensorDesc* inputDesc[],
+                                  aclDataBuffer* inputs[], int numOutputs, aclTensorDesc* outputDesc[],
+                                  aclDataBuffer* outputs[], aclopAttr* attr, aclrtStream stream);
 
 #endif

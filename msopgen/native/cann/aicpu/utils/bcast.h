@@ -27,11 +27,13 @@ class Bcast {
 
   uint32_t GenerateBcastInfo(const BCalcInfo& info) {
     Align(info.input_0->GetTensorShape()->GetDimSizes(), info.input_1->GetTensorShape()->GetDimSizes(), false);
-    return valid_ && result_ == info.output->GetTensorShape()->GetDimSizes() ? KERNEL_STATUS_OK : KERNEL_STATUS_PARAM_INVALID;
+    return valid_ && result_ == info.output->GetTensorShape()->GetDimSizes() ? KERNEL_STATUS_OK
+                                                                             : KERNEL_STATUS_PARAM_INVALID;
   }
 
   void GetBcastVec(BCalcInfo& info) const {
-    info.reshape_0 = x_, info.reshape_1 = y_, info.shape_out = result_, info.bcast_0 = XBcast(), info.bcast_1 = YBcast();
+    info.reshape_0 = x_, info.reshape_1 = y_, info.shape_out = result_, info.bcast_0 = XBcast(),
+    info.bcast_1 = YBcast();
   }
 
   void BCastIndexes(Sizes& x, Sizes& y) const {

@@ -46,7 +46,9 @@ inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
 template <typename From, typename To>
 To* PtrToPtr(From* pointer) { return reinterpret_cast<To*>(pointer); }
 
-inline bool AddrAlignedCheck(const void* at, uint64_t bytes = 16) { return reinterpret_cast<uint64_t>(at) % bytes == 0; }
+inline bool AddrAlignedCheck(const void* at, uint64_t bytes = 16) {
+  return reinterpret_cast<uint64_t>(at) % bytes == 0;
+}
 inline bool IsEmptyTensor(Tensor* tensor) { return tensor->NumElements() == 0; }
 inline bool IsScalar(const std::vector<int64_t>& shape) { return shape.empty(); }
 inline bool IsVector(const std::vector<int64_t>& shape) { return shape.size() == 1; }
@@ -56,7 +58,9 @@ inline int64_t CeilMultiple(int64_t x, int64_t unit) { return unit == 0 ? 0 : x 
 
 // Each of these is true if the result fits.
 inline bool AddWithoutOverflow(int64_t x, int64_t y, int64_t& sum) { return !__builtin_add_overflow(x, y, &sum); }
-inline bool MulWithoutOverflow(int64_t x, int64_t y, int64_t& product) { return !__builtin_mul_overflow(x, y, &product); }
+inline bool MulWithoutOverflow(int64_t x, int64_t y, int64_t& product) {
+  return !__builtin_mul_overflow(x, y, &product);
+}
 inline bool CheckInt64MulOverflow(int64_t x, int64_t y) { return MulWithoutOverflow(x, y, x); }
 
 inline bool BiggerMemCpy(void* to, size_t room, const void* from, size_t count) {
@@ -71,7 +75,10 @@ template <typename T>
 bool IsValueEqual(T x, T y) {
   if constexpr (std::is_floating_point_v<T> || (std::is_class_v<T> && sizeof(T) == 2)) {
     const double a = static_cast<double>(x), b = static_cast<double>(y);
-    return std::abs(a - b) <= (sizeof(T) == 2 ? 1e-3 : sizeof(T) == 4 ? 1e-5 : 1e-9) * std::max(std::abs(a), std::abs(b));
+    return std::abs(a - b) <= (sizeof(T) == 2   ? 1e-3
+                               : sizeof(T) == 4 ? 1e-5
+                                                : 1e-9) *
+                                  std::max(std::abs(a), std::abs(b));
   } else {
     return x == y;
   }

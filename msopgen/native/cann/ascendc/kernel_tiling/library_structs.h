@@ -30,7 +30,8 @@
   F(uint32_t, loopRound) F(uint32_t, inputTailPos) F(uint32_t, tailBshLength) F(uint32_t, tailBsLength)
 
 #define MSOPGEN_NORM_GRAD_FIELDS(F) \
-  F(uint32_t, stackBufferSize) F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) F(uint32_t, originalHLength)
+  F(uint32_t, stackBufferSize) F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) \
+  F(uint32_t, originalHLength)
 
 #define MSOPGEN_TRANSPOSE_FIELDS(F) \
   F(uint32_t, param0) F(uint32_t, param1) F(uint32_t, param2) F(uint32_t, param3) F(uint32_t, param4) \
@@ -48,11 +49,11 @@
   F(int32_t, transLength) F(int32_t, iterateOrder) F(int32_t, shareMode) F(int32_t, shareL1Size) \
   F(int32_t, shareL0CSize) F(int32_t, shareUbSize) F(int32_t, batchM) F(int32_t, batchN) F(int32_t, singleBatchM) \
   F(int32_t, singleBatchN) F(int32_t, stepKa) F(int32_t, stepKb) F(int32_t, depthAL1CacheUB) \
-  F(int32_t, depthBL1CacheUB) F(int32_t, dbL0A) F(int32_t, dbL0B) F(int32_t, dbL0C) \
-  F(int32_t, ALayoutInfoB) F(int32_t, ALayoutInfoS) F(int32_t, ALayoutInfoN) F(int32_t, ALayoutInfoG) F(int32_t, ALayoutInfoD) \
-  F(int32_t, BLayoutInfoB) F(int32_t, BLayoutInfoS) F(int32_t, BLayoutInfoN) F(int32_t, BLayoutInfoG) F(int32_t, BLayoutInfoD) \
-  F(int32_t, CLayoutInfoB) F(int32_t, CLayoutInfoS1) F(int32_t, CLayoutInfoN) F(int32_t, CLayoutInfoG) F(int32_t, CLayoutInfoS2) \
-  F(int32_t, BatchNum) F(int32_t, mxTypePara)
+  F(int32_t, depthBL1CacheUB) F(int32_t, dbL0A) F(int32_t, dbL0B) F(int32_t, dbL0C) F(int32_t, ALayoutInfoB) \
+  F(int32_t, ALayoutInfoS) F(int32_t, ALayoutInfoN) F(int32_t, ALayoutInfoG) F(int32_t, ALayoutInfoD) \
+  F(int32_t, BLayoutInfoB) F(int32_t, BLayoutInfoS) F(int32_t, BLayoutInfoN) F(int32_t, BLayoutInfoG) \
+  F(int32_t, BLayoutInfoD) F(int32_t, CLayoutInfoB) F(int32_t, CLayoutInfoS1) F(int32_t, CLayoutInfoN) \
+  F(int32_t, CLayoutInfoG) F(int32_t, CLayoutInfoS2) F(int32_t, BatchNum) F(int32_t, mxTypePara)
 
 #define MSOPGEN_LIBRARY_TILINGS(S)                                                         \
   S(SoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS) S(LogSoftMaxTiling, MSOPGEN_SOFTMAX_FIELDS)     \
@@ -70,7 +71,7 @@ namespace tiling {
 #define MSOPGEN_PLAIN_STRUCT(name, FIELDS) struct alignas(8) name { FIELDS(MSOPGEN_PLAIN_FIELD) };
 MSOPGEN_LIBRARY_TILINGS(MSOPGEN_PLAIN_STRUCT)
 
-// Only the 950 reads mxTypePara. Here it tells the kernel, below this mark, whether the host transposed A (1) and B (2).
+// Only the 950 reads mxTypePara. Here it tells the kernel, below this mark, if the host transposed A (1) and B (2).
 constexpr uint32_t kTranspositionsMark = 0x01010104;
 
 }  // namespace tiling

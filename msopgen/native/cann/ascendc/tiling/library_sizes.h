@@ -76,10 +76,12 @@ inline figures::Range Transposing(const TensorShape& shape, uint32_t size, uint3
 
 inline figures::Range Converting(const TensorShape& plain, const TransDataConfig& config) {
   const uint64_t n = plain.GetDim(0), c = plain.GetDim(1), area = plain.GetDim(3) * plain.GetDim(4);
-  const uint64_t volume = 2 * plain.GetDim(2) * figures::Up(area, 16), all_n = figures::Up(n, 16), all_c = figures::Up(c, 16);
+  const uint64_t volume = 2 * plain.GetDim(2) * figures::Up(area, 16), all_n = figures::Up(n, 16),
+                 all_c = figures::Up(c, 16);
   if (config.dstFormat == DataFormat::NDC1HWC0) return figures::Exactly(volume * (1 + all_c));
   if (config.srcFormat == DataFormat::NDC1HWC0) return figures::Exactly(volume * all_c + 512);
-  if (config.dstFormat == DataFormat::NCDHW) return figures::Exactly(volume * all_n * all_c * (n == all_n && c == all_c ? 1 : 2));
+  if (config.dstFormat == DataFormat::NCDHW)
+    return figures::Exactly(volume * all_n * all_c * (n == all_n && c == all_c ? 1 : 2));
   return figures::Exactly(std::max<uint64_t>(c * volume, 2 * plain.GetDim(2) * area * all_n) + volume * all_n * all_c);
 }
 
@@ -186,8 +188,8 @@ MSOPGEN_SIZES(TransData,
                const TransDataConfig& config),
               Converting(config.srcFormat == DataFormat::NCDHW ? from : to, config))
 
-inline void GetSoftMaxFlashV3MaxMinTmpSize(const TensorShape& shape, uint32_t, uint32_t, uint32_t& most, uint32_t& least,
-                                           bool, bool = false) {
+inline void GetSoftMaxFlashV3MaxMinTmpSize(const TensorShape& shape, uint32_t, uint32_t, uint32_t& most,
+                                           uint32_t& least, bool, bool = false) {
   standin::Give(standin::figures::SoftMaxFlashV3(standin::Rows(shape), standin::Columns(shape)), most, least);
 }
 
@@ -228,7 +230,8 @@ inline void GetAscendQuantTmpBufferFactorSize(uint32_t& live, uint32_t& extra) {
       Select(a, b, mask, size, reuses)
 #define MSOPGEN_BOTH_FORMS(...) MSOPGEN_SIZES(__VA_ARGS__) MSOPGEN_RETURNED_SIZES(__VA_ARGS__)
 MSOPGEN_BOTH_FORMS(AscendAntiQuant,
-                   (const TensorShape& shape, const TensorShape& scale, bool is_transposed, TensorDataType, TensorDataType to),
+                   (const TensorShape& shape, const TensorShape& scale, bool is_transposed, TensorDataType,
+                    TensorDataType to),
                    AntiQuant(shape, Size(scale), is_transposed, to))
 MSOPGEN_BOTH_FORMS(Select, MSOPGEN_SELECTION)
 MSOPGEN_BOTH_FORMS(SelectWithBytesMask, MSOPGEN_SELECTION)

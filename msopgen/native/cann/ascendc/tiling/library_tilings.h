@@ -156,7 +156,8 @@ void GetTransposeTilingInfo(const TensorShape& shape, uint32_t, uint32_t size, u
 }
 
 template <typename Tiling>
-void GetConfusionTransposeTilingInfo(const TensorShape& shape, uint32_t room, uint32_t size, uint32_t type, Tiling& out) {
+void GetConfusionTransposeTilingInfo(const TensorShape& shape, uint32_t room, uint32_t size, uint32_t type,
+                                     Tiling& out) {
   GetTransposeTilingInfo(shape, room, size, type, out);
 }
 

@@ -1,4 +1,5 @@
-// How a product is shared among cores and cut into base blocks. It is not CANN's choice, but one that CANN's rules allow.
+// How a product is shared among cores and cut into base blocks. It is not CANN's choice, but one that CANN's rules
+// allow.
 //
 // The usual plan is kind: it uses every core, and divides evenly if it can. The awkward one leaves tails wherever it
 // may, and walks the tiles in another order, to find the kernels that depend on a kind one.
@@ -26,7 +27,8 @@ struct Axis {
 // The shares of an axis that may be given to `cores` cores or fewer, from the largest.
 inline std::vector<int64_t> Shares(const Axis& axis, int64_t cores, bool is_awkward) {
   if (axis.single > 0) return {axis.single};
-  const int64_t size = Aligned(axis.size, axis.unit), least = std::max(axis.least, std::min(size, std::max(axis.base, axis.fractal)));
+  const int64_t size = Aligned(axis.size, axis.unit),
+                least = std::max(axis.least, std::min(size, std::max(axis.base, axis.fractal)));
   std::vector<int64_t> shares;
   const auto add = [&](int64_t share) {
     share = std::min(Aligned(share, axis.unit), size);
@@ -49,11 +51,13 @@ inline std::array<int64_t, 2> Share(const Axis& m, const Axis& n, int64_t cores,
     for (int64_t columns : Shares(n, cores, is_awkward)) {
       const int64_t down = Pieces(m.size, rows), across = Pieces(n.size, columns), used = down * across;
       const int64_t tails = (down > 1 && m.size % rows) + (across > 1 && n.size % columns);
-      const int64_t ragged = (down > 1 && rows % std::max(m.base, m.fractal)) + 2 * (across > 1 && columns % std::max(n.base, n.fractal));
+      const int64_t ragged =
+          (down > 1 && rows % std::max(m.base, m.fractal)) + 2 * (across > 1 && columns % std::max(n.base, n.fractal));
       const int64_t excess = std::max<int64_t>(used - cores, 0);
       const bool is_even = tails == 0 && ragged < 2 && 2 * used >= cores;
       // With one column of tiles, their order cannot matter.
-      std::array<int64_t, 8> merit = {-excess, is_even, is_even && !ragged, used, -ragged, columns == n.base, -rows - columns, down};
+      std::array<int64_t, 8> merit = {-excess, is_even,           is_even && !ragged, used,
+                                      -ragged, columns == n.base, -rows - columns,    down};
       if (is_awkward) merit = {-excess, tails, used > 1 && used < cores, used % 2, used, across};
       if (merit > best_merit) best = {rows, columns}, best_merit = merit;
     }
@@ -61,7 +65,8 @@ inline std::array<int64_t, 2> Share(const Axis& m, const Axis& n, int64_t cores,
   return best;
 }
 
-// The side of a base block, of at most `most`. A kind one divides the share, and an awkward one cuts it in three or more.
+// The side of a base block, of at most `most`. A kind one divides the share, and an awkward one cuts it in three or
+// more.
 inline int64_t BaseOf(const Axis& axis, int64_t share, int64_t most, bool is_awkward) {
   if (axis.base > 0) return axis.base;
   const int64_t unit = axis.fractal, largest = std::max(std::min(Aligned(share, unit), most / unit * unit), unit);

@@ -82,7 +82,9 @@ inline Range LayerNormGrad(uint64_t rows, uint64_t length, uint32_t size, bool r
   const uint64_t per_row = length * size * (size == 2 ? 9 : reuses ? 4 : 6), most_rows = Larger(rows, length);
   return {most_rows * per_row, (rows + length - most_rows) * per_row};
 }
-inline Range LayerNormGradBeta(uint64_t rows, uint64_t length, uint32_t size) { return PerRow(rows, (size == 2 ? 4 : 2) * length); }
+inline Range LayerNormGradBeta(uint64_t rows, uint64_t length, uint32_t size) {
+  return PerRow(rows, (size == 2 ? 4 : 2) * length);
+}
 inline Range Normalize(uint64_t rows, uint64_t length, bool widens_gamma) {
   return {8 * length * (1 + Up(rows, 8)), Larger(4 * rows, (widens_gamma ? 16 : 8) * length)};
 }

@@ -1,6 +1,6 @@
 // Every call that the emulator runs: CALL(name, family, dtypes on the 910B, on the 310B, on the 310P).
 // The dtypes are those of the API manual and of the chip's headers, and ANY where both are silent. NO: the chip lacks
-// the call. EMPTY: it compiles to nothing there. UNLISTED: the manual leaves the chip out, yet its headers have the call.
+// the call. EMPTY: it compiles to nothing there. UNLISTED: the manual leaves the chip out, yet its headers have it.
 // docs/emulated-api.md is made from this table.
 CALL(InitBuffer, Memory, ANY, ANY, ANY)
 CALL(InitBufPool, Memory, ANY, ANY | UNLISTED, ANY)

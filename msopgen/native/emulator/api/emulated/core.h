@@ -150,7 +150,8 @@ void FlushDataCache(Op op, const Global* line);  // null for all of it
 void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only);
 void SignalCore(Op op, const Global& flags, int32_t block, int32_t event);
 void AwaitCore(Op op, const Global& flags, int32_t block, int32_t event);
-void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting, uint64_t round);
+void MeetGroup(Op op, const Global& flags, bool arrives, uint32_t index, uint32_t arriving, uint32_t waiting,
+               uint64_t round);
 void AwaitTurn(Op op);
 void PassTurn(Op op);
 void SetCrossFlag(Op op, int32_t mode, pipe_t pipe, int64_t flag);

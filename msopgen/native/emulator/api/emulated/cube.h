@@ -32,18 +32,20 @@ void UseWindowPadding(const Operand& value);
 void UseWindowRepeat(const LoadDataRepeatParam& params);
 void UseWindowBoundary(Op op, uint32_t bytes);
 void FillBlocks(Op op, const Operand& dst, int64_t repeats, int64_t blocks, int64_t gap, const Operand& value);
-void Multiply(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& bias, const MmadParams& params);
+void Multiply(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& bias,
+              const MmadParams& params);
 void UseHf32(bool on);
 void UseHf32Ties(bool away);
-void CopySums(Op op, const Anywhere& dst, const Operand& src, const Operand& quantisers, const FixpipeParamsV220& params,
-              CO2Layout layout);
+void CopySums(Op op, const Anywhere& dst, const Operand& src, const Operand& quantisers,
+              const FixpipeParamsV220& params, CO2Layout layout);
 void CopySums(Op op, const Anywhere& dst, const Operand& src, const DataCopyCO12DstParams& params);
 void UseQuantisers(const Operand& tensor, bool clears_unit_flags);
 void UseQuantiser(uint64_t quantiser);
 void UseMatrices(int64_t count, int64_t source_stride, int64_t destination_stride);
 
 template <typename T>
-void CopySums(Op op, const Anywhere& dst, const Operand& src, const Operand& quantisers, const FixpipeParams<T>& p, CO2Layout) {
+void CopySums(Op op, const Anywhere& dst, const Operand& src, const Operand& quantisers, const FixpipeParams<T>& p,
+              CO2Layout) {
   const Nz2NdParams& nd = p.nz2ndParams;
   const int64_t rows = p.burstLen / 2, columns = nd.nz2ndEn && nd.originalNSize ? nd.originalNSize : p.cburstNum * 16;
   const uint32_t stride = p.dstStride + (nd.nz2ndEn ? 0 : rows * (dst.local.bits == 32 ? 2 : 1));
@@ -84,7 +86,8 @@ MSOPGEN_API void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTen
   emu::cube::LoadSquares(MSOPGEN_OP(LoadDataWithTranspose), dst.Use(), src.Use(), params);
 }
 
-MSOPGEN_API inline void SetFmatrix(emu::WideArgument l1H, emu::WideArgument l1W, const uint8_t padList[PAD_SIZE], FmatrixMode mode) {
+MSOPGEN_API inline void SetFmatrix(emu::WideArgument l1H, emu::WideArgument l1W, const uint8_t padList[PAD_SIZE],
+                                   FmatrixMode mode) {
   emu::cube::UseFeatureMap(MSOPGEN_OP(SetFmatrix), l1H, l1W, padList, mode == FmatrixMode::FMATRIX_RIGHT);
 }
 template <typename T>
@@ -98,15 +101,18 @@ MSOPGEN_API inline void SetLoadDataBoundary(uint32_t bytes) {
 
 template <typename T, typename U = T>
 MSOPGEN_API void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<U>& p) {
-  emu::cube::FillBlocks(MSOPGEN_OP(InitConstValue), dst.Use(), p.repeatTimes, p.blockNum, p.dstGap, emu::Scalar(p.initValue));
+  emu::cube::FillBlocks(MSOPGEN_OP(InitConstValue), dst.Use(), p.repeatTimes, p.blockNum, p.dstGap,
+                        emu::Scalar(p.initValue));
 }
 template <typename T, typename U = T>
 MSOPGEN_API void Fill(const LocalTensor<T>& dst, const InitConstValueParams<U>& p) {
-  emu::cube::FillBlocks(MSOPGEN_OP(InitConstValue), dst.Use(), p.repeatTimes, p.blockNum, p.dstGap, emu::Scalar(p.initValue));
+  emu::cube::FillBlocks(MSOPGEN_OP(InitConstValue), dst.Use(), p.repeatTimes, p.blockNum, p.dstGap,
+                        emu::Scalar(p.initValue));
 }
 
 template <typename T, typename U, typename S>
-MSOPGEN_API void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<S>& b, const MmadParams& params) {
+MSOPGEN_API void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<S>& b,
+                      const MmadParams& params) {
   emu::cube::Multiply(MSOPGEN_OP(Mmad), dst.Use(), a.Use(), b.Use(), {}, params);
 }
 template <typename T, typename U, typename S, typename V>
@@ -116,11 +122,13 @@ MSOPGEN_API void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& a, const 
 }
 // With these, a braced list of parameters compiles too.
 template <typename T, typename U>
-MSOPGEN_API void MmadWithSparse(const LocalTensor<T>&, const LocalTensor<U>&, const LocalTensor<U>&, const MmadParams&) {
+MSOPGEN_API void MmadWithSparse(const LocalTensor<T>&, const LocalTensor<U>&, const LocalTensor<U>&,
+                                const MmadParams&) {
   emu::NotEmulated(MSOPGEN_HERE, "MmadWithSparse");
 }
 template <typename T, typename U>
-MSOPGEN_API void LoadDataWithSparse(const LocalTensor<T>&, const LocalTensor<T>&, const LocalTensor<U>&, const LoadData2DParams&) {
+MSOPGEN_API void LoadDataWithSparse(const LocalTensor<T>&, const LocalTensor<T>&, const LocalTensor<U>&,
+                                    const LoadData2DParams&) {
   emu::NotEmulated(MSOPGEN_HERE, "LoadDataWithSparse");
 }
 inline void SetHF32Mode(bool on) { emu::cube::UseHf32(on); }
@@ -177,7 +185,8 @@ MSOPGEN_API void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, 
   emu::CopyOnCube(MSOPGEN_OP(DataCopy), dst.Use(), src.Use(), params);
 }
 template <typename T>
-MSOPGEN_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&, const Nd2NzParams&) {
+MSOPGEN_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&,
+                             const Nd2NzParams&) {
   emu::NotEmulated(MSOPGEN_HERE, "DataCopyPad from the Unified Buffer to the L1 Buffer");
 }
 

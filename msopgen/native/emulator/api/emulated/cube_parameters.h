@@ -49,7 +49,12 @@ struct LoadData2dTransposeParams {
   constexpr LoadData2dTransposeParams() {}
   constexpr LoadData2dTransposeParams(emu::WideArgument start, emu::WideArgument repeats, emu::WideArgument stride,
                                       emu::WideArgument gap, emu::WideArgument fractalGap, uint8_t mode = 0)
-      : startIndex(start), repeatTimes(repeats), srcStride(stride), dstGap(gap), dstFracGap(fractalGap), addrMode(mode) {}
+      : startIndex(start),
+        repeatTimes(repeats),
+        srcStride(stride),
+        dstGap(gap),
+        dstFracGap(fractalGap),
+        addrMode(mode) {}
   emu::WideField startIndex = 0, repeatTimes = 0, srcStride = 0, dstGap = 0, dstFracGap = 0;
   uint8_t addrMode = 0;
 };
@@ -115,8 +120,8 @@ struct InitConstValueParams {
 
 struct MmadParams {
   constexpr MmadParams() {}
-  constexpr MmadParams(emu::WideArgument rows, emu::WideArgument columns, emu::WideArgument depth, bool adds, int32_t, bool,
-                       bool, bool)
+  constexpr MmadParams(emu::WideArgument rows, emu::WideArgument columns, emu::WideArgument depth, bool adds, int32_t,
+                       bool, bool, bool)
       : m(rows), n(columns), k(depth), isBias(adds) {}
   constexpr MmadParams(emu::WideArgument rows, emu::WideArgument columns, emu::WideArgument depth, uint8_t flag,
                        bool fromBias, bool fromZero)

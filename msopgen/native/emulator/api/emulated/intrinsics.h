@@ -88,10 +88,10 @@ MSOPGEN_API void vbrcb(T* dst, const T* src, uint16_t dstBlk, uint16_t dstRep, u
 MSOPGEN_EXACT(f162f32, half, float) MSOPGEN_EXACT(bf162f32, bfloat16_t, float) MSOPGEN_EXACT(s162f32, int16_t, float)
 MSOPGEN_EXACT(s82f16, int8_t, half) MSOPGEN_EXACT(u82f16, uint8_t, half) MSOPGEN_EXACT(s322s16, int32_t, int16_t)
 MSOPGEN_EXACT(s322s64, int32_t, int64_t) MSOPGEN_EXACT(s642s32, int64_t, int32_t)
-MSOPGEN_ROUNDED(f322f16, float, half) MSOPGEN_ROUNDED(f322bf16, float, bfloat16_t) MSOPGEN_ROUNDED(f322f32, float, float)
-MSOPGEN_ROUNDED(f322s16, float, int16_t) MSOPGEN_ROUNDED(f322s32, float, int32_t) MSOPGEN_ROUNDED(f162s8, half, int8_t)
+MSOPGEN_ROUNDED(f322f16, float, half) MSOPGEN_ROUNDED(f322bf16, float, bfloat16_t)
+MSOPGEN_ROUNDED(f322f32, float, float) MSOPGEN_ROUNDED(f322s16, float, int16_t) MSOPGEN_ROUNDED(f322s32, float, int32_t)
 MSOPGEN_ROUNDED(f162u8, half, uint8_t) MSOPGEN_ROUNDED(f162s16, half, int16_t) MSOPGEN_ROUNDED(f162s32, half, int32_t)
-MSOPGEN_ROUNDED(s162f16, int16_t, half) MSOPGEN_ROUNDED(s322f32, int32_t, float)
+MSOPGEN_ROUNDED(f162s8, half, int8_t) MSOPGEN_ROUNDED(s162f16, int16_t, half) MSOPGEN_ROUNDED(s322f32, int32_t, float)
 MSOPGEN_CONVERSION(vconv_f322f16o, float, half, CAST_ODD)
 
 #define MSOPGEN_REDUCTION(name, call, type, group, order, ...)                                                   \
@@ -174,7 +174,8 @@ MSOPGEN_BLOCK_COPY(copy_ubuf_to_ubuf, CopyWithin, MSOPGEN_LOCAL, MSOPGEN_LOCAL)
   MSOPGEN_API void copy_ubuf_to_gm_align_b##bits(void* dst, const void* src, uint8_t, uint16_t count, uint32_t bytes, \
                                                  uint8_t, uint8_t, uint32_t srcGap, uint32_t dstGap) {                \
     const Op op = MSOPGEN_OP(DataCopyPad);                                                                            \
-    CopyOut(op, Locate(dst), MSOPGEN_LOCAL(uint##bits##_t, src), Bursts{Bursts::kBytes, count, bytes, srcGap, dstGap}); \
+    CopyOut(op, Locate(dst), MSOPGEN_LOCAL(uint##bits##_t, src),                                                      \
+            Bursts{Bursts::kBytes, count, bytes, srcGap, dstGap});                                                    \
   }
 MSOPGEN_BYTE_COPIES(8) MSOPGEN_BYTE_COPIES(16) MSOPGEN_BYTE_COPIES(32)
 

@@ -52,7 +52,8 @@ bool ReplaceRows(Op op, const Operand& result, const Operand& max, uint32_t bits
 void PadRows(Op op, const Operand& dst, const Operand& src, Rows rows, const PadParams& p, const Operand& value);
 void UnpadRows(Op op, const Operand& dst, const Operand& src, Rows rows);
 // `sizes` are N, C, D, and H times W.
-void ConvertLayout(Op op, const Operand& dst, const Operand& src, DataFormat from, DataFormat to, const uint32_t* sizes);
+void ConvertLayout(Op op, const Operand& dst, const Operand& src, DataFormat from, DataFormat to,
+                   const uint32_t* sizes);
 void TransposeLayout(Op op, const Operand& dst, const Operand& src, TransposeType type, const uint32_t* sizes);
 void Drop(Op op, const Operand& dst, const Operand& src, const Operand& mask, float keep, Rows rows,
           uint32_t mask_stride, uint32_t mode);

@@ -51,12 +51,14 @@ struct UnPadParams {
   UnPadParams(uint16_t left, uint16_t right) : leftPad(left), rightPad(right) {}
   uint16_t leftPad = 0, rightPad = 0;
 };
-MSOPGEN_WITH_SCRATCH(Pad, (typename T, MSOPGEN_TILING(srcWidth)), (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src, const PadParams& p),
-                     (const Tiling& t), ({t.srcHeight, t.srcWidth, t.srcOriWidth}),
+MSOPGEN_WITH_SCRATCH(Pad, (typename T, MSOPGEN_TILING(srcWidth)),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src, const PadParams& p), (const Tiling& t),
+                     ({t.srcHeight, t.srcWidth, t.srcOriWidth}),
                      emu::PadRows(op, dst.Use(), src.Use(), rows, p, emu::Scalar(static_cast<T>(p.padValue))))
 MSOPGEN_WITH_SCRATCH(UnPad, (typename T, MSOPGEN_TILING(srcWidth)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src, const UnPadParams& p), (const Tiling& t),
-                     ({t.srcHeight, t.srcWidth, t.srcWidth - p.rightPad}), emu::UnpadRows(op, dst.Use(), src.Use(), rows))
+                     ({t.srcHeight, t.srcWidth, t.srcWidth - p.rightPad}),
+                     emu::UnpadRows(op, dst.Use(), src.Use(), rows))
 
 template <typename T, typename U>
 struct TransDataParams {
@@ -78,12 +80,13 @@ MSOPGEN_WITH_SCRATCH(TransData, (const TransDataConfig& config, typename T, type
                                             std::tie(p.srcLayout.GetShape(), p.dstLayout.GetShape()))))
 
 // library_tilings.h says which of the tiling's numbers are the sizes.
-#define MSOPGEN_TRANSPOSE(name)                                                                                       \
-  MSOPGEN_WITH_SCRATCH_AS(name, ConfusionTranspose, (typename T, MSOPGEN_TILING(param17)),                            \
-                          (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src), (TransposeType type, const Tiling& t),            \
-                          ({1, 1, type != TransposeType::TRANSPOSE_ND2ND_ONLY}, type <= TransposeType::TRANSPOSE_NZ2NZ_0213), \
-                          const uint32_t sizes[] = {t.param0, t.param1, t.param2, t.param3, t.param17};               \
-                          emu::TransposeLayout(op, dst.Use(), src.Use(), type, sizes))
+#define MSOPGEN_TRANSPOSE(name)                                                                                  \
+  MSOPGEN_WITH_SCRATCH_AS(                                                                                       \
+      name, ConfusionTranspose, (typename T, MSOPGEN_TILING(param17)), (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR src), \
+      (TransposeType type, const Tiling& t),                                                                     \
+      ({1, 1, type != TransposeType::TRANSPOSE_ND2ND_ONLY}, type <= TransposeType::TRANSPOSE_NZ2NZ_0213),        \
+      const uint32_t sizes[] = {t.param0, t.param1, t.param2, t.param3, t.param17};                              \
+      emu::TransposeLayout(op, dst.Use(), src.Use(), type, sizes))
 MSOPGEN_TRANSPOSE(Transpose)
 MSOPGEN_TRANSPOSE(ConfusionTranspose)
 #undef MSOPGEN_TRANSPOSE
@@ -101,10 +104,11 @@ struct DequantParams {
 };
 enum class DeQuantMode : uint8_t { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
 #define MSOPGEN_DEQUANT_HEAD typename T, typename U, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW
-#define MSOPGEN_DEQUANT(Scale, operand, parameter, ...)                                                                 \
-  MSOPGEN_WITH_SCRATCH(AscendDequant, (MSOPGEN_DEQUANT_HEAD), (MSOPGEN_TENSOR dst, const LocalTensor<int32_t>& src, Scale scale), \
-                       (parameter), ({__VA_ARGS__}),                                                                    \
-                       emu::DequantizeRows(op, dst.Use(), src.Use(), operand, rows, mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW))
+#define MSOPGEN_DEQUANT(Scale, operand, parameter, ...)                                                          \
+  MSOPGEN_WITH_SCRATCH(                                                                                          \
+      AscendDequant, (MSOPGEN_DEQUANT_HEAD), (MSOPGEN_TENSOR dst, const LocalTensor<int32_t>& src, Scale scale), \
+      (parameter), ({__VA_ARGS__}),                                                                              \
+      emu::DequantizeRows(op, dst.Use(), src.Use(), operand, rows, mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW))
 MSOPGEN_DEQUANT(MSOPGEN_OTHER, scale.Use(), DequantParams p, p.m, p.n, p.calCount)
 MSOPGEN_DEQUANT(const U, emu::Scalar(scale), DequantParams p, p.m, p.n, p.calCount)
 MSOPGEN_DEQUANT(MSOPGEN_OTHER, scale.Use(), const uint32_t count = 0, (count ? count : src.GetSize()) / scale.GetSize(),
@@ -123,11 +127,12 @@ inline uint32_t GroupsOf(const AntiQuantShapeInfo& given, uint32_t kept, bool is
   return shape.shapeDim == 2 ? shape.shape[is_transposed] : 1;
 }
 }  // namespace emu
-#define MSOPGEN_ANTIQUANT(offset, scale, groups, ...)                                                               \
-  MSOPGEN_WITH_SCRATCH(AscendAntiQuant, (typename U, typename T, bool isTranspose),                                 \
-                       (MSOPGEN_TENSOR dst, MSOPGEN_OTHER src, __VA_ARGS__),                                        \
-                       (const uint32_t k, [[maybe_unused]] const AntiQuantShapeInfo& shape = {}), ({}),             \
-                       emu::AntiQuantize(op, dst.Use(), src.Use(), offset, scale, src.GetSize(), k, groups, isTranspose))
+#define MSOPGEN_ANTIQUANT(offset, scale, groups, ...)                                  \
+  MSOPGEN_WITH_SCRATCH(                                                                \
+      AscendAntiQuant, (typename U, typename T, bool isTranspose),                     \
+      (MSOPGEN_TENSOR dst, MSOPGEN_OTHER src, __VA_ARGS__),                            \
+      (const uint32_t k, [[maybe_unused]] const AntiQuantShapeInfo& shape = {}), ({}), \
+      emu::AntiQuantize(op, dst.Use(), src.Use(), offset, scale, src.GetSize(), k, groups, isTranspose))
 MSOPGEN_ANTIQUANT(o.Use(), s.Use(), emu::GroupsOf(shape, s.shape_, isTranspose), MSOPGEN_TENSOR o, MSOPGEN_TENSOR s)
 MSOPGEN_ANTIQUANT(emu::Scalar(0), s.Use(), emu::GroupsOf(shape, s.shape_, isTranspose), MSOPGEN_TENSOR s)
 MSOPGEN_ANTIQUANT(emu::Scalar(o), emu::Scalar(s), 1, const T o, const T s)

@@ -11,7 +11,8 @@
 namespace AscendC {
 
 // The manual calls the third output rstd, but the toolkit's library and its example give the variance.
-MSOPGEN_WITH_SCRATCH(DeepNorm, (typename T, bool isReuseSrc = false, bool isBasicBlock = false, MSOPGEN_TILING(hLength)),
+MSOPGEN_WITH_SCRATCH(DeepNorm,
+                     (typename T, bool isReuseSrc = false, bool isBasicBlock = false, MSOPGEN_TILING(hLength)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR mean, MSOPGEN_TENSOR variance, MSOPGEN_TENSOR src,
                       MSOPGEN_TENSOR gx, MSOPGEN_TENSOR beta, MSOPGEN_TENSOR gamma),
                      (const T alpha, const T epsilon, const Tiling& t), (MSOPGEN_ROWS, false, isReuseSrc),
@@ -26,8 +27,8 @@ MSOPGEN_WITH_SCRATCH(LayerNormGrad, (typename T, bool isReuseSource = false, MSO
                       MSOPGEN_TENSOR variance, MSOPGEN_TENSOR mean, MSOPGEN_TENSOR gamma),
                      (const T epsilon, const Tiling& t, const LayerNormGradShapeInfo& = {}),
                      (MSOPGEN_ROWS, false, isReuseSource),
-                     emu::NormGradient(op, dx.Use(), normalised.Use(), dy.Use(), src.Use(), {mean.Use(), variance.Use()},
-                                       gamma.Use(), float(epsilon), rows))
+                     emu::NormGradient(op, dx.Use(), normalised.Use(), dy.Use(), src.Use(),
+                                       {mean.Use(), variance.Use()}, gamma.Use(), float(epsilon), rows))
 MSOPGEN_WITH_SCRATCH(LayerNormGradBeta, (typename T, bool isReuseSource = false, MSOPGEN_TILING(hLength)),
                      (MSOPGEN_TENSOR gamma, MSOPGEN_TENSOR beta, MSOPGEN_TENSOR normalised, MSOPGEN_TENSOR dy),
                      (const Tiling& t), (MSOPGEN_ROWS),
@@ -44,8 +45,10 @@ struct NormalizePara {
 constexpr NormalizeConfig GetNormalizeConfig(bool isNoBeta, bool isNoGamma) {
   return {ReducePattern::AR, -1, isNoBeta, isNoGamma};
 }
-inline constexpr NormalizeConfig NLCFG_NORM = GetNormalizeConfig(false, false), NLCFG_NOBETA = GetNormalizeConfig(true, false),
-                                 NLCFG_NOGAMMA = GetNormalizeConfig(false, true), NLCFG_NOOPT = GetNormalizeConfig(true, true);
+inline constexpr NormalizeConfig NLCFG_NORM = GetNormalizeConfig(false, false),
+                                 NLCFG_NOBETA = GetNormalizeConfig(true, false),
+                                 NLCFG_NOGAMMA = GetNormalizeConfig(false, true),
+                                 NLCFG_NOOPT = GetNormalizeConfig(true, true);
 MSOPGEN_WITH_SCRATCH(Normalize,
                      (typename U, typename T, bool isReuseSource = false, const NormalizeConfig& config = NLCFG_NORM),
                      (MSOPGEN_TENSOR dst, MSOPGEN_FLOATS rstd, MSOPGEN_FLOATS mean, MSOPGEN_FLOATS variance,
@@ -71,8 +74,8 @@ MSOPGEN_WITH_SCRATCH(WelfordUpdate,
                      (MSOPGEN_OTHER mean, MSOPGEN_OTHER variance, MSOPGEN_OTHER oldMean, MSOPGEN_OTHER oldVariance,
                       MSOPGEN_TENSOR src),
                      (const WelfordUpdateParam& p), ({1, p.abLength, p.abComputeLength}, false, isReuseSource),
-                     emu::UpdateMoments(op, {mean.Use(), variance.Use()}, {oldMean.Use(), oldVariance.Use()}, src.Use(), p,
-                                        config.isInplace))
+                     emu::UpdateMoments(op, {mean.Use(), variance.Use()}, {oldMean.Use(), oldVariance.Use()}, src.Use(),
+                                        p, config.isInplace))
 #define MSOPGEN_FINALIZE(counts, ...)                                                                               \
   MSOPGEN_WITH_SCRATCH(                                                                                             \
       WelfordFinalize,                                                                                              \
@@ -86,8 +89,9 @@ MSOPGEN_FINALIZE(counts.Use(), MSOPGEN_FLOATS variances, const LocalTensor<int32
 #undef MSOPGEN_FINALIZE
 
 MSOPGEN_WITH_SCRATCH(SoftmaxFlashV3,
-                     (typename T, typename U, bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false,
-                      bool isNz = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, MSOPGEN_TILING(srcK)),
+                     (typename T, typename U, bool isUpdate = false, bool isReuseSource = false,
+                      bool isBasicBlock = false, bool isNz = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,
+                      MSOPGEN_TILING(srcK)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_OTHER mean, MSOPGEN_OTHER sum, MSOPGEN_OTHER max, MSOPGEN_TENSOR src,
                       MSOPGEN_TENSOR expMax, MSOPGEN_OTHER oldMean, MSOPGEN_OTHER oldSum, MSOPGEN_OTHER oldMax),
                      (const Tiling&, const SoftMaxParams& p), ({p.srcM, p.srcK, p.srcK}),

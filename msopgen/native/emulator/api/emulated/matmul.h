@@ -82,12 +82,18 @@ class MatmulBase {
   MSOPGEN_API void Init(const tiling::TCubeTiling* tiling, TPipe* = nullptr) {
     cube::Initialise(MSOPGEN_OP(Matmul), handle_, tiling);
   }
-  MSOPGEN_API void SetOrgShape(int m, int n, int k) { cube::UseWholeShape(MSOPGEN_OP(SetOrgShape), handle_, m, n, k, k, 0); }
+  MSOPGEN_API void SetOrgShape(int m, int n, int k) {
+    cube::UseWholeShape(MSOPGEN_OP(SetOrgShape), handle_, m, n, k, k, 0);
+  }
   MSOPGEN_API void SetOrgShape(int m, int n, int ka, int kb, int kc = 0) {
     cube::UseWholeShape(MSOPGEN_OP(SetOrgShape), handle_, m, n, ka, kb, kc);
   }
-  MSOPGEN_API void SetSingleShape(int m, int n, int k) { cube::UseOwnShape(MSOPGEN_OP(SetSingleShape), handle_, m, n, k); }
-  MSOPGEN_API void SetTail(int m = -1, int n = -1, int k = -1) { cube::UseOwnShape(MSOPGEN_OP(SetTail), handle_, m, n, k); }
+  MSOPGEN_API void SetSingleShape(int m, int n, int k) {
+    cube::UseOwnShape(MSOPGEN_OP(SetSingleShape), handle_, m, n, k);
+  }
+  MSOPGEN_API void SetTail(int m = -1, int n = -1, int k = -1) {
+    cube::UseOwnShape(MSOPGEN_OP(SetTail), handle_, m, n, k);
+  }
   MSOPGEN_API void DisableBias() { cube::DropBias(MSOPGEN_OP(DisableBias), handle_); }
   MSOPGEN_API void ClearBias() { cube::DropBias(MSOPGEN_OP(DisableBias), handle_); }
   MSOPGEN_API void SetBatchNum(int32_t a, int32_t b) { cube::UseBatches(MSOPGEN_OP(SetBatchNum), handle_, a, b); }
@@ -121,7 +127,8 @@ class MatmulBase {
   template <bool sync = true, bool wait = false>
   MSOPGEN_API void IterateNBatch(uint32_t rounds, uint32_t a, uint32_t b, bool sequential, uint32_t strideA = 0,
                                  uint32_t strideB = 0, uint32_t = 0) {
-    cube::DeliverBatches(MSOPGEN_OP(IterateNBatch), handle_, {{}, sync, 0, sequential, wait}, {a, b, strideA, strideB, false, rounds});
+    cube::DeliverBatches(MSOPGEN_OP(IterateNBatch), handle_, {{}, sync, 0, sequential, wait},
+                         {a, b, strideA, strideB, false, rounds});
   }
   MSOPGEN_API void WaitIterateAll() { cube::AwaitResult(MSOPGEN_OP(WaitIterateAll), handle_); }
   MSOPGEN_API void WaitIterateBatch() { cube::AwaitResult(MSOPGEN_OP(WaitIterateBatch), handle_); }
@@ -168,15 +175,18 @@ MSOPGEN_API void RegisterMatmuls(const void* workspace, Arguments&&... arguments
 
 }  // namespace emu
 
-template <class A, class B, class C, class Bias = C, const auto& config = emu::CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
+template <class A, class B, class C, class Bias = C, const auto& config = emu::CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 class MatmulImpl : public emu::MatmulBase {
   using Chosen = Policy<config, MatmulImpl, A, B, C, Bias>;
   using Result = typename C::T;
   static const emu::MatmulKind* Kind() {
     static constexpr emu::MatmulKind kind = {
-        emu::kMatrixKindOf<A>, emu::kMatrixKindOf<B>, emu::kMatrixKindOf<C>, emu::kMatrixKindOf<Bias>, emu::ConstantsOf(config),
-        std::is_same_v<Chosen, typename Chosen::Self> ? Chosen::kPolicy : emu::Policy::kOwn, Callbacks::kIsUsed};
+        emu::kMatrixKindOf<A>,    emu::kMatrixKindOf<B>,
+        emu::kMatrixKindOf<C>,    emu::kMatrixKindOf<Bias>,
+        emu::ConstantsOf(config), std::is_same_v<Chosen, typename Chosen::Self> ? Chosen::kPolicy : emu::Policy::kOwn,
+        Callbacks::kIsUsed};
     return &kind;
   }
   static GlobalTensor<Result> At(emu::Global global) {
@@ -236,8 +246,9 @@ class MatmulImpl : public emu::MatmulBase {
   }
 
   template <bool sync = true, bool wait = false, template <typename> class Tensor>
-  MSOPGEN_API void IterateBatch(const Tensor<Result>& c, uint32_t first, uint32_t second, bool sequential, uint32_t strideA = 0,
-                                uint32_t strideB = 0, uint32_t = 0, bool adds = false, uint8_t atomic = 0) {
+  MSOPGEN_API void IterateBatch(const Tensor<Result>& c, uint32_t first, uint32_t second, bool sequential,
+                                uint32_t strideA = 0, uint32_t strideB = 0, uint32_t = 0, bool adds = false,
+                                uint8_t atomic = 0) {
     emu::cube::DeliverBatches(MSOPGEN_OP(IterateBatch), handle_, {c, sync, atomic, sequential, wait},
                               {first, second, strideA, strideB, adds});
   }
@@ -257,7 +268,8 @@ class MatmulImpl : public emu::MatmulBase {
 };
 
 // On a vector core it stands for the client and its server together.
-template <class A, class B, class C, class Bias = C, const auto& config = emu::CFG_NORM, class Callbacks = MatmulCallBackFunc<>,
+template <class A, class B, class C, class Bias = C, const auto& config = emu::CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>,
           template <const auto&, typename...> class Policy = Impl::Detail::MatmulPolicy>
 using Matmul = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
 

@@ -16,7 +16,11 @@ enum class IterateOrder { ORDER_M, ORDER_N, UNDEF };
 enum class ScheduleType { INNER_PRODUCT, OUTER_PRODUCT };
 enum class MatmulConfigMode { CONFIG_NORM, CONFIG_MDL, CONFIG_SPECIALMDL, CONFIG_IBSHARE };
 enum IterateMode : uint8_t {
-  ITERATE_MODE_NORMAL = 1, ITERATE_MODE_ALL = 2, ITERATE_MODE_BATCH = 4, ITERATE_MODE_N_BATCH = 8, ITERATE_MODE_DEFAULT = 255,
+  ITERATE_MODE_NORMAL = 1,
+  ITERATE_MODE_ALL = 2,
+  ITERATE_MODE_BATCH = 4,
+  ITERATE_MODE_N_BATCH = 8,
+  ITERATE_MODE_DEFAULT = 255,
 };
 
 // Kernels list these in order, so the order is the toolkit's.
@@ -52,14 +56,18 @@ struct MatmulShapeParams {
 };
 struct MatmulQuantParams {
   bool isPerTensor, hasAntiQuantOffset;
-  constexpr void Fill(MatmulConfig& to) const { to.isPerTensor = isPerTensor, to.hasAntiQuantOffset = hasAntiQuantOffset; }
+  constexpr void Fill(MatmulConfig& to) const {
+    to.isPerTensor = isPerTensor, to.hasAntiQuantOffset = hasAntiQuantOffset;
+  }
 };
 struct MatmulBatchParams {
   bool isNBatch;
   BatchMode batchMode;
   bool isBiasBatch = true;
   BatchOutMode bmmOutMode = BatchOutMode::SINGLE_BATCH;
-  constexpr void Fill(MatmulConfig& to) const { to.isNBatch = isNBatch, to.batchMode = batchMode, to.isBiasBatch = isBiasBatch; }
+  constexpr void Fill(MatmulConfig& to) const {
+    to.isNBatch = isNBatch, to.batchMode = batchMode, to.isBiasBatch = isBiasBatch;
+  }
 };
 struct MatmulFuncParams {
   bool intrinsicsCheck, enVecND2NZ, enableDoubleCache, enableL1CacheUB;
@@ -67,7 +75,8 @@ struct MatmulFuncParams {
   IterateOrder iterateOrder;
   ScheduleType scheduleType;
   bool enableReuse = true, enableUBReuse = false, isPartialOutput = false, isA2B2Shared = false,
-       isEnableChannelSplit = false, enableKdimReorderLoad = false, enableL1BankConflictOptimise = false, enableRelu = false;
+       isEnableChannelSplit = false, enableKdimReorderLoad = false, enableL1BankConflictOptimise = false,
+       enableRelu = false;
   constexpr void Fill(MatmulConfig& to) const {
     to.intrinsicsCheck = intrinsicsCheck, to.iterateOrder = iterateOrder, to.scheduleType = scheduleType;
     to.isPartialOutput = isPartialOutput, to.isEnableChannelSplit = isEnableChannelSplit, to.enableRelu = enableRelu;
@@ -93,8 +102,8 @@ constexpr MatmulConfig GetNormalConfig(bool longRows = false, bool batchLoop = f
                                        IterateOrder order = IterateOrder::UNDEF,
                                        ScheduleType schedule = ScheduleType::INNER_PRODUCT, bool = true, bool = false,
                                        BatchOutMode = BatchOutMode::SINGLE_BATCH) {
-  return GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulBatchParams{batchLoop, mode},
-                                                    MatmulFuncParams{longRows, false, false, false, 0, order, schedule});
+  return GetMMConfig<MatmulConfigMode::CONFIG_NORM>(
+      MatmulBatchParams{batchLoop, mode}, MatmulFuncParams{longRows, false, false, false, 0, order, schedule});
 }
 template <MatmulConfigMode mode>
 constexpr MatmulConfig PlainConfig(bool long_rows, bool batch_loop) {
@@ -158,7 +167,8 @@ constexpr emu::MatmulApiStaticTiling GetMatmulApiTiling(const emu::MatmulConfig&
   tiling.cfg = config;
   if (config.basicM) tiling.baseM = config.basicM, tiling.baseN = config.basicN, tiling.baseK = config.basicK;
   if (!config.singleCoreM) return tiling;
-  tiling.singleCoreM = config.singleCoreM, tiling.singleCoreN = config.singleCoreN, tiling.singleCoreK = config.singleCoreK;
+  tiling.singleCoreM = config.singleCoreM, tiling.singleCoreN = config.singleCoreN,
+  tiling.singleCoreK = config.singleCoreK;
   tiling.stepM = tiling.stepN = tiling.stepKa = tiling.stepKb = tiling.depthA1 = tiling.depthB1 = 1;
   tiling.iterateOrder = 0, tiling.isBias = config.enableSetBias;
   return tiling;
@@ -166,8 +176,8 @@ constexpr emu::MatmulApiStaticTiling GetMatmulApiTiling(const emu::MatmulConfig&
 
 template <auto copyOut = nullptr, auto copyA = nullptr, auto copyB = nullptr>
 struct MatmulCallBackFunc {
-  static constexpr bool kIsUsed = !std::is_null_pointer_v<decltype(copyOut)> || !std::is_null_pointer_v<decltype(copyA)> ||
-                                  !std::is_null_pointer_v<decltype(copyB)>;
+  static constexpr bool kIsUsed = !std::is_null_pointer_v<decltype(copyOut)> ||
+                                  !std::is_null_pointer_v<decltype(copyA)> || !std::is_null_pointer_v<decltype(copyB)>;
 };
 
 namespace emu {

@@ -220,19 +220,32 @@ struct SliceInfo {
 
 struct Nd2NzParams {
   constexpr Nd2NzParams() {}
-  constexpr Nd2NzParams(emu::WideArgument matrices, emu::WideArgument n, emu::WideArgument d, emu::WideArgument srcMatrix,
-                        emu::WideArgument srcRow, emu::WideArgument dstC0, emu::WideArgument dstRow, emu::WideArgument dstMatrix)
-      : ndNum(matrices), nValue(n), dValue(d), srcNdMatrixStride(srcMatrix), srcDValue(srcRow), dstNzC0Stride(dstC0),
-        dstNzNStride(dstRow), dstNzMatrixStride(dstMatrix) {}
+  constexpr Nd2NzParams(emu::WideArgument matrices, emu::WideArgument n, emu::WideArgument d,
+                        emu::WideArgument srcMatrix, emu::WideArgument srcRow, emu::WideArgument dstC0,
+                        emu::WideArgument dstRow, emu::WideArgument dstMatrix)
+      : ndNum(matrices),
+        nValue(n),
+        dValue(d),
+        srcNdMatrixStride(srcMatrix),
+        srcDValue(srcRow),
+        dstNzC0Stride(dstC0),
+        dstNzNStride(dstRow),
+        dstNzMatrixStride(dstMatrix) {}
   emu::WideField ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0, dstNzC0Stride = 0,
                  dstNzNStride = 0, dstNzMatrixStride = 0;
 };
 
 struct Nz2NdParamsFull {
   constexpr Nz2NdParamsFull() {}
-  constexpr Nz2NdParamsFull(emu::WideArgument matrices, emu::WideArgument n, emu::WideArgument d, emu::WideArgument srcMatrix,
-                            emu::WideArgument srcN, emu::WideArgument dstRow, emu::WideArgument dstMatrix)
-      : ndNum(matrices), nValue(n), dValue(d), srcNdMatrixStride(srcMatrix), srcNStride(srcN), dstDStride(dstRow),
+  constexpr Nz2NdParamsFull(emu::WideArgument matrices, emu::WideArgument n, emu::WideArgument d,
+                            emu::WideArgument srcMatrix, emu::WideArgument srcN, emu::WideArgument dstRow,
+                            emu::WideArgument dstMatrix)
+      : ndNum(matrices),
+        nValue(n),
+        dValue(d),
+        srcNdMatrixStride(srcMatrix),
+        srcNStride(srcN),
+        dstDStride(dstRow),
         dstNdMatrixStride(dstMatrix) {}
   emu::WideField ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0;
   emu::WideField dstDStride = 0, dstNdMatrixStride = 1;

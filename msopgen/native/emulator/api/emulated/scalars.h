@@ -18,16 +18,17 @@ constexpr bool SupportType() {
 }
 
 namespace Std {
-using std::bool_constant, std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::false_type,
-    std::integral_constant, std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v,
-    std::is_integral, std::is_integral_v, std::is_same, std::is_same_v, std::remove_const, std::remove_const_t,
-    std::remove_cv, std::remove_cv_t, std::remove_reference, std::remove_reference_t, std::true_type;
 using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_lvalue_reference,
     std::add_lvalue_reference_t, std::add_pointer, std::add_pointer_t, std::add_rvalue_reference,
     std::add_rvalue_reference_t, std::add_volatile, std::add_volatile_t, std::index_sequence, std::index_sequence_for,
     std::integer_sequence, std::is_array, std::is_array_v, std::is_const, std::is_const_v, std::is_pointer,
     std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_void, std::is_void_v, std::make_index_sequence,
-    std::make_integer_sequence, std::remove_pointer, std::remove_pointer_t, std::remove_volatile, std::remove_volatile_t;
+    std::make_integer_sequence, std::remove_pointer, std::remove_pointer_t, std::remove_volatile,
+    std::remove_volatile_t;
+using std::bool_constant, std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::false_type,
+    std::integral_constant, std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v,
+    std::is_integral, std::is_integral_v, std::is_same, std::is_same_v, std::remove_const, std::remove_const_t,
+    std::remove_cv, std::remove_cv_t, std::remove_reference, std::remove_reference_t, std::true_type;
 template <typename T>
 constexpr bool is_floating_point_v = std::is_floating_point_v<T> || emu::kTypeOf<T> == emu::Type::kHalf ||
                                      emu::kTypeOf<T> == emu::Type::kBfloat16;

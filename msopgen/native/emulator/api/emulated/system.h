@@ -151,7 +151,8 @@ inline MSOPGEN_API void NotifyNextBlock(GlobalTensor<int32_t>&, LocalTensor<int3
 template <typename T, CacheLine lines, DcciDst where = DcciDst::CACHELINE_ALL>
 MSOPGEN_API void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
   if (where == DcciDst::CACHELINE_UB) return;
-  emu::FlushDataCache(MSOPGEN_OP(DataCacheCleanAndInvalid), lines == CacheLine::SINGLE_CACHE_LINE ? &tensor.global_ : nullptr);
+  emu::FlushDataCache(MSOPGEN_OP(DataCacheCleanAndInvalid),
+                      lines == CacheLine::SINGLE_CACHE_LINE ? &tensor.global_ : nullptr);
 }
 
 // The rest of cache control, and profiling, change only the timing.
@@ -202,7 +203,9 @@ inline MSOPGEN_API void dcci(const volatile void* address, uint64_t lines, uint6
 inline MSOPGEN_API void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
   AscendC::emu::SetCrossFlag(MSOPGEN_OP(CrossCoreSetFlag), message >> 4 & 3, pipe, message >> 8 & 15);
 }
-inline MSOPGEN_API void wait_flag_dev(int64_t flag) { AscendC::emu::AwaitCrossFlag(MSOPGEN_OP(CrossCoreWaitFlag), flag); }
+inline MSOPGEN_API void wait_flag_dev(int64_t flag) {
+  AscendC::emu::AwaitCrossFlag(MSOPGEN_OP(CrossCoreWaitFlag), flag);
+}
 inline int64_t get_block_idx() { return AscendC::emu::BlockIndex(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }

@@ -10,10 +10,14 @@ struct ModeRow {
   enum : uint8_t { kNone, kScalar, kVector } quantiser;
 };
 constexpr ModeRow kModes[] = {
-    {"NoQuant", Type::kOther, Type::kOther, ModeRow::kNone},     {"F322F16", Type::kFloat, Type::kHalf, ModeRow::kNone},
-    {"F322BF16", Type::kFloat, Type::kBfloat16, ModeRow::kNone}, {"DEQF16", Type::kInt32, Type::kHalf, ModeRow::kScalar},
-    {"VDEQF16", Type::kInt32, Type::kHalf, ModeRow::kVector},    {"QF322B8_PRE", Type::kFloat, Type::kInt8, ModeRow::kScalar},
-    {"VQF322B8_PRE", Type::kFloat, Type::kInt8, ModeRow::kVector}, {"REQ8", Type::kInt32, Type::kInt8, ModeRow::kScalar},
+    {"NoQuant", Type::kOther, Type::kOther, ModeRow::kNone},
+    {"F322F16", Type::kFloat, Type::kHalf, ModeRow::kNone},
+    {"F322BF16", Type::kFloat, Type::kBfloat16, ModeRow::kNone},
+    {"DEQF16", Type::kInt32, Type::kHalf, ModeRow::kScalar},
+    {"VDEQF16", Type::kInt32, Type::kHalf, ModeRow::kVector},
+    {"QF322B8_PRE", Type::kFloat, Type::kInt8, ModeRow::kScalar},
+    {"VQF322B8_PRE", Type::kFloat, Type::kInt8, ModeRow::kVector},
+    {"REQ8", Type::kInt32, Type::kInt8, ModeRow::kScalar},
     {"VREQ8", Type::kInt32, Type::kInt8, ModeRow::kVector},
 };
 
@@ -28,7 +32,8 @@ const ModeRow& CheckedMode(Op op, QuantMode_t mode, Type from, Type to) {
   for (const ModeRow& row : kModes) fitting += fits(row) ? std::string(fitting.empty() ? "" : " or ") + row.name : "";
   Report(Check::kUnsupportedType, Severity::kError, op.site, "%s does not turn %s into %s with quantPre %s", NameOf(op),
          NameOf(from), NameOf(to), kModes[mode].name)
-      .finding.remedy = fitting.empty() ? "copy the sums out as they are, and convert them on a vector core" : "set quantPre to " + fitting;
+      .finding.remedy = fitting.empty() ? "copy the sums out as they are, and convert them on a vector core"
+                                        : "set quantPre to " + fitting;
   LeaveKernel();
 }
 
@@ -40,7 +45,8 @@ void Copy(Op op, const Anywhere& dst, const Operand& src, const Operand& quantis
   const uint32_t matrices = to_rows ? Fit(op.site, "ndNum", p.ndNum, 16) : 1, strips = Pieces(p.nSize, kSide);
   if (p.nSize == 0 || p.mSize == 0 || matrices == 0) return;
   if (dst.IsLocal() && SpaceOf(dst.local.local) == Space::UB) {
-    Stop(Check::kWrongMemory, op.site, "%s's destination is in the Unified Buffer, which sums reach only through global memory", NameOf(op));
+    Stop(Check::kWrongMemory, op.site,
+         "%s's destination is in the Unified Buffer, which sums reach only through global memory", NameOf(op));
   }
   if (p.isChannelSplit && (to_rows || dst.local.type != Type::kFloat)) {
     Stop(Check::kOutOfRange, op.site, "%s splits channels only for float results in the NZ format", NameOf(op));
@@ -72,10 +78,12 @@ void Copy(Op op, const Anywhere& dst, const Operand& src, const Operand& quantis
     const uint32_t strip = to_rows ? 0 : p.isChannelSplit ? 8 : size == 1 ? 32 : kSide;
     const uint32_t columns = to_rows ? p.nSize : RoundUp(p.nSize, Least(strip, kSide));
     if (conversion.quantisers.data && columns > static_cast<uint32_t>(p.nSize)) {
-      Stop(Check::kOutOfRange, op.site, "%s's nSize is %d, and must be a multiple of 16 for the NZ format", NameOf(op), p.nSize);
+      Stop(Check::kOutOfRange, op.site, "%s's nSize is %d, and must be a multiple of 16 for the NZ format", NameOf(op),
+           p.nSize);
     }
     for (uint64_t i = 0; i < matrices; ++i) {
-      const Bytes all = Gather(op, from, Space::L0C, "source", i * from_matrix, strips, p.mSize * kSumRow, strip_stride, staging, kSumRow);
+      const Bytes all = Gather(op, from, Space::L0C, "source", i * from_matrix, strips, p.mSize * kSumRow, strip_stride,
+                               staging, kSumRow);
       const uint32_t rows = p.mSize;
       Store(op, {src.type, rows, columns, rows, all}, conversion, dst, Space::L1,
             {i * to_matrix, uint64_t{p.dstStride} * (to_rows ? size : kBlock), strip, columns});
@@ -89,7 +97,8 @@ void Copy(Op op, const Anywhere& dst, const Operand& src, const Operand& quantis
 void CopySums(Op op, const Anywhere& dst, const Operand& src, const Operand& quantisers, const FixpipeParamsV220& p,
               CO2Layout layout) {
   if (IsForOtherCore(op, Space::L0C)) return;
-  if (layout == CO2Layout::COLUMN_MAJOR) Stop(Check::kUnsupportedCall, op.site, "the %s has no Fixpipe by columns", ChipName());
+  if (layout == CO2Layout::COLUMN_MAJOR)
+    Stop(Check::kUnsupportedCall, op.site, "the %s has no Fixpipe by columns", ChipName());
   // The L1 Buffer takes only the NZ format.
   Copy(op, dst, src, quantisers, Space::L1, p, layout == CO2Layout::ROW_MAJOR && !dst.IsLocal());
 }
@@ -97,14 +106,17 @@ void CopySums(Op op, const Anywhere& dst, const Operand& src, const Operand& qua
 void CopySums(Op op, const Anywhere& dst, const Operand& src, const DataCopyCO12DstParams& p) {
   if (IsForOtherCore(op, Space::L0C)) return;
   const CubeRegisters& set = Cube();
-  if (p.clipReluPre || p.eltWiseOp) Stop(Check::kUnsupportedCall, op.site, "the %s has no clipReluPre or eltWiseOp", ChipName());
-  const bool lacks_scalar = CheckedMode(op, p.quantPre, src.type, dst.local.type).quantiser == ModeRow::kScalar && !set.has_quantiser;
+  if (p.clipReluPre || p.eltWiseOp)
+    Stop(Check::kUnsupportedCall, op.site, "the %s has no clipReluPre or eltWiseOp", ChipName());
+  const bool lacks_scalar =
+      CheckedMode(op, p.quantPre, src.type, dst.local.type).quantiser == ModeRow::kScalar && !set.has_quantiser;
   if (lacks_scalar || (p.nz2ndEn && set.matrices < 0)) {
-    Stop(Check::kUnsetState, op.site, "this DataCopy needs %s first", lacks_scalar ? "SetFixpipePreQuantFlag" : "SetFixpipeNz2ndFlag");
+    Stop(Check::kUnsetState, op.site, "this DataCopy needs %s first",
+         lacks_scalar ? "SetFixpipePreQuantFlag" : "SetFixpipeNz2ndFlag");
   }
   Copy(op, dst, src, set.quantisers, Space::FIXBUF,
-       {p.nSize, p.mSize, p.srcStride, p.dstStride, p.reluPre != 0, p.quantPre, set.quantiser, set.matrices, set.source_stride,
-        set.destination_stride, p.unitFlag, p.channelSplit},
+       {p.nSize, p.mSize, p.srcStride, p.dstStride, p.reluPre != 0, p.quantPre, set.quantiser, set.matrices,
+        set.source_stride, set.destination_stride, p.unitFlag, p.channelSplit},
        p.nz2ndEn);
 }
 

@@ -8,7 +8,8 @@ template <typename T>
 void TransposeElements(void* to, const void* from, uint64_t stride, uint32_t rows) {
   for (uint32_t row = 0; row < rows; ++row) {
     for (uint32_t column = 0; column < kSide; ++column) {
-      std::memcpy(static_cast<T*>(to) + column * rows + row, static_cast<const T*>(from) + row * stride + column, sizeof(T));
+      std::memcpy(static_cast<T*>(to) + column * rows + row, static_cast<const T*>(from) + row * stride + column,
+                  sizeof(T));
     }
   }
 }
@@ -49,7 +50,8 @@ void LoadFractals(Op op, const Operand& dst, const Anywhere& src, const LoadData
   const Steps steps(op, p);
   if (steps.repeats == 0) return;
   if (p.ifTranspose && (dst.bits != 16 || !src.IsLocal())) {
-    Report(Check::kUnsupportedType, Severity::kError, op.site, "LoadData transposes only 16-bit types, and only from the L1 Buffer")
+    Report(Check::kUnsupportedType, Severity::kError, op.site,
+           "LoadData transposes only 16-bit types, and only from the L1 Buffer")
         .finding.remedy = "use LoadDataWithTranspose, or LoadData's 3D form";
     LeaveKernel();
   }
@@ -116,7 +118,8 @@ void FillBlocks(Op op, const Operand& dst, int64_t repeats, int64_t blocks, int6
   DescribeBursts(nullptr, true, repeats, length, (blocks + gap) * unit);
   issue->repeats = repeats, issue->elements = repeats * length / size;
   for (int64_t i = 0; Computes() && i < repeats; ++i) {
-    Repeat(to.Write(i * (blocks + gap) * unit, length), length, reinterpret_cast<const uint8_t*>(&value.value), size, 0);
+    Repeat(to.Write(i * (blocks + gap) * unit, length), length, reinterpret_cast<const uint8_t*>(&value.value), size,
+           0);
   }
 }
 

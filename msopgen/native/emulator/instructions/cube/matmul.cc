@@ -14,7 +14,8 @@ thread_local Site unended_site = nullptr;
 
 Object& Of(Op op, Handle& handle) {
   RequireCube(op);
-  if (static_cast<size_t>(handle.number) >= objects.size()) handle.number = objects.size(), objects.push_back({*handle.kind});
+  if (static_cast<size_t>(handle.number) >= objects.size())
+    handle.number = objects.size(), objects.push_back({*handle.kind});
   return objects[handle.number];
 }
 
@@ -27,21 +28,25 @@ void CheckKind(Op op, const MatmulKind& kind, bool has_bias) {
   if (kind.has_callbacks) NotEmulated(op.site, "a Matmul with a MatmulCallBackFunc");
   if (kind.policy == Policy::kOwn) NotEmulated(op.site, "a Matmul with a policy of its own");
   if (config.enableRelu || config.intraBlockPartSum) {
-    Stop(Check::kUnsupportedCall, op.site, "the %s has no %s", ChipName(), config.enableRelu ? "enableRelu" : "intraBlockPartSum");
+    Stop(Check::kUnsupportedCall, op.site, "the %s has no %s", ChipName(),
+         config.enableRelu ? "enableRelu" : "intraBlockPartSum");
   }
   for (const MatrixKind* matrix : {&kind.a, &kind.b, &kind.c}) {
     const CubeFormat format = matrix->format;
     const bool is_listed = format == CubeFormat::ND || format == CubeFormat::NZ ||
-                           (matrix == &kind.c ? format == CubeFormat::ND_ALIGN : format == CubeFormat::VECTOR || format == CubeFormat::SCALAR);
+                           (matrix == &kind.c ? format == CubeFormat::ND_ALIGN
+                                              : format == CubeFormat::VECTOR || format == CubeFormat::SCALAR);
     if (!is_listed) NotEmulated(op.site, "a Matmul with a CubeFormat other than ND, NZ, ND_ALIGN, VECTOR and SCALAR");
   }
   using namespace support;
   const Type type = kind.a.type;
-  const uint32_t results = IsInteger(type) ? I32 | F16 | (type == Type::kInt8 ? I8 | U8 : 0) : FLOATS | BF16 | (type == Type::kFloat ? 0 : I8 | U8);
+  const uint32_t results = IsInteger(type) ? I32 | F16 | (type == Type::kInt8 ? I8 | U8 : 0)
+                                           : FLOATS | BF16 | (type == Type::kFloat ? 0 : I8 | U8);
   const bool takes = Bit(type) & (FLOATS | BF16 | I8 | I4) && kind.b.type == type && Bit(kind.c.type) & results;
   if (takes && (!has_bias || Bit(kind.bias.type) & (IsInteger(type) ? I32 : FLOATS))) return;
-  Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, Matmul has no %s x %s%s%s into %s", ChipName(), NameOf(type),
-         NameOf(kind.b.type), has_bias ? " with a bias of " : "", has_bias ? NameOf(kind.bias.type) : "", NameOf(kind.c.type))
+  Report(Check::kUnsupportedType, Severity::kError, op.site, "on the %s, Matmul has no %s x %s%s%s into %s", ChipName(),
+         NameOf(type), NameOf(kind.b.type), has_bias ? " with a bias of " : "", has_bias ? NameOf(kind.bias.type) : "",
+         NameOf(kind.c.type))
       .finding.remedy = "give A and B one dtype; floats take a bias of half or float, and int8 and int4 one of int32";
   LeaveKernel();
 }
@@ -50,19 +55,27 @@ void CheckTiling(Op op, const Object& object) {
   const tiling::TCubeTiling& t = object.tiling;
   if (t.baseM <= 0 || t.baseN <= 0 || t.baseK <= 0) {
     MSOPGEN_MISUSE("test GetTiling's result for -1, and give the kernel the TCubeTiling that it filled",
-                   "%s has an empty tiling: baseM, baseN and baseK are %d, %d and %d", NameOf(op), t.baseM, t.baseN, t.baseK);
+                   "%s has an empty tiling: baseM, baseN and baseK are %d, %d and %d", NameOf(op), t.baseM, t.baseN,
+                   t.baseK);
   }
-  RequireWithin(op, "singleCoreM", t.singleCoreM, 1, INT32_MAX), RequireWithin(op, "singleCoreN", t.singleCoreN, 1, INT32_MAX);
+  RequireWithin(op, "singleCoreM", t.singleCoreM, 1, INT32_MAX),
+      RequireWithin(op, "singleCoreN", t.singleCoreN, 1, INT32_MAX);
   RequireWithin(op, "singleCoreK", t.singleCoreK, 1, INT32_MAX);
   RequireWithin(op, "number of tiles", Pieces(t.singleCoreM, t.baseM) * Pieces(t.singleCoreN, t.baseN), 1, 1 << 24);
   const uint64_t bits = BitsOf(object.kind.a.type), a = bits * t.baseM * t.baseK / 8, b = bits * t.baseN * t.baseK / 8;
-  const auto cached = [](const MatrixKind& kind, int32_t depth) { return kind.position == TPosition::TSCM ? 0 : Most(depth, 1); };
-  const std::pair<Space, uint64_t> needs[] = {{Space::L0A, a}, {Space::L0B, b}, {Space::L0C, uint64_t{4} * t.baseM * t.baseN},
-                                              {Space::L1, a * cached(object.kind.a, t.depthA1) + b * cached(object.kind.b, t.depthB1)}};
+  const auto cached = [](const MatrixKind& kind, int32_t depth) {
+    return kind.position == TPosition::TSCM ? 0 : Most(depth, 1);
+  };
+  const std::pair<Space, uint64_t> needs[] = {
+      {Space::L0A, a},
+      {Space::L0B, b},
+      {Space::L0C, uint64_t{4} * t.baseM * t.baseN},
+      {Space::L1, a * cached(object.kind.a, t.depthA1) + b * cached(object.kind.b, t.depthB1)}};
   for (const auto& [space, bytes] : needs) {
     if (bytes <= BytesOf(space)) continue;
-    Report(Check::kBufferOverflow, Severity::kError, op.site, "base blocks of %d x %d x %d need %lu bytes of the %s, which has %u",
-           t.baseM, t.baseN, t.baseK, bytes, RowOf(space).name, BytesOf(space))
+    Report(Check::kBufferOverflow, Severity::kError, op.site,
+           "base blocks of %d x %d x %d need %lu bytes of the %s, which has %u", t.baseM, t.baseN, t.baseK, bytes,
+           RowOf(space).name, BytesOf(space))
         .finding.remedy = "make baseM, baseN, baseK or the depths smaller, or leave them to GetTiling";
   }
 }
@@ -71,21 +84,28 @@ void CheckTransposition(Op op, const Object& object, Side side) {
   const MatrixKind& kind = side == kA ? object.kind.a : object.kind.b;
   const bool transposed = object.sources[side].transposed;
   const uint32_t hints = object.tiling.mxTypePara;
-  const bool is_known = (hints & ~3u) == tiling::kTranspositionsMark, on_host = is_known ? hints >> side & 1 : transposed;
-  if (transposed && side == kA && kind.type == Type::kInt4) Stop(Check::kUnsupportedType, op.site, "Matmul does not transpose an A of int4");
+  const bool is_known = (hints & ~3u) == tiling::kTranspositionsMark,
+             on_host = is_known ? hints >> side & 1 : transposed;
+  if (transposed && side == kA && kind.type == Type::kInt4)
+    Stop(Check::kUnsupportedType, op.site, "Matmul does not transpose an A of int4");
   const bool may_vary = BitsOf(kind.type) == 16 && kind.may_transpose;
-  if (may_vary || (transposed == kind.may_transpose && transposed == on_host) || (BitsOf(kind.type) == 16 && !transposed)) return;
+  if (may_vary || (transposed == kind.may_transpose && transposed == on_host) ||
+      (BitsOf(kind.type) == 16 && !transposed))
+    return;
   // Published kernels whose call agrees only with the host are recorded as right on a device.
   const bool is_wrong = transposed && !(is_known && on_host);
   const auto word = [](bool value) { return value ? "true" : "false"; };
   Report(Check::kMatmulMisuse, is_wrong ? Severity::kError : Severity::kWarning, op.site,
-         "%s is told %s for the transposition, its MatmulType %s%s%s", NameOf(op), word(transposed), word(kind.may_transpose),
-         is_known ? ", and the host's tiling " : "", is_known ? word(on_host) : "")
-      .finding.remedy = "make the call's flag, MatmulType's ISTRANS and the last argument of SetAType or SetBType agree";
+         "%s is told %s for the transposition, its MatmulType %s%s%s", NameOf(op), word(transposed),
+         word(kind.may_transpose), is_known ? ", and the host's tiling " : "", is_known ? word(on_host) : "")
+      .finding.remedy =
+      "make the call's flag, MatmulType's ISTRANS and the last argument of SetAType or SetBType agree";
 }
 
 // Where both factors are shared, the two vector cores make one request together, and the first one's counts.
-bool IsJoint(const Object& object) { return IsClient() && object.kind.a.shared && object.kind.b.shared && machine->settings.vectors > 1; }
+bool IsJoint(const Object& object) {
+  return IsClient() && object.kind.a.shared && object.kind.b.shared && machine->settings.vectors > 1;
+}
 
 void DeliverStaged(Op op, Object& object, const Anywhere& to, const Global& from, uint64_t bytes) {
   Learn(kInPipe, WhenFinished(kPipes));
@@ -94,9 +114,12 @@ void DeliverStaged(Op op, Object& object, const Anywhere& to, const Global& from
 }
 
 const Tile& Take(Op op, Object& object) {
-  if (object.is_async ? object.taken >= object.tiles.size() : object.started == 0 || object.started > object.tiles.size()) {
-    MSOPGEN_MISUSE("call it once for each Iterate that returns true, as in `while (mm.Iterate())`", "GetTensorC finds no tile: %s",
-                   object.tiles.empty() ? "no Iterate has come since A or B was set" : Format("all %zu are done", object.tiles.size()).c_str());
+  if (object.is_async ? object.taken >= object.tiles.size()
+                      : object.started == 0 || object.started > object.tiles.size()) {
+    MSOPGEN_MISUSE("call it once for each Iterate that returns true, as in `while (mm.Iterate())`",
+                   "GetTensorC finds no tile: %s",
+                   object.tiles.empty() ? "no Iterate has come since A or B was set"
+                                        : Format("all %zu are done", object.tiles.size()).c_str());
   }
   return object.tiles[object.is_async ? object.taken++ : object.started - 1];
 }
@@ -112,28 +135,32 @@ Object& Ready(Op op, Handle& handle) {
                    "%s is called on a Matmul object that this vector core has not registered", NameOf(op));
   }
   if (!object.is_initialised) {
-    MSOPGEN_MISUSE("pass the tiling to REGIST_MATMUL_OBJ, or to Init", "%s is called on a Matmul object that has no tiling", NameOf(op));
+    MSOPGEN_MISUSE("pass the tiling to REGIST_MATMUL_OBJ, or to Init",
+                   "%s is called on a Matmul object that has no tiling", NameOf(op));
   }
   return object;
 }
 
 Anywhere Workspace(Op op, Object& object) {
   if (!object.sources[kWorkspace].is_set) {
-    MSOPGEN_MISUSE("call SetWorkspace first, with room for this core's whole result", "%s needs a workspace for the results", NameOf(op));
+    MSOPGEN_MISUSE("call SetWorkspace first, with room for this core's whole result",
+                   "%s needs a workspace for the results", NameOf(op));
   }
   return {object.sources[kWorkspace].tensor};
 }
 
 void BeginProduct(Op op, Object& object) {
   for (Side side : {kA, kB}) {
-    if (!object.sources[side].is_set) MSOPGEN_MISUSE("call SetTensorA and SetTensorB first", "%s has no %s", NameOf(op), side == kA ? "A" : "B");
+    if (!object.sources[side].is_set)
+      MSOPGEN_MISUSE("call SetTensorA and SetTensorB first", "%s has no %s", NameOf(op), side == kA ? "A" : "B");
     object.loaded[side].offset = UINT64_MAX;
   }
   CheckKind(op, object.kind, object.sources[kBias].is_set);
   CheckTiling(op, object);
   if (unended && unended != &object) {
-    Report(Check::kMatmulMisuse, Severity::kWarning, op.site, "%s starts on one Matmul object with no End for the one used at " MSOPGEN_AT,
-           NameOf(op), unended_site).finding.remedy = "call End before another object computes";
+    Report(Check::kMatmulMisuse, Severity::kWarning, op.site,
+           "%s starts on one Matmul object with no End for the one used at " MSOPGEN_AT, NameOf(op), unended_site)
+        .finding.remedy = "call End before another object computes";
   }
   unended = object.kind.constants.cfg.enableEnd ? &object : nullptr, unended_site = op.site;
   if (!IsClient()) return;
@@ -154,11 +181,13 @@ void BecomeClient(Op op, const void* workspace) {
   RequireCube(op);
   const Global place = Locate(workspace);
   const Region* region = place.region == kNowhere ? nullptr : regions[place.region];
-  const int64_t bytes = region ? region->base + region->bytes - place.at : 0, needed = machine->settings.device.system_workspace;
+  const int64_t bytes = region ? region->base + region->bytes - place.at : 0,
+                needed = machine->settings.device.system_workspace;
   if (bytes < needed) {
-    Report(Check::kWorkspaceOverrun, Severity::kError, op.site, "Matmul needs the system's workspace of %ld bytes, and this launch has %ld",
-           needed, Most<int64_t>(bytes, 0))
-        .finding.remedy = "ask for a workspace of GetLibApiWorkSpaceSize() plus the kernel's own bytes, and pass GetSysWorkSpacePtr()";
+    Report(Check::kWorkspaceOverrun, Severity::kError, op.site,
+           "Matmul needs the system's workspace of %ld bytes, and this launch has %ld", needed, Most<int64_t>(bytes, 0))
+        .finding.remedy =
+        "ask for a workspace of GetLibApiWorkSpaceSize() plus the kernel's own bytes, and pass GetSysWorkSpacePtr()";
   }
   if (core->top) {
     Report(Check::kMatmulMisuse, Severity::kWarning, op.site, "InitBuffer comes before REGIST_MATMUL_OBJ")
@@ -195,7 +224,8 @@ void UseWholeShape(Op op, Handle& handle, int64_t m, int64_t n, int64_t ka, int6
 void UseOwnShape(Op op, Handle& handle, int64_t m, int64_t n, int64_t k) {
   Object& object = Ready(op, handle);
   tiling::TCubeTiling& t = object.tiling;
-  t.singleCoreM = m == -1 ? t.singleCoreM : m, t.singleCoreN = n == -1 ? t.singleCoreN : n, t.singleCoreK = k == -1 ? t.singleCoreK : k;
+  t.singleCoreM = m == -1 ? t.singleCoreM : m, t.singleCoreN = n == -1 ? t.singleCoreN : n,
+  t.singleCoreK = k == -1 ? t.singleCoreK : k;
   object.Restart();
 }
 
@@ -206,13 +236,14 @@ void UseTensor(Op op, Handle& handle, Side side, const Anywhere& tensor, bool tr
   if (side <= kBias) object.Restart();
   if (side <= kB) CheckTransposition(op, object, side);
   if (side == kBias && (!object.tiling.isBias || !object.kind.constants.cfg.enableSetBias)) {
-    Report(Check::kMatmulMisuse, Severity::kError, op.site, "SetBias is called, but the tiling has no bias, so a device leaves it out")
+    Report(Check::kMatmulMisuse, Severity::kError, op.site,
+           "SetBias is called, but the tiling has no bias, so a device leaves it out")
         .finding.remedy = "call EnableBias(true) before GetTiling";
   }
   const TPosition position = (side == kA ? object.kind.a : side == kB ? object.kind.b : object.kind.bias).position;
   if (side <= kBias && tensor.IsLocal() == (position == TPosition::GM)) {
-    Report(Check::kWrongMemory, Severity::kError, op.site, "%s is given a %s, against the position in its MatmulType", NameOf(op),
-           tensor.IsLocal() ? "LocalTensor" : "GlobalTensor")
+    Report(Check::kWrongMemory, Severity::kError, op.site, "%s is given a %s, against the position in its MatmulType",
+           NameOf(op), tensor.IsLocal() ? "LocalTensor" : "GlobalTensor")
         .finding.remedy = "name the tensor's position in MatmulType: GM, VECOUT or TSCM";
   }
   if (!tensor.IsLocal() || SpaceOf(tensor.local.local) != Space::UB) return;
@@ -235,10 +266,11 @@ bool NextTile(Op op, Handle& handle, bool sync, bool adds, const Operand& own_su
   if (object.started == 0) {
     BeginProduct(op, object);
     object.tiles = TilesOf(object, object.kind.constants.cfg.isPartialOutput);
-    object.is_async = !sync && IsClient(), object.is_staged = object.is_async && object.kind.c.position != TPosition::GM;
+    object.is_async = !sync && IsClient(),
+    object.is_staged = object.is_async && object.kind.c.position != TPosition::GM;
     if (adds && object.tiles.size() > 1) {
-      MSOPGEN_MISUSE("make the single shape no larger than baseM x baseN", "enPartialSum keeps the sums of one tile, and this shape has %zu",
-                     object.tiles.size());
+      MSOPGEN_MISUSE("make the single shape no larger than baseM x baseN",
+                     "enPartialSum keeps the sums of one tile, and this shape has %zu", object.tiles.size());
     }
     for (size_t i = 0; object.is_staged && i < object.tiles.size(); ++i) {
       ComputeTile(op, object, PlainProduct(object, {}), object.tiles[i], adds);
@@ -253,7 +285,9 @@ bool NextTile(Op op, Handle& handle, bool sync, bool adds, const Operand& own_su
 
 Global TakeTile(Op op, Handle& handle) {
   Object& object = Ready(op, handle);
-  if (!object.is_staged) MSOPGEN_MISUSE("give C the position VECIN, and call Iterate<false> first", "GetTensorC finds no tiles in a workspace");
+  if (!object.is_staged)
+    MSOPGEN_MISUSE("give C the position VECIN, and call Iterate<false> first",
+                   "GetTensorC finds no tiles in a workspace");
   Take(op, object);
   Wait(op, kScalarPipe, object.done);
   Global tile = Workspace(op, object).global;
@@ -269,7 +303,8 @@ void DeliverTile(Op op, Handle& handle, const Delivery& delivery, const Anywhere
   if (object.is_staged && delivery.to.IsLocal()) {
     const Global from = TakeTile(op, handle);
     const Tile& tile = object.tiles[object.taken - 1];
-    const uint64_t columns = object.kind.c.format == CubeFormat::NZ ? RoundUp(tile.columns, kSide) : RowOfC(object, tile.columns);
+    const uint64_t columns =
+        object.kind.c.format == CubeFormat::NZ ? RoundUp(tile.columns, kSide) : RowOfC(object, tile.columns);
     DeliverStaged(op, object, delivery.to, from, tile.rows * columns * delivery.to.local.bits / 8);
     return EndProduct(op, object, delivery.sync, false);
   }
@@ -290,7 +325,8 @@ void DeliverAll(Op op, Handle& handle, const Delivery& delivery, bool is_fake) {
     uint64_t packed = 0;
     for (const Tile& tile : TilesOf(object, false)) {
       ComputeTile(op, object, product, tile, false);
-      StoreTile(op, object, tile, delivery, delivery.sequential ? nullptr : &product.c, delivery.sequential ? packed : 0);
+      StoreTile(op, object, tile, delivery, delivery.sequential ? nullptr : &product.c,
+                delivery.sequential ? packed : 0);
       packed += tile.rows * RowOfC(object, tile.columns);
     }
   }
@@ -305,7 +341,8 @@ Global TakeBatches(Op op, Handle& handle, uint32_t a, uint32_t b, const Anywhere
     MSOPGEN_MISUSE("call it once for each round of IterateNBatch<false>", "GetBatchTensorC finds no result");
   }
   Wait(op, kScalarPipe, object.done);
-  const uint64_t bytes = Most(a, b) * RowOfC(object, object.tiling.singleCoreN) * object.tiling.singleCoreM * BitsOf(object.kind.c.type) / 8;
+  const uint64_t bytes = Most(a, b) * RowOfC(object, object.tiling.singleCoreN) * object.tiling.singleCoreM *
+                         BitsOf(object.kind.c.type) / 8;
   Global results = Workspace(op, object).global;
   results.at += object.taken++ * bytes;
   if (to) DeliverStaged(op, object, *to, results, bytes);
@@ -317,7 +354,8 @@ void AwaitResult(Op op, Handle& handle) {
   if (!IsClient()) return;
   if (op.call == Call::kWaitGetTensorC) return object.copied.signal ? Wait(op, kVectorPipe, object.copied) : void();
   if (object.awaitable == 0) {
-    Report(Check::kHang, Severity::kError, op.site, "%s never returns: no asynchronous call has asked to be waited for", NameOf(op))
+    Report(Check::kHang, Severity::kError, op.site, "%s never returns: no asynchronous call has asked to be waited for",
+           NameOf(op))
         .finding.remedy = "pass true for waitIterateAll or waitIterateBatch, and wait once for each call";
     LeaveKernel();
   }

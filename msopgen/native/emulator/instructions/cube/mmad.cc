@@ -12,22 +12,27 @@ void CheckTypes(Op op, const Operand& dst, const Operand& a, const Operand& b, c
   Require(op, a.type);
   const bool has_bias = bias.kind == Operand::kTensor;
   if (a.type == b.type && dst.type == SumType(a.type) && (!has_bias || bias.type == dst.type)) return;
-  Stop(Check::kUnsupportedType, op.site, "Mmad has no %s x %s%s%s into %s: for %s, B is the same, and the bias and sums are %s",
-       NameOf(a.type), NameOf(b.type), has_bias ? " with a bias of " : "", has_bias ? NameOf(bias.type) : "",
-       NameOf(dst.type), NameOf(a.type), NameOf(SumType(a.type)));
+  Stop(Check::kUnsupportedType, op.site,
+       "Mmad has no %s x %s%s%s into %s: for %s, B is the same, and the bias and sums are %s", NameOf(a.type),
+       NameOf(b.type), has_bias ? " with a bias of " : "", has_bias ? NameOf(bias.type) : "", NameOf(dst.type),
+       NameOf(a.type), NameOf(SumType(a.type)));
 }
 
 void CheckEarlierSums(Op op, const std::vector<uint64_t>& fractals, const MmadParams& p) {
   for (uint64_t address : fractals) {
     if (Cube().FractalAt(address).is_written) continue;
-    Report(Check::kUninitialised, Severity::kError, op.site, "Mmad adds to sums that no Mmad has started, at byte %lu of the L0C Buffer",
-           address).finding.remedy = "set cmatrixInitVal for the first Mmad along K, or start from a bias";
+    Report(Check::kUninitialised, Severity::kError, op.site,
+           "Mmad adds to sums that no Mmad has started, at byte %lu of the L0C Buffer", address)
+        .finding.remedy = "set cmatrixInitVal for the first Mmad along K, or start from a bias";
     return;
   }
   const uint32_t last = Cube().FractalAt(fractals[0]).last_product;
-  if ((p.m / kSide) * (p.n / kSide) >= kFewestOrdered || HasFinished(core->number, kMatrixPipe, last, kMatrixPipe)) return;
-  Report(Check::kMissingSync, Severity::kWarning, op.site,
-         "Mmad adds to sums of only %d x %d that the last Mmad may still be writing: no PipeBarrier<PIPE_M> orders them", p.m, p.n)
+  if ((p.m / kSide) * (p.n / kSide) >= kFewestOrdered || HasFinished(core->number, kMatrixPipe, last, kMatrixPipe))
+    return;
+  Report(
+      Check::kMissingSync, Severity::kWarning, op.site,
+      "Mmad adds to sums of only %d x %d that the last Mmad may still be writing: no PipeBarrier<PIPE_M> orders them",
+      p.m, p.n)
       .finding.remedy = "call PipeBarrier<PIPE_M> after each Mmad with (m / 16) * (n / 16) below 10";
 }
 
@@ -38,9 +43,11 @@ void Unpack(View& view, uint32_t lines, uint32_t k, uint64_t across, uint64_t al
   down ? panel.Reset(k, lines) : panel.Reset(lines, k);
   for (uint32_t line = 0; line < lines; line += kSide) {
     for (uint32_t first = 0; first < k; first += each) {
-      const Bytes fractal = Plain(view.Read((line / kSide * across + first / each * along) * kFractal, kFractal), kFractal);
+      const Bytes fractal =
+          Plain(view.Read((line / kSide * across + first / each * along) * kFractal, kFractal), kFractal);
       for (uint32_t i = 0; i < kSide; ++i) {
-        panel.Put(type, Skip(fractal, i * kBlock), down ? first : line + i, down ? line + i : first, Least(k - first, each), down);
+        panel.Put(type, Skip(fractal, i * kBlock), down ? first : line + i, down ? line + i : first,
+                  Least(k - first, each), down);
       }
     }
   }
@@ -54,7 +61,8 @@ void Compute(Op op, const Operand& dst, const Operand& a, const Operand& b, cons
   AnnounceProduct(issue, p.m, p.n, p.k);
   if (!Computes()) return;
   const uint32_t height = RoundUp(p.m, kSide), width = RoundUp(p.n, kSide);
-  const uint64_t depth = Pieces(p.kDirectionAlign && a.type == Type::kFloat ? RoundUp(p.k, kSide) : p.k, PerBlock(a.type));
+  const uint64_t depth =
+      Pieces(p.kDirectionAlign && a.type == Type::kFloat ? RoundUp(p.k, kSide) : p.k, PerBlock(a.type));
   static thread_local Panel first, second;
   if (p.m == 1) {
     const uint64_t bytes = Pieces(uint64_t{a.bits} * p.k, 8);
@@ -85,18 +93,22 @@ SumFractal& CubeRegisters::FractalAt(uint64_t address) {
 
 void AwaitUnitFlags(Op op, Pipe pipe, uint8_t flag, const std::vector<uint64_t>& addresses) {
   if (flag == 0) return;
-  if (flag != 2 && flag != 3) Stop(Check::kOutOfRange, op.site, "%s's unitFlag is %d, and must be 0, 2 or 3", NameOf(op), flag);
+  if (flag != 2 && flag != 3)
+    Stop(Check::kOutOfRange, op.site, "%s's unitFlag is %d, and must be 0, 2 or 3", NameOf(op), flag);
   uint64_t awaited = 0;
   for (uint64_t address : addresses) {
     SumFractal& fractal = Cube().FractalAt(address);
     if (fractal.is_full && pipe == kMatrixPipe) {
       Stop(Check::kUnitFlag, op.site,
-           "Mmad never starts: the unit flag at byte %lu of the L0C Buffer is still set from " MSOPGEN_AT ", as no Fixpipe with "
-           "unitFlag 3 has read those sums", address, fractal.site);
+           "Mmad never starts: the unit flag at byte %lu of the L0C Buffer is still set from " MSOPGEN_AT
+           ", as no Fixpipe with "
+           "unitFlag 3 has read those sums",
+           address, fractal.site);
     }
     if (!fractal.is_full && pipe == kFixPipe) {
-      Stop(Check::kUnitFlag, op.site, "%s never starts: no Mmad with unitFlag 3 has set the unit flag at byte %lu of the L0C Buffer",
-           NameOf(op), address);
+      Stop(Check::kUnitFlag, op.site,
+           "%s never starts: no Mmad with unitFlag 3 has set the unit flag at byte %lu of the L0C Buffer", NameOf(op),
+           address);
     }
     if (fractal.event.signal && fractal.event.signal != awaited) Wait(op, pipe, fractal.event);
     awaited = fractal.event.signal;
@@ -113,7 +125,8 @@ void PassUnitFlags(Op op, Pipe pipe, uint8_t flag, const std::vector<uint64_t>& 
   }
 }
 
-void Multiply(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& given, const MmadParams& p) {
+void Multiply(Op op, const Operand& dst, const Operand& a, const Operand& b, const Operand& given,
+              const MmadParams& p) {
   if (IsForOtherCore(op, Space::L0C)) return;
   CheckTypes(op, dst, a, b, given);
   RequireWithin(op, "m", p.m, 0, kLongestSide), RequireWithin(op, "n", p.n, 0, kLongestSide);

@@ -1,7 +1,8 @@
 // A Matmul object.
 //
-// It computes in the core that calls it. A vector core has the cube do that on a device, so there the cube's work goes to
-// pipes that a vector core lacks: loads to MTE1, products to M, results to FIX. Only the object's own waits order those.
+// It computes in the core that calls it. A vector core has the cube do that on a device, so there the cube's work goes
+// to pipes that a vector core lacks: loads to MTE1, products to M, results to FIX. Only the object's own waits order
+// those.
 #ifndef MSOPGEN_EMULATOR_CUBE_OBJECT_H_
 #define MSOPGEN_EMULATOR_CUBE_OBJECT_H_
 
@@ -69,9 +70,11 @@ void EndProduct(Op op, Object& object, bool sync, bool awaited);
 
 std::vector<Tile> TilesOf(const Object& object, bool by_parts_of_k);
 Product PlainProduct(const Object& object, const Anywhere& to);
-void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile, bool adds, const Operand& own_sums = {});
+void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile, bool adds,
+                 const Operand& own_sums = {});
 // With no placement, the tile is packed at `offset`.
-void StoreTile(Op op, Object& object, const Tile& tile, const Delivery& delivery, const Placement* placement, uint64_t offset = 0);
+void StoreTile(Op op, Object& object, const Tile& tile, const Delivery& delivery, const Placement* placement,
+               uint64_t offset = 0);
 // The elements in a row of C that has so many columns.
 uint64_t RowOfC(const Object& object, uint64_t columns);
 Anywhere Workspace(Op op, Object& object);

@@ -3,7 +3,8 @@
 namespace AscendC::emu::cube {
 namespace {
 
-// So many products are summed apart, which keeps long sums as accurate as the cube's. Those of int8 stay exact in a float.
+// So many products are summed apart, which keeps long sums as accurate as the cube's. Those of int8 stay exact in a
+// float.
 constexpr uint32_t kDepth = 128, kRowsAtOnce = 4;
 using Floats = float __attribute__((vector_size(kSumRow)));
 using Words = uint32_t __attribute__((vector_size(kSumRow)));
@@ -31,7 +32,8 @@ __attribute__((always_inline)) inline void AddStrips(const Sums& sums, const Pan
   for (uint32_t first = 0; first < a.columns; first += kDepth) {
     const uint32_t depth = Least(a.columns - first, kDepth);
     for (uint32_t column = 0; column < sums.columns; column += kSide) {
-      for (uint32_t k = 0; k < depth; ++k) std::memcpy(&strip[k], &b.values[uint64_t{first + k} * b.stride + column], kSumRow);
+      for (uint32_t k = 0; k < depth; ++k)
+        std::memcpy(&strip[k], &b.values[uint64_t{first + k} * b.stride + column], kSumRow);
       for (uint32_t row = 0; row < sums.rows; row += kRowsAtOnce) {
         const float* left = &a.values[uint64_t{row} * a.stride + first];
         const uint64_t next = a.stride;
@@ -43,7 +45,8 @@ __attribute__((always_inline)) inline void AddStrips(const Sums& sums, const Pan
         const Floats terms[kRowsAtOnce] = {first_row, second, third, fourth};
         for (uint32_t i = 0; i < Least(sums.rows - row, kRowsAtOnce); ++i) {
           uint8_t* total = sums.At(row + i, column).data;
-          sums.type == Type::kFloat ? AddTo(total, terms[i]) : AddTo(total, (Words) __builtin_convertvector(terms[i], Integers));
+          sums.type == Type::kFloat ? AddTo(total, terms[i])
+                                    : AddTo(total, (Words) __builtin_convertvector(terms[i], Integers));
         }
       }
     }
@@ -52,8 +55,12 @@ __attribute__((always_inline)) inline void AddStrips(const Sums& sums, const Pan
 
 // Every machine gives the same sums, as no product is fused with its addition.
 #if defined(__x86_64__)
-__attribute__((target("avx512f"))) void AddWidest(const Sums& sums, const Panel& a, const Panel& b) { AddStrips(sums, a, b); }
-__attribute__((target("avx2"))) void AddWide(const Sums& sums, const Panel& a, const Panel& b) { AddStrips(sums, a, b); }
+__attribute__((target("avx512f"))) void AddWidest(const Sums& sums, const Panel& a, const Panel& b) {
+  AddStrips(sums, a, b);
+}
+__attribute__((target("avx2"))) void AddWide(const Sums& sums, const Panel& a, const Panel& b) {
+  AddStrips(sums, a, b);
+}
 #endif
 
 void AddValues(const Sums& sums, const Panel& a, const Panel& b) {
@@ -74,7 +81,9 @@ CubeRegisters& Cube() {
 void UseHf32(bool on) { Cube().hf32 = on; }
 void UseHf32Ties(bool away) { Cube().hf32_ties_away = away; }
 
-Bytes Plain(Bytes bytes, uint64_t count) { return {bytes.data, AllEqual(bytes.taints, count, 0) ? nullptr : bytes.taints}; }
+Bytes Plain(Bytes bytes, uint64_t count) {
+  return {bytes.data, AllEqual(bytes.taints, count, 0) ? nullptr : bytes.taints};
+}
 
 void Panel::Reset(uint32_t height, uint32_t width) {
   // An odd number of cache lines in a row spreads a column over the cache.
@@ -122,7 +131,8 @@ void Start(const Sums& sums, Type bias_type, Bytes bias, uint32_t count) {
     Taint taints[kSumRow] = {};
     for (uint32_t i = 0, at = column; i < kSide && at < count; ++i, ++at) {
       const bool is_half = bias_type == Type::kHalf;
-      words[i] = is_half ? BitCast<uint32_t>(HalfFormat::Widen(ElementAt<uint16_t>(bias.data, at))) : ElementAt<uint32_t>(bias.data, at);
+      words[i] = is_half ? BitCast<uint32_t>(HalfFormat::Widen(ElementAt<uint16_t>(bias.data, at)))
+                         : ElementAt<uint32_t>(bias.data, at);
       FillWords(taints + 4 * i, 4, Whole(bias.taints[at * (is_half ? 2 : 4)]));
     }
     for (uint32_t row = 0; row < sums.rows; ++row) {

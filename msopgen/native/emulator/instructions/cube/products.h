@@ -26,11 +26,15 @@ struct Panel {
 };
 // The same bytes, without their taints if they have none.
 Bytes Plain(Bytes bytes, uint64_t count);
-inline Bytes Skip(Bytes bytes, uint64_t count) { return {bytes.data + count, bytes.taints ? bytes.taints + count : nullptr}; }
+inline Bytes Skip(Bytes bytes, uint64_t count) {
+  return {bytes.data + count, bytes.taints ? bytes.taints + count : nullptr};
+}
 
 // As in the L0C Buffer: strips of 16 columns, `height` rows apart.
 struct Sums {
-  Bytes At(uint32_t row, uint32_t column) const { return start + ((uint64_t{column} / kSide * height + row) * kSide + column % kSide) * 4; }
+  Bytes At(uint32_t row, uint32_t column) const {
+    return start + ((uint64_t{column} / kSide * height + row) * kSide + column % kSide) * 4;
+  }
   uint64_t Size() const { return Pieces(columns, kSide) * height * kSumRow; }
   Type type;
   uint32_t rows, columns, height;
@@ -54,9 +58,10 @@ struct Layout {
   uint32_t columns = 0;     // that are written, with padding
 };
 // Parts of the running instruction.
-void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere& to, Space space, const Layout& layout);
-Bytes Gather(Op op, const Anywhere& from, Space space, const char* role, uint64_t offset, uint64_t count, uint64_t length,
-             uint64_t stride, Staging& staging, uint32_t alignment = kBlock);
+void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere& to, Space space,
+           const Layout& layout);
+Bytes Gather(Op op, const Anywhere& from, Space space, const char* role, uint64_t offset, uint64_t count,
+             uint64_t length, uint64_t stride, Staging& staging, uint32_t alignment = kBlock);
 
 // What the cube's calls leave for later ones. Each core is a thread.
 struct FeatureMap {
@@ -85,7 +90,8 @@ struct CubeRegisters {
 };
 CubeRegisters& Cube();
 
-// Fixpipe empties what Mmad has filled. With a unit flag of 2 or 3, each waits for the other, and with 3 it lets it go on.
+// Fixpipe empties what Mmad has filled. With a unit flag of 2 or 3, each waits for the other, and with 3 it lets it go
+// on.
 void AwaitUnitFlags(Op op, Pipe pipe, uint8_t flag, const std::vector<uint64_t>& addresses);
 void PassUnitFlags(Op op, Pipe pipe, uint8_t flag, const std::vector<uint64_t>& addresses);
 

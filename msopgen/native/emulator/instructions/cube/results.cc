@@ -38,7 +38,8 @@ void Convert(const Sums& sums, const Conversion& conversion, uint32_t row, uint3
     } else {
       const float real = BitCast<float>(word);
       if (conversion.relu && (sums.type == Type::kFloat ? real < 0 : static_cast<int32_t>(word) < 0)) word = 0;
-      if (size == 2) word = (conversion.to == Type::kHalf ? HalfFormat::Narrow : BrainFormat::Narrow)(BitCast<float>(word));
+      if (size == 2)
+        word = (conversion.to == Type::kHalf ? HalfFormat::Narrow : BrainFormat::Narrow)(BitCast<float>(word));
       CopyScalar(to.data + i * size, &word, size);
     }
     for (uint32_t byte = 0; byte < size; ++byte) to.taints[i * size + byte] = Whole(taint);
@@ -47,7 +48,8 @@ void Convert(const Sums& sums, const Conversion& conversion, uint32_t row, uint3
 
 }  // namespace
 
-void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere& to, Space space, const Layout& layout) {
+void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere& to, Space space,
+           const Layout& layout) {
   const uint32_t size = BitsOf(conversion.to) / 8, width = layout.strip ? layout.strip : layout.columns;
   const uint32_t rows = layout.strip ? sums.rows : 1, bursts = layout.strip ? Pieces(layout.columns, width) : sums.rows;
   View view(op, to.local, kDestination, kBlock, space);
@@ -64,7 +66,8 @@ void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere
         if (first + done < RoundUp(sums.columns, kSide)) {
           Convert(sums, conversion, layout.strip ? row : number, first + done, Least(count - done, kSide), part);
         } else {
-          std::memset(part.data, 0, Least(count - done, kSide) * size), FillWords(part.taints, Least(count - done, kSide) * size, 0);
+          std::memset(part.data, 0, Least(count - done, kSide) * size),
+              FillWords(part.taints, Least(count - done, kSide) * size, 0);
         }
       }
     }
@@ -74,8 +77,8 @@ void Store(Op op, const Sums& sums, const Conversion& conversion, const Anywhere
 }
 
 // The taints of what it reads from global memory are complete only when the instruction has been announced.
-Bytes Gather(Op op, const Anywhere& from, Space space, const char* role, uint64_t offset, uint64_t count, uint64_t length,
-             uint64_t stride, Staging& staging, uint32_t alignment) {
+Bytes Gather(Op op, const Anywhere& from, Space space, const char* role, uint64_t offset, uint64_t count,
+             uint64_t length, uint64_t stride, Staging& staging, uint32_t alignment) {
   View view(op, from.local, role, alignment, space);
   DescribeBursts(from.IsLocal() ? nullptr : &from.global, false, count, length, stride);
   if (!Computes()) return {};

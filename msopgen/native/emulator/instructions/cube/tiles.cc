@@ -9,7 +9,8 @@ constexpr uint32_t kMostDepth = 4096;  // that is loaded at once
 void ExplainOverruns(Op op) {
   for (Recorded& recorded : findings) {
     if (recorded.check != Check::kGlobalOverrun || recorded.sites[0] != op.site) continue;
-    recorded.finding.remedy = "call SetTail for a last share that is smaller, return on cores past usedCoreNum, and check the offsets";
+    recorded.finding.remedy =
+        "call SetTail for a last share that is smaller, return on cores past usedCoreNum, and check the offsets";
   }
 }
 
@@ -29,7 +30,8 @@ Bytes Fetch(Op op, Source& source, const char* role, uint64_t offset, uint64_t c
     return all;
   }
   if (const uint64_t end = offset + (count - 1) * stride + length; end > tensor.bytes) {
-    Stop(Check::kLocalOverrun, op.site, "%s reads up to byte %lu of its %s, a LocalTensor that has %u", NameOf(op), end, role, tensor.bytes);
+    Stop(Check::kLocalOverrun, op.site, "%s reads up to byte %lu of its %s, a LocalTensor that has %u", NameOf(op), end,
+         role, tensor.bytes);
   }
   if (!Computes()) return {};
   const Bytes all = staging.Resize(count * length);
@@ -38,14 +40,17 @@ Bytes Fetch(Op op, Source& source, const char* role, uint64_t offset, uint64_t c
 }
 
 // `lines` rows of A or columns of B, from `line` on.
-void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, uint32_t lines, uint64_t first, uint32_t depth) {
+void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, uint32_t lines, uint64_t first,
+          uint32_t depth) {
   Source& source = object.sources[side];
   const MatrixKind& kind = side == kA ? object.kind.a : object.kind.b;
   const bool k_is_inner = (side == kA) != source.transposed, is_nz = kind.format == CubeFormat::NZ;
   const uint64_t bits = BitsOf(kind.type), each = PerBlock(kind.type);
   const uint64_t row = k_is_inner ? line : first, column = k_is_inner ? first : line;
-  const uint32_t rows = k_is_inner ? lines : depth, columns = k_is_inner ? depth : lines, skipped = is_nz ? column % each : 0;
-  const uint64_t offset = placement.offset + (is_nz ? (column / each * placement.stride + row) * each : row * placement.stride + column);
+  const uint32_t rows = k_is_inner ? lines : depth, columns = k_is_inner ? depth : lines,
+                 skipped = is_nz ? column % each : 0;
+  const uint64_t offset =
+      placement.offset + (is_nz ? (column / each * placement.stride + row) * each : row * placement.stride + column);
   Loaded& loaded = object.loaded[side];
   if (loaded.offset == offset + skipped && loaded.first == first && loaded.depth == depth) return;
   loaded.offset = offset + skipped, loaded.first = first, loaded.depth = depth;
@@ -57,7 +62,8 @@ void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, 
     return;
   }
   static thread_local Staging staging;
-  const uint64_t count = is_nz ? Pieces(skipped + columns, each) : rows, length = is_nz ? rows * kBlock : Pieces(columns * bits, 8);
+  const uint64_t count = is_nz ? Pieces(skipped + columns, each) : rows,
+                 length = is_nz ? rows * kBlock : Pieces(columns * bits, 8);
   Bytes all = Fetch(op, source, side == kA ? "A" : "B", offset * bits / 8, count, length,
                     is_nz ? placement.stride * kBlock : placement.stride * bits / 8, staging);
   if (!Computes()) return;
@@ -69,7 +75,8 @@ void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, 
   for (uint32_t i = 0; i < count; ++i) {
     if (!is_nz) put(i * length, i, 0, columns);
     const uint32_t begin = Most<uint32_t>(i * each, skipped), end = Least<uint32_t>((i + 1) * each, skipped + columns);
-    for (uint32_t j = 0; is_nz && j < rows; ++j) put(i * length + j * kBlock + begin % each * bits / 8, j, begin - skipped, end - begin);
+    for (uint32_t j = 0; is_nz && j < rows; ++j)
+      put(i * length + j * kBlock + begin % each * bits / 8, j, begin - skipped, end - begin);
   }
   if (kind.type == Type::kFloat && Cube().hf32 && !IsClient()) panel.RoundToHf32();
 }
@@ -80,14 +87,16 @@ Conversion ConversionOf(Op op, Object& object, const Tile& tile, Staging& stagin
   conversion.quantises = conversion.to != object.sums.type && (IsInteger(object.sums.type) || IsInteger(conversion.to));
   if (!conversion.quantises) return conversion;
   if (!source.is_set) {
-    Stop(Check::kMatmulMisuse, op.site, "%s turns %s sums into %s, and neither SetQuantScalar nor SetQuantVector came before it",
-         NameOf(op), NameOf(object.sums.type), NameOf(conversion.to));
+    Stop(Check::kMatmulMisuse, op.site,
+         "%s turns %s sums into %s, and neither SetQuantScalar nor SetQuantVector came before it", NameOf(op),
+         NameOf(object.sums.type), NameOf(conversion.to));
   }
   conversion.quantiser = source.scalar.value;
   if (source.scalar.kind == Operand::kScalar) return conversion;
   Staging given;
   const Bytes quantisers = Fetch(op, source, "quantisers", tile.column * 8, 1, tile.columns * 8, 0, given);
-  if (Computes()) MoveBytes(conversion.quantisers = staging.Resize(RoundUp(tile.columns, kSide) * 8), quantisers, tile.columns * 8);
+  if (Computes())
+    MoveBytes(conversion.quantisers = staging.Resize(RoundUp(tile.columns, kSide) * 8), quantisers, tile.columns * 8);
   return conversion;
 }
 
@@ -115,7 +124,8 @@ std::vector<Tile> TilesOf(const Object& object, bool by_parts_of_k) {
         if (object.kind.policy == (i > j ? Policy::kUpper : Policy::kLower) && i != j) continue;
         const uint32_t row = i * t.baseM, column = j * t.baseN;
         for (uint32_t first = 0; first < k; first += depth) {
-          tiles.push_back({row, column, Least(m - row, t.baseM), Least(n - column, t.baseN), first, Least(k - first, depth)});
+          tiles.push_back(
+              {row, column, Least(m - row, t.baseM), Least(n - column, t.baseN), first, Least(k - first, depth)});
         }
       }
     }
@@ -130,14 +140,18 @@ uint64_t RowOfC(const Object& object, uint64_t columns) {
 // The L1 Buffer holds only this core's share of a factor, and a LocalTensor only its share of C.
 Product PlainProduct(const Object& object, const Anywhere& to) {
   const tiling::TCubeTiling& t = object.tiling;
-  const auto place = [&](Side side, const MatrixKind& kind, uint64_t lines, uint64_t own_lines, uint64_t depth) -> Placement {
+  const auto place = [&](Side side, const MatrixKind& kind, uint64_t lines, uint64_t own_lines,
+                         uint64_t depth) -> Placement {
     const Source& source = object.sources[side];
-    if (source.tensor.IsLocal() && SpaceOf(source.tensor.local.local) == Space::L1) lines = own_lines, depth = t.singleCoreK;
+    if (source.tensor.IsLocal() && SpaceOf(source.tensor.local.local) == Space::L1)
+      lines = own_lines, depth = t.singleCoreK;
     const bool k_is_inner = (side == kA) != source.transposed;
     if (kind.format == CubeFormat::NZ) return {0, RoundUp(k_is_inner ? lines : depth, kSide)};
     return {0, k_is_inner ? depth : lines};
   };
-  const uint64_t rows = to.IsLocal() ? t.singleCoreM : t.M, columns = object.c_stride ? object.c_stride : to.IsLocal() ? t.singleCoreN : t.N;
+  const uint64_t rows = to.IsLocal() ? t.singleCoreM : t.M, columns = object.c_stride ? object.c_stride
+                                                                      : to.IsLocal()  ? t.singleCoreN
+                                                                                      : t.N;
   return {place(kA, object.kind.a, t.M, t.singleCoreM, t.Ka), place(kB, object.kind.b, t.N, t.singleCoreN, t.Kb),
           {0, object.kind.c.format == CubeFormat::NZ ? rows : RowOfC(object, columns)}};
 }
@@ -147,8 +161,8 @@ void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile
   const bool is_own = own_sums.kind == Operand::kTensor;
   Sums& sums = object.sums;
   if (adds && !is_own && (sums.rows != tile.rows || sums.columns != tile.columns)) {
-    Stop(Check::kMatmulMisuse, op.site, "%s is to add to the last tile's sums, and no tile of %u x %u came before it", NameOf(op),
-         tile.rows, tile.columns);
+    Stop(Check::kMatmulMisuse, op.site, "%s is to add to the last tile's sums, and no tile of %u x %u came before it",
+         NameOf(op), tile.rows, tile.columns);
   }
   sums = {SumType(type), tile.rows, tile.columns, static_cast<uint32_t>(RoundUp(tile.rows, kSide))};
   if (Computes() && !is_own) sums.start = object.storage.Resize(sums.Size());
@@ -156,7 +170,8 @@ void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile
   Bytes bias = {};
   const bool has_bias = object.sources[kBias].is_set && !adds && tile.first == 0;
   if (const uint64_t size = BitsOf(object.kind.bias.type) / 8; has_bias) {
-    bias = Fetch(op, object.sources[kBias], "bias", (product.bias + tile.column) * size, 1, tile.columns * size, 0, staging);
+    bias = Fetch(op, object.sources[kBias], "bias", (product.bias + tile.column) * size, 1, tile.columns * size, 0,
+                 staging);
   }
   for (uint32_t done = 0; done < tile.depth; done += kMostDepth) {
     const uint32_t depth = Least(tile.depth - done, kMostDepth);
@@ -165,7 +180,8 @@ void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile
     const Issue issue(op, Step::kMatrix, kMatrixPipe, type);
     View view(op, own_sums, kDestination, kSumFractal, Space::L0C);
     AnnounceProduct(issue, tile.rows, tile.columns, depth);
-    for (uint64_t at = 0; is_own && at < sums.Size(); at += kSumFractal) Cube().FractalAt(own_sums.local.at + at).is_written = true;
+    for (uint64_t at = 0; is_own && at < sums.Size(); at += kSumFractal)
+      Cube().FractalAt(own_sums.local.at + at).is_written = true;
     if (!Computes()) continue;
     if (is_own) sums.start = view.Write(0, sums.Size());
     if (done == 0 && !adds) Start(sums, object.kind.bias.type, bias, has_bias ? tile.columns : 0);
@@ -173,17 +189,24 @@ void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile
   }
 }
 
-void StoreTile(Op op, Object& object, const Tile& tile, const Delivery& delivery, const Placement* placement, uint64_t offset) {
+void StoreTile(Op op, Object& object, const Tile& tile, const Delivery& delivery, const Placement* placement,
+               uint64_t offset) {
   const MatrixKind& kind = object.kind.c;
   const uint64_t size = BitsOf(kind.type) / 8;
-  const bool is_nz = kind.format == CubeFormat::NZ, is_in_ub = delivery.to.IsLocal() && SpaceOf(delivery.to.local.local) != Space::L1;
-  const uint32_t strip = !is_nz ? 0 : size == 1 ? 32 : size == 4 && object.kind.constants.cfg.isEnableChannelSplit ? 8 : kSide;
+  const bool is_nz = kind.format == CubeFormat::NZ,
+             is_in_ub = delivery.to.IsLocal() && SpaceOf(delivery.to.local.local) != Space::L1;
+  const uint32_t strip = !is_nz                                                        ? 0
+                         : size == 1                                                   ? 32
+                         : size == 4 && object.kind.constants.cfg.isEnableChannelSplit ? 8
+                                                                                       : kSide;
   const uint32_t columns = is_nz ? RoundUp(tile.columns, strip) : RowOfC(object, tile.columns);
   const uint64_t stride = placement ? placement->stride : is_nz ? tile.rows : columns;
-  if (placement) offset += placement->offset + (is_nz ? tile.column * stride + tile.row * strip : tile.row * stride + tile.column);
+  if (placement)
+    offset += placement->offset + (is_nz ? tile.column * stride + tile.row * strip : tile.row * stride + tile.column);
   RequireWithin(op, "enAtomic", delivery.atomic, 0, is_in_ub ? 0 : 3);
   if (is_in_ub && !IsClient()) {
-    Stop(Check::kWrongMemory, op.site, "%s's destination is in the Unified Buffer, which a cube core does not have", NameOf(op));
+    Stop(Check::kWrongMemory, op.site, "%s's destination is in the Unified Buffer, which a cube core does not have",
+         NameOf(op));
   }
 
   Staging staging;

@@ -1,4 +1,5 @@
-// LoadData's 3D form. Each position of a filter over a feature map gives one row of a matrix, and a part of that is loaded.
+// LoadData's 3D form. Each position of a filter over a feature map gives one row of a matrix, and a part of that is
+// loaded.
 #include "loads.h"
 
 namespace AscendC::emu::cube {
@@ -8,10 +9,15 @@ namespace {
 class Unfolding {
  public:
   Unfolding(Op op, const Operand& src, const Window& w, const FeatureMap& map)
-      : w_(w), map_(map), filter_width_(w.filterW + 256 * w.filterSizeW), taps_(filter_width_ * (w.filterH + 256 * w.filterSizeH)),
-        channel_bytes_(int64_t{w.channelSize} * src.bits / 8), boundary_(Cube().boundary), start_(src.local.at),
-        view_(op, boundary_ ? Operand{src.kind, src.type, src.bits, PlaceBuffer(op, TPosition::A1, 0, boundary_)} : src, "source",
-              kBlock, Space::L1) {
+      : w_(w),
+        map_(map),
+        filter_width_(w.filterW + 256 * w.filterSizeW),
+        taps_(filter_width_ * (w.filterH + 256 * w.filterSizeH)),
+        channel_bytes_(int64_t{w.channelSize} * src.bits / 8),
+        boundary_(Cube().boundary),
+        start_(src.local.at),
+        view_(op, boundary_ ? Operand{src.kind, src.type, src.bits, PlaceBuffer(op, TPosition::A1, 0, boundary_)} : src,
+              "source", kBlock, Space::L1) {
     const auto positions = [](int64_t padded, int64_t filter, int64_t dilation, int64_t stride) {
       return Most<int64_t>((padded - dilation * (filter - 1) - 1) / Most<int64_t>(stride, 1) + 1, 1);
     };
@@ -35,7 +41,8 @@ class Unfolding {
           Repeat(part, length, reinterpret_cast<const uint8_t*>(&padding.value), Most(padding.bits / 8, 1), 0);
           continue;
         }
-        const uint64_t offset = plane * map_.height * map_.width * kBlock + (y * map_.width + x) * width + within % width;
+        const uint64_t offset =
+            plane * map_.height * map_.width * kBlock + (y * map_.width + x) * width + within % width;
         MoveBytes(part, view_.Read(boundary_ ? (start_ + offset) % boundary_ : offset, length), length);
       }
     }
@@ -54,15 +61,20 @@ void CheckWindow(Op op, const Operand& src, const Window& w, bool transposes) {
   const uint32_t each = PerBlock(src.type), rest = w.channelSize % each;
   if (w.enSmallK) Stop(Check::kUnsupportedCall, op.site, "the %s has no enSmallK", ChipName());
   if (transposes && src.bits < 16) {
-    Stop(Check::kUnsupportedType, op.site, "LoadData's 3D form transposes only 16 and 32 bits, and into the L0B Buffer it always does");
+    Stop(Check::kUnsupportedType, op.site,
+         "LoadData's 3D form transposes only 16 and 32 bits, and into the L0B Buffer it always does");
   }
   if (rest && (rest < 4 || rest & (rest - 1))) {
-    Stop(Check::kOutOfRange, op.site, "LoadData's channelSize is %d, and must be a multiple of %u, or that and a power of 2 from 4",
-         w.channelSize, each);
+    Stop(Check::kOutOfRange, op.site,
+         "LoadData's channelSize is %d, and must be a multiple of %u, or that and a power of 2 from 4", w.channelSize,
+         each);
   }
-  if (w.kStartPt % each) Stop(Check::kOutOfRange, op.site, "LoadData's kStartPt is %d, and must be a multiple of %u", w.kStartPt, each);
-  RequireWithin(op, "channelSize", w.channelSize, 0, UINT16_MAX), RequireWithin(op, "mStartPt", w.mStartPt, 0, INT16_MAX);
-  RequireWithin(op, "kExtension", w.kExtension, 0, UINT16_MAX), RequireWithin(op, "kStartPt", w.kStartPt, 0, UINT16_MAX);
+  if (w.kStartPt % each)
+    Stop(Check::kOutOfRange, op.site, "LoadData's kStartPt is %d, and must be a multiple of %u", w.kStartPt, each);
+  RequireWithin(op, "channelSize", w.channelSize, 0, UINT16_MAX),
+      RequireWithin(op, "mStartPt", w.mStartPt, 0, INT16_MAX);
+  RequireWithin(op, "kExtension", w.kExtension, 0, UINT16_MAX),
+      RequireWithin(op, "kStartPt", w.kStartPt, 0, UINT16_MAX);
   RequireWithin(op, "mExtension", w.mExtension, 0, UINT16_MAX);
 }
 
@@ -102,13 +114,15 @@ void LoadWindows(Op op, const Operand& dst, const Operand& src, const Window& w)
   for (uint64_t i = 0; i < repeat.repeatTime; ++i) {
     const uint64_t down = repeat.repeatMode ? 0 : i, across = repeat.repeatMode ? i : 0;
     const int64_t first = w.kStartPt / each * kBlock + across * repeat.repeatStride * kBlock;
-    unfolding.Read(w.mStartPt + down * repeat.repeatStride * kSide, w.mExtension, first, first + Pieces(w.kExtension * src.bits, 8),
+    unfolding.Read(w.mStartPt + down * repeat.repeatStride * kSide, w.mExtension, first,
+                   first + Pieces(w.kExtension * src.bits, 8),
                    matrix + (down * part_rows * stride + across * part_bytes), stride);
   }
   for (uint64_t i = 0; i < tall; ++i) {
     for (uint64_t j = 0; j < wide; ++j) {
       const Bytes fractal = fractals + (is_right ? j * tall + i : i * wide + j) * kFractal;
-      if (transposes) TransposeIntoFractal(fractal, matrix + (j * each * stride + i * kSide * src.bits / 8), stride, src.bits);
+      if (transposes)
+        TransposeIntoFractal(fractal, matrix + (j * each * stride + i * kSide * src.bits / 8), stride, src.bits);
       for (uint64_t row = 0; !transposes && row < kSide; ++row) {
         MoveBytes(fractal + row * kBlock, matrix + ((i * kSide + row) * stride + j * kBlock), kBlock);
       }
@@ -120,8 +134,25 @@ void LoadWindows(Op op, const Operand& dst, const Operand& src, const LoadData3D
   const auto word = [&](int index) -> WideField { return p.extConfig >> 16 * index & 0xFFFF; };
   const auto byte = [&](int index) -> uint8_t { return p.filterConfig >> 8 * index; };
   LoadWindows(op, dst, src,
-              Window{{}, 0, 0, p.channelSize, word(0), word(1), word(2), word(3), byte(0), byte(1), byte(2), byte(3), byte(4),
-                     byte(5), p.enTranspose, p.enSmallK, p.filterSizeW, p.filterSizeH, p.fMatrixCtrl});
+              Window{{},
+                     0,
+                     0,
+                     p.channelSize,
+                     word(0),
+                     word(1),
+                     word(2),
+                     word(3),
+                     byte(0),
+                     byte(1),
+                     byte(2),
+                     byte(3),
+                     byte(4),
+                     byte(5),
+                     p.enTranspose,
+                     p.enSmallK,
+                     p.filterSizeW,
+                     p.filterSizeH,
+                     p.fMatrixCtrl});
 }
 
 void UseFeatureMap(Op op, int64_t height, int64_t width, const uint8_t* pads, bool right) {

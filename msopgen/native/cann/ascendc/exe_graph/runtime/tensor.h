@@ -51,7 +51,8 @@ class Tensor : public CompileTimeTensorDesc {
   TensorPlacement GetPlacement() const { return contents == nullptr ? kOnDeviceHbm : kOnHost; }
 
   const void* GetAddr() const {
-    if (contents == nullptr) std::fputs("GetData() is null on the host unless the input declares ValueDepend\n", stderr);
+    if (contents == nullptr)
+      std::fputs("GetData() is null on the host unless the input declares ValueDepend\n", stderr);
     was_read = true;
     return contents;
   }

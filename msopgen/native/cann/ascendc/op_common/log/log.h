@@ -53,7 +53,8 @@ struct Words {
 };
 
 inline void Invalid(const char* what, const char* link, Words name, Words found, Words rest) {
-  std::fprintf(stderr, "invalid %s of %s: %s%s%s\n", what, name.text.c_str(), found.text.c_str(), link, rest.text.c_str());
+  std::fprintf(stderr, "invalid %s of %s: %s%s%s\n", what, name.text.c_str(), found.text.c_str(), link,
+               rest.text.c_str());
 }
 
 }  // namespace standin

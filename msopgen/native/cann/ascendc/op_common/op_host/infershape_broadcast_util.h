@@ -36,7 +36,9 @@ inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, si
   return BroadcastShape(shapes, context->GetOutputShape(0)) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
 
-inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) {
+  return InferShape4Broadcast(context, 2);
+}
 
 }  // namespace Ops::Base
 

@@ -65,7 +65,9 @@ class TilingBaseClass {
     return shape == nullptr ? "nil" : ToString(shape->GetStorageShape());
   }
   std::string GetTilingContextDebugStr() const { return context_->GetNodeName(); }
-  std::string GetTilingDataDebugStr() const { return std::to_string(context_->GetRawTilingData()->GetDataSize()) + " bytes"; }
+  std::string GetTilingDataDebugStr() const {
+    return std::to_string(context_->GetRawTilingData()->GetDataSize()) + " bytes";
+  }
 
   gert::TilingContext* context_;
   std::unique_ptr<platform_ascendc::PlatformAscendC> ascendcPlatform_;

@@ -30,7 +30,8 @@ struct tagFp16 {
     const int sign = std::signbit(number) ? 0x8000 : 0;
     if (!(std::abs(number) < 65520)) return sign | (std::isnan(number) ? 0x7E00 : 0x7C00);
     const int exponent = std::abs(number) < 0x1p-14 ? -14 : std::ilogb(number);
-    return sign | (((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(std::abs(number), 10 - exponent))));
+    return sign |
+           (((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(std::abs(number), 10 - exponent))));
   }
 };
 using fp16_t = tagFp16;

@@ -15,7 +15,9 @@ bool CheckAxisBounds(Rank rank, Axis axis) {
 
 inline void SetUnknownRank(gert::Shape& shape) { shape = {-2}; }
 inline bool IsUnknownRank(const gert::Shape& shape) { return shape == gert::Shape{-2}; }
-inline bool IsUnknownShape(const gert::Shape& shape) { return std::count(&shape[0], &shape[shape.GetDimNum()], -1) > 0; }
+inline bool IsUnknownShape(const gert::Shape& shape) {
+  return std::count(&shape[0], &shape[shape.GetDimNum()], -1) > 0;
+}
 
 inline void SetUnknownShape(int64_t rank, gert::Shape& shape) {
   if (rank >= 0) shape.SetScalar();
