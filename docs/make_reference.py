@@ -1,10 +1,14 @@
-"""Write docs/reference.md from the code's own tables:  python docs/make_reference.py"""
+"""Write docs/reference.md, and the tables of docs/commands.md, from the code:  python docs/make_reference.py"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import typer
+
+from msopgen.cli.app import COMMANDS, application
 from msopgen.diagnostics import all_codes as codes
 from msopgen.host.calls.arrays import has_numpy_dtype, numpy_dtype
 from msopgen.model.chips import SERIES, TBE_ONLY
@@ -13,6 +17,7 @@ from msopgen.readers.type_names import ALIASES, CLASSES
 from msopgen.spelling import aicpu, ge
 
 PAGE = Path(__file__).with_name("reference.md")
+COMMANDS_PAGE = PAGE.with_name("commands.md")
 
 
 def page() -> str:
@@ -34,6 +39,35 @@ def page() -> str:
         _table(("Code", "Meaning"), ((_code(code.slug), code.value) for code in codes())),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def commands_page() -> str:
+    """The page as it is, with each `<!-- NAME -->` filled in from that command's `--help`."""
+    commands = typer.main.get_command(application()).commands
+    jobs = ((f"[`{name}`](#{name})", commands[name].help.partition("\n")[0]) for name in COMMANDS)
+    tables = {"commands": _table(("Command", "Job"), jobs)} | {name: _usage(commands[name]) for name in COMMANDS}
+    text, filled = re.subn(
+        r"(<!-- (\w+) -->\n).*?(<!-- end -->)",
+        lambda found: f"{found[1]}{tables[found[2]]}\n{found[3]}",
+        COMMANDS_PAGE.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+    assert filled == len(tables), "each command needs a section in commands.md"
+    return text
+
+
+def _usage(command: typer.core.TyperCommand) -> str:
+    context = typer.Context(command)
+    examples = "\n".join(re.findall(r"^ *(msopgen .*)", command.help, re.MULTILINE))
+    records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
+    rows = ((_code(flag), _sentence(meaning)) for flag, meaning in records)
+    return f"```sh\n{examples}\n```\n\n{_table(('Argument', 'Meaning'), rows)}"
+
+
+def _sentence(meaning: str) -> str:
+    """Without the parser's `x>=1`, and with nothing that Markdown would take for a tag or emphasis."""
+    plain = re.sub(r" \[[^ ]*x[<>]=[^ ]*\]|; [^ ]*x[<>]=[^ \]]*", "", " ".join(meaning.split()))
+    return re.sub(r"[<*]", r"\\\g<0>", plain)
 
 
 def _dtype(dtype: DType) -> Sequence[str]:
@@ -63,3 +97,4 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    COMMANDS_PAGE.write_text(commands_page(), encoding="utf-8")

@@ -15,7 +15,7 @@ from tests.support.projects import run_cli
 from tests.support.toolkits import mock_toolkit, needs_build_tools
 from tests.support.walkthroughs import ROOT, blocks
 
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def commands(page):
@@ -110,6 +110,7 @@ def test_links(page):
 def test_the_reference_page_is_current():
     script = runpy.run_path(str(ROOT / "docs/make_reference.py"))
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run `python docs/make_reference.py`"
+    assert script["COMMANDS_PAGE"].read_text(encoding="utf-8") == script["commands_page"](), "run that script"
     assert [slug for slug, count in Counter(code.slug for code in script["codes"]()).items() if count > 1] == []
 
 
