@@ -61,6 +61,8 @@ class Backward:
         self._flows: dict[Value, list[Flow]] = {}
         # The gradients of the parts of each `split` of a value.
         self._parts: dict[Value, dict[tuple[int, Node, Guard], dict[int, Node]]] = {}
+        # And of what lies before and after each cut, as in `x[:h]` and `x[h:]`.
+        self._sides: dict[Value, dict[tuple[Node, Node, Guard], dict[bool, tuple[Value, Node]]]] = {}
         self._active = active_values(op, leaving)
         self.requirements: list[str] = []
         for port, value in self._formula.results:
@@ -132,20 +134,32 @@ class Backward:
         elif isinstance(value, Load) and (part := split_of(self._shapes, value)):
             parts = self._parts.setdefault(value.source, {}).setdefault((part.parts, part.axis, flow.guard), {})
             parts[part.number] = self._full(value, flow)
+        elif isinstance(value, Load) and (cut := _cut_of(value)):
+            sides = self._sides.setdefault(value.source, {}).setdefault((*cut[:2], flow.guard), {})
+            sides[cut[2]] = value, self._full(value, flow)
         elif isinstance(value, Cast):
             self._send(value.source, flow)
         elif isinstance(value, Reduce):
             over = value.axes.written, value.keep_dims.written
             self._reduction(derivatives.REDUCTIONS[value.function.name], value, {"x": value.terms}, *over, flow)
         else:
-            for arg, tree in self._moved(value, self._full(value, flow), flow.guard):
-                self._send(arg, Flow(self._script.line(tree, "g"), True, flow.guard))
+            self._move_back(value, self._full(value, flow), flow.guard)
+
+    def _move_back(self, value: Value, g: Node, guard: Guard) -> None:
+        for arg, tree in self._moved(value, g, guard):
+            self._send(arg, Flow(self._script.line(tree, "g"), True, guard))
 
     def _join_parts(self, value: Value) -> None:
         for (count, axis, guard), parts in self._parts.get(value, {}).items():
             zero = Call("zeros_like", (next(iter(parts.values())),))
             listed = Call("list", tuple(parts.get(number, zero) for number in range(count)))
             self._send(value, Flow(Call("concatenate", (listed, self._script.sizes(axis))), True, guard))
+        for (axis, _, guard), sides in self._sides.get(value, {}).items():
+            if len(sides) == 1:
+                self._move_back(*sides.popitem()[1], guard)
+            else:
+                listed = Call("list", (sides[False][1], sides[True][1]))
+                self._send(value, Flow(Call("concatenate", (listed, self._script.sizes(axis))), True, guard))
 
     def _function(self, value: Value, flow: Flow) -> bool:
         """Whether the value comes from a function with a rule of its own, which then is applied."""
@@ -300,6 +314,14 @@ def active_values(op: Operator, inputs: Collection[str]) -> set[Value]:
         if (follows or is_input) and any(variant.types[value] in REALS for variant in formula.variants):
             active.add(value)
     return active
+
+
+def _cut_of(value: Load) -> tuple[Node, Node, bool] | None:
+    """The axis and the place, if it is all on one side of that, and whether it is the later side."""
+    match value.index:
+        case (Span(axis, start, stop, None),) if (place := start or stop) and not (start and stop):
+            return axis.written, place.written, stop is None
+    return None
 
 
 def _asks_presence(condition: Value) -> bool:

@@ -28,7 +28,7 @@ def link_of(op: Operator) -> Gradient:
     active = active_values(op, floats)
     arriving = [name for name, value in results if name in floats and value in active]
     if not arriving:
-        raise ExprError("no output of floats changes with an input of floats", 0, "remove `gradient`")
+        raise ExprError("no output of floats changes with an input of floats", 0, "do not ask for its gradient")
     read = {op.ports[value.port].name for value in values_of(value for _, value in results) if isinstance(value, Input)}
     inputs = (*(GradientInput(name, True) for name in arriving), *(GradientInput(tensor.name) for tensor in op.inputs))
     leaving = tuple(tensor.name for tensor in op.inputs if tensor.name in floats and tensor.name in read)

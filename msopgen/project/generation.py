@@ -49,6 +49,7 @@ def generate(
     naming: str | None = None,
     vendor: str | None = None,
     bind: Words = None,
+    gradient: bool = False,
     defines: Mapping[str, str] | None = None,
     templates: str | os.PathLike[str] | None = None,
     on_conflict: str = "stop",
@@ -71,7 +72,7 @@ def generate(
         vendor=vendor,
         bind=bind,
         templates=templates,
-    )
+    )._replace(gradient=gradient)
     if not append and not options.units:
         raise bad_usage(
             "a new project needs a compute unit", "give `-c aicpu`, or a chip as in `-c ai_core-ascend910b4`"
@@ -195,6 +196,12 @@ class _Generation:
         project = self.planner.project
         self.index.check_defined_once(op.name, trial.report)
         current = self.index.get(op.name, trial.report)
+        # A function cannot state `gradient`, so reading it again keeps what its operator has.
+        had = op.origin.torch and current and (link := current.entry.op.gradient) and link.derived
+        if (self.options.gradient or had) and not op.gradient:
+            from msopgen.project.gradients import with_gradient
+
+            op = with_gradient(op, trial.report)
         entry = self.options.entry(op, project.settings, current.entry if current else None)
         path, text = current.path if current else project.usual_path(op.name), entry_yaml(entry, project.settings)
         if current:

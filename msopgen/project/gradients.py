@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from msopgen.diagnostics import Report
+from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
 from msopgen.project.planner import Planner
@@ -13,6 +14,21 @@ from msopgen.readers import entry_from_text
 from msopgen.workspace.changes import Action
 from msopgen.workspace.plan import Plan
 from msopgen.writers import entry_yaml
+
+
+def with_gradient(op: Operator, report: Report) -> Operator:
+    """As if it stated `gradient: auto`."""
+    from msopgen.expr.parser import ExprError
+    from msopgen.formula.gradient import DERIVED, link_of
+
+    try:
+        if not op.compute:
+            raise ExprError("it has no formula", 0, "add `compute`, or leave out `--gradient`")
+        return op if DERIVED in op.doc else replace(op, gradient=link_of(op))
+    except ExprError as error:
+        message = f"the gradient of `{op.name}` cannot be derived, since {error.message}"
+        report.error(ProjectCode.NO_GRADIENT, message, op.place, error.help)
+        return op
 
 
 def derive(

@@ -52,6 +52,7 @@ class Options(NamedTuple):
     vendor: str | None = None
     bindings: tuple[Binding, ...] = ()
     templates: str | None = None
+    gradient: bool = False
     notes: tuple[Diagnostic, ...] = ()
 
     @classmethod

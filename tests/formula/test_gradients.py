@@ -151,3 +151,16 @@ def test_it_survives_a_conversion(tmp_path, suffix):
 def test_what_cannot_be_derived_is_refused(tmp_path, definitions, words):
     run = run_cli("gen", "-i", write_definition(tmp_path, definitions), "--all", "-c", "aicpu", "-out", tmp_path / "p")
     assert run.code == 1 and words in run.err and not (tmp_path / "p").exists()
+
+
+def test_an_option_of_gen_asks_for_it(tmp_path):
+    path = write_definition(tmp_path, define("Op", "h = size(x, -1) // 2\ny = x[..., :h] * x[..., h:]"))
+    assert msopgen.generate(path, tmp_path / "p", compute_unit="aicpu", gradient=True).ok
+    backward = open_project(tmp_path / "p").entry("OpGrad").op
+    assert backward.compute.count("concatenate") == 1
+    (found,) = in_numpy(backward)(np.float32([1, 10]), np.float32([1, 2, 3, 4]))
+    assert found.tolist() == [3, 40, 1, 20]
+    with pytest.raises(msopgen.MsopgenError, match="no formula"):
+        msopgen.generate(
+            write_definition(tmp_path, define("Op", "")), tmp_path / "q", compute_unit="aicpu", gradient=True
+        )
