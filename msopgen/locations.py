@@ -23,7 +23,7 @@ HOST_INCLUDES = (
     *(STANDIN / "ascendc" / name for name in ("", "exe_graph", "tiling", "op_common", "op_common/op_host")),
     STANDIN / "graph",
 )
-KERNEL_INCLUDES = (EMULATOR / "api", STANDIN / "ascendc", STANDIN / "ascendc/op_common")
+KERNEL_INCLUDES = (EMULATOR / "api", STANDIN / "ascendc", STANDIN / "ascendc/op_common", STANDIN / "graph")
 CLIENT = _PACKAGE / "host" / "calls" / "client.py"
 
 

@@ -1,20 +1,14 @@
-"""The OpTypes that CANN has itself. docs/ci.md says where the names come from."""
+"""The warning about an OpType that CANN has itself."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 
 from msopgen.diagnostics import Place, Report
+from msopgen.model.built_in import built_in_op_types
 from msopgen.project.codes import ProjectCode
 
 _NAMES_SHOWN = 20
-
-
-@cache
-def built_in_op_types() -> frozenset[str]:
-    return frozenset(Path(__file__).with_suffix(".txt").read_text("ascii").split())
 
 
 def warn_of_built_in(op_types: Mapping[str, Place | None], report: Report) -> None:

@@ -1,5 +1,6 @@
 """Operators that are built as a part of `repository/`, which is laid out like Huawei's own."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from msopgen.host.backend import Conditions
 from msopgen.host.build.compiler import find_compiler, run_compiler
 from msopgen.locations import HOST_INCLUDES
 from tests.ascendc.test_repository import write
+from tests.support.kernels import replace
+from tests.testing.test_verdicts import TILED
 
 pytestmark = pytest.mark.slow
 REPOSITORY = Path(__file__).with_name("repository")
@@ -115,3 +118,38 @@ def test_a_formula_runs_on_the_950(tmp_path):
     with pytest.raises(SystemExit, match="0"):
         main(["gen", "-i", f"{tmp_path}/op.yaml", "-c", "ai_core-ascend950", "-lan", "cpp", "-out", f"{tmp_path}/p"])
     np.testing.assert_allclose(msopgen.load(tmp_path / "p")["Share"](X), X / X.sum(-1, keepdims=True), rtol=1e-6)
+
+
+def test_a_copy_of_a_built_in_gets_the_built_ins_compile_info(tmp_path):
+    """On a device, an operator of another name has none."""
+
+    def factor(op_type):
+        root = shutil.copytree(TILED, tmp_path / op_type)
+        replace(root / "op_kernel/twice.cpp", "is_faulty ? 3.0f : 2.0f", "float(plan.mode)")
+        host = root / "op_host/twice.cpp"
+        info = "struct OwnCompileInfo {\n  int32_t coreNum = 0;  // vector\n  uint64_t ubSize = 0;\n};\n"
+        text = host.read_text().replace("static ge::graphStatus Tile", f"{info}static ge::graphStatus Tile")
+        read = "const auto* info = context->GetCompileInfo<OwnCompileInfo>();\n  if (!info || size"
+        text = text.replace("if (size", read).replace("{size, mode}", "{size, info->coreNum + int(info->ubSize >> 10)}")
+        host.write_text(re.sub(r"\bTwice\b", op_type, text))
+        return msopgen.load(root, allow=["misnamed-kernel"])[op_type](np.ones(128, np.float32))[0]
+
+    assert factor("Abs") == 48 + 191
+    with pytest.raises(msopgen.MsopgenError, match="tiling function refuses"):
+        factor("Mine")
+
+
+def test_a_kernel_may_include_host_headers_and_overload_its_entry(copy):
+    kernel, host = copy / "op_kernel/scale.cpp", copy / "op_host/scale_tiling.h"
+    twin = "template <int kMode>\n__global__ __aicore__ void scale(GM_ADDR, GM_ADDR, GM_ADDR, GM_ADDR, GM_ADDR) {}\n"
+    kernel.write_text(f'#include "register/op_impl_registry.h"\n{kernel.read_text()}{twin}')
+    named = 'if (std::string(ge::GetFormatName(ge::FORMAT_FRACTAL_NZ)) != "FRACTAL_NZ") return ge::GRAPH_FAILED;'
+    replace(host, 'OP_LOGD("tiling");', named)
+    np.testing.assert_allclose(msopgen.load(copy)["Scale"](X, X), X * 48 * STEP, rtol=1e-6)
+
+
+@pytest.mark.parametrize("header", ["c_api/asc_simd.h", "atvoss/util/dag.h"])
+def test_another_kernel_api_gets_one_error(copy, header):
+    replace(copy / "op_kernel/scale.cpp", "#ifndef SHIFT", f'#include "{header}"\n#ifndef SHIFT')
+    with pytest.raises(msopgen.MsopgenError, match=rf"scale.cpp:3.*not-emulated.*`{header}` is not emulated"):
+        Emulator(copy).compile("Scale")

@@ -40,7 +40,9 @@ def parameters(op_def: OpDef) -> list[str]:
 def preamble(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instance: Json | None) -> str:
     """What the kernel's source takes for granted."""
     # Before the entry is renamed, or the C library's function of the same name would be renamed too.
-    lines = [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in kernel.standard_headers]
+    # The host's headers have enumerators with the names of the dtypes' macros.
+    early = (*kernel.standard_headers, *kernel.host_headers)
+    lines = [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in early]
     # The emulator's headers bring in macros such as INT_MAX, which a kernel is free to declare on the device.
     lines += [f"#undef {name}" for name in kernel.constants]
     lines += leaked_constants([file.source.text for file in kernel.files], kernel.constants)
@@ -66,8 +68,10 @@ def preamble(op_def: OpDef, kernel: KernelSource, column: Column, key: int, inst
 
 
 def source(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instance: Json | None) -> str:
-    entry = kernel.entry + (f"<{', '.join(_arguments(op_def, column, instance))}>" if instance else "")
+    entry = f"&{kernel.entry}" + (f"<{', '.join(_arguments(op_def, column, instance))}>" if instance else "")
     names = parameters(op_def)
+    if kernel.is_overloaded and not instance:
+        entry = f"static_cast<void (*)({', '.join(['GM_ADDR'] * len(names))})>({entry})"
     problem = f"the entry must take {len(names)} addresses: {', '.join(names)}"
     return f"""{preamble(op_def, kernel, column, key, instance)}#include "{kernel.path.name}"
 
@@ -75,9 +79,9 @@ def source(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instan
 #define msopgen_entry {CUBE_ENTRY}
 #endif
 extern "C" void msopgen_entry(uint8_t* const* arguments) {{
-  ::msopgen::glue::Call(&{entry}, arguments);
+  ::msopgen::glue::Call({entry}, arguments);
 #line {kernel.place.line or 1} {cpp.string(str(kernel.path))}
-  static_assert(::msopgen::glue::ParameterCount(&{entry}) == {len(names)}, {cpp.string(problem)});
+  static_assert(::msopgen::glue::ParameterCount({entry}) == {len(names)}, {cpp.string(problem)});
 }}
 """
 

@@ -54,6 +54,10 @@ class HostSources:
             found += next(filter(None, searches), [])
         return list(dict.fromkeys(found))
 
+    def own_files(self, paths: Sequence[Path]) -> list[Path]:
+        """These sources, and the headers of the operator's folder that they include."""
+        return [path for path in self.headers(paths).files if path in paths or path.is_relative_to(self._folder.root)]
+
     def is_dispensable(self, path: Path) -> bool:
         """Whether the program can do without it: it is for another chip, or inference that needs aclnn's headers."""
         text = self._folder.read(path)

@@ -16,6 +16,7 @@ from msopgen.diagnostics import Diagnostic, MsopgenError, Place
 from msopgen.host.ascendc import kinds
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.codes import KernelCode
+from msopgen.host.ascendc.compile_info import borrowed_parse
 from msopgen.host.ascendc.device_compiler import refusals
 from msopgen.host.ascendc.glue import CUBE_ENTRY, renamed_entry
 from msopgen.host.ascendc.host_sources import HostSources
@@ -39,7 +40,10 @@ _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
 # A variable that is never set must not be zero by luck. Without the second, a constructor drops the pattern.
 POISONING = ("-ftrivial-auto-var-init=pattern", "-fno-lifetime-dse")
 # These families are too large for not_emulated.inc to name each member.
-_UNDECLARED_INTRINSIC = re.compile(r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*)' was not declared")
+_UNDECLARED_INTRINSIC = re.compile(
+    r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*|get_para_base)' was not declared"
+)
+_OTHER_API = re.compile(r"(?:.*/)?(?:atvoss|c_api|simt_api)/.*")
 _FOR_CUBE = (kinds.CUBE_MACRO, "-fno-gnu-unique")
 _MATMUL_HEADER = re.compile(r"matmul|kernel_api")
 _LIBRARIES = ("-pthread", "-ldl")
@@ -131,6 +135,8 @@ def _not_emulated(op_type: str, kernel: KernelSource, error: MsopgenError) -> Ms
     listed = (EMULATOR / "api" / "emulated" / "not_emulated.inc").read_text("utf-8")
     calls = re.findall(r"\b(?:NAMESPACED|INTRINSIC)\((\w+)\)", listed)
     use = kernel.first_use({*calls, "Hccl", *_UNDECLARED_INTRINSIC.findall(str(error))})
+    includes = (include for file in kernel.files for include in file.includes)
+    use = next(((name, place) for name, place in includes if _OTHER_API.fullmatch(name)), use)
     if not use or not has_code(error, HostCode.COMPILE_FAILED):
         return None
     first = next((line for line in str(error).splitlines() if " error: " in line), "")
@@ -161,7 +167,10 @@ class Programs:
 
     def host(self, op_type: str, sources: HostSources) -> Path:
         try:
-            return self._host(sources, sources.registering(op_type))
+            paths = sources.registering(op_type)
+            if parse := borrowed_parse(op_type, map(self._folder.read, sources.own_files(paths))):
+                paths.append(self.text("borrowed_parse.cc", parse))
+            return self._host(sources, paths)
         except MsopgenError as error:
             raise explained(error, self._folder.owns) from None
 

@@ -30,6 +30,7 @@ _REGISTERS = re.compile(rb"OP_ADD|IMPL_OP")
 # A hand-written aclnn interface calls the operator, and is no part of it.
 API_INCLUDE = re.compile(rb'#\s*include\s*["<](?:opdev/|aclnn)')
 _INCLUDE = re.compile(r'^\s*#\s*include\s*["<](\w[\w/]*(?:\.h)?)[">]', re.MULTILINE)
+_OF_HOST = re.compile(r"(register|graph|exe_graph)/.+")
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
 
 
@@ -62,6 +63,17 @@ class KernelSource:
         """Those that it includes and that may declare the C library's functions."""
         names = (name for file in self.files for name in _INCLUDE.findall(file.source.text))
         return sorted({name for name in names if "." not in name or name in ("math.h", "stdlib.h")})
+
+    @cached_property
+    def host_headers(self) -> list[str]:
+        """CANN's for the host, which a tiling header that both sides read may include."""
+        return sorted({name for file in self.files for name, _ in file.includes if _OF_HOST.fullmatch(name)})
+
+    @cached_property
+    def is_overloaded(self) -> bool:
+        """Whether a template and a plain function both have the entry's name."""
+        own = (entry for entry in kernel_entries.entries(self.files[0]) if entry.name == self.entry)
+        return len({entry.template is None for entry in own}) > 1
 
     def first_use(self, names: Collection[str]) -> tuple[str, Place] | None:
         """Of one of these functions or templates, unless the kernel has its own of that name."""

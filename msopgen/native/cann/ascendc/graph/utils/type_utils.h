@@ -17,13 +17,15 @@ class TypeUtils {
     return size > 0;
   }
 
-  // These give the number, where CANN gives the name.
+  // The rarer dtypes get their number, where CANN gives the name.
   static std::string DataTypeToSerialString(DataType dtype) {
     static const char* const names[] = {"FLOAT", "FLOAT16", "INT8", "INT32", "UINT8", "5", "INT16", "UINT16", "UINT32",
                                         "INT64", "UINT64", "DOUBLE", "BOOL", "STRING"};
     return "DT_" + (dtype <= DT_STRING ? names[dtype] : dtype == DT_BF16 ? "BFLOAT16" : std::to_string(dtype));
   }
-  static std::string FormatToSerialString(Format format) { return std::to_string(static_cast<int>(format)); }
+  static std::string FormatToSerialString(Format format) {
+    return GetFormatName(static_cast<Format>(GetPrimaryFormat(format)));
+  }
   static AscendString DataTypeToAscendString(DataType dtype) { return DataTypeToSerialString(dtype).c_str(); }
   static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
 };
