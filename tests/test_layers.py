@@ -38,7 +38,7 @@ def imported_names(source, package):
 
 def imported_layers(source, package):
     for top, _, rest in (name.partition(".") for name in imported_names(source, package)):
-        if top == "msopgen":
+        if top == "msopgen" and rest != "__version__":
             yield layer if (layer := rest.partition(".")[0]) in DEPTH else "__init__"
 
 

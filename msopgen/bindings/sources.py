@@ -13,6 +13,7 @@ from msopgen.diagnostics import Diagnostic, Report, did_you_mean
 from msopgen.host.build.builder import Builder
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import RUNTIME, TEMPLATES
+from msopgen.model.files import unmarked
 from msopgen.model.settings import Binding, Entry
 from msopgen.running.kernels import Kernels
 from msopgen.targets import target
@@ -57,7 +58,7 @@ class BindingSources:
         """A source that is slow to compile. Projects that have not edited it share the template's object."""
         own, built_in = self.folder, TEMPLATES / f"{self._binding.value}_binding"
         unedited = all(
-            (own / name).is_file() and (own / name).read_bytes() == (built_in / name).read_bytes()
+            (own / name).is_file() and unmarked((own / name).read_bytes()) == (built_in / name).read_bytes()
             for name in (source, *headers)
         )
         return (built_in if unedited else own) / source

@@ -4,18 +4,14 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from msopgen.cli.flags import Defines, DryRun, OnConflict, complete_list, completing
-from msopgen.cli.output import as_argument, conclude, print_result, program, progress_bar
-
-if TYPE_CHECKING:
-    from msopgen.project.result import Result
+from msopgen.cli.output import conclude, print_diagnostics, print_result, progress_bar
 
 _ATTEMPTS = 10
-_KERNELS = {"cpukernel/impl": ".cc", "tbe/impl": ".py", "op_kernel": ".cpp"}
 
 
 def _complete_units(incomplete: str) -> list[str]:
@@ -105,6 +101,8 @@ def command(
     ] = None,
     on_conflict: OnConflict = "stop",
     dry_run: DryRun = False,
+    verbose: Annotated[bool, typer.Option("-v", "--verbose", help="List every file and note.")] = False,
+    quiet: Annotated[bool, typer.Option("-q", "--quiet", help="Print nothing, unless the command fails.")] = False,
 ) -> None:  # fmt: skip
     """Create an operator project, or add operators to one.
 
@@ -116,9 +114,13 @@ def command(
       msopgen gen -i more_ops.cc --all -m 1 -out my_ops
       msopgen gen -i add.json -f onnx -c ai_core-ascend910b4 -lan cpp -out core_ops
     """
+    from msopgen.cli.summary import changed_files, next_steps
     from msopgen.project.generation import generate
+    from msopgen.project.options import bad_usage
     from msopgen.readers import parse_defines
 
+    if verbose and quiet:
+        raise bad_usage("`-v` and `-q` do not go together", "leave out one of them")
     with progress_bar("Generating") as progress:
         result = generate(
             sources,
@@ -138,12 +140,18 @@ def command(
             templates=templates,
             on_conflict=on_conflict,
             dry_run=dry_run,
-            progress=progress,
+            progress=None if quiet else progress,
         )
-    print_result(result, dry_run=dry_run)
-    if not dry_run:
-        for line in _next_steps(result, output):
+    if quiet and result.ok:
+        return
+    if verbose or dry_run:
+        print_result(result, dry_run=dry_run, everything=verbose)
+    else:
+        print_diagnostics(result.diagnostics)
+        for line in changed_files(result):
             print(line)
+    for line in () if dry_run else next_steps(result, output):
+        print(line)
     conclude(result, "Generation completed.", dry_run=dry_run)
 
 
@@ -170,35 +178,3 @@ def _ask(source: Path, names: Sequence[str]) -> str | None:
             return answer
         print(f"Type a number from 1 to {len(names)}.", file=sys.stderr)
     return None
-
-
-def _next_steps(result: "Result", folder: Path) -> list[str]:
-    from msopgen.project.kernel_files import calls_formula
-
-    created = {change.path: change.after or b"" for change in result.changes if change.action.value == "created"}
-    where, name = as_argument(folder), program()
-    steps, has_cpp = [], False
-    for start, suffix in _KERNELS.items():
-        kernels = [path for path in created if path.rpartition("/")[0] == start and path.endswith(suffix)]
-        unwritten = [path for path in kernels if not calls_formula(created[path].decode())]
-        if unwritten and start == "tbe/impl":
-            steps.append(f"Next: fill in {_listed('kernel', unwritten, folder)}, then run `{name} compile -i {where}`.")
-        elif unwritten:
-            what = _listed("kernel", unwritten, folder)
-            stems = {Path(path).stem.removesuffix("_kernels").removesuffix("_kernel") for path in unwritten}
-            if references := [path for stem in sorted(stems) if (path := f"tests/test_{stem}.py") in created]:
-                what += f" and {_listed('reference', references, folder)}"
-            steps.append(f"Next: fill in {what}, then run `{name} test {where}`.")
-        elif kernels:
-            steps.append(f"Next: run `{name} test {where}`.")
-        has_cpp |= bool(kernels) and suffix != ".py"
-    if has_cpp:
-        steps.append(f"`{name} editor {where}` lets your editor find the headers.")
-    if not any(change.writes for change in result.changes):
-        steps.append("The project already has these definitions; no file changed.")
-    return steps
-
-
-def _listed(noun: str, paths: Sequence[str], folder: Path) -> str:
-    first = folder / paths[0]
-    return f"the {noun} in {first}" if len(paths) == 1 else f"the {noun}s in {first.parent}"

@@ -18,6 +18,7 @@ from msopgen.diagnostics import Diagnostic, Severity
 
 if TYPE_CHECKING:
     from msopgen.project.result import Result
+    from msopgen.workspace.changes import Change
 
 _SEVERITY_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -39,11 +40,11 @@ def paint(text: str, colour: str | None, stream: TextIO | None) -> str:
     return typer.style(text, fg=colour) if colour and is_terminal(stream) and not os.environ.get("NO_COLOR") else text
 
 
-def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+def print_diagnostics(diagnostics: Iterable[Diagnostic], everything: bool = False) -> None:
     """Every error and warning, but of a thousand operators' like notes only the first few."""
     notes: Counter[str] = Counter()
     for diagnostic in dict.fromkeys(diagnostics):
-        if diagnostic.severity is Severity.NOTE:
+        if diagnostic.severity is Severity.NOTE and not everything:
             notes[diagnostic.code.slug] += 1
             if notes[diagnostic.code.slug] > _NOTES_LISTED:
                 continue
@@ -55,19 +56,23 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
             print(f"note[{slug}]: {number - _NOTES_LISTED} more like these", file=sys.stderr)
 
 
-def print_result(result: Result, *, dry_run: bool) -> None:
+def change_line(change: Change) -> str:
+    action = paint(f"{change.action.value:8}", _ACTION_COLOURS.get(change.action.value, "yellow"), sys.stdout)
+    return f"  {action} {change.path}" + (f"  ({change.reason})" if change.reason else "")
+
+
+def print_result(result: Result, *, dry_run: bool, everything: bool = False) -> None:
     """The diagnostics, then a line for each file, then in a dry run the diff."""
-    print_diagnostics(result.diagnostics)
+    print_diagnostics(result.diagnostics, everything)
     changes = result.changes
     if changes:
         print(f"{'Would change' if dry_run else 'In'} {result.root}:")
     # In a long list, the files that need the user's attention must not drown.
     routine = [change for change in changes if change.action.value in ("created", "updated") and not change.reason]
-    counted = Counter(change.action.value for change in routine[_FILES_LISTED:])
-    unlisted = {change.path for change in routine[_FILES_LISTED:]}
+    rest = [] if everything else routine[_FILES_LISTED:]
+    counted, unlisted = Counter(change.action.value for change in rest), {change.path for change in rest}
     for change in (change for change in changes if change.path not in unlisted):
-        action = paint(f"{change.action.value:8}", _ACTION_COLOURS.get(change.action.value, "yellow"), sys.stdout)
-        print(f"  {action} {change.path}" + (f"  ({change.reason})" if change.reason else ""))
+        print(change_line(change))
     for action, number in counted.items():
         print(f"  {action:8} {number} more files")
     if dry_run:

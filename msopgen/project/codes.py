@@ -26,5 +26,6 @@ class ProjectCode(Code):
     ASSUMED = "Neither an option nor the project's files settle a choice, so msopgen has made it."
     OWN_KERNEL = "An operator with a written kernel has got a formula, which serves only as its reference."
     TBE_PREFERRED = "AI CPU and TBE both implement one OpType, and CANN picks the TBE kernel where it can."
+    MISSING_SUPPORT = "Hand-written code has begun to use a support header that the project does not have yet."
     LEFT_BEHIND = "An edited file is no longer generated. It stays, and msopgen's package build and tests leave it out."
     STEP_LEFT = "A build file of the vendor's tool needs a change, and msopgen never overwrites one."

@@ -12,6 +12,7 @@ from msopgen.host.build.toolkit import Toolkit, ToolkitCode, find_toolkit
 from msopgen.project.bare_sources import BareSourcesCode, add_build_files
 from msopgen.project.build_files import PRESETS, BuildFiles
 from msopgen.project.codes import ProjectCode
+from msopgen.project.own_support import require_support
 from msopgen.project.reading import open_project
 from msopgen.project.untranslated import untranslated_shapes
 from msopgen.workspace.state import State
@@ -89,7 +90,8 @@ def _require_definitions(folder: Path) -> None:
         project = open_project(folder)
     except MsopgenError:  # as in `cautions`
         return
-    report, generated = Report(), set(State(project.tree).operators)
+    require_support(state := State(project.tree))
+    report, generated = Report(), set(state.operators)
     for op in (entry.op for entry in project.entries()):
         if (generated and op.name not in generated) or not project.is_current(op.name):
             message = f"the definition of `{op.name}` is newer than its files, so the package would lack the change"

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from msopgen.diagnostics import Report
-from msopgen.model.files import File
+from msopgen.model.files import File, has_mark, marked
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry
 from msopgen.project.codes import ProjectCode
 from msopgen.project.kernel_files import is_for_another_signature, is_tuned, written_kernel
+from msopgen.project.own_support import OwnCode
 from msopgen.project.reading import Definition, Project
 from msopgen.project.result import Result
 from msopgen.project.validation import check_entry, check_gradient, check_regenerated
@@ -18,18 +19,22 @@ from msopgen.readers import entry_from_text
 from msopgen.syntax.text import normalise
 from msopgen.targets import TARGETS, target, targets_for
 from msopgen.targets.overrides import check_overrides
+from msopgen.targets.support import PARTS, Part, parts_for, without
 from msopgen.workspace import journal
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.renames import edited_predecessors
 from msopgen.workspace.state import Bases, Facts, Record, State
 from msopgen.workspace.tree import Tree
+from msopgen.workspace.versions import require_version, version_note
 from msopgen.writers import entry_yaml, settings_yaml
 
 Progress = Callable[[int, int], None]  # operators done, and in all
 
 # An operator's facts are the summary for each of its targets, and under this key the OpType of its gradient.
 GRADIENT = "@gradient"
+# The optional support headers that its files use. Where that is not recorded, they may use any.
+_SUPPORT = "@support"
 
 _SHARED = "the project"
 _OPTIONAL_FILES = ("README.md", ".gitignore", ".gitattributes")
@@ -39,6 +44,7 @@ class Planner:
     """Call `drop` and `add` for the operators that change, then `finish`. The others are known by their `facts`."""
 
     def __init__(self, project: Project, state: State, plan: Plan, facts: Mapping[str, Facts]) -> None:
+        require_version(project.tree)
         self.project = project
         self.state = state
         self.plan = plan
@@ -118,7 +124,7 @@ class Planner:
         self._stems[self.project.settings.stem(entry.op)] = name
         self.entries.append(entry)
         self._paths += files
-        self.summarise(entry)
+        self.summarise(entry, parts_for(entry.op, files.values()))
         bases = {path: file.text for path, file in files.items()}
         record = Record(bases, definition.path, imported or record.imported, applied)
         self.state.store_operator(name, self.facts[name], record)
@@ -134,20 +140,27 @@ class Planner:
 
                 check_gradient_order(op, was, backward, backward_was, trial)
 
-    def summarise(self, entry: Entry) -> None:
+    def summarise(self, entry: Entry, support: Iterable[Part]) -> None:
         """Let the shared files know of an operator."""
         context = self.project.context
         facts = {name: target(name).summary(entry, context) for name in targets_for(entry, context.settings)}
+        facts[_SUPPORT] = " ".join(part.path for part in support)
         self.facts[entry.op.name] = facts | ({GRADIENT: entry.op.gradient.op} if entry.op.gradient else {})
 
     def record_settings(self) -> None:
         self.state.store_settings(settings_yaml(self.project.settings))
 
-    def finish(self) -> None:
-        """Plan the shared files, and the end of those that nothing generates any more."""
+    def finish(self, *, thorough: bool = False) -> None:
+        """Plan the shared files, and the end of those that nothing generates any more.
+
+        Only if `thorough` is every source searched for support that it has begun to use.
+        """
         if overrides := self.project.context.renderer.overrides:
             check_overrides(Tree(overrides).shown(), self.plan.report)
-        shared = {file.path: file for file in self._shared_files() if not self._user_has_own(file)}
+        files = self._shared_files()
+        if not overrides:  # which may use anything
+            files = without(files, self._unused_support(files, thorough))
+        shared = {file.path: file for file in map(self._marked, files.values()) if not self._user_has_own(file)}
         for path, file in shared.items():
             self._generate(self.plan, file, self.state.shared.get(path), _SHARED)
             self._claims[path.lower()] = _SHARED
@@ -166,7 +179,8 @@ class Planner:
         tree = self.project.tree
         changes = [change for change in self.plan.changes if change.action is not Action.CONFLICT]
         changes += (Change(path, Action.UPDATED, "", tree.read(path), data) for path, data in self.state.writes.items())
-        writes = [change for change in changes if change.writes]
+        if writes := [change for change in changes if change.writes]:
+            writes += (Change(path, Action.CREATED, "", None, data) for path, data in version_note(tree).items())
         if dry_run:
             journal.verify(tree, writes)
         else:
@@ -243,13 +257,28 @@ class Planner:
         else:
             plan.generate(file, base)
 
-    def _shared_files(self) -> Iterable[File]:
+    def _shared_files(self) -> dict[str, File]:
         names = sorted(self.facts)
         files: list[File] = []
         for name in TARGETS:
             if summaries := {op_type: self.facts[op_type][name] for op_type in names if name in self.facts[op_type]}:
                 files += target(name).shared(summaries, self.project.context)
-        return _by_path(files).values()
+        return _by_path(files)
+
+    def _unused_support(self, files: Mapping[str, File], thorough: bool) -> Iterable[Part]:
+        uses, own = {facts.get(_SUPPORT) for facts in self.facts.values()}, OwnCode(self.state)
+        for part in PARTS:
+            if part.path in files and not any(used is None or part.path in used for used in uses):
+                is_there = self.project.tree.exists(part.path)
+                if not (own.may_rely_on(part) if is_there else thorough and own.user_of(part)):
+                    yield part
+
+    def _marked(self, file: File) -> File:
+        """A file that was edited before there were marks gets none: it could conflict with a licence header."""
+        with_mark, base = marked(file), self.state.shared.get(file.path)
+        if with_mark is file or base is None or has_mark(base) or not self.plan.is_edited(file.path, base):
+            return with_mark
+        return file
 
     def _user_has_own(self, file: File) -> bool:
         """Whether a file of the user's own, or of the vendor's tool, serves in place of this one."""

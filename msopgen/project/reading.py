@@ -17,6 +17,7 @@ from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.lock import read_lock
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree, is_safe
+from msopgen.workspace.versions import require_version
 from msopgen.writers import definitions_yaml
 
 if TYPE_CHECKING:
@@ -163,6 +164,7 @@ def find_project(tree: Tree, report: Report) -> Project | None:
         own = Report()
         settings = read_settings(tree.shown(SETTINGS_FILE), own)
         if settings is None:
+            require_version(tree)  # the keys of a later version would only give misleading errors
             raise MsopgenError(own.diagnostics)
         report.extend(own.diagnostics)
         return Project(tree, settings)

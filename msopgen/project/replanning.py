@@ -10,6 +10,7 @@ from msopgen.project.operator_index import OperatorIndex
 from msopgen.project.planner import Planner, Progress
 from msopgen.project.reading import Definition
 from msopgen.project.validation import check_entry
+from msopgen.targets.support import PARTS
 
 
 def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definition], progress: Progress | None) -> bool:
@@ -69,7 +70,7 @@ def _summarise_unrecorded(planner: Planner, definition: Definition) -> None:
     own = Report()
     check_entry(definition.entry, planner.project.context, own)
     if not own.failed:
-        planner.summarise(definition.entry)
+        planner.summarise(definition.entry, (part for part in PARTS if planner.project.tree.exists(part.path)))
     message = f"`{definition.entry.op.name}` has no record of generated files, and is left as it is"
     place = planner.project.tree.place(definition.path)
     planner.plan.report.note(ProjectCode.NOT_GENERATED, message, place, "run `msopgen update`")

@@ -94,7 +94,7 @@ def _plan_update(project: Project, plan: Plan, progress: Progress | None) -> Pla
     planner = Planner(project, state, plan, state.facts())
     # Without settings, the vendor's tool made all of it.
     if plan.tree.exists(SETTINGS_FILE) and plan_all(planner, project.definition_paths(), {}, progress):
-        planner.finish()
+        planner.finish(thorough=True)
     return planner
 
 

@@ -20,11 +20,13 @@ from msopgen.host.errors import HostCode, host_error, require
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Layout
 from msopgen.project.build_files import BuildFiles
+from msopgen.project.own_support import require_support
 from msopgen.project.reading import open_project
 from msopgen.project.untranslated import untranslated_shapes
 from msopgen.project.vendor import stated_vendor
 from msopgen.spelling import aicpu, host
 from msopgen.targets.host_binding import signature
+from msopgen.workspace.state import State
 
 if TYPE_CHECKING:
     from msopgen.host.ascendc.backend import Emulator
@@ -40,6 +42,7 @@ class Kernels:
         self.is_ascendc = self.project.settings.layout is not Layout.CLASSIC
         self._definitions: dict[str, Operator | None] = {}
         self._defined = set(self.project.op_types())
+        require_support(State(self.project.tree))
         if not self.is_ascendc and not self.conditions.device and (self.conditions.chip or self.conditions.cores):
             message = "a chip and its cores can be chosen only for Ascend C, and this project has none"
             raise host_error(HostCode.BAD_ARGUMENT, message, "leave the option out: AI CPU is alike on all chips")

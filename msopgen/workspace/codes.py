@@ -11,5 +11,5 @@ class WorkspaceCode(Code):
     OUT_OF_MEMORY = "The command needed more memory than the system allows it."
     INTERRUPTED = "An earlier command was stopped while it wrote. The next writing command finishes it."
     EDITED_MEANWHILE = "A file changed between the planning of a write and its end. The edit is kept."
-    NEWER_STATE = "`.msopgen/` was written by a newer msopgen."
+    NEWER_STATE = "A newer msopgen has changed the project, so this one may not."
     BAD_JOURNAL = "`.msopgen/pending` is not a write that msopgen staged."

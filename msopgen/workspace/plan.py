@@ -45,7 +45,7 @@ class Plan:
             else:
                 self.leave(file.path, Action.ABSENT, "you deleted it; `msopgen update --restore` brings it back")
             return
-        if _has_markers(before, file.text) and self._settle_markers(file, before):
+        if _has_markers(before, file.text) and decode(before)[0] != base and self._settle_markers(file, before):
             return
         if file.text == base:
             return

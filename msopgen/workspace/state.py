@@ -3,6 +3,7 @@
     operators/<OpType>.<tag>.base        one operator's facts, definition and files
     facts/<OpType>.<tag>.<digest>.base   empty: an index of the operators' facts, which may be missing
     shared/<path>.base                   a file that all operators share
+    shared/needs-msopgen-<version>.base  no record, but a note: see `versions`
     kept/<path>.base                     an edited file that is no longer generated; builds leave it out by this name
     settings.base                        the settings that all operators were generated with
 
@@ -21,16 +22,19 @@ from __future__ import annotations
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from hashlib import blake2s
 from typing import NamedTuple
 
 from msopgen.diagnostics import failure
+from msopgen.model.files import has_mark
 from msopgen.model.settings import FORMAT
 from msopgen.syntax.text import Style, decode, normalise
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.tree import STATE, Tree, is_safe
+from msopgen.workspace.versions import NOTE
 
 Facts = Mapping[str, str]
 Bases = Mapping[str, str]  # by path
@@ -51,6 +55,8 @@ _PARTS = ("path", "imported", "applied")
 _SETTINGS = "settings"
 _HEADER = re.compile(r"msopgen state, format (\d{1,9})")
 _OPERATOR_RECORD = re.compile(r"(\w+)\.[0-9a-f]{8}(?:\.([0-9a-f]{16}))?\.base", re.ASCII)
+# A conflict's markers, with the ancestor's lines that the style `diff3` puts between them.
+_GIT_MARKS = re.compile(r"^(?:[<>]{7} .*|(?:\|{7} (?s:.*?)^)?={7})\n", re.MULTILINE)
 _FOR_TOOLS = {
     ".gitignore": "# Commit this folder whole, whatever is ignored above it.\n!*\n/pending/\n/staging/\n",
     ".gitattributes": "* linguist-generated gitlab-generated -diff merge=union\n",
@@ -89,7 +95,11 @@ class State:
 
     def owner(self, path: str) -> str | None:
         """The operator that a file was generated for. This reads every record."""
-        return self._owners.get(path)
+        return self._owned.get(path, (None, ""))[0]
+
+    def base(self, path: str) -> str:
+        """Empty for a file that was not generated. This may read every record."""
+        return self.shared.get(path) or self._owned.get(path, (None, ""))[1]
 
     @cached_property
     def shared(self) -> Bases:
@@ -127,8 +137,8 @@ class State:
         self._write(f"{_SETTINGS}.base", {_SETTINGS: text})
 
     @cached_property
-    def _owners(self) -> dict[str, str]:
-        return {path: op_type for op_type in self.operators for path in self.record(op_type).bases}
+    def _owned(self) -> dict[str, tuple[str, str]]:
+        return {path: (name, base) for name in self.operators for path, base in self.record(name).bases.items()}
 
     @cached_property
     def _index(self) -> dict[str, list[str]]:
@@ -150,15 +160,18 @@ class State:
         """Of two branches' bases, the one that the file has come from, so that the other's lines are not edits."""
         if len(bases) == 1:
             return bases[0]
-        lines = set(decode(self.tree.read(path) or b"")[0].split("\n"))
+        text = decode(self.tree.read(path) or b"")[0]
+        if any(map(has_mark, bases)) and _is_blend(text, bases):
+            return text
+        lines = set(text.split("\n"))
         return min(bases, key=lambda base: len(lines.symmetric_difference(base.split("\n"))))
 
     def _folder(self, folder: str) -> dict[str, str]:
         return {path: text for name in self._names(folder) for path, text in self._files(self._read(name)).items()}
 
     def _names(self, folder: str) -> list[str]:
-        names = (f"{folder}/{name}" for name in self.tree.names(f"{STATE}/{folder}") if name.endswith(".base"))
-        return list(filter(is_safe, names))
+        names = (name for name in self.tree.names(f"{STATE}/{folder}") if name.endswith(".base"))
+        return [f"{folder}/{name}" for name in names if is_safe(name) and not NOTE.fullmatch(name)]
 
     def _store_folder(self, folder: str, bases: Bases) -> None:
         self.writes.update((f"{STATE}/{name}", None) for name in self._names(folder))
@@ -187,6 +200,13 @@ class State:
             self.writes.pop(path, None)
         else:
             self.writes[path] = text.encode()
+
+
+def _is_blend(text: str, bases: list[str]) -> bool:
+    """Whether git made this text of the bases alone, with or without conflicts, so that nothing in it is an edit."""
+    found = Counter(_GIT_MARKS.sub("", text).split("\n"))
+    first, *others = (Counter(base.split("\n")) for base in bases)
+    return reduce(Counter.__and__, others, first) <= found <= sum(others, first)
 
 
 def _record_text(data: bytes) -> str:

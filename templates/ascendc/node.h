@@ -10,11 +10,16 @@
 #include <string>
 #include <vector>
 
+#include "checks.h"
 #include "ports.h"
 #include "register/op_def_registry.h"
 #include "shape_rules.h"
 
 namespace msopgen {
+namespace rules {
+struct Contents;  // of rule_values.h, which a project has only if it uses it
+}  // namespace rules
+
 namespace host {
 
 namespace detail {
@@ -122,8 +127,8 @@ class Node {
   }
 
   // The values are there for a port with ValueDepend, once CANN knows them.
-  template <typename Context>
-  rules::Contents ContentsOf(const Context* context, const Port& input) {
+  template <typename Context, typename Contents = rules::Contents>
+  Contents ContentsOf(const Context* context, const Port& input) {
     const rules::Shape shape = ShapeOf(context, input);
     const gert::Tensor* tensor = Present(input) ? TensorAt(context, input.first, 0) : nullptr;
     if (tensor == nullptr || tensor->GetPlacement() == gert::kOnDeviceHbm) return {ge::DT_UNDEFINED, nullptr, shape};

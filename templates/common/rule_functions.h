@@ -1,7 +1,9 @@
-// Lists, comprehensions and requirements in rules, with Python's meaning. Include shape_rules.h to get them.
+// Lists, comprehensions and requirements in rules, with Python's meaning.
 #ifndef MSOPGEN_RULE_FUNCTIONS_H_
 #define MSOPGEN_RULE_FUNCTIONS_H_
 
+#include "shape_rules.h"
+// It builds on the above.
 #include "rule_operators.h"
 
 namespace msopgen {

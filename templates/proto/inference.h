@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "checks.h"
 #include "graph/operator.h"
 #include "shape_rules.h"
 

@@ -97,7 +97,7 @@ def test_no_summary_of_a_command_is_cut_short(monkeypatch):
     "flags", [["-fonnx", "-m0"], ["-f=onnx", "-m=0", "-op=Add"], ["--framework=ONNX", "-lan", "py"]]
 )
 def test_values_may_be_attached(gen, flags):
-    assert "onnx_plugin" in run_cli(*gen, *flags).out
+    assert "onnx_plugin" in run_cli(*gen, *flags, "-v").out
 
 
 def test_a_value_may_look_like_a_flag(gen, tmp_path, monkeypatch):

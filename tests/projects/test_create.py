@@ -11,13 +11,34 @@ UNDELIVERABLE = operator("Flags", attr=[{"name": "flags", "type": "list_bool"}])
 CHIP = "ai_core-ascend910b4"
 
 
-def test_success_lists_what_was_written_and_the_next_step(root):
+def test_success_names_the_files_to_edit_and_the_next_step(root):
     run = gen(root, operator(), "-c", "aicpu")
     *_, step, editor, last = lines = run.out.splitlines()
-    written = {path for path, data in snapshot(root).items() if data is not None and not path.startswith(".msopgen")}
-    assert {line.split()[1] for line in lines if line.startswith("  created")} == written
-    assert KERNEL in step and f"msopgen test {root}" in step and f"msopgen editor {root}" in editor
+    named = [line.split()[0] for line in lines if line.startswith("  ")]
+    assert named == [str(root / path) for path in ("ops/add.yaml", KERNEL, "tests/test_add.py")]
+    assert f"msopgen test {root}" in step and f"msopgen editor {root}" in editor
     assert (run.code, last) == (0, "Generation completed.")
+    assert len((run.out + run.err).splitlines()) <= 12
+
+
+def test_many_operators_take_no_more_lines(root):
+    run = gen(root, [operator(f"Op{number}") for number in range(30)], "--all", "-c", CHIP, "-lan", "cpp")
+    assert len(run.out.splitlines()) <= 12 and f"{root}/op_kernel/op0.cpp and 29 more" in run.out
+
+
+def test_verbose_lists_every_file_and_note(root):
+    run = gen(root, [operator(f"Op{number}") for number in range(30)], "--all", "-c", "aicpu", "-v")
+    written = {path for path, data in snapshot(root).items() if data is not None and not path.startswith(".msopgen")}
+    assert {line.split()[1] for line in run.out.splitlines() if line.startswith("  created")} == written
+    assert run.err.count("note[no-shape-rule]") == 30 and run.out.endswith("\nGeneration completed.\n")
+
+
+def test_quiet_prints_only_a_failure(root):
+    assert gen(root, operator(), "-c", "aicpu", "-q") == (0, "", "")
+    assert (root / KERNEL).exists()
+    run = gen(root, [operator("Mul"), UNDELIVERABLE], "--all", "--keep-going", "-m", "1", "-q")
+    assert (run.code, "error[" in run.err, "Skipped 1 of 2" in run.out) == (1, True, True)
+    refused(root, "bad-option", lambda: gen(root, operator(), "-m", "1", "-q", "-v"), 2)
 
 
 def test_output_does_not_depend_on_the_folder_or_the_order(tmp_path):
@@ -154,8 +175,8 @@ def test_a_dry_run_shows_the_files_and_makes_none(root):
 )
 def test_layout_and_naming_defaults(root, flags, language, path):
     run = gen(root, operator("Conv2D", **({"language": language} if language else {})), *flags)
-    assert (root / path).exists() and f"Next: fill in the kernel in {root / path}" in run.out
-    assert (f"and the reference in {root / 'tests'}/test_conv2" in run.out) == (not path.startswith("tbe/"))
+    assert (root / path).exists() and f"\n  {root / path}  " in run.out
+    assert (f"\n  {root / 'tests'}/test_conv2" in run.out) == (not path.startswith("tbe/"))
 
 
 @pytest.mark.parametrize(

@@ -293,7 +293,7 @@ def test_a_formula_becomes_the_reference_of_a_written_kernel(tmp_path, flags, ke
 @pytest.mark.parametrize("keys", [{}, {"compute": "z = x + y"}])
 def test_the_next_step_fits_the_operator(root, flags, keys):
     shown = gen(root, operator(**keys), *flags).out
-    assert ("fill in the kernel" in shown, "the reference in" in shown) == (not keys, not keys)
+    assert ("fill in the kernel" in shown, "the reference and" in shown) == (not keys, not keys)
     assert f"run `msopgen test {root}`" in shown and f"msopgen editor {root}" in shown
 
 

@@ -15,12 +15,14 @@ from msopgen.host.aicpu.options import IN_REPOSITORY, BuildOptions
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType
+from msopgen.model.files import unmarked
 from msopgen.spelling import aicpu, ge
 from msopgen.syntax import ini
 from msopgen.syntax.text import SAVE_AS_UTF8, decode
 
 # The files that the device's build takes, which does not look into subfolders either.
 _SUFFIXES = (".cc", ".cpp")
+_OPTIONAL = {"msopgen/any_views.h", "msopgen/string_ports.h"}
 _COMMON = ("checks.h", "dtype_names.h")
 _INI_DTYPES = {ge.dtype(dtype): dtype for dtype in aicpu.CODES}
 _REGISTRATION = re.compile(r"REGISTER_CPU_KERNEL\w*\s*\(\s*(\w+)\s*,\s*(\w+)")
@@ -86,7 +88,9 @@ class KernelFolder:
         return any(header.is_file() and b"msopgen/any_views.h" in _read(header) for header in headers)
 
     def has_support(self, headers: Mapping[str, bytes]) -> bool:
-        return all((self.impl / name).is_file() and _read(self.impl / name) == data for name, data in headers.items())
+        """A project has some of the headers only if it uses them."""
+        found = {name: unmarked(_read(self.impl / name)) for name in headers if (self.impl / name).is_file()}
+        return found.items() <= headers.items() and headers.keys() - found.keys() <= _OPTIONAL
 
     def begins_with_support(self, path: Path) -> bool:
         """Whether the source reads msopgen/kernel.h before anything else, as a generated one does."""
@@ -118,7 +122,7 @@ class KernelFolder:
 
 
 def original_support() -> dict[str, bytes]:
-    """The support headers that every project gets, by their paths in cpukernel/impl."""
+    """The support headers of AI CPU kernels, by their paths in cpukernel/impl."""
     paths = [*(TEMPLATES / "aicpu" / "support").glob("*.h"), *(TEMPLATES / "common" / name for name in _COMMON)]
     return {f"msopgen/{path.name}": path.read_bytes() for path in paths if path.name != "requirements.h"}
 
