@@ -31,8 +31,29 @@ def test_views_and_joins_move_onto_the_inputs(tmp_path):
 
 def test_only_a_softmax_follows_its_maximum(tmp_path):
     top, total, _ = jobs_of(tmp_path, "y = softmax(x, -1)")
-    assert total.exp_sum_of is top
-    assert not any(job.exp_sum_of for job in jobs_of(tmp_path, "y = sum(exp(x - amax(x, 0, true)), -1)"))
+    assert total.follows is top
+    assert not any(job.follows for job in jobs_of(tmp_path, "y = sum(exp(x - amax(x, 0, true)), -1)"))
+
+
+@pytest.mark.parametrize(
+    ("compute", "fits"),
+    [
+        ("y = rint(x / (maximum(amax(abs(x), -1, true), 1e-12) / 127))", True),
+        ("y = rint(x * (127 / amax(abs(x), -1))[..., None])", False),
+        ("y = rint(x / (amax(abs(x), -1) / 127)[..., None])", True),
+        ("y = rint(x * (127 / amax(abs(x), 0, true)))", True),
+        ("y = rint(x / (amax(abs(x), -1, true) / 128))", False),
+        ("y = rint(x / (amax(abs(x), 0) / 127)[..., None])", False),
+        ("y = rint(x / (amax(x, -1, true) / 127))", False),
+        ("y = rint((x + 1) / (amax(abs(x), -1, true) / 127))", False),
+        ("y = astype(clip(rint(x), -128, 127), y)", True),
+        ("y = clip(rint(x), -128, 127.5)", False),
+        ("y = clip(x, -128, 127)", False),
+        ("y = maximum(rint(x), -128)", False),
+    ],
+)
+def test_a_cast_may_saturate_only_where_the_value_fits(tmp_path, compute, fits):
+    assert jobs_of(tmp_path, compute, outputs="y:int8")[-1].rounds == fits
 
 
 @pytest.mark.parametrize(

@@ -100,11 +100,18 @@ def test_functions_of_two_floats(operators, target):
             rtol = 3e-7 if text == "a // b" else 0
             kept = within_reach(target, a, b, function(a, b))
             assert_close(operators(target).binary(a, b, k=k)[kept], function(a, b)[kept], rtol=rtol, label=text)
-        a, b = np.concatenate([pairs(SPECIAL), rng.normal(size=(2, 2000)) * 3], axis=1).astype(np.float32)
+        # Bases of every size, and some near 1, with exponents that take them all over the range of floats.
+        bases = np.concatenate([10 ** rng.uniform(-44, 38, 2000), 1 + rng.uniform(-1, 1, 4000) ** 7 / 2 + 1e-6])
+        steep = bases, rng.uniform(-95, 92, 6000) / np.log(bases)
+        a, b = np.concatenate([pairs(SPECIAL), rng.normal(size=(2, 2000)) * 3, steep], axis=1).astype(np.float32)
         got = operators(target).binary(a, b, k=len(BINARY))
         want = a.astype(np.float64) ** b
         kept = within_reach(target, a, b, want)
-        assert_close(got[kept], want[kept], rtol=2e-5, atol=1e-38, label="a ** b")
+        assert_close(got[kept], want[kept], rtol=4e-7, atol=1e-38, label="a ** b")
+        exact = [(2, n) for n in range(-126, 128)] + [(m, n) for m in range(-11, 12) for n in range(7)]
+        bases, exponents = np.float32(exact).T.copy()
+        got = operators(target).binary(bases, exponents, k=len(BINARY))
+        assert_close(got, bases.astype(np.float64) ** exponents, rtol=0, label="exact powers")
         for k, (text, function) in enumerate(REAL.items(), len(BINARY) + 1):
             kept = within_reach(target, a, b, want := function(a, b))
             assert_close(operators(target).binary(a, b, k=k)[kept], want[kept], rtol=1e-6, label=text)

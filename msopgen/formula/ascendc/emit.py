@@ -65,7 +65,7 @@ class VariantCode:
         paths = [each.narrowed(graph) for each in widths]
         self.program = Program(op, [variant], paths, partial(ascendc.identifiers, taken=self._taken))
         self.scalar = ScalarCode(self.program, "planner", access)
-        self.schedules = [Schedule(op, path) for path in paths]
+        self.schedules = [Schedule(op, variant, path) for path in paths]
         # The kernel makes its Matmul object before it knows its variant or its path.
         is_alone = len(paths) == len(formula_of(op).variants) == 1
         self.product = product_in(op, self.schedules[0]) if is_alone else None
@@ -83,6 +83,7 @@ class VariantCode:
             reductions = sum(isinstance(job.by, Reduce) for job in schedule.jobs)
             places = [place for job in schedule.jobs for place in (job.to, *(read.place for read in job.reads))]
             lookups = sum(isinstance(step, Lookup) for place in places for step in place.index)
+            places += [job.to for job in schedule.jobs if job.counter] * 3
             # A reduction that the cores share has a second pass, with two accesses. Indices may take one more.
             yield Room(
                 len(schedule.jobs) + reductions, len(places) + 2 * reductions + lookups, lookups, len(schedule.members)
@@ -110,7 +111,7 @@ class VariantCode:
         self.headers.update(header for statement in statements for header in statement.headers)
 
         fresh = _Names(self._taken)
-        names: dict[object, str] = {job: fresh(f"{job.name}_out") for job in schedule.jobs}
+        names: dict[object, str] = {job: fresh(f"{job.name}_out") for job in schedule.results}
         names |= {read: fresh(f"{read.name}_in") for read in operands}
         for tensor in tensors:
             letter = {DType.FLOAT32: "t", DType.INT32: "i", DType.BOOL: "m"}.get(tensor.type, "w")
@@ -121,7 +122,7 @@ class VariantCode:
         yield ""
         for read, (number, _) in operands.items():
             yield f"const formula::Operand<{self._stored(read.place, read.type)}> {names[read]}{{{number}}};"
-        for number, job in enumerate(schedule.jobs):
+        for number, job in enumerate(schedule.results):
             yield f"const formula::Result<{self._stored(job.to, job.term.type)}> {names[job]}{{{number}}};"
         for number, join in enumerate(schedule.members):
             port = self._ports[dynamic_port(self._op, join) or 0]
@@ -159,8 +160,7 @@ class VariantCode:
         yield "for (uint32_t pass = 0; pass < plan.head.passes; ++pass) {"
         if schedule.may_wait:
             self.headers.add("waits")
-            later = "" if schedule.members or self.product else " && pass > 0"
-            yield f"  if (plan.head.waits{later}) formula::AwaitAllCores();"
+            yield "  if (plan.passes[pass].waits) formula::AwaitAllCores();"
         arguments = "core, plan.passes[pass], plan.accesses" + (", plan.lookups" if looks_up else "")
         yield from indented([f"for (formula::Tile tile({arguments}); tile.Next();) {{", *indented(body), "}"])
         yield "}"
@@ -193,9 +193,12 @@ class VariantCode:
         for statement in statements:
             first = first or (statement if statement.result and not statement.result.read else None)
             origin = statement.finishes.origin if isinstance(statement.finishes, Call) else None
-            if first and origin and origin.name:
+            remark = statement.finishes.remark if isinstance(statement.finishes, Call) else ""
+            if first and remark:
+                titles[id(first)] = [f"// {remark}"]
+            elif first and origin and origin.name:
                 titles[id(first)] = [f"// {origin.name} = {self.program.text(origin)}"]
-            if (origin and origin.name) or not statement.result:
+            if remark or (origin and origin.name) or not statement.result:
                 first = None
         return titles
 

@@ -10,7 +10,7 @@ from msopgen.locations import TEMPLATES
 from msopgen.model.dtypes import DType
 
 # Each may call the functions of those before it.
-_HEADERS = ("vector", "lanes", "math", "waves", "division", "wide")
+_HEADERS = ("vector", "lanes", "math", "waves", "division", "powers", "wide")
 _DEFINITION = re.compile(
     r"^__aicore__ inline \w+ (\w+)\(([^{]*)\) \{(.*\}$|(?s:.*?)^\}$)|^MSOPGEN_(\w+)\((\w+)", re.MULTILINE
 )

@@ -84,12 +84,12 @@ class Planning:
 
     def give(self, job: Job, operands: Mapping[Read, tuple[int, int]], needs: Needs) -> None:
         """`operands` has the number and the slot of each."""
-        number, readings = self._schedule.jobs.index(job), []
+        results, readings = self._schedule.results, []
         for read in job.reads:
             code = f"{{{operands[read][0]}, /*slot=*/{operands[read][1]}, {self._place(read.place)}}}"
             readings.append(self._variable("Reading", f"{read.name}_read", code))
         counts = ", ".join(f"/*{name}=*/{count}" if count else "0" for name, count in needs._asdict().items())
-        code = f"planner.Give({number}, {self._place(job.to)}, {{{', '.join(readings)}}}, {{{counts}}})"
+        code = f"planner.Give({results.index(job)}, {self._place(job.to)}, {{{', '.join(readings)}}}, {{{counts}}})"
         if job.by is None and not isinstance(job.term, Single) and job.term.per_row:
             code += ".OfStatistics()"
         if isinstance(job.by, Reduce) and job.term.type is DType.FLOAT32 and job.by.function.name != "prod":
@@ -98,8 +98,12 @@ class Planning:
             code += f".Along({self._shaped(job.by.axis)})"
         if job.by and is_count(job.by):
             code += ".Counts()"
-        if job.exp_sum_of:
-            code += f".ExpSumOf({self._schedule.jobs.index(job.exp_sum_of)})"
+        if job.rounds:
+            code += ".Rounds()"
+        if job.follows and job.counter:
+            code += f".SquaresAbout({results.index(job.follows)}, /*counted_in=*/{results.index(job.counter)})"
+        elif job.follows:
+            code += f".ExpSumOf({results.index(job.follows)})"
         if job.overwrites:
             code += f".InPlace({'/*after_all=*/true' if self._schedule.overwrites_apart else ''})"
         self.lines.append(f"{code};")

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
+from msopgen.formula.ascendc.quantising import saturated
 from msopgen.formula.ascendc.terms import (
     Call,
     Crop,
@@ -24,8 +26,11 @@ from msopgen.formula.ascendc.terms import (
     Single,
     Step,
     Term,
+    is_pair,
 )
 from msopgen.formula.ascendc.widths import dynamic_port
+from msopgen.formula.dispatch import dtypes_for
+from msopgen.formula.dtypes import Variant
 from msopgen.formula.functions import FUNCTIONS, Function, Typing
 from msopgen.formula.lower import Path
 from msopgen.formula.names import word_for
@@ -69,11 +74,11 @@ Index = tuple[Step, ...]
 
 
 class Schedule:
-    def __init__(self, op: Operator, path: Path) -> None:
+    def __init__(self, op: Operator, variant: Variant, path: Path) -> None:
         self.jobs: list[Job] = []
         self.members: dict[Join, int | None] = {}  # each dynamic port that is joined, with the output that takes it
         self.products: dict[Reduce, Contract] = {}  # the sums that stand for matrix products
-        self._op = op
+        self._op, self._dtypes = op, partial(dtypes_for, op, variant)
         self._terms: dict[tuple[Value, Index], Term] = {}
         self._reads: dict[Place, Read] = {}
         self._stored: dict[Value, Value] = {}
@@ -92,6 +97,11 @@ class Schedule:
         mixes = len({job.overwrites for job in self.jobs}) > 1
         return has_workspace or mixes or bool(self.members and self.jobs)
 
+    @property
+    def results(self) -> list[Job]:
+        """By their numbers in the kernel."""
+        return [*self.jobs, *(job.counter for job in self.jobs if job.counter)]
+
     def _output(self, port: int, value: Value) -> None:
         tensor, inner = self._op.ports[port], _only_part(value)
         joined = dynamic_port(self._op, inner)
@@ -100,7 +110,10 @@ class Schedule:
             if together and self._op.ports[joined].dtypes == tensor.dtypes:
                 self.members[inner] = port
                 return
-        self._store(tensor.name, value, Place(Output(port, value)))
+        if rounded := saturated(value, self._dtypes(port)):
+            self.jobs.append(Job(tensor.name, Place(Output(port, value)), self._term(rounded, ()), rounds=True))
+        else:
+            self._store(tensor.name, value, Place(Output(port, value)))
 
     def _overwrite(self, results: list[tuple[int, Value]]) -> None:
         """Inputs change in one pass, in which each element may read only its own old value."""
@@ -225,7 +238,7 @@ class Schedule:
         if copied and isinstance(value, Position | Reduce | Contract):
             value = self._copied.setdefault(value, Load(value, (), types=value.types))
         source = value if is_port else self._kept(value)
-        return self._reading(Place(source, index), source.types[0], word_for(self._op, value))
+        return self._reading(Place(source, index), source.types[0], source.name or word_for(self._op, value))
 
     def _reading(self, place: Place, dtype: DType, name: str) -> Read:
         return self._reads.setdefault(place, Read(place, dtype, name))
@@ -254,9 +267,10 @@ class Schedule:
 
     def _reduce(self, name: str, value: Reduce, term: Term | None = None) -> Reduce:
         job = Job(name, Place(value), term or self._term(value.terms, ()), value)
-        job.exp_sum_of = next((other for other in self.jobs if _is_exp_sum(job, other)), None)
-        if any(other.exp_sum_of is job.exp_sum_of for other in self.jobs):
-            job.exp_sum_of = None
+        taken = [other.follows for other in self.jobs]
+        job.follows = next((other for other in self.jobs if other not in taken and is_pair(other, job)), None)
+        if job.follows and job.follows.by and job.follows.by.function.name == "mean":
+            job.counter = Job(f"{name}_count", job.to, job.term)
         self.jobs.append(job)
         return value
 
@@ -265,14 +279,19 @@ class Schedule:
         terms, dtype = self._term(value.terms, ()), value.terms.types[0]
         function = FUNCTIONS[value.function.name.replace("arg", "a")]
         extreme = replace(value, function=function, keep_dims=_KEEP, types=(dtype,), name=f"{name}_value")
-        best = self._read(extreme, ())
-        found = Call(FUNCTIONS["=="], (terms, best), DType.BOOL)
+        best, word = self._read(extreme, ()), "largest" if function.name == "amax" else "least"
+        remark = f"{value.function.name} is the first position of the {word} term"
+        found = Call(FUNCTIONS["=="], (terms, best), DType.BOOL, name=f"is_{word}", remark=remark)
         if dtype is DType.FLOAT32:
-            found = Call(FUNCTIONS["or"], (found, Call(FUNCTIONS["isnan"], (terms,), DType.BOOL)), DType.BOOL)
-        rank = Call(_TO_RANK, (self._reading(Place(Ranking(value)), DType.INT32, "position"),), DType.FLOAT32)
-        last = Single(Constant(3e38, types=(DType.FLOAT32,)))
-        first = replace(value, function=FUNCTIONS["amin"], types=(DType.FLOAT32,))
-        return self._reduce(name, first, Call(FUNCTIONS["where"], (found, rank, last), DType.FLOAT32))
+            is_nan = Call(FUNCTIONS["isnan"], (terms,), DType.BOOL, name="is_nan", remark="A NaN beats it")
+            found = Call(FUNCTIONS["or"], (found, is_nan), DType.BOOL, name="is_found", remark="Either counts")
+        position = self._reading(Place(Ranking(value)), DType.INT32, "position")
+        remark = "Only floats reduce by instruction, so each position becomes a float that keeps its order"
+        rank = Call(_TO_RANK, (position,), DType.FLOAT32, name="rank", remark=remark)
+        last, remark = Single(Constant(3e38, types=(DType.FLOAT32,))), "The other terms rank after every position"
+        candidate = Call(FUNCTIONS["where"], (found, rank, last), DType.FLOAT32, name="candidate", remark=remark)
+        first = replace(value, function=FUNCTIONS["amin"], types=(DType.FLOAT32,), name=f"{name}_rank")
+        return self._reduce(first.name, first, candidate)
 
     def _product(self, name: str, value: Contract) -> Reduce:
         sides = []
@@ -312,16 +331,3 @@ def _reshapes(value: Load) -> bool:
 
 def _starts_like(index: Index) -> bool:
     return isinstance(index[0], Like) and not index[0].reshapes
-
-
-def _is_exp_sum(job: Job, maximum: Job) -> bool:
-    total, top = job.by, maximum.by
-    if not (isinstance(total, Reduce) and isinstance(top, Reduce)):
-        return False
-    if (total.function.name, top.function.name, top.keep_dims.typed) != ("sum", "amax", Literal(True)):
-        return False
-    match job.term:
-        case Call(Function(name="exp"), (Call(Function(name="-"), (terms, Read(place))),)):
-            same_axes = (total.axes.typed, total.empty_is_all) == (top.axes.typed, top.empty_is_all)
-            return same_axes and terms is maximum.term and place == maximum.to
-    return False

@@ -96,7 +96,7 @@ class Selection:
                     self._tensors[term] = self._term(term)
                     self.statements[-1].finishes = term
             self._jobs, self._conditions = frozenset([job]), frozenset()
-            self._finish(job, next((other for other in jobs if other.exp_sum_of is job), None))
+            self._finish(job, next((other for other in jobs if other.follows is job), None))
 
     def _conditions_of(self, terms: list[Term]) -> dict[Term, frozenset[str]]:
         """The single conditions without which a term is not needed."""
@@ -123,14 +123,22 @@ class Selection:
             return _name(user) == "*" and [_name(arg) for arg in user.args].count("sigmoid") == 1
         return _name(term) in _ROUNDINGS and term.type is _FLOAT and user.function is None and user.type is _INT
 
-    def _finish(self, job: Job, exp_sum: Job | None) -> None:
+    def _finish(self, job: Job, second: Job | None) -> None:
         self._per_row = job.by is None and not isinstance(job.term, Single) and job.term.per_row
         tensor, dtype = self._tensor(job.term), job.term.type
         if isinstance(job.by, Reduce):
-            name = f"Reduce<formula::k{job.by.function.body}>" if exp_sum is None else "ReduceForSoftmax"
-            results: list[Tensor | Job | Read | str] = [job, exp_sum] if exp_sum else [job]
+            name = f"Reduce<formula::k{job.by.function.body}>"
+            results: list[Tensor | Job | Read | str] = [job]
+            if second and second.by and second.counter:
+                name, results = f"ReduceForVariance<formula::k{second.by.function.body}>", [job, second, second.counter]
+            elif second:
+                name, results = "ReduceForSoftmax", [job, second]
             statement = self._emit(_call(name, len(results), "tile", first=1), None, *results, tensor)
-            statement.is_guarded, statement.headers = False, {"reduction"}
+            statement.is_guarded, statement.headers = False, {"pairs" if second else "reduction"}
+            return
+        if job.rounds:
+            spare = Tensor(dtype, tensor.per_row)
+            self._emit("tile.StoreRounded({1}, {2}, {0});", spare, job, tensor).in_place = True
             return
         if isinstance(job.by, Scan):
             terms, tensor = tensor, Tensor(dtype, False)
@@ -194,7 +202,7 @@ class Selection:
                 self._emit("{0} = tile.Load({1}, {0});", tensor, term)
             case Call():
                 tensor = self._compute(term)
-                tensor.name = term.origin.name if term.origin else ""
+                tensor.name = term.origin.name if term.origin else term.name
             case _:
                 assert_never(term)
         return tensor

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from msopgen.formula.functions import Function
 from msopgen.formula.nodes import Constant, Gather, Join, Reduce, Scan, Scatter, Value, View, assert_never
 from msopgen.model.dtypes import DType
+from msopgen.model.rules import Literal
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ class Call:
     type: DType
     origin: Value | None = None
     stored: DType | None = None
+    name: str = field(default="", kw_only=True)  # with a remark, for a step that the formula does not spell
+    remark: str = field(default="", kw_only=True)
     per_row: bool = field(init=False)
 
     def __post_init__(self) -> None:
@@ -125,7 +128,9 @@ class Job:
     term: Term
     by: Reduce | Scan | None = None  # what is done with the terms, if they are not just stored
     overwrites: bool = False  # an input
-    exp_sum_of: Job | None = None  # it is sum(exp(x - amax(x))), and this is the maximum
+    rounds: bool = False  # its term is a float, of which the nearest byte is stored
+    follows: Job | None = None  # the maximum, if it is sum(exp(x - amax(x))); the mean, if it is a variance
+    counter: Job | None = None  # of a variance: where the cores that share a row leave their counts of terms
 
     @property
     def reads(self) -> list[Read]:
@@ -168,3 +173,20 @@ def terms_of(root: Term) -> list[Term]:
             args = sorted(term.args, key=lambda arg: not isinstance(arg, Call))
             waiting += [(term, True), *((arg, False) for arg in reversed(args))]
     return list(found)
+
+
+def is_pair(first: Job, second: Job) -> bool:
+    """Whether they are amax(x) and sum(exp(x - amax(x))), or mean(x) and a sum or mean of (x - mean(x)) ** 2."""
+    centre, total = first.by, second.by
+    if not (isinstance(centre, Reduce) and isinstance(total, Reduce) and centre.keep_dims.typed == Literal(True)):
+        return False
+    if (total.axes.typed, total.empty_is_all) != (centre.axes.typed, centre.empty_is_all):
+        return False
+    match centre.function.name, total.function.name, second.term:
+        case "amax", "sum", Call(Function(name="exp"), (Call(Function(name="-"), (terms, Read(place))),)):
+            return terms is first.term and place == first.to
+        case "mean", "sum" | "mean", Call(Function(name="square" | "*"), (gap, *others)) if set(others) <= {gap}:
+            match gap:
+                case Call(Function(name="-"), (terms, Read(place))):
+                    return terms is first.term and place == first.to
+    return False

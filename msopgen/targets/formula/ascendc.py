@@ -9,7 +9,7 @@ from msopgen.model.files import File
 from msopgen.model.settings import Entry
 from msopgen.targets.base import Context, Target
 from msopgen.targets.formula.ascendc_checks import check
-from msopgen.targets.formula.ascendc_hooks import hooks
+from msopgen.targets.formula.ascendc_hooks import INCLUDES, hooks
 
 _RULES = "rules"
 _HOST_HEADERS = (
@@ -18,7 +18,6 @@ _HOST_HEADERS = (
     *(f"ascendc/formula_{n}.h" for n in ("cuts", "buffers", "places", "passes", "planner")),
 )
 _KERNEL_HEADERS = ("plan", "vector", "lanes", "core", "walk", "rows", "tile")
-_INCLUDED = {"waves": "math", "division": "math"}
 
 
 def _files(entry: Entry, context: Context) -> Iterator[File]:
@@ -41,7 +40,9 @@ def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     more = {_RULES: "formula_rules.h", "product": "ascendc/formula_cube.h"}
     for name in (*_HOST_HEADERS, *(name for word, name in more.items() if word in words)):
         yield context.file(f"op_host/msopgen/{name.rpartition('/')[2]}", f"formula/{name}")
-    for name in sorted({*_KERNEL_HEADERS, *words, *(_INCLUDED.get(word, word) for word in words)} - {_RULES}):
+    for name in sorted(
+        {*_KERNEL_HEADERS, *words, *(name for word in words for name in INCLUDES.get(word, ()))} - {_RULES}
+    ):
         yield context.file(f"op_kernel/msopgen_formula_{name}.h", f"formula/ascendc/msopgen_formula_{name}.h")
 
 

@@ -87,7 +87,7 @@ def _in_code(entry: Entry, context: Context) -> Iterator[_Problem]:
     except Unsupported as error:
         yield f"the formula of `{op.name}` needs {error}, which Ascend C lacks", 0, _ON_CPU
         return
-    for jobs in (schedule.jobs for code in formula.codes for schedule in code.schedules):
+    for jobs in (schedule.results for code in formula.codes for schedule in code.schedules):
         if len(jobs) > _MOST_JOBS or len({read for job in jobs for read in job.reads}) > _MOST_OPERANDS:
             message = (
                 f"the formula of `{op.name}` has more than {_MOST_JOBS} operands or results, too many for one kernel"

@@ -19,9 +19,10 @@ _MOST_ACCESSES = 72  # the kernel copies its plan to the stack, of which the 310
 _WORDS = Room(passes=26, accesses=16, lookups=13, members=5)  # for one of each, in msopgen_formula_plan.h
 _PRODUCT_WORDS = 80  # with the cube's own tiling
 # In the order in which they must come, each with those that it includes itself.
-_INCLUDES = {
-    **{"lookups": ("tile",), "members": (), "waves": ("math",), "division": ("math",), "math": (), "wide": ()},
-    **{"reduction": ("tile",), "tile": (), "product": (), "waits": ()},
+INCLUDES = {
+    **{"lookups": ("tile",), "members": (), "waves": ("math",), "powers": ("division", "math")},
+    **{"division": ("math",), "math": (), "wide": (), "pairs": ("reduction", "tile"), "reduction": ("tile",)},
+    **{"tile": (), "product": (), "waits": ()},
 }
 
 
@@ -51,8 +52,8 @@ class Hooks:
         words += _PRODUCT_WORDS if self.multiplies else 0
         self.plan_length = -(-words // 32) * 32
         needed = {header for code in self.codes for header in code.headers}
-        needed -= {header for name in needed for header in _INCLUDES.get(name, ())}
-        self.includes = [name for name in _INCLUDES if name in needed]
+        needed -= {header for name in needed for header in INCLUDES.get(name, ())}
+        self.includes = [name for name in INCLUDES if name in needed]
         self.may_wait = self.reduces = "waits" in needed  # an override may know it by either name
         self.uses_rules = any(code.scalar.uses_rules for code in self.codes)
 

@@ -15,12 +15,15 @@ class Buffers {
   MSOPGEN_ONCE int64_t Fit() {
     if (plan_.holds_rows && std::count(draft_.reduced.begin(), draft_.reduced.end(), 1) > 1) return 0;
     int64_t bytes = Longest(kTwins);
-    // Each tile's statistics cost some short calls. A converted image is soon free again, so where few rows fit, more
-    // rows are worth more than a second buffer.
-    const bool converts =
-        std::all_of(draft_.streams.begin(), draft_.streams.begin() + draft_.loads,
-                    [](const Stream& load) { return load.access.element_bytes < 4 || !load.access.is_copied; });
-    if (bytes > 0 && plan_.holds_rows && tiles_.folding == kAlongRows && tiles_.results < 3 && converts) {
+    // Each tile's statistics cost some short calls. A converted image is soon free again, so more rows are worth more
+    // than a second buffer. An image of floats would take a copy to be free, which only the longest rows are worth.
+    const auto converts = [](const Stream& each) {
+      return each.access.element_bytes < 4 || !each.access.is_copied || each.access.is_per_row;
+    };
+    const auto stores = draft_.streams.begin() + draft_.loads;
+    const bool is_worth = std::all_of(draft_.streams.begin(), stores, converts) &&
+                          (tiles_.results < 3 || std::all_of(stores, draft_.streams.end(), converts));
+    if (bytes > 0 && plan_.holds_rows && tiles_.folding == kAlongRows && is_worth) {
       const int64_t rows = tiles_.results;
       bytes = Longest(kSingle);
       if (tiles_.results <= rows) bytes = Longest(kTwins);
@@ -45,11 +48,12 @@ class Buffers {
       Walk();
       longest_ = length;
       for (size_t i = 0; i < draft_.streams.size(); ++i) Describe(i);
+      FindSingles();
       const int64_t bytes = Allocate(/*has_twins=*/thrift == kTwins);
       if (bytes <= chip_.buffer_bytes && longest_ <= kLongestTile) return bytes;
       capacity = std::min(length * chip_.buffer_bytes / bytes, length * kLongestTile / longest_);
       // Whole rows may still fit, since not everything shrinks with the tile.
-      const int64_t row = RoundUp(draft_.sizes[tiles_.folded], kBlockBytes);
+      const int64_t row = tiles_.pitch;
       if (plan_.holds_rows && tiles_.folding == kAlongRows && length > row) capacity = std::max(capacity, row);
     }
     return 0;
@@ -179,6 +183,32 @@ class Buffers {
     access->arranging = direct ? kDirect : per_row ? kPerRow : by_rows ? kByRows : kByTable;
   }
 
+  // Where a tile lies within one row, the steps on its statistics need not be repeated for each element.
+  MSOPGEN_ONCE void FindSingles() {
+    bool are_single = !plan_.holds_rows;
+    for (size_t i = 0; i < accesses_.size(); ++i) {
+      const bool is_single = i < draft_.loads && accesses_[i].arranging == kPerRow && accesses_[i].image_length == 1;
+      are_single = are_single && (is_single || !draft_.streams[i].is_statistic);
+    }
+    plan_.has_single_statistics = are_single;
+    for (size_t i = 0; i < accesses_.size(); ++i) accesses_[i].is_single = are_single && draft_.streams[i].is_statistic;
+  }
+
+  // Images take the channels in turn, and the last takes the rest.
+  MSOPGEN_ONCE void AssignChannels() {
+    int next = 0;
+    for (size_t i = 0; i < accesses_.size(); ++i) {
+      Access& access = accesses_[i];
+      if (i == draft_.loads) next = 0;
+      const bool has_image = access.is_copied && access.keeping != kWholePass;
+      access.channel = static_cast<uint8_t>(has_image ? next : kNoChannel);
+      if (has_image && plan_.buffer_blocks == 0 && next + 1 < kChannels) ++next;
+    }
+    for (size_t i = 0; i < accesses_.size(); ++i) {
+      if (shares_[i] >= 0) accesses_[i].channel = accesses_[shares_[i]].channel;
+    }
+  }
+
   // The axis that leads from one row of a tile to the next.
   size_t OuterAxis() const {
     for (size_t i = tiles_.order.size() - 1; i-- > 0;) {
@@ -198,7 +228,8 @@ class Buffers {
 
   MSOPGEN_ONCE int64_t Allocate(bool has_twins) {
     const int64_t tile = RoundUp(tiles_.Lay(), kLanes), total = RoundUp(tiles_.results, kLanes) + kLanes;
-    const int64_t slot = RoundUp(longest_, kLanes) | kLanes, row = plan_.holds_rows ? total : slot;
+    const int64_t slot = RoundUp(longest_, kLanes) | kLanes;
+    const int64_t row = plan_.holds_rows ? total : plan_.has_single_statistics ? kLanes : slot;
     Needs needs = draft_.needs;
     int64_t spare = 0, blocks = 0, words = 0;
     bool has_table = false;
@@ -238,7 +269,8 @@ class Buffers {
           i < draft_.loads ? tile : RoundUp(access.image_length * (access.element_bytes == 8 ? 2 : 1), kLanes);
       if (access.arranging == kByTable || access.arranging == kPositions) access.table_at = Take(entries * 4);
       if (access.picks) access.kept_at = Take(2 * slot * 4);
-      if (access.keeping > kAsImage) access.kept_at = Take(stream.words * slot * 4, stream.slot);
+      const int64_t kept = access.is_single ? row : stream.words * slot;
+      if (access.keeping > kAsImage) access.kept_at = Take(kept * 4, stream.slot);
       if (stream.is_total)
         access.kept_at = Take((draft_.scans ? 1 : static_cast<int64_t>(kTotals)) * stream.words * total * 4);
     }
@@ -261,6 +293,7 @@ class Buffers {
 
   // The kernel gets the axes in the order of the walk.
   MSOPGEN_ONCE void Finish() {
+    AssignChannels();
     Dims place(kMaxAxes + 1, kNoAxis);
     plan_.groups = plan_.steps = plan_.result_count = 1;
     for (size_t i = 0; i < walk_.size(); ++i) {

@@ -2,6 +2,7 @@
 #ifndef MSOPGEN_FORMULA_CUTS_H_
 #define MSOPGEN_FORMULA_CUTS_H_
 
+#include <cmath>
 #include <cstdlib>
 
 #include "../../op_kernel/msopgen_formula_plan.h"
@@ -39,6 +40,7 @@ struct Stream {
   int64_t scratch;           // tensors that its conversion takes
   bool is_total;             // of a reduction or a scan
   size_t shares;             // the operand whose image it uses, or the result that it is fused with
+  bool is_statistic = false;  // the kernel loads or stores it as one, from a RowWork
 };
 
 struct Draft {
@@ -102,11 +104,15 @@ class Tiles {
   // False if the rows that it must hold are longer than that.
   MSOPGEN_ONCE bool Cut(int64_t capacity) {
     const Dims& sizes = draft_.sizes;
-    const int64_t least = 1024;  // elements that are worth a core
+    // Starting a core takes as long as computing some hundred elements, so a small pass is best left to a few.
+    const bool is_light = std::all_of(draft_.streams.begin(), draft_.streams.end(),
+                                      [](const Stream& each) { return each.access.lookup == 0 && each.words == 1; });
+    const double worth = is_light ? std::sqrt(128.0 * static_cast<double>(Count(sizes))) : 0;
+    const int64_t least = std::max<int64_t>(1024, RoundUp(static_cast<int64_t>(worth), kLanes));
     const int64_t share = std::max(least, RoundUp(CeilDiv(Count(sizes), chip_.cores), kLanes));
     chunks.assign(sizes.size(), 1);
     cut_ = sizes.size();
-    if (draft_.plan.holds_rows) chunks[folded] = sizes[folded];
+    if (draft_.plan.holds_rows || draft_.plan.combines) chunks[folded] = sizes[folded];
     if (Lay() > capacity) return false;
     capacity = std::min(capacity, share);
     if (folding == kDownColumns && !draft_.plan.holds_rows) {
@@ -139,7 +145,9 @@ class Tiles {
       strides[axis] = length;
       if (!draft_.reduced[axis]) row_strides[axis] = folding == kAlongRows ? length / pitch : length;
       length *= chunks[axis];
-      if (i + 1 == order.size() && is_padded) length = RoundUp(length, unit_);
+      // One instruction covers many rows if each starts on a repeat.
+      const bool in_repeats = folding == kAlongRows && chip_.moves_bytes && length > 8 * kLanes;
+      if (i + 1 == order.size() && is_padded) length = RoundUp(length, in_repeats ? kLanes : unit_);
       if (i + 1 == order.size() && folding == kAlongRows) pitch = length;
     }
     if (folding == kAlongRows) results = length / pitch;

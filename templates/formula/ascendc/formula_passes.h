@@ -20,8 +20,10 @@ struct Reading {
 struct Job {
   Job& OfStatistics() { return of_statistics = true, *this; }
   Job& ByInstruction() { return has_instruction = true, *this; }
-  Job& ExpSumOf(int64_t result) { return maximum = result, *this; }
+  Job& ExpSumOf(int64_t result) { return follows = result, *this; }
+  Job& SquaresAbout(int64_t result, int64_t counted_in) { return follows = result, counter = counted_in, *this; }
   Job& Along(int64_t axis) { return scans = true, scan_axis = axis, *this; }
+  Job& Rounds() { return rounds = true, *this; }
   Job& Counts() { return counts = true, *this; }
   Job& InPlace(bool after_all = false) { return overwrites = true, is_apart = after_all, *this; }
 
@@ -29,9 +31,10 @@ struct Job {
   Place to;
   std::vector<Reading> operands;
   Needs needs;
-  bool of_statistics, has_instruction, scans, counts, overwrites, is_apart;
-  int64_t maximum, scan_axis;
-  Dims dims, reduced;  // of its terms
+  bool of_statistics = false, has_instruction = false, scans = false, counts = false, rounds = false;
+  bool overwrites = false, is_apart = false;
+  int64_t follows = -1, counter = -1, scan_axis = 0;
+  Dims dims = {}, reduced = {};  // of its terms
 };
 
 class Passes : public Places {
@@ -99,7 +102,7 @@ class Passes : public Places {
     draft->has_instruction = true;
     const bool is_empty = Count(draft->sizes) == 0;
     if (group.size() > 1 && (is_empty || group[0]->scans || group.back()->scans)) return false;
-    std::vector<Stream> stores;
+    std::vector<Stream> stores, counters;
     bool reads_statistics = false;
     for (const Job* job : group) {
       const auto own = [&](const Reading& operand) {
@@ -125,13 +128,14 @@ class Passes : public Places {
       plan.term_count = static_cast<float>(terms);
       if (is_per_row && !IsDense(job->to, results)) return false;
 
-      const bool is_rescaled = rescales && fuses && job->maximum >= 0 && (plan.served >> job->maximum & 1) != 0;
+      const bool is_rescaled = rescales && fuses && job->follows >= 0 && (plan.served >> job->follows & 1) != 0;
       plan.results |= uint64_t{1} << job->number;
       (is_rescaled ? plan.rescaled : plan.served) |= is_empty ? 0 : uint64_t{1} << job->number;
       for (size_t i = 0; i < job->operands.size() && !is_rescaled && !is_empty; ++i) {
         const Reading& operand = job->operands[i];
         Stream load = StreamOf(operand.number, operand.place, job->dims, position);
         load.slot = operand.slot;
+        load.is_statistic = IsStatistic(operand);
         if (own(operand) >= 0) {
           const bool is_same = is_per_row ? IsDense(operand.place, results)
                                           : load.strides == ResultStrides(*draft) && operand.place.layout.offset == 0;
@@ -152,7 +156,12 @@ class Passes : public Places {
         draft->streams.push_back(load);
         if (load.access.lookup != 0) PickInBuffer(operand, job->dims, position, draft);
       }
-      stores.push_back(StoreOf(*job, is_per_row, position, *draft));
+      stores.push_back(StoreOf(*job, is_per_row, position, *draft, rescales));
+      if (is_rescaled && job->counter >= 0) {
+        counters.push_back(stores.back());
+        counters.back().access.number = static_cast<uint8_t>(job->counter);
+        plan.results |= uint64_t{1} << job->counter;
+      }
       draft->is_serial |= job->to.id_memory != kNoMemory && !(chip_.is_910b && stores.back().words == 1);
       Needs& needs = draft->needs;
       const Needs& more = job->needs;
@@ -163,6 +172,7 @@ class Passes : public Places {
     draft->loads = draft->streams.size();
     for (Stream& load : draft->streams) load.shares += draft->loads;
     draft->streams.insert(draft->streams.end(), stores.begin(), stores.end());
+    draft->streams.insert(draft->streams.end(), counters.begin(), counters.end());
     for (int64_t& size : draft->sizes) size = std::max<int64_t>(size, 1);
     for (size_t axis = 0; is_empty && axis < draft->sizes.size(); ++axis) {
       if (draft->reduced[axis]) draft->sizes[axis] = 1;
@@ -198,9 +208,9 @@ class Passes : public Places {
     return std::any_of(group.begin(), group.end(), [&](const Job* job) { return job->to.memory == memory; });
   }
 
-  MSOPGEN_ONCE Stream StoreOf(const Job& job, bool is_per_row, size_t position, const Draft& draft) {
-    // A statistic that no later pass reads stays in the buffer.
-    bool is_kept = !Reduces(job) || position == kTrial;
+  MSOPGEN_ONCE Stream StoreOf(const Job& job, bool is_per_row, size_t position, const Draft& draft, bool rescales) {
+    // A statistic that no later pass reads stays in the buffer, unless the parts of a pair may have to be combined.
+    bool is_kept = !Reduces(job) || rescales || position == kTrial;
     for (size_t i = position + 1; position != kTrial && i < groups_.size(); ++i) {
       for (const Job* later : groups_[i]) is_kept |= Reads(*later, job.to.memory);
     }
@@ -210,6 +220,8 @@ class Passes : public Places {
     store.access.is_per_row = is_per_row;
     store.access.is_copied = is_kept;
     store.is_total = Reduces(job) || job.scans;
+    store.is_statistic = job.of_statistics;
+    if (job.rounds) store.scratch = 0;
     if (job.to.id_memory != kNoMemory) {
       store.access.adding = memories_[job.to.memory].dtype == ge::DT_FLOAT ? kAddsFloats : kAddsInts;
     }

@@ -28,7 +28,7 @@ class Planner : public Passes {
 
   // In the order in which they can be computed.
   MSOPGEN_ONCE Job& Give(int64_t number, const Place& to, const std::vector<Reading>& operands, const Needs& needs) {
-    jobs_.push_back(Job{number, to, operands, needs, false, false, false, false, false, false, -1, 0, {}, {}});
+    jobs_.push_back(Job{number, to, operands, needs});
     return jobs_.back();
   }
 
@@ -75,11 +75,15 @@ class Planner : public Passes {
     if (error.empty()) Arrange();
     std::vector<Draft> drafts;
     int64_t bytes = has_members_ ? 64 * 1024 : kBlockBytes;
-    for (size_t i = 0; i < groups_.size() && error.empty(); ++i) {
+    for (size_t i = 0, met = 0; i < groups_.size() && error.empty(); ++i) {
       drafts.emplace_back();
       bytes = std::max(bytes, Plan(groups_[i], i, &drafts.back()));
+      drafts.back().plan.waits = Follows(i, met) || (i == 0 && (has_members_ || from_cube_ != kNoMemory));
+      if (drafts.back().plan.waits) met = i;
       if (drafts.back().plan.parts > 1) {
         drafts.push_back(Combining(&drafts.back()));
+        drafts.back().plan.waits = true;
+        met = i;
         bytes = std::max(bytes, Buffers(&drafts.back(), chip_).Fit());
       }
     }
@@ -89,10 +93,11 @@ class Planner : public Passes {
       Fail("with these shapes, its passes have too many tensors");
     if (!node_.Require(error.empty(), error)) return;
 
-    const bool depends = may_wait_ && drafts.size() + (has_members_ || from_cube_ != kNoMemory) > 1;
+    const bool depends =
+        may_wait_ && std::any_of(drafts.begin(), drafts.end(), [](const Draft& each) { return each.plan.waits; });
     // The 310P merges a short run with its neighbours, which another pass may write.
     const bool is_serial = std::any_of(drafts.begin(), drafts.end(), [](const Draft& each) { return each.is_serial; });
-    *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint16_t>(drafts.size()), false};
+    *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint32_t>(drafts.size())};
     accessed = 0;
     for (Draft& draft : drafts) {
       if ((depends || is_serial) && !chip_.is_910b) draft.plan.cores = 1;
@@ -100,7 +105,7 @@ class Planner : public Passes {
       draft.plan.first_access = static_cast<uint16_t>(accessed);
       draft.plan.loads = static_cast<uint16_t>(draft.loads);
       draft.plan.stores = static_cast<uint16_t>(draft.streams.size() - draft.loads);
-      *passes++ = draft.plan;
+      passes[&draft - drafts.data()] = draft.plan;
       for (Stream& stream : draft.streams) {
         if (stream.access.lookup != 0) {
           lookups[looked_up] = stream.lookup;
@@ -109,11 +114,23 @@ class Planner : public Passes {
         accesses[accessed++] = stream.access;
       }
     }
-    head->waits = depends && cores_ > 1;
+    for (size_t i = 0; i < drafts.size(); ++i) passes[i].waits &= cores_ > 1;
     context_->SetBlockDim(static_cast<uint32_t>(has_cube_ ? CeilDiv(cores_, 2) : cores_));
     const int64_t system = 16 << 20;  // what the kernel skips, even on a chip whose platform reports less
     node_.SetWorkspace(context_, may_wait_ ? static_cast<size_t>(system + workspace_bytes_) : 0);
-    if (head->waits) StartTogether(context_, 0);
+    if (depends && cores_ > 1) StartTogether(context_, 0);
+  }
+
+  // Whether a pass must wait for one of those from `first` on.
+  MSOPGEN_ONCE bool Follows(size_t pass, size_t first) const {
+    for (size_t i = first; i < pass; ++i) {
+      for (const Job* earlier : groups_[i]) {
+        for (const Job* job : groups_[pass]) {
+          if (job->overwrites || job->to.memory == earlier->to.memory || Reads(*job, earlier->to.memory)) return true;
+        }
+      }
+    }
+    return false;
   }
 
   // Cores that wait for one another could deadlock with another stream's. Older toolkits cannot prevent that.

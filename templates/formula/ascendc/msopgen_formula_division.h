@@ -1,5 +1,4 @@
-// Powers, whole quotients, remainders and shifts, with NumPy's meaning. A result must not share memory with an
-// argument.
+// Whole quotients, remainders and shifts, with NumPy's meaning. A result must not share memory with an argument.
 #ifndef MSOPGEN_FORMULA_DIVISION_H_
 #define MSOPGEN_FORMULA_DIVISION_H_
 
@@ -16,59 +15,7 @@ __aicore__ inline void Replace(const Floats& y, const Floats& x, float wanted, f
   Where(y, other, y, value, lanes);
 }
 
-__aicore__ inline void Pow(const Floats& y, const Floats& base, const Floats& exponent, const Lanes& lanes) {
-  const Floats t = lanes.Scratch(0), whole = lanes.Scratch(1);
-  const Mask is_whole = lanes.Scratch<uint8_t>(2), mask = lanes.Scratch<uint8_t>(3);
-  Abs(t, base, lanes);
-  Log(y, t, lanes);
-  Mul(y, y, exponent, lanes);
-  Exp(y, y, lanes);
-  Replace(y, t, 1.0f, 1.0f, lanes.After(1));
-
-  // An odd power keeps the sign.
-  Muls(t, exponent, 0.5f, lanes);
-  Rint(whole, t, lanes.After(2));
-  Sub(whole, whole, t, lanes);
-  Abs(whole, whole, lanes);
-  Compare(mask, whole, 0.5f, CMPMODE::EQ, lanes);
-  Where(t, mask, base, 1.0f, lanes);
-  TakeSign(y, t, lanes.After(1));
-
-  // A finite negative number has whole powers only.
-  Rint(whole, exponent, lanes.After(2));
-  Compare(is_whole, whole, exponent, CMPMODE::EQ, lanes);
-  Compare(mask, base, 0.0f, CMPMODE::GE, lanes);
-  Or(is_whole, is_whole, mask, lanes);
-  Compare(mask, base, -kInfinity, CMPMODE::EQ, lanes);
-  Or(is_whole, is_whole, mask, lanes);
-  Where(y, is_whole, y, kNan, lanes);
-  Replace(y, exponent, 0.0f, 1.0f, lanes);
-}
-
-// By squaring. A negative power loses its fraction.
-__aicore__ inline void Pow(const Ints& y, const Ints& base, const Ints& exponent, const Lanes& lanes) {
-  const Ints power = lanes.Scratch<int32_t>(0), bit = lanes.Scratch<int32_t>(1), factor = lanes.Scratch<int32_t>(2);
-  // Start from 0 where the exponent is negative and the base is not 1 or -1.
-  Mins(bit, base, 2, lanes);
-  Maxs(bit, bit, -2, lanes);
-  Abs(factor, bit, lanes);
-  Adds(factor, factor, -1, lanes);
-  Mul(factor, factor, factor, lanes);
-  Sign(y, exponent, lanes);
-  Mins(y, y, 0, lanes);
-  Mul(y, y, factor, lanes);
-  Adds(y, y, 1, lanes);
-  Copy(power, base, lanes);
-  for (int32_t place = 0; place < 31; ++place) {
-    KeepBits(bit, exponent, 1 << place, lanes);
-    Mins(bit, bit, 1, lanes);
-    Adds(factor, power, -1, lanes);
-    Mul(factor, factor, bit, lanes);
-    Adds(factor, factor, 1, lanes);
-    Mul(y, y, factor, lanes);
-    Mul(power, power, power, lanes);
-  }
-}
+constexpr int32_t kUpperHalf = -4096;  // of the 24 significant bits: products of halves are exact
 
 // The remainder of two finite floats, by long division of their bits. It has the sign of a.
 __aicore__ inline float Remainder(uint32_t a, uint32_t b) {
@@ -84,14 +31,13 @@ __aicore__ inline float Remainder(uint32_t a, uint32_t b) {
 // Each round takes an exact multiple of b off y, and gains about 22 bits of the quotient. The scalar unit takes the
 // few whose quotient is too long for that, or whose products could overflow.
 __aicore__ inline void Mod(const Floats& y, const Floats& a, const Floats& b, const Lanes& lanes) {
-  const int32_t upper_half = -4096;  // of the 24 significant bits: products of halves are exact
   const Floats b_high = lanes.Scratch(0), b_low = lanes.Scratch(1), times = lanes.Scratch(2), part = lanes.Scratch(3);
   const Floats high = lanes.Scratch(4), error = lanes.Scratch(5);
   const Mask mask = As<uint8_t>(times);
   Abs(part, b, lanes);
   Compare(mask, part, kInfinity, CMPMODE::LT, lanes);
   Where(b_low, mask, b, 0.0f, lanes);
-  KeepBits(b_high, b_low, upper_half, lanes);
+  KeepBits(b_high, b_low, kUpperHalf, lanes);
   Sub(b_low, b_low, b_high, lanes);
   Copy(y, a, lanes);
   Abs(high, a, lanes);
@@ -111,7 +57,7 @@ __aicore__ inline void Mod(const Floats& y, const Floats& a, const Floats& b, co
     Add(part, b_high, b_low, lanes);
     Mul(part, part, times, lanes);
     Sub(y, y, part, lanes);
-    KeepBits(high, times, upper_half, lanes);
+    KeepBits(high, times, kUpperHalf, lanes);
     Sub(times, times, high, lanes);
     Mul(error, high, b_high, lanes);
     Sub(error, error, part, lanes);

@@ -206,6 +206,17 @@ __aicore__ inline void Narrow(const LocalTensor<Stored>& y, const Ints& x, const
   }
 }
 
+// The nearest whole numbers, as halves in the memory of y, which may be x. They are exact as far as a byte reaches.
+__aicore__ inline void ToWholeHalves(const Floats& y, const Floats& x, const Lanes& lanes) {
+#ifdef MSOPGEN_910B
+  Cast(As<int16_t>(y), x, lanes, RoundMode::CAST_RINT);
+  Cast(As<half>(y), As<int16_t>(y), lanes);
+#else
+  Nearest(y, x, lanes);
+  Cast(As<half>(y), y, lanes);
+#endif
+}
+
 // The value that a tensor of that type would hold.
 template <typename Stored, typename T>
 __aicore__ inline void Through(const LocalTensor<T>& y, const LocalTensor<T>& x, const Lanes& lanes) {

@@ -63,8 +63,9 @@ __aicore__ inline void Tile::Aim(const Access& access) {
   const Access& ids = *(&access + 1);
   const int32_t size = static_cast<int32_t>(lookups_[access.lookup - 1].size);
   const Ints offsets = core.At<int32_t>(access.kept_at), wrap = offsets[length];
+  Await(ids.channel);
   Place(As<float>(offsets), As<float>(ImageOf(ids)), ids, *this);
-  --unread_;
+  Release(ids.channel);
   Mins(wrap, offsets, 0, *this);
   Maxs(wrap, wrap, -1, *this);
   Muls(wrap, wrap, size, *this);

@@ -10,6 +10,9 @@ namespace formula {
 
 const int kMaxAxes = 8;
 const int kNoAxis = kMaxAxes;
+// Without twin buffers, each channel's images have events of their own, so that one is refilled while another is used.
+const int kChannels = 4;
+const int kNoChannel = kChannels;
 
 // A tile of a tensor is copied as runs of elements. They make its image, from which the tile is arranged.
 enum Arranging {
@@ -47,6 +50,8 @@ struct Access {
   uint8_t adding;
   uint8_t is_copied;  // and not part of another operand's image
   uint8_t is_per_row;
+  uint8_t is_single;  // a statistic that has one value for the whole tile
+  uint8_t channel;
   uint8_t shift;       // of this operand in an image that it shares
   uint8_t picks;       // its runs are whole rows, from which the indices of the next access choose in the buffer
   uint8_t run_axes;    // a bit for each axis that one run covers
@@ -77,7 +82,7 @@ struct PassPlan {
   int16_t chunks[kMaxAxes];
   int16_t tile_strides[kMaxAxes];
   int16_t row_strides[kMaxAxes];  // in a tensor that has one element for each result of a reduction
-  // A bit for each Result: those of the pass, those that the formula's steps serve, and sums that follow a maximum.
+  // A bit for each Result: those of the pass, those that the formula's steps serve, and the second of each pair.
   uint64_t results, served, rescaled;
   int64_t groups;  // of tiles that have the same results
   int64_t steps;   // tiles in a group
@@ -95,6 +100,8 @@ struct PassPlan {
   uint8_t folding;
   uint8_t holds_rows;  // a tile has whole rows, so that their statistics are used at once
   uint8_t combines;    // its terms are the parts that the pass before it left
+  uint8_t has_single_statistics;  // each that it reads has one value for the whole tile
+  uint8_t waits;                  // for all cores, since it needs what another has written
 };
 
 // A dynamic port's tensors, joined before the first pass.
@@ -116,8 +123,7 @@ struct ProductPlan {
 
 struct PlanHead {
   uint32_t buffer_bytes;
-  uint16_t passes;
-  uint16_t waits;  // the cores meet before each pass that reads what another wrote
+  uint32_t passes;
 };
 
 }  // namespace formula

@@ -16,9 +16,18 @@ __aicore__ inline Repeated Across(const Floats& statistic, const Tile& tile) {
   return ToBlocks(tile.core.At(tile.pass.blocks_at), statistic, tile.grid.rows, tile);
 }
 
+// The tile's grid, with the padding of its rows where that saves each of them an instruction.
+__aicore__ inline Grid Padded(const Grid& grid) {
+  return {grid.rows, Least(RoundUp(grid.width, kLanes), grid.pitch), grid.pitch};
+}
+
 template <typename T>
 __aicore__ inline void Spread(const LocalTensor<T>& y, const LocalTensor<T>& statistic, const Tile& tile) {
-  tile.pass.holds_rows ? Repeat(As<float>(y), Across(As<float>(statistic), tile), tile.grid) : Copy(y, statistic, tile);
+  if (tile.pass.holds_rows) {
+    Repeat(As<float>(y), Across(As<float>(statistic), tile), tile.grid);
+  } else {
+    Repeat(As<float>(y), {As<float>(statistic), 0, tile.pass.has_single_statistics != 0}, {1, tile.n, 0});
+  }
 }
 
 template <typename T>
@@ -30,10 +39,11 @@ __aicore__ inline void Spread(const Wide<T>& y, const Wide<T>& statistic, const 
 // Arithmetic between a tile and a statistic, which is never spread out.
 template <Arithmetic kHow, bool kStatisticFirst = false>
 __aicore__ inline void WithRows(const Floats& y, const Floats& x, const Floats& statistic, const Tile& tile) {
-  const bool holds_rows = tile.pass.holds_rows;
-  const Grid grid = holds_rows ? tile.grid : Grid{1, tile.n, tile.n};
+  const PassPlan& pass = tile.pass;
+  const Grid grid = !pass.holds_rows ? Grid{1, tile.n, 0} : pass.folding == kAlongRows ? Padded(tile.grid) : tile.grid;
   const Repeated own = {x, grid.pitch, false};
-  const Repeated other = holds_rows ? Across(statistic, tile) : Repeated{statistic, grid.pitch, false};
+  const Repeated other =
+      pass.holds_rows ? Across(statistic, tile) : Repeated{statistic, 0, pass.has_single_statistics != 0};
   Apply<kHow>(y, kStatisticFirst ? other : own, kStatisticFirst ? own : other, grid);
 }
 
@@ -55,20 +65,52 @@ __aicore__ inline void ReduceBlocks(const Floats& y, const Floats& x, Choice mas
   if constexpr (kHow == kSum || kHow == kMean) AscendC::BlockReduceSum(y, x, repeats, mask, y_stride, 1, x_stride);
 }
 
+// Reduces each block of a grid to one element, in rows that are `pitch` apart.
+template <Reducing kHow>
+__aicore__ inline void ReduceStrips(const Floats& y, uint32_t pitch, const Floats& x, const Grid& grid) {
+  for (Strips s(grid, 0); s.Next();) {
+    ReduceBlocks<kHow>(y[s.row * pitch + s.column / kBlockLanes], x[s.Start(grid.pitch)], static_cast<int32_t>(s.lanes),
+                       s.repeats, s.down ? pitch / kBlockLanes : 1, s.down ? grid.pitch / kBlockLanes : kBlockLanes);
+  }
+  Barrier();
+}
+
+// For rows of one repeat. It is slow, but for a few rows not as slow as waiting for two rounds.
+template <Reducing kHow>
+__aicore__ inline bool ReduceRepeats([[maybe_unused]] const Floats& y, [[maybe_unused]] const Floats& x,
+                                     [[maybe_unused]] const Grid& grid) {
+#ifdef MSOPGEN_910B
+  if (grid.rows > 4 || grid.width > kLanes || grid.pitch > kLanes) return false;
+  const int32_t mask = grid.width, rows = grid.rows, stride = grid.pitch / kBlockLanes;
+  constexpr auto kValues = AscendC::ReduceOrder::ORDER_ONLY_VALUE;
+  if constexpr (kHow == kAmax) AscendC::WholeReduceMax(y, x, mask, rows, 1, 1, stride, kValues);
+  if constexpr (kHow == kAmin) AscendC::WholeReduceMin(y, x, mask, rows, 1, 1, stride, kValues);
+  if constexpr (kHow == kSum || kHow == kMean) AscendC::WholeReduceSum(y, x, mask, rows, 1, 1, stride);
+  Barrier();
+  return true;
+#else
+  return false;
+#endif
+}
+
 // Each round leaves an eighth of every row.
 template <Reducing kHow>
 __aicore__ inline void FoldBlocks(const Floats& y, Floats x, const Tile& tile) {
   Grid grid = tile.grid;
   for (bool odd = false; grid.pitch > kBlockLanes; odd = !odd) {
+    if (ReduceRepeats<kHow>(y, x, grid)) return;
     const Floats to = tile.core.At(odd ? tile.pass.blocks_at : tile.pass.spare_at);
     const uint32_t width = (grid.width + kBlockLanes - 1) / kBlockLanes, pitch = RoundUp(width, kBlockLanes);
-    if (grid.width == pitch * kBlockLanes && grid.pitch == grid.width) grid = {1, grid.rows * grid.width, 0};
-    for (Strips s(grid, 0); s.Next();) {
-      ReduceBlocks<kHow>(to[s.row * pitch + s.column / kBlockLanes], x[s.Start(grid.pitch)],
-                         static_cast<int32_t>(s.lanes), s.repeats, s.down ? pitch / kBlockLanes : 1,
-                         s.down ? grid.pitch / kBlockLanes : kBlockLanes);
+    const bool ends_evenly = grid.width % kBlockLanes == 0;
+    if (grid.pitch == pitch * kBlockLanes && (ends_evenly || grid.width > 3 * kLanes)) {
+      // All rows go at once. The next round leaves out what their padding gives, unless that shares a block with terms.
+      ReduceStrips<kHow>(to, 0, x, {1, grid.rows * grid.pitch, 0});
+      const uint32_t last = grid.pitch - kLanes;
+      const Grid ends = {grid.rows, grid.width - last, grid.pitch};
+      if (!ends_evenly) ReduceStrips<kHow>(to[last / kBlockLanes], pitch, x[last], ends);
+    } else {
+      ReduceStrips<kHow>(to, pitch, x, grid);
     }
-    Barrier();
     x = to;
     grid = {tile.grid.rows, width, pitch};
   }
@@ -146,8 +188,15 @@ __aicore__ inline TensorOf<T> Kept(const Result<Stored>& result, uint32_t index,
   return Held<T>::In(tile.core.At(tile.AccessOf(result).kept_at)[index * Held<T>::kSlots * length], length);
 }
 
-__aicore__ inline void AddWithCarry(const Floats& total, const Floats& part, const Floats& error, const Tile& tile) {
+// Adds this tile's part to the total. A few tiles lose no more than pairs would.
+__aicore__ inline void Accumulate(const Result<float>& result, const Tile& tile) {
   const Lanes lanes = tile.Of(tile.result_lanes);
+  const Floats total = Kept<float>(result, 0, tile), part = Kept<float>(result, 1, tile);
+  const Floats error = Kept<float>(result, 2, tile);
+  const bool carries = tile.pass.steps > 8 * tile.pass.parts;
+  if (tile.IsFirstStep() && carries) Fill(error, 0.0f, lanes);
+  if (tile.IsFirstStep()) return;
+  if (!carries) return Add(total, total, part, lanes);
   const Mask is_finite = tile.core.At<uint8_t>(tile.pass.blocks_at);
   Sub(part, part, error, lanes);
   Copy(error, total, lanes);
@@ -160,6 +209,19 @@ __aicore__ inline void AddWithCarry(const Floats& total, const Floats& part, con
   Where(error, is_finite, error, 0.0f, lanes);
 }
 
+// Divides a finished sum by the number of its terms.
+__aicore__ inline void Average(const Result<float>& result, const Tile& tile) {
+  const PassPlan& pass = tile.pass;
+  const Floats total = Kept<float>(result, 0, tile), divisor = Kept<float>(result, 1, tile);
+  const int64_t count = static_cast<int64_t>(pass.term_count);
+  if (pass.parts > 1) return;
+  if (count > 0 && (count & (count - 1)) == 0) {
+    return Muls(total, total, 1.0f / pass.term_count, tile.Of(tile.result_lanes));
+  }
+  if (pass.steps > 1 || tile.IsFirstTile()) Fill(divisor, pass.term_count, tile.Of(pass.total_length));
+  Div(total, total, divisor, tile.Of(tile.result_lanes));
+}
+
 }  // namespace detail
 
 // Takes the terms of this tile. The result is an operand of the steps that follow, in this pass or a later one.
@@ -167,7 +229,7 @@ template <Reducing kHow, typename T>
 __aicore__ inline void Reduce(const Result<T>& result, TensorOf<T> terms, Tile& tile) {
   const PassPlan& pass = tile.pass;
   if (!tile.Runs(result) || (pass.rescaled >> result.number & 1) != 0) return;
-  constexpr bool kCarries = (kHow == kSum || kHow == kMean) && kSame<T, float>;
+  constexpr bool kIsSum = (kHow == kSum || kHow == kMean) && kSame<T, float>;
   const Lanes lanes = tile.Of(tile.result_lanes);
   const TensorOf<T> total = detail::Kept<T>(result, 0, tile), part = detail::Kept<T>(result, 1, tile);
   if (pass.combines) terms = tile.Load(Operand<T>{result.number}, tile.Work<T>(0));
@@ -176,59 +238,14 @@ __aicore__ inline void Reduce(const Result<T>& result, TensorOf<T> terms, Tile& 
   } else {
     detail::Fold<kHow, T>(tile.IsFirstStep() ? total : part, terms, tile, tile);
   }
-  if constexpr (kCarries) {
-    const Floats error = detail::Kept<T>(result, 2, tile);
-    if (tile.IsFirstStep() && !tile.IsLastStep()) Fill(error, 0.0f, lanes);
-    if (!tile.IsFirstStep()) detail::AddWithCarry(total, part, error, tile);
+  if constexpr (kIsSum) {
+    detail::Accumulate(result, tile);
   } else if (!tile.IsFirstStep()) {
     detail::Combine<kHow>(total, total, part, lanes);
   }
   if (!tile.IsLastStep()) return;
-  if constexpr (kHow == kMean) {
-    const int64_t count = static_cast<int64_t>(pass.term_count);
-    if (pass.parts == 1 && count > 0 && (count & (count - 1)) == 0) {
-      Muls(total, total, 1.0f / pass.term_count, lanes);
-    } else if (pass.parts == 1) {
-      Fill(part, pass.term_count, lanes);
-      Div(total, total, part, lanes);
-    }
-  }
+  if constexpr (kHow == kMean) detail::Average(result, tile);
   tile.Store(result, total);
-}
-
-// amax(x), and where a row takes several tiles also sum(exp(x - amax(x))), which is rescaled as the maximum grows.
-// That saves a pass over x.
-__aicore__ inline void ReduceForSoftmax(const Result<float>& amax, const Result<float>& sum, Floats x, Tile& tile) {
-  if ((tile.pass.rescaled >> sum.number & 1) == 0) return Reduce<kAmax>(amax, x, tile);
-  const Lanes lanes = tile.Of(tile.result_lanes);
-  const Floats top = detail::Kept<float>(amax, 0, tile), part = detail::Kept<float>(amax, 1, tile);
-  const Floats shift = detail::Kept<float>(amax, 2, tile), total = detail::Kept<float>(sum, 0, tile);
-  const Floats e = tile.Scratch(0);
-  if (tile.pass.combines) x = tile.Load(Operand<float>{amax.number}, tile.Work<float>(0));
-  detail::Fold<kAmax, float>(tile.IsFirstStep() ? top : part, x, tile, tile);
-  if (!tile.IsFirstStep()) {
-    Max(top, top, part, lanes);
-    Maxs(part, top, -kLargest, lanes);
-    Sub(shift, shift, part, lanes);
-    Exp(shift, shift, lanes);
-    Mul(total, total, shift, lanes);
-  }
-  // Finite, so that a tile of nothing but -inf adds 0.
-  Maxs(shift, top, -kLargest, lanes);
-  Apply<kSub>(e, Repeated{x, tile.grid.pitch, false}, Across(shift, tile), tile.grid);
-  Exp(e, e, tile);
-  if (tile.pass.combines) Mul(e, e, tile.Load(Operand<float>{sum.number}, tile.Work<float>(1)), tile);
-  detail::Fold<kSum, float>(tile.IsFirstStep() ? total : part, e, tile, tile.After(1));
-  if (!tile.IsFirstStep()) Add(total, total, part, lanes);
-  if (!tile.IsLastStep()) return;
-  if (tile.pass.parts == 1) {
-    // A whole row of -inf gives NaN.
-    Sub(shift, shift, top, lanes);
-    Exp(shift, shift, lanes);
-    Mul(total, total, shift, lanes);
-  }
-  tile.Store(amax, top);
-  tile.Store(sum, total);
 }
 
 // Down the columns of a tile, and on from the tile before it. The result must not share memory with the terms.

@@ -17,7 +17,8 @@ class Strips {
  public:
   // `widest` is the largest pitch among the operands, since a repeat's stride has 8 bits.
   __aicore__ inline Strips(const Grid& grid, uint32_t widest)
-      : down(grid.width / kLanes <= grid.rows && widest <= 255 * kBlockLanes), grid_(grid) {}
+      : down(grid.width / kLanes <= grid.rows * (grid.width % kLanes == 0 ? 1 : 2) && widest <= 255 * kBlockLanes),
+        grid_(grid) {}
 
   __aicore__ inline bool Next() {
     column += down ? lanes : lanes * repeats;

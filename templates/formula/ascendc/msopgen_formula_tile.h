@@ -33,13 +33,16 @@ class Tile : public Walk {
 
   __aicore__ inline bool Next() {
     if (!Advance()) return false;
-    unread_ = pass.loads;
     const uint32_t results = Span(pass.row_strides, extents_), terms = extents_[pass.folded_axis];
+    terms_before = IsFirstStep() ? 0 : terms_before + Terms();
     grid = pass.folding == kAlongRows ? Grid{results, terms, pass.pitch} : Grid{terms, results, pass.pitch};
     result_lanes = RoundUp(results, kLanes);
-    rows.n = pass.holds_rows ? result_lanes : n;
+    rows.n = pass.holds_rows ? result_lanes : pass.has_single_statistics ? kLanes : n;
     return true;
   }
+
+  // Of each result, in this tile.
+  __aicore__ inline int32_t Terms() const { return pass.folding == kAlongRows ? grid.width : grid.rows; }
 
   // Whether this pass needs the steps that lead to any of these.
   template <typename... Results>
@@ -50,7 +53,8 @@ class Tile : public Walk {
   template <typename T>
   __aicore__ inline TensorOf<T> Work(uint32_t slot) const { return Held<T>::In(core.At(0)[slot * length], length); }
 
-  // For a statistic, which has one element for each row if the tile holds whole rows, and is a whole tile otherwise.
+  // For a statistic. It has an element for each row if the tile holds whole rows, one repeat of equal elements if the
+  // tile lies within a row, and is a whole tile otherwise.
   template <typename T>
   __aicore__ inline TensorOf<T> RowWork(uint32_t slot) const {
     return Held<T>::In(core.At(pass.rows_at)[slot * rows.length], rows.length);
@@ -67,17 +71,19 @@ class Tile : public Walk {
   __aicore__ inline Tensor Load(const Operand<Stored>& operand, const Tensor& slot) {
     const Access* access = loads_;
     while (access->number != operand.number) ++access;
+    Await(access->channel);
     if (access->picks) Aim(*access);
     Tensor home = slot;
     if (access->arranging == kFused) {
       Point(home, access->kept_at, pass.total_length);
     } else if (access->keeping <= kAsImage) {
-      home = Arrange<Stored>(home, ImageOf(*access), *access, *this);
+      home = Arrange<Stored>(home, ImageOf(*access), *access, Of(access->is_single ? kLanes : n));
     } else {
       Point(home, access->kept_at, length);
-      if (IsStale(*access)) Arrange<Stored>(home, Fetch(*access, BytesOf(slot)), *access, Of(FullLanes()));
+      const Lanes full = Of(access->is_single ? kLanes : FullLanes());
+      if (IsStale(*access)) Arrange<Stored>(home, Fetch(*access, BytesOf(slot)), *access, full);
     }
-    if (--unread_ == 0) ReleaseLoads();
+    Release(access->channel);
     return home;
   }
 
@@ -95,7 +101,22 @@ class Tile : public Walk {
   // After WorkFor.
   template <typename T, typename Stored>
   __aicore__ inline void Commit(const Result<Stored>& result, const LocalTensor<T>& value) {
-    if (!IsComputedInImage<T>(result)) Store(result, value);
+    IsComputedInImage<T>(result) ? Send(AccessOf(result)) : Store(result, value);
+  }
+
+  // The nearest int8_t or uint8_t. It overwrites `spare`, which may be the value itself.
+  template <typename Stored>
+  __aicore__ inline void StoreRounded(const Result<Stored>& result, const Floats& value, const Floats& spare) {
+    if constexpr (sizeof(Stored) == 1 && !kSame<Stored, Absent>) {
+      if (!Gives(result)) return;
+      const Access& access = AccessOf(result);
+      const bool is_direct = access.arranging == kDirect;
+      const Floats work = is_direct ? spare : core.At(pass.spare_at);
+      if (!is_direct) Gather(work, value, TableOf(access), 0, ImageLanes(access));
+      ToWholeHalves(work, is_direct ? value : work, ImageLanes(access));
+      Cast(As<Stored>(Claim(access)), As<half>(work), ImageLanes(access));
+      Send(access);
+    }
   }
 
   template <typename T, typename Stored>
@@ -106,6 +127,7 @@ class Tile : public Walk {
       Copy(Scratch<int32_t>(0), value.low, Of(LanesOf(access)));
       Copy(Scratch<int32_t>(1), value.high, Of(LanesOf(access)));
       Gather(As<int32_t>(Claim(access)), Scratch<int32_t>(0), TableOf(access), 0, Of(2 * access.image_length));
+      Send(access);
     } else {
       Store(result, value.low);
     }
@@ -124,6 +146,7 @@ class Tile : public Walk {
   Lanes rows;             // for the steps on statistics
   Grid grid;              // of a pass that reduces
   uint32_t result_lanes;  // of its reductions in this tile
+  int64_t terms_before;   // of each result, in this core's earlier tiles
 
  private:
   // These two are in msopgen_formula_lookups.h.
@@ -146,6 +169,9 @@ class Tile : public Walk {
   }
 
   __aicore__ inline uint32_t LanesOf(const Access& store) const { return store.is_per_row ? result_lanes : n; }
+  __aicore__ inline Lanes ImageLanes(const Access& store) const {
+    return Of(store.arranging == kDirect ? LanesOf(store) : RoundUp<uint32_t>(store.image_length, kLanes));
+  }
   __aicore__ inline uint32_t FullLanes() const { return RoundUp(Span(pass.tile_strides, full_), kLanes); }
   __aicore__ inline Ints TableOf(const Access& access) const { return core.At<int32_t>(access.table_at); }
 
@@ -180,7 +206,7 @@ class Tile : public Walk {
       Compare(home, Arrange<uint8_t>(lanes.Scratch(0), image, access, lanes.After(1)), 0.0f, CMPMODE::GT, lanes);
     } else if constexpr (sizeof(Stored) == 4) {
       if (access.arranging == kDirect && access.keeping <= kAsImage && may_stay) {
-        ++unread_;  // its buffer is in use until the tile ends
+        ++unread_[access.channel];  // its buffer is in use until the tile ends
         return As<T>(image);
       }
       Place(As<float>(home), As<float>(image), access, lanes);
@@ -247,7 +273,7 @@ class Tile : public Walk {
   template <typename Stored, typename T>
   __aicore__ inline void Put(const Access& access, LocalTensor<T> value, const Lanes& lanes) {
     const bool is_direct = access.arranging == kDirect;
-    const Lanes own = lanes.Of(is_direct ? LanesOf(access) : RoundUp<uint32_t>(access.image_length, kLanes));
+    const Lanes own = lanes.Of(ImageLanes(access).n);
     if constexpr (sizeof(Stored) == 4) {
       const LocalTensor<T> image = As<T>(Claim(access));
       is_direct ? Copy(image, value, own) : Gather(image, value, TableOf(access), 0, own);
@@ -255,6 +281,7 @@ class Tile : public Walk {
       if (!is_direct) Gather(core.At<T>(pass.spare_at), value, TableOf(access), 0, own);
       Narrow(As<Stored>(Claim(access)), is_direct ? value : core.At<T>(pass.spare_at), own);
     }
+    Send(access);
   }
 
   // For each element of a tile, its offset in the image or its position; for a store, the other way round. No work
@@ -296,8 +323,6 @@ class Tile : public Walk {
       }
     }
   }
-
-  uint32_t unread_ = 0;  // operands of this tile
 };
 
 }  // namespace formula

@@ -34,6 +34,7 @@ struct Odometer {
 // of one tile overlap the arithmetic of another.
 class Walk : public Lanes {
  public:
+  __aicore__ inline bool IsFirstTile() const { return moved_ == kAllAxes; }
   __aicore__ inline bool IsFirstStep() const { return step_ == first_step_; }
   __aicore__ inline bool IsLastStep() const { return step_ + 1 == last_step_; }
 
@@ -55,11 +56,12 @@ class Walk : public Lanes {
       counts_[axis] = (pass.sizes[axis] + full_[axis] - 1) / full_[axis];
       at_[axis] = -1;
     }
-    for (uint32_t buffer = 0; buffer < 2; ++buffer) {
-      in_free_[buffer] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::V_MTE2>());
-      out_free_[buffer] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::MTE3_V>());
-      AscendC::SetFlag<HardEvent::V_MTE2>(in_free_[buffer]);
-      AscendC::SetFlag<HardEvent::MTE3_V>(out_free_[buffer]);
+    for (uint32_t i = 0; i < kChannels; ++i) {
+      in_free_[i] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::V_MTE2>());
+      in_full_[i] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::MTE2_V>());
+      out_free_[i] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::MTE3_V>());
+      AscendC::SetFlag<HardEvent::V_MTE2>(in_free_[i]);
+      AscendC::SetFlag<HardEvent::MTE3_V>(out_free_[i]);
     }
   }
 
@@ -80,12 +82,7 @@ class Walk : public Lanes {
       extents_[axis] = static_cast<uint32_t>(Least<int64_t>(full_[axis], pass.sizes[axis] - at));
     }
     n = RoundUp(Span(pass.tile_strides, extents_), kLanes);
-    AscendC::WaitFlag<HardEvent::V_MTE2>(in_free_[buffer_]);
-    for (const Access* load = loads_; load < stores_; ++load) {
-      if (load->is_copied && load->keeping != kWholePass && IsStale(*load)) Move(*load, ImageOf(*load));
-    }
-    Order<HardEvent::MTE2_V>();
-    holds_in_ = true;
+    Request();
     return true;
   }
 
@@ -112,23 +109,41 @@ class Walk : public Lanes {
   }
 
   __aicore__ inline bool IsStale(const Access& load) const {
-    return load.keeping == kOneTile || moved_ == kAllAxes || (moved_ & load.moving_axes) != 0;
+    return load.keeping == kOneTile || IsFirstTile() || (moved_ & load.moving_axes) != 0;
   }
 
   __aicore__ inline Bytes ImageOf(const Access& access) const {
     return core.At<uint8_t>(access.image_at + buffer_ * pass.buffer_blocks);
   }
 
-  __aicore__ inline void ReleaseLoads() {
-    if (holds_in_) AscendC::SetFlag<HardEvent::V_MTE2>(in_free_[buffer_]);
-    holds_in_ = false;
+  // Before the vector unit reads the image of an operand.
+  __aicore__ inline void Await(uint32_t channel) {
+    if (arriving_ >> channel & 1) AscendC::WaitFlag<HardEvent::MTE2_V>(in_full_[channel + buffer_]);
+    arriving_ &= ~(1u << channel);
+  }
+
+  // After it has, so that the next tile's copy can start.
+  __aicore__ inline void Release(uint32_t channel) {
+    if (channel != kNoChannel && --unread_[channel] == 0) {
+      AscendC::SetFlag<HardEvent::V_MTE2>(in_free_[channel + buffer_]);
+    }
   }
 
   // The image of a result, once its last copy has left it.
   __aicore__ inline Bytes Claim(const Access& store) {
-    if (claimed_ == 0) AscendC::WaitFlag<HardEvent::MTE3_V>(out_free_[buffer_]);
-    claimed_ |= uint64_t{1} << (&store - stores_);
+    const uint32_t channel = store.channel;
+    if ((claimed_ >> channel & 1) == 0) AscendC::WaitFlag<HardEvent::MTE3_V>(out_free_[channel + buffer_]);
+    claimed_ |= 1u << channel;
     return ImageOf(store);
+  }
+
+  // Copies a finished image out. It may overwrite an input, so that must have arrived.
+  __aicore__ inline void Send(const Access& store) {
+    for (uint32_t channel = 0; arriving_ != 0; ++channel) Await(channel);
+    Order<HardEvent::V_MTE3>();
+    Move(store, ImageOf(store));
+    const bool is_shared = pass.buffer_blocks > 0 || store.channel == kChannels - 1;
+    if (!is_shared) Vacate(store.channel);
   }
 
   __aicore__ inline void Move(const Access& access, const Bytes& image) const {
@@ -171,6 +186,7 @@ class Walk : public Lanes {
   const Lookup* const lookups_;
   uint32_t extents_[kMaxAxes];  // of this tile
   uint32_t full_[kMaxAxes];     // of one that is not at an edge
+  uint32_t unread_[kChannels] = {};  // operands of this tile
 
  private:
   // These two are in msopgen_formula_lookups.h, which only a gather or a scatter needs.
@@ -182,25 +198,44 @@ class Walk : public Lanes {
   __aicore__ inline void AddOut(GM_ADDR, const Bytes&, const Runs&, const Access&) const {}
 #endif
 
-  __aicore__ inline void Finish() {
-    ReleaseLoads();
-    if (claimed_ != 0) {
-      Order<HardEvent::V_MTE3>();
-      for (uint32_t i = 0; i < pass.stores; ++i) {
-        if (claimed_ >> i & 1) Move(stores_[i], ImageOf(stores_[i]));
+  // Starts this tile's copies, which are in the order of their channels.
+  __aicore__ inline void Request() {
+    uint32_t open = kNoChannel;
+    for (const Access* load = loads_; load < stores_; ++load) {
+      if (load->channel != kNoChannel) ++unread_[load->channel];
+      if (load->channel == kNoChannel || !load->is_copied) continue;
+      if (load->channel != open) {
+        if (open != kNoChannel) AscendC::SetFlag<HardEvent::MTE2_V>(in_full_[open + buffer_]);
+        open = load->channel;
+        arriving_ |= 1u << open;
+        AscendC::WaitFlag<HardEvent::V_MTE2>(in_free_[open + buffer_]);
       }
-      AscendC::SetFlag<HardEvent::MTE3_V>(out_free_[buffer_]);
+      if (IsStale(*load)) Move(*load, ImageOf(*load));
     }
-    claimed_ = 0;
+    if (open != kNoChannel) AscendC::SetFlag<HardEvent::MTE2_V>(in_full_[open + buffer_]);
+  }
+
+  __aicore__ inline void Vacate(uint32_t channel) {
+    if (claimed_ >> channel & 1) AscendC::SetFlag<HardEvent::MTE3_V>(out_free_[channel + buffer_]);
+    claimed_ &= ~(1u << channel);
+  }
+
+  __aicore__ inline void Finish() {
+    for (uint32_t channel = 0; channel < kChannels; ++channel) {
+      Await(channel);
+      while (unread_[channel] > 0) Release(channel);
+      Vacate(channel);
+    }
     if (pass.buffer_blocks > 0) buffer_ ^= 1;
   }
 
   __aicore__ inline bool Leave() const {
-    for (uint32_t buffer = 0; buffer < 2; ++buffer) {
-      AscendC::WaitFlag<HardEvent::V_MTE2>(in_free_[buffer]);
-      AscendC::WaitFlag<HardEvent::MTE3_V>(out_free_[buffer]);
-      GetTPipePtr()->ReleaseEventID<HardEvent::V_MTE2>(in_free_[buffer]);
-      GetTPipePtr()->ReleaseEventID<HardEvent::MTE3_V>(out_free_[buffer]);
+    for (uint32_t i = 0; i < kChannels; ++i) {
+      AscendC::WaitFlag<HardEvent::V_MTE2>(in_free_[i]);
+      AscendC::WaitFlag<HardEvent::MTE3_V>(out_free_[i]);
+      GetTPipePtr()->ReleaseEventID<HardEvent::V_MTE2>(in_free_[i]);
+      GetTPipePtr()->ReleaseEventID<HardEvent::MTE2_V>(in_full_[i]);
+      GetTPipePtr()->ReleaseEventID<HardEvent::MTE3_V>(out_free_[i]);
     }
     AscendC::PipeBarrier<PIPE_ALL>();
     return false;
@@ -213,9 +248,8 @@ class Walk : public Lanes {
   int64_t at_[kMaxAxes];
   uint32_t moved_ = 0;  // a bit for each axis along which this tile differs from the last
   uint32_t buffer_ = 0;
-  event_t in_free_[2], out_free_[2];
-  bool holds_in_ = false;
-  uint64_t claimed_ = 0;  // a bit for each store of this tile
+  event_t in_free_[kChannels], in_full_[kChannels], out_free_[kChannels];  // with twins, one for each buffer
+  uint32_t arriving_ = 0, claimed_ = 0;                                    // a bit for each channel
 };
 
 }  // namespace formula
