@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Code, Diagnostic, Place, Severity, UsageError, correction
+from msopgen.syntax.text import decode
 
 _WAIVER = re.compile(r"([a-z][a-z0-9-]*)(?::(\w+))?", re.ASCII)
 _COMMENT = re.compile(r"(?://|/\*).*?\bmsopgen:\s*allow\s*\(([^)]*)\)")
@@ -28,7 +29,7 @@ class Waiver(NamedTuple):
         return f"{self.code}:{self.port}" if self.port else self.code
 
     def covers(self, finding: Diagnostic) -> bool:
-        return self.code == finding.code.slug and self.port in (None, finding.port)
+        return self.code == finding.code.slug and self.port in (None, finding.port, finding.operator)
 
 
 def parse(text: str) -> Waiver | None:
@@ -62,8 +63,7 @@ def _in_comments(place: Place | None) -> list[Waiver]:
     """Those on the lines of the statement, which begins with the comments directly above it."""
     if place is None or not place.line or not Path(place.file).is_file():
         return []
-    # Lines end as the compiler takes them to, and whatever the encoding, the comment itself is ASCII.
-    lines = [line.decode("latin-1") for line in Path(place.file).read_bytes().splitlines()]
+    lines = re.split("[\r\n]", decode(Path(place.file).read_bytes())[0])  # as the compiler ends them
     first = last = place.line - 1
     while 0 < first < len(lines) and not _ENDS_STATEMENT.search(lines[first - 1]):
         first -= 1

@@ -20,7 +20,8 @@ LAYERS = [
     ["spelling"],
     ["expr"],
     ["model"],
-    ["syntax", "waivers"],
+    ["waivers"],
+    ["syntax"],
     ["diagnostics", "locations"],
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from msopgen.checking.accepting import with_waivers
+from msopgen.checking.accepting import accepted, as_error, stated_waivers, with_waivers
 from msopgen.checking.codes import CheckCode
 from msopgen.checking.kernels import check_kernels
 from msopgen.checking.paths import sort_paths
@@ -20,6 +20,7 @@ from msopgen.project.codes import ProjectCode
 from msopgen.project.options import Options, Words
 from msopgen.project.reading import open_project
 from msopgen.project.result import Result
+from msopgen.waivers import Waiver
 from msopgen.workspace.lock import read_lock
 from msopgen.workspace.tree import Tree, os_errors
 
@@ -30,6 +31,8 @@ def check(
     *paths: str | os.PathLike[str],
     compile: bool = False,
     templates: bool | str | os.PathLike[str] = False,
+    strict: bool = False,
+    allow: Words = None,
     compute_unit: Words = None,
     framework: Words = None,
     language: str | None = None,
@@ -49,7 +52,7 @@ def check(
     Options.parse(
         framework=framework, compute_unit=compute_unit, language=language, layout=layout, naming=naming, bind=bind
     )
-    report = Report()
+    waivers, report = stated_waivers(allow), Report()
     subjects = sort_paths(
         [*map(Path, paths)] or ([] if templates else [Path()]), report, folders_are_overrides=templates is True
     )
@@ -69,6 +72,7 @@ def check(
         naming=naming,
         bind=bind,
         defines=defines,
+        waivers=waivers,
     )
     for path in subjects.definitions:
         with _collecting(path, report) as own:
@@ -78,7 +82,7 @@ def check(
             check_kernels(sources, own, compile=compile)
     for root in chain(subjects.projects, *subjects.repositories.values()):
         with _collecting(Tree(root).shown(), found := Report()) as own:
-            folder = _check_project(Tree(root), own, compile=compile)
+            folder = _check_project(Tree(root), own, waivers, compile=compile)
             overrides += [folder] if templates is True and folder else []
         report.extend(with_waivers(Tree(root), found.diagnostics))
     if not subjects.definitions and any((compute_unit, framework, language, layout, operator, naming, bind, defines)):
@@ -91,7 +95,8 @@ def check(
 
         with _collecting(folder or Path(), report) as own:
             check_templates(folder, own)
-    return tuple(dict.fromkeys(report.diagnostics))
+    judged = accepted(dict.fromkeys(report.diagnostics), waivers)
+    return tuple(map(as_error, judged) if strict else judged)
 
 
 @contextmanager
@@ -124,12 +129,12 @@ def _check_definitions(path: Path, gen: Callable[..., Result], report: Report, *
                 report.extend([replace(item, message=message, place=Place(str(path)))])
 
 
-def _check_project(tree: Tree, report: Report, *, compile: bool) -> Path | None:
+def _check_project(tree: Tree, report: Report, waivers: Sequence[Waiver], *, compile: bool) -> Path | None:
     """Returns the project's folder of overrides."""
     from msopgen.checking.whole_project import check_project
 
     with read_lock(tree):
-        project, files = check_project(tree, report)
+        project, files = check_project(tree, report, waivers)
         if compile:
             from msopgen.checking.compiling import compile_kernels, compile_project
 

@@ -20,6 +20,7 @@ from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
 from msopgen.project.updating import pending
 from msopgen.syntax.text import decode
+from msopgen.waivers import Waiver
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.state import State
@@ -30,7 +31,7 @@ _RESTORE = "`msopgen update --restore` brings it back"
 _PRESETS = "CMakePresets.json"
 
 
-def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
+def check_project(tree: Tree, report: Report, waivers: Collection[Waiver] = ()) -> tuple[Project, Files]:
     """Call this under the project's lock."""
     try:
         project = require_project(tree, report)
@@ -56,7 +57,9 @@ def check_project(tree: Tree, report: Report) -> tuple[Project, Files]:
         check_shapes(entry, report)
     note_untested(declarations, files, report)
     own = {item.op_type: item.place for item in declarations if item.slot.part in KERNEL_PARTS}
-    warn_of_built_in(own | {entry.op.name: entry.op.place for entry in entries}, report)
+    warn_of_built_in(
+        own | {entry.op.name: entry.op.place for entry in entries}, report, (*project.settings.allow, *waivers)
+    )
     return project, files
 
 

@@ -42,6 +42,14 @@ def command(
             "settings, or else the built-in ones.",
         ),
     ] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on every warning that is not accepted.")] = False,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--allow", metavar="CODE[:NAME]",
+            help="Accept this warning, if you like for one operator only, as `allow` in msopgen.yaml does. Repeatable.",
+        ),
+    ] = None,
     output_format: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="json and github are printed on stdout.")
     ] = Format.TEXT,
@@ -100,6 +108,8 @@ def command(
         check,
         compile=compile_,
         templates=templates,
+        strict=strict,
+        allow=allow,
         compute_unit=compute_unit,
         framework=framework,
         language=language,

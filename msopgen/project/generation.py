@@ -24,6 +24,7 @@ from msopgen.project.selection import Chooser, select
 from msopgen.project.validation import note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.readers.links import moved_to
+from msopgen.waivers import Waiver
 from msopgen.workspace.changes import Action
 from msopgen.workspace.lock import write_lock
 from msopgen.workspace.plan import Plan
@@ -56,6 +57,7 @@ def generate(
     dry_run: bool = False,
     progress: Progress | None = None,
     runs_python: bool = True,
+    waivers: Sequence[Waiver] = (),
 ) -> Result:
     """Create a project in `output` from the definitions in `source`, or with `append` add them to one.
 
@@ -89,10 +91,11 @@ def generate(
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
     operators = [moved_to(op, Path(output, "ops")) for op in operators]
-    warn_of_built_in({op.name: op.place for op in operators}, plan.report)
     intent = "append" if append else f"create {' '.join(names)}"
     with write_lock(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:
         run = _Generation(options, plan, operators, append=append or recovered == intent)
+        allowed = (*waivers, *run.planner.project.settings.allow)
+        warn_of_built_in({op.name: op.place for op in operators}, plan.report, allowed)
         generated = run.plan_operators(operators, sources, progress)
         if not (keep_going and generated):
             plan.report.raise_if_failed()

@@ -148,8 +148,8 @@ class Options(NamedTuple):
     def _check_build(self, settings: Settings, tree: Tree, report: Report) -> None:
         if settings.adopted:
             report.note(ProjectCode.NO_EFFECT, "`--layout` changes nothing in a project that has its own build")
-        elif self.build is not (stored := Build.OPBUILD if settings.opbuild else Build.ASC):
-            remedy = "leave out `--layout`, or generate into another folder"
+        elif self.build and self.build is not (stored := Build.OPBUILD if settings.opbuild else Build.ASC):
+            remedy = f"leave it out, or write `layout: {self.build.value}` in {SETTINGS_FILE} and run `msopgen update`"
             report.error(
                 ProjectCode.SETTINGS_DIFFER, f"the project's layout is `{stored.value}`", tree.place(""), remedy
             )

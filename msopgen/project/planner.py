@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from msopgen.diagnostics import Report
+from msopgen.diagnostics import Report, Severity
 from msopgen.model.files import File, has_mark, marked
 from msopgen.model.operator import Operator
-from msopgen.model.settings import Entry
+from msopgen.model.settings import Entry, Layout
 from msopgen.project.codes import ProjectCode
 from msopgen.project.kernel_files import is_for_another_signature, is_tuned, written_kernel
 from msopgen.project.own_support import OwnCode
@@ -20,6 +20,7 @@ from msopgen.syntax.text import normalise
 from msopgen.targets import TARGETS, target, targets_for
 from msopgen.targets.overrides import check_overrides
 from msopgen.targets.support import PARTS, Part, parts_for, without
+from msopgen.waivers import judged
 from msopgen.workspace import journal
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
@@ -161,12 +162,13 @@ class Planner:
         if not overrides:  # which may use anything
             files = without(files, self._unused_support(files, thorough))
         shared = {file.path: file for file in map(self._marked, files.values()) if not self._user_has_own(file)}
+        displaced = self._switch_build()
         for path, file in shared.items():
-            self._generate(self.plan, file, self.state.shared.get(path), _SHARED)
+            self._generate(self.plan, file, displaced.get(path, self.state.shared.get(path)), _SHARED)
             self._claims[path.lower()] = _SHARED
         self.state.store_shared({path: file.text for path, file in shared.items()})
-        self._retire()
-        if self.project.settings.opbuild:
+        self._retire(displaced)
+        if self.project.settings.opbuild and not displaced:
             from msopgen.project.toolkit_build import follow
 
             follow(self.plan, self.project.settings, self.state.settings, self._facts_before, self.facts)
@@ -188,7 +190,8 @@ class Planner:
 
     def result(self, operators: Iterable[str], skipped: Iterable[str] = ()) -> Result:
         changes = tuple(sorted(self.plan.changes, key=lambda change: change.path))
-        diagnostics = tuple(dict.fromkeys(self.plan.report.diagnostics))
+        found, waivers = dict.fromkeys(self.plan.report.diagnostics), self.project.settings.allow
+        diagnostics = tuple(judged(item, waivers) if item.severity is Severity.WARNING else item for item in found)
         return Result(self.project.root, tuple(operators), changes, diagnostics, tuple(skipped))
 
     def _applied(self, record: Record) -> Operator | None:
@@ -196,14 +199,22 @@ class Planner:
         entry = entry_from_text(record.applied, "", self.project.settings, Report()) if record.applied else None
         return entry.op if entry else None
 
-    def _retire(self) -> None:
+    def _switch_build(self) -> Bases:
+        """The build files that give way to those of another layout, each with its present text as its base."""
+        if not (self.settings_changed and self.project.settings.layout is Layout.ASCENDC):
+            return {}
+        from msopgen.project.toolkit_build import switch
+
+        return switch(self.plan, self.project.settings, self.state)
+
+    def _retire(self, displaced: Bases) -> None:
         tree = self.project.tree
         kept = {
             path: base
             for path, base in self.state.kept.items()
             if path.lower() not in self._claims and tree.exists(path)
         }
-        for path, base in sorted({**self._retiring, **self.state.shared}.items()):
+        for path, base in sorted({**self._retiring, **self.state.shared, **displaced}.items()):
             if path.lower() not in self._claims and self.plan.retire(path, base):
                 kept[path] = base
                 self.project.warn_left_behind(path, self.plan.report)

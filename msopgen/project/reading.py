@@ -13,6 +13,8 @@ from msopgen.model.settings import Entry, Settings
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.readers import entry_from_text, read_entry, read_settings
+from msopgen.readers.encodings import refuse_guesses
+from msopgen.syntax.codes import SyntaxCode
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.lock import read_lock
 from msopgen.workspace.state import State
@@ -82,10 +84,13 @@ class Project:
 
     def is_current(self, op_type: str) -> bool:
         """False if the definition means something else than when the files were generated; newer templates aside."""
-        applied = State(self.tree).record(op_type).applied
-        generated = entry_from_text(applied, op_type, self.settings, Report())
+        generated = self._generated(op_type)
         # NaN, a possible default, is unequal to itself, so compare what is printed.
         return generated is None or definitions_yaml([generated.op]) == definitions_yaml([self.entry(op_type).op])
+
+    def _generated(self, op_type: str) -> Entry | None:
+        """The definition that the operator's files were generated from."""
+        return entry_from_text(State(self.tree).record(op_type).applied, op_type, self.settings, Report())
 
     def definitions(self, report: Report, paths: Iterable[str] | None = None) -> dict[str, Definition]:
         """The files that can be read, by OpType."""
@@ -98,8 +103,16 @@ class Project:
                 )
                 continue
             entry = read_entry(self.tree.shown(path), self.settings, own)
+            if entry and any(item.code is SyntaxCode.GUESSED_ENCODING for item in own.diagnostics):
+                own.operator = entry.op.name
+                generated = self._generated(entry.op.name)
+                refuse_guesses(entry.op, own.diagnostics[:], own, generated.op if generated else None)
             report.extend(own.diagnostics)
-            if entry and (first := found.setdefault(entry.op.name, Definition(entry, path))).path != path:
+            if (
+                entry
+                and not own.failed
+                and (first := found.setdefault(entry.op.name, Definition(entry, path))).path != path
+            ):
                 message = f"`{entry.op.name}` is also defined in {first.path}"
                 report.error(ProjectCode.DEFINED_TWICE, message, self.tree.place(path), "delete or rename one of them")
         return found

@@ -22,7 +22,7 @@ from msopgen.targets.ascendc.build import PLUGINS
 from msopgen.targets.base import Context
 from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.plan import Plan
-from msopgen.workspace.state import Facts
+from msopgen.workspace.state import Facts, State
 from msopgen.workspace.tree import Tree
 
 # Some templates also hold a sample operator.
@@ -79,6 +79,22 @@ def missing_files(tree: Tree, toolkit: Toolkit, context: Context, series: Sequen
         executable = path.endswith(".sh") or bool((template / path).stat().st_mode & 0o100)
         changes.append(Change(path, Action.CREATED, "from the toolkit", None, data, executable))
     return changes
+
+
+def switch(plan: Plan, settings: Settings, state: State) -> dict[str, str]:
+    """If the layout has changed, the texts of the former one's build files. Those that may hold edits are saved."""
+    former = settings_from_text(state.settings or "", "", Report())
+    if former is None or former.opbuild == settings.opbuild or settings.adopted:
+        return {}
+    texts = {path: text for path in _FILES if (text := plan.tree.text(path))}
+    for path in (path for path, text in texts.items() if text != state.shared.get(path)):
+        plan.back_up(path, plan.tree.read(path) or b"")
+    if settings.opbuild:
+        message, remedy = "the project now takes a toolkit's build files", "`msopgen compile` adds them"
+    else:
+        message, remedy = "the toolkit's build files are no longer used", "delete `cmake` and `scripts`, if it has them"
+    plan.report.note(ToolkitBuildCode.OPBUILD_LAYOUT, message, plan.tree.place(""), remedy)
+    return texts
 
 
 def follow(

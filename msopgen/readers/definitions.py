@@ -14,6 +14,7 @@ from msopgen.model.operator import Operator
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.documents import json_drafts, yaml_drafts
+from msopgen.readers.encodings import refuse_guesses
 from msopgen.readers.links import FUNCTION
 from msopgen.readers.operators import PROJECT_KEYS, note_missing_rules, operator_fields, read_operator, with_guesses
 from msopgen.readers.source import read_bytes, read_source, refuse_other_kinds
@@ -214,6 +215,9 @@ def _build(draft: Draft, report: limits.BoundedReport) -> Operator | None:
                 own.note(ReadCode.UNUSED_KEY, message, fields.at(key).key_place, "`-f` and `-c` choose them here")
     except Invalid as problem:
         problem.add_to(own)
+    if op and report.diagnostics:
+        refuse_guesses(op, report.diagnostics, own)
+        op = None if own.failed else op
     if op:
         if draft.alias:
             message = f"{quoted(draft.alias)} gets the OpType `{op.name}`, and keeps its own name in the plugin"

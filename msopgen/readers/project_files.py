@@ -40,6 +40,12 @@ SETTINGS_KEYS = Keys(
     {"bind": "bindings", "framework": "frameworks", "compute_unit": "units"},
     strict=True,
 )
+# The values of `--layout` also say whether an Ascend C project has a toolkit's build files.
+_LAYOUTS: dict[str, tuple[Layout, bool | None]] = {
+    **{layout.value: (layout, None) for layout in Layout},
+    "asc": (Layout.ASCENDC, False),
+    "opbuild": (Layout.ASCENDC, True),
+}
 
 
 def read_entry(path: Path, settings: Settings, report: Report) -> Entry | None:
@@ -100,17 +106,19 @@ def _settings(node: Node, report: Report) -> Settings | None:
         raise Invalid(ReadCode.NEWER_PROJECT, message, stated.place, "upgrade msopgen")
     fields, usual = Fields(node, SETTINGS_KEYS, "settings", report), Settings()
     fields.need("format", scalars.integer, f"format: {FORMAT}")
+    layout, opbuild = fields.get("layout", lambda v: scalars.choice(v, _LAYOUTS, "layout")) or (usual.layout, None)
+    stated_opbuild = bool(fields.get("opbuild", scalars.flag))
     return Settings(
         vendor=fields.get("vendor", _vendor) or usual.vendor,
         naming=fields.get("naming", lambda value: _member(value, Naming)) or usual.naming,
-        layout=fields.get("layout", lambda value: _member(value, Layout)) or usual.layout,
+        layout=layout,
         frameworks=_frameworks(fields, usual),
         units=_units(fields, usual),
         bindings=_members(fields, "bindings", Binding, {"pytorch": Binding.TORCH}),
         templates=fields.get("templates", scalars.string) or None,
         adopted=bool(fields.get("adopted", scalars.flag)),
         host_tiling=bool(fields.get("host_tiling", scalars.flag)),
-        opbuild=bool(fields.get("opbuild", scalars.flag)),
+        opbuild=stated_opbuild if opbuild is None else opbuild,
         allow=tuple(fields.each(fields.get("allow", _waiver_items) or (), _waiver) or ()),
     )
 

@@ -67,7 +67,7 @@ def read_source(path: Path, report: Report) -> Source:
     data = read_bytes(path)
     refuse_other_kinds(data, path)
     text, style = decode(data)
-    source, place = Source(str(path), text), Place(str(path))
+    source, place = Source(str(path), text, report), Place(str(path))
     if "\0" in source.text:
         message = "the file has NUL bytes: it is binary data, or UTF-16 that is damaged or has no byte-order mark"
         raise failure(ReadCode.WRONG_FILE_KIND, message, place, SAVE_AS_UTF8)

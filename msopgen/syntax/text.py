@@ -73,8 +73,9 @@ def tidy(text: str) -> str:
 class Source:
     """Text to be parsed, with every line end made `\\n`."""
 
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, report: Report | None = None) -> None:
         self.name = name
+        self.report = report or Report()  # for the files that it includes
         self.text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         if (body := self.text.removesuffix("\n")).endswith(("\x1a", "\0")):  # the padding of old editors
             self.text = body.rstrip("\x1a\0")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import traceback
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import jinja2
@@ -69,9 +69,20 @@ def _built_in() -> jinja2.Environment:
     return _environment([TEMPLATES])
 
 
+def _load(folders: list[Path], name: str) -> tuple[str, str, None] | None:
+    for path in (folder.joinpath(*jinja2.loaders.split_template_path(name)) for folder in folders):
+        if path.is_file():
+            data = path.read_bytes()
+            text, style = decode(data)
+            # An included part may end within a line.
+            is_open = not data.endswith(style._replace(mark="", newline="\n").encode("\n"))
+            return text.removesuffix("\n") if is_open else text, os.path.normpath(path), None
+    return None
+
+
 def _environment(folders: list[Path]) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders, encoding="utf-8-sig"),
+        loader=jinja2.FunctionLoader(partial(_load, folders)),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -31,7 +31,7 @@ from typing import NamedTuple
 from msopgen.diagnostics import failure
 from msopgen.model.files import has_mark
 from msopgen.model.settings import FORMAT
-from msopgen.syntax.text import Style, decode, normalise
+from msopgen.syntax.text import Style, decode
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.tree import STATE, Tree, is_safe
 from msopgen.workspace.versions import NOTE
@@ -179,7 +179,7 @@ class State:
             self._write(f"{folder}/{path.replace('+', '++').replace('/', '+')}.base", _sections_of({path: text}))
 
     def _read(self, name: str) -> _Sections:
-        text = _record_text(self.tree.read(f"{STATE}/{name}") or b"")
+        text = decode(self.tree.read(f"{STATE}/{name}") or b"")[0]
         header = _HEADER.match(text)
         if header and int(header[1]) > FORMAT:
             message = f"this record has format {header[1]}, and this msopgen reads format {FORMAT}"
@@ -196,7 +196,7 @@ class State:
 
     def _store(self, name: str, text: str) -> None:
         path = f"{STATE}/{name}"
-        if (data := self.tree.read(path)) is not None and _record_text(data) == text:
+        if (data := self.tree.read(path)) is not None and decode(data)[0] == text:
             self.writes.pop(path, None)
         else:
             self.writes[path] = text.encode()
@@ -207,11 +207,6 @@ def _is_blend(text: str, bases: list[str]) -> bool:
     found = Counter(_GIT_MARKS.sub("", text).split("\n"))
     first, *others = (Counter(base.split("\n")) for base in bases)
     return reduce(Counter.__and__, others, first) <= found <= sum(others, first)
-
-
-def _record_text(data: bytes) -> str:
-    """Records are ASCII. A checkout may have changed their line ends."""
-    return normalise(data.decode("utf-8-sig", "replace"))
 
 
 def _record_name(op_type: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from msopgen.project.package import prepare
 from tests.aicore.definitions import operator
 from tests.aicore.machine import STANDIN
 from tests.package.helpers import ADD, files_in, package_of, succeed
@@ -168,3 +169,22 @@ def test_a_deleted_script_of_msopgens_own_is_not_replaced_behind_its_back(tmp_pa
     project = make_project(tmp_path, ADD)
     (project / "build.sh").unlink()
     assert "update --restore" in run_cli("compile", "-i", project).err
+
+
+def test_the_layout_is_switched_in_the_settings_and_edits_are_saved(tmp_path, active):
+    root = make_project(tmp_path, operator(), *CPP, "--layout", "asc")
+    replace(root / "CMakeLists.txt", "project(", "# mine\nproject(")
+    (kernel,) = root.glob("op_kernel/*.cpp")
+    kernel.write_text(kernel.read_text() + "// mine\n")
+    for old, new in [("ascendc", "opbuild"), ("opbuild", "asc")]:
+        replace(root / "msopgen.yaml", f"layout: {old}", f"layout: {new}")
+        run = run_cli("update", root)
+        assert run.code == 0, run.err
+        if new == "opbuild":
+            assert "# mine" in (root / "CMakeLists.txt.orig").read_text()
+            prepare(root)
+        fresh = snapshot(make_project(tmp_path / new, operator(), *CPP, "--layout", new))
+        ours = snapshot(root)
+        differing = [path for path in fresh if fresh[path] != ours.get(path) and not path.startswith(".msopgen")]
+        assert differing == ["msopgen.yaml", f"op_kernel/{kernel.name}"] and "// mine" in kernel.read_text()
+        assert run_cli("check", root).code == 0 and "up to date" in run_cli("update", root).out

@@ -75,7 +75,7 @@ class KernelFolder:
         """The functions in which the user's code for the operator begins."""
         found: list[str] = []
         for path in self.sources([op_type]):
-            text = self._texts[path].decode("latin-1")
+            text = decode(self._texts[path])[0]
             for _, name in _REGISTRATION.findall(text):
                 found += dict.fromkeys(re.findall(rf"\b{name}::Run(?:Strings|Raw)?\b", text)) or [f"{name}::Compute"]
         return found
@@ -112,12 +112,12 @@ class KernelFolder:
 
     def _registered(self) -> list[str]:
         """The OpTypes, which the macro takes as named constants."""
-        headers = b"".join(map(_read, sorted(self.impl.glob("*.h"))))
+        headers = "".join(decode(_read(path))[0] for path in sorted(self.impl.glob("*.h")))
         names = []
-        for text in (re.sub(rb"(?m)^\s*//.*", b"", text) for text in self._texts.values()):
-            for constant, _ in _REGISTRATION.findall(text.decode("latin-1")):
-                found = re.search(rb'\b%s\b[\s\[\]]*[={(]\s*"(\w+)"' % constant.encode("latin-1"), text + headers)
-                names += [found[1].decode()] if found else []
+        for text in (re.sub(r"(?m)^\s*//.*", "", decode(data)[0]) for data in self._texts.values()):
+            for constant, _ in _REGISTRATION.findall(text):
+                found = re.search(rf'\b{constant}\b[\s\[\]]*[={{(]\s*"(\w+)"', text + headers)
+                names += [found[1]] if found else []
         return names
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 
 from msopgen.model.built_in import built_in_op_types
+from msopgen.syntax.text import decode
 
 _STRUCT = re.compile(r"\bstruct\s+\w*CompileInfo\s*\{([^{}]*)\}")
 _MEMBER = re.compile(r"\s*(u?int(?:32|64)_t|size_t|int)\s+(\w+)\s*(?:=.*)?", re.DOTALL)
@@ -20,7 +21,7 @@ _FACTS = {
 
 def borrowed_parse(op_type: str, texts: Iterable[bytes]) -> str | None:
     """A source that stands in for that parse. None unless every member names the cores or the Unified Buffer's size."""
-    text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", b"\n".join(texts).decode("latin-1"))
+    text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "".join(decode(data)[0] for data in texts))
     if "GetCompileInfo" not in text or re.search(r"TilingParse\b", text) or op_type not in built_in_op_types():
         return None
     structs = _STRUCT.findall(text)

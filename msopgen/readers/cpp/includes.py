@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Place, Report
 from msopgen.readers.source import read_source
+from msopgen.syntax.cpp import is_string, scan
 from msopgen.syntax.text import Source
 
 # The build's include folders are unknown. These are the usual ones, in the file's folder and those above it.
@@ -33,7 +34,7 @@ class Unit(Source):
     """The text is the main file's. Offsets past its end are in the headers, one after another."""
 
     def __init__(self, main: Source) -> None:
-        super().__init__(main.name, main.text)
+        super().__init__(main.name, main.text, main.report)
         self._sources, self._starts = [main], [0]
         self._seen = {os.path.realpath(main.name)}
 
@@ -59,7 +60,9 @@ class Unit(Source):
         if (real := os.path.realpath(path)) in self._seen:
             return None
         self._seen.add(real)
-        source = read_source(Path(path), Report())
+        source = read_source(Path(path), guessed := Report())
+        if guessed.diagnostics and any(is_string(token) and not token.text.isascii() for token in scan(source.text)):
+            self.report.extend(guessed.diagnostics)
         self._starts.append(self._starts[-1] + len(self._sources[-1].text) + 1)
         self._sources.append(source)
         return source, self._starts[-1]

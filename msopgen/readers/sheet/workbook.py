@@ -18,6 +18,7 @@ from msopgen.diagnostics import MsopgenError, Place, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.source import read_bytes, refuse_other_kinds
+from msopgen.syntax.text import decode
 
 _RESAVE = "open it in a spreadsheet program and save it as an Excel Workbook (.xlsx)"
 _OTHER_ARCHIVES = {
@@ -116,7 +117,7 @@ def _sheets(data: bytes, place: Place) -> list[Sheet]:
                 if _is_struck(cell):
                     struck.add((cell.row, cell.column))
         with page._get_source() as stream:  # that mode offers no other way to the merges and formulas
-            xml = stream.read().decode("utf-8", "replace")
+            xml = decode(stream.read())[0]
         for column, number in _uncomputed_formulas(xml):
             problem = Unusable("a formula with no stored result", f"type the value itself, or {_RESAVE}")
             rows.setdefault(number, {}).setdefault(column, problem)

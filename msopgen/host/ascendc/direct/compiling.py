@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -31,6 +30,7 @@ from msopgen.host.build.compiler import Variant, find_compiler
 from msopgen.locations import ACL, EMULATOR, HOST_INCLUDES
 from msopgen.syntax.cpp_file import CppFile
 from msopgen.syntax.text import Source as Text
+from msopgen.syntax.text import decode
 
 PRELUDE = ACL / "kernel" / "direct_prelude.h"
 INCLUDES = (ACL / "include", *HOST_INCLUDES, EMULATOR / "api")
@@ -172,6 +172,6 @@ def _aliases(names: list[str]) -> dict[str, str]:
 
 def _text(source: Path) -> str:
     try:
-        return os.fsdecode(source.read_bytes())
+        return decode(source.read_bytes())[0]
     except OSError:
         return ""  # the compiler says why
