@@ -7,7 +7,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +21,7 @@ T = TypeVar("T")
 PASSED, FAILED = "passed", "failed"
 _COLOURS = {PASSED: "green", FAILED: "red"}
 _DETAIL_WIDTH = 100
+_TICK = 0.25  # seconds: the bar does not wait for the first folder
 
 
 class Row(NamedTuple):
@@ -35,8 +36,10 @@ def for_each(label: str, work: Callable[[Path], T], folders: Sequence[Path], wor
     try:
         with progress_bar(label) as show:
             futures = [pool.submit(work, folder) for folder in folders]
-            for done, _ in enumerate(as_completed(futures), 1):
-                show(done, len(folders))
+            left = set(futures)
+            while left:
+                left = wait(left, _TICK).not_done
+                show(len(folders) - len(left), len(folders))
         return {folder: future.result() for folder, future in zip(folders, futures, strict=True)}
     except BrokenExecutor:
         message = "a process was killed before it had finished, perhaps for lack of memory"

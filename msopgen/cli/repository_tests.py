@@ -36,7 +36,7 @@ class _Run(NamedTuple):
 
 
 def run_all(root: Path, folders: Sequence[Path], request: Request, workers: int, verbose: bool) -> bool:
-    """Whether some operator's tests passed, and all that there are."""
+    """Whether every operator that was asked for has tests, and they passed."""
     runs = for_each("Testing", partial(_test, request), folders, workers)
     found = {name.lower() for run in runs.values() for name in run.op_types}
     if unknown := next((name for name in request.operators if name.lower() not in found), None):
@@ -51,7 +51,11 @@ def run_all(root: Path, folders: Sequence[Path], request: Request, workers: int,
     rows = {folder: run.row for folder, run in runs.items()}
     print_table(rows)
     outcomes = {row.outcome for row in rows.values()}
-    is_done = PASSED in outcomes and _NOT_EMULATED not in outcomes and not (request.operators and _UNTESTED in outcomes)
+    # `-k` asks for cases, and a folder without tests has none.
+    is_owed = _UNTESTED in outcomes and (request.operators or "-k" not in request.options)
+    is_done = PASSED in outcomes and _NOT_EMULATED not in outcomes and not is_owed
+    if is_owed and PASSED in outcomes:
+        print("Write the missing tests, or name the operators to test with `-op`.")
     print(f"Test {FAILED if FAILED in outcomes else PASSED if is_done else 'incomplete'}: {totals(rows)}.")
     return is_done and FAILED not in outcomes
 

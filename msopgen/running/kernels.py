@@ -103,6 +103,11 @@ class Kernels:
             return list(dict.fromkeys(unit.series for unit in self.project.entry(op_type).core_units))
         return cast("Emulator", self.backend).chips(op_type)
 
+    def is_built_for(self, op_type: str, chips: Iterable[str]) -> bool:
+        """Whether the settings or the build files name one of these `chips` of the operator."""
+        is_own = op_type in self._defined and not self.project.settings.adopted
+        return is_own or not set(cast("Emulator", self.backend).built_chips).isdisjoint(chips)
+
     def signature(self, op_type: str) -> Operator:
         """The definition, or else what the sources declare."""
         if op := self.definition(op_type):

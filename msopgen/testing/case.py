@@ -61,6 +61,7 @@ class Case:
         self._is_by_formula = False
         self._ignored = ""  # the varied attribute, if the reference does not read it
         self._fails_every_call = False  # there is no kernel or no reference
+        self._error: MsopgenError | None = None  # with which the call ended
         untested.RECORD.planned(self._op, dtypes)
 
     def __str__(self) -> str:
@@ -113,11 +114,11 @@ class Case:
 
     def _refused(self, error: MsopgenError, reference: Reference | None, arguments: Mapping[str, Any]) -> NoReturn:
         __tracebackhide__ = True
-        standing = self._setup.standing
+        standing, self._error = self._setup.standing, error
         if isinstance(error, KernelUnwrittenError) and self._may_lack_code():
             untested.RECORD.gap(f"{self._op.name} with strings: {error}")
             raise pytest.skip.Exception(f"{self._op.name} has no code for strings") from None
-        if isinstance(error, DeviceLimitError):
+        if isinstance(error, DeviceLimitError) and standing is not Standing.FIRM:
             raise Refused("CANN") from None
         if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
             raise Refused("the shape rule") from None
@@ -301,6 +302,8 @@ class Case:
         return shown and f"\n  there, {shown}"
 
     def _advice(self, error: MsopgenError) -> str:
+        if isinstance(error, DeviceLimitError):
+            return "\n  help: if the operator need not take this shape, leave it out of the test"
         refused = isinstance(error, KernelRefusedError)
         if refused and self._setup.standing is Standing.EDGE:
             return "\n  help: if the operator does not take this shape, raise ValueError for it in the reference too"

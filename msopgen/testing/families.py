@@ -32,10 +32,15 @@ _MOST = 1 << 27
 
 
 class Family:
-    """The setups that have `n` in place of `size`. Making one raises `Refused` if the reference lets it not grow."""
+    """The setups that have `n`, a multiple of `unit`, in place of `size`.
 
-    def __init__(self, make: Callable[[Setup], Case], setup: Setup, size: int, reference: Reference | None) -> None:
-        self._make, self._setup, self._size = make, setup, size
+    Making one raises `Refused` if the reference lets it not grow.
+    """
+
+    def __init__(
+        self, make: Callable[[Setup], Case], setup: Setup, size: int, unit: int, reference: Reference | None
+    ) -> None:
+        self._make, self._setup, self._size, self._unit = make, setup, size, unit
         self._model = make(setup)
         self._plans: dict[int, Tiling | None] = {}
         self._is_by_formula = False
@@ -107,7 +112,7 @@ class Family:
         """Near `n`, or else the last before the rules or the tiling begin to refuse."""
         if found := self.accepted(n):
             return found
-        for step in dict.fromkeys((1, self._size)):
+        for step in dict.fromkeys((self._unit, self._size)):
             if self.takes(self._size + step):
                 steps = range(self._size + step, n, step)
                 return steps[bisect_left(steps, True, key=lambda n: not self.takes(n)) - 1] if steps else None
@@ -115,11 +120,13 @@ class Family:
 
     def takes(self, n: int) -> bool:
         model = self._model
-        return self.plan(n) is not None if model._subject.emulator else fits(model._op, self.at(n))
+        if model._subject.emulator:
+            return self.plan(n) is not None
+        return n % self._unit == 0 and fits(model._op, self.at(n))
 
     def plan(self, n: int) -> Tiling | None:
         if n not in self._plans:
-            self._plans[n] = self.plan_of(self.at(n), self._out_shapes(n))
+            self._plans[n] = None if n % self._unit else self.plan_of(self.at(n), self._out_shapes(n))
         return self._plans[n]
 
     def plan_of(self, setup: Setup, out_shapes: Sequence[tuple[int, ...]]) -> Tiling | None:
@@ -150,7 +157,8 @@ class Family:
 
     def _near(self, n: int) -> Iterator[int]:
         """Sizes with no factor in common with a number of cores; then multiples of the first size, and of a block."""
-        ragged = next(m for m in range(n, n + 30) if m % 2 and m % 3 and m % 5)
+        count = n // self._unit
+        ragged = self._unit * next(m for m in range(count, count + 30) if m % 2 and m % 3 and m % 5)
         units = (self._size, 64, 1024)
         return iter(dict.fromkeys([ragged, *((n // unit | 1) * unit for unit in units if unit <= n)]))
 

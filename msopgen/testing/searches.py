@@ -16,6 +16,7 @@ from msopgen.testing.products import AwkwardCase, tiles_products
 from msopgen.testing.series import VALUE_CASES, ValueCase, WordCase
 from msopgen.testing.setups import Setup, Standing, elements, regrown, shapes_in
 from msopgen.testing.sizes import LONG_KINDS, Growth, SizeCase, growths
+from msopgen.testing.stated_sizes import StatedSizeCase
 from msopgen.testing.subject import Subject
 from msopgen.testing.values import SPECIAL, Draw, Kind
 from msopgen.testing.variations import is_axis, wide_attrs
@@ -53,23 +54,25 @@ def searches(
 
     for name, kinds in VALUE_CASES.items() if firm else ():
         setups = (models if Kind.CONSTANTS in kinds else firm) if is_thorough else firm[:1]
+        wide = []
         if Kind.CONSTANTS in kinds and suited(firm[0], [Kind.LARGE]):
             fixed = {name for setup in chosen if not setup.varied for name in setup.attrs}
-            setups = [*setups, *(setup for setup in wide_attrs(op, dtypes, firm[0], fixed) if fits(op, setup))]
+            wide = [setup for setup in wide_attrs(op, dtypes, firm[0], fixed) if fits(op, setup)]
         if wanted := suited(firm[0], kinds):
-            yield ValueCase(subject, options, dtypes, setups, name, wanted)
+            yield ValueCase(subject, options, dtypes, setups, name, wanted, wide)
     stated = {name for setup in chosen for name in setup.attrs}
     for attr in op.attrs if is_thorough else ():
         if attr.kind is AttrKind.STRING and not attr.allowed and attr.name not in stated:
             yield WordCase(subject, options, dtypes, [chosen[0]._replace(varied=(attr.name,))], attr.name)
-    if wishes.grow or (wishes.grow is None and not options.states_shapes):
+    if wishes.grow is not False:
+        sizing = StatedSizeCase if options.states_shapes and not wishes.grow else SizeCase
         found = _growths(subject, options, chosen, models, is_thorough)
         higher = _of_high_ranks(chosen[0]) if is_thorough and not options.states_shapes else []
         higher = [setup for setup in higher if fits(op, setup)]
         for name in ("tiles", "axes") if found else ():
-            yield SizeCase(subject, options, dtypes, found, name, is_thorough, suited(chosen[0], LONG_KINDS), higher)
-    elif wishes.grow is None and subject.kernels.is_ascendc and 0 < max(map(elements, chosen)) < _MOST:
-        untested.RECORD.gap(f"{op.name} with many tiles on each core, past its stated shapes: pass `grow=True`")
+            yield sizing(subject, options, dtypes, found, name, is_thorough, suited(chosen[0], LONG_KINDS), higher)
+    else:
+        untested.RECORD.gap(f"{op.name} with larger shapes, as `grow=False` asks")
     if tiles_products(subject):
         yield AwkwardCase(subject, options, dtypes, chosen, "awkward")
     if op.gradient and not wishes.gradient:
@@ -125,7 +128,8 @@ def _growths(
     op = subject.op
     if options.states_shapes:
         stated = [setup for setup in models if setup.standing is Standing.FIRM][: None if is_thorough else 1]
-        return [growth for setup in stated for growth in growths(op, setup)]
+        every = [setup for setup in chosen if setup.standing is Standing.FIRM]
+        return [growth._replace(stated=every) for setup in stated for growth in growths(op, setup)]
     edges = [setup for setup in chosen if setup.standing is Standing.EDGE and setup.attrs == chosen[0].attrs]
     matrix, vector = edges[:1], edges[1:2]
     found = [growth for setup in (*vector, *matrix) for growth in growths(op, setup, (-1, 0))]

@@ -15,14 +15,16 @@ from msopgen.diagnostics import MsopgenError
 from msopgen.model.dtypes import DType
 from msopgen.spelling import host
 from msopgen.testing import untested
-from msopgen.testing.arguments import for_reference, varied_inputs
+from msopgen.testing.arguments import Arguments, for_reference, varied_inputs
 from msopgen.testing.case import Case, Options, Reference, Refused
 from msopgen.testing.compare import TOLERANCES
 from msopgen.testing.fitting import fits
+from msopgen.testing.operands import is_operand
 from msopgen.testing.setups import Setup, Standing, attribute_values, regrown, shapes_in
 from msopgen.testing.subject import Subject, fail
 from msopgen.testing.traits import Listener, Traits, traits_of
 from msopgen.testing.values import SPECIAL, Draw, Kind
+from msopgen.testing.variations import is_named_as_operand
 
 # The cases, and the kinds of value in the calls of each.
 VALUE_CASES = {
@@ -88,13 +90,18 @@ class Series(Case):
         self._taken = True
         return True
 
+    def _given(self, attribute: str) -> tuple[Arguments, str]:
+        """What the reference gets in the first setup, and this attribute's name there."""
+        parameter = next(own for own, attr in host.parameters(self._op)[1].items() if attr.name == attribute)
+        return for_reference(self._op, self._case(self._setup)._arguments()), parameter
+
     def _give_up(self, gap: str) -> None:
         untested.RECORD.gap(f"{self._op.name} {gap}")
         pytest.skip(f"Not tested: {self._op.name} {gap}")
 
 
 class ValueCase(Series):
-    """Some kinds of value, in each of the setups."""
+    """Some kinds of value, in each of the setups, and in those of `wide` whose attribute is an operand."""
 
     def __init__(
         self,
@@ -104,9 +111,10 @@ class ValueCase(Series):
         setups: Sequence[Setup],
         name: str,
         kinds: Sequence[Kind],
+        wide: Sequence[Setup],
     ) -> None:
         super().__init__(subject, options, dtypes, setups, name)
-        self._kinds = kinds
+        self._kinds, self._wide = kinds, wide
 
     def _make_calls(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
@@ -115,11 +123,18 @@ class ValueCase(Series):
             self._give_up("with NaN and infinities on the 310P, which has neither")
         if traits.sorts and Kind.NAN in self._kinds:
             self._give_up("with NaN, since its reference sorts, and NaN has no agreed place in an order")
-        for setup in self._setups:
+        for setup in (*self._setups, *(setup for setup in self._wide if self._is_operand(setup.varied[0], reference))):
             for kind in self._kinds:
                 any(self._takes(case, reference) for case in self._attempts(setup, kind, traits))
             if Kind.TINY in self._kinds and traits.is_exact_near_zero and self._options.atol is None:
                 self._near_zero(setup, reference)
+
+    def _is_operand(self, name: str, reference: Reference | None) -> bool:
+        if is_named_as_operand(name):
+            return True
+        if reference is None:
+            return False
+        return is_operand(reference, *self._given(name))
 
     def _attempts(self, setup: Setup, kind: Kind, traits: Traits) -> Iterator[Case]:
         """The first that is taken will do."""
@@ -155,8 +170,7 @@ class WordCase(Series):
         setup, name = self._setup, self._setup.varied[0]
         words = re.findall(rf"""\b{name}\s*[=!]=\s*["']([^"']*)""", self._op.compute)
         if reference is not None:
-            given, listener = for_reference(self._op, self._case(setup)._arguments()), Listener("")
-            parameter = next(own for own, attr in host.parameters(self._op)[1].items() if attr.name == name)
+            (given, parameter), listener = self._given(name), Listener("")
             setattr(given, parameter, listener)
             with suppress(Exception), np.errstate(all="ignore"):
                 reference(given)

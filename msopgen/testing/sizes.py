@@ -35,6 +35,8 @@ LONG_KINDS = (Kind.ABOVE, Kind.LARGE, Kind.DROWNED)
 class Growth(NamedTuple):
     setup: Setup
     size: int  # the one that grows
+    unit: int = 1  # which it stays a multiple of
+    stated: Sequence[Setup] = ()  # by the test, this setup among them
 
 
 def growths(op: Operator, setup: Setup, axes: Sequence[int] | None = None) -> Iterator[Growth]:
@@ -107,9 +109,9 @@ class SizeCase(Series):
             self._takes(family.case(top if kind is Kind.DROWNED else shorter, draw=Draw(kind)), reference, why)
 
     def _families(self, reference: Reference | None, subject: Subject) -> Iterator[Family]:
-        for setup, size in self._growths:
+        for setup, size, unit, _ in self._growths:
             try:
-                yield Family(partial(self._case, subject=subject), setup, size, reference)
+                yield Family(partial(self._case, subject=subject), setup, size, unit, reference)
             except Refused as refusal:
                 self._refuser = str(refusal)
 

@@ -49,7 +49,7 @@ class Subject:
         names = kernels.chips(self.op.name)
         emulated = [name for name in names if series_of(name) in CHIPS]
         if emulated and (others := [name for name in names if name not in emulated]):
-            untested.RECORD.gap(f"{self.op.name} on {', '.join(others)}, which the emulator does not model")
+            untested.RECORD.unemulated(self.op, others, kernels.is_built_for(self.op.name, others))
         return [self, *(replace(self.under(chip=name), label=name) for name in emulated[1:])]
 
     def check_every_chip(self, check: Callable[[Subject], None]) -> None:

@@ -48,7 +48,8 @@ def cases(
     `out_values` has for each output what it holds before the kernel starts: a number, an array, or None.
     `allow` accepts findings of the emulator, each as `CODE` or `CODE:PORT`.
     `special=False` leaves out NaN, infinities and the largest floats.
-    `grow` says whether shapes also grow to what the kernel calls for. Default shapes do, and stated ones do not.
+    Shapes also grow to what the kernel calls for: stated ones along the axes that it shows itself to be general in,
+    or with `grow=True` along all. `grow=False` leaves them as they are.
     `gradient=False` leaves out the comparison with the declared gradient.
     """
     options = Options(values or {}, rtol, atol, shapes is not None, attrs is not None, dtypes is not None, out_values)

@@ -9,8 +9,9 @@ from typing import Any
 
 import pytest
 
-from msopgen.diagnostics import MsopgenError, Report
+from msopgen.diagnostics import MsopgenError, Report, counted
 from msopgen.host import run_log
+from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.errors import HostCode
 from msopgen.running.discovery import tests_by_operator
 from msopgen.running.kernels import Kernels
@@ -21,6 +22,7 @@ from msopgen.workspace.state import State
 
 _SHOWN_PER_FILE = 3
 _WHY_SKIPPED = "`-- -rs` says why cases were skipped; to test only some operators, name them with `-op`"
+_CHOOSE_CHIP = "test it there with `--device`, and name a chip for this machine with `--chip`"
 _WRITE_TESTS = "write a test for each operator, or name those to test with `-op`"
 
 
@@ -68,7 +70,7 @@ class Summary:
         failed[:] = _first_different(everything) if config.option.verbose < 0 else everything
         yield
         if hidden := len(everything) - len(failed):
-            terminalreporter.write_line(f"\n{hidden} more failures are not shown; `-v` shows all.")
+            terminalreporter.write_line(f"\nNot shown: {counted(hidden, 'more failure')}; `-v` shows all.")
         failed[:] = everything
         for line in self._closing_lines():
             terminalreporter.write_line(line)
@@ -88,7 +90,22 @@ class Summary:
             report.error(
                 HostCode.NOTHING_COMPARED, "nothing was compared: no test ran a kernel and passed", place, remedy
             )
+        for name, chips in self._record.of("unemulated") if self._is_whole else ():
+            if name in compared:
+                message = f"{name} is built for {chips}, which is not emulated, so nothing was compared there"
+                report.error(EmulatorCode.CHIP_NOT_EMULATED, message, place, _CHOOSE_CHIP)
+        if self._is_of_project and (new := self._ungenerated()):
+            message = f"nothing was compared for {', '.join(new)}, whose kernel has yet to be generated"
+            report.error(HostCode.NOTHING_COMPARED, message, place, "run `msopgen update`")
         report.raise_if_failed()
+
+    @property
+    def _is_of_project(self) -> bool:
+        return self._is_whole and not (self._selection.op_types or self._selection.names_files)
+
+    def _ungenerated(self) -> list[str]:
+        generated = State(self._kernels.project.tree).operators
+        return [name for name in self._kernels.project.op_types() if generated and name not in generated]
 
     def _owed(self, compared: set[str]) -> Sequence[str]:
         """The operators that were named; else, unless some cases were chosen, those that have tests or could have."""
@@ -100,11 +117,11 @@ class Summary:
         return list(dict.fromkeys([*planned, *(name for name, paths in tests.items() if paths or self._can_run(name))]))
 
     def _can_run(self, op_type: str) -> bool:
-        """Not if its signature cannot be read, or NumPy cannot hold its dtypes."""
+        """Not if NumPy cannot hold its dtypes. One whose signature cannot be read is mended, or called by `load`."""
         try:
             return bool(combinations(self._kernels.signature(op_type)))
         except MsopgenError:
-            return False
+            return True
 
     def _closing_lines(self) -> Iterator[str]:
         record = self._record
@@ -116,12 +133,11 @@ class Summary:
         if self.is_stopped or not self.has_run:
             return
         yield from record.lines(self._is_whole)
-        if self._is_whole and not (self._selection.op_types or self._selection.names_files):
+        if self._is_of_project:
             reached = {name for kind in ("called", "bound", "ran") for name, *_ in record.of(kind)}
             if missing := [name for name in self._kernels.op_types.values() if name not in reached]:
                 yield f"Not tested: {', '.join(missing)}, which no test ran"
-            generated = State(self._kernels.project.tree).operators
-            if new := [name for name in self._kernels.project.op_types() if generated and name not in generated]:
+            if new := self._ungenerated():
                 yield f"Not tested: {', '.join(new)}, which `msopgen update` has yet to generate"
             if elsewhere := self._kernels.device_only():
                 yield f"Not tested: the TBE kernel of {', '.join(elsewhere)}, which runs only with `--device`"

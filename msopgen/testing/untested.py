@@ -42,6 +42,12 @@ class Record:
     def gap(self, sentence: str) -> None:
         self._add("gap", sentence)
 
+    def unemulated(self, op: Operator, chips: Sequence[str], is_built: bool) -> None:
+        """A chip that only an `AddConfig` names is in no package, so nobody has asked for it."""
+        self.gap(f"{op.name} on {', '.join(chips)}, which the emulator does not model")
+        if is_built:
+            self._add("unemulated", op.name, ", ".join(chips))
+
     def of(self, kind: str, *first: object) -> list[Sequence[Any]]:
         """The other values of each fact of this kind that begins with these."""
         facts = self._facts.get(kind, {}).values()

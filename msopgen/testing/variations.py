@@ -69,16 +69,20 @@ def _one_at_a_time(op: Operator, setup: Setup, stated: Collection[str]) -> Itera
 
 
 def wide_attrs(op: Operator, dtypes: Sequence[DType], setup: Setup, stated: Collection[str]) -> Iterator[Setup]:
-    """Each integer attribute that is an operand, at a value that only the tensors' own width holds."""
+    """Each integer attribute that may be an operand, at a value that only the tensors' own width holds."""
     if not (wide := min((_WIDE.get(dtype, 0) for dtype in dtypes if dtype is not DType.BOOL), default=0)):
         return
     sizes = {node.name for output in op.outputs for node in walk(op.rule_of(output).tree) if isinstance(node, Name)}
     usual = attribute_values(op, setup)
     for attr in op.attrs:
         is_open = not (attr.allowed or attr.name in stated or attr.name in sizes or op.is_implied(attr))
-        if attr.kind is AttrKind.INT and is_open and _OPERAND.search(attr.name):
+        if attr.kind is AttrKind.INT and is_open and not is_axis(attr.name):
             changed = {**setup.attrs, attr.name: wide, **_other_bound(attr.name, wide, usual)}
             yield setup._replace(attrs=changed, standing=Standing.GUESS, varied=(attr.name,))
+
+
+def is_named_as_operand(name: str) -> bool:
+    return bool(_OPERAND.search(name))
 
 
 def is_axis(name: str) -> bool:

@@ -27,6 +27,7 @@ OPERATORS = [
     operator("Rows", [port("x", NUMBERS)], [port("out", NUMBERS, infer_shape=ROWS)], requires=["numel(x) > 0"]),
     operator("Scaled", [port("x", NUMBERS)], [port("out", NUMBERS)], [attr("alpha", "float", 0.1)]),
     operator("Capped", [port("x", NUMBERS)], [port("out", NUMBERS)], [attr("limit", "int", 100)]),
+    operator("Knobbed", [port("x", NUMBERS)], [port("out", NUMBERS)], [attr("knob", "int", 2)]),
     operator("Bounded", [port("x")], [port("out")], [attr("min", "float", 0.0), attr("max", "float", 6.0)]),
     operator("Between", [port("self"), port("low"), port("high")], [port("out")]),
     operator("Affine", [port("x")], [port("out")], [attr("scale", "float", 1.0), attr("shift", "float", 0.0)]),
@@ -253,11 +254,60 @@ def test_a_failure_names_the_kind_of_value_and_special_leaves_some_out(verdicts)
     )
 
 
-def test_stated_values_stay_and_stated_shapes_grow_only_on_request(verdicts):
+def test_stated_values_stay(verdicts):
     assert verdicts(*WRONG["no upper bound"][1:], values={"x": 1.0}) == {}
-    arguments = "Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.size < 1000)
-    assert verdicts(*arguments, shapes=[(4, 8)]) == {}
-    assert list(verdicts(*arguments, shapes=[(4, 8)], grow=True)) == ["tiles", "axes"]
+
+
+@pytest.mark.parametrize(
+    ("is_right", "options", "fails"),
+    [
+        (lambda x: x.size < 1000, {}, True),
+        (lambda x: x.size < 1000, {"grow": False}, False),
+        (lambda x: x.shape == (4, 8), {}, False),
+        (lambda x: x.shape == (4, 8), {"grow": True}, True),
+        (lambda x: x.shape[1] == 8, {}, False),
+        (lambda x: x.shape[1] == 8 and len(x) < 1000, {}, True),
+        (lambda x: x.size % 32 == 0, {}, False),
+        (lambda x: x.size % 16 == 0 and x.size <= 32, {}, True),
+        (lambda x: x.shape in ((4, 8), (6, 8)), {"shapes": [(4, 8), (6, 8)]}, True),
+        (lambda x: len(x) % 2 == 0 and x.shape[1] == 8, {"shapes": [(4, 8), (6, 8)]}, False),
+        (lambda x: x.size < 1000, {"values": {"x": np.ones((4, 8))}}, False),
+    ],
+)
+def test_stated_shapes_grow_where_the_kernel_is_general(verdicts, is_right, options, fails):
+    options = {"shapes": [(4, 8)], "only": "tiles|axes", **options}
+    found = verdicts("Map", "float32", lambda a: a.x, lambda a: a.x * is_right(a.x), **options)
+    assert [text[:6] for text in found.values() if not text.startswith("Skipped")] == ["Failed"] * 2 * fails
+
+
+def test_a_kernel_for_one_shape_is_said_to_be_so(verdicts):
+    verdicts("Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.size == 8), shapes=[(8,)], only="tiles")
+    assert any("since it fails at 9" in gap for (gap,) in untested.RECORD.of("gap"))
+
+
+@pytest.mark.parametrize(
+    ("reference", "is_operand"),
+    [
+        (lambda a: a.x + (a.knob - 1), True),
+        (lambda a: np.where(a.x > a.knob, a.x, 0), True),
+        (lambda a: np.clip(a.x, -a.knob, a.knob), True),
+        (lambda a: sum(a.x for _ in range(a.knob)), False),
+        (lambda a: a.x + np.arange(a.knob).sum(), False),
+        (lambda a: a.x >> a.knob, False),
+        (lambda a: a.x**a.knob, False),
+        (lambda a: a.x * a.knob if a.knob < 5 else a.x, False),
+        (lambda a: np.roll(a.x, a.knob), False),
+    ],
+)
+def test_an_integer_attribute_is_wide_if_the_reference_computes_with_it(verdicts, reference, is_operand):
+    given = []
+
+    def kernel(a):
+        given.append(a.knob)
+        return reference(a)
+
+    assert verdicts("Knobbed", "int32", reference, kernel, only="constants") == {}
+    assert (max(given) > 2**16) == is_operand
 
 
 def test_an_attribute_that_the_reference_does_not_read(verdicts):

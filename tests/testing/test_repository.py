@@ -1,12 +1,16 @@
 """`check` and `test` on a folder of many operators."""
 
+import io
 import json
+import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
 import msopgen
+from msopgen.cli.many import for_each
 from tests.support.kernels import msopgen_test, replace
 from tests.support.projects import run_cli, snapshot
 from tests.testing.test_verdicts import TEST, TILED
@@ -44,18 +48,34 @@ def test_a_repository_without_tests_is_no_pass(repository):
     assert "no folder has a kernel `Nope`" in run_cli("test", repository, "-op", "Nope").err
 
 
+def slowly(folder):
+    time.sleep(1.3 * (folder.name == "slow"))
+    return folder.name
+
+
+def test_a_terminal_gets_a_progress_bar_before_the_first_folder_is_done(monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stderr", terminal)
+    assert list(for_each("Testing", slowly, [Path("slow"), Path("quick")], workers=1).values()) == ["slow", "quick"]
+    assert re.search(r"(?s)Testing.*0/2.*Testing.*2/2", terminal.getvalue())
+
+
 @pytest.mark.slow
 def test_test_takes_every_operator(repository):
     before = snapshot(repository)
     run = msopgen_test(repository)
     assert table(run.stdout, 3) == [
-        "math/right passed 10 passed",
+        "math/right passed 12 passed",
         "nn/idle not tested there are no tests here",
-        "math/wrong failed 10 failed",
+        "math/wrong failed 10 failed, 2 skipped",
         "Test failed: of 3 folders, 1 passed, 1 not tested, 1 failed.",
     ]
     assert run.returncode == 1 and "differs from the reference" in run.stdout and "tiling key 20" in run.stdout
     assert snapshot(repository) == before
     shutil.rmtree(repository / "math/wrong")
+    run = msopgen_test(repository)
+    assert (run.returncode, table(run.stdout, 0)) == (1, ["Test incomplete: of 2 folders, 1 passed, 1 not tested."])
+    shutil.rmtree(repository / "nn")
     assert msopgen_test(repository).returncode == 0
     assert msopgen_test(repository, "-k", "nothing").returncode == 1

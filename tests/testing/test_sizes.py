@@ -32,6 +32,17 @@ def test_every_core_gets_a_third_tile_and_the_last_has_less(tmp_path):
     assert re.match(r"Failed: In the call \d+, with a size that is to give each core several tiles", found["tiles"])
 
 
+def test_a_stated_shape_grows_to_several_tiles(tmp_path):
+    found = failures(tmp_path, (KERNEL, "x_[offset]", "x_[0]"), shapes=[(8, 2048)], only="float32-(8x2048|tiles)$")
+    assert list(found) == ["tiles"] and "`grow=False`" in found["tiles"]
+
+
+def test_a_stated_shape_grows_only_while_the_buffers_hold_it(tmp_path):
+    edit = HOST, "std::min(tile_blocks, core_blocks)", "core_blocks"
+    assert failures(tmp_path, edit, shapes=[(8, 2048)], only="float32-tiles$") == {}
+    assert "buffer-overflow" in failures(tmp_path / "all", edit, only="float32-tiles$")["tiles"]
+
+
 def test_a_size_ends_exactly_with_a_tile(tmp_path):
     tail = "offset + tile_length_ < length_ || length_ == tile_length_ ? tile_length_ : length_ % tile_length_"
     found = failures(tmp_path, (KERNEL, "Least(tile_length_, length_ - offset)", tail))

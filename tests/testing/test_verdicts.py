@@ -34,6 +34,11 @@ ONTO = """
 def test_onto(case):
     case.check(lambda args: 2 * args.x)
 """
+TEMPLATE = """
+#include "ascendc/host_api/tiling/template_argument.h"
+ASCENDC_TPL_ARGS_DECL(Twice, ASCENDC_TPL_UINT_DECL(kWay, 8, ASCENDC_TPL_UI_LIST, 10, 20, 30));
+ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(kWay, ASCENDC_TPL_UI_LIST, 10, 20, 30)));
+"""
 CHILD = """
 import subprocess, sys
 
@@ -157,6 +162,55 @@ def test_tiling_keys_that_no_case_chose_are_named(tiled):
         (tiled / "tests/test_twice.py").write_text(text)
         run = msopgen_test(tiled)
         assert (run.returncode, line in run.stdout) == (0, is_named), run.stdout
+
+
+@pytest.mark.slow
+def test_template_instances_that_no_case_chose_are_named(tmp_path):
+    root = shutil.copytree(TILED, tmp_path / "project")
+    header, kernel = root / "op_kernel/twice_tiling.h", root / "op_kernel/twice.cpp"
+    header.write_text(header.read_text() + TEMPLATE)
+    replace(kernel, 'extern "C"', "template <int kWay>")
+    kernel.write_text(re.sub(r"TILING_KEY_IS\((\d+)\)", r"kWay == \1", kernel.read_text()))
+    replace(root / "op_host/twice.cpp", "(mode == 1 ? 20 : 10)", "(GET_TPL_TILING_KEY(mode == 1 ? 20 : 10))")
+    (root / "tests").mkdir()
+    for text, named in ((TEST, ["instances <20>, <30>"]), (TEST + ONTO, ["instance <30>"])):
+        (root / "tests/test_twice.py").write_text(text)
+        run = msopgen_test(root)
+        assert (run.returncode, re.findall("with the template (.*), which no case", run.stdout)) == (0, named), (
+            run.stdout
+        )
+
+
+@pytest.mark.slow
+def test_a_chip_that_is_built_for_and_not_emulated_is_no_pass(tmp_path):
+    root = shutil.copytree(TILED, tmp_path / "project")
+    replace(root / "op_host/twice.cpp", 'AddConfig("ascend910b")', 'AddConfig("ascend910b").AddConfig("ascend910")')
+    (root / "tests").mkdir()
+    (root / "tests/test_twice.py").write_text(TEST)
+    run = msopgen_test(root)
+    assert (run.returncode, "Not tested: Twice on ascend910," in run.stdout) == (0, True), run.stdout
+    (root / "CMakeLists.txt").write_text("project(p)\nset(ASCEND_COMPUTE_UNIT ascend910b ascend910)")
+    run = msopgen_test(root)
+    assert (run.returncode, "error[chip-not-emulated]: Twice is built for ascend910," in run.stdout) == (1, True)
+    assert msopgen_test(root, "--chip", "ascend910b").returncode == 0
+
+
+@pytest.mark.slow
+def test_a_shape_that_cann_refuses_fails_if_it_was_stated(tmp_path):
+    root = make_project(tmp_path, operator("One", [port("x")], [port("y")], parallel=True))
+    write_kernel(root, "one", COPY)
+    stated, default = (cases(root / "tests/test.py", "One", **options) for options in ({"shapes": [(0,)]}, {}))
+    assert re.match(r"(?s)Failed.*divides by zero.*leave it out", outcome(stated[0], lambda args: args.x))
+    empty = next(case for case in default if str(case) == "float32-0")
+    assert outcome(empty, lambda args: args.x) == "Skipped: One: CANN refuses 0"
+
+
+@pytest.mark.slow
+def test_an_operator_that_is_yet_to_be_generated_is_no_pass(pair, tmp_path):
+    root = shutil.copytree(pair, tmp_path / "project")
+    (root / "ops/three.yaml").write_text((root / "ops/two.yaml").read_text().replace("Two", "Three"))
+    run = msopgen_test(root)
+    assert (run.returncode, "nothing was compared for Three, whose kernel" in run.stdout) == (1, True), run.stdout
 
 
 @pytest.mark.slow

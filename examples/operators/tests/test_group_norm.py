@@ -20,7 +20,7 @@ SHAPES = [
     {"x": (3, 6), "gamma": (6,)},
     {"x": (0, 6, 2), "gamma": (6,), "beta": (6,)},
 ]
-CASES = cases(__file__, "GroupNorm", shapes=SHAPES, attrs=[{"groups": 1}, {"groups": 3, "eps": 0.1}], grow=True)
+CASES = cases(__file__, "GroupNorm", shapes=SHAPES, attrs=[{"groups": 1}, {"groups": 3, "eps": 0.1}])
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -12,8 +12,8 @@ def reference(args):
     return np.take_along_axis(distances, indices, axis=1), indices
 
 
-SHAPES = [{"queries": (m, 3), "points": (n, 3)} for m, n in [(50, 131), (1, 40), (0, 40)]]
-CASES = cases(__file__, "Knn", shapes=SHAPES, attrs=[{"k": 1}, {"k": 10}, {"k": 40}], grow=True)
+SHAPES = [{"queries": (m, 3), "points": (n, 3)} for m, n in [(50, 131), (1, 40)]]
+CASES = cases(__file__, "Knn", shapes=SHAPES, attrs=[{"k": 1}, {"k": 10}, {"k": 40}])
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -12,7 +12,7 @@ def reference(args):
 
 
 SHAPES = [(2, 3, 7, 8), (1, 1, 3, 3), (0, 2, 4, 4)]
-CASES = cases(__file__, "MaxPool", shapes=SHAPES, attrs=[{}, {"size": 3, "stride": 1}], grow=True)
+CASES = cases(__file__, "MaxPool", shapes=SHAPES, attrs=[{}, {"size": 3, "stride": 1}])
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

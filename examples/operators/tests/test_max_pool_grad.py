@@ -17,7 +17,7 @@ def reference(args):
 
 
 CASES = [
-    *cases(__file__, "MaxPoolGrad", shapes=[{"x": (2, 3, 7, 8), "dy": (2, 3, 3, 4)}, (0, 2, 0, 0)], grow=True),
+    *cases(__file__, "MaxPoolGrad", shapes=[{"x": (2, 3, 7, 8), "dy": (2, 3, 3, 4)}, (0, 2, 0, 0)]),
     *cases(__file__, "MaxPoolGrad", shapes=[{"x": (1, 2, 5, 4), "dy": (1, 2, 3, 2)}], attrs=[{"size": 3, "stride": 1}]),
 ]
 

@@ -14,7 +14,7 @@ def reference(args):
 
 
 SHAPES = [(3, 4, 5), (1031,), (1,), (2, 0, 3)]
-CASES = cases(__file__, "MinMax", shapes=SHAPES, attrs=[{}, {"axis": 0, "keep_dims": True}], grow=True)
+CASES = cases(__file__, "MinMax", shapes=SHAPES, attrs=[{}, {"axis": 0, "keep_dims": True}])
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

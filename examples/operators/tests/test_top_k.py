@@ -15,7 +15,7 @@ def reference(args):
 
 
 PAIRS = [((3, 100), 7), ((2, 3, 5), 5), ((4,), 0), ((0, 6), 2)]
-CASES = cases(__file__, "TopK", shapes=[{"x": x, "k": np.array(k)} for x, k in PAIRS], grow=True)
+CASES = cases(__file__, "TopK", shapes=[{"x": x, "k": np.array(k)} for x, k in PAIRS])
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -70,6 +70,10 @@ class Emulator:
     def operators(self) -> Collection[str]:
         return self._folder.operators
 
+    @property
+    def built_chips(self) -> Sequence[str]:
+        return self._project_chips or self._folder.options().chips
+
     def with_cores(self, op_type: str, cores: int) -> Emulator:
         """For one operator. It shares what has been read and built, none of which depends on the cores."""
         declared, other = self._declare(op_type), copy(self)
@@ -81,7 +85,7 @@ class Emulator:
         """The kernels wait until a call says which dtypes and key it needs."""
         chip = self._chosen
         with suppress(MsopgenError):
-            if not chip and (names := self._project_chips or self._folder.options().chips):
+            if not chip and (names := self.built_chips):
                 chip = chip_table.first_emulated(names)
         hosts = {op_type: self.host_sources(op_type) for op_type in op_types}
         Programs(self._folder, self._conditions.built_as, progress).compile_shared(hosts, chip)
@@ -124,7 +128,7 @@ class Emulator:
         """One name for each series that the operator is built for, beginning with the one that it runs as."""
         host, _, chip = self._declare(op_type)
         added = [config["chip"] for config in host.describe()["configs"]]
-        built = self._project_chips or self._folder.options().chips
+        built = self.built_chips
         names = [name for name in built if series_of(name) in map(series_of, added)] or added
         by_series = {series_of(name) or name: name for name in reversed(names)}
         return [by_series.pop(chip.series, chip.series), *sorted(by_series.values(), key=names.index)]
@@ -210,7 +214,7 @@ class Emulator:
         """The first that the project builds for, among those of the operator's AddConfig."""
         # Most kernels for the 950 use registers, which are not emulated.
         added = sorted(added, key=lambda name: series_of(name) == "ascend950")
-        built = self._project_chips or self._folder.options().chips
+        built = self.built_chips
         both = [name for name in built if series_of(name) in map(series_of, added)]
         return chip_table.first_emulated([*both, *added, *built, *self._last_resort], self._conditions.cores)
 

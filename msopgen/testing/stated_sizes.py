@@ -1,0 +1,93 @@
+"""Larger sizes than those that a test states. Its kernel may be made for these alone, so each axis is tried first."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from math import gcd
+
+import pytest
+
+from msopgen.host.ascendc.codes import KernelCode
+from msopgen.host.errors import has_code
+from msopgen.testing import untested
+from msopgen.testing.case import Case, Reference, Refused
+from msopgen.testing.fitting import fits
+from msopgen.testing.setups import Setup, regrown, shapes_in
+from msopgen.testing.sizes import Growth, SizeCase
+
+_ADVICE = (
+    "\n  help: the kernel is right at other sizes of this axis, so `shapes` was carried on; if it need not take this"
+    " one, refuse it in `requires` or the tiling, or pass `grow=False`"
+)
+
+
+class StatedSizeCase(SizeCase):
+    """An axis grows if the stated shapes differ in it, or if the kernel is right at a size nearby."""
+
+    def _make_calls(self, reference: Reference | None) -> None:
+        __tracebackhide__ = True
+        self._wrong: list[str] = []
+        units = ((growth, self._unit(growth, reference)) for growth in self._growths)
+        every, self._growths = self._growths, [growth._replace(unit=unit) for growth, unit in units if unit]
+        try:
+            super()._make_calls(reference)
+        finally:
+            self._growths = every
+        if self._wrong:
+            gap = f"beyond what its stated shapes have in common, since it fails at {self._wrong[0]}: see `grow=True`"
+            untested.RECORD.gap(f"{self._op.name} {gap}")
+        if not self._taken:
+            pytest.skip(f"{self._op.name} takes no larger shape than the stated ones")
+
+    def _unit(self, growth: Growth, reference: Reference | None) -> int:
+        """What the sizes of this axis stay multiples of, or 0 if it is not to grow."""
+        stated = set(self._stated_sizes(growth))
+        size, unit = growth.size, gcd(*stated)
+
+        def is_right(n: int) -> bool:
+            return self._is_right(regrown(growth.setup, {size: n}), reference)
+
+        if unit == 1 or is_right(size + 1):
+            return 1
+        return unit if len(stated) > 1 or is_right(3 * size) or (size % 2 == 0 and is_right(size // 2)) else 0
+
+    def _stated_sizes(self, growth: Growth) -> Iterator[int]:
+        """Those that stand where its size does. A size of 0 or 1 is an edge, and no sign of a loop."""
+        own = shapes_in(growth.setup)
+        for other in map(shapes_in, growth.stated):
+            if list(map(len, other)) == list(map(len, own)):
+                pairs = (pair for shapes in zip(own, other, strict=True) for pair in zip(*shapes, strict=True))
+                if len(sizes := {theirs for ours, theirs in pairs if ours == growth.size}) == 1:
+                    yield from sizes - {0, 1}
+
+    def _is_right(self, setup: Setup, reference: Reference | None) -> bool:
+        __tracebackhide__ = True
+        # A call that goes astray may stop a real device.
+        if self._subject.kernels.conditions.device or not fits(self._op, setup):
+            return False
+        case = self._case(setup)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                case.attempt(reference)
+        except pytest.fail.Exception:
+            if case._fails_every_call:
+                raise
+            self._wrong.append(case._setup_label())
+            return False
+        except (Refused, ValueError):  # the latter from `values` that have the stated shape
+            return False
+        return True
+
+    def _takes(self, case: Case, reference: Reference | None, why: str = "") -> bool:
+        __tracebackhide__ = True
+        try:
+            return super()._takes(case, reference, why)
+        except pytest.fail.Exception as failure:
+            # A kernel that holds a whole axis at once has a largest size, and its author chose shapes below that.
+            if case._error and has_code(case._error, KernelCode["BUFFER_OVERFLOW"]):
+                self._wrong.append(case._setup_label())
+                return False
+            failure.msg = f"{failure}{'' if case._fails_every_call else _ADVICE}"
+            raise
