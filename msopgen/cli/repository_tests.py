@@ -49,13 +49,13 @@ def run_all(root: Path, folders: Sequence[Path], request: Request, workers: int,
         if lines := [line for line in said if is_shown or not _ROUTINE.match(line)]:
             print(f"{folder}:", *(f"  {line}" for line in lines), "", sep="\n")
     rows = {folder: run.row for folder, run in runs.items()}
-    print_table(rows)
     outcomes = {row.outcome for row in rows.values()}
     # `-k` asks for cases, and a folder without tests has none.
     is_owed = _UNTESTED in outcomes and (request.operators or "-k" not in request.options)
     is_done = PASSED in outcomes and _NOT_EMULATED not in outcomes and not is_owed
     if is_owed and PASSED in outcomes:
-        print("Write the missing tests, or name the operators to test with `-op`.")
+        print("Write the missing tests, or name the operators to test with `-op`.\n")
+    print_table(rows)
     print(f"Test {FAILED if FAILED in outcomes else PASSED if is_done else 'incomplete'}: {totals(rows)}.")
     return is_done and FAILED not in outcomes
 

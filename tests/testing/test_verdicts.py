@@ -215,7 +215,7 @@ def test_an_operator_that_is_yet_to_be_generated_is_no_pass(pair, tmp_path):
 
 @pytest.mark.slow
 def test_coverage_names_the_lines_of_kernel_and_tiling_that_no_case_ran(tiled):
-    (tiled / "tests/test_twice.py").write_text(TEST)
+    (tiled / "tests/test_twice.py").write_text(TEST.replace("shapes=", "grow=False, shapes="))
     before = snapshot(tiled)
     run = msopgen_test(tiled, "--coverage")
     refused, onto = line_with("op_host/twice.cpp", "// refused"), line_with("op_kernel/twice.cpp", "// onto")
