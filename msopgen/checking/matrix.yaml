@@ -10,6 +10,7 @@
 
 # Keywords of C++ and Python, and names that generated code has for itself.
 - op: Switch
+  test: {reference: torch.where, sizes: {N: [1, 9]}}
   input_desc:
     - {name: class, type: float32}
     - {name: lambda, type: float32}

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msopgen.diagnostics import Place
 from msopgen.model.dtypes import DType
 from msopgen.model.rules import UNKNOWN, Name, Node, Part, Rule, Symbol, same_as, walk
+from msopgen.model.task import NO_TASK, Task
 
 
 class Presence(Enum):
@@ -162,6 +163,7 @@ class Operator:
     requires: tuple[Rule, ...] = ()
     compute: str = ""  # the formula
     formula_reads: tuple[Node, ...] = field(default=(), compare=False)  # its parts in the language of shape rules
+    task: Task = NO_TASK  # the key `test`
 
     @property
     def ports(self) -> tuple[Tensor, ...]:

@@ -25,7 +25,7 @@ _ATTR_LISTS = {"attr": None, "attr_desc": None, "required_attr": True, "optional
 PROJECT_KEYS = ("frameworks", "units")
 DEFINITION_KEYS = (
     *("op", "input_desc", "output_desc", "attr", "doc", "language", "origin", "parallel", "gradient"),
-    *("let", "requires", "compute"),
+    *("let", "requires", "compute", "test"),
 )
 OPERATOR_KEYS = Keys(
     (*DEFINITION_KEYS, *PROJECT_KEYS),
@@ -91,6 +91,10 @@ def read_operator(fields: Fields) -> Operator | None:
         if not is_auto and (gradient := fields.get("gradient", lambda node: read_gradient(node, op, report))):
             op = replace(op, gradient=gradient)
         op = _check_sides(op, fields)
+        if "test" in fields:
+            from msopgen.readers.task import read_task
+
+            op = replace(op, task=fields.get("test", lambda node: read_task(node, inputs, report)) or op.task)
     if not report.failed:
         op = fields.get("compute", partial(with_formula, op)) or op
     if is_auto and not report.failed:

@@ -26,6 +26,12 @@ class Column(Enum):
     COUNT = "Count"
     MIXED = "Mixed"
     MUTABLE = "Mutable"
+    SHAPE = "Shape"
+    REFERENCE = "Reference"
+
+
+# Task sheets have prose in these, so they never decide what a row is.
+TASK_COLUMNS = frozenset((Column.SHAPE, Column.REFERENCE))
 
 
 # What `Classify` may say: the list that the row joins, and the `param_type` that it implies.

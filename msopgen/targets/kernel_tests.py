@@ -17,8 +17,19 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         yield context.file(
             path, "kernel_tests/test_function.py.j2", op=entry.op, stem=stem, source=python.string(source)
         )
+    elif any(entry.op.task):
+        from msopgen.targets.task_shapes import takes_any_shape, task_shapes
+
+        shapes = list(map(_shown, task_shapes(entry.op)))
+        keyword = shapes and ("more_shapes" if takes_any_shape(entry.op) else "shapes")
+        yield context.file(path, "kernel_tests/test_task.py.j2", op=entry.op, stem=stem, shapes=shapes, keyword=keyword)
     else:
         yield context.file(path, "kernel_tests/test.py.j2", op=entry.op, stem=stem)
+
+
+def _shown(shapes: dict[str, tuple[int, ...]]) -> str:
+    first, *others = dict.fromkeys(shapes.values())
+    return repr(shapes if others else first).replace("'", '"')
 
 
 TARGET = Target(files=_files)

@@ -2,8 +2,9 @@
 
 from msopgen.testing.case import Case
 from msopgen.testing.exact import exact_case
+from msopgen.testing.library_reference import library_reference
 from msopgen.testing.onnx_reference import onnx_reference
 from msopgen.testing.suite import cases
 from msopgen.testing.torch_reference import torch_reference
 
-__all__ = ["Case", "cases", "exact_case", "onnx_reference", "torch_reference"]
+__all__ = ["Case", "cases", "exact_case", "library_reference", "onnx_reference", "torch_reference"]

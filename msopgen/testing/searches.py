@@ -32,6 +32,7 @@ class Wishes(NamedTuple):
     special: bool
     grow: bool | None
     gradient: bool
+    more_shapes: Sequence[object] = ()
 
 
 def searches(

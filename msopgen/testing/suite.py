@@ -37,11 +37,13 @@ def cases(
     special: bool = True,
     grow: bool | None = None,
     gradient: bool = True,
+    more_shapes: Iterable[Any] = (),
 ) -> list[Case]:
     """For each chip and dtype combination: each item of `shapes` and `attrs`, then other values and sizes.
 
     Pass `__file__` first.
     An item of `shapes` is one shape for all inputs, or a dict that gives each input a shape, an array, or None.
+    `more_shapes` has such items too, for one call each beside the default shapes.
     `values` maps an input to a constant, or to a function of a random generator and a shape.
     An item of `dtypes` is the dtype of the first port that has a choice, or a dict by port.
     `repeatable=False` is for a kernel whose results are meant to differ from call to call.
@@ -58,7 +60,7 @@ def cases(
         first, *others = subject_of(test_file, op_type, repeatable, allow).on_every_chip
     except MsopgenError as error:
         fail(str(error))
-    wishes = Wishes(special, grow, gradient)
+    wishes = Wishes(special, grow, gradient, items(more_shapes))
     found = cases_of(first, options, shapes, attrs, dtypes, wishes)
     for subject in others:
         # A chip's config may list other dtypes, so that a stated one is not among them.
@@ -94,6 +96,9 @@ def cases_of(
     found = [Case(subject, options, row, setup) for row, selected in own.items() for setup in selected]
     if wishes is None:
         return found
+    more = [stated_setup(subject, item, options.values) for item in wishes.more_shapes]
+    more = [setup._replace(attrs=item, standing=Standing.EDGE) for setup in more for item in by_attrs or [{}]]
+    found += (Case(subject, options, row, s) for row in own for s in more if setups.is_selected(op, row, s.attrs))
     covering = list(_covering([row for row, selected in own.items() if selected]))
     lead = next((row for row in covering if DType.FLOAT32 in row), covering[0])
     for row in covering:

@@ -6,6 +6,7 @@ from typing import Any
 
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, Operator, Tensor, Value
+from msopgen.model.task import Task, forms_text
 
 Document = dict[str, Any]
 
@@ -27,6 +28,7 @@ def operator_document(op: Operator) -> Document:
         compute=op.compute or None,
         origin=_origin(op) or None,
         gradient=_gradient(op),
+        test=_task(op.task) or None,
     )
 
 
@@ -81,6 +83,12 @@ def _gradient(op: Operator) -> Document | str | None:
         return "auto"
     inputs = [f"grad({item.name})" if item.is_gradient else item.name for item in op.gradient.inputs]
     return {"op": op.gradient.op, "inputs": inputs, "outputs": list(op.gradient.outputs)}
+
+
+def _task(task: Task) -> Document:
+    shapes = {name: forms_text(forms) for name, forms in task.shapes}
+    sizes = {name: [least, most] for name, least, most in task.sizes}
+    return _stated(reference=task.reference, shapes=shapes or None, sizes=sizes or None)
 
 
 def with_one_format(tensor: Document) -> Document:

@@ -46,6 +46,8 @@ _WIDTH_AND_HINT = {
     Column.COUNT: (14, "Attribute that counts a dynamic port"),
     Column.MIXED: (14, "TRUE if its tensors may differ in dtype"),
     Column.MUTABLE: (14, "TRUE if the kernel writes this input"),
+    Column.SHAPE: (20, "An input's shapes for the test, such as (N), (M, N)"),
+    Column.REFERENCE: (28, "The test's reference, such as torch.add; below it, sizes such as N in [1, 1000]"),
 }
 _BOOLEANS = ("TRUE", "FALSE")
 # The choices, and whether other text is refused: a cell of dtypes or formats usually lists several.
@@ -72,7 +74,8 @@ def definitions_xlsx(operators: Iterable[Operator]) -> bytes:
     number, merges = _FIRST_ROW, set()
     for op in operators:
         rows = list(_rows(op))
-        rows[0][Column.OP] = op.name
+        sizes = (f"{name} in [{least}, {most}]" for name, least, most in op.task.sizes)
+        rows[0] |= {Column.OP: op.name, Column.REFERENCE: "\n".join([op.task.reference or "", *sizes]).strip() or None}
         if len(rows) > 1:
             merges.add(CellRange(min_col=1, max_col=1, min_row=number, max_row=number + len(rows) - 1))
         for row in rows:
@@ -90,9 +93,11 @@ def _rows(op: Operator) -> Iterator[Row]:
     varying = {(tensor.group, tensor.dtypes) for tensor in op.ports if len(tensor.dtypes) > 1}
     # The sheet's own rule, that equal lists vary together, gives back one unnamed group and no more.
     evident = len(varying) == 1 and all(len(set(dtypes)) > 1 for _, dtypes in varying)
+    shapes = document.pop("test", {}).get("shapes", {})
     for side in ("input", "output"):
         for tensor in document.pop(f"{side}_desc"):
-            yield _tensor_row(with_one_format(tensor), side.upper(), evident)
+            shape = {Column.SHAPE: shapes.pop(tensor["name"], None)}
+            yield _tensor_row(with_one_format(tensor), side.upper(), evident) | shape
     for attr in document.pop("attr", ()):
         yield _attribute_row(attr)
     del document["op"]

@@ -52,6 +52,8 @@ def _continued(rows: Iterable[Row], report: Report) -> Iterator[Row]:
         for column in _LISTS:
             if more := [row.cells[column] for row in rest if column in row.own]:
                 first.cells[column] = ",".join(map(str, [first.cells.get(column, ""), *more]))
+        if more := [row.cells[Column.SHAPE] for row in rest if Column.SHAPE in row.cells.keys() - row.merged]:
+            first.cells[Column.SHAPE] = "\n".join(map(str, [first.cells.get(Column.SHAPE, ""), *more]))
         yield first
 
 

@@ -13,7 +13,7 @@ from msopgen.readers.sheet.rows import class_named
 from msopgen.readers.sheet.workbook import Cell
 from msopgen.readers.tree import quoted
 from msopgen.readers.typos import choices_help, typo_help
-from msopgen.spelling.sheet import Column
+from msopgen.spelling.sheet import TASK_COLUMNS, Column
 
 NEEDED = (Column.OP, Column.CLASSIFY, Column.NAME, Column.TYPE_RANGE)
 _SYNONYMS = {
@@ -26,19 +26,21 @@ _SYNONYMS = {
     Column.DOC: "description 说明 描述",
     Column.DEFAULT: "default defaultvalue 默认值",
     Column.FORMAT: "format类型 格式 数据格式",
+    Column.SHAPE: "shapes 形状",
+    Column.REFERENCE: "referenceoperator 参考算子",
 }
 _HEADINGS = {squashed(column.value): column for column in Column}
 _ANY_HEADING = _HEADINGS | {word: column for column, words in _SYNONYMS.items() for word in words.split()}
 _OPPOSITE_OF_REQUIRED = ("optional", "可选", "是否可选")
 _LONGEST = 200
 # Written for people, in the vendor's template and in contest task sheets.
-_FOR_PEOPLE = re.compile(r"group|shape|no\.?|序号|参考.*|备注")
+_FOR_PEOPLE = re.compile(r"group|no\.?|序号|参考.*|备注")
 
 
 @lru_cache(maxsize=1024)  # every cell is tried, and most repeat
 def _title(text: str) -> str:
     """A heading may carry a remark in brackets or on a second line."""
-    return squashed(re.split(r"[\n(*:]", tidy(text))[0])
+    return squashed(re.split(r"[\n(*:&]", tidy(text))[0])
 
 
 def _heading(cell: Cell) -> Column | None:
@@ -63,7 +65,7 @@ def read_header(cells: dict[int, Cell], place: Callable[[int | None], Place], re
         text, column = tidy(str(cell)), _heading(cell)
         if column is None:
             _unknown(text, place(number), own)
-        elif (first := numbers.setdefault(column, number)) == number:
+        elif (first := numbers.setdefault(column, number)) == number or column in TASK_COLUMNS:
             continue
         elif _title(text) == _title(str(cells[first])):
             own.error(ReadCode.DUPLICATE_KEY, f"there are two `{column.value}` columns", place(number), "remove one")
@@ -80,7 +82,7 @@ def read_header(cells: dict[int, Cell], place: Callable[[int | None], Place], re
 def _unknown(text: str, place: Place, report: Report) -> None:
     if not text or _FOR_PEOPLE.fullmatch(_title(text)):
         return
-    known = [column.value for column in Column]
+    known = [column.value for column in Column if column not in TASK_COLUMNS]
     if _title(text) in _OPPOSITE_OF_REQUIRED:  # passing over it would make every optional port required
         help = "name it `Required`, and turn its values round"
         report.error(ReadCode.UNKNOWN_KEY, f"the column {quoted(text)} cannot be read", place, help)

@@ -10,6 +10,7 @@ from msopgen.readers import scalars
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.sheet.groups import Member, assign_groups
 from msopgen.readers.sheet.rows import Row, class_named
+from msopgen.readers.sheet.task import task_of
 from msopgen.readers.tree import Invalid, Node
 from msopgen.readers.type_names import kind_named
 from msopgen.spelling.sheet import CLASSES, GUESSED, LET, OPTION, OPTIONS, REPEATED, Column
@@ -34,6 +35,7 @@ _REQUIRED_WORDS = {
 def definition(name: Node, rows: list[Row], report: Report) -> Node | None:
     lists: dict[str, list[Member]] = {"input_desc": [], "output_desc": [], "attr": []}
     options: dict[str, Any] = {}
+    sides: dict[str, list[tuple[Member, Row]]] = {key: [] for key in lists}
     for row in rows:
         row.warn_if_struck(report)
         try:
@@ -42,6 +44,7 @@ def definition(name: Node, rows: list[Row], report: Report) -> Node | None:
             else:
                 key, presence = CLASSES[word]
                 lists[key].append((_attribute if key == "attr" else _port)(row, presence, report))
+                sides[key].append((lists[key][-1], row))
         except Invalid as problem:
             problem.add_to(report)
     if report.failed:
@@ -49,6 +52,8 @@ def definition(name: Node, rows: list[Row], report: Report) -> Node | None:
         options = {key: value for key, value in options.items() if key not in ("gradient", "let", *REPEATED)}
         for port in lists["input_desc"] + lists["output_desc"]:
             port.update(infer_shape=None, count=None, mutable=name.holding(False))
+    else:
+        options["test"] = task_of(rows, sides["input_desc"], sides["output_desc"], report)
     assign_groups(lists["input_desc"], lists["output_desc"], lists["attr"], report)
     wrapped = {key: [(item["name"] or name).holding(item) for item in items] for key, items in lists.items()}
     return name.holding({"op": name, **options, **wrapped})

@@ -12,7 +12,7 @@ from msopgen.readers.codes import ReadCode
 from msopgen.readers.sheet.workbook import Cell, Unusable
 from msopgen.readers.tree import Invalid, Node
 from msopgen.readers.type_names import port_types
-from msopgen.spelling.sheet import CLASSES, OPTION, Column
+from msopgen.spelling.sheet import CLASSES, OPTION, TASK_COLUMNS, Column
 
 _TRANSLATIONS = {
     "输入": "input", "输出": "output", "属性": "attr", "可选": "optional", "必选": "required", "动态": "dynamic",
@@ -43,7 +43,7 @@ class Row(NamedTuple):
 
     @property
     def own(self) -> set[Column]:
-        return self.cells.keys() - self.merged
+        return self.cells.keys() - self.merged - TASK_COLUMNS
 
     def get(self, column: Column) -> Node | None:
         cell = self.cells.get(column)

@@ -20,7 +20,7 @@ from msopgen.readers.sheet.header import NEEDED, headings_in, read_header
 from msopgen.readers.sheet.rows import Row, class_named
 from msopgen.readers.sheet.workbook import Cell, Sheet, read_workbook
 from msopgen.readers.tree import Draft
-from msopgen.spelling.sheet import BLANKS, SHEET_NAME, Column
+from msopgen.spelling.sheet import BLANKS, SHEET_NAME, TASK_COLUMNS, Column
 
 
 def sheet_drafts(path: Path, report: Report) -> list[Draft]:
@@ -85,7 +85,7 @@ class _Table:
             struck = next((columns[at] for at in written if (number, at) in self.sheet.struck), None)
             rows[number] = Row(number, cells, set(), struck, partial(locate, number))
         self.fill_merges(rows, columns)
-        return dropwhile(_explains_the_header, (row for row in rows.values() if row.cells))
+        return dropwhile(_explains_the_header, (row for row in rows.values() if row.cells.keys() - TASK_COLUMNS))
 
     def fill_merges(self, rows: dict[int, Row], columns: dict[int, Column]) -> None:
         filled = 0
