@@ -125,7 +125,7 @@ def _compile_kernel(emulator: Emulator, op_type: str, files: Files, report: Repo
     except MsopgenError as error:
         problem, found = error.diagnostics[0], []
         if host_runs and problem.code is HostCode.COMPILE_FAILED:
-            source = os.path.relpath(emulator.kernel_commands(op_type)[0].path, files.tree.root)
+            source = os.path.relpath(emulator.kernel_command(op_type).path, files.tree.root)
             found = list(_findings(_KERNELS, source, problem.message, files, strict=False))
         found = found[:_SHOWN_PER_FILE] or [_not_compiled(op_type, problem, files, report)]
         report.extend(replace(item, message=item.message + suffix) for item in found)

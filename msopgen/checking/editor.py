@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,9 @@ from msopgen.checking.libraries import emulator_of, libraries
 from msopgen.diagnostics import Diagnostic, MsopgenError, Report, failure
 from msopgen.host.build.compiler import find_compiler, user_flags
 from msopgen.host.build.toolkit import find_toolkit
+from msopgen.model.operator import Operator
 from msopgen.project.reading import Project, open_project
+from msopgen.readers import read_definitions
 from msopgen.syntax.text import decode
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.single_file import write_file
@@ -73,16 +75,27 @@ def _kernel_flags(project: Project, files: Files, report: Report) -> dict[str, S
 
     emulator = emulator_of(project)
     flags = dict.fromkeys(files.below("op_kernel", SOURCES), emulator.plain_kernel_flags)
+    signatures = {op.name: op for op in _signatures(project, emulator.operators)}
     for op_type in emulator.operators:
         try:
-            for source in emulator.kernel_commands(op_type)[:1]:
-                flags[os.path.relpath(source.path, project.root)] = source.flags
+            op = signatures.get(op_type)
+            sketched = emulator.sketched_command(op, project.settings.stem(op)) if op else None
+            source = sketched or emulator.kernel_command(op_type)
+            flags[os.path.relpath(source.path, project.root)] = source.flags
         except MsopgenError as error:
             message = f"the kernel of `{op_type}` gets no dtypes and no tiling data, since its host code does not run"
             remedy = "`msopgen check --compile` says why; then run `msopgen editor` again"
             report.warning(CheckCode.NOT_CHECKED, message, error.diagnostics[0].place or files.place(""), remedy)
     # These act only when a kernel runs, and clangd refuses one of them.
     return {path: [flag for flag in each if flag not in POISONING] for path, each in flags.items()}
+
+
+def _signatures(project: Project, op_types: Collection[str]) -> Sequence[Operator]:
+    """From the definitions, or else as far as the sources can be read."""
+    defined = project.definitions(Report())
+    if defined.keys() >= set(op_types):
+        return [definition.entry.op for definition in defined.values()]
+    return read_definitions(project.root).operators
 
 
 def _ignore_in_git(tree: Tree, report: Report) -> None:

@@ -1,12 +1,16 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from msopgen.checking.libraries import emulator_of
+from msopgen.host.ascendc.backend import Emulator
+from msopgen.project import open_project
 from tests.checking import vendor_style as vendor
-from tests.checking.helpers import CORE, HOST, KERNEL, ONNX, append, needs_compiler, write
-from tests.support.projects import run_cli, snapshot
+from tests.checking.helpers import ADD, CORE, HOST, KERNEL, ONNX, append, needs_compiler, sub, write
+from tests.support.projects import make_project, run_cli, snapshot
 
 pytestmark = needs_compiler
 DATABASE = "compile_commands.json"
@@ -74,3 +78,41 @@ def test_clangd_finds_the_planted_error_and_no_other(project, kind, paths):
 def test_a_kernel_keeps_its_api_while_the_host_code_is_broken(project):
     root = project("vendor-ascendc", append(vendor.HOST, "int broken = nowhere;\n"))
     assert subprocess.run([*commands(root)[vendor.CORE]["arguments"], "-fsyntax-only"]).returncode == 0
+
+
+def ascend_c(kind, project, tmp_path):
+    if kind == "vendor":
+        return project("vendor-ascendc"), vendor.CORE
+    return make_project(tmp_path, ADD, "-c", "ai_core-ascend910b4", "--layout", kind), CORE
+
+
+def preamble(arguments):
+    return Path(next(word for word in arguments if word.endswith("build.h"))).read_text()
+
+
+@pytest.mark.parametrize("kind", ["asc", "opbuild", "vendor"])
+def test_a_kernel_gets_its_dtypes_and_tiling_data_with_no_host_build(project, tmp_path, monkeypatch, kind):
+    root, kernel = ascend_c(kind, project, tmp_path)
+    monkeypatch.delattr(Emulator, "_declare")
+    text = preamble(commands(root)[kernel]["arguments"])
+    assert "#define DTYPE_X " in text and ("#define MSOPGEN_TILING_STRUCT " in text) == (kind != "vendor")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["asc", "opbuild", "vendor"])
+def test_that_is_what_running_the_host_code_gives(project, tmp_path, kind):
+    root, kernel = ascend_c(kind, project, tmp_path)
+    emulator = emulator_of(open_project(root))
+    (op_type,) = emulator.operators
+    assert preamble(commands(root)[kernel]["arguments"]) == preamble(emulator.kernel_command(op_type).flags)
+
+
+@pytest.mark.slow
+def test_tiling_data_that_only_a_compiler_can_read_still_arrives(project, tmp_path):
+    root, kernel = ascend_c("opbuild", project, tmp_path)
+    sub(
+        "op_host/add_tiling.h",
+        "END_TILING_DATA_DEF",
+        "TILING_DATA_FIELD_DEF_ARR(int32_t, 2 * 3, six);\nEND_TILING_DATA_DEF",
+    )(root)
+    assert "int32_t six[6]" in preamble(commands(root)[kernel]["arguments"])

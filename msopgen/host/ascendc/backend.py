@@ -19,11 +19,12 @@ from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host import HostProgram
 from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.launches import Launcher
-from msopgen.host.ascendc.opdef import Json, OpDef
+from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.options import KernelOptions, same_name
 from msopgen.host.ascendc.outputs import Inference
 from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs
 from msopgen.host.ascendc.registers import refuse_registers
+from msopgen.host.ascendc.sketch import Sketch, tiling_classes
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
 from msopgen.host.backend import Conditions
 from msopgen.host.build.builder import Progress, Source
@@ -32,6 +33,8 @@ from msopgen.host.calls.request import Expected, Request
 from msopgen.host.errors import HostCode, host_error
 from msopgen.model.chips import series_of
 from msopgen.model.operator import Operator
+from msopgen.spelling import ascendc
+from msopgen.syntax.text import decode
 
 
 class _Declared(NamedTuple):
@@ -165,22 +168,41 @@ class Emulator:
         headers = self._folder.kernel_headers(self._folder.sources("op_kernel"), options, chip.series)
         return (*self._programs.kernel_flags(chip, options, headers), "-include", str(KERNEL_PRELUDE))
 
-    def kernel_commands(self, op_type: str) -> list[Source]:
-        """The operator's kernel, once for each combination of dtypes, with flags that are enough to compile it.
+    def kernel_command(self, op_type: str) -> Source:
+        """The operator's kernel, with flags that are enough to compile it for its first combination of dtypes.
 
         The host's sources are built and run for this, since they define the dtypes and the tiling struct.
         """
         _, op_def, chip = self._declare(op_type)
         kernel = self._kernel(op_def)
-        instance = _instances(op_def, kernel)[0]
+        return self._command(op_def, kernel, chip, next(op_def.columns({})), _instances(op_def, kernel)[0])
+
+    def sketched_command(self, op: Operator, stem: str) -> Source | None:
+        """The same with no compiler, from a signature and the text of the sources. None where those cannot tell."""
+        try:
+            chip = self._chosen or self._first_chip(self._folder.named_chips(op.name))
+            kernel = self._folder.kernel(op.name, stem, ascendc.entry_name(stem), chip.series)
+        except MsopgenError:
+            return None
+        classes: dict[str, Json] | None = {}
+        is_from_host = not kernel.tiling_struct and any("GET_TILING_DATA" in file.source.text for file in kernel.files)
+        if is_from_host:
+            host = HostSources(self._folder, chip.series)
+            beside = (self._folder.root / "op_host" / f"{stem}_tiling{suffix}" for suffix in (".h", ".cpp"))
+            paths = host.own_files([Path(self._folder.operators[op.name].file), *filter(Path.is_file, beside)])
+            classes = tiling_classes(decode(self._folder.read(path))[0] for path in paths)
+        if classes is None or kernel.is_template or (is_from_host and op.name not in classes):
+            return None
+        sketch = Sketch(op, classes)
+        return self._command(sketch, kernel, chip, sketch.first_column, None)
+
+    def _command(
+        self, op_def: OpDef | Sketch, kernel: KernelSource, chip: Chip, column: Column, instance: Json | None
+    ) -> Source:
+        text = glue.preamble(op_def, kernel, column, min(kernel.keys or [0]), instance)
+        preamble = self._programs.text("build.h", text)
         flags = self._programs.kernel_flags(chip, kernel.options, kernel.headers)
-        flags = (*flags, "-include", str(KERNEL_PRELUDE), "-include")
-        texts = (
-            glue.preamble(op_def, kernel, column, min(kernel.keys or [0]), instance) for column in op_def.columns({})
-        )
-        return [
-            Source(kernel.path, (*flags, str(self._programs.text("build.h", text)))) for text in dict.fromkeys(texts)
-        ]
+        return Source(kernel.path, (*flags, "-include", str(KERNEL_PRELUDE), "-include", str(preamble)))
 
     @cached_property
     def _programs(self) -> Programs:

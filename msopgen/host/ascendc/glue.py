@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
+from msopgen.host.ascendc.sketch import Sketch
 from msopgen.host.ascendc.sources import KernelSource
 from msopgen.host.calls.request import DTYPES
 from msopgen.locations import EMULATOR
@@ -37,7 +38,7 @@ def parameters(op_def: OpDef) -> list[str]:
     return [*names, "workspace", "tiling"]
 
 
-def preamble(op_def: OpDef, kernel: KernelSource, column: Column, key: int, instance: Json | None) -> str:
+def preamble(op_def: OpDef | Sketch, kernel: KernelSource, column: Column, key: int, instance: Json | None) -> str:
     """What the kernel's source takes for granted."""
     # Before the entry is renamed, or the C library's function of the same name would be renamed too.
     # The host's headers have enumerators with the names of the dtypes' macros.
@@ -106,7 +107,7 @@ def _arguments(op_def: OpDef, column: Column, instance: Json) -> Iterator[str]:
             yield str(FORMATS.index(slot.format) if slot else value)
 
 
-def _tiling_structs(op_def: OpDef) -> list[str]:
+def _tiling_structs(op_def: OpDef | Sketch) -> list[str]:
     """Those registered for the operator or for one of its keys, each after the ones that it holds."""
     texts: dict[str, str] = {}
 

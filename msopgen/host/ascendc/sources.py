@@ -100,6 +100,9 @@ class SourceFolder:
         self.repository = Repository(self.root)
         self._left_out = {(root / path).resolve() for path in left_out}
         self._scan = cache(self._parsed)
+        self._files = cache(self._listed)
+        self._kernels_for = cache(self._kernel_sources)
+        self._folders_for = cache(self._kernel_folders)
         self.read = cache(Path.read_bytes)
         self.options = cache(partial(BuildOptions, self.repository))
 
@@ -131,9 +134,7 @@ class SourceFolder:
 
     def kernel(self, op_type: str, stem: str, entry: str, series: str) -> KernelSource:
         """The kernel that the build would take, or else the only one that can be meant."""
-        sources = sorted(
-            self.sources("op_kernel"), key=lambda path: (is_for_another_chip(path, series), len(path.parts))
-        )
+        sources = self._kernels_for(series)
         stated = self.options(series).kernel_file(op_type)
         # The 950's build looks for `<stem>_apt.cpp` first.
         stems = [f"{stem}_apt", stem] if series == "ascend950" else [stem]
@@ -157,9 +158,7 @@ class SourceFolder:
 
     def kernel_headers(self, paths: Sequence[Path], options: KernelOptions, series: str) -> Headers:
         """Installing an operator of cann-ops puts the headers of all its subfolders side by side."""
-        inner = dict.fromkeys(path.parent for path in self._files(self.root / "op_kernel"))
-        ordered = sorted(inner, key=lambda folder: is_for_another_chip(folder, series))
-        folders = list(dict.fromkeys([self.root / "op_kernel", *options.includes, *ordered]))
+        folders = list(dict.fromkeys([self.root / "op_kernel", *options.includes, *self._folders_for(series)]))
         build = self.options(series)
         neighbours = [*(folder / "op_kernel" for folder in build.dependencies), *build.host_includes]
         return Headers(paths, self.repository, folders, KERNEL_INCLUDES, neighbours)
@@ -173,12 +172,17 @@ class SourceFolder:
         is_template = any("ASCENDC_TPL_ARGS_DECL" in file.source.text for file in files)
         return KernelSource(path, entry, place, struct, _tiling_keys(files), is_template, files, options, headers)
 
-    def _files(self, folder: Path) -> Iterator[Path]:
+    def _kernel_sources(self, series: str) -> list[Path]:
+        return sorted(self.sources("op_kernel"), key=lambda path: (is_for_another_chip(path, series), len(path.parts)))
+
+    def _kernel_folders(self, series: str) -> list[Path]:
+        inner = dict.fromkeys(path.parent for path in self._files(self.root / "op_kernel"))
+        return sorted(inner, key=lambda folder: is_for_another_chip(folder, series))
+
+    def _listed(self, folder: Path) -> list[Path]:
         """Hidden folders hold editors' copies, such as Jupyter's checkpoints."""
-        for path in sorted(folder.rglob("*")):
-            hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-            if not hidden and path.is_file() and path not in self._left_out:
-                yield path
+        paths = (path for path in sorted(folder.rglob("*")) if path.is_file() and path not in self._left_out)
+        return [path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
 
     def sources(self, side: str) -> list[Path]:
         return [path for path in self._files(self.root / side) if path.suffix in SOURCES]
