@@ -27,7 +27,7 @@ _OPTIONS = ("chip", "cores", "allow")
 def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **options: Any) -> Any:
     """Give the project's operators as attributes, as in `load("my_ops").add(x, y)`.
 
-    `backend` is `numpy`, or for AI CPU also `torch`, `onnxruntime` or `jittor`. Ascend C runs on the emulator, as the
+    `backend` is `numpy`, `torch`, or for AI CPU also `onnxruntime` or `jittor`. Ascend C runs on the emulator, as the
     project's first chip unless `chip=` names another; `cores=` sets its number of cores, and `allow=` accepts findings.
     Kernels are compiled when first needed, and cached by content.
     The result keeps the code that it has loaded: after an edit, load again.
@@ -37,16 +37,22 @@ def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **option
         raise host_error(HostCode.BAD_ARGUMENT, f"there is no backend `{backend}`", did_you_mean(name, _BACKENDS))
     if name != "numpy":
         kernels = Kernels(project)
+        if kernels.is_ascendc and name == "torch":
+            return import_module("msopgen.bindings.torch.loader").load_ascendc(_emulated(project, name, options))
         if kernels.is_ascendc:
             message = f"the {name} backend runs AI CPU kernels, and this project is Ascend C"
-            raise host_error(HostCode.NO_KERNEL, message, "use the numpy backend, or generate it with `-c aicpu` too")
+            raise host_error(HostCode.NO_KERNEL, message, "use numpy or torch, or generate it with `-c aicpu` too")
         for op_type in kernels.op_types.values():
             run_log.note("bound", op_type)  # the framework's calls cannot be seen from here
         return import_module(f"msopgen.bindings.{name}.loader").load(kernels, **options)
+    return NumpyOperators(_emulated(project, name, options))
+
+
+def _emulated(project: str | os.PathLike[str], backend: str, options: Mapping[str, Any]) -> Kernels:
     if unknown := next((option for option in options if option not in _OPTIONS), None):
-        message = f"the numpy backend has no option `{unknown}`"
+        message = f"the {backend} backend has no option `{unknown}`"
         raise host_error(HostCode.BAD_ARGUMENT, message, did_you_mean(unknown, _OPTIONS))
-    return NumpyOperators(Kernels(project, _conditions(options)))
+    return Kernels(project, _conditions(options))
 
 
 def kernel(

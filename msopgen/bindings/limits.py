@@ -23,12 +23,12 @@ def usable_rows(group: Group, dtypes: Collection[DType]) -> list[tuple[DType, ..
     return [row for row in group.rows if all(dtype in dtypes for dtype in row)]
 
 
-def common_obstacles(op: Operator, dtypes: Collection[DType]) -> Iterator[Obstacle]:
+def common_obstacles(op: Operator, dtypes: Collection[DType], *, needs_rules: bool = True) -> Iterator[Obstacle]:
     for group in op.groups:
         if not usable_rows(group, dtypes):
             lacking = _listed({dtype: None for row in group.rows for dtype in row if dtype not in dtypes})
             yield f"it lacks {lacking}", "add a combination of dtypes that it has"
-    for output in op.outputs:
+    for output in op.outputs if needs_rules else ():
         if op.rule_of(output).unknown and not calls(op.rule_of(output).tree, "if"):
             remedy = "give it an `infer_shape` rule; `[at_most(n)]` serves a size that depends on the data"
             yield f"the shape of `{output.name}` is unknown", remedy

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +14,7 @@ from msopgen.host.build.builder import Builder
 from msopgen.host.errors import HostCode, host_error
 from msopgen.locations import RUNTIME, TEMPLATES
 from msopgen.model.files import unmarked
+from msopgen.model.operator import Operator
 from msopgen.model.settings import Binding, Entry
 from msopgen.running.kernels import Kernels
 from msopgen.targets import target
@@ -27,14 +28,16 @@ class BindingSources:
     A target leaves out an operator that its framework cannot run: `files` gives nothing, and `check` says why.
     """
 
-    def __init__(self, kernels: Kernels, binding: Binding, builder: Builder) -> None:
+    def __init__(
+        self, kernels: Kernels, binding: Binding, builder: Builder, operators: Iterable[Operator] | None = None
+    ) -> None:
         project, producer = kernels.project, target(f"{binding.value}_binding")
         prefix, context = f"bindings/{binding.value}/", project.context
         self._binding = binding
         self.op_types: list[str] = []
         self.left_out: dict[str, list[Diagnostic]] = {}
         texts, summaries = {}, {}
-        for op in kernels.operators():
+        for op in kernels.operators() if operators is None else operators:
             entry, report = Entry(op, project.settings.frameworks, project.settings.units), Report()
             producer.check(entry, context, report)
             if own := [] if report.failed else list(producer.files(entry, context)):

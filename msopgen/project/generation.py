@@ -191,8 +191,11 @@ class _Generation:
         report.diagnostics[:] = [
             item for item in report.diagnostics if not (item.code is ReadCode.NO_SHAPE_RULE and item.operator in ruled)
         ]
-        if self.options.bindings and not any("aicpu" in facts for facts in planner.facts.values()):
-            report.warning(ProjectCode.NO_EFFECT, "`--bind` runs AI CPU kernels, and the project has none")
+        for binding in self.options.bindings:
+            if not any(f"{binding.value}_binding" in facts for facts in planner.facts.values()):
+                kinds = "AI CPU or Ascend C" if binding.value == "torch" else "AI CPU"
+                message = f"`--bind {binding.value}` runs {kinds} kernels, and the project has none"
+                report.warning(ProjectCode.NO_EFFECT, message)
 
     def _import(self, op: Operator, sources: list[Path], trial: Plan) -> tuple[Definition, str | None]:
         """Plan the operator's file in `ops/`. Returns what to generate from, and the text that the source gave."""

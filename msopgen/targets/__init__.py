@@ -23,7 +23,11 @@ def _plugin(framework: Framework) -> _Applies:
 
 
 def _binding(binding: Binding) -> _Applies:
-    return lambda entry, settings: entry.on_aicpu and binding in settings.bindings
+    def applies(entry: Entry, settings: Settings) -> bool:
+        runs_it = entry.on_aicpu or (binding is Binding.TORCH and settings.layout is Layout.ASCENDC)
+        return runs_it and binding in settings.bindings
+
+    return applies
 
 
 def _formula(name: str) -> _Applies:

@@ -15,6 +15,8 @@ _SAME_NAME = (
     *(DType.COMPLEX32, DType.COMPLEX64, DType.COMPLEX128, DType.FLOAT8_E5M2, DType.FLOAT8_E4M3FN),
 )
 DTYPES = {dtype: f"torch.{dtype.value}" for dtype in _SAME_NAME} | {DType.FLOAT8_E8M0: "torch.float8_e8m0fnu"}
+# Those in which a tensor's elements lie in plain order.
+BASE_FORMATS = ("ND", "NCHW", "NHWC", "NCDHW", "NDHWC", "NCL")
 
 _TYPES = {
     AttrKind.INT: "int",

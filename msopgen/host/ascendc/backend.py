@@ -19,7 +19,7 @@ from msopgen.host.ascendc.codes import EmulatorCode
 from msopgen.host.ascendc.host import HostProgram
 from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.launches import Launcher
-from msopgen.host.ascendc.opdef import Column, Json, OpDef
+from msopgen.host.ascendc.opdef import Column, Json, OpDef, PortFacts
 from msopgen.host.ascendc.options import KernelOptions, same_name
 from msopgen.host.ascendc.outputs import Inference
 from msopgen.host.ascendc.programs import KERNEL_PRELUDE, Programs
@@ -135,6 +135,9 @@ class Emulator:
         names = [name for name in built if series_of(name) in map(series_of, added)] or added
         by_series = {series_of(name) or name: name for name in reversed(names)}
         return [by_series.pop(chip.series, chip.series), *sorted(by_series.values(), key=names.index)]
+
+    def facts(self, op_type: str) -> Sequence[PortFacts]:
+        return self._declare(op_type).op_def.facts
 
     def reports_shapes(self, op: Operator) -> bool:
         return any(facts.shaped_by_kernel for facts in self._declare(op.name).op_def.facts)

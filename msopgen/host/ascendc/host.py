@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -26,6 +27,7 @@ from msopgen.model.operator import AttrKind
 
 Shape = tuple[int, ...]
 _LINES_SHOWN = 25
+_MOST_KEPT = 1024  # answers, and elements of an input that one depends on
 
 
 @dataclass
@@ -55,6 +57,7 @@ class HostProgram:
         self._op_type = op_type
         self._folder = folder
         self._conditions = conditions
+        self._answers: dict[bytes, tuple[Answer, str]] = {}
 
     @cached_property
     def tiles_products(self) -> bool:
@@ -100,14 +103,25 @@ class HostProgram:
         return answer
 
     def _run(self, function: str, chip: Chip, node: Node | None) -> tuple[Answer, str]:
+        """A model makes the same calls again and again. A test wants to see every run."""
+        job = _job(function, self._op_type, chip, node)
+        if self._conditions.strict or any(tensor.contents.size > _MOST_KEPT for port in job.inputs for tensor in port):
+            return self._ask(job)
+        key = pickle.dumps(job)
+        if (answer := self._answers.get(key)) is None:
+            if len(self._answers) >= _MOST_KEPT:
+                self._answers.clear()
+            answer = self._answers[key] = self._ask(job)
+        return answer
+
+    def _ask(self, job: Job) -> tuple[Answer, str]:
         with exchange() as call:
-            job = _job(function, self._op_type, chip, node)
             call.send(replace(job, tiles_awkwardly=self._conditions.tiles_awkwardly))
             ending = process.run(call.command(self._path), self._conditions.timeout)
             reply = call.receive(Answer)
         if ending.status != 0 or reply is None:
             place = ending.place(self._folder.owns) or self._place
-            raise ending.error(f"{self._op_type}: the {function} function", place, None)
+            raise ending.error(f"{self._op_type}: the {job.function} function", place, None)
         return reply, ending.printed
 
 

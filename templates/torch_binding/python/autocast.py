@@ -4,8 +4,8 @@ from itertools import chain, islice, product
 
 import torch
 
+from .calls import Described, device_of
 from .definition import tensors_of
-from .native import Described
 
 _CAST = (torch.float16, torch.bfloat16, torch.float32)  # as in PyTorch, float64 is left alone
 _MOST_TRIES = 256
@@ -20,19 +20,20 @@ class Autocast:
         given = self._op.bind(args, kwargs)
         dtypes = {port.name: tuple(tensor.dtype for tensor in tensors_of(given[port.name])) for port in self._op.inputs}
         stated = tuple(str(given[attr.name]) for attr in self._op.stated_attrs if attr.kind.endswith("type"))
-        key = (*dtypes.values(), stated, torch.get_autocast_dtype("cpu"))
+        device = device_of(self._op, given).type
+        key = (*dtypes.values(), stated, lower := torch.get_autocast_dtype(device))
         if key not in self._chosen:
-            casts = next((casts for casts in self._candidates(dtypes) if self._takes(given, casts)), None)
+            casts = next((casts for casts in self._candidates(dtypes, lower) if self._takes(given, casts)), None)
             if casts is not None:  # a missing attribute, say, must not be remembered
                 self._chosen[key] = casts
-        with torch.autocast("cpu", enabled=False):
+        with torch._C._DisableAutocast():
             return self._function(*_cast(given, self._chosen.get(key, {}), torch.Tensor.to).values())
 
-    def _candidates(self, dtypes):
+    def _candidates(self, dtypes, lower):
         """For some ports, a dtype. First none, then one for all with the least loss, then one for each."""
         names = [port.name for port in self._op.inputs if not port.written and set(dtypes[port.name]) & set(_CAST)]
         written = [dtype for port in self._op.inputs if port.written for dtype in dtypes[port.name] if dtype in _CAST]
-        targets = list(dict.fromkeys([*written, torch.float32, torch.get_autocast_dtype("cpu"), *_CAST]))
+        targets = list(dict.fromkeys([*written, torch.float32, lower, *_CAST]))
         each = (dict(zip(names, choice, strict=True)) for choice in product(targets, repeat=len(names)))
         return chain([{}], (dict.fromkeys(names, target) for target in targets), islice(each, _MOST_TRIES))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -11,15 +11,31 @@ class Input:
     dynamic: bool = False
     written: bool = False  # the kernel changes it
     by_value: bool = False  # a shape rule reads its elements
+    # For Ascend C.
+    optional: bool = False
+    format: str = "ND"
 
 
 @dataclass(frozen=True)
 class Output:
     name: str
-    # From an object that has the input shapes, the attributes and the parts of `let`. None if it reads values.
+    # From an object that has the input shapes, the attributes and the parts of `let`. None if only C++ can tell.
     shape: Callable[[Any], Sequence] | None
     dynamic: bool = False
     overwrites: str | None = None  # the input that it is
+    # For Ascend C.
+    source: str | None = None  # the input in whose memory the kernel leaves it
+    count: str | None = None  # the attribute that counts its tensors
+    bounded: bool = False  # the kernel decides its shape
+    format: str = "ND"
+
+
+class Room(NamedTuple):
+    """What to allocate for an output's tensor."""
+
+    dtype: Any
+    shape: list
+    bounded: bool
 
 
 @dataclass(frozen=True)
@@ -71,6 +87,8 @@ class Operator:
     flat_schema: str | None = None
     doc: str | None = None
     let: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    # For Ascend C: the ports that vary together, numbered from the inputs on to the outputs, and their combinations.
+    dtypes: Mapping[tuple[int, ...], Sequence[tuple]] = field(default_factory=dict)
 
     @property
     def kernel_name(self):

@@ -20,7 +20,9 @@ _SCALAR_TYPES = {
     **{"complex32": 8, "complex64": 9, "complex128": 10, "bool": 11, "bfloat16": 15, "float8_e5m2": 23},
     **{"float8_e4m3fn": 24, "uint16": 27, "uint32": 28, "uint64": 29, "float8_e8m0fnu": 44},
 }
-DTYPES = tuple(DType(getattr(torch, name), number, *CODES[name]) for name, number in _SCALAR_TYPES.items())
+DTYPES = tuple(
+    DType(getattr(torch, name), number, *CODES[name]) for name, number in _SCALAR_TYPES.items() if hasattr(torch, name)
+)
 
 
 def find(value, numbering="scalar_type"):

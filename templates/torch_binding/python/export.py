@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 
 from . import dtypes
+from .calls import Described
 from .definition import as_result, tensors_of
-from .native import Described
 
 _PORT_COUNTS = "msopgen_port_counts"
 _USUAL_OPSET = 18  # of the standard domain: the one that the dynamo exporter builds on

@@ -1,11 +1,11 @@
-"""The compiled library: adapter.cc, and the host runtime's inference (msopgen_host.h)."""
+"""The call of an AI CPU operator, through the compiled library: adapter.cc, and the host runtime (msopgen_host.h)."""
 
 from ctypes import c_char_p, c_int32, c_void_p
-from typing import NamedTuple
 
 import torch
 
-from . import dtypes
+from . import dtypes, operators
+from .calls import Calls, Described
 from .client import KINDS, UNKNOWN, Call, CallError, encode_attr, open_library
 from .definition import tensors_of
 
@@ -13,20 +13,13 @@ _FIRST_SYMBOL = -3
 _READ, _OVERWRITTEN, _REPORTED = range(3)
 
 
-class Described(NamedTuple):
-    """A tensor without data. None stands for a dtype, a shape or a size that is not known."""
-
-    dtype: torch.dtype | None
-    shape: list | None
-
-
-class Library:
+class Library(Calls):
     def __init__(self, path):
         register = (c_void_p, *[c_char_p] * 3, c_int32, c_void_p, c_int32, c_void_p, c_void_p, c_int32)
         self._c = open_library(path, torch_register=register, torch_release=(None, c_void_p))
+        _refuse_other_signatures(self._c)
 
     def register(self, namespace, op):
-        """Give the operator its kernel. Returns the function that takes it away again."""
         reported, attrs = op.reported_inputs, op.stated_attrs
         accesses = [_REPORTED if port in reported else _OVERWRITTEN if port.written else _READ for port in op.inputs]
         handle = self._c.msopgen_torch_register(
@@ -43,7 +36,6 @@ class Library:
         return lambda: self._c.msopgen_torch_release(handle)
 
     def infer(self, op, given):
-        """Check the arguments as a real call would, and describe the tensors of each output."""
         symbols = []
         with Call(self._c, op.op_type) as call:
             for number, port in enumerate(op.inputs):
@@ -62,10 +54,16 @@ class Library:
                 [_describe(item, symbols) for item in found if item.port == port] for port in range(len(op.outputs))
             ]
 
-    def output_counts(self, op, given):
-        if any(output.dynamic for output in op.outputs):
-            return [len(tensors) for tensors in self.infer(op, given)]
-        return [1] * len(op.outputs)
+
+def _refuse_other_signatures(library):
+    """A module from before a change to the definition would pass the arguments in the wrong order."""
+    for module in (module for module in vars(operators).values() if hasattr(module, "SIGNATURE")):
+        with Call(library, module.OPERATOR.op_type) as call:
+            call.expect_signature(module.SIGNATURE)
+            try:
+                call.check(library.msopgen_status(call.handle))
+            except CallError as error:
+                raise RuntimeError(f"{module.__file__}: {error}") from None
 
 
 def _array(element, items):

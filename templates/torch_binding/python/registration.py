@@ -6,9 +6,8 @@ from itertools import count
 
 import torch
 
-from . import autograd, export, operators, tracing
+from . import autograd, export, tracing
 from .autocast import Autocast
-from .client import Call, CallError, open_library
 from .native import Library
 
 # PyTorch undoes what a Library has registered once it is collected.
@@ -19,7 +18,6 @@ class Operators:
     """`ops.max_pool`, `ops["MaxPool"]` and `torch.ops.<namespace>.max_pool` are the same operator."""
 
     def __init__(self, definitions, library, vendor, earlier, left_out):
-        _refuse_other_signatures(library)
         self._left_out = left_out
         self._native = Library(library)
         self._definitions = {op.op_type: op for op in definitions}
@@ -105,22 +103,11 @@ class Operators:
             backward_op = self._definitions.get(op.gradient.op_type) if op.gradient else None
             backward = autograd.Backward(op, backward_op, self._native, self._functions)
             torch.library.register_autograd(name, backward, setup_context=backward.setup_context, lib=library)
-            library.impl(op.name, Autocast(op, self._native, getattr(self._functions, op.name)), "AutocastCPU")
+            for key in ("AutocastCPU", "AutocastPrivateUse1"):
+                library.impl(op.name, Autocast(op, self._native, getattr(self._functions, op.name)), key)
             if op.flat_schema:
                 flat = getattr(self._functions, op.kernel_name)
                 library.impl(op.name, partial(tracing.call_flat, op, self._native, flat), "CompositeImplicitAutograd")
-
-
-def _refuse_other_signatures(path):
-    """A module from before a change to the definition would pass the arguments in the wrong order."""
-    library = open_library(path)
-    for module in (module for module in vars(operators).values() if hasattr(module, "SIGNATURE")):
-        with Call(library, module.OPERATOR.op_type) as call:
-            call.expect_signature(module.SIGNATURE)
-            try:
-                call.check(library.msopgen_status(call.handle))
-            except CallError as error:
-                raise RuntimeError(f"{module.__file__}: {error}") from None
 
 
 def _is_usable(namespace):

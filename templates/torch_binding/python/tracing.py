@@ -3,21 +3,20 @@
 import torch
 from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
+from . import shapes
+from .calls import Described, device_of
 from .definition import as_result, tensors_of
-from .native import Described
 
 
 def fake(op, library, /, *args, **kwargs):
-    """The results without their data. The runtime checks the arguments and gives the dtypes; sizes may be symbolic."""
+    """The results without their data. The library checks the arguments and gives the dtypes; sizes may be symbolic."""
     given = op.bind(args, kwargs)
-    inputs = [tensor for port in op.inputs for tensor in tensors_of(given[port.name])]
-    device = inputs[0].device if inputs else "cpu"
+    device = device_of(op, given)
     results = []
     for output, tensors in zip(op.outputs, _described(op, library, given), strict=True):
         for index, tensor in enumerate(tensors):
-            scope = _Scope(op, given, index, len(tensors))
-            shape = output.shape(scope) if output.shape else _without_values(op, output, tensor.shape)
-            results.append(torch.empty(shape, dtype=tensor.dtype, device=device))
+            shape = shapes.traced(op, output, given, index, len(tensors)) if output.shape else tensor.shape
+            results.append(torch.empty(_without_values(op, output, shape), dtype=tensor.dtype, device=device))
     results += [
         tensor.new_empty(tensor.shape) for port in op.reported_inputs for tensor in tensors_of(given[port.name])
     ]
@@ -44,27 +43,6 @@ def _without_values(op, output, shape):
         # torch.compile then runs the operator eagerly, between two graphs.
         raise DynamicOutputShapeException(f"{op.op_type}, whose `{output.name}` has a rank that depends on values")
     return [torch.library.get_ctx().new_dynamic_size() if size is None else size for size in shape]
-
-
-class _Shape(list):
-    """An input in a rule. `every` has the shapes of all its tensors."""
-
-
-class _Scope:
-    """What a rule reads, for tensor `index` of the `count` that an output has."""
-
-    def __init__(self, op, given, index, count):
-        self.__parts = getattr(op, "let", {})
-        vars(self).update({attr.name: len(given[attr.counts]) for attr in op.attrs if attr.counts} | given)
-        for port in op.inputs:
-            shapes = [list(tensor.shape) for tensor in tensors_of(given[port.name])]
-            # A dynamic input stands for its matching tensor, or else its first; an absent input for a scalar.
-            shape = vars(self)[port.name] = _Shape(shapes[index if len(shapes) == count else 0] if shapes else [])
-            shape.every, shape.present = shapes, bool(shapes)
-
-    def __getattr__(self, name):
-        """A part is worked out when it is first used."""
-        return vars(self).setdefault(name, self.__parts[name](self))
 
 
 def call_flat(op, library, flat, /, *args, **kwargs):

@@ -1,0 +1,12 @@
+"""The two functions that become operators."""
+
+import torch
+
+
+def rms_norm(x, weight, eps=1e-6):
+    variance = x.pow(2).mean(-1, keepdim=True)
+    return weight * x * torch.rsqrt(variance + eps)
+
+
+def swiglu(gate, up):
+    return torch.nn.functional.silu(gate) * up
