@@ -8,3 +8,4 @@
 #include "runtime/session.cc"
 #include "runtime/streams.cc"
 #include "runtime/tensors.cc"
+#include "runtime/torch_npu.cc"

@@ -24,7 +24,7 @@ RUNTIME_FLAGS = (*EMULATOR_FLAGS, f"-I{ACL / 'include'}", f"-I{ACL / 'runtime'}"
 _LIBRARIES = """
 ascendcl acl_rt acl_op_compiler acl_op_executor nnopbase opapi runtime runtime_camodel npu_drv_camodel ascendc_runtime
 tiling_api register platform graph graph_base exe_graph opp_registry metadef unified_dlog ascendalog alog slog c_sec
-error_manager profapi msprofiler ge_common_base mmpa ascend_dump
+error_manager profapi msprofiler ge_common_base mmpa ascend_dump hccl ge_runner acl_tdt_channel
 """
 _PROFILERS = ("msprof", "msopprof", "mssanitizer")
 # Older toolkits spread their headers and libraries over these.
@@ -103,6 +103,7 @@ def environment(root: Path, conditions: Conditions, packages: dict[str, Path]) -
         "CPLUS_INCLUDE_PATH": [*INCLUDES, *(api / "include" for api in apis)],
         "LIBRARY_PATH": libraries,
         "LD_LIBRARY_PATH": libraries,
+        "PYTHONPATH": [Path(__file__).with_name("site")],
         "ASCEND_CUSTOM_OPP_PATH": [root / "opp/vendors" / vendor for vendor in list(packages)[:1]],
     }
     added = {name: ":".join(filter(None, [*map(str, own), os.getenv(name)])) for name, own in paths.items() if own}

@@ -153,7 +153,7 @@ void MarkHostWrites() {
 
 void ReportKeptBlocks() {
   for (const auto& [base, block] : blocks.by_base) {
-    if (block.freed) continue;
+    if (block.freed || IsTorchNpu(block.maker.site())) continue;  // its allocator keeps them
     Report(Check::kLeak, Grade::kWarning, block.maker,
            Format("the %lu bytes that %s gives here are never freed", block.bytes, kMakers[block.kind]),
            Format("call %s", kFreers[block.kind]).c_str());

@@ -8,8 +8,7 @@ namespace {
 
 constexpr aclnnStatus kNullPointer = 161001, kInvalidParameter = 161002;
 
-struct Use : Handle {
-  static constexpr const char* kWhat = "executor";
+struct Use : Executor {
   OperatorUse message;
   std::vector<std::shared_ptr<TensorHandle>> handles;  // of the message's tensors, in their order
   std::vector<void*> memories;
@@ -143,6 +142,7 @@ aclnnStatus Plan(const char* name, const void* site, const char* op_type, const 
 // As in CANN, an executor serves one call.
 aclnnStatus Execute(const char* name, const void* site, void* workspace, uint64_t workspace_size,
                     aclOpExecutor* executor, aclrtStream stream) {
+  LagBehindPlanner(name, site, executor);
   const Entered entered(name, site);
   const std::shared_ptr<Use> use = Live<Use>(executor);
   if (!use) return kNullPointer;

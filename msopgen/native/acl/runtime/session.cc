@@ -125,6 +125,11 @@ Entered::~Entered() {
   Lasting<Calls>().turn.unlock();
 }
 
+bool WaitedForTurn() {
+  std::unique_lock turn(Lasting<Calls>().turn, std::try_to_lock);
+  return !turn && (turn.lock(), true);
+}
+
 Caller CurrentCaller() {
   const Calls& calls = Lasting<Calls>();
   void* frames[24];
@@ -230,7 +235,7 @@ void Drop(const void* address) { Lasting<Handles>().live.erase(address); }
 
 void ReportKeptHandles() {
   for (const auto& [address, entry] : Lasting<Handles>().live) {
-    if (!entry.destroyer) continue;
+    if (!entry.destroyer || IsTorchNpu(entry.maker.site())) continue;
     Report(Check::kLeak, Grade::kWarning, entry.maker,
            Format("what %s gives here is never destroyed", entry.maker.name),
            Format("call %s", entry.destroyer).c_str());

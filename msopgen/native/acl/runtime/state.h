@@ -160,6 +160,20 @@ aclError WaitFor(Stream& stream);
 aclError WaitForAll();
 void ReportTasksInFlight();
 
+// torch_npu launches from a queue, on a thread of its own. Such a launch lags for as long as the `host` thread that asked
+// for it is busy, up to 0.1 s. So what that thread launches past the queue comes first, as it may on a device.
+void Lag(pid_t host);
+void LagBehindPlanner(const char* name, Site site, const void* executor);
+bool WaitedForTurn();
+bool IsTorchNpu(Site site);
+pid_t ThisThread();
+
+// What an aclnn operator's GetWorkspaceSize gives.
+struct Executor : Handle {
+  static constexpr const char* kWhat = "executor";
+  const pid_t planner = ThisThread();
+};
+
 void InspectResult(const void* address, uint64_t bytes, const Caller& caller);
 bool HasKernelStopped();
 const char* BuiltChip();

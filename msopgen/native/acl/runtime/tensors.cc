@@ -91,9 +91,11 @@ aclTensor* aclCreateTensor(const int64_t* dims, uint64_t rank, aclDataType dtype
   MSOPGEN_ENTER;
   const std::shared_ptr<TensorHandle> tensor = NewTensor(dtype, format, dims, rank);
   tensor->memory = memory ? static_cast<char*>(memory) + offset * BitsOf(dtype) / 8 : nullptr;
+  tensor->strides.resize(rank);
   int64_t stride = 1;
-  for (size_t axis = strides && tensor->Elements() ? rank : 0; axis-- > 0; stride *= dims[axis]) {
-    tensor->is_dense &= dims[axis] == 1 || strides[axis] == stride;
+  for (size_t axis = tensor->Elements() ? rank : 0; axis-- > 0; stride *= dims[axis]) {
+    tensor->strides[axis] = strides ? strides[axis] : stride;
+    tensor->is_dense &= dims[axis] == 1 || tensor->strides[axis] == stride;
   }
   return static_cast<aclTensor*>(Keep(tensor, "aclDestroyTensor"));
 }

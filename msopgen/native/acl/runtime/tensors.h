@@ -9,6 +9,7 @@ namespace msopgen::acl {
 struct TensorHandle : Handle, TensorValue {
   static constexpr const char* kWhat = "tensor";
   void* memory = nullptr;
+  std::vector<int64_t> strides;  // of an aclTensor
   bool is_dense = true;
   uint64_t Elements() const;
   uint64_t Bytes() const;

@@ -108,6 +108,9 @@ MSOPGEN_C aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_
                                                aclrtLaunchKernelCfg* config, aclrtArgsHandle arguments, void* reserved);
 
 // A program may name these, as it may a profiler or a model that it does not always use. A call fails.
+MSOPGEN_C aclError aclrtSetOpExecuteTimeOut(uint32_t timeout);
+MSOPGEN_C aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
+
 #ifdef __cplusplus
 #define MSOPGEN_LACKING(name) MSOPGEN_C aclError name(...);
 #include "lacking.inc"
