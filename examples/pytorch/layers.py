@@ -3,10 +3,10 @@
 import torch
 
 
-def rms_norm(x, weight, eps=1e-6):
+def my_norm(x, weight, eps=1e-6):
     variance = x.pow(2).mean(-1, keepdim=True)
     return weight * x * torch.rsqrt(variance + eps)
 
 
-def swiglu(gate, up):
+def my_gate(gate, up):
     return torch.nn.functional.silu(gate) * up

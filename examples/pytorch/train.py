@@ -15,7 +15,7 @@ WIDTH, HEADS, STEPS = 32, 4, 8
 
 
 class Block(nn.Module):
-    """`ops` has `rms_norm` and `swiglu`."""
+    """`ops` has `my_norm` and `my_gate`."""
 
     def __init__(self, ops):
         super().__init__()
@@ -25,11 +25,11 @@ class Block(nn.Module):
         self.up, self.down = nn.Linear(WIDTH, 4 * WIDTH), nn.Linear(2 * WIDTH, WIDTH)
 
     def forward(self, x):
-        heads = self.qkv(self.ops.rms_norm(x, self.scales[0])).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        heads = self.qkv(self.ops.my_norm(x, self.scales[0])).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
         attended = nn.functional.scaled_dot_product_attention(*heads, is_causal=True)
         x = x + self.mix(attended.transpose(1, 2).flatten(2))
-        gate, up = self.up(self.ops.rms_norm(x, self.scales[1])).chunk(2, dim=-1)
-        return x + self.down(self.ops.swiglu(gate, up))
+        gate, up = self.up(self.ops.my_norm(x, self.scales[1])).chunk(2, dim=-1)
+        return x + self.down(self.ops.my_gate(gate, up))
 
 
 def losses(ops, device):

@@ -1,4 +1,4 @@
-"""Two projects, which every test and every worker of a run shares, so that each kernel is compiled once."""
+"""Projects, which every test and every worker of a run shares, so that each kernel is compiled once."""
 
 import fcntl
 import os
@@ -9,7 +9,8 @@ import pytest
 import msopgen
 from msopgen.bindings.onnxruntime.loader import find_headers
 from msopgen.diagnostics import MsopgenError
-from tests.bindings.kernels import BODIES, fill_in
+from tests.aicore.machine import write_calculate
+from tests.bindings.kernels import BODIES, CALCULATIONS, fill_in
 from tests.support.frameworks import need, unavailable
 from tests.support.kernels import make_examples
 from tests.support.projects import make_project
@@ -41,6 +42,17 @@ def awkward(private_cache):
             fill_in(project, stem, body)
 
     return shared_project("bound-awkward", make)
+
+
+@pytest.fixture(scope="session")
+def ascendc(private_cache):
+    def make(folder):
+        flags = ("-c", "ai_core-ascend910b4", "-lan", "cpp", "-f", "onnx", "--bind", "torch", "--vendor", "core")
+        project = make_project(folder, Path(__file__).with_name("ascendc.yaml"), *flags)
+        for stem, body in CALCULATIONS.items():
+            write_calculate(project, stem, body)
+
+    return shared_project("bound-ascendc", make)
 
 
 @pytest.fixture(scope="session")

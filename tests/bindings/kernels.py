@@ -49,6 +49,24 @@ BODIES = {
     "convert": f"{EACH('args.x')} args.y[i] = args.x[i];",
     "iota": f"{EACH('args.y')} args.y[i] = i;",
 }
+# Of ascendc.yaml.
+CALCULATIONS = {
+    "doubles": """
+    for (uint32_t k = 0; tile.offset == 0 && k < xs_list_.GetSize(); ++k) {
+      uint64_t sizes[8];
+      AscendC::TensorDesc<float> desc;
+      desc.SetShapeAddr(sizes);
+      xs_list_.GetDesc(desc, k);
+      AscendC::GlobalTensor<float> x = desc.GetDataObj(), y;
+      y.SetGlobalBuffer(ys_list_.GetDataPtr<float>(k));
+      uint64_t count = 1;
+      for (uint32_t axis = 0; axis < desc.GetDim(); ++axis) count *= desc.GetShape(axis);
+      for (uint64_t i = 0; i < count; ++i) y.SetValue(i, 2 * x.GetValue(i));
+    }""",
+    "ramp": "AscendC::Duplicate(out.y, 7.0f, tile.count);",
+    "head": "AscendC::Adds(out.copy, in.x, 0.0f, tile.count);"
+    "if (tile.offset == 0) first_gm_.SetValue(0, x_gm_.GetValue(0)), msopgen::ReportShape(shape_out_gm_, 0, 1);",
+}
 
 
 def fill_in(project, stem, body):

@@ -114,6 +114,20 @@
     - {name: keep, param_type: required, type: bool}
     - {name: n, param_type: required, type: int}
 
+- op: Bowl
+  input_desc:
+    - {name: x, type: float64}
+    - {name: bias, param_type: optional, type: float64}
+  output_desc:
+    - {name: y, type: float64}
+    - {name: top, type: int64}
+  attr:
+    - {name: k, param_type: optional, type: float, default_value: 2}
+  compute: |
+    y = softmax(x * x * k + bias if present(bias) else x * x * k, -1)
+    top = argmax(x, -1)
+  gradient: auto
+
 - op: Words
   input_desc:
     - {name: x, type: string}

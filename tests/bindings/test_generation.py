@@ -37,7 +37,7 @@ def test_gen_says_what_each_framework_leaves_out(tmp_path):
     assert "in ONNX Runtime `Tick` changes a copy of `counter`" in run.err
     assert {path.name for path in tmp_path.glob("bindings/**/words*")} == {"words_signature.cc"}
     modules = list(tmp_path.glob("bindings/torch/python/operators/*_op.py"))
-    assert len(modules) == 12
+    assert len(modules) == 14
     for module in modules:
         ast.parse(module.read_text())
 

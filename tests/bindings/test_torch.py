@@ -99,6 +99,13 @@ def test_gradients_flow_through_lists_and_in_place_operators(torch, awkward_ops)
     assert torch.autograd.gradcheck(lambda a, b: awkward_ops.scale(a.clone(), b), (a, b))
 
 
+def test_a_derived_gradient(torch, awkward_ops):
+    x, bias = (torch.tensor(normal(*shape, dtype=np.float64), requires_grad=True) for shape in [(2, 3), (3,)])
+    assert torch.autograd.gradcheck(lambda x, bias: awkward_ops.bowl(x, bias, 0.5)[0], (x, bias))
+    assert torch.autograd.gradcheck(lambda x: awkward_ops.bowl(x)[0], (x,))
+    torch.library.opcheck(awkward_ops.bowl, (x, bias))
+
+
 def test_attributes_have_defaults(torch, awkward_ops):
     assert text_of(awkward_ops.echo(in_=torch.ones(1))) == ECHO_DEFAULTS
 

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import msopgen
+from tests.support.projects import make_project
+
 pytestmark = pytest.mark.slow
 
 X = np.float32([0.5, -1])
@@ -77,3 +80,13 @@ def test_training_lowers_the_loss_and_keeps_nothing_alive(jt, ops):
         gc.enable()
     assert losses == sorted(set(losses), reverse=True)
     assert alive[-1] == alive[2]
+
+
+def test_a_derived_gradient(jt, tmp_path):
+    ports = [{"name": "x", "type": "float32"}, {"name": "bias", "type": "float32", "param_type": "optional"}]
+    bowl = {"op": "Bowl", "input_desc": ports, "output_desc": [{"name": "y", "type": "float32"}], "gradient": "auto"}
+    bowl["compute"] = "y = x * x * bias if present(bias) else x * x"
+    ops, x, bias = msopgen.load(make_project(tmp_path, bowl), "jittor"), jt.array(np.stack([X, X])), jt.array([3.0, 4.0])
+    dx, dbias = jt.grad(ops.bowl(x, bias), [x, bias])
+    assert (dx.numpy().tolist(), dbias.numpy().tolist()) == ([[3, -8]] * 2, [0.5, 2])
+    assert jt.grad(ops.bowl(x), x).numpy().tolist() == [[1, -2]] * 2
