@@ -40,8 +40,9 @@ def package(ascendc, tmp_path_factory):
 
 def test_the_installed_package_on_npu_tensors(wheel, ascendc, package):
     files = ["tests/bindings/test_ascendc.py", "tests/bindings/on_npu.py"]
+    quietly = ["-q", "--tb=short", "--disable-warnings", "-p", "no:cacheprovider"]
     variables = {"MSOPGEN_TEST_DEVICE": "npu", "MSOPGEN_TEST_CACHE": os.environ["MSOPGEN_CACHE"]}
-    done = run(ascendc, [wheel, package], "-m", "pytest", "--slow", "-q", "-p", "no:cacheprovider", *files, **variables)
+    done = run(ascendc, [wheel, package], "-m", "pytest", "--slow", *quietly, *files, **variables)
     assert " passed" in done.stdout and not {"failed,", "skipped"} & {*done.stdout.split()}, done.stdout + done.stderr
     # Only the mistakes that those tests make on purpose.
     found = [line for line in done.stderr.splitlines() if "error[" in line or "warning[" in line]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from msopgen.diagnostics import Place
 from msopgen.host import run_log
 from msopgen.host.build.cache import Cache
-from msopgen.host.build.compiler import COVERAGE, in_parallel, run_compiler
+from msopgen.host.build.compiler import COVERAGE, in_parallel, run_compiler, search_paths
 from msopgen.host.build.dependencies import Dependencies, Disk, Header, absolute, prerequisites, search_path
 from msopgen.host.errors import HostCode, NameClashError, host_error
 
@@ -26,8 +26,6 @@ NAME_CLASH = "multiple definition of|duplicate symbol"
 _FIRST_ERROR = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: ", re.MULTILINE)
 _INSTANTIATION = re.compile(r"^(?=.*: In instantiation of )", re.MULTILINE)
 _LINES_SHOWN = 60
-# Variables through which the compiler finds other headers and libraries.
-_SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 
 
 class Source(NamedTuple):
@@ -47,7 +45,7 @@ class Builder:
         self._progress = progress
         self._cache = Cache()
         programs = [Path(word).stat() for word in compiler if Path(word).is_file()]
-        self._identity = [*compiler, *((s.st_size, s.st_mtime_ns) for s in programs), *map(os.getenv, _SEARCH_PATHS)]
+        self._identity = [*compiler, *((s.st_size, s.st_mtime_ns) for s in programs), *search_paths().values()]
         self._read: dict[Source, Dependencies] = {}
 
     def text(self, name: str, text: str) -> Path:

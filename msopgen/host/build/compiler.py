@@ -23,6 +23,7 @@ _SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
 # only a loop over Broadcast() with a very short body is.
 VECTORISING = ("-O3", "-fno-math-errno", "-fno-trapping-math", "--param=max-unswitch-insns=300")
 JOBS = "MSOPGEN_JOBS"
+LENT_FOLDERS = "MSOPGEN_SESSION_FOLDERS"
 COVERAGE = "--coverage"
 _UNCOUNTED = "-fprofile-exclude-files=/include/c[+][+]/;/msopgen/native/"
 _ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
@@ -121,10 +122,18 @@ def find_emulator(arch: str) -> list[str]:
     return [path, "-L", str(Path(libc).resolve().parent.parent)]
 
 
+def search_paths() -> dict[str, str | None]:
+    """The variables through which a compiler finds other files, without the folders that `msopgen run` has lent."""
+    lent, names = os.getenv(LENT_FOLDERS, "").split(":"), ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+    own = {name: [part for part in os.getenv(name, "").split(":") if not part or part not in lent] for name in names}
+    return {name: ":".join(parts) or None for name, parts in own.items()}
+
+
 def run_compiler(command: Sequence[str]) -> tuple[bool, str]:
     """Whether it failed, and all that it printed, in English."""
     # In its direct mode, ccache misses a new header that hides another.
-    environment = os.environ | {"LC_ALL": "C", "CCACHE_NODIRECT": "1"}
+    variables = {**os.environ, **search_paths(), "LC_ALL": "C", "CCACHE_NODIRECT": "1"}
+    environment = {name: value for name, value in variables.items() if value is not None}
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
     except OSError as error:

@@ -14,7 +14,9 @@ from msopgen.diagnostics import Place
 
 _SOURCE_LINE = re.compile(r"(/[^:\n]+):(\d+)")
 # Their lines are known where their debugging symbols are installed, and would pass for the user's.
-_SYSTEM_LIBRARY = re.compile(r"lib(c|m|pthread|gcc_s|stdc\+\+|asan|ubsan)(-[\d.]+)?\.so")
+_SYSTEM_LIBRARY = re.compile(
+    r"lib(c|m|pthread|gcc_s|stdc\+\+|asan|ubsan|ffi|c10|torch_(cpu|npu|python))(-[\d.]+)?\.so|(lib)?python3|_ctypes\."
+)
 
 
 def places_in(text: str) -> list[Place]:

@@ -22,11 +22,7 @@ from msopgen.waivers import Waiver, judged
 
 
 def main(root: Path, arguments: list[str]) -> int:
-    chip, sanitize, debug, allow, before, includes = json.loads(os.getenv(BUILD_VARIABLE, "[null, 0, 0, [], {}, []]"))
-    for_linking = dict(os.environ)
-    for name, value in before.items():
-        os.environ.pop(name, None)
-        os.environ.update({name: value} if value else {})
+    chip, sanitize, debug, allow, includes = json.loads(os.getenv(BUILD_VARIABLE, "[null, 0, 0, [], []]"))
     # As a launcher of CMake's, it is given the host's compiler first.
     options = parse(arguments[2:] if arguments[:1] == ["--instead-of"] else arguments)
     options.flags += (f"-I{folder}" for folder in includes)
@@ -47,7 +43,7 @@ def main(root: Path, arguments: list[str]) -> int:
         objects = [str(compiled(source, [])) for source in options.sources]
         libraries = [*options.linking, *linking_flags(root / "lib64/libascendcl.so"), *compiler.variant.flags]
         command = [*find_compiler(), *objects, *libraries, "-o", str(options.output or "a.out")]
-        return subprocess.run(command, env=for_linking, check=False).returncode
+        return subprocess.run(command, check=False).returncode
     for source in options.sources:
         _compile(compiled, source, options, root / STAMP)
     return 0

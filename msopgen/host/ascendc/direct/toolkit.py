@@ -14,7 +14,7 @@ from msopgen.host.ascendc.programs import EMULATOR_FLAGS, emulator_sources
 from msopgen.host.backend import Conditions
 from msopgen.host.build.builder import Builder, Source
 from msopgen.host.build.cache import Cache
-from msopgen.host.build.compiler import native_arch
+from msopgen.host.build.compiler import LENT_FOLDERS, native_arch
 from msopgen.host.build.toolkit import Toolkit
 from msopgen.locations import ACL, STANDIN
 
@@ -110,7 +110,7 @@ def environment(root: Path, conditions: Conditions, packages: dict[str, Path]) -
     # A finding about the host's code needs its lines.
     flags = " ".join(["-g" if conditions.debug else "-g1", *conditions.variant.flags])
     added |= {name: f"{flags} {os.getenv(name, '')}".strip() for name in ("CXXFLAGS", "LDFLAGS")}
-    # The driver builds through the cache, which knows a compiler by these too.
-    before = {name: os.getenv(name) for name in ("CPLUS_INCLUDE_PATH", "LIBRARY_PATH")}
-    options = [*json.loads(_build_options(conditions)), before, [str(api / "include") for api in apis]]
+    # The driver and `msopgen.load` build through the cache, which knows a compiler by its search paths too.
+    added[LENT_FOLDERS] = ":".join(map(str, [*paths["CPLUS_INCLUDE_PATH"], *libraries]))
+    options = [*json.loads(_build_options(conditions)), [str(api / "include") for api in apis]]
     return _variables(root) | added | {BUILD_VARIABLE: json.dumps(options)}

@@ -129,6 +129,13 @@ MSOPGEN_C void msopgen_read_device(void* to, const void* from, uint64_t bytes) {
   std::memcpy(to, from, bytes);
 }
 
+// Its one question is whether operators are compiled as they are called. If so, it would also choose private formats.
+constexpr char kCompilesAtCalls[] = "disable";
+MSOPGEN_C size_t aclGetCompileoptSize(int) { return sizeof kCompilesAtCalls; }
+MSOPGEN_C aclError aclGetCompileopt(int, char* value, size_t room) {
+  return std::snprintf(value, room, "%s", kCompilesAtCalls), ACL_SUCCESS;
+}
+
 // Settings that change nothing here.
 MSOPGEN_C void aclAppLog(...) {}
 MSOPGEN_C aclError aclSetCompileopt(...) { return ACL_SUCCESS; }
