@@ -32,7 +32,7 @@ PROJECTS: dict[str, tuple[Settings, tuple[str, ...]]] = {
     "TBE": (Settings(frameworks=(Framework.PYTORCH,), units=_TBE_UNITS), ()),
     "Ascend C": (Settings(frameworks=(Framework.ACLNN,), units=_CHIPS, layout=Layout.ASCENDC), ()),
     "Ascend C with plugins": (
-        Settings("acme", Naming.TOOLKIT, Layout.ASCENDC, _PLUGINS, _CHIPS),
+        Settings("acme", Naming.TOOLKIT, Layout.ASCENDC, _PLUGINS, _CHIPS, (Binding.TORCH,)),
         ("Add",),
     ),
     "Ascend C in the opbuild layout": (

@@ -13,7 +13,9 @@ OPS = core_ops.load()
 
 
 def test_the_package_needs_no_msopgen():
-    assert not [name for name, module in sys.modules.items() if name.startswith("core_ops") and "msopgen" in vars(module)]
+    assert not [
+        name for name, module in sys.modules.items() if name.startswith("core_ops") and "msopgen" in vars(module)
+    ]
     with pytest.raises(RuntimeError, match=r"CPU tensors run on the emulator, which needs `msopgen\.load"):
         OPS.affine(torch.ones(1))
 

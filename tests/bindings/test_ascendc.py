@@ -74,7 +74,7 @@ def test_shapes_from_values_and_from_the_kernel(torch, ops, ramp):
 
     graphs = []
     compiled = torch.compile(both, backend=lambda graph, _: graphs.append(graph) or graph, fullgraph=True)
-    for function in (both, compiled):
+    for function in (both, compiled, torch.compile(lambda *args: both(*args), backend="eager")):
         for sizes in ([3, 4], [5, 0]):
             filled, first = function(torch.tensor(sizes).to(DEVICE), ramp(9)[4:])
             assert_equal(filled, torch.full((2, *sizes), 7.0))

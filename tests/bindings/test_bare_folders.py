@@ -32,6 +32,7 @@ def test_a_folder_runs_from_its_op_def(torch):
     assert snapshot(EXAMPLES / "ascendc") == before
 
 
+@pytest.mark.filterwarnings("ignore:these operators are torch.ops")
 def test_findings_are_errors_and_edits_take_effect(torch, tmp_path):
     folder, x = tmp_path / "mine", torch.ones(64)
     shutil.copytree(EXAMPLES / "ascendc", folder, ignore=shutil.ignore_patterns("total_sum*", "tests"))
@@ -50,9 +51,13 @@ def test_findings_are_errors_and_edits_take_effect(torch, tmp_path):
 def test_infer_shape_outranks_a_guess_that_is_not_shipped(torch, tmp_path):
     project = make_project(tmp_path, operator("Widen"), *CPP, "--vendor", "guessed")
     write_calculate(project, "widen", "AscendC::Duplicate(out.y, 1.0f, tile.count);")
-    replace(project / "op_host/widen.cpp", 'host::Output("y", 0), x);', 'host::Output("y", 0), x); context->GetOutputShape(0)->AppendDim(2);')
-    assert msopgen.load(project, "torch").widen(torch.ones(8)).shape == (8, 2)
+    replace(
+        project / "op_host/widen.cpp",
+        'host::Output("y", 0), x);',
+        'host::Output("y", 0), x); context->GetOutputShape(0)->AppendDim(2);',
+    )
+    assert msopgen.load(project, "torch").widen(torch.ones(1)).shape == (1, 2)
     replace(project / "msopgen.yaml", "bindings: []", "bindings: [torch]")
     assert "PyTorch takes `y` of `Widen` to have the shape of `x`" in run_cli("update", project).err
-    with pytest.raises(ValueError, match=r"the shape \[8, 2\], but the binding would allocate \[8\]"):
-        msopgen.load(project, "torch").widen(torch.ones(8))
+    with pytest.raises(ValueError, match=r"the shape \[1, 2\], but the binding would allocate \[1\]"):
+        msopgen.load(project, "torch").widen(torch.ones(1))

@@ -86,7 +86,11 @@ def test_a_derived_gradient(jt, tmp_path):
     ports = [{"name": "x", "type": "float32"}, {"name": "bias", "type": "float32", "param_type": "optional"}]
     bowl = {"op": "Bowl", "input_desc": ports, "output_desc": [{"name": "y", "type": "float32"}], "gradient": "auto"}
     bowl["compute"] = "y = x * x * bias if present(bias) else x * x"
-    ops, x, bias = msopgen.load(make_project(tmp_path, bowl), "jittor"), jt.array(np.stack([X, X])), jt.array([3.0, 4.0])
+    ops, x, bias = (
+        msopgen.load(make_project(tmp_path, bowl), "jittor"),
+        jt.array(np.stack([X, X])),
+        jt.array([3.0, 4.0]),
+    )
     dx, dbias = jt.grad(ops.bowl(x, bias), [x, bias])
     assert (dx.numpy().tolist(), dbias.numpy().tolist()) == ([[3, -8]] * 2, [0.5, 2])
     assert jt.grad(ops.bowl(x), x).numpy().tolist() == [[1, -2]] * 2

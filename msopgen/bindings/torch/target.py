@@ -56,14 +56,10 @@ def _check(entry: Entry, context: Context, report: Report) -> None:
     for output in op.outputs if _is_ascendc(context) and not obstacles else ():
         remedy = "give it an `infer_shape` rule"
         if (rule := op.rule_of(output)).unknown:
-            message = (
-                f"in PyTorch `{op.name}` needs `msopgen.load`, since only InferShape shapes `{output.name}`"
-            )
+            message = f"in PyTorch `{op.name}` needs `msopgen.load`, since only InferShape shapes `{output.name}`"
             report.warning(BindingCode.PARTLY_BOUND, message, output.place, remedy)
         elif not output.rule and not op.input(output.name):
-            message = (
-                f"PyTorch takes `{output.name}` of `{op.name}` to have the shape of `{rule.text}`"
-            )
+            message = f"PyTorch takes `{output.name}` of `{op.name}` to have the shape of `{rule.text}`"
             report.note(BindingCode.PARTLY_BOUND, message, output.place, remedy)
 
 

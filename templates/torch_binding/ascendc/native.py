@@ -39,6 +39,7 @@ class Library(Calls):
     def output_counts(self, op, given):
         return _output_counts(op, *_arguments(op, given))
 
+    @torch._disable_dynamo  # between two graphs, torch.compile would trace this too
     def _call(self, op, /, *args, **kwargs):
         given = op.bind(args, kwargs)
         inputs, attrs = _arguments(op, given)
@@ -152,6 +153,7 @@ def _refuse_overlap(op, tensors):
                 raise TypeError(f"{op.op_type}: two tensors that it changes share memory")
 
 
+@torch._disable_dynamo
 def _refuse_tangents(function, /, *args, **kwargs):
     """PyTorch would drop them without a word."""
     if forward_ad._current_level >= 0:

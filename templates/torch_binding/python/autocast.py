@@ -26,7 +26,7 @@ class Autocast:
             casts = next((casts for casts in self._candidates(dtypes, lower) if self._takes(given, casts)), None)
             if casts is not None:  # a missing attribute, say, must not be remembered
                 self._chosen[key] = casts
-        with torch._C._DisableAutocast():
+        with torch.autocast("cpu", enabled=False), torch.autocast(device, enabled=False):
             return self._function(*_cast(given, self._chosen.get(key, {}), torch.Tensor.to).values())
 
     def _candidates(self, dtypes, lower):

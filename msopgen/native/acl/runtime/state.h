@@ -160,8 +160,8 @@ aclError WaitFor(Stream& stream);
 aclError WaitForAll();
 void ReportTasksInFlight();
 
-// torch_npu launches from a queue, on a thread of its own. Such a launch lags for as long as the `host` thread that asked
-// for it is busy, up to 0.1 s. So what that thread launches past the queue comes first, as it may on a device.
+// torch_npu launches from a queue, on a thread of its own. Such a launch lags while the `host` thread that asked for it
+// is busy, for about 0.1 s at most. So what that thread launches past the queue comes first, as it may on a device.
 void Lag(pid_t host);
 void LagBehindPlanner(const char* name, Site site, const void* executor);
 bool WaitedForTurn();

@@ -114,7 +114,8 @@ MSOPGEN_C aclnnStatus aclnnInplaceCopy(void*, uint64_t, aclOpExecutor* executor,
   if (copy->run == 0 || std::count(copy->shape.begin(), copy->shape.end(), 0)) return OK;
   return Submit(on, [copy, caller = CurrentCaller()](Stream& stream) {
     for (const Span& span : {copy->to.span, copy->from.span}) {
-      if (aclError status = RequireBytes("tensor", span.begin, span.end - span.begin)) return void(stream.fault = status);
+      const aclError status = RequireBytes("tensor", span.begin, span.end - span.begin);
+      if (status) return void(stream.fault = status);
     }
     const Reachable target(copy->to.first), source(copy->from.first);
     copy->Along(0, copy->to.first, copy->from.first);

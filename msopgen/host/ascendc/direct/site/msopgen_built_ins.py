@@ -20,16 +20,17 @@ _KEPT = """
 _copy_from _copy_from_and_resize _has_compatible_shallow_copy_type _local_scalar_dense _pin_memory clone copy_ empty
 empty_like empty_strided is_pinned is_set_to new_empty new_empty_strided record_stream resize_ resize_as_ set_ to
 """
-_LIBRARIES = []  # PyTorch undoes what one has registered once it is collected
+_LIBRARIES: list[Any] = []  # PyTorch undoes what one has registered once it is collected
 
 
 def serve() -> None:
     _LIBRARIES.append(library := torch.library.Library("aten", "IMPL"))
     has, kept = torch._C._dispatch_has_kernel_for_dispatch_key, set(_KEPT.split())
     copy = torch.library.get_kernel("aten::copy_", _DEVICE)
+    on_cpu = torch._disable_dynamo(_on_cpu)  # between two graphs, torch.compile would trace it too
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of each kernel that is replaced
-        library.impl("copy_", partial(_copy, copy), _DEVICE, with_keyset=True)
+        library.impl("copy_", partial(torch._disable_dynamo(_copy), copy), _DEVICE, with_keyset=True)
         for full_name in torch._C._dispatch_get_all_op_names():
             space, _, rest = full_name.partition("::")
             name, _, overload = rest.partition(".")
@@ -43,7 +44,7 @@ def serve() -> None:
                 for key in (_DEVICE, _AUTOGRAD):
                     library.impl(op, partial(op._op_dk, getattr(torch._C.DispatchKey, _COMPOSITE)), key)
             else:
-                library.impl(op, partial(_on_cpu, op), _DEVICE)
+                library.impl(op, partial(on_cpu, op), _DEVICE)
 
 
 def _copy(original: Any, keys: Any, target: Any, source: Any, non_blocking: bool = False) -> Any:
@@ -90,7 +91,9 @@ def _refuse_mixed_devices(op: Any, args: Any) -> None:
     """As a device would. Numbers and indices may be on the CPU."""
     for item in tree_leaves(args) if any(map(_is_on_device, tree_leaves(args))) else ():
         if isinstance(item, torch.Tensor) and item.is_cpu and item.is_floating_point() and item.numel() > 1:
-            raise RuntimeError(f"{op} expects all tensors on the same device, but some are on the npu and some on the cpu")
+            raise RuntimeError(
+                f"{op} expects all tensors on the same device, but some are on the npu and some on the cpu"
+            )
 
 
 def _fetched(tensor: Any) -> Any:
