@@ -27,9 +27,9 @@ from msopgen.formula.nodes import (
     Shaped,
     Value,
 )
-from msopgen.formula.signatures import NONE, SHAPED, Bound, bound, definition, placed, without_module
+from msopgen.formula.signatures import NONE, SHAPED, Bound, bound, definition, limit_of, placed, without_module
 from msopgen.formula.sizes import Named, Sizes
-from msopgen.model.dtypes import SIGNED, UNSIGNED, DType
+from msopgen.model.dtypes import FLOATS, SIGNED, UNSIGNED, DType
 from msopgen.model.operator import AttrKind, Operator, Tensor
 from msopgen.model.rules import Call, Literal, Name, Node, Sort, Symbol, walk
 
@@ -176,6 +176,11 @@ class _Builder:
         if name in ("size", "numel", "rank"):
             hints.check_measure(call, self.op)
             return self._single(self._sizes.tree(node))
+        if name == "finfo":
+            port = self._dtype(call.args["x"])
+            if not {*FLOATS}.issuperset(self.op.ports[port].dtypes if isinstance(port, int) else [port]):
+                raise ExprError("`finfo` is of floats", offset, "name a port whose dtypes are all floats")
+            return self.value(limit_of(call.args["x"], call.args["limit"]))
         if name == "astype":
             return self._add(Cast(self.value(call.args["x"]), self._dtype(call.args["dtype"]), offset=offset))
         args: dict[str, Any] = {key: self._argument(call, key, arg) for key, arg in call.args.items()}

@@ -86,8 +86,11 @@ def into_range(
     op: Operator, dtypes: Sequence[DType], inputs: Mapping[str, Any], attrs: Mapping[str, Any], free: Collection[str]
 ) -> dict[str, Any]:
     """The inputs, with those named in `free` drawn again where they hold an index that is out of range."""
-    moved = dict(inputs)
-    for _ in (value for value in formula_of(op).values if isinstance(value, Gather | Scatter)):
+    moved, steps = dict(inputs), [value for value in formula_of(op).values if isinstance(value, Gather | Scatter)]
+    if op.origin.torch:  # most of PyTorch's calls refuse a negative index
+        signed = _free_below(op, (step.ids for step in steps), moved, free, "i")
+        moved |= {name: np.where(ids < 0, ~ids, ids) for name, ids in signed.items()}
+    for _ in steps:
         try:
             InBlocks(op, dtypes, moved, attrs).results()
             break

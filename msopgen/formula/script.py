@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import count
 
@@ -34,6 +34,10 @@ class Lines:
     def reserve(self, names: Iterable[str]) -> None:
         self._taken.update(names)
 
+    def tree(self, node: Node) -> Node:
+        """What a line stands for."""
+        return self._lines.get(node.name, node) if isinstance(node, Name) else node
+
     def keep(self, line: Node, wanted: str) -> None:
         if isinstance(line, Name) and line.name in self._lines:
             self.line(self._lines[line.name], wanted, stays=True)
@@ -55,26 +59,52 @@ class Lines:
             names[target.name] = self.line(substituted(tree, names), target.name)
         return substituted(result, names)
 
-    def text(self, outputs: Mapping[str, Node]) -> str:
-        lines, uses = dict(self._lines), Counter(key for tree in outputs.values() for key in _keys(tree))
-        for key in reversed(self._lines):
-            uses.update(_keys(lines[key]) if uses[key] else ())
-        spelled: dict[str, Node] = {}
-        found = []
-        for key, tree in lines.items():
-            if not uses[key]:
-                continue
-            tree = substituted(tree, spelled)
-            output = next((name for name, result in outputs.items() if result == Name(key)), None)
-            is_short = len(unparse(tree)) <= (_LONGEST // 2 if uses[key] == 1 else 0)
-            if output is None and key not in self._own and is_short:
-                spelled[key] = tree
-            else:
-                spelled[key] = Name(output or self.fresh(self._wanted[key]))
-                found.append((unparse(spelled[key]), tree))
-        done = {name for name, _ in found}
-        found += [(name, substituted(tree, spelled)) for name, tree in outputs.items() if name not in done]
-        return "\n".join(f"{name} = {unparse(tree)}" for name, tree in found)
+    def text(self, outputs: Mapping[str, Node], changed: Collection[str] = ()) -> str:
+        """The `changed` outputs are inputs too, whose names stand for their old values in the trees."""
+        outputs = {name: self.line(tree) for name, tree in outputs.items()}
+        stated = self._stated(outputs)
+        place = {key: number for number, key in enumerate(stated)}
+        last_read = {name: place[key] for key, tree in stated.items() for name in _names(tree)}
+        # An output takes its name at its own line, unless that name's old value is read later.
+        own_line: dict[str, str] = {}
+        for name, tree in outputs.items():
+            if isinstance(tree, Name) and tree.name in place and tree.name not in own_line.values():
+                is_read = last_read.get(name, 0) > place[tree.name] or Name(name) in outputs.values()
+                own_line |= {} if name in changed and is_read else {name: tree.name}
+        last_read |= {tree.name: len(place) for tree in outputs.values() if isinstance(tree, Name)}
+        holders, spelled, found = {name: name for name in changed}, dict[str, Node](), []
+        for key, tree in stated.items():
+            name = next((name for name, own in own_line.items() if own == key), "")
+            if not name:
+                name = next((f"new_{name}" for name in changed if outputs[name] == Name(key)), self._wanted[key])
+                is_spent = last_read.get(holders.get(name, ""), 0) <= place[key]
+                is_brief = name not in outputs or last_read[key] <= place.get(own_line.get(name, ""), -1)
+                if not (key in self._own and (name in holders or name in outputs) and is_spent and is_brief):
+                    name = self.fresh(name)
+            found.append((name, substituted(tree, spelled)))
+            holders[name], spelled[key] = key, Name(name)
+        rest = {name: substituted(tree, spelled) for name, tree in outputs.items() if name not in own_line}
+        for name, tree in rest.items():
+            if isinstance(tree, Name) and tree.name in changed and tree.name in rest:
+                if tree.name not in spelled:
+                    spelled[tree.name] = Name(self.fresh(f"old_{tree.name}"))
+                    found.append((unparse(spelled[tree.name]), tree))
+                rest[name] = spelled[tree.name]
+        return "\n".join(f"{name} = {unparse(tree)}" for name, tree in (*found, *rest.items()))
+
+    def _stated(self, outputs: Mapping[str, Node]) -> dict[str, Node]:
+        """The lines that are written, with the others in their place."""
+        uses = Counter(key for tree in outputs.values() for key in _names(tree))
+        for key, tree in reversed(self._lines.items()):
+            uses.update(_names(tree) if uses[key] else ())
+        stated, within = dict[str, Node](), dict[str, Node]()
+        for key, tree in self._lines.items():
+            if uses[key]:
+                tree, wanted = substituted(tree, within), self._wanted[key]
+                is_named = key in self._own and (wanted not in self._taken or wanted in outputs)
+                is_short = uses[key] == 1 and len(unparse(tree)) <= _LONGEST // 2
+                (within if is_short and not is_named and Name(key) not in outputs.values() else stated)[key] = tree
+        return stated
 
     def fresh(self, wanted: str) -> str:
         names = (
@@ -150,5 +180,5 @@ def substituted(tree: Node, names: Mapping[str, Node]) -> Node:
     return names.get(tree.name, tree) if isinstance(tree, Name) else tree
 
 
-def _keys(tree: Node) -> list[str]:
-    return [node.name for node in walk(tree) if isinstance(node, Name) and node.name.startswith("%")]
+def _names(tree: Node) -> list[str]:
+    return [node.name for node in walk(tree) if isinstance(node, Name)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -31,6 +32,7 @@ _BUILT = {
     "take_along_axis": "x, ids, axis=-1",
     "scatter_add": "base, ids, src, axis",
     "astype": "x, dtype",
+    "finfo": "x, limit",
     "clip": "x, low=None, high=None",
 }
 # A `_` in front keeps a name from users: `bound` chooses it.
@@ -80,6 +82,13 @@ _DEFINED = {
     ),
     "sum_to_size": ("x, dims", "reshape(sum(x, broadcast_axes(dims, shape(x)), true), dims)"),
 }
+# Of bfloat16, float16, float32 and float64.
+_LIMITS: dict[object, tuple[float, ...]] = {
+    "max": (3.3895313892515355e38, 65504.0, 3.4028234663852886e38, sys.float_info.max),
+    "eps": (2.0**-7, 2.0**-10, 2.0**-23, 2.0**-52),
+    "tiny": (2.0**-126, 2.0**-14, 2.0**-126, 2.0**-1022),
+}
+_LIMITS["min"] = tuple(-limit for limit in _LIMITS["max"])
 _MODULES = ("torch.nn.functional.", "torch.special.", "torch.", "F.", "np.", "numpy.", "math.")
 _ALIASES = {
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
@@ -164,6 +173,18 @@ def _defaults(parameters: str) -> dict[str, Node | None]:
 def definition(name: str) -> list[tuple[Node, Node]]:
     """The lines of a function that is a formula, of which the last gives its result. None for any other."""
     return lines_of(_DEFINED[name][1]) if name in _DEFINED else []
+
+
+def limit_of(port: Node, limit: Node) -> Node:
+    """`finfo`. What a dtype rounds away tells which it is."""
+    if not (isinstance(limit, Literal) and limit.value in _LIMITS):
+        raise ExprError("`finfo` gives 'min', 'max', 'eps' or 'tiny'", limit.offset, "write as in `finfo(x, 'min')`")
+    *narrow, double = _LIMITS[limit.value]
+    tree: Node = Literal(double)
+    for epsilon, value in reversed(list(zip(_LIMITS["eps"], narrow, strict=False))):
+        rounded = Call("astype", (Literal(1 + epsilon / 4), port))
+        tree = Call("where", (Call("==", (rounded, Literal(1))), Literal(value), tree))
+    return placed(tree, limit.offset)
 
 
 def parameters_of(name: str) -> list[str]:

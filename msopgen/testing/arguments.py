@@ -28,9 +28,10 @@ _POSITIONS = re.compile(
 class Arguments(SimpleNamespace):
     """What a reference gets. The rest is in slots, so that `vars(args)` holds only inputs and attributes."""
 
-    __slots__ = ("_operator", "_read")
+    __slots__ = ("_operator", "_read", "_stored")
     _operator: Operator
     _read: set[str]
+    _stored: Mapping[str, Any]  # the same, in the dtypes that the kernel gets
 
     def __getattribute__(self, name: str) -> Any:
         object.__getattribute__(self, "_read").add(name)
@@ -129,7 +130,7 @@ def for_reference(op: Operator, arguments: Mapping[str, Any], convert: Callable[
     for name, attr in attrs.items():
         given[name] = _each(seen.get(attr.kind.element, lambda value: value), arguments[name])
     namespace = Arguments(**given)
-    namespace._operator = op
+    namespace._operator, namespace._stored = op, arguments
     return namespace
 
 

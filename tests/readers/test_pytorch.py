@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from itertools import compress, product
 from textwrap import dedent
 
 import numpy as np
 import pytest
 
+import msopgen
 from msopgen.formula.reference import evaluate
 from msopgen.readers import read_definitions
 from tests.support.frameworks import need
@@ -102,6 +104,7 @@ def test_what_the_trace_assumed_is_required(tmp_path):
         "F.glu(x), torch.cat(x.chunk(2, -1)[::-1], -1), x.roll(1, 1), F.pad(x, (1, -2), value=3), x.repeat(2, 1)",
         "F.cross_entropy(x, ids), x[ids % 2], x.gather(1, ids[:, None]), x[torch.arange(x.size(0)), ids]",
         "x.std(1), *x.max(0), x.norm(3), F.normalize(x), F.huber_loss(x, y), F.group_norm(x, 2), x.flip(0).cumsum(1)",
+        "torch.einsum('ij,kj->ki', x, y), torch.einsum('ij,ik->jk', x, y), torch.einsum('ij,ij->i', x, y)",
         "F.softshrink(x), F.selu(x), F.mish(x), torch.lerp(x, y, 0.3), x.fmod(y), (x > y) * ids[:, None] / 2",
         "(z := x.clone(), z[:, 1::2].mul_(y[:, ::2]), z[1:].add_(1), z[0].zero_(), z.masked_fill_(z > 1, 7))[0]",
     ],
@@ -120,6 +123,93 @@ def test_formulas_agree_with_pytorch_at_other_sizes(tmp_path, body):
     assert not any("64" in rule.text or "16" in rule.text for rule in op.requires)
     for got, want in zip(found, wanted if isinstance(wanted, tuple) else [wanted], strict=True):
         np.testing.assert_allclose(got.value, want.numpy(), rtol=1e-4, atol=1e-5, strict=True)
+
+
+OPTIONAL = """
+def f(q, k=None, bias: torch.Tensor | None = None, mask=None, *, normalize=False, scale=None):
+    s = (q if k is None else k) * 2
+    if bias is not None:
+        s = s + bias
+    if mask is not None:
+        s = s.masked_fill(mask, torch.finfo(s.dtype).min)
+    s = s.softmax(-1) if normalize else s
+    return s, s.amax(-1)
+"""
+
+
+@pytest.mark.slow
+def test_one_formula_serves_every_choice_of_optional_arguments(tmp_path):
+    op = operator_of(tmp_path, OPTIONAL)
+    import torch
+
+    assert [port.optional for port in op.inputs] == [False, True, True, True]
+    assert [(attr.name, attr.default) for attr in op.attrs] == [("normalize", False)]
+    assert "(bias if present(bias) else 0)" in op.compute and op.compute.count("softmax") == 1
+    exec((tmp_path / "f.py").read_text(), names := {})
+    rng = np.random.default_rng(0)
+    for column, dtype in enumerate((np.float16, np.float32)):
+        # `k` would broadcast with `q`, which it only replaces.
+        given = {name: rng.normal(size=shape).astype(dtype) for name, shape in {"k": (1, 5), "bias": 5}.items()}
+        given |= {"mask": np.arange(5) < 2, "normalize": True}
+        for chosen in product((False, True), repeat=4):
+            arrays = dict(compress(given.items(), chosen), q=rng.normal(size=(3, 5)).astype(dtype))
+            attrs = {"normalize": arrays.pop("normalize", False)}
+            wanted = names["f"](**{name: torch.from_numpy(array) for name, array in arrays.items()}, **attrs)
+            found = evaluate(op, [port.dtypes[column % len(port.dtypes)] for port in op.ports], arrays, attrs, False)
+            for got, want in zip(found, wanted, strict=True):
+                np.testing.assert_allclose(got.value.astype(dtype), want.numpy(), rtol=1e-2, atol=1e-3, strict=True)
+
+
+@pytest.mark.slow
+def test_an_argument_that_changes_the_outputs_stays_required(tmp_path):
+    reading = reading_of(
+        tmp_path, "def f(x, residual=None):\n    return x * 2 if residual is None else (x, residual + x)"
+    )
+    assert not any(port.optional for port in reading.operators[0].inputs)
+    assert any("`residual` is a required input" in item.message for item in reading.diagnostics)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "compute", "requires"),
+    [
+        (
+            "def f(x, n=32):\n    g = x.view(*x.shape[:-1], -1, n)\n    g = 1 / g\n    return g.view_as(x)",
+            "g = reshape(x, shape(x)[:-1] + [-1, n])\ng = 1 / g\ny = reshape(g, shape(x))",
+            ["rank(x) >= 2", "n >= 0", "x[-1] % n == 0"],
+        ),
+        (
+            "def f(x, labels):\n    return x.gather(-1, labels.unsqueeze(-1))",
+            "y = take_along_axis(x, expand_dims(labels, -1), -1)",
+            ["rank(x) >= 2", "labels == x[:-1]"],
+        ),
+        (
+            "def f(a, b):\n    old = a.clone()\n    a.copy_(b)\n    b.mul_(old)",
+            "new_b = b * a\nold_b = b\na = old_b\nb = new_b",
+            ["b == a"],
+        ),
+    ],
+)
+def test_the_text_is_plain_and_takes_any_rank(tmp_path, text, compute, requires):
+    op = operator_of(tmp_path, text)
+    assert (op.compute, [rule.text for rule in op.requires]) == (compute, requires)
+
+
+@pytest.mark.slow
+def test_nothing_stays_of_a_guess_at_a_modules_sizes(tmp_path):
+    text = """
+    class M(nn.Module):
+        def __init__(self, dim):
+            super().__init__()
+            self.scale, self.eps, self.hidden = dim ** -0.5, 0.5, lambda: dim
+
+        def forward(self, x):
+            return x * self.scale + self.eps
+    """
+    attrs = operator_of(tmp_path, text, "M").attrs
+    assert [(attr.name, attr.required, attr.default) for attr in attrs] == [("scale", True, None), ("eps", False, 0.5)]
+    (error,) = reading_of(tmp_path, text.replace("+ self.eps", "+ self.hidden()"), "M").diagnostics
+    assert "get_init_inputs" in error.help
 
 
 @pytest.mark.slow
@@ -162,3 +252,13 @@ def test_the_function_stays_the_reference(tmp_path):
     written(tmp_path, RMS_NORM.replace("variance + eps", "variance + 1"))
     failed = subprocess.run(command, capture_output=True, text=True, check=False)
     assert failed.returncode == 1 and "differs from the reference" in failed.stdout
+
+
+@pytest.mark.slow
+def test_the_gradient_follows_the_function(tmp_path):
+    need("torch")
+    source, project = written(tmp_path, "def f(x):\n    return x.sin()"), tmp_path / "project"
+    assert msopgen.generate(f"{source}:f", project, compute_unit="aicpu", gradient=True).ok
+    written(tmp_path, "def f(x):\n    return x.exp()")
+    assert run_cli("gen", "-i", f"{source}:f", "-m", "1", "-out", project).code == 0
+    assert "exp(x)" in (project / "ops/f_grad.yaml").read_text()

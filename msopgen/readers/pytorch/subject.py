@@ -24,6 +24,10 @@ from msopgen.readers.tree import quoted
 
 RESERVED = ("true", "false", "True", "False", "None", "pi", "inf", "nan")
 _NUMBERS = {"dim": -1, "axis": -1, "eps": 1e-5, "epsilon": 1e-5}
+# With no annotation and a default of None, a parameter of any other name is taken for a tensor.
+_SETTINGS = re.compile(r"(.*_)?(dims?|ax[ie]s|eps(ilon)?|scale|size|len|dtype|device|out|generator|fn)|num_.*|act.*")
+_SIZES = re.compile(r"(.*_)?(dim|size|features|channels|hidden|width|embd|shape)|d|d_.*")
+GUESSED_SIZE = 192
 _NORMS = torch.nn.modules.batchnorm._NormBase
 
 
@@ -35,11 +39,16 @@ class Slot:
     example: Any
     is_required: bool = False
     is_guessed: bool = False
+    may_be_none: bool = False
     homes: list[tuple[dict[str, Any], str, int | None]] = field(default_factory=list)  # in a module; else an argument
 
     @property
     def is_tensor(self) -> bool:
         return self.example is None or isinstance(self.example, torch.Tensor)
+
+    @property
+    def is_flag(self) -> bool:
+        return isinstance(self.example, bool)
 
 
 class OnDevice(TorchFunctionMode):
@@ -61,14 +70,16 @@ class OnDevice(TorchFunctionMode):
 
 
 class Subject:
-    """Runs the file. Examples and weights get no memory."""
+    """Runs the file. Examples and weights get no memory. A module with no examples gets `size` for its sizes."""
 
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: Path, name: str, size: int = GUESSED_SIZE) -> None:
         self.path, self.name = path, name
         self.slots: list[Slot] = []
         self.frozen_statistics: list[str] = []
+        self.left_out: list[str] = []  # the tensors that are None in the examples
+        self.has_guessed_sizes = False
         self._positional: list[Any] = []
-        self._keywords: dict[str, Slot] = {}
+        self._keywords: dict[str, Any] = {}
         self._folder = str(path.resolve().parent)
         self.file = ModuleType(f"msopgen_input_{path.stem}")
         self.file.__file__ = str(path.resolve())
@@ -76,7 +87,7 @@ class Subject:
         with self._importing():
             exec(compile(path.read_bytes(), self.file.__file__, "exec", dont_inherit=True), vars(self.file))
             with torch.device("meta"), OnDevice("meta"):
-                self.target, given = self._built()
+                self.target, given = self._built(size)
                 examples = self._examples("get_inputs")
         module = self.target if isinstance(self.target, torch.nn.Module) else None
         self.function = inspect.unwrap(module.forward if module is not None else self.target)
@@ -88,6 +99,10 @@ class Subject:
     def place(self) -> Place:
         code = getattr(self.function, "__code__", None)
         return Place(str(self.path), code.co_firstlineno if code and code.co_filename == self.file.__file__ else None)
+
+    @property
+    def lacks_examples(self) -> bool:
+        return any(slot.example is None for slot in self.slots)
 
     def call(self, values: Mapping[str, Any]) -> list[Any]:
         """Each result. A slot that `values` leaves out keeps its example."""
@@ -116,7 +131,7 @@ class Subject:
         found = make()
         return list(found) if isinstance(found, list | tuple) else [] if found is None else [found]
 
-    def _built(self) -> tuple[Callable[..., Any], dict[str, Any]]:
+    def _built(self, size: int) -> tuple[Callable[..., Any], dict[str, Any]]:
         """Also gives the constructor's arguments."""
         found, place = getattr(self.file, self.name, None), Place(str(self.path))
         if not callable(found) or (isinstance(found, type) and not issubclass(found, torch.nn.Module)):
@@ -125,14 +140,18 @@ class Subject:
             raise failure(ReadCode.NO_DEFINITIONS, message, place, did_you_mean(self.name, names))
         if not isinstance(found, type):
             return found, {}
-        examples = self._examples("get_init_inputs") or []
+        signature, examples, sizes = inspect.signature(found), self._examples("get_init_inputs"), {}
+        if examples is None and not hasattr(self.file, "get_inputs"):
+            needed = (key for key, parameter in signature.parameters.items() if parameter.default is parameter.empty)
+            sizes = dict.fromkeys(filter(_SIZES.fullmatch, needed), size)
         try:
-            given = inspect.signature(found).bind(*examples)
+            given = signature.bind(*examples or (), **sizes)
         except TypeError as error:
             remedy = "write `def get_init_inputs(): return [...]`, with the constructor's arguments"
             raise failure(ReadCode.NEEDS_EXAMPLES, f"`{self.name}` cannot be built: {error}", place, remedy) from None
+        self.has_guessed_sizes = bool(sizes)
         given.apply_defaults()
-        return found(*examples), given.arguments
+        return found(*examples or (), **sizes), given.arguments
 
     def _add_arguments(self, examples: list[Any] | None) -> None:
         signature = inspect.signature(self.function)
@@ -146,19 +165,25 @@ class Subject:
         for name, parameter in signature.parameters.items():
             if parameter.kind is parameter.VAR_POSITIONAL:
                 items = enumerate(given.get(name, ()), 1)
-                self._positional += [self._argument(f"{name}{k}", item, parameter) for k, item in items]
+                self._positional += [self._argument(f"{name}{k}", item, parameter, True) for k, item in items]
             elif parameter.kind is not parameter.VAR_KEYWORD:
-                item = self._argument(name, given.get(name, parameter.default), parameter)
+                item = self._argument(name, given.get(name, parameter.default), parameter, bool(given))
                 if parameter.kind is not parameter.KEYWORD_ONLY:
                     self._positional.append(item)
-                elif isinstance(item, Slot):
+                else:
                     self._keywords[name] = item
 
-    def _argument(self, name: str, value: Any, parameter: inspect.Parameter) -> Any:
+    def _argument(self, name: str, value: Any, parameter: inspect.Parameter, has_examples: bool) -> Any:
         kind = getattr(parameter.annotation, "__name__", parameter.annotation)
+        said = "" if parameter.annotation is parameter.empty else str(parameter.annotation)
+        is_tensor = "Tensor" in said and not re.search(r"(?i)list|tuple|sequence|dict", said)
+        may_be_none = parameter.default is None or bool(re.search("Optional|None", said))
         is_guessed = value is parameter.empty
-        if is_guessed:
-            value = None if kind == "Tensor" else _NUMBERS.get(name, {"int": 2, "float": 0.5}.get(str(kind)))
+        if value is None and may_be_none and (is_tensor or not (said or _SETTINGS.fullmatch(name))):
+            self.left_out += [name] * has_examples
+            is_guessed = not has_examples
+        elif is_guessed:
+            value = None if is_tensor else _NUMBERS.get(name, {"int": 2, "float": 0.5}.get(str(kind)))
         if kind == "float" and type(value) is int:
             value = float(value)
         leaves = torch.utils._pytree.tree_leaves(value)
@@ -166,9 +191,11 @@ class Subject:
         if has_tensors or (is_guessed and kind in ("bool", "str", "list", "tuple")):
             remedy = "pass each tensor by itself" if has_tensors else "give it a default, or write `get_inputs()`"
             raise failure(ReadCode.NEEDS_EXAMPLES, f"`{name}` is no tensor and no number", self.place, remedy)
-        if not (is_guessed or isinstance(value, torch.Tensor) or _is_number(value)):
+        if not (is_guessed or isinstance(value, torch.Tensor) or _is_number(value) or type(value) is bool):
             return value
-        self.slots.append(slot := Slot(self._unused(name), value, parameter.default is parameter.empty, is_guessed))
+        slot = Slot(self._unused(name), value, parameter.default is parameter.empty, is_guessed)
+        slot.may_be_none = may_be_none and slot.is_tensor
+        self.slots.append(slot)
         return slot
 
     def _add_members(self, root: torch.nn.Module, given: Mapping[str, Any]) -> None:
@@ -188,8 +215,10 @@ class Subject:
                         identity = id(item) if isinstance(item, torch.Tensor) else (prefix, key, position)
                         found.setdefault(identity, (prefix, Slot(own, item)))[1].homes.append((home, key, position))
         counts = Counter(slot.name for slot in (*self.slots, *(slot for _, slot in found.values())))
+        layers = {prefix for prefix, slot in found.values() if slot.is_tensor}
         for prefix, slot in found.values():
-            slot.name = self._unused(f"{prefix}_{slot.name}" if prefix and counts[slot.name] > 1 else slot.name)
+            is_unclear = counts[slot.name] > 1 or (slot.is_tensor and len(layers) > 1)
+            slot.name = self._unused(f"{prefix}_{slot.name}" if prefix and is_unclear else slot.name)
             self.slots.append(slot)
 
     def _unused(self, wanted: str) -> str:

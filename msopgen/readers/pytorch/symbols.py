@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
+from itertools import takewhile
 from typing import Any
 
 import sympy
@@ -14,6 +15,7 @@ from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
 
 from msopgen.expr.text import unparse
 from msopgen.model.rules import Call, Literal, Name, Node
+from msopgen.readers.pytorch.implied import fewest
 
 SYMBOLIC = (torch.SymInt, torch.SymFloat)
 _FUNCTIONS = {
@@ -39,14 +41,16 @@ def hint(value: Any) -> Any:
 
 
 class Symbols:
-    def __init__(self, from_end: bool) -> None:
+    def __init__(self, from_end: bool, leading: Collection[str]) -> None:
         self.env: Any = ShapeEnv(duck_shape=False)
         self.from_end = from_end  # axes count from the last, so that the text may serve every rank
         self.numbers: dict[Any, str] = {}
         self.shapes: dict[str, list[Any]] = {}
         self.used: set[Any] = set()
+        self._leading = leading  # the inputs whose first sizes are written as a part of their shape
         self._sizes: dict[Any, tuple[str, int]] = {}
         self._ignored: set[int] = set()
+        self._checked: set[Any] = set()  # the guards that PyTorch's own code made
         self._broadcast: list[tuple[Any, Any]] = []
 
     def shape(self, name: str, example: Collection[int]) -> list[Any]:
@@ -73,7 +77,7 @@ class Symbols:
         start = len(self.env.guards)
         yield
         for number, guard in enumerate(self.env.guards[start:], start):
-            expr = guard.expr
+            self._checked.add(expr := guard.expr)
             is_bound = keeps_bounds and isinstance(expr, sympy.Rel) and not isinstance(expr, sympy.Ne)
             if not (isinstance(expr, sympy.Eq) or is_bound or expr.free_symbols <= self.numbers.keys()):
                 self._ignored.add(number)
@@ -85,6 +89,16 @@ class Symbols:
     def in_formula(self, value: Any) -> Node:
         self.used |= (expr := _expr(value)).free_symbols
         return self._tree(expr, in_formula=True)
+
+    def as_shape(self, items: Sequence[Any]) -> tuple[Node, int] | None:
+        """The input's shape, or its first part, that a list starts with, and how many items that is."""
+        sizes = [self.env.replace(_expr(item)) for item in takewhile(lambda item: isinstance(item, SYMBOLIC), items)]
+        for name, own in self.shapes.items():
+            count, shape = _common(sizes, list(map(self.env.replace, own))), Call("shape", (Name(name),))
+            if count and (count == len(own) == len(items) or name in self._leading):
+                self.used.update(*(_expr(item).free_symbols for item in items[:count]))
+                return _first(shape, len(own) - count), count
+        return None
 
     @property
     def reads_sizes(self) -> bool:
@@ -110,10 +124,17 @@ class Symbols:
         for name, own in self.shapes.items():
             sizes = [self.env.replace(size) for size in own]
             whole = next((other for other, theirs in earlier.items() if sizes and theirs[-len(sizes) :] == sizes), None)
+            leads = {other: _common(sizes, earlier[other]) for other in earlier if {name, other} <= set(any_rank)}
             if whole and len(sizes) == len(earlier[whole]) and (name in any_rank) == (whole in any_rank):
                 found.append(f"{name} == {whole}")
             elif whole and name not in any_rank and self.from_end:
                 found.append(f"{name} == {whole}[-{len(sizes)}:]")
+            elif any(leads.values()):
+                other, count = max(leads.items(), key=lambda item: item[1])
+                sides = _first(Name(name), len(own) - count), _first(Name(other), len(earlier[other]) - count)
+                known = {axis: size for axis, size in self._known(name, own) if axis >= count - len(own)}
+                rest = (f"{name}[{axis}] == {size}" for axis, size in known.items())
+                found.append(" and ".join([" == ".join(map(unparse, sides)), *rest]))
             else:
                 known = dict(self._known(name, own))
                 if name not in any_rank and len(known) == len(own):
@@ -122,13 +143,17 @@ class Symbols:
                     rank = [] if name in any_rank else [f"rank({name}) == {len(own)}"]
                     found.append(" and ".join(rank + [f"{name}[{axis}] == {size}" for axis, size in known.items()]))
             earlier[name] = sizes
-        guards = self._guards()
-        found += [unparse(self._tree(guard)) for guard in guards if not (_is_plain(guard) or _is_part(guard))]
-        found += [f"{unparse(self._tree(_expr(size)))} != 1" for size in not_one]
+        guards, stated, checked = self._guards(), list[Node](), list[Node]()
+        for guard in guards:
+            if not _is_plain(guard):
+                is_whole = all(symbol.is_integer for symbol in guard.free_symbols)
+                (checked if guard in self._checked and is_whole else stated).append(self._tree(guard))
         read = self.used.union(*(guard.free_symbols for guard in guards))
         for size, whole in self._broadcast:
             if whole.free_symbols & read:
-                found.append(f"{unparse(self._tree(size))} in [1, {unparse(self._tree(whole))}]")
+                checked.append(Call("in", (self._tree(size), Call("list", (Literal(1), self._tree(whole))))))
+        found += map(unparse, fewest(stated, checked))
+        found += [f"{unparse(self._tree(_expr(size)))} != 1" for size in not_one]
         return list(dict.fromkeys(filter(None, found)))
 
     def _known(self, name: str, sizes: list[Any]) -> Iterator[tuple[int, str]]:
@@ -182,7 +207,10 @@ def _is_plain(guard: Any) -> bool:
     return isinstance(guard, sympy.Eq) and all(side.is_Atom for side in guard.args)
 
 
-def _is_part(guard: Any) -> bool:
-    """`n // 2 <= n`, which PyTorch does not see to be true of every size."""
-    part, whole = guard.args if isinstance(guard, sympy.Le) else (None, None)
-    return type(part).__name__ == "FloorDiv" and part is not None and part.args[0] == whole and part.args[1].is_positive
+def _common(sizes: Sequence[Any], others: Sequence[Any]) -> int:
+    """How many symbols both start with."""
+    return sum(takewhile(bool, (a == b and not a.is_number for a, b in zip(sizes, others, strict=False))))
+
+
+def _first(shape: Node, but: int) -> Node:
+    return Call("slice", (shape, Literal(None), Literal(-but), Literal(None))) if but else shape

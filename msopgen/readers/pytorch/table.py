@@ -7,6 +7,7 @@ That may add names to its argument. It gives a tuple for several results, and No
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -192,6 +193,31 @@ def _attention(a: Any) -> str | None:
     return f"{text}y = softmax({scores}, -1) @ value"
 
 
+def _einsum(a: Any) -> str | None:
+    """Of two tensors, where it is one product of matrices. PyTorch would join the batches into one axis."""
+    if not (found := re.fullmatch(r"([a-z]+),([a-z]+)->([a-z]+)", a.equation.replace(" ", ""), re.I)):
+        return None
+    left, right, result = found.groups()
+    batch = "".join(axis for axis in result if axis in left and axis in right)
+    rows, columns = ("".join(axis for axis in result if axis not in other) for other in (right, left))
+    inner = "".join(axis for axis in left if axis not in result)
+    orders = batch + rows + inner, batch + inner + columns
+    is_product = len(inner) == len(columns) == 1 and (len(rows) == 1 or (rows and not batch))
+    has_each_once = [sorted({*left}), sorted({*right})] == [sorted(left), sorted(right)] == [*map(sorted, orders)]
+    if not (is_product and has_each_once):
+        return None
+    a.left, a.right = a.tensors
+    moves.equal([a.left.shape[left.index(inner)]], [a.right.shape[right.index(inner)]])
+
+    def moved(text: str, axes: str, to: str) -> str:
+        if axes == to[:-2] + to[:-3:-1]:
+            return f"swapaxes({text}, -1, -2)"
+        return text if axes == to else f"transpose({text}, {[axes.index(axis) for axis in to]})"
+
+    product = f"{moved('left', left, orders[0])} @ {moved('right', right, orders[1])}"
+    return moved(product, batch + rows + columns, result)
+
+
 def _dropout(a: Any) -> str:
     if a.train and a.p:
         raise Unstatable("it is random in training", "call `.eval()` on the module, or set `p` to 0")
@@ -282,10 +308,12 @@ ROWS: dict[str, Row] = {
     "linalg_vector_norm": _norm,
     "cumsum": "cumsum(x, dim)",
     "cumprod": "cumprod(x, dim)",
-    "tril": "tril(x, diagonal)",
-    "triu": "triu(x, diagonal)",
+    "tril": lambda a: "tril(x)" if _is(a.diagonal, 0) else "tril(x, diagonal)",
+    "triu": lambda a: "triu(x)" if _is(a.diagonal, 0) else "triu(x, diagonal)",
     "dot": "sum(x * tensor)",
     "mv": "x @ vec",
+    "outer": "x[:, None] * vec2",
+    "einsum": _einsum,
     "linear": lambda a: (
         ("x @ transpose(weight)" if a.weight.ndim > 1 else "x @ weight") + " + bias" * (a.bias is not None)
     ),

@@ -6,9 +6,10 @@ import math
 import sys
 import sysconfig
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from types import FrameType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from msopgen.expr.parser import parse_assignments
 from msopgen.formula.script import Lines
 from msopgen.model.rules import Name, Node, walk
+from msopgen.readers.pytorch.choices import Choice, Merger
 from msopgen.readers.pytorch.subject import RESERVED, OnDevice, Subject, plain_name
 from msopgen.readers.pytorch.symbols import SYMBOLIC, Symbols, Unstatable
 from msopgen.readers.pytorch.tracer import Calls, Tracer
@@ -44,6 +46,9 @@ class Setting:
     floats: torch.dtype  # of the ports that vary together
     fixed: frozenset[str] = frozenset()  # the numbers that keep their example
     any_rank: tuple[str, ...] = ()
+    leading: bool = False  # a list that starts with such an input's first sizes means all its leading ones
+    limits_of: str = ""  # a number that is a limit of the floats follows this port's dtype
+    choices: tuple[str, ...] = ()  # the tensors that may be absent, and the flags that may change
     broadcasts: bool = False  # the examples are guesses, so their being alike means nothing
 
 
@@ -68,78 +73,89 @@ def is_users(file: str) -> bool:
     return not file.startswith(_LIBRARIES)
 
 
+class _Run:
+    """One call of the function. Raises `Unstatable`, with the call's name as a third argument, or what it raises."""
+
+    def __init__(self, subject: Subject, setting: Setting, lines: Lines, names: dict[Node, str], off: Choice) -> None:
+        self.symbols = symbols = Symbols(bool(setting.any_rank), setting.any_rank * setting.leading)
+        self.tracer = tracer = Tracer(symbols, lines, setting.floats, setting.broadcasts, setting.limits_of)
+        values: dict[str, Any] = {}
+        fake = FakeTensorMode(shape_env=symbols.env, allow_non_fake_inputs=True)
+        fake.cache_enabled = False  # its entries simplify every stride, which is slow
+        with fake, enable_python_dispatcher(), torch.inference_mode(), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for slot in subject.slots:
+                if slot.is_flag:
+                    values[slot.name] = slot.name not in off if slot.name in setting.choices else slot.example
+                elif slot.name in off or (slot.is_tensor and slot.name not in setting.examples):
+                    values[slot.name] = None
+                elif example := setting.examples.get(slot.name):
+                    values[slot.name] = torch.empty(symbols.shape(slot.name, example.shape), dtype=example.dtype)
+                    tracer.add(values[slot.name], Name(slot.name))
+                elif slot.name not in setting.fixed:
+                    values[slot.name] = symbols.number(slot.name, slot.example)
+            try:
+                with tracer, Calls(tracer), OnDevice("cpu"), _symbolic_math(subject), _naming(tracer, names):
+                    results = subject.call(values)
+            except Unstatable as refusal:
+                refusal.args = (*refusal.args[:2], tracer.call)
+                raise
+            self.changed = [name for name in symbols.shapes if tracer.node(values[name]) != Name(name)]
+            if not (results or self.changed) or not all(isinstance(item, torch.Tensor) for item in results):
+                raise Unstatable("its results are not all tensors", "return a tensor, or a tuple of them", "")
+            written = [values[name] for name in self.changed]
+            results = [item for item in results if not any(item is tensor for tensor in written)] + written
+            self.nodes = [tracer.node(tensor) for tensor in results]
+        self.dtypes = [tensor.dtype for tensor in results]
+
+    def fixed(self) -> set[str]:
+        symbols = self.symbols
+        # Sizes were followed for the example's axes only.
+        axes = {symbols.numbers[axis] for axis in self.tracer.axes if symbols.reads_sizes and axis in symbols.numbers}
+        return symbols.fixed() | axes
+
+    def requirements(self, inputs: list[str], setting: Setting) -> list[str]:
+        self.symbols.shapes = {name: sizes for name, sizes in self.symbols.shapes.items() if name in inputs}
+        return self.symbols.requirements(setting.any_rank, self.tracer.not_one)
+
+
 def traced(subject: Subject, setting: Setting) -> Trace:
-    """Raises `Unstatable`, with the call's name as a third argument, or whatever the function raises."""
-    symbols = Symbols(from_end=bool(setting.any_rank))
-    lines = Lines([slot.name for slot in subject.slots])
-    tracer, values = Tracer(symbols, lines, setting.floats, setting.broadcasts), dict[str, Any]()
-    names: dict[Node, str] = {}
-    fake = FakeTensorMode(shape_env=symbols.env, allow_non_fake_inputs=True)
-    fake.cache_enabled = False  # its entries simplify every stride, which is slow
-    with fake, enable_python_dispatcher(), torch.inference_mode(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for slot in subject.slots:
-            if example := setting.examples.get(slot.name):
-                values[slot.name] = torch.empty(symbols.shape(slot.name, example.shape), dtype=example.dtype)
-                tracer.add(values[slot.name], Name(slot.name))
-            elif slot.name not in setting.fixed:
-                values[slot.name] = symbols.number(slot.name, slot.example)
-        try:
-            with tracer, Calls(tracer), OnDevice("cpu"), _symbolic_math(subject), _naming(tracer, names):
-                results = subject.call(values)
-        except Unstatable as refusal:
-            refusal.args = (*refusal.args[:2], tracer.call)
-            raise
-        changed = [name for name in setting.examples if tracer.node(values[name]) != Name(name)]
-        outputs = _outputs(results, {name: values[name] for name in changed}, tracer, names, subject)
-        for node, name in names.items():
-            lines.keep(node, name)
-        lines.reserve(outputs)
-        formula = _text(lines, {name: tracer.node(tensor) for name, tensor in outputs.items()}, changed)
-    read = {node.name for line in parse_assignments(formula) for tree in line for node in _names(tree)}
-    inputs = [s.name for s in subject.slots if s.is_tensor and (not s.homes or s.name in read)]
-    lets, fixed = symbols.lets(), symbols.fixed()
-    # Sizes were followed for the example's axes only.
-    fixed |= {symbols.numbers[axis] for axis in tracer.axes if symbols.reads_sizes and axis in symbols.numbers}
-    symbols.shapes = {name: symbols.shapes[name] for name in inputs}
-    requires = symbols.requirements(setting.any_rank, tracer.not_one)
-    attrs = [name for name in symbols.numbers.values() if name in read and name not in lets]
-    fixed |= set(symbols.numbers.values()).difference(attrs, lets)
-    dtypes = {name: tensor.dtype for name, tensor in outputs.items()}
-    return Trace(
-        formula, inputs, dtypes, attrs, lets, requires, setting.fixed | fixed, symbols.fixed_sizes(), bool(tracer.axes)
-    )
+    """The function is run once for each way of making the setting's `choices`."""
+    lines, names, among = Lines([slot.name for slot in subject.slots]), dict[Node, str](), setting.choices
+    ways = (frozenset(off) for count in range(len(among) + 1) for off in combinations(among, count))
+    runs = {off: _Run(subject, setting, lines, names, off) for off in ways}
+    first, merger = runs[frozenset()], Merger(lines, setting.examples, names)
+    lets = first.symbols.lets()
+    if len({str((run.dtypes, run.changed, run.symbols.lets())) for run in runs.values()}) > 1:
+        raise Unstatable("its outputs are not the same for every choice", "", "")
+    nodes = [merger.value({off: run.nodes[k] for off, run in runs.items()}, among) for k in range(len(first.nodes))]
+    outputs = [*_output_names(nodes[: len(nodes) - len(first.changed)], names, subject), *first.changed]
+    for node, name in names.items():
+        lines.keep(node, name)
+    lines.reserve(outputs)
+    formula = lines.text(dict(zip(outputs, nodes, strict=True)), first.changed)
+    trees = (tree for line in parse_assignments(formula) for tree in line)
+    read = {node.name for tree in trees for node in walk(tree) if isinstance(node, Name)}
+    slots = [slot for slot in subject.slots if slot.name in setting.examples]
+    inputs = [slot.name for slot in slots if slot.name in read or not (slot.homes or slot.may_be_none)]
+    numbers = set(first.symbols.numbers.values())
+    attrs = [slot.name for slot in subject.slots if slot.name in read - {*lets} and not slot.is_tensor]
+    fixed = setting.fixed.union(*(run.fixed() for run in runs.values()), numbers.difference(attrs, lets))
+    requires = merger.requirements({off: run.requirements(inputs, setting) for off, run in runs.items()}, among)
+    fixed_sizes = list(dict.fromkeys(text for run in runs.values() for text in run.symbols.fixed_sizes()))
+    dtypes, chooses_axes = dict(zip(outputs, first.dtypes, strict=True)), any(run.tracer.axes for run in runs.values())
+    return Trace(formula, inputs, dtypes, attrs, lets, requires, fixed, fixed_sizes, chooses_axes)
 
 
-def _names(tree: Node) -> list[Name]:
-    return [node for node in walk(tree) if isinstance(node, Name)]
-
-
-def _text(lines: Lines, outputs: Mapping[str, Node], changed: Collection[str]) -> str:
-    """Inputs change last, since the other lines read their old values."""
-    if not changed or len(outputs) == 1:
-        return lines.text(outputs)
-    new = {name: lines.fresh(f"new_{name}") for name in changed}
-    text = lines.text({new.get(name, name): node for name, node in outputs.items()})
-    return "\n".join([text, *(f"{name} = {value}" for name, value in new.items())])
-
-
-def _outputs(
-    results: list[Any], changed: Mapping[str, Any], tracer: Tracer, names: dict[Node, str], subject: Subject
-) -> dict[str, Any]:
-    """The results that are no changed input, and then those inputs."""
-    if not (results or changed) or not all(isinstance(item, torch.Tensor) for item in results):
-        raise Unstatable("its results are not all tensors", "return a tensor, or a tuple of them", "")
-    own = [item for item in results if not any(item is tensor for tensor in changed.values())]
-    outputs, taken = {}, {*RESERVED, *(slot.name for slot in subject.slots)}
-    for number, tensor in enumerate(own, 1):
-        name = names.pop(tracer.node(tensor), None)
-        name = name or (f"y{number}" if len(own) > 1 else "out" if "y" in taken else "y")
+def _output_names(nodes: list[Node], names: dict[Node, str], subject: Subject) -> list[str]:
+    found, taken = [], {*RESERVED, *(slot.name for slot in subject.slots)}
+    for number, node in enumerate(nodes, 1):
+        name = names.pop(node, None) or (f"y{number}" if len(nodes) > 1 else "out" if "y" in taken else "y")
         while name in taken:
             name += "_out"
         taken.add(name)
-        outputs[name] = tensor
-    return outputs | dict(changed)
+        found.append(name)
+    return found
 
 
 @contextmanager

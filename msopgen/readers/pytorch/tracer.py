@@ -26,7 +26,7 @@ from msopgen.readers.pytorch.table import KEEP_SHAPE, ROWS
 _MOST_CALLS, _LARGEST_CONSTANT = 2000, 16
 # PyTorch takes no symbol for these parameters, so it gets the example, and the row gets the symbol.
 _HELD = ("dim", "dims", "eps", "beta", "delta", "scale", "num_groups", "diagonal")
-_OPERANDS = ("x", "other", "exponent", "tensor1", "tensor2", "end", "min", "max", "tensors", "target")
+_OPERANDS = ("x", "other", "exponent", "tensor1", "tensor2", "end", "min", "max", "tensors", "target", "vec2")
 _TAKE_ANY_DTYPE = ("to", "_to_copy", "type_as", "convert_element_type", "nll_loss", "nll_loss_nd", "expand_as")
 _MAY_WRAP = ("add", "sub", "rsub", "mul", "neg", "pow", "square", "abs")
 _READS_DATA = ("item", "_local_scalar_dense", "is_nonzero", "equal", "allclose", "tolist", "numpy", "__array__")
@@ -46,7 +46,7 @@ class _Known:
 
 
 class Tracer(TorchDispatchMode):
-    def __init__(self, symbols: Symbols, lines: Lines, floats: torch.dtype, broadcasts: bool) -> None:
+    def __init__(self, symbols: Symbols, lines: Lines, floats: torch.dtype, broadcasts: bool, limits_of: str) -> None:
         super().__init__()
         self.symbols, self.lines = symbols, lines
         self.call = ""  # the user's, which is running
@@ -54,6 +54,8 @@ class Tracer(TorchDispatchMode):
         self.axes: set[Any] = set()  # the symbols that choose an axis
         self.not_one: list[Any] = []
         self._floats, self._broadcasts = floats, broadcasts
+        limits = ("min", "max", "eps", "tiny") if limits_of else ()
+        self._limits = {getattr(torch.finfo(floats), k): Call("finfo", (Name(limits_of), Literal(k))) for k in limits}
         self._known: dict[int, _Known] = {}
         self._calls = 0
 
@@ -76,9 +78,13 @@ class Tracer(TorchDispatchMode):
                 known.node, known.view = self._filled(_chosen(name, a), a), (name, a, base)
             return known.node
         if isinstance(value, list | tuple):
-            return Call("list", tuple(map(self.node, value)))
+            shape, count = self.symbols.as_shape(value) or (None, 0)
+            rest = Call("list", tuple(map(self.node, value[count:])))
+            return rest if not shape else Call("+", (shape, rest)) if rest.args else shape
         if isinstance(value, SYMBOLIC):
             return self.symbols.in_formula(value)
+        if isinstance(value, float) and value in self._limits:
+            return self._limits[value]
         if isinstance(value, complex):
             raise Unstatable("it has a complex number", "work with the two parts")
         return value if isinstance(value, Call | Name) else Name("None") if value is None else Literal(value)
@@ -197,7 +203,16 @@ class Tracer(TorchDispatchMode):
         values = vars(a) | dict(instead or {})
         read = {node.name for _, tree in lines_of(text) for node in walk(tree) if isinstance(node, Name)}
         nodes = {name: self.node(values[name]) for name in sorted(read & values.keys())}
-        return self.lines.line(self.lines.filled(text, **nodes))
+        return self.lines.line(self._plainer(self.lines.filled(text, **nodes)))
+
+    def _plainer(self, tree: Node) -> Node:
+        """PyTorch takes `1 / x` apart, and a row may start with the sign that the user then turns."""
+        if isinstance(tree, Call) and tree.args and isinstance(last := self.lines.tree(tree.args[-1]), Call):
+            if (tree.function, last.function) == ("neg", "neg"):
+                return last.args[0]
+            if (tree.function, last.function) == ("*", "reciprocal") and self.call.endswith("div__"):
+                return Call("/", (tree.args[0], *last.args))
+        return tree
 
     def _constant(self, tensor: Any) -> Node:
         real = tensor.constant if isinstance(tensor, FakeTensor) else tensor
