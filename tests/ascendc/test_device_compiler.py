@@ -66,8 +66,35 @@ def test_a_variable_that_is_never_set_spoils_the_result(tmp_path):
   for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, sums[i % 4]);
 """
     x = np.ones(8, np.float32)
-    *unset, cleared = msopgen.load(bare_project(tmp_path, body, head)).bare(x, x)[:4]
+    *unset, cleared = msopgen.load(bare_project(tmp_path, body, head), allow="uninitialised").bare(x, x)[:4]
     assert (max(unset) < -1e38, cleared) == (True, 8)
+
+
+def test_a_test_of_an_unset_variable_is_an_error_and_a_variable_that_is_set_in_time_is_not(tmp_path):
+    body = """
+  bool first;
+  int16_t top;
+  int32_t most, later, chosen, passed;
+  float total = 0;
+  for (int i = 0; i < 8; ++i) {
+    const int32_t value = z.GetValue(i);
+    if (!first) total += value;  // unset
+    first = false;
+    if (value > top) top = value;  // unset
+    most = value > most ? value : most;  // unset
+    if (i == 0 || value > later) later = value;
+    switch (i) { case 0: chosen = 1; break; case 5: chosen = 2; break; default: if (chosen > 1) total += 1; }
+    do passed = i; while (passed > 9);
+  }
+  for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, total + top + most + later + passed);
+"""
+    kernel = bare_project(tmp_path, body) / "op_kernel/bare.cpp"
+    marked = [number for number, line in enumerate(kernel.read_text().splitlines(), 1) if line.endswith("// unset")]
+    with pytest.raises(msopgen.MsopgenError) as caught:
+        msopgen.load(tmp_path).bare(np.ones(8, np.float32), np.ones(8, np.float32))
+    assert sorted({(item.code.slug, item.place.line) for item in caught.value.diagnostics}) == [
+        ("uninitialised", line) for line in marked
+    ]
 
 
 def test_check_compiles_the_cube_side_of_a_mixed_kernel(tmp_path):

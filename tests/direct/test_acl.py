@@ -28,7 +28,7 @@ def test_right_programs_draw_no_finding(host_program, capfd, scenario, printed):
         ("overwritten", "may still be reading"),
         ("freed-early", "error[unsynchronised]: aclrtFree frees"),
         ("raw-written", "error[unsynchronised]: aclrtMemcpy reads"),
-        ("raw-read", "warning[unsynchronised]: aclrtFree frees"),
+        ("raw-read", "error[unsynchronised]: aclrtFree frees"),
         ("other-stream", "on another stream"),
         ("read-early", "error[unsynchronised]: the host uses memory that the copy"),
         ("changed-early", "the host changes the source of this copy"),
@@ -48,7 +48,8 @@ def test_right_programs_draw_no_finding(host_program, capfd, scenario, printed):
         ("lacking", "error[not-emulated]: aclrtHostUnregister is not emulated"),
         ("stopped", "error[assertion]: stops:"),
         ("leak", "warning[leak]: the 8192 bytes that aclrtMalloc gives here are never freed"),
-        ("partly-written", "warning[never-written]: 1024 of the 2048 elements of argument `y`"),
+        ("padded", "warning[never-written]: 7 of the 8 elements"),
+        ("partly-written", "error[never-written]: 1024 of the 2048 elements of argument `y`"),
     ],
 )
 def test_each_mistake_is_reported_at_its_line(host_program, scenario, expected):

@@ -39,6 +39,8 @@ def test_the_sanitizers_see_a_kernels_own_array(capfd):
     assert run_cli("run", *PLACES, "--sanitize").code == 0
     done = run_cli("run", *PLACES, "--sanitize", "--", "one-more")
     assert done.code == 1 and f"places.asc:{marked(PLACES[0], 'index')}" in done.err + capfd.readouterr().err
+    done = run_cli("run", *PLACES, "--sanitize", "--", "on", "the-host")
+    assert done.code == 1 and "a sanitizer stopped the program" in done.err and "1 error" in done.err
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")

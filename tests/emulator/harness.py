@@ -14,7 +14,14 @@ from msopgen.host.ascendc.findings import placed
 from msopgen.host.ascendc.kinds import needs_cube_unit
 from msopgen.host.ascendc.launches import device
 from msopgen.host.ascendc.messages import OperatorCall, Parameter, Role, Settings, Tensor
-from msopgen.host.ascendc.programs import EMULATOR_FLAGS, KERNEL_MAIN, cube_source, emulator_sources
+from msopgen.host.ascendc.programs import (
+    EMULATOR_FLAGS,
+    KERNEL_MAIN,
+    POISONING,
+    cube_source,
+    emulator_sources,
+    with_hooks,
+)
 from msopgen.host.build.builder import Builder, Source
 from msopgen.host.build.compiler import find_compiler
 from msopgen.host.calls.wire import exchange
@@ -22,6 +29,7 @@ from msopgen.locations import KERNEL_INCLUDES
 
 HERE = Path(__file__).parent
 CHIPS = {"910b": 220, "310b": 300, "310p": 200}
+HOOKED = ("order.cc",)  # the rest show what is found without the hooks, as under the sanitizers
 SYSTEM_WORKSPACE = 1 << 20
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 SANITIZED = (_SANITIZERS, ("-O0", *_SANITIZERS))  # the core too
@@ -65,6 +73,8 @@ def program(source, chip="910b", flags=(), core_flags=("-O2",), main=KERNEL_MAIN
         f"-D__CCE_AICORE__={CHIPS[chip]}",
         *flags,
     )
+    if source in HOOKED:
+        own = with_hooks([*own, *POISONING])
     mains = [Source(path, EMULATOR_FLAGS) for path in (main, HERE / "harness.cc") if path]
     objects = builder.compile([*emulator_sources(core_flags), Source(HERE / "kernels" / source, own), *mains])
     if any(map(needs_cube_unit, objects)):

@@ -61,6 +61,25 @@ FAULTS = {
     "references_race": ("write-race", "with other values", TWO),
     "clearing_against_atomics": ("write-race", "only one of them atomically", TWO),
     "all_clear_the_same": ("write-race", "with other values", TWO),
+    "reset_pipe": ("missing-sync", "no MTE3_MTE2 event", {}),
+    "reset_awaits_queues": ("missing-sync", "_MTE2 event", {}),
+    "pointers_race": ("write-race", "a pointer writes bytes 0 to 4", TWO),
+    "pointers_share_a_line": ("cache-line-race", "a pointer writes byte 4", TWO),
+    "pointer_unflushed": ("stale-cache", "only in its core's data cache", TWO),
+    "pointer_reads_early": ("read-race", "no barrier between them", TWO),
+    "pointer_reads_past": ("global-overrun", "a pointer reads bytes 256 to 260", {}),
+    "pointer_writes_before": ("global-overrun", "a pointer writes bytes -4 to 0", {}),
+    "struct_past": ("global-overrun", "a pointer", {}),
+    "local_pointer_past": ("local-overrun", "byte 2048 of the Unified Buffer", {}),
+    "local_pointer_to_padding": ("uninitialised", "that was never filled", {}),
+    "local_pointer_early": ("missing-sync", "no V_S event", OFF),
+    "unset_maximum": ("uninitialised", "compares a C++ variable that was never set", {}),
+    "unset_member": ("uninitialised", "compares a C++ variable that was never set", {}),
+    "unset_least_index": ("uninitialised", "compares a C++ variable that was never set", {}),
+    "unset_operand": ("uninitialised", f"variable that is used at line {LINES['the operand']}", {}),
+    "flag_left_set": ("leak", "flag 3 of core 0 is still set", TWO),
+    "flag_before_sync_all": ("out-of-range", "takes for its own", TWO),
+    "flag_on_all_pipes": ("unsupported-call", "on PIPE_ALL", TWO),
     "earlier_atomic": ("read-race", "64 of the 64 elements", {"blocks": 3}),
 }
 
@@ -91,6 +110,8 @@ def test_automatic_sync_covers_the_scalar_and_the_vector_pipe(kernel):
 @pytest.mark.parametrize(
     ("kernel", "options", "expected"),
     [
+        ("unset_and_harmless", {}, [63, *X[1:]]),
+        ("pattern_as_data", {}, [1, *X[1:]]),
         ("padding_in_place", TWO, X + 1),
         ("in_place_with_padding", {}, X + 1),
         ("padding_as_divisor", {}, [1, *X[1:]]),
@@ -109,7 +130,6 @@ def test_a_doubt_that_changes_no_result_leaves_no_trace(kernel, options, expecte
     [
         ("atomic_left_on", "ends in atomic mode", {}),
         ("counter_left_on", "in counter mode", {}),
-        ("flag_left_set", "flag 3 of core 0 is still set", TWO),
         ("flag_of_sync_all", "SyncAll uses too", TWO),
     ],
 )

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msopgen.diagnostics import Diagnostic, Place, Severity
-from msopgen.host.ascendc.codes import EmulatorCode
+from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
+from msopgen.host.ascendc.unset import unset_branches
 
 _FUNCTION = re.compile(r"^;; Function .*\(\*?([\w.$]+), funcdef_no", re.MULTILINE)
 _SYMBOL = re.compile(r"\b_Z\w+|\b[a-zA-Z_]\w*(?= \()")
@@ -64,16 +65,23 @@ def refusals(listing: str, entry: str, owns: Callable[[str], bool], has_half: bo
     bodies = dict(zip(parts[::2], parts[1::2], strict=True))
     calls = {name: bodies.keys() & _SYMBOL.findall(body.partition("\n{")[2]) for name, body in bodies.items()}
     found: dict[tuple[Place, _Rule], None] = {}
+    unset: dict[Place, str] = {}
     for name in _reached([name for name, body in bodies.items() if entry in name or f"{entry} (" in body], calls):
         first = _STATEMENT.search(bodies[name])
         if first and owns(first[1]):
             recursive = {callee for callee in calls[name] if name in _reached([callee], calls)}
             found |= dict.fromkeys(_in_function(bodies[name], recursive))
+            unset |= unset_branches(bodies[name])
     return [
         Diagnostic(Severity.ERROR, EmulatorCode.DEVICE_COMPILER, f"the device's compiler refuses {what}", place, remedy)
         for place, (what, remedy) in found
         if owns(place.file) and not (has_half and what == _HALF.what)
-    ]
+    ] + [_unset(place, name) for place, name in unset.items() if owns(place.file)]
+
+
+def _unset(place: Place, name: str) -> Diagnostic:
+    message = f"this tests `{name}`, which has not been set when the kernel first comes here"
+    return Diagnostic(Severity.ERROR, KernelCode["UNINITIALISED"], message, place, "give the variable a first value")
 
 
 def _reached(roots: list[str], calls: dict[str, set[str]]) -> dict[str, None]:

@@ -39,6 +39,11 @@ _COMMON = ("-std=gnu++17", "-pthread", "-funsigned-char")
 _KERNEL = ("-fno-optimize-sibling-calls", "-fno-strict-aliasing", "-fwrapv")
 # A variable that is never set must not be zero by luck. Without the second, a constructor drops the pattern.
 POISONING = ("-ftrivial-auto-var-init=pattern", "-fno-lifetime-dse")
+# For machine/hooks.cc, which follows raw pointers and sees an unset variable compared. The last keeps comparisons.
+_HOOKS = (
+    *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-U__SANITIZE_THREAD__"),
+    *("-fsanitize-coverage=trace-cmp", "-fno-ssa-phiopt"),
+)
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(
     r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*|get_para_base)' was not declared"
@@ -75,18 +80,24 @@ def host_flags() -> tuple[str, ...]:
 
 def chip_flags(chip: Chip) -> tuple[str, ...]:
     includes = (f"-I{folder}" for folder in KERNEL_INCLUDES)
-    poisoning = _poisoning(*find_compiler())
+    poisoning = _if_known(POISONING, *find_compiler())
     return (*_COMMON, *_KERNEL, *poisoning, *includes, f"-D__CCE_AICORE__={chip.architecture}", *user_flags())
 
 
+def with_hooks(flags: Sequence[str]) -> tuple[str, ...]:
+    """For a kernel's code. A real sanitizer cannot share a program with them."""
+    is_sanitized = any(flag.startswith("-fsanitize") for flag in flags)
+    return (*flags, *(() if is_sanitized else _if_known(_HOOKS, *find_compiler())))
+
+
 @cache
-def _poisoning(*compiler: str) -> tuple[str, ...]:
-    """g++ has these flags from version 12 on."""
+def _if_known(flags: tuple[str, ...], *compiler: str) -> tuple[str, ...]:
+    """g++ has them all from version 12 on."""
     try:
-        Builder(compiler).make("flags.o", [*POISONING, "-c", "-xc++", os.devnull], "the flags are refused")
+        Builder(compiler).make("flags.o", [*flags, "-Werror", "-c", "-xc++", os.devnull], "the flags are refused")
     except MsopgenError:
         return ()
-    return POISONING
+    return flags
 
 
 def as_the_device_compiler(sources: Sequence[str], errors: str) -> list[str]:
@@ -208,7 +219,7 @@ class Programs:
         core: Sequence[str] = (),
     ) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`. `core` has the flags for a cube core."""
-        flags = (*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"), *core)
+        flags = with_hooks([*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"), *core])
         is_listed = not self._variant.sanitize  # the sanitizers add conversions of their own
         prelude = self._kernel_prelude(chip, core)
         sources = [Source(self._builder.text(*build), flags, prelude, is_listed) for build in builds]
@@ -285,7 +296,7 @@ class Programs:
         )
 
     def _kernel_prelude(self, chip: Chip, core: Sequence[str] = ()) -> Source:
-        return Source(KERNEL_PRELUDE, (*chip_flags(chip), *self._level("-O1"), *core))
+        return Source(KERNEL_PRELUDE, with_hooks([*chip_flags(chip), *self._level("-O1"), *core]))
 
     @property
     def _kernel_runtime(self) -> list[Source]:

@@ -16,9 +16,10 @@ from msopgen.diagnostics import MsopgenError, Place
 from msopgen.host.build.frames import look_up, places_in
 from msopgen.host.errors import HostCode, host_error
 
+SANITIZED_STATUS = 86  # their own is 1, which any program may return
 _SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:print_legend=0",
-    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "ASAN_OPTIONS": f"detect_leaks=0:handle_abort=1:print_legend=0:exitcode={SANITIZED_STATUS}",
+    "UBSAN_OPTIONS": f"print_stacktrace=1:exitcode={SANITIZED_STATUS}",
 }
 _FRAME = re.compile(r"\x01frame (.*)\n")
 _REPORT_LINES = 25

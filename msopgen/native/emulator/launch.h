@@ -31,7 +31,8 @@ void CopyMemory(void* to, const void* from, uint64_t bytes);
 // For device memory that the host has changed through a pointer.
 void MarkWritten(void* address, uint64_t bytes);
 // Findings about a range of device memory that is taken as a result: never written, or made from uninitialised data.
-std::vector<Finding> Inspect(const void* address, uint64_t bytes);
+// If nothing says that all of it is a result, what looks like padding only warns.
+std::vector<Finding> Inspect(const void* address, uint64_t bytes, bool may_be_padded = false);
 
 // Called once on each core, in a thread of its own.
 using Entry = void (*)(uint8_t* const* arguments);

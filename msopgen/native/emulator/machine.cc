@@ -6,6 +6,7 @@
 #include "machine/events.cc"
 #include "machine/findings.cc"
 #include "machine/global_memory.cc"
+#include "machine/hooks.cc"
 #include "machine/instruction.cc"
 #include "machine/local_memory.cc"
 #include "machine/meetings.cc"

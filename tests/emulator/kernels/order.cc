@@ -58,6 +58,31 @@ CASE(wrapped_rows, DataCopy(t.out, a, Nz2NdParamsFull(1, 2, 16, 1, 2, right ? 16
 CASE(other_line_flushed, t.work.SetValue(20, 3); Flush(t.work[right ? 16 : 0]); t.Load(b, t.work[16], 8); t.out.SetValue(0, b.GetValue(4)))  // other_line_flushed
 CASE(short_overread, DataCopy(b, Gm<float>(y)[right ? 1016 : 1023], 8))  // short_overread
 
+CASE(reset_pipe, TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 256); DataCopy(t.out, a, 64); if (right) PipeBarrier<PIPE_ALL>(); t.pipe.Reset(); TBuf<> again; t.pipe.InitBuffer(again, 256); DataCopy(again.Get<float>(), t.x[32], 32))  // reset_pipe
+CASE(reset_awaits_queues, TBufPool<TPosition::VECCALC> pool; t.pipe.InitBufPool(pool, 256); TQue<TPosition::VECOUT, 1> q; pool.InitBuffer(q, 1, 256); auto c = q.AllocTensor<float>(); Abs(c, a, 64); q.EnQue(c); DataCopy(t.out, q.DeQue<float>(), 64); q.FreeTensor(c); pool.Reset(); TBuf<> again; pool.InitBuffer(again, 256); right ? Abs(again.Get<float>(), a, 64) : DataCopy(again.Get<float>(), t.x[32], 32))  // reset_awaits_queues
+
+// Raw pointers, and C++ variables that are never set.
+static float* Raw(const GlobalTensor<float>& tensor) { return tensor.GetPhyAddr(0); }
+static float* Raw(const LocalTensor<float>& tensor) { return reinterpret_cast<float*>(tensor.GetPhyAddr()); }
+struct Three { float values[3]; };
+CASE(pointers_race, Raw(t.out)[right ? 16 * me : 0] = 9 + me)  // pointers_race
+CASE(pointers_share_a_line, Raw(t.out)[right ? 16 * me : me] = 9)  // pointers_share_a_line
+CASE(pointer_unflushed, if (me == 0) Raw(t.work)[0] = 5; Flush(t.work, right); SyncAll(); if (me) Raw(t.out)[0] = Raw(t.work)[0])
+CASE(pointer_reads_early, if (me == 0) t.Fill(t.work, 5); if (right) SyncAll(); if (me) Raw(t.out)[0] = Raw(t.work)[0])
+CASE(pointer_reads_past, Raw(t.out)[0] = Raw(t.x)[right ? 63 : 64])  // pointer_reads_past
+CASE(pointer_writes_before, Raw(t.out)[right ? 0 : -1] = 1)  // pointer_writes_before
+CASE(struct_past, reinterpret_cast<Three*>(out)[right ? 20 : 21] = reinterpret_cast<Three*>(x)[0]; reinterpret_cast<Three*>(out)[0] = reinterpret_cast<Three*>(x)[right ? 1 : 22])  // struct_past
+CASE(local_pointer_past, Raw(b)[right ? 255 : 256] = 1)  // local_pointer_past
+CASE(local_pointer_to_padding, float most = -1; for (int i = 0; i < (right ? 64 : 65); ++i) if (Raw(a)[i] > most) most = Raw(a)[i]; t.out(0) = most)  // local_pointer_to_padding
+CASE(local_pointer_early, Abs(b, a, 64); Order<HardEvent::V_S>(right); t.out(0) = Raw(b)[1])  // local_pointer_early
+struct Best { float value; Best() {} };
+CASE(unset_maximum, float most; if (right) most = -1; for (int i = 0; i < 64; ++i) if (a.GetValue(i) > most) most = a.GetValue(i); t.out(0) = most)  // unset_maximum
+CASE(unset_member, Best best; if (right) best.value = -1; for (int i = 0; i < 64; ++i) best.value = a(i) > best.value ? a(i) : best.value; t.out(0) = best.value)  // unset_member
+CASE(unset_least_index, uint64_t least; if (right) least = 64; for (uint64_t i = 0; i < 64; ++i) if (a(i) > 7 && i < least) least = i; t.out(0) = int64_t(least))  // unset_least_index
+CASE(unset_operand, float floor; if (right) floor = 0; Maxs(b, a, floor, 64); t.Store(t.out, b))  // the operand
+CASE(unset_and_harmless, float most; for (int i = 0; i < 64; ++i) if (a(i) > most || i == 0) most = a(i); t.out(0) = most)
+CASE(pattern_as_data, const auto n = b.ReinterpretCast<uint32_t>(); Duplicate(n, 0xFEFEFEFEu, 8); const uint32_t v = n.GetValue(0); t.out(0) = v > n.GetValue(1) - 1)
+
 // With automatic sync off.
 CASE(vector_result, Adds(b, a, 1.0f, 64); if (right) PipeBarrier<PIPE_V>(); Mul(b[64], b, b, 64))  // vector_result
 CASE(vector_rewrite, Adds(b, a, 1.0f, 64); if (right) PipeBarrier<PIPE_V>(); Duplicate(b, 0.0f, 8))  // vector_rewrite
@@ -102,6 +127,8 @@ CASE(references_race, t.out(right ? 16 * me : 0) = me + 5; PipeBarrier<PIPE_ALL>
 CASE(clearing_against_atomics, if (me == 0) t.Fill(t.out, 0); if (right) SyncAll(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64); SetAtomicNone())  // clearing_against_atomics
 CASE(two_atomic_modes, me && !right ? SetAtomicMax<float>() : SetAtomicAdd<float>(); DataCopy(t.out, a, 64); SetAtomicNone())  // two_atomic_modes
 CASE(all_clear_then_add, t.Fill(t.out, 0); if (right) SyncAll(); SetAtomicAdd<float>(); DataCopy(t.out, a, 64); SetAtomicNone())
+CASE(flag_before_sync_all, CrossCoreSetFlag<0, PIPE_MTE3>(right ? 3 : 14); SyncAll(); CrossCoreWaitFlag(right ? 3 : 14))  // flag_before_sync_all
+CASE(flag_on_all_pipes, right ? (CrossCoreSetFlag<0, PIPE_MTE3>(3)) : (CrossCoreSetFlag<0, PIPE_ALL>(3)); CrossCoreWaitFlag(3))  // flag_on_all_pipes
 CASE(flag_left_set, CrossCoreSetFlag<0, PIPE_MTE3>(3); if (right || me) CrossCoreWaitFlag(3))  // flag_left_set
 CASE(other_flag_awaited, CrossCoreSetFlag<0, PIPE_MTE3>(3); CrossCoreWaitFlag(right ? 3 : 2))  // other_flag_awaited
 CASE(flag_of_sync_all, CrossCoreSetFlag<0, PIPE_MTE3>(right ? 10 : 14); CrossCoreWaitFlag(right ? 10 : 14); SyncAll())  // flag_of_sync_all

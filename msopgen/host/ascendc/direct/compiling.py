@@ -23,6 +23,7 @@ from msopgen.host.ascendc.programs import (
     explained,
     host_flags,
     level_flags,
+    with_hooks,
 )
 from msopgen.host.ascendc.registers import refuse_registers
 from msopgen.host.build.builder import Builder, Progress, Source
@@ -132,9 +133,8 @@ class Compiler:
 
     def _kernel_flags(self, options: Options) -> tuple[str, ...]:
         chip = chips.named(self.chip_name(options))
-        return self._flags(
-            [f"-I{PRELUDE.parent}", *chip_flags(chip), "-fno-gnu-unique", "-ffunction-sections"], options
-        )
+        base = [f"-I{PRELUDE.parent}", *chip_flags(chip), "-fno-gnu-unique", "-ffunction-sections"]
+        return with_hooks(self._flags(base, options))
 
     def _preprocessed(self, source: Path, options: Options, flags: tuple[str, ...], *, has_kernels: bool = True) -> str:
         command = [*options.flags, *flags, *options.listing]

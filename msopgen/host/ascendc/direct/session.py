@@ -54,7 +54,12 @@ class Session:
     def report_death(self, status: int, *, through_shell: bool) -> None:
         """Unless an error explains it. A shell adds 128 to the number of the signal that its last command died of."""
         number = status - 128 if through_shell and status > 128 else -status
-        if number in _FAULTS and all(item.severity is not Severity.ERROR for item in self.findings):
+        if any(item.severity is Severity.ERROR for item in self.findings):
+            return
+        if status == process.SANITIZED_STATUS and self._conditions.variant.sanitize:
+            message, remedy = "a sanitizer stopped the program", "its report above names the line"
+            self.report([Diagnostic(Severity.ERROR, KernelCode["CRASH"], message, help=remedy)])
+        elif number in _FAULTS:
             cause = (
                 "died of a signal" if status < 0 else f"ended with status {status}, which a shell gives for a signal"
             )

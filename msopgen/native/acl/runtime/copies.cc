@@ -86,12 +86,15 @@ void CopyLater(Stream& stream, void* to, const void* from, size_t bytes, const C
 
 }  // namespace
 
-// Nothing says which bytes are a result, since a program may copy more than it compares. So these only warn.
-void InspectResult(const void* address, uint64_t bytes, const Caller& caller) {
+// A program's own comparison may well let a NaN pass, so whatever it copies back counts as a result.
+void InspectResult(const void* address, uint64_t bytes, const Caller& caller, bool is_copied) {
   if (HasKernelStopped()) return;
-  std::vector<Finding> findings = emulator::Inspect(address, bytes);
+  std::vector<Finding> findings = emulator::Inspect(address, bytes, true);
   for (Finding& finding : findings) {
-    if (finding.code == "uninitialised" || finding.code == "never-written") finding.grade = Grade::kWarning;
+    // What the CPU debugger's host reads is not seen, so a part that nobody wrote may be a spare workspace.
+    if (!is_copied && finding.code == "never-written") finding.grade = Grade::kWarning;
+    if (!is_copied || (finding.code != "uninitialised" && finding.code != "never-written")) continue;
+    finding.remedy += "; if those bytes are no result, copy only the others to the host";
   }
   Tell("", findings, caller);
 }

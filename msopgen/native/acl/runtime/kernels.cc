@@ -72,7 +72,8 @@ size_t ContentsOf(const void* address) {
   return std::hash<std::string_view>()({static_cast<const char*>(address), block->bytes});
 }
 
-// What a raw pointer touches is not seen. An argument that no instruction used was written if it has changed.
+// Under the sanitizers, what a raw pointer touches is not seen. An argument that no instruction used was written if it
+// has changed.
 void AddUnseen(std::vector<Span>& spans, const void* address, size_t contents) {
   if (!contents) return;
   const Block* block = BlockAt(address);
@@ -129,7 +130,7 @@ void Run(const Kernel& kernel, std::vector<Packed> values, const Configuration& 
     const auto is_written = [&](const Span& span) { return span.writes && BlockAt(span.begin) == block; };
     const bool is_result = block && std::any_of(result.spans.begin(), result.spans.end(), is_written);
     if (is_result && block->bytes < machine.device.system_workspace)
-      InspectResult(block->base, block->bytes, asked.caller);
+      InspectResult(block->base, block->bytes, asked.caller, false);
   }
 }
 

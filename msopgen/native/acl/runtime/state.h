@@ -174,7 +174,7 @@ struct Executor : Handle {
   const pid_t planner = ThisThread();
 };
 
-void InspectResult(const void* address, uint64_t bytes, const Caller& caller);
+void InspectResult(const void* address, uint64_t bytes, const Caller& caller, bool is_copied = true);
 bool HasKernelStopped();
 const char* BuiltChip();
 

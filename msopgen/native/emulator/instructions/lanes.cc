@@ -32,6 +32,11 @@ void UseMaskMode(MaskMode mode) {
   core->counts_elements = mode == MaskMode::COUNTER, core->mask_mode_site = __builtin_return_address(0);
 }
 
+void ResetModes() {
+  StopAtomic();
+  core->counts_elements = false, core->mask[0] = core->mask[1] = FULL_MASK;
+}
+
 void UseMask(Op op, Mask mask) { SetMaskRegister(op, mask, kMostLanes); }
 
 VectorIssue::VectorIssue(Op op, Type type) : Issue(op, Step::kVector, kVectorPipe, type) { Require(op, type); }

@@ -34,6 +34,8 @@ constexpr Taint kUnknownTaint = Whole(1 << 8);
 // What fresh memory holds: a NaN in every floating type, and a wild index.
 constexpr uint16_t kPoison = 0x7FFB;
 constexpr uint8_t PoisonAt(uint64_t address) { return address % 2 ? kPoison >> 8 : kPoison & 0xFF; }
+// What g++ gives each word of a C++ variable that has not been set.
+constexpr uint32_t kUnset = 0xFEFEFEFE;
 
 template <typename T>
 bool AllEqual(const T* values, uint64_t count, std::common_type_t<T> value) {

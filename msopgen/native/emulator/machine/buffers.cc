@@ -66,20 +66,29 @@ void* CurrentPipe() { return core->pipe; }
 int32_t NewPipe(void* pipe) {
   if (!core) return 0;  // a global TPipe is built before any launch, and each core starts with a pool for it
   TakeBackLoans();
-  Learn(kPipes, WhenFinished(kPipes));  // the destructor of the last one has waited
-  core->pipe = pipe, core->used_top = 0;
+  if (core->pipe_drains) Learn(kPipes, WhenFinished(kPipes));  // as the destructor of the last one has
+  core->pipe = pipe, core->pipe_drains = true, core->used_top = 0;
   core->pools.push_back(WholeMemories());
   return core->pools.size() - 1;
 }
 
+// As in CANN, it waits only for the events of the buffers that were freed, each on the pipe that would fill it next.
 void ResetPool(Op op, int32_t pool) {
   if (pool == kNowhere) return;
+  for (size_t queue = 0; queue < core->queues.size(); ++queue) {
+    if (core->queues[queue].pool == pool) ReleaseEvents(op, queue);
+  }
   CheckLeaks(pool);
-  Drain(op, kPipes);
   Stock& stock = core->pools[pool];
   for (Stock::Extent& extent : stock.extents) extent.next = extent.begin;
   stock.buffers = 0;
   if (stock.is_pipe) core->top = core->used_top = 0;
+}
+
+void DestroyPipe(Op op, int32_t pool, bool drains) {
+  ResetPool(op, pool);
+  if (drains) Drain(op, kPipes);
+  core->pipe_drains = drains;
 }
 
 int32_t NewPool(Op op, int32_t parent, TPosition position, uint32_t bytes, int32_t shared_with) {

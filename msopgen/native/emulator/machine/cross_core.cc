@@ -87,23 +87,42 @@ void SetCrossFlag(Op op, int32_t mode, pipe_t pipe, int64_t flag) {
   RequireWithin(op, "mode", mode, 0, 2);
   if (mode == 1 && core->kind == CoreKind::kCube)
     Stop(Check::kOutOfRange, op.site, "%s's mode 1 is for vector cores", NameOf(op));
+  if (pipe == PIPE_ALL || pipe == PIPE_S) {
+    // The second orders nothing but the scalar pipe, so whatever it leaves unordered is found as a race.
+    Report(Check::kUnsupportedCall, pipe == PIPE_ALL ? Severity::kError : Severity::kWarning, op.site,
+           "the manual does not allow %s on PIPE_%s", NameOf(op), pipe == PIPE_ALL ? "ALL" : "S")
+        .finding.remedy = "name the pipe that writes the data, such as PIPE_MTE3 or PIPE_FIX";
+  }
   Raise(op, mode, PipeOf(pipe), id);
 }
 
 void AwaitCrossFlag(Op op, int64_t flag) { Lower(op, CheckedId(op, flag)); }
 
+void CheckFlagsAtBarrier(Op op, uint32_t ids) {
+  for (const std::vector<CrossFlag>& flags : machine->cross_flags) {
+    for (int32_t id = 0; !flags.empty() && id < kFlagIds; ++id) {
+      if (!(ids >> id & 1) || flags[id].pending.empty()) continue;
+      Report(Check::kOutOfRange, Severity::kError, flags[id].raised_at,
+             "this sets flag %d, which SyncAll at " MSOPGEN_AT " takes for its own, so a core can pass it too early",
+             id, op.site)
+          .finding.remedy = "choose a flag below 11";
+    }
+  }
+}
+
+// The manual calls a set with no wait undefined.
 void CheckCrossFlagsAtEnd() {
   uint32_t reported = 0;
   for (size_t number = 0; number < machine->cross_flags.size(); ++number) {
     const std::vector<CrossFlag>& flags = machine->cross_flags[number];
     for (int32_t id = 0; !flags.empty() && id < kFlagIds; ++id) {
       if (!flags[id].raised || reported >> id & 1) continue;
-      if (machine->barrier_flags >> id & 1) {
+      if (flags[id].pending.empty() && machine->barrier_flags >> id & 1) {
         Report(Check::kOutOfRange, Severity::kWarning, flags[id].raised_at,
                "this sets flag %d, which the kernel's SyncAll uses too", id)
             .finding.remedy = "choose a flag below 11";
       } else if (!flags[id].pending.empty()) {
-        Report(Check::kLeak, Severity::kWarning, flags[id].raised_at, "flag %d of %s is still set when the kernel ends",
+        Report(Check::kLeak, Severity::kError, flags[id].raised_at, "flag %d of %s is still set when the kernel ends",
                id, CoreName(number).c_str())
             .finding.remedy = "give each CrossCoreSetFlag one CrossCoreWaitFlag on every core that it reaches";
       } else {

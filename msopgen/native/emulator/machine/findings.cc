@@ -196,6 +196,7 @@ __attribute__((cold)) std::string Describe(Taint taint) {
     case Origin::kPadding: return Format("padding that was given no value at " MSOPGEN_AT, origin.site);
     case Origin::kTail: return Format("the tail that the call at " MSOPGEN_AT " leaves out", origin.site);
     case Origin::kScratch: return Format("memory that the call at " MSOPGEN_AT " used as scratch", origin.site);
+    case Origin::kUnset: return Format("a C++ variable that is used at " MSOPGEN_AT " and was never set", origin.site);
     default: return origin.detail;
   }
 }

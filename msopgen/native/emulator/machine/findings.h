@@ -57,6 +57,7 @@ struct Origin {
     kPadding,
     kTail,
     kScratch,
+    kUnset,
     kScalar,     // this one and the rest have all their text in `detail`
     kRace,       // with another core's write
     kUnordered,  // with a write of the same core

@@ -35,10 +35,10 @@ __attribute__((cold)) Reach ReportOverrun(Op op, const Region& region, int64_t b
            NameOf(op), verb, begin, end, region.name.c_str(), size, machine->launch->asked_workspace,
            machine->settings.device.system_workspace);
   } else {
-    const int64_t element = region.element_bytes;
+    const std::string elements = region.element_bytes > 1 ? Format(" (%ld elements)", size / region.element_bytes) : "";
     Report(Check::kGlobalOverrun, severity, {op.site, &region.name},
-           "%s %s bytes %ld to %ld of %s, which has %ld (%ld elements)%s",
-           NameOf(op), verb, begin, end, region.name.c_str(), size, size / element,
+           "%s %s bytes %ld to %ld of %s, which has %ld%s%s",
+           NameOf(op), verb, begin, end, region.name.c_str(), size, elements.c_str(),
            severity == Severity::kNote ? ": a tail rounded up to 32 bytes" : "");
   }
   const int64_t first = Most(begin, 0), last = Least(end, size + static_cast<int64_t>(kSlack) - 2);

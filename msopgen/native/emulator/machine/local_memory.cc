@@ -159,6 +159,19 @@ Operand AtAddress(Op op, uint64_t address, Type type, uint16_t bits, Space space
        RowOf(space).name);
 }
 
+// Buffers may overlap, as those of two pools do. One that is in use and whose address was taken comes first.
+Local PointedAt(Site site, uint32_t at) {
+  Local best = {at};
+  for (int32_t i = core->buffers.size(), best_rank = -1; i-- > 0 && best_rank < 3;) {
+    const Buffer& buffer = core->buffers[i];
+    const int32_t rank = 2 * (buffer.state != Buffer::kFree) + buffer.exposed;
+    if (buffer.space != Space::UB || at < buffer.begin || at >= buffer.end || rank <= best_rank) continue;
+    best.buffer = i, best_rank = rank;
+  }
+  if (best.buffer != kNowhere) return best;
+  Stop(Check::kLocalOverrun, site, "a pointer reaches byte %u of the Unified Buffer, which is in no buffer", at);
+}
+
 TPosition PositionOf(Local tensor) {
   return HasMemory(tensor) ? core->buffers[tensor.buffer].position : TPosition::MAX;
 }

@@ -48,7 +48,8 @@ void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only) 
            "SyncAll waits for %ld blocks, which can hang if an operator of another stream holds some of their cores",
            machine->settings.blocks);
   }
-  if (!flags) machine->barrier_flags |= with_cubes ? 0b111 << 11 : 1 << 14;
+  const uint32_t ids = flags ? 0 : with_cubes ? 0b111 << 11 : 1 << 14;
+  machine->barrier_flags |= ids;
   Require(op);
   RequireWithin(op, "number of cores", cores, 0, VectorCores());
   const uint32_t expected =
@@ -71,6 +72,7 @@ void MeetAllCores(Op op, const Global* flags, int32_t cores, bool vectors_only) 
   }
   meeting.arrivals = 0;
   if (flags) CheckBarrierFlags(op, *flags, 0, uint64_t{expected} * kBlock);
+  CheckFlagsAtBarrier(op, ids);
   ++meeting.rounds;
   Receive(op, message);
   Sleep(op, nullptr, 0);  // so that the cores go on in their order

@@ -97,6 +97,7 @@ struct LocalMemories {
   std::vector<Buffer> buffers;
   std::vector<Queue> queues;
   void* pipe = nullptr;
+  bool pipe_drains = true;  // when it is destroyed
   Site overflow_site = nullptr;  // of an overflow that has not been reported yet
   std::string overflow;
   // In the Unified Buffer:
@@ -127,16 +128,21 @@ struct ScalarPlace {
   Global global;
 };
 
-// An element to which `operator()` has given a reference.
+// An element to which `operator()` has given a reference, or which the kernel is about to reach through a pointer.
 struct Loan {
+  enum Use : uint8_t { kEither, kRead, kWrite };
   static constexpr uint32_t kMost = 4, kLargest = 8;
   ScalarPlace place;
   uint8_t* address;
   Taint taint;
+  Use use;
   uint8_t original[kLargest], shown[kLargest];
 };
 // Before the running core does anything else.
 void TakeBackLoans();
+void FollowPointer(const ScalarPlace& place, Loan::Use use);
+// The byte `at` of the Unified Buffer, in the buffer that a pointer to it most likely came from.
+Local PointedAt(Site site, uint32_t at);
 Taint ScalarTaint(Type type, const void* value);
 
 }  // namespace AscendC::emu

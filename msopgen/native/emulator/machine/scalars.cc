@@ -80,6 +80,9 @@ void Fetch(const ScalarPlace& place, bool cached, Bytes to) {
     MoveElement(to, view.Read(0, place.size), place.size);
   }
   machine->result.needs_data = true;
+  for (uint32_t at = 0; at + sizeof kUnset <= place.size; at += sizeof kUnset) {
+    machine->reads_pattern |= ElementAt<uint32_t>(to.data + at, 0) == kUnset;
+  }
 }
 
 void Store(const ScalarPlace& place, bool cached, const void* value) {
@@ -129,6 +132,8 @@ bool Substitute(const ScalarPlace& place, Bytes element, Taint taint) {
   if (const double real = trial->is_low ? -6e4 : 6e4; !IsInteger(place.type)) {
     StoreReals(place.type, reinterpret_cast<uint8_t*>(&other), 1, &real);
   }
+  // A pointer's type is not known. These bytes are large as a float of any width, and as an integer.
+  if (place.type == Type::kOther && !is_flag) std::memset(&other, trial->is_low ? 0xDF : 0x5F, sizeof other);
   for (uint32_t i = 0; i < place.size; ++i) {
     const uint8_t unknown = element.taints[i], given = other >> i % 8 * 8;
     element.data[i] = (element.data[i] & ~unknown) | (given & unknown);
@@ -143,8 +148,9 @@ void Doubt(const ScalarPlace& place, Bytes element, Taint taint, bool is_surely_
   if (kind < Origin::kRace) {
     core->scalar_taint = Whole(taint);
   } else if (is_surely_read) {
-    Report(CheckOf(taint), kind == Origin::kRace ? Severity::kWarning : Severity::kError, place.site,
-           "GetValue %s %s", place.is_global || kind == Origin::kUnordered ? "reads" : "gets what a copy brought from",
+    Report(CheckOf(taint), kind == Origin::kRace ? Severity::kWarning : Severity::kError, place.site, "%s %s %s",
+           NameOf(Op{Call::kGetValue, place.site}),
+           place.is_global || kind == Origin::kUnordered ? "reads" : "gets what a copy brought from",
            Describe(taint).c_str());
   }
   if (MayBeFlag(place, element, taint) && !AllEqual(element.data, place.size, 0)) Learn(core->glimpsed);
@@ -171,11 +177,21 @@ ScalarPlace PlaceOf(Site site, const Global& tensor, uint64_t index, uint32_t si
   return {site, size, type, true, {}, {at, tensor.region}};
 }
 
+uint8_t* AddressOf(const ScalarPlace& place) {
+  return place.is_global ? place.global.at : Prepare(SpaceOf(place.local), 0).data + Least(place.local.at, kArena);
+}
+
+bool HasMemoryAt(const ScalarPlace& place) {
+  if (!place.is_global) return true;
+  const Region& region = *regions[place.global.region];
+  return place.global.at >= region.base && place.global.at + place.size <= region.base + region.bytes + kSlack - 2;
+}
+
 bool WasWritten(const Loan& loan) { return std::memcmp(loan.address, loan.shown, loan.place.size) != 0; }
 
 void TakeBack(Loan loan) {
   const uint32_t size = loan.place.size;
-  if (WasWritten(loan)) {
+  if (loan.use == Loan::kWrite || WasWritten(loan)) {
     uint8_t written[Loan::kLargest];
     std::memcpy(written, loan.address, size);
     std::memcpy(loan.address, loan.original, size);
@@ -184,7 +200,7 @@ void TakeBack(Loan loan) {
   if (!loan.taint) return;
   // The kernel may have kept the reference, and write through it later.
   if (!loan.place.is_global) core->buffers[loan.place.local.buffer].exposed = true;
-  Doubt(loan.place, {loan.shown, nullptr}, loan.taint, false);
+  Doubt(loan.place, {loan.shown, nullptr}, loan.taint, loan.use == Loan::kRead);
 }
 
 // Settles the loans that `is_due`, oldest first.
@@ -202,9 +218,8 @@ void TakeBackIf(Due is_due) {
 
 // `operator()` gives a plain reference. It counts as a read at once, and as a write when the element is seen to have
 // changed. An expression can hold a few references at a time, so those stay on loan until another kind of call.
-void* Lend(const ScalarPlace& place) {
-  uint8_t* const address =
-      place.is_global ? place.global.at : Prepare(SpaceOf(place.local), 0).data + Least(place.local.at, kArena);
+void* Lend(const ScalarPlace& place, Loan::Use use = Loan::kEither) {
+  uint8_t* const address = AddressOf(place);
   if (uint64_t value; Skim(place, &value, nullptr)) {
     // Writing to a tensor that has no data would give it memory.
     static uint64_t cells[Loan::kMost], lent = 0;
@@ -219,18 +234,20 @@ void* Lend(const ScalarPlace& place) {
   });
   const uint32_t on_loan = std::exchange(core->loan_count, 0);
   const Element element(place.size);
-  Fetch(place, true, element.bytes);
+  if (use != Loan::kWrite) {
+    Fetch(place, true, element.bytes);
+  } else if (const uint64_t nothing = 0; !HasMemoryAt(place)) {
+    Store(place, true, &nothing);  // for its finding
+  }
   core->loan_count = on_loan;
   if (place.is_global && place.global.region == kNowhere) return address;
-  if (place.is_global) {
-    const Region& region = *regions[place.global.region];
-    if (address < region.base || address + place.size > region.base + region.bytes + kSlack - 2) LeaveKernel();
-  }
+  if (!HasMemoryAt(place)) LeaveKernel();
   if (place.size > Loan::kLargest) {
     if (!place.is_global) core->buffers[place.local.buffer].exposed = true;
     return address;
   }
-  Loan& loan = core->loans[core->loan_count++] = {place, address, TaintOf(element.bytes, place.size)};
+  const Taint taint = use == Loan::kWrite ? 0 : TaintOf(element.bytes, place.size);
+  Loan& loan = core->loans[core->loan_count++] = {place, address, taint, use};
   std::memcpy(loan.original, address, place.size);
   // Stale data may well be written again as it is, which must not look like a read.
   if (loan.taint && !Substitute(place, element.bytes, loan.taint) && OriginOf(loan.taint).kind == Origin::kStale) {
@@ -249,8 +266,20 @@ void TakeBackLoans() {
   TakeBackIf([](const Loan&, uint32_t) { return true; });
 }
 
+void FollowPointer(const ScalarPlace& place, Loan::Use use) {
+  const uint8_t* const address = AddressOf(place);
+  for (uint32_t i = 0; i < core->loan_count; ++i) {
+    const Loan& loan = core->loans[i];
+    if (loan.use == Loan::kEither && address >= loan.address && address < loan.address + loan.place.size) return;
+  }
+  Lend(place, use);
+}
+
 // A scalar carries no taint. But arithmetic keeps a NaN's payload, so poison can be known again when it is stored.
 Taint ScalarTaint(Type type, const void* value) {
+  if (type == Type::kFloat && !machine->reads_pattern && std::memcmp(value, &kUnset, sizeof kUnset) == 0) {
+    return NewTaint(Origin::kUnset, core->instruction.site);
+  }
   if (!core->scalar_taint || type == Type::kOther || BitsOf(type) < 16) return 0;
   uint64_t bits = 0;
   std::memcpy(&bits, value, BitsOf(type) / 8);

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include <ctime>
+#include <utility>
 
 #include "state.h"
 
@@ -86,6 +87,7 @@ void* RunCore(void* argument) {
   if (!sigsetjmp(self.exit, 1) && !machine->stopped) {
     const msopgen::emulator::Launch& launch = *machine->launch;
     msopgen_kernel_starts(self.block);
+    stack_top = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     (self.kind == CoreKind::kCube ? launch.cube_entry : launch.vector_entry)(launch.arguments.data());
     TakeBackLoans();
     ReportOverflow(Severity::kWarning);
@@ -93,7 +95,7 @@ void* RunCore(void* argument) {
     CheckFlagsAtEnd();
     CheckModesAtEnd();
   }
-  self.finished = true;
+  self.finished = true, stack_top = 0;
   for (Observer* observer : machine->observers) observer->CoreEnds();
   sem_post(&machine->scheduler);
   return nullptr;
@@ -250,8 +252,10 @@ void Sleep(Op op, const uint64_t* counter, uint64_t value) {
   TakeBackLoans();
   Core& self = *core;
   self.waiting_in = op, self.awaited = counter, self.awaited_value = value;
+  const uintptr_t top = std::exchange(stack_top, 0);
   sem_post(&machine->scheduler);
   Take(self.turn);
+  stack_top = top;
   self.awaited = nullptr;
   if (machine->stopped) LeaveKernel();
 }

@@ -136,6 +136,8 @@ struct Machine {
   uint64_t idle_reads = 0;
 
   Doubts doubts;
+  bool reads_pattern = false;  // a tensor has given the scalar pipe kUnset, so that no longer marks a variable
+  std::vector<Site> pointers;
   Journal journal;
   const Trial* trial = nullptr;  // if this run is one
 
@@ -146,6 +148,7 @@ struct Machine {
 
 extern Machine* machine;
 extern Core* core;  // the one that is running, if any
+extern uintptr_t stack_top;  // of that core while it is in the kernel, and otherwise 0
 
 // Held by each function of launch.h.
 class DeviceLock {
@@ -154,7 +157,11 @@ class DeviceLock {
   ~DeviceLock();
 };
 
-inline const char* NameOf(Op op) { return support::kCalls[static_cast<int>(op.call)].name; }
+// A kernel's own pointer counts as GetValue or SetValue, under another name.
+bool IsPointer(Site site);
+inline const char* NameOf(Op op) {
+  return IsPointer(op.site) ? "a pointer" : support::kCalls[static_cast<int>(op.call)].name;
+}
 inline const char* NameOf(Type type) { return support::kTypeNames[static_cast<int>(type)]; }
 inline const char* ChipName() { return machine->settings.device.name.c_str(); }
 // The 950 runs by the 910B's rules, and can do more.
@@ -180,7 +187,9 @@ void MeetPair(Op op, Pipe pipe);
 // What must hold when a core ends.
 void CheckFlagsAtEnd();
 void CheckLeaks(int32_t pool);
-// And when all have.
+// When all cores have reached SyncAll, which uses these flags itself.
+void CheckFlagsAtBarrier(Op op, uint32_t ids);
+// And when all have ended.
 void CheckCrossFlagsAtEnd();
 
 }  // namespace AscendC::emu

@@ -68,7 +68,7 @@ class Trials {
         continue;
       }
       if (!Differs()) continue;
-      // Writes through raw pointers are not undone, so such a launch may differ with no cause.
+      // A write that was not seen, as by memcpy, is not undone, so such a launch may differ with no cause.
       if (!Run({}, false) || Differs()) return;
       for (const DoubtfulScalar& scalar : doubts_.scalars) {
         if (Run({scalar}, is_low) && Differs()) return Blame(scalar);
@@ -85,6 +85,7 @@ class Trials {
     if (!Run({}, false) || Differs()) return false;
     for (const DoubtfulScalar& scalar : doubts_.scalars) {
       if (IsRace(scalar.taint) || Run({scalar}, is_low) || !HasFailed()) continue;
+      if (IsUnset(scalar)) return BlameUnset(scalar), true;
       Report(Check::kUninitialised, Severity::kError, scalar.site,
              "the kernel crashes, stops or hangs if this scalar has another value, and it is read from %s",
              Describe(scalar.taint).c_str());
@@ -152,7 +153,16 @@ class Trials {
     return differs;
   }
 
+  static bool IsUnset(const DoubtfulScalar& scalar) { return OriginOf(scalar.taint).kind == Origin::kUnset; }
+
+  static void BlameUnset(const DoubtfulScalar& scalar) {
+    Report(Check::kUninitialised, Severity::kError, scalar.site,
+           "this compares a C++ variable that was never set, and the kernel's results depend on its value")
+        .finding.remedy = "give the variable or member a first value";
+  }
+
   void Blame(const DoubtfulScalar& scalar) {
+    if (IsUnset(scalar)) return BlameUnset(scalar);
     const std::string detail =
         Format("the scalar that is read at " MSOPGEN_AT ", from %s", scalar.site, Describe(scalar.taint).c_str());
     const Taint taint = NewTaint(Most(OriginOf(scalar.taint).kind, Origin::kScalar), scalar.site, detail);

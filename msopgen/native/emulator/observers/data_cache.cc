@@ -152,11 +152,11 @@ class DataCache final : public Observer {
 
   __attribute__((cold)) static void ReportUndoing(const Line& line, Op cached, Op other, uint32_t holder) {
     Report(Check::kCacheLineRace, Severity::kError, {line.instruction.site, &line.region.name},
-           "SetValue at " MSOPGEN_AT
+           "%s at " MSOPGEN_AT
            " leaves bytes %lu to %lu of %s in the data cache of %s, and writing that line back "
            "can undo what %s at " MSOPGEN_AT " writes to it",
-           cached.site, line.origin, line.origin + kCacheLine, line.region.name.c_str(), CoreName(holder).c_str(),
-           NameOf(other), other.site);
+           NameOf(cached), cached.site, line.origin, line.origin + kCacheLine, line.region.name.c_str(),
+           CoreName(holder).c_str(), NameOf(other), other.site);
   }
 
   void Flush(const Instruction& instruction) {

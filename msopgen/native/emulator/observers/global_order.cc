@@ -227,9 +227,9 @@ class GlobalOrder final : public Observer {
       if ((touch.way != Access::kCached && !HasDataCache()) || touch.core == core->number || Follows(part, writes[i]))
         continue;
       Report(Check::kCacheLineRace, Severity::kError, {part.instruction.site, &part.region.name},
-             "SetValue writes byte %lu of %s, and %s writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
-             part.origin + part.begin, part.region.name.c_str(), CoreName(touch.core).c_str(), part.origin + line,
-             part.origin + line + kCacheLine, touch.op.site);
+             "%s writes byte %lu of %s, and %s writes the same cache line, bytes %lu to %lu, at " MSOPGEN_AT,
+             NameOf(part.instruction.op()), part.origin + part.begin, part.region.name.c_str(),
+             CoreName(touch.core).c_str(), part.origin + line, part.origin + line + kCacheLine, touch.op.site);
       return;
     }
   }

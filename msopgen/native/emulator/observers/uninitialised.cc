@@ -24,7 +24,7 @@ class Authorship final : public Observer {
     }
   }
 
-  // Only a raw pointer can have changed the slack unseen.
+  // Where pointers are not followed, one can have changed the slack unseen.
   void LaunchEnds() override {
     for (Region* region : regions) {
       if (!region || machine->stopped) continue;
@@ -55,7 +55,7 @@ class Authorship final : public Observer {
   std::vector<std::vector<uint16_t>> own_;  // by core
 };
 
-// A raw pointer announces nothing, so its write to an input shows only in the contents.
+// Where pointers are not followed, as with the sanitizers, a write to an input shows only in the contents.
 class InputGuard final : public Observer {
  public:
   InputGuard() {
@@ -97,7 +97,23 @@ void Blame(Recorded& recorded, const Author& author) {
   recorded.finding.kind = author.kind, recorded.finding.core = author.core;
 }
 
-void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
+// A launch that is given a pointer to bytes does not say what the elements are.
+const char* UnitOf(const Region& region) { return region.element_bytes > 1 ? "element" : "byte"; }
+
+// What is left when a value or two go out as a whole block: each such block starts well, and at least half is unfilled.
+bool IsPadding(const Region& region, uint64_t begin, uint64_t end) {
+  for (uint64_t at = begin; at < end; at += kBlock) {
+    const Taint* block = region.taints + at;
+    const uint64_t size = Least(end - at, kBlock), good = SameAsFirst(block, size);
+    if (block[0]) return false;
+    if (good == size) continue;
+    if (size < kBlock || good > kBlock / 2 || !AllEqual(block + good, size - good, block[good])) return false;
+    if (CheckOf(block[good]) != Check::kUninitialised || OriginOf(block[good]).kind >= Origin::kUnset) return false;
+  }
+  return true;
+}
+
+void CheckTaints(const Region& region, uint64_t begin, uint64_t end, bool may_be_padded) {
   if (AllEqual(region.taints + begin, end - begin, 0)) return;
   const uint64_t size = region.element_bytes;
   uint64_t count = 0, first = begin;
@@ -105,17 +121,18 @@ void CheckTaints(const Region& region, uint64_t begin, uint64_t end) {
   while (!region.taints[first]) ++first;
   Author author = authors[region.authors[first]];
   if (!author.site) author.site = OriginOf(region.taints[first]).site;  // a pointer wrote it
+  const Severity severity = may_be_padded && IsPadding(region, begin, end) ? Severity::kWarning : Severity::kError;
   Recorded& recorded =
-      Report(CheckOf(region.taints[first]), Severity::kError, {author.site, &region.name},
-             "%lu of the %lu elements of %s, first element %lu, depend on %s", count, (end - begin) / size,
-             region.name.c_str(), first / size, Describe(region.taints[first]).c_str());
+      Report(CheckOf(region.taints[first]), severity, {author.site, &region.name},
+             "%lu of the %lu %ss of %s, first %s %lu, depend on %s", count, (end - begin) / size, UnitOf(region),
+             region.name.c_str(), UnitOf(region), first / size, Describe(region.taints[first]).c_str());
   Blame(recorded, author);
   if (OriginOf(region.taints[first]).kind != Origin::kUncleared) return;
   recorded.finding.remedy =
       "clear it first, with InitOutput and then SyncAll; if the caller clears an output, give the test `out_values`";
 }
 
-void CheckCoverage(const Region& region, uint64_t begin, uint64_t stop) {
+void CheckCoverage(const Region& region, uint64_t begin, uint64_t stop, bool may_be_padded) {
   // One byte that a raw pointer wrote may well equal the poison, so then a hole must be longer to be believed.
   const uint64_t size = region.element_bytes, shortest = size == 1 && !region.written ? 4 : size;
   uint64_t count = 0, first = 0;
@@ -130,22 +147,26 @@ void CheckCoverage(const Region& region, uint64_t begin, uint64_t stop) {
     if (hole && end - at >= Least(shortest, stop - begin)) {
       if (count == 0) first = RoundUp(at, size);
       count += hole;
+      // Padding fills up the block or cache line of a value or two. What DataCopy leaves out starts with a block.
+      may_be_padded &= at % kBlock && end % kBlock == 0 && end - at >= kBlock / 2 && end - at < kCacheLine;
     }
     at = end;
   }
   if (count == 0) return;
   // The write that stopped short is the best line to show.
   const Author& before = authors[first ? region.authors[first - 1] : 0];
-  Blame(Report(Check::kNeverWritten, Severity::kError, {before.site, &region.name},
-               "%lu of the %lu elements of %s are never written, first element %lu%s", count, (stop - begin) / size,
-               region.name.c_str(), first / size, before.site ? ", just after those that this line writes" : ""),
+  Blame(Report(Check::kNeverWritten, may_be_padded ? Severity::kWarning : Severity::kError, {before.site, &region.name},
+               "%lu of the %lu %ss of %s are never written, first %s %lu%s", count, (stop - begin) / size,
+               UnitOf(region), region.name.c_str(), UnitOf(region), first / size,
+               before.site ? ", just after those that this line writes" : ""),
         before);
 }
 
 }  // namespace
 }  // namespace AscendC::emu
 
-std::vector<msopgen::emulator::Finding> msopgen::emulator::Inspect(const void* address, uint64_t bytes) {
+std::vector<msopgen::emulator::Finding> msopgen::emulator::Inspect(const void* address, uint64_t bytes,
+                                                                   bool may_be_padded) {
   using namespace AscendC::emu;
   const DeviceLock lock;
   const Global start = Locate(address);
@@ -153,7 +174,7 @@ std::vector<msopgen::emulator::Finding> msopgen::emulator::Inspect(const void* a
   const Region& region = *regions[start.region];
   const uint64_t begin = Least<uint64_t>(start.at - region.base, region.bytes),
                  end = Least(begin + bytes, region.bytes);
-  if (region.tainted) CheckTaints(region, begin, end);
-  if (region.starts_empty && !region.partly_written) CheckCoverage(region, begin, end);
+  if (region.tainted) CheckTaints(region, begin, end, may_be_padded);
+  if (region.starts_empty && !region.partly_written) CheckCoverage(region, begin, end, may_be_padded);
   return TakeFindings();
 }

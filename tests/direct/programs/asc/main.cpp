@@ -3,6 +3,7 @@
 void Launch(int index);
 
 int main(int count, char**) {
+  if (int own[3] = {}; count == 3) return own[count];
   aclInit(nullptr);
   aclrtSetDevice(0);
   Launch(count + 2);

@@ -12,7 +12,7 @@ extern "C" __global__ __aicore__ void twice(GM_ADDR x, int32_t count);
 int main() {
   int32_t value = 21;
 #ifdef ASCENDC_CPU_DEBUG
-  auto* x = static_cast<int32_t*>(AscendC::GmAlloc(32));
+  auto* x = static_cast<int32_t*>(AscendC::GmAlloc(4));
   *x = value;
   ICPU_RUN_KF(twice, 1, reinterpret_cast<uint8_t*>(x), 1);
   value = *x;

@@ -126,6 +126,7 @@ uint32_t ListSize(const void* list);
 void* CurrentPipe();
 int32_t NewPipe(void* pipe);
 void ResetPool(Op op, int32_t pool);
+void DestroyPipe(Op op, int32_t pool, bool drains);
 int32_t NewPool(Op op, int32_t parent, TPosition position, uint32_t bytes, int32_t shared_with);
 Local NewBuffer(Op op, int32_t pool, TPosition position, uint32_t bytes);
 Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes);
@@ -189,6 +190,7 @@ void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value);
 void UsePadValue(Op op, const Operand& value);
 void UseAtomic(Op op, Type type);
 void StopAtomic();
+void ResetModes();  // of atomic copies and of the mask
 
 // Vector calls. `extra` is a library function's own parameter.
 void UseMaskMode(MaskMode mode);

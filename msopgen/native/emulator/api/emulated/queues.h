@@ -147,7 +147,7 @@ class Pool {
     part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, part.position_, bytes, shared.pool_);
     return true;
   }
-  MSOPGEN_API void Reset() { ResetPool(MSOPGEN_OP(PipeBarrier), pool_); }
+  MSOPGEN_API void Reset() { ResetPool(MSOPGEN_OP(WaitFlag), pool_); }
 
  protected:
   int32_t pool_;
@@ -165,8 +165,9 @@ class TPipe : public emu::Pool {
  public:
   TPipe() : Pool(emu::NewPipe(this), TPosition::MAX) {}
   void Init() { pool_ = emu::NewPipe(this); }
-  void Destroy() { Reset(); }
-  void DestroyWithoutPipeAll() { Reset(); }
+  MSOPGEN_API void Reset() { emu::ResetPool(MSOPGEN_OP(WaitFlag), pool_), emu::ResetModes(); }
+  MSOPGEN_API void Destroy() { emu::DestroyPipe(MSOPGEN_OP(PipeBarrier), pool_, true); }
+  MSOPGEN_API void DestroyWithoutPipeAll() { emu::DestroyPipe(MSOPGEN_OP(WaitFlag), pool_, false); }
 
   MSOPGEN_API TEventID FetchEventID(HardEvent event) {
     return emu::FreeEventId(MSOPGEN_OP(AllocEventID), event, false);

@@ -49,11 +49,7 @@ inline uint8_t* GetSysWorkSpacePtr() { return emu::SystemWorkspace(); }
 inline void SetSysWorkspace(uint8_t*) {}  // the launch has set it, and the first setting holds
 inline void SetSysWorkSpacePtr(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
-inline void InitSocState() {
-  emu::StopAtomic();
-  SetMaskNorm();
-  ResetMask();
-}
+inline void InitSocState() { emu::ResetModes(); }
 
 template <HardEvent event>
 MSOPGEN_API void SetFlag(int32_t id) {

@@ -92,10 +92,9 @@ void CheckTransposition(Op op, const Object& object, Side side) {
   if (may_vary || (transposed == kind.may_transpose && transposed == on_host) ||
       (BitsOf(kind.type) == 16 && !transposed))
     return;
-  // Published kernels whose call agrees only with the host are recorded as right on a device.
-  const bool is_wrong = transposed && !(is_known && on_host);
+  // Some shapes come out right on a device all the same, but the layout in L1 follows ISTRANS.
   const auto word = [](bool value) { return value ? "true" : "false"; };
-  Report(Check::kMatmulMisuse, is_wrong ? Severity::kError : Severity::kWarning, op.site,
+  Report(Check::kMatmulMisuse, Severity::kError, op.site,
          "%s is told %s for the transposition, its MatmulType %s%s%s", NameOf(op), word(transposed),
          word(kind.may_transpose), is_known ? ", and the host's tiling " : "", is_known ? word(on_host) : "")
       .finding.remedy =

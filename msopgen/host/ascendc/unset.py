@@ -1,0 +1,78 @@
+"""A branch on a variable that nothing can have set yet, from g++'s listing of a function.
+
+A launch sees most comparisons of unset variables. It cannot know a `bool` or another narrow one from data, and g++
+may have worked out the comparison beforehand.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msopgen.diagnostics import Place
+
+_BLOCK = re.compile(r"^  <bb (\d+)> ?(?:\[[^\n]*\])? ?:$", re.MULTILINE)
+_PLACE = re.compile(r"\[[^\n\]]*\d:\d+(?: discrim \d+)?\] ")
+_UNSET = re.compile(r'(\S+) = \.DEFERRED_INIT \(.*&"(\w+)"')
+_COPY = re.compile(r"(\S+) = (?:\([\w ]+\) |~)?([\w.]+);")
+_PHI = re.compile(r"# (\S+) = PHI <(.*)>")
+_BRANCH = re.compile(r"^ +\[([^\n\]]+):(\d+):\d+(?: discrim \d+)?\] if \((\S+) \S+ (\S+)\)$", re.MULTILINE)
+
+
+class _Source(NamedTuple):
+    value: str
+    block: str  # that it comes from
+
+
+def unset_branches(body: str) -> Iterator[tuple[Place, str]]:
+    """Each with the variable's name. It is unset whenever the branch is first reached, whatever the data."""
+    if ".DEFERRED_INIT" not in body:
+        return
+    _, *parts = _BLOCK.split(body)
+    placed = dict(zip(parts[::2], parts[1::2], strict=True))
+    blocks = {number: _PLACE.sub("", text) for number, text in placed.items()}
+    unset = {value: name for text in blocks.values() for value, name in _UNSET.findall(text)}
+    sources: dict[str, list[_Source]] = {}
+    for number, text in blocks.items():
+        sources |= {value: [_Source(old, number)] for value, old in _COPY.findall(text)}
+        for value, listed in _PHI.findall(text):
+            sources[value] = [_Source(*each) for each in re.findall(r"(\S+)\((\d+)\)", listed)]
+    for number, text in placed.items():
+        for file, line, *operands in _BRANCH.findall(text):
+            for operand in operands:
+                if unset.keys().isdisjoint(_origins(operand, sources, set(blocks))):
+                    continue
+                first = _origins(operand, sources, _before(number, blocks), number)
+                if first and first <= unset.keys():
+                    yield Place(os.path.normpath(file), int(line)), unset[min(first)]
+
+
+def _before(last: str, blocks: dict[str, str]) -> set[str]:
+    """The blocks that can run before `last` first does."""
+    following = dict(zip(blocks, list(blocks)[1:], strict=False))
+    reached: set[str] = set()
+    pending = [next(iter(blocks))]
+    while pending:
+        if (number := pending.pop()) in reached or number == last:
+            continue
+        reached.add(number)
+        text = blocks[number]
+        pending += re.findall(r"goto <bb (\d+)>", text)
+        if "switch (" in text:
+            pending += [other for other, its in blocks.items() if re.search(r"^\S*<L\d+>:", its, re.MULTILINE)]
+        elif "goto <bb" not in text and "return" not in text and number in following:
+            pending.append(following[number])
+    return reached
+
+
+def _origins(value: str, sources: dict[str, list[_Source]], through: set[str], own: str = "") -> set[str]:
+    """The values that it can be a copy of, by way of these blocks, or of a plain copy in its `own`."""
+    seen, pending = {value}, [value]
+    while pending:
+        listed = sources.get(pending.pop(), [])
+        new = {old for old, block in listed if block in through or (block == own and not listed[1:])} - seen
+        seen |= new
+        pending += new
+    return seen - sources.keys()
