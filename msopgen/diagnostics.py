@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 
 class Code(Enum):
@@ -33,8 +34,7 @@ class Severity(Enum):
     NOTE = "note"
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """A file, and in it a line and column (from 1) or a sheet and cell."""
 
     file: str

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from msopgen.diagnostics import Code, Diagnostic, Place, Severity, UsageError, correction
 from msopgen.syntax.text import decode
 
-_WAIVER = re.compile(r"([a-z][a-z0-9-]*)(?::(\w+))?", re.ASCII)
-_COMMENT = re.compile(r"(?://|/\*).*?\bmsopgen:\s*allow\s*\(([^)]*)\)")
-_ENDS_STATEMENT = re.compile(r"[;{}]\s*(//.*|/\*.*)?$|^\s*(#.*)?$")
+_WAIVER = r"(?a)([a-z][a-z0-9-]*)(?::(\w+))?"
+_COMMENT = r"(?://|/\*).*?\bmsopgen:\s*allow\s*\(([^)]*)\)"
+_ENDS_STATEMENT = r"[;{}]\s*(//.*|/\*.*)?$|^\s*(#.*)?$"
 FORM = "write a finding's code, with a port if you like, as in `input-written:x`"
 
 
@@ -33,7 +33,7 @@ class Waiver(NamedTuple):
 
 
 def parse(text: str) -> Waiver | None:
-    found = _WAIVER.fullmatch(re.sub(r"\s*:\s*", ":", text.strip()))
+    found = re.fullmatch(_WAIVER, re.sub(r"\s*:\s*", ":", text.strip()))
     return Waiver(found[1], found[2]) if found else None
 
 
@@ -65,9 +65,9 @@ def _in_comments(place: Place | None) -> list[Waiver]:
         return []
     lines = re.split("[\r\n]", decode(Path(place.file).read_bytes())[0])  # as the compiler ends them
     first = last = place.line - 1
-    while 0 < first < len(lines) and not _ENDS_STATEMENT.search(lines[first - 1]):
+    while 0 < first < len(lines) and not re.search(_ENDS_STATEMENT, lines[first - 1]):
         first -= 1
-    while last < len(lines) and not _ENDS_STATEMENT.search(lines[last]):
+    while last < len(lines) and not re.search(_ENDS_STATEMENT, lines[last]):
         last += 1
-    texts = (text for line in lines[first : last + 1] for found in _COMMENT.findall(line) for text in found.split(","))
-    return list(filter(None, map(parse, texts)))
+    found = re.findall(_COMMENT, "\n".join(lines[first : last + 1]))
+    return list(filter(None, map(parse, ",".join(found).split(","))))

@@ -14,7 +14,7 @@ from msopgen.project.build_files import BuildFiles
 from msopgen.project.reading import DEFINITIONS, SETTINGS_FILE
 from msopgen.syntax.cpp_file import Call, CppFile
 from msopgen.syntax.text import SAVE_AS_UTF8, Source, Style, decode
-from msopgen.workspace.merge import MARKER
+from msopgen.workspace.changes import MARKER
 from msopgen.workspace.tree import Tree
 
 SOURCES = (".cc", ".cpp", ".cxx")

@@ -109,8 +109,7 @@ class Group(NamedTuple):
     selector: Attribute | None
 
 
-@dataclass(frozen=True)
-class OnnxOrigin:
+class OnnxOrigin(NamedTuple):
     """None leaves the choice to `spelling.onnx`."""
 
     domain: str | None = None
@@ -124,7 +123,7 @@ class Origin:
 
     tf: str | None = None
     caffe: str | None = None
-    onnx: OnnxOrigin = OnnxOrigin()
+    onnx: OnnxOrigin = field(default_factory=OnnxOrigin)
     torch: str | None = None  # the tests' reference, as `FILE.py:NAME` from the definition's folder
 
 
@@ -135,8 +134,7 @@ class GradientInput(NamedTuple):
     is_gradient: bool = False
 
 
-@dataclass(frozen=True)
-class Gradient:
+class Gradient(NamedTuple):
     """Call `op` on `inputs`; its outputs are the gradients of the forward inputs `outputs`. Attributes go by name."""
 
     op: str

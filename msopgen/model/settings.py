@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from msopgen.model.naming import Naming
 from msopgen.model.operator import Operator
@@ -41,8 +42,7 @@ class Core(Enum):
     VECTOR_CORE = "vector_core"
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(NamedTuple):
     """A compute unit. `series` is the chip series, which AI CPU does not have."""
 
     core: Core

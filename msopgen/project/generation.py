@@ -6,12 +6,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msopgen.diagnostics import MsopgenError, Report, failure
 from msopgen.model.operator import Operator
 from msopgen.model.settings import Entry, Settings
-from msopgen.project import vendor
-from msopgen.project.build_files import BuildFiles
 from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.codes import ProjectCode
 from msopgen.project.operator_index import OperatorIndex
@@ -31,6 +30,9 @@ from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
 from msopgen.writers import entry_yaml, settings_yaml
+
+if TYPE_CHECKING:
+    from msopgen.project.build_files import BuildFiles
 
 _SOURCE_FOLDERS = ("op_host/", "op_kernel/", "op_proto/", "cpukernel/", "tbe/")
 
@@ -117,7 +119,7 @@ class _Generation:
             settings = options.settings_after(_with_vendor(found, options, own), tree, operators, own)
         elif found and emptied and tree.exists(SETTINGS_FILE) and not found.settings.adopted:
             before, settings = found.settings, options.new_settings(tree, operators, own)
-        elif found and (tree.exists(SETTINGS_FILE) or BuildFiles(tree).present):
+        elif found and (tree.exists(SETTINGS_FILE) or _build_files(tree).present):
             remedy = "add to it with `-m 1`, or choose another folder with `-out`"
             if state.operators:
                 remedy += "; `msopgen update --restore` brings back generated files that you deleted"
@@ -271,9 +273,19 @@ def _has_lost_sources(state: State, op_type: str) -> bool:
     return bool(sources) and not any(map(state.tree.exists, sources))
 
 
+def _build_files(tree: Tree) -> BuildFiles:
+    from msopgen.project.build_files import BuildFiles
+
+    return BuildFiles(tree)
+
+
 def _with_vendor(project: Project, options: Options, report: Report) -> Settings:
     """The settings. `--vendor` serves where the files of a project that is being adopted name none."""
-    if project.tree.exists(SETTINGS_FILE) or vendor.stated_vendor(BuildFiles(project.tree)):
+    if project.tree.exists(SETTINGS_FILE):
+        return project.settings
+    from msopgen.project.vendor import stated_vendor
+
+    if stated_vendor(_build_files(project.tree)):
         return project.settings
     if not options.vendor:
         message = f"the project's files name no vendor, so `{project.settings.vendor}` is taken"
@@ -282,7 +294,7 @@ def _with_vendor(project: Project, options: Options, report: Report) -> Settings
 
 
 def _note_assumed_library(project: Project, report: Report) -> None:
-    if not BuildFiles(project.tree).kernel_library:
+    if not _build_files(project.tree).kernel_library:
         message = f"the build files do not show the kernels' library, so `{project.context.kernel_library}` is taken"
         remedy = "if the build makes another, correct `opInfo.kernelSo` in the new `.ini`"
         report.note(ProjectCode.ASSUMED, message, project.tree.place("cpukernel"), remedy)

@@ -9,9 +9,9 @@ from msopgen.spelling.aicpu import signature_in
 from msopgen.workspace.state import Bases
 from msopgen.workspace.tree import Tree
 
-_KERNEL = re.compile(r"cpukernel/impl/[^/]+\.cc|op_kernel/[^/]+\.cpp")
-_DESCRIBED = re.compile(r"(?<!GET_TILING_DATA\()\btiling_data\b(?!\.plan\b)")
-_STUB = re.compile(r"return NotImplemented\(\)|MSOPGEN_NOT_IMPLEMENTED\(|#error .* is not implemented")
+_KERNEL = r"cpukernel/impl/[^/]+\.cc|op_kernel/[^/]+\.cpp"
+_DESCRIBED = r"(?<!GET_TILING_DATA\()\btiling_data\b(?!\.plan\b)"
+_STUB = r"return NotImplemented\(\)|MSOPGEN_NOT_IMPLEMENTED\(|#error .* is not implemented"
 
 
 def calls_formula(kernel: str) -> bool:
@@ -21,9 +21,9 @@ def calls_formula(kernel: str) -> bool:
 def written_kernel(bases: Bases, tree: Tree) -> str | None:
     """The path of a kernel that was generated as a stub, and is none any more."""
     for path, base in bases.items():
-        if _KERNEL.fullmatch(path) and not calls_formula(base):
+        if re.fullmatch(_KERNEL, path) and not calls_formula(base):
             text = tree.text(path)
-            if text not in ("", base) and not _STUB.search(text) and not calls_formula(text):
+            if text not in ("", base) and not re.search(_STUB, text) and not calls_formula(text):
                 return path
     return None
 
@@ -31,7 +31,7 @@ def written_kernel(bases: Bases, tree: Tree) -> str | None:
 def is_tuned(bases: Bases, tree: Tree) -> bool:
     """Whether the user has made an Ascend C kernel read more of its tiling data than a formula's plan."""
     kernels = ((tree.text(path), base) for path, base in bases.items() if re.fullmatch(r"op_kernel/[^/]+\.cpp", path))
-    return any(text != base and _DESCRIBED.search(text) for text, base in kernels)
+    return any(text != base and re.search(_DESCRIBED, text) for text, base in kernels)
 
 
 def is_for_another_signature(file: File, base: str, tree: Tree) -> bool:

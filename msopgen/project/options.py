@@ -141,9 +141,11 @@ class Options(NamedTuple):
         return self.templates and os.path.relpath(self.templates, tree.root)
 
     def _wants_opbuild(self, report: Report) -> bool:
-        from msopgen.project.toolkit_build import choose_opbuild
+        if self.build:
+            return self.build is Build.OPBUILD
+        from msopgen.project.toolkit_build import needs_opbuild
 
-        return choose_opbuild(self.build.value if self.build else None, report)
+        return needs_opbuild(report)
 
     def _check_build(self, settings: Settings, tree: Tree, report: Report) -> None:
         if settings.adopted:

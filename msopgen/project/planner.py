@@ -18,7 +18,6 @@ from msopgen.project.validation import check_entry, check_gradient, check_regene
 from msopgen.readers import entry_from_text
 from msopgen.syntax.text import normalise
 from msopgen.targets import TARGETS, target, targets_for
-from msopgen.targets.overrides import check_overrides
 from msopgen.targets.support import PARTS, Part, parts_for, without
 from msopgen.waivers import judged
 from msopgen.workspace import journal
@@ -157,6 +156,8 @@ class Planner:
         Only if `thorough` is every source searched for support that it has begun to use.
         """
         if overrides := self.project.context.renderer.overrides:
+            from msopgen.targets.overrides import check_overrides
+
             check_overrides(Tree(overrides).shown(), self.plan.report)
         files = self._shared_files()
         if not overrides:  # which may use anything

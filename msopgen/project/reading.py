@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msopgen.diagnostics import MsopgenError, Report, did_you_mean, failure
 from msopgen.model.settings import Entry, Settings
-from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.readers import entry_from_text, read_entry, read_settings
 from msopgen.readers.encodings import refuse_guesses
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = "msopgen.yaml"
 DEFINITIONS = "ops"
+# Without one of these, a folder holds no project that another tool made.
+_SOURCE_FOLDERS = frozenset(("op_host", "op_kernel_aicpu", "cpukernel", "tbe"))
 
 
 class Definition(NamedTuple):
@@ -53,8 +54,11 @@ class Project:
             message = f"the template folder `{os.path.normpath(overrides)}` does not exist"
             remedy = f"correct `--templates`, or `templates` in {SETTINGS_FILE}, which is relative to the project"
             raise failure(ProjectCode.NO_TEMPLATES, message, help=remedy)
-        library = vendor.kernel_library(self.tree) if self.settings.adopted else None
-        return Context(self.settings, Renderer(overrides), library or Context.kernel_library)
+        if not self.settings.adopted:
+            return Context(self.settings, Renderer(overrides))
+        from msopgen.project import vendor
+
+        return Context(self.settings, Renderer(overrides), vendor.kernel_library(self.tree) or Context.kernel_library)
 
     def entries(self) -> tuple[Entry, ...]:
         """Every operator that has a definition, in the order of the files."""
@@ -129,6 +133,8 @@ class Project:
         """The operators that the vendor's tool made here: each OpType with a file that declares it."""
         if not self.settings.adopted:
             return {}
+        from msopgen.project import vendor
+
         ours = State(self.tree).operators
         stems = {*map(self.settings.naming.stem, ours), *(Path(path).stem for path in self.definition_paths())}
         return {name: path for name, path in vendor.operators(self.tree, stems).items() if name not in ours}
@@ -189,5 +195,9 @@ def find_project(tree: Tree, report: Report) -> Project | None:
         if last := state.settings:
             remedy += ", or write it again:" + f"\n{last.rstrip()}".replace("\n", "\n    ")
         raise failure(ProjectCode.NOT_A_PROJECT, "the project has lost this file", tree.place(SETTINGS_FILE), remedy)
+    if tree.root.name not in _SOURCE_FOLDERS and _SOURCE_FOLDERS.isdisjoint(tree.names("")):
+        return None
+    from msopgen.project import vendor
+
     settings = vendor.settings(tree)
     return Project(tree, settings) if settings else None

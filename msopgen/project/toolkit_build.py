@@ -35,10 +35,8 @@ class ToolkitBuildCode(Code):
     NO_BUILD_TEMPLATE = "The toolkit has no build files to copy, or they cannot be read."
 
 
-def choose_opbuild(asked: str | None, report: Report) -> bool:
-    """`asked` is the value of `--layout`."""
-    if asked:
-        return asked == "opbuild"
+def needs_opbuild(report: Report) -> bool:
+    """For a new project with no `--layout`."""
     toolkit = _active_toolkit()
     if toolkit is None or toolkit.has_asc:
         return False

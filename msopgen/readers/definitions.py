@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,15 +24,14 @@ Location = str | os.PathLike[str]
 _SHOWN_BEFORE_GIVING_UP = 100
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """`names` has every operator of the file, refused ones too. An error that names no operator spoils the file."""
 
     operators: tuple[Operator, ...] = ()
     names: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
-    aliases: Mapping[str, str] = field(default_factory=dict)  # from a framework's name to the OpType that it got
-    chips: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the series in each `OpDef`'s `AddConfig`
+    aliases: Mapping[str, str] = {}  # from a framework's name to the OpType that it got
+    chips: Mapping[str, tuple[str, ...]] = {}  # the series in each `OpDef`'s `AddConfig`
 
     def find(self, text: str) -> str | None:
         """The OpType that a user means: by that name, by its framework's, or by either in another case."""

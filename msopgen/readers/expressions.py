@@ -49,7 +49,7 @@ def read_lets(fields: Fields, scope: Scope) -> tuple[tuple[Part, ...], Scope | N
     """Also the scope with them, or None after an error, since later expressions would be blamed for it."""
     parts = []
     try:
-        for name, node in _named_parts(fields.at("let")) if "let" in fields else ():
+        for name, node in _named_parts(fields.at("let")):
             if name in scope.names or name in scope.unusable:
                 message = f"`let` defines `{name}`, which is already an input, an attribute or a part"
                 raise Invalid(ReadCode.DUPLICATE_NAME, message, node.key_place, "rename it")

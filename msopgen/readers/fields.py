@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 # Keys that people add for themselves or for other tools, and that hold no part of a signature.
-_REMARKS = re.compile(r"(//|#|comment|note|remark).*|(ori)?shape(range)?")
+_REMARKS = r"(//|#|comment|note|remark).*|(ori)?shape(range)?"
 _DOC_SYNONYMS = dict.fromkeys(("description", "desc"), "doc")
 
 
@@ -82,7 +82,7 @@ class Fields:
 
     def _unknown(self, key: str, value: Node, keys: Keys) -> None:
         message = f"{self.subject}: unknown key {quoted(key)}"
-        if not keys.strict and (keys.meaning(key) or _REMARKS.fullmatch(squashed(key))):
+        if not keys.strict and (keys.meaning(key) or re.fullmatch(_REMARKS, squashed(key))):
             self.report.warning(ReadCode.UNKNOWN_KEY, f"{message} is not used", value.key_place, "remove it")
             return
         typo = typo_help(key, [*keys.known, *keys.others])

@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 from msopgen.diagnostics import Report
-from msopgen.expr.typer import Scope, scope_of
+from msopgen.expr.scope import Scope, scope_of
 from msopgen.model.operator import Attribute, AttrKind, Operator, Origin, Tensor
 from msopgen.readers import limits, scalars
 from msopgen.readers.attributes import read_attribute
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.expressions import read_lets, read_requirements, with_formula
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.links import derived_gradient, read_gradient, read_origin
 from msopgen.readers.names import op_type
@@ -66,7 +65,10 @@ def read_operator(fields: Fields) -> Operator | None:
     attrs, all_attrs = _attributes(fields)
     inputs, all_inputs = _tensors(fields, "input", None)
     # With a name missing from the scope, a good rule would be blamed.
-    lets, scope = read_lets(fields, scope_of(inputs, attrs)) if all_attrs and all_inputs else ((), None)
+    scope = scope_of(inputs, attrs) if all_attrs and all_inputs else None
+    if "let" in fields or "requires" in fields or "compute" in fields:
+        from msopgen.readers.expressions import read_lets, read_requirements, with_formula
+    lets, scope = read_lets(fields, scope) if scope and "let" in fields else ((), scope)
     outputs, all_outputs = _tensors(fields, "output", scope)
     selectors = {attr.name for attr in attrs if attr.kind.element is AttrKind.TYPE}
     inputs, outputs = (tuple(_without_idle_group(tensor, selectors) for tensor in side) for side in (inputs, outputs))
@@ -82,7 +84,7 @@ def read_operator(fields: Fields) -> Operator | None:
         fields.get("doc", scalars.prose) or "",
         fields.at("op").place,
         lets,
-        read_requirements(fields, scope) if scope else (),
+        read_requirements(fields, scope) if scope and "requires" in fields else (),
     )
     if all_attrs and all(tensor.dtypes for tensor in op.ports):
         check_relations(op, report)
@@ -95,7 +97,7 @@ def read_operator(fields: Fields) -> Operator | None:
             from msopgen.readers.task import read_task
 
             op = replace(op, task=fields.get("test", lambda node: read_task(node, inputs, report)) or op.task)
-    if not report.failed:
+    if "compute" in fields and not report.failed:
         op = fields.get("compute", partial(with_formula, op)) or op
     if is_auto and not report.failed:
         op = replace(op, gradient=fields.get("gradient", partial(derived_gradient, op)))

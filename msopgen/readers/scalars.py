@@ -16,14 +16,14 @@ from msopgen.syntax.text import tidy as tidy
 T = TypeVar("T")
 
 _SEPARATORS = re.compile(r"[\s,;/|。]+")
-_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_CONTROLS = "[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"
+_NOT_TEXT = "[\0\ud800-\udfff]"
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "on", "y", "1", "1.0", "是", "真"), True),
     **dict.fromkeys(("false", "no", "off", "n", "0", "0.0", "否", "假"), False),
 }
-_INTEGER = re.compile(r"([-+]?[0-9]{1,100})(?:\.0*|[lL]{1,2})?")
-_FLOAT = re.compile(r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)f?|([-+]?)\.?(inf|infinity|nan)")
+_INTEGER = r"([-+]?[0-9]{1,100})(?:\.0*|[lL]{1,2})?"
+_FLOAT = r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)f?|([-+]?)\.?(inf|infinity|nan)"
 _FLOAT32_END = 2.0**128 - 2.0**103  # the least value that rounds to infinity
 
 
@@ -76,7 +76,7 @@ def string(node: Node) -> str:
     if isinstance(node.value, (dict, list)) or node.value is None:
         raise expected("text", node, "put it in quotes")
     text = str(node.value).lower() if isinstance(node.value, bool) else str(node.value)
-    if _NOT_TEXT.search(text):
+    if re.search(_NOT_TEXT, text):
         message = f"{node.describe()} holds a NUL or half a surrogate pair"
         raise Invalid(ReadCode.BAD_VALUE, message, node.place, "remove that character")
     return text
@@ -85,7 +85,7 @@ def string(node: Node) -> str:
 def prose(node: Node) -> str:
     """Documentation: text or a list of lines, without control characters or trailing spaces."""
     text = "\n".join(item.value if isinstance(item.value, str) else string(item) for item in listed(node))
-    return "\n".join(_CONTROLS.sub(" ", line).rstrip() for line in text.splitlines()).strip()
+    return "\n".join(re.sub(_CONTROLS, " ", line).rstrip() for line in text.splitlines()).strip()
 
 
 def flag(node: Node) -> bool:
@@ -99,7 +99,7 @@ def integer(node: Node) -> int:
     value = node.value
     if isinstance(value, str):
         text = tidy(value)
-        if match := _INTEGER.fullmatch(text):
+        if match := re.fullmatch(_INTEGER, text):
             value = int(match[1])
         elif re.fullmatch(r"[-+]?0[xX][0-9a-fA-F]{1,16}", text):
             value = int(text, 16)
@@ -116,7 +116,7 @@ def integer(node: Node) -> int:
 
 
 def real(node: Node) -> float:
-    match = None if isinstance(node.value, (dict, list)) else _FLOAT.fullmatch(tidy(str(node.value)).lower())
+    match = None if isinstance(node.value, (dict, list)) else re.fullmatch(_FLOAT, tidy(str(node.value)).lower())
     if not match:
         raise expected("a number", node, "write it as in `0.5` or `1e-5`, with a point and no separators")
     if match[3]:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from msopgen.expr.typer import Scope
+from msopgen.expr.scope import Scope
 from msopgen.model.dtypes import DEFAULT_FORMAT, DType
 from msopgen.model.operator import Presence, Tensor
 from msopgen.readers import limits, scalars
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.expressions import read_rule
 from msopgen.readers.fields import Fields, Keys
 from msopgen.readers.names import identifier
 from msopgen.readers.tree import Invalid, Node
@@ -36,7 +35,11 @@ def read_tensor(fields: Fields, is_input: bool, scope: Scope | None = None) -> T
         fields.error(ReadCode.UNUSED_KEY, "mutable", "`mutable` is only for inputs", help)
     if is_input and "infer_shape" in fields:
         fields.error(ReadCode.UNUSED_KEY, "infer_shape", "`infer_shape` is only for outputs", "move it to an output")
-    rule = None if scope is None else fields.get("infer_shape", lambda node: read_rule(node, scope, fields.report))
+    rule = None
+    if scope and "infer_shape" in fields:
+        from msopgen.readers.expressions import read_rule
+
+        rule = fields.get("infer_shape", lambda node: read_rule(node, scope, fields.report))
     group, doc = fields.get("group", _group) or "", fields.get("doc", scalars.prose) or ""
     if name is None:
         return None

@@ -22,7 +22,7 @@ _SCALARS: dict[AttrKind, Callable[[Node], Scalar]] = {
 _OPENERS, _CLOSERS, _COMMAS = "[{(［【｛（", "]})］】｝）", ",，、;；"
 _MARKS = re.escape(_OPENERS + _CLOSERS + _COMMAS)
 _QUOTED = r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'|[“”][^“”]*[“”]|[‘’][^‘’]*[‘’]"""
-_PART = re.compile(rf"{_QUOTED}|[{_MARKS}]|[^\s{_MARKS}][^{_MARKS}]*")
+_PART = rf"{_QUOTED}|[{_MARKS}]|[^\s{_MARKS}][^{_MARKS}]*"
 
 
 def unquoted(text: str) -> str:
@@ -45,7 +45,7 @@ def items(node: Node) -> list[Node]:
 
 def _parse_list(node: Node, text: str) -> list[Node]:
     stack: list[list[Node]] = [[]]
-    for count, match in enumerate(_PART.finditer(text)):
+    for count, match in enumerate(re.finditer(_PART, text)):
         part = match[0].strip()
         if count > 2 * limits.LIST_ITEMS or len(stack) > limits.NESTING:
             raise Invalid(ReadCode.INPUT_LIMIT, "this list is too long or too deep", node.place, "shorten it")

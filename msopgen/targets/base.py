@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
@@ -23,8 +24,7 @@ class Context:
         return File(path, self.renderer.render(template, settings=self.settings, **variables), executable)
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """A back end, plugin or binding.
 
     `check` reports what the target cannot express; the others are called only for operators without errors.

@@ -31,7 +31,7 @@ class Renderer:
         try:
             if name.endswith(".j2"):
                 return self._environment.get_template(name).render(variables)
-            return decode(self.source(name).read_bytes())[0]
+            return _text(self.source(name))
         except Exception as error:
             # A fault in a built-in template is a bug here, but an override is the user's input.
             if self.overrides is None:
@@ -70,14 +70,16 @@ def _built_in() -> jinja2.Environment:
 
 
 def _load(folders: list[Path], name: str) -> tuple[str, str, None] | None:
-    for path in (folder.joinpath(*jinja2.loaders.split_template_path(name)) for folder in folders):
-        if path.is_file():
-            data = path.read_bytes()
-            text, style = decode(data)
-            # An included part may end within a line.
-            is_open = not data.endswith(style._replace(mark="", newline="\n").encode("\n"))
-            return text.removesuffix("\n") if is_open else text, os.path.normpath(path), None
-    return None
+    paths = (folder.joinpath(*jinja2.loaders.split_template_path(name)) for folder in folders)
+    return next(((_text(path), os.path.normpath(path), None) for path in paths if path.is_file()), None)
+
+
+def _text(path: Path) -> str:
+    if path.is_relative_to(TEMPLATES):  # no user has saved these
+        return path.read_text("utf-8")
+    text, style = decode(data := path.read_bytes())
+    # An included part may end within a line.
+    return text if data.endswith(style._replace(mark="", newline="\n").encode("\n")) else text.removesuffix("\n")
 
 
 def _environment(folders: list[Path]) -> jinja2.Environment:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum
 
 from msopgen.syntax.text import decode, split_lines
+
+# Of a conflict. A lone `=======` may be the underline of a heading.
+MARKER = re.compile(r"^(<{7}|\|{7}|>{7})(?: |$)", re.MULTILINE)
 
 
 class OnConflict(Enum):

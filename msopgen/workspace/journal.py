@@ -25,7 +25,6 @@ from msopgen.model.settings import FORMAT
 from msopgen.syntax.text import decode
 from msopgen.workspace.changes import Change
 from msopgen.workspace.codes import WorkspaceCode
-from msopgen.workspace.merge import merge
 from msopgen.workspace.tree import STATE, Tree, is_safe, os_errors
 
 STAGING = f"{STATE}/staging"
@@ -229,6 +228,8 @@ def _move_file(tree: Tree, path: str, report: Report) -> None:
 
 
 def _merge_late_edit(tree: Tree, path: str, old: bytes, current: bytes, new: bytes) -> str:
+    from msopgen.workspace.merge import merge
+
     def receipt(data: bytes) -> Path:
         """Made before the file is replaced, so that a second interruption does not cause a second merge."""
         return tree.full(f"{PENDING}/merged-{zlib.crc32(os.fsencode(path) + data):08x}")

@@ -14,8 +14,6 @@ from msopgen.workspace.ini_merge import merge_ini
 from msopgen.workspace.matching import certain_matches
 from msopgen.workspace.pieces import Piece, Splitter, layout_free, lines
 
-# A lone `=======` may be a heading's underline.
-MARKER = re.compile(r"^(<{7}|\|{7}|>{7})(?: |$)", re.MULTILINE)
 _WORD = re.compile(r"(\w+)")
 
 

@@ -6,19 +6,22 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
+from typing import TYPE_CHECKING
 
 from msopgen.diagnostics import Report
 from msopgen.model.files import File
 from msopgen.syntax.text import Style, decode
-from msopgen.workspace.changes import Action, Change, OnConflict
+from msopgen.workspace.changes import MARKER, Action, Change, OnConflict
 from msopgen.workspace.codes import WorkspaceCode
-from msopgen.workspace.merge import MARKER, Merge, as_conflict, merge_file, merge_renaming
 from msopgen.workspace.tree import Tree
+
+if TYPE_CHECKING:
+    from msopgen.workspace.merge import Merge
 
 _HUNK_LINES = 40
 _OWN_MARKER = b"<<<<<<< yours"
 # The line that stands for an Ascend C kernel's arithmetic. It names the ports, and was once an `#error`.
-_STUB = re.compile(r'^ *(#error ".* is not implemented|MSOPGEN_NOT_IMPLEMENTED\().*$', re.MULTILINE)
+_STUB = r'(?m)^ *(#error ".* is not implemented|MSOPGEN_NOT_IMPLEMENTED\().*$'
 _CHOICES = "run again with `--on-conflict keep` (your file), `take` (the new one, with a backup) or `markers`"
 
 
@@ -142,12 +145,13 @@ class Plan:
         )
 
     def _merge(self, path: str, base: str, before: bytes, new: str, *, renaming: bool) -> Change:
+        from msopgen.workspace.merge import Merge, as_conflict, merge_file, merge_renaming
         from msopgen.workspace.syntax import fault
 
         mine, style = decode(before)
         style.warn_if_guessed(self.tree.place(path), self.report)
         encode = partial(style.encode, place=self.tree.place(path))
-        was, stub = _STUB.search(base), _STUB.search(new)
+        was, stub = re.search(_STUB, base), re.search(_STUB, new)
         if was and stub and was[0] not in mine:  # the user has replaced the line, so a change to it is no conflict
             base = base.replace(was[0], stub[0])
         renamed = merge_renaming(path, base, mine, new) if renaming else None

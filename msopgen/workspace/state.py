@@ -56,7 +56,7 @@ _SETTINGS = "settings"
 _HEADER = re.compile(r"msopgen state, format (\d{1,9})")
 _OPERATOR_RECORD = re.compile(r"(\w+)\.[0-9a-f]{8}(?:\.([0-9a-f]{16}))?\.base", re.ASCII)
 # A conflict's markers, with the ancestor's lines that the style `diff3` puts between them.
-_GIT_MARKS = re.compile(r"^(?:[<>]{7} .*|(?:\|{7} (?s:.*?)^)?={7})\n", re.MULTILINE)
+_GIT_MARKS = r"(?m)^(?:[<>]{7} .*|(?:\|{7} (?s:.*?)^)?={7})\n"
 _FOR_TOOLS = {
     ".gitignore": "# Commit this folder whole, whatever is ignored above it.\n!*\n/pending/\n/staging/\n",
     ".gitattributes": "* linguist-generated gitlab-generated -diff merge=union\n",
@@ -204,7 +204,7 @@ class State:
 
 def _is_blend(text: str, bases: list[str]) -> bool:
     """Whether git made this text of the bases alone, with or without conflicts, so that nothing in it is an edit."""
-    found = Counter(_GIT_MARKS.sub("", text).split("\n"))
+    found = Counter(re.sub(_GIT_MARKS, "", text).split("\n"))
     first, *others = (Counter(base.split("\n")) for base in bases)
     return reduce(Counter.__and__, others, first) <= found <= sum(others, first)
 

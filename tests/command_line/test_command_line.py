@@ -166,12 +166,35 @@ def test_names_need_not_fit_the_locale(gen):
     assert done.stdout.endswith("Generation completed.\n")
 
 
-def test_gen_loads_no_heavy_package(gen):
-    modules = {
-        line.rpartition("|")[2].strip()
-        for line in run(*gen, python=("-X", "importtime", "-m", "msopgen")).stderr.splitlines()
-    }
-    assert "jinja2" in modules and not modules & {"numpy", "openpyxl", "rich", "yaml", "onnx", "torch"}
+HEAVY = "numpy openpyxl rich onnx torch ruamel ctypes msopgen.testing msopgen.host.build.builder"
+UNUSED = f"{HEAVY} yaml msopgen.checking msopgen.syntax.cpp msopgen.workspace.merge msopgen.project.vendor"
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "unused", "most"),
+    [
+        ({}, ["-c", "aicpu"], f"{UNUSED} msopgen.expr.parser msopgen.formula msopgen.host msopgen.targets.ascendc", 99),
+        ({}, ["-c", "ai_core-ascend910b4", "-lan", "cpp"], f"{UNUSED} msopgen.formula msopgen.targets.aicpu", 115),
+        ({"compute": "z = x + y"}, ["-c", "aicpu"], f"{UNUSED} msopgen.formula.ascendc msopgen.formula.reference", 135),
+    ],
+    ids=["AI CPU", "Ascend C", "formula"],
+)
+def test_gen_loads_only_what_it_needs(tmp_path, keys, flags, unused, most):
+    source = write_definition(tmp_path, operator(**keys))
+    modules = loaded_by("gen", "-i", source, "-out", tmp_path / "project", *flags)
+    assert "jinja2" in modules and not modules.intersection(unused.split())
+    assert sum(name.startswith("msopgen.") for name in modules) <= most
+
+
+def test_help_loads_no_machinery():
+    assert not loaded_by("--help").intersection([*HEAVY.split(), "jinja2", "msopgen.readers", "msopgen.project"])
+
+
+def loaded_by(*arguments):
+    script = "import sys; from msopgen.cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    done = run(*arguments, python=("-c", script))
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.splitlines()[-1].split())
 
 
 def test_the_second_name_is_used_in_advice(gen, monkeypatch):
