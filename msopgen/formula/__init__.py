@@ -12,10 +12,11 @@ from msopgen.expr.parser import ExprError
 from msopgen.expr.text import unparse
 from msopgen.expr.typer import scope_of, typed_rule
 from msopgen.formula.build import Use, built
-from msopgen.formula.dtypes import Variant, variants_of
+from msopgen.formula.dtypes import Variant
 from msopgen.formula.nodes import Branch, Result, Value, expressions_of, values_of
 from msopgen.formula.presence import check_presence
 from msopgen.formula.shapes import Shapes
+from msopgen.formula.variants import variants_of
 from msopgen.model.operator import Operator
 from msopgen.model.rules import Node, Rule
 

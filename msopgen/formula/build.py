@@ -336,8 +336,8 @@ class _Builder:
         is_one = isinstance(over.typed, Call) and over.typed.function == "list" and bool(over.typed.args)
         is_made = any(isinstance(node, Call) and node.function in _MAKE_LISTS for node in walk(over.typed))
         keeps = self._sizes.shaped(keep_dims, "flag")
-        empty_is_all = is_one or not is_made
-        return self._add(Reduce(REDUCTIONS[name], x, over, keeps, empty_is_all, offset=offset, within=self._within))
+        flags = is_one or not is_made, name == "amax" and without_module(self._within) == "logsumexp"
+        return self._add(Reduce(REDUCTIONS[name], x, over, keeps, *flags, offset=offset, within=self._within))
 
     def _arange(self, offset: int, start: Node, stop: Node, step: Node) -> Value:
         start, stop = (Literal(0, offset), start) if stop == NONE else (start, stop)

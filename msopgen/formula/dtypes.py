@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, product
+from collections.abc import Mapping, Sequence
 
 from msopgen.expr.parser import ExprError
 from msopgen.formula.functions import FUNCTIONS, Function, Typing
-from msopgen.formula.narrow import MODULAR, OVERFLOWING, narrowed_by, sources_of
+from msopgen.formula.narrow import HALVES, MODULAR, NARROW_INTEGERS, WITHIN_UINT32, narrowed_by, overflows, sources_of
 from msopgen.formula.nodes import (
     Attribute,
     Branch,
@@ -35,8 +34,6 @@ from msopgen.formula.nodes import (
 from msopgen.model.dtypes import COMPLEX, UNSIGNED, DType
 from msopgen.model.operator import Operator
 
-MAX_VARIANTS = 64
-
 INTEGERS = (DType.INT32, DType.INT64, DType.UINT64)
 REALS = (DType.FLOAT32, DType.FLOAT64)
 COMPUTED_IN = {
@@ -47,9 +44,6 @@ COMPUTED_IN = {
 }
 _DOUBLE = (DType.FLOAT64, DType.COMPLEX128)
 _INEXACT = (*REALS, *COMPLEX)
-_HALVES = (DType.FLOAT16, DType.BFLOAT16)
-_NARROW_INTEGERS = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16, DType.UINT32)
-_WITHIN_UINT32 = {DType.BOOL, DType.UINT8, DType.UINT16, DType.UINT32}
 _ARITHMETIC = ("+", "-", "*", "**", "neg", "abs", "maximum", "minimum")
 # By the name of a Python type, an attribute's kind or a sort.
 _SCALARS = {"bool": DType.BOOL, "int": DType.INT64, "float": DType.FLOAT64, "str": DType.STRING, "string": DType.STRING}
@@ -98,12 +92,12 @@ class Variant:
 
     def narrowing(self, value: Value) -> DType | None:
         """The narrow dtype that a comparison rounds its number to, or that a step wraps around in."""
-        if function_of(value) in OVERFLOWING:
+        if overflows(value):
             return DType.UINT32 if value in self._wrapped else None
         if function_of(value) in ("<<", "~") and self._is_uint32(value):
             return DType.UINT32
         dtypes = {self.dtype_of(source) for source in narrowed_by(value)}
-        wanted = _HALVES if self.types[value] is DType.BOOL else _NARROW_INTEGERS
+        wanted = HALVES if self.types[value] is DType.BOOL else NARROW_INTEGERS
         return (
             dtype
             if len(dtypes) == 1 and (dtype := dtypes.pop()) in wanted and self.operands[value][0] is COMPUTED_IN[dtype]
@@ -112,11 +106,11 @@ class Variant:
 
     def _is_uint32(self, value: Value) -> bool:
         dtypes = set(map(self.dtype_of, narrowed_by(value))) if self.types[value] is DType.INT64 else set()
-        return DType.UINT32 in dtypes and dtypes <= _WITHIN_UINT32
+        return DType.UINT32 in dtypes and dtypes <= WITHIN_UINT32
 
     def _wraps(self, values: list[Value], results: Sequence[Result]) -> set[Value]:
         """The steps of uint32 arithmetic whose high bits would show: more of it, or a narrow output, drops them."""
-        steps = {value for value in values if function_of(value) in OVERFLOWING and self._is_uint32(value)}
+        steps = {value for value in values if overflows(value) and self._is_uint32(value)}
         read = {arg for value in values if not (value in steps and function_of(value) in MODULAR) for arg in value.args}
         kept = {each for port, each in results if self.stored[port] is not DType.UINT32}
         return steps & (read | kept)
@@ -314,69 +308,3 @@ def holds_if_negative(comparison: Value, side: int) -> bool:
 
 def _is_power(value: Value) -> bool:
     return function_of(value) == "**" and not value.varies
-
-
-def used_ports(op: Operator, results: Sequence[Result]) -> dict[int, Value]:
-    """Each port that the formula reads or writes, with a value that does."""
-    values = values_of(result.value for result in results)
-    cast: dict[int, Value] = {
-        value.to: value for value in values if isinstance(value, Cast) and isinstance(value.to, int)
-    }
-    read = {value.port: value for value in values if isinstance(value, Input)}
-    return dict(sorted((cast | dict(results) | read).items()))
-
-
-def _apart(op: Operator, results: Sequence[Result], ports: Iterable[int]) -> dict[int, set[DType]]:
-    apart: dict[int, set[DType]] = {port: set() for port in ports}
-    for value in values_of(result.value for result in results):
-        if isinstance(value, Cast) and isinstance(value.to, int):
-            apart[value.to].update(COMPUTED_IN)
-        sources = narrowed_by(value)
-        read = [source for source in sources if isinstance(source, int)]
-        if function_of(value) not in OVERFLOWING:
-            for port in read:
-                apart[port].update(_NARROW_INTEGERS if function_of(value) in ("<<", "~") else _HALVES)
-        elif DType.UINT32 in sources or any(DType.UINT32 in op.ports[port].dtype_set for port in read):
-            for port in read:
-                apart[port].update([DType.UINT32] if len(read) == len(sources) and _alike(op, read) else _WITHIN_UINT32)
-            for port, _ in results:
-                apart[port].add(DType.UINT32)
-    return apart
-
-
-def _alike(op: Operator, ports: Sequence[int]) -> bool:
-    """Whether they always have one dtype."""
-    return any(
-        set(ports) <= set(group.ports)
-        and all(len({row[group.ports.index(port)] for port in ports}) == 1 for row in group.rows)
-        for group in op.groups
-    )
-
-
-def variants_of(op: Operator, results: Sequence[Result]) -> Iterator[Variant]:
-    used = used_ports(op, results)
-    for port, value in used.items():
-        for dtype in op.ports[port].dtype_set:
-            if dtype not in COMPUTED_IN:
-                name = op.ports[port].name
-                help = f"remove it from the dtypes of `{name}`, or write the kernel by hand"
-                raise ExprError(
-                    f"`{name}` may be {dtype.value}, which a formula cannot compute with", value.offset, help
-                )
-    apart = _apart(op, results, used)
-    tables = [
-        dict.fromkeys(
-            tuple(
-                (port, dtype if dtype in apart[port] else COMPUTED_IN[dtype])
-                for port, dtype in zip(group.ports, row, strict=True)
-                if port in used
-            )
-            for row in group.rows
-        )
-        for group in op.groups
-    ]
-    choices = list(islice(product(*tables), MAX_VARIANTS + 1))
-    if len(choices) > MAX_VARIANTS:
-        message = f"its ports' dtypes combine into more than {MAX_VARIANTS} ways of computing it"
-        raise ExprError(message, 0, "let the ports' dtypes vary together, or list fewer")
-    return (Variant(op, results, dict(sorted(cell for row in rows for cell in row)), apart) for rows in choices)

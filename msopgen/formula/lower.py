@@ -14,7 +14,7 @@ from msopgen.formula import Formula
 from msopgen.formula.dtypes import INTEGERS, Variant, holds_if_negative
 from msopgen.formula.functions import FUNCTIONS
 from msopgen.formula.names import word_for
-from msopgen.formula.narrow import OVERFLOWING
+from msopgen.formula.narrow import overflows
 from msopgen.formula.nodes import (
     Branch,
     Cast,
@@ -86,7 +86,7 @@ class _Lowering:
             stored = self._types(value, (variant.dtype_of(value.to) for variant in self._variants))
             return self._graph.add(with_args(value, operands, types=types, stored=stored))
         narrow = [variant.narrowing(value) for variant in self._variants]
-        if function_of(value) in ("<<", "~", *OVERFLOWING):
+        if function_of(value) in ("<<", "~") or overflows(value):
             return self._narrow(self._graph.add(with_args(value, operands, types=types)), narrow)
         operands = [
             new if old.varies else self._narrow(new, narrow) for old, new in zip(value.args, operands, strict=True)

@@ -9,12 +9,14 @@ from msopgen.formula.nodes import (
     Branch,
     Cast,
     Constant,
+    Contract,
     Gather,
     Input,
     Join,
     Load,
     Map,
     Reduce,
+    Scatter,
     Value,
     function_of,
     values_of,
@@ -23,7 +25,13 @@ from msopgen.model.dtypes import DType
 
 # Integers of 8 and 16 bits are widened for these, as in C. uint32 wraps around, as in both C and NumPy.
 MODULAR = ("+", "-", "*", "neg", "square")
-OVERFLOWING = (*MODULAR, "**")
+HALVES = (DType.FLOAT16, DType.BFLOAT16)
+NARROW_INTEGERS = (DType.INT8, DType.UINT8, DType.INT16, DType.UINT16, DType.UINT32)
+WITHIN_UINT32 = {DType.BOOL, DType.UINT8, DType.UINT16, DType.UINT32}
+
+
+def overflows(value: Value) -> bool:
+    return function_of(value) in (*MODULAR, "**") or isinstance(value, Contract | Scatter)
 
 
 def narrowed_by(value: Value) -> set[DType | int]:
@@ -31,12 +39,12 @@ def narrowed_by(value: Value) -> set[DType | int]:
 
     A number is rounded before it is compared with stored elements, and `<<`, `~` and arithmetic wrap around.
     """
+    if value.varies and overflows(value):
+        return sources_of(value, computes=True, fits=range(2**32))
     if not (isinstance(value, Map) and value.varies):
         return set()
     if value.function.name in ("<<", "~"):
         return sources_of(value, computes=True)
-    if value.function.name in OVERFLOWING:
-        return sources_of(value, computes=True, fits=range(2**32))
     numbers = [arg for arg in value.args if not arg.varies and not _is_exact(arg)]
     if value.function.typing is Typing.COMPARISON and numbers:
         return sources_of(next(arg for arg in value.args if arg.varies), computes=False)
@@ -58,8 +66,11 @@ def sources_of(root: Value, computes: bool, fits: range | None = None) -> set[DT
             args = value.args[1:]
         elif isinstance(value, Load | Gather):
             args = value.args[:1]
+        elif computes and isinstance(value, Scatter):
+            args = value.base, value.terms
         elif (
             isinstance(value, Join)
+            or (computes and isinstance(value, Contract))
             or name in ("neg", "abs", "maximum", "minimum", "amax", "amin")
             or (
                 computes

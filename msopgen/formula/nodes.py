@@ -207,7 +207,12 @@ class Reduce(_Value):
     axes: Shaped
     keep_dims: Shaped
     empty_is_all: bool = True  # and otherwise no axes reduce nothing
+    is_shift: bool = False  # it only keeps `exp` in range, so any result will do for no terms
     within: str = field(default="", kw_only=True)  # the function that the formula calls, if this is a step of it
+
+    @property
+    def needs_terms(self) -> bool:
+        return self.function.name in ("amax", "amin", "argmax", "argmin") and not self.is_shift
 
 
 @dataclass(eq=False, repr=False)

@@ -13,7 +13,7 @@ from msopgen.expr.evaluate import Evaluation
 from msopgen.formula import formula_of
 from msopgen.formula.dtypes import COMPUTED_IN, INTEGERS, holds_if_negative
 from msopgen.formula.functions import Function
-from msopgen.formula.narrow import OVERFLOWING
+from msopgen.formula.narrow import overflows
 from msopgen.formula.nodes import (
     Attribute,
     Branch,
@@ -163,6 +163,8 @@ class Plain:
                 return np.concatenate([self._as(part, dtype, step) for part in parts], self._known(step.axis))
             case Map() | Reduce() | Scan() | Scatter() | Contract():
                 value, side = self._computed(step, self._operands(step, args)), self.variant.signed.get(step)
+                if (function_of(step) in ("<<", "~") or overflows(step)) and (narrow := self.variant.narrowing(step)):
+                    return value.astype(narrow.value)
                 return value if side is None else np.where(args[side] < 0, holds_if_negative(step, side), value)
             case _:
                 assert_never(step)
@@ -198,9 +200,7 @@ class Plain:
                 is_whole = not step.varies and args[0].dtype == np.int64 and function.name in _EXACT
                 if is_whole and not -(2**63) <= _EXACT[function.name](*map(int, args)) < 2**63:
                     raise ValueError("a whole number overflows 64 bits, or has a negative exponent")
-                value = np.asarray(_apply(function, args))
-                narrow = self.variant.narrowing(step) if function.name in ("<<", "~", *OVERFLOWING) else None
-                return value.astype(narrow.value) if narrow else value
+                return np.asarray(_apply(function, args))
             case Reduce():
                 return self._reduced(step.function.name, step, args[0])
             case Scan():
@@ -247,7 +247,7 @@ class Plain:
         kept = [1 if axis in axes else size for axis, size in enumerate(terms.shape)]
         count = math.prod(terms.shape[axis] for axis in axes)
         if function.endswith(("max", "min")) and not count:
-            function, self._lacks_answer = "sum", True
+            function, self._lacks_answer = "sum", self._lacks_answer or step.needs_terms
         if function.startswith("arg"):
             rows = np.moveaxis(terms, axes, range(-len(axes), 0)).reshape(math.prod(kept), count)
             value = getattr(np, function)(rows, 1).reshape(kept)

@@ -29,6 +29,7 @@ DEFINITIONS = {
         define("Swapped", "y = a @ swapaxes(b, -1, -2)", "a b"),
         define("Rounded", "q = x * 10\nr = x * 10 - astype(q, q)", "x", "q:int8 r"),
         define("Hash", "y = (a * a + 3) // 2\nz = a * a + a", "a", "y z", "uint8 uint32 int64 float32"),
+        define("Sums", "y = (a @ a) >> 1\nz = scatter_add(a, 0 * index(a, 0), a, 0) // 3", "a", "y z", "uint32"),
         define("Order", "y = a <= b", "b a:uint64", "y:bool", "int8 int64 uint64 float32"),
         define("Spelled", "y = maximum(x, float('-inf'))\ns = torch.sign(x)\nl = logsumexp(x, 0)", "x", "y s l"),
         define(
@@ -146,8 +147,15 @@ def test_pytorch_s_spellings(call):
     y, s, _ = call("Spelled", [np.float32([np.nan, -3, -np.inf])])
     assert_close(y, [np.nan, -3, -np.inf])
     assert list(s) == [0, -1, -1]
-    with refusal("(logsumexp|a reduction) has no elements"):
-        call("Spelled", [np.zeros((0, 2), "f")])
+    assert call("Spelled", [np.zeros((0, 2), "f")])[2].tolist() == [-np.inf] * 2
+
+
+def test_sums_of_uint32_wrap_around_before_the_next_step(call):
+    a = np.uint32([[2**31, 2**31 + 5], [3, 2**32 - 1]])
+    added = a.copy()
+    np.add.at(added, 0, a[0] + a[1])
+    for got, want in zip(call("Sums", [a]), [(a @ a) >> 1, added // 3], strict=True):
+        assert_close(got, want)
 
 
 def test_gathers_and_scatters_on_any_shapes(call):

@@ -171,7 +171,9 @@ class _Header:
                 if isinstance(value, Scan):
                     over = code.shaped(value.axis)
                 else:
-                    over = f"{{{', '.join(code.over(value))}, Empty::{'kAll' if value.empty_is_all else 'kNone'}}}"
+                    flags = [f"Empty::{'kAll' if value.empty_is_all else 'kNone'}"]
+                    flags += ["/*is_shift=*/true"] * value.is_shift
+                    over = f"{{{', '.join([*code.over(value), *flags])}}}"
                 return [f"{kind}(program, {over},", *indented(indented(self._returning(value.terms, earlier)))]
             case _:
                 first, *others = self._returning(value, earlier)

@@ -237,10 +237,14 @@ class Scanning : public Accumulating {
 enum class Empty { kAll, kNone };  // the axes that an empty list stands for
 
 struct Over {
+  Over(const char* text, const Dims& which, bool keeps, Empty none, bool shifts = false)
+      : name(text), axes(which), keep_dims(keeps), empty(none), is_shift(shifts) {}
+
   const char* name;  // for messages
   Dims axes;
   bool keep_dims;
   Empty empty;
+  bool is_shift;  // it only keeps exp() in range, so any result will do for no terms
 };
 
 MSOPGEN_ONCE inline const Place* Reduced(Program& program, Accumulating* stage, const Codec& codec, const Over& over,
@@ -263,7 +267,7 @@ MSOPGEN_ONCE inline const Place* Reduced(Program& program, Accumulating* stage, 
     if (reduced[axis]) terms.push_back(whole[axis]);
   }
   stage->terms = Count(terms);
-  if (stage->terms == 0 && !may_be_empty) {
+  if (stage->terms == 0 && !may_be_empty && !over.is_shift) {
     program.no_answer = over.name + (" has no elements along " + Text(over.axes)) + " of " + Text(whole);
   }
   const Place* result = program.Temporary(codec, dims);
