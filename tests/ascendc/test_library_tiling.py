@@ -49,6 +49,11 @@ int main() {
   GetLayerNormNDTilingInfo(shape, most, 4, false, true, separate);
   tiling::RmsNormTiling rms;
   GetRmsNormTilingInfo(shape, unpadded, most, 4, rms);
+  tiling::BatchNormTiling batch;
+  GetBatchNormNDTilingInfo(shape, shape, 1 << 16, 4, false, batch);
+  optiling::GroupNormTiling group;
+  GetGroupNormNDTilingInfo(ge::Shape({2, 6, 3, 3}), 1 << 16, 2, false, 2, group);
+  std::printf("%u %u ", batch.meanVarSize, group.get_dhwAlignSize());
   std::printf("%u %u %u %u %u", softmax.get_srcM(), softmax.get_srcK(), layer.get_hLength(), separate.aLength,
               rms.originalHLength);
 }
@@ -57,7 +62,7 @@ int main() {
 
 def test_sizes_and_tilings_describe_the_input(tmp_path):
     subprocess.run(["g++", *host_flags(), "-xc++", "-", "-o", tmp_path / "a"], input=PROGRAM, text=True, check=True)
-    assert subprocess.check_output([tmp_path / "a"], text=True) == f"{CANN} 10 24 24 10 21"
+    assert subprocess.check_output([tmp_path / "a"], text=True) == f"{CANN} 120 48 10 24 24 10 21"
 
 
 def test_each_call_of_the_library_has_its_size_function():

@@ -80,7 +80,7 @@ ERRORS = {
     "wild_pointer": ("crash", "no memory at the address"),
     "stack": ("crash", "no memory at the address"),
     "cube": ("not-emulated", "Conv2D is not emulated"),
-    "intrinsic": ("not-emulated", "the intrinsic vgather is not emulated"),
+    "intrinsic": ("not-emulated", "the intrinsic vreduce is not emulated"),
     "skeleton": ("kernel-unwritten", "not been written"),
     "copy_then_vector": ("missing-sync", "no MTE2_V event"),
     "vector_then_copy": ("missing-sync", "no V_MTE3 event"),

@@ -21,6 +21,9 @@ EXPECTED = {
     "vcmpvs": (slice(64), np.where(X > 0, X, Y)[:64]),
     "copy_ubuf_to_ubuf": (np.r_[0:8, 16:24], X[np.r_[0:8, 32:40]]),
     "padding": (slice(8), [2, *X[:5], 2, 2]),
+    "vgather": (slice(64), Y[::-2]),
+    "vreducev2": (slice(10), X[1:20:2]),
+    "get_para_base": (slice(8), Y[:8]),
 }
 
 

@@ -125,9 +125,11 @@ def test_nz(rng, across):
     assert_array_equal(got, nz(product(a, b)))
 
 
-def test_factors_in_local_memory(rng):
+@pytest.mark.parametrize("through_ub", [0, 1])
+def test_factors_in_local_memory(rng, through_ub):
     a, b = draw(rng, (23, 41), (41, 50))
-    outcome = launch("matmul.cc", "from_local", a, b, out=np.zeros(23 * 50, np.float32), p=tiling(23, 50, 41))
+    p = [*tiling(23, 50, 41), through_ub]
+    outcome = launch("matmul.cc", "from_local", a, b, out=np.zeros(23 * 50, np.float32), p=p)
     assert outcome.alarms == []
     assert_array_equal(outcome.out, product(a, b).ravel())
 

@@ -34,6 +34,42 @@ def test_normalisations(rng):
     close(call("Welford", a)[[0, 8]], [rows(a).mean(), rows(a).var()])
 
 
+def test_batches_and_groups(rng):
+    a, b = data(rng, f32), data(rng, f32)
+    result, x = call("BatchNorm", a, b), rows(a)
+    close(rows(result), units(x.T).T * b[:4, None] + b[8:12, None])
+    close([result[128:160], result[160:192]], [x.mean(0), x.var(0)])
+    a[:128].reshape(16, 8)[:, 6:] = 0
+    result, x = call("GroupNorm", a, b), a[:128].reshape(16, 8)[:, :6].reshape(4, 24)
+    close(result[:128].reshape(2, 8, 8)[..., :6], units(x).reshape(2, 8, 6) * b[:8, None] + b[8:16, None])
+    close([result[128:132], result[136:140]], [x.mean(1), x.var(1)])
+
+
+@pytest.mark.parametrize("count", [37, 4000])
+def test_a_sum_of_xors_saturates(rng, count):
+    a, b = rng.integers(0, 200, (2, 4096), dtype=np.int16)
+    assert call("ReduceXorSum", a, b, p=[count])[0] == min((a ^ b)[:count].sum(), 32767)
+
+
+def test_softmax_in_two_parts(rng):
+    a, b = data(rng, f32), data(rng, f32)
+    both = np.hstack([rows(b), rows(a)])
+    powers = np.exp(both - both.max(1, keepdims=True))
+    result, sums = call("SoftmaxFlash", a, b), powers.sum(1)
+    close(rows(result), powers[:, 32:] / sums[:, None])
+    close(result[128:224:8].reshape(3, 4), [sums, both.max(1), powers[:, :32].sum(1) / sums])
+    result = call("SoftmaxFlash", a, b, p=[1])
+    close(rows(result), powers[:, 32:])
+    close(result[128:224].reshape(3, 32)[:, :4], [sums, both.max(1), np.exp(rows(b).max(1) - both.max(1))])
+
+
+def test_a_pool_of_the_kernels_own(rng):
+    a = data(rng, f32)
+    close(call("OwnPool", a, p=[768])[:128], 3 * a[:128] + 1)
+    [error] = launch("norms.cc", "OwnPool", a, a, out=a, fresh=False, p=[512]).errors
+    assert error.code == "buffer-overflow" and "its pool" in error.message
+
+
 def test_gradients_against_differences(rng):
     a, b = data(rng, f32), data(rng, f32)
     x, dy = f64(rows(a)), f64(rows(a[128:]))

@@ -109,7 +109,7 @@ ON_TILE(division, t.to.SetValue(0, p[1] / (1 - p[0])))  // division
 static int Deeper(volatile char* above) { volatile char frame[4096] = {*above}; return Deeper(frame) + frame[1]; }  // stack
 ON_TILE(stack, char top = 0; if (FAULTY) Deeper(&top))
 ON_TILE(cube, if (FAULTY) Conv2D(a, a, a, 0))  // cube
-ON_TILE(intrinsic, if (FAULTY) vgather(a.GetPhyAddr(), 1, 2))  // intrinsic
+ON_TILE(intrinsic, if (FAULTY) vreduce(a.GetPhyAddr(), 1, 2))  // intrinsic
 ON_TILE(skeleton, if (FAULTY) MSOPGEN_NOT_IMPLEMENTED(a, 1))  // skeleton
 
 template <HardEvent event>

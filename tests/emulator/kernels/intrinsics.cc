@@ -35,7 +35,17 @@ KERNEL(intrinsics) {
       break;
     case 10: copy_ubuf_to_ubuf(c, a, 0, 2, 1, 3, 1); break;
     case 11: set_mov_pad_val(0x40000000), copy_gm_to_ubuf_align_b32(c, x, 0, 1, 20, 1, 2, 0, 0); break;
-    case 12: vadd(a + 1000, a, b, 1, 1, 1, 1, 8, 8, 8); break;
+    case 12:
+      for (int i = 0; i < 64; ++i) reinterpret_cast<uint32_t*>(spare)[i] = 4 * (127 - 2 * i);
+      vgather(reinterpret_cast<uint32_t*>(c), reinterpret_cast<uint32_t*>(spare), uint32_t(uint64_t(b)), 8, 1);
+      break;
+    case 13:
+      set_mask_count(), set_vector_mask(0, 20);
+      vreducev2(reinterpret_cast<uint32_t*>(c), reinterpret_cast<uint32_t*>(a), nullptr, 1, 1, 2, 8, 0);
+      set_mask_norm();
+      break;
+    case 14: copy_gm_to_ubuf(c, reinterpret_cast<uint8_t**>(get_para_base())[1], 0, 1, 1, 0, 0); break;
+    case 15: vadd(a + 1000, a, b, 1, 1, 1, 1, 8, 8, 8); break;
   }
   pipe_barrier(PIPE_ALL);
   copy_ubuf_to_gm(out, c, 0, 1, 8, 0, 0);

@@ -75,7 +75,14 @@ KERNEL(from_local) {
   TSCM<TPosition::GM, 1> queue;
   pipe.InitBuffer(queue, 1, 1 << 16);
   const LocalTensor<half> b = queue.AllocTensor<half>();
-  DataCopy(b, Gm<half>(y), Nd2NzParams(1, t.Kb, t.N, 0, t.N, (t.Kb + 15) / 16 * 16, 1, 0));
+  const Nd2NzParams layout(1, t.Kb, t.N, 0, t.N, (t.Kb + 15) / 16 * 16, 1, 0);
+  if (const LocalTensor<half> rows(TPosition::VECOUT, 1 << 15, 1 << 14); q[0]) {
+    const DataCopyExtParams each(t.Kb, t.N * 2, 0, 0, 0);
+    DataCopyPad(rows, Gm<half>(y), each, {}), PipeBarrier<PIPE_ALL>();
+    DataCopyPad(b, rows, each, layout);
+  } else {
+    DataCopy(b, Gm<half>(y), layout);
+  }
   queue.EnQue(b), queue.DeQue<half>(), PipeBarrier<PIPE_ALL>();
   mm.SetTensorA(a), mm.SetTensorB(b), mm.IterateAll(Gm<float>(out)), mm.End();
   queue.FreeTensor(b);

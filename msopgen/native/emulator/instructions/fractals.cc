@@ -110,6 +110,27 @@ void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Nd2NzParams
   strips.Copy(to, [&](uint64_t at, Bytes row) { MoveBytes(row, from.Read(at, strips.length), strips.length); });
 }
 
+// The bursts go to the system's workspace, with their gaps in bytes, and the matrix is read from there.
+void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bursts, const Nd2NzParams& p) {
+  if (IsForOtherCore(op, Space::UB)) return;
+  RequireClient(op);
+  Strips strips(op, dst, p);
+  RequireWithin(op, "ndNum", strips.matrices, 1, 1);
+  const uint64_t stride = bursts.length + bursts.destination_gap;
+  const uint64_t bytes = Most(bursts.count * stride, strips.rows * strips.from_row + strips.length);
+  RequireWithin(op, "number of bytes", bytes, 0, machine->settings.device.system_workspace);
+  const CopyIssue issue(op, dst.type, kOutPipe);
+  View from(op, src, "source"), to(op, dst, kDestination, kBlock, Space::L1);
+  Staging staging;
+  const Bytes plain = staging.Resize(bytes);
+  FillWords(plain.taints, bytes, NewTaint(Origin::kPadding, op.site));
+  for (uint64_t i = 0; Computes() && i < bursts.count; ++i) {
+    const uint64_t at = i * (RoundUp(bursts.length, kBlock) + bursts.source_gap * kBlock);
+    MoveBytes(plain + i * stride, from.Read(at, bursts.length), bursts.length);
+  }
+  strips.Copy(to, [&](uint64_t at, Bytes row) { MoveBytes(row, plain + at, strips.length); });
+}
+
 // From the L1 Buffer to the bias table or the Fixpipe Buffer, or from the Unified Buffer to the L1 Buffer.
 void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bursts) {
   RequireCube(op);

@@ -32,6 +32,8 @@ void UseMaskMode(MaskMode mode) {
   core->counts_elements = mode == MaskMode::COUNTER, core->mask_mode_site = __builtin_return_address(0);
 }
 
+bool CountsElements(uint64_t* count) { return *count = core->mask[0], core->counts_elements; }
+
 void ResetModes() {
   StopAtomic();
   core->counts_elements = false, core->mask[0] = core->mask[1] = FULL_MASK;

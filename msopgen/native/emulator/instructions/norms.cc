@@ -12,6 +12,24 @@ Number Sum(const Numbers& line) {
   return sum;
 }
 
+Number Variance(const Numbers& line, Number mean) {
+  Number variance;
+  for (const Number& x : line) variance = variance + (x - mean) * (x - mean) / Constant(line.size());
+  return variance;
+}
+
+// The operands of a call that finds the moments and applies them.
+struct Normaliser {
+  Normaliser(Op op, const Operand& dst, const Moments& found, const Operand& src, const Affine& affine)
+      : to(op, dst, kDestination),
+        means(op, found.mean, Written("mean")),
+        variances(op, found.variance, Written("variance")),
+        from(op, src, "source"),
+        gammas(op, affine.gamma, "gamma"),
+        betas(op, affine.beta, "beta") {}
+  View to, means, variances, from, gammas, betas;
+};
+
 Number ReciprocalRoot(Number variance, double epsilon) {
   return {1 / __builtin_sqrt(variance.value + epsilon), variance.taint};
 }
@@ -26,19 +44,15 @@ void NormalizeSums(Op op, const Operand& dst, const Moments& found, const Operan
                    const Affine& affine, double alpha, double epsilon, Rows rows) {
   const RowsIssue issue(op, src, rows);
   RequireWithin(op, "hLength", rows.stride, 1, 2040);
-  View to(op, dst, kDestination), means(op, found.mean, Written("mean")),
-      variances(op, found.variance, Written("variance"));
-  View from(op, src, "source"), others(op, added, "gx"), gammas(op, affine.gamma, "gamma"),
-      betas(op, affine.beta, "beta");
+  auto [to, means, variances, from, gammas, betas] = Normaliser(op, dst, found, src, affine);
+  View others(op, added, "gx");
   if (!Computes()) return;
   const Numbers scales = gammas.Load(0, rows.length), shifts = betas.Load(0, rows.length);
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = from.Load(row * rows.stride, rows.length);
     const Numbers more = others.Load(row * rows.stride, rows.length);
     for (size_t i = 0; i < line.size(); ++i) line[i] = line[i] * Constant(alpha) + more[i];
-    const Number mean = Sum(line) / Constant(rows.length);
-    Number variance;
-    for (const Number& x : line) variance = variance + (x - mean) * (x - mean) / Constant(rows.length);
+    const Number mean = Sum(line) / Constant(rows.length), variance = Variance(line, mean);
     for (size_t i = 0; i < line.size(); ++i)
       line[i] = (line[i] - mean) * ReciprocalRoot(variance, epsilon) * scales[i] + shifts[i];
     StoreRow(op, to, rows, row, line);
@@ -62,6 +76,67 @@ void NormalizeWith(Op op, const Operand& dst, const Operand& rstd, const Moments
     StoreRow(op, to, rows, row, line);
     StoreBlock(factors, row, factor, 1);
   }
+}
+
+// As in the manual, gamma and beta have a value for each row.
+void NormalizeColumns(Op op, const Operand& dst, const Moments& found, const Operand& src, const Affine& affine,
+                      double epsilon, Rows rows) {
+  const RowsIssue issue(op, src, rows);
+  Normaliser views(op, dst, found, src, affine);
+  if (!Computes()) return;
+  const Numbers all = views.from.Load(0, rows.count * rows.stride), scales = views.gammas.Load(0, rows.count),
+                shifts = views.betas.Load(0, rows.count);
+  Numbers results(all.size()), means(rows.stride), variances(rows.stride), column(rows.count);
+  for (size_t i = 0; i < rows.stride; ++i) {
+    for (size_t row = 0; row < rows.count; ++row) column[row] = all[row * rows.stride + i];
+    means[i] = Sum(column) / Constant(rows.count), variances[i] = Variance(column, means[i]);
+    for (size_t row = 0; row < rows.count; ++row) {
+      results[row * rows.stride + i] =
+          (column[row] - means[i]) * ReciprocalRoot(variances[i], epsilon) * scales[row] + shifts[row];
+    }
+  }
+  views.to.Store(0, results), views.means.Store(0, means), views.variances.Store(0, variances);
+}
+
+// CANN adds a channel's padding to the group's sum, so that must hold zeros.
+void NormalizeGroups(Op op, const Operand& dst, const Moments& found, const Operand& src, const Affine& affine,
+                     double epsilon, Rows rows, uint32_t channels, uint32_t each) {
+  const RowsIssue issue(op, src, rows);
+  RequireWithin(op, "number of channels in a group", each, 1, channels);
+  Normaliser views(op, dst, found, src, affine);
+  if (!Computes()) return;
+  const Numbers scales = views.gammas.Load(0, channels), shifts = views.betas.Load(0, channels);
+  for (uint64_t first = 0; first < rows.count; first += each) {
+    const Numbers padded = views.from.Load(first * rows.stride, each * rows.stride);
+    Numbers group;
+    for (size_t i = 0; i < padded.size(); ++i) {
+      if (i % rows.stride < rows.length) group.push_back(padded[i]);
+    }
+    const Number mean = Sum(padded) / Constant(group.size()), variance = Variance(group, mean);
+    for (uint64_t row = first; row < first + each; ++row) {
+      Numbers line(group.begin() + (row - first) * rows.length, group.begin() + (row - first + 1) * rows.length);
+      for (Number& x : line) {
+        x = (x - mean) * ReciprocalRoot(variance, epsilon) * scales[row % channels] + shifts[row % channels];
+      }
+      line.resize(rows.stride);
+      views.to.Store(row * rows.stride, line);
+    }
+    StoreBlock(views.means, first / each, mean, 1);
+    StoreBlock(views.variances, first / each, variance, 1);
+  }
+}
+
+void SumOfXors(Op op, const Operand& dst, const Operand& a, const Operand& b, uint32_t count) {
+  const RowsIssue issue(op, a, {1, count, count}, false);
+  View to(op, dst, kDestination), left(op, a, "first source"), right(op, b, "second source");
+  CheckApart(op, dst, 2, a, 2 * count), CheckApart(op, dst, 2, b, 2 * count);
+  if (!Computes()) return;
+  const Numbers xs = left.Load(0, count), ys = right.Load(0, count);
+  Number sum;
+  for (size_t i = 0; i < count; ++i) {
+    sum = sum + Number{double(int16_t(xs[i].value) ^ int16_t(ys[i].value)), Most(xs[i].taint, ys[i].taint)};
+  }
+  StoreBlock(to, 0, {Larger(Smaller(sum.value, INT16_MAX), INT16_MIN), sum.taint}, 1);
 }
 
 void NormGradient(Op op, const Operand& dx, const Operand& normalised, const Operand& dy, const Operand& src,

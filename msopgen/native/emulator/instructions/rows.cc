@@ -56,23 +56,25 @@ void SoftmaxRows(Op op, const SoftmaxOperands& o, Rows rows) {
   if (!Computes()) return;
   for (uint64_t row = 0; row < rows.count; ++row) {
     Numbers line = from.Load(row * rows.stride, rows.length);
-    const Number old_sum = IsGiven(old_sums) ? LoadBlock(old_sums, row) : Number();
-    const Number old_max = IsGiven(old_maxima) ? LoadBlock(old_maxima, row) : line[0];
+    const auto load = [&](View& view) { return o.is_dense ? view.Load(row, 1)[0] : LoadBlock(view, row); };
+    const Number old_sum = IsGiven(old_sums) ? load(old_sums) : Number();
+    const Number old_max = IsGiven(old_maxima) ? load(old_maxima) : line[0];
     Number max = old_max, sum;
     for (size_t i = 0; op.call != Call::kSimpleSoftMax && i < line.size(); ++i) max = Max(max, line[i]);
     for (Number& x : line) x = Exp(x - max), sum = sum + x;
     if (op.call == Call::kSimpleSoftMax) sum = old_sum;
     if (IsGiven(factors)) {
-      StoreBlock(factors, row, Exp(old_max - max));
-      sum = sum + Exp(old_max - max) * old_sum;
+      const Number factor = Exp(old_max - max);
+      sum = sum + factor * old_sum;
+      StoreBlock(factors, row, op.call == Call::kSoftmaxFlash ? factor * old_sum / sum : factor, o.is_dense);
     }
     for (Number& x : line) {
       if (op.call != Call::kSoftmaxFlashV2) x = x / sum;
       if (op.call == Call::kLogSoftMax) x.value = __builtin_log10(x.value);  // the manual says base 10
     }
     StoreRow(op, to, rows, row, line);
-    StoreBlock(sums, row, sum);
-    StoreBlock(maxima, row, max);
+    StoreBlock(sums, row, sum, o.is_dense);
+    StoreBlock(maxima, row, max, o.is_dense);
   }
 }
 

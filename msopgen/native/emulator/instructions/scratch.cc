@@ -41,6 +41,10 @@ uint64_t LeastScratch(Call call, const Demand& demand) {
   switch (call) {
     case Call::kSoftMax:
     case Call::kLogSoftMax: return figures::SoftMax(rows, stride, size).least;
+    case Call::kSoftmaxFlash: return figures::SoftMaxFlash(rows, stride, size, variant).least;
+    case Call::kBatchNorm: return figures::BatchNorm(rows, stride, size, variant).least;
+    case Call::kGroupNorm: return figures::LayerNorm(rows, stride, size, demand.reuses).least;
+    case Call::kReduceXorSum: return figures::ReduceXorSum(length, demand.reuses).least;
     case Call::kSoftmaxFlashV2: return figures::SoftMaxFlashV2(rows, stride, size, 4, false).least;
     case Call::kSoftmaxGrad:
     case Call::kSoftmaxGradFront: return figures::SoftMaxGrad(rows, stride, size, variant).least;

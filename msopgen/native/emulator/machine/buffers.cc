@@ -107,6 +107,22 @@ int32_t NewPool(Op op, int32_t parent, TPosition position, uint32_t bytes, int32
   return core->pools.size() - 1;
 }
 
+uint32_t PoolStart(int32_t pool, TPosition position) {
+  return pool == kNowhere ? 0 : core->pools[pool].extents[static_cast<int>(RowOf(position)->space)].begin;
+}
+
+Local PlaceInPool(Op op, int32_t pool, TPosition position, uint32_t at, uint32_t bytes) {
+  if (pool == kNowhere) Stop(Check::kNoMemory, op.site, "this pool is used before InitBufPool");
+  const Stock::Extent& extent = core->pools[pool].extents[static_cast<int>(SpaceOf(op, position))];
+  const uint64_t end = at + RoundUp(bytes, kBlock);
+  if (at < extent.begin || end > extent.end) {
+    Stop(Check::kBufferOverflow, op.site, "this buffer takes bytes %u to %lu, and its pool has those from %u to %u", at,
+         end, extent.begin, extent.end);
+  }
+  if (SpaceOf(op, position) == Space::UB) core->most_used = Most(core->most_used, end);
+  return AddBuffer(op, position, at, end);
+}
+
 Local NewBuffer(Op op, int32_t pool, TPosition position, uint32_t bytes) {
   const uint64_t size = RoundUp(bytes, kBlock);
   const uint32_t begin = Carve(op, pool, SpaceOf(op, position), size, 1);

@@ -123,6 +123,19 @@ int32_t NewQueue(Op op, int32_t pool, TPosition from, TPosition to, int32_t dept
   return queue;
 }
 
+int32_t ExtendQueue(Op op, int32_t number, int32_t pool, TPosition from, TPosition to, int32_t depth, uint32_t at,
+                    uint32_t bytes) {
+  const int32_t added = PlaceInPool(op, pool, PositionBetween(from, to), at, bytes).buffer;
+  if (number == kNowhere) {
+    number = core->queues.size();
+    core->queues.push_back({pool, added, 0, depth ? depth : INT32_MAX, 0, from, to, {}});
+  }
+  Queue& queue = core->queues[number];
+  if (queue.first_buffer + queue.buffers++ != added) NotEmulated(op.site, "InitBufHandle on two queues by turns");
+  core->buffers[added].queue = number, core->buffers[added].state = Buffer::kFree;
+  return number;
+}
+
 Local AllocateFrom(Op op, int32_t number) {
   Queue& queue = QueueOf(op, number);
   if (queue.pool == kNowhere)

@@ -282,6 +282,7 @@ uint32_t IndexInBlock() { return core ? core->within_block : 0; }
 uint32_t CoresInBlock() {
   return !core ? 1 : core->kind == CoreKind::kCube ? machine->settings.cubes : machine->settings.vectors;
 }
+uint8_t* const* Arguments() { return machine->launch->arguments.data(); }
 uint64_t TilingKey() { return machine->settings.tiling_key; }
 uint32_t UnifiedBufferBytes() { return BytesOf(Space::UB); }
 

@@ -29,6 +29,12 @@
   F(float, reciprocalOfHLength) F(uint32_t, mainBshLength) F(uint32_t, mainBsLength) F(uint32_t, mainBsLengthAlign) \
   F(uint32_t, loopRound) F(uint32_t, inputTailPos) F(uint32_t, tailBshLength) F(uint32_t, tailBsLength)
 
+#define MSOPGEN_BATCH_NORM_FIELDS(F) F(uint32_t, originalBLength) F(uint32_t, meanVarSize)
+
+#define MSOPGEN_GROUP_NORM_FIELDS(F) \
+  F(uint32_t, n) F(uint32_t, c) F(uint32_t, hw) F(uint32_t, g) F(uint32_t, d) F(uint32_t, hwAlignSize) \
+  F(uint32_t, dhwAlignSize) F(uint32_t, inputXSize) F(uint32_t, meanVarSize)
+
 #define MSOPGEN_NORM_GRAD_FIELDS(F) \
   F(uint32_t, stackBufferSize) F(uint32_t, bLength) F(uint32_t, sLength) F(uint32_t, hLength) \
   F(uint32_t, originalHLength)
@@ -62,6 +68,7 @@
   S(TopkTiling, MSOPGEN_TOPK_FIELDS) S(TCubeTiling, MSOPGEN_CUBE_FIELDS)                   \
   S(DeepNormTiling, MSOPGEN_LAYER_NORM_FIELDS) S(LayerNormGradTiling, MSOPGEN_NORM_GRAD_FIELDS) \
   S(LayerNormGradBetaTiling, MSOPGEN_NORM_GRAD_FIELDS) S(ConfusionTransposeTiling, MSOPGEN_TRANSPOSE_FIELDS) \
+  S(BatchNormTiling, MSOPGEN_BATCH_NORM_FIELDS) S(GroupNormTiling, MSOPGEN_GROUP_NORM_FIELDS) \
   S(LayerNormSeparateTiling, MSOPGEN_SEPARATE_FIELDS)
 
 namespace AscendC {

@@ -45,9 +45,9 @@ inline void Give(figures::Copies copies, uint32_t& live_tensors, uint32_t& extra
   extra_bytes = copies.extra;
 }
 
-inline figures::Range Flash(const TensorShape& shape, uint32_t size, bool updates) {
-  if (updates) return figures::PerRow(Rows(shape), 128 / size + 2 * Columns(shape));
-  return figures::SoftMax(Rows(shape), Columns(shape), size);
+// Of GroupNorm: the elements of one channel, with their padding.
+inline uint32_t Channel(const TensorShape& shape, uint32_t size) {
+  return figures::Up(shape.GetDim(2) * shape.GetDim(3), 32 / size);
 }
 
 inline figures::Range FlashV2(const TensorShape& shape, uint32_t size, uint32_t sum_size, bool is_basic, bool spreads) {
@@ -147,8 +147,7 @@ MSOPGEN_SIZES(Power, (const TensorShape& a, const TensorShape& b, bool is_intege
 MSOPGEN_FACTORS(Power, (bool a_is_tensor, bool b_is_tensor, bool is_integer, uint32_t size),
                 figures::Power(size, is_integer, !a_is_tensor || !b_is_tensor, Is(NpuArch::DAV_2002)))
 MSOPGEN_FACTORS(SwiGLU, (uint32_t size), figures::SwiGLU(size, false))
-MSOPGEN_SIZES(ReduceXorSum, (MSOPGEN_SHAPE, bool reuses),
-              figures::Exactly(figures::Live(reuses ? 2 : 3).For(Size(shape), size).most))
+MSOPGEN_SIZES(ReduceXorSum, (MSOPGEN_SHAPE, bool reuses), figures::ReduceXorSum(Size(shape) * size / 2, reuses))
 
 inline void GetSwiGLUMaxMinTmpSize(MSOPGEN_SHAPE, uint32_t& most, uint32_t& least, bool reuses) {
   standin::Give(standin::figures::SwiGLU(size, reuses).For(standin::Size(shape), size), most, least);
@@ -167,13 +166,23 @@ MSOPGEN_RETURNED_SIZES(SoftMax, (MSOPGEN_SHAPE, bool), figures::SoftMax(MSOPGEN_
 MSOPGEN_RETURNED_SIZES(LogSoftMax, (MSOPGEN_SHAPE, bool), figures::SoftMax(MSOPGEN_MATRIX))
 MSOPGEN_RETURNED_SIZES(SoftMaxGrad, (MSOPGEN_SHAPE, bool is_front, bool),
                        figures::SoftMaxGrad(MSOPGEN_MATRIX, is_front))
-MSOPGEN_RETURNED_SIZES(SoftMaxFlash, (MSOPGEN_SHAPE, bool updates, bool), Flash(shape, size, updates))
+MSOPGEN_RETURNED_SIZES(SoftMaxFlash, (MSOPGEN_SHAPE, bool updates, bool),
+                       figures::SoftMaxFlash(MSOPGEN_MATRIX, updates))
 MSOPGEN_RETURNED_SIZES(SoftMaxFlashV2,
                        (MSOPGEN_SHAPE, uint32_t sum_size, bool, bool is_basic = false, bool spreads = false),
                        FlashV2(shape, size, sum_size, is_basic, spreads))
 MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool reuses), figures::LayerNorm(MSOPGEN_MATRIX, reuses))
 MSOPGEN_SIZES(LayerNorm, (MSOPGEN_SHAPE, bool, bool, bool), figures::LayerNormWithRstd(MSOPGEN_MATRIX))
 
+MSOPGEN_SIZES(GroupNorm, (MSOPGEN_SHAPE, bool reuses, uint32_t groups),
+              figures::LayerNorm(shape.GetDim(0) * groups, shape.GetDim(1) / groups * Channel(shape, size), size,
+                                 reuses))
+inline bool GetBatchNormMaxMinTmpSize(const TensorShape& shape, const TensorShape& unpadded, uint32_t size, bool,
+                                      uint32_t& most, uint32_t& least, bool is_basic = false) {
+  const uint64_t batch = unpadded.GetDim(0), length = shape.GetDim(1) * shape.GetDim(2);
+  if (length * size % 32 != 0 || (is_basic && (batch % 8 != 0 || length % 64 != 0))) return false;
+  return standin::Give(standin::figures::BatchNorm(batch, length, size, is_basic), most, least);
+}
 MSOPGEN_SIZES(DeepNorm, (MSOPGEN_SHAPE, bool reuses, bool), figures::DeepNorm(MSOPGEN_MATRIX, reuses))
 MSOPGEN_SIZES(LayerNormGrad, (MSOPGEN_SHAPE, bool reuses),
               figures::LayerNormGrad(shape.GetDim(0) * shape.GetDim(1), shape.GetDim(2), size, reuses))

@@ -126,6 +126,22 @@ bool GetDeepNormTilingInfo(const TensorShape& shape, const TensorShape& unpadded
   return GetDeepNormMaxMinTmpSize(shape, size, reuses, is_basic, most, least) && room >= least;
 }
 
+template <typename Tiling>
+bool GetBatchNormNDTilingInfo(const TensorShape& shape, const TensorShape& unpadded, uint32_t room, uint32_t size,
+                              bool reuses, Tiling& out, bool is_basic = false) {
+  uint32_t most = 0, least = 0;
+  out = tiling::BatchNormTiling{static_cast<uint32_t>(unpadded.GetDim(0)),
+                                static_cast<uint32_t>(shape.GetDim(1) * shape.GetDim(2))};
+  return GetBatchNormMaxMinTmpSize(shape, unpadded, size, reuses, most, least, is_basic) && room >= least;
+}
+
+template <typename Tiling>
+void GetGroupNormNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t size, bool, uint32_t groups, Tiling& out) {
+  const uint32_t n = shape.GetDim(0), c = shape.GetDim(1), area = shape.GetDim(2) * shape.GetDim(3);
+  const uint32_t each = c / groups, channel = standin::Channel(shape, size);
+  out = tiling::GroupNormTiling{n, c, area, groups, each, channel, each * channel, n * c * channel, n * groups};
+}
+
 // For these two, a shape is B, S, H, and then H without its padding.
 template <typename Tiling>
 void GetLayerNormGradNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t, bool, Tiling& out) {

@@ -125,6 +125,17 @@ inline Range LayerNormWithRstd(uint64_t rows, uint64_t length, uint32_t size) {
   return {2 * row * (1 + Up(rows, 8)) + moment, Larger((size == 4 ? 2 : 4) * row, moment) + moment};
 }
 
+inline Range BatchNorm(uint64_t batch, uint64_t length, uint32_t size, bool is_basic) {
+  const uint64_t moments = 2 * Up(4 * length, kBlock), piece = is_basic ? kRepeat : 4 * kBlock / size;
+  return {3 * Up(4 * batch * length, kBlock) + moments, 3 * batch * piece + moments};
+}
+
+inline Range SoftMaxFlash(uint64_t rows, uint64_t length, uint32_t size, bool updates) {
+  return updates ? PerRow(rows, 128 / size + 2 * length) : SoftMax(rows, length, size);
+}
+
+inline Range ReduceXorSum(uint64_t count, bool reuses) { return Exactly(Live(reuses ? 2 : 3).For(count, 2).most); }
+
 inline Range RmsNorm(uint64_t rows, uint64_t length, uint32_t size) {
   const uint64_t row = size == 2 ? 2 * length : length;
   return {4 * (rows * row + Up(rows, kBlock / size)), 4 * (row + 8)};

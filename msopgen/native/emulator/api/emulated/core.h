@@ -97,6 +97,7 @@ uint32_t CoresInBlock();
 uint64_t TilingKey();
 uint32_t UnifiedBufferBytes();
 uint64_t Ticks();
+uint8_t* const* Arguments();
 uint8_t* UserWorkspace(uint8_t* whole);
 uint8_t* SystemWorkspace();
 [[noreturn]] void NotEmulated(Site site, const char* name);
@@ -133,6 +134,11 @@ Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes);
 Local RestOfUnifiedBuffer(Op op);
 Local PartOfBuffer(Op op, Local buffer, uint64_t offset, uint64_t bytes);
 int32_t NewQueue(Op op, int32_t pool, TPosition from, TPosition to, int32_t depth, uint32_t buffers, uint32_t bytes);
+// For a pool of the kernel's own, which chooses each address. A queue's first buffer makes the queue.
+Local PlaceInPool(Op op, int32_t pool, TPosition position, uint32_t at, uint32_t bytes);
+int32_t ExtendQueue(Op op, int32_t queue, int32_t pool, TPosition from, TPosition to, int32_t depth, uint32_t at,
+                    uint32_t bytes);
+uint32_t PoolStart(int32_t pool, TPosition position);
 Local AllocateFrom(Op op, int32_t queue);
 void Enqueue(Op op, int32_t queue, Local tensor, TPosition from, TPosition to);
 Local Dequeue(Op op, int32_t queue);
@@ -186,6 +192,7 @@ void CopyIn(Op op, const Operand& dst, const Global& src, const Nd2NzParams& par
 void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull& params);
 void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bursts);
 void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Nd2NzParams& params);
+void CopyOnCube(Op op, const Operand& dst, const Operand& src, const Bursts& bursts, const Nd2NzParams& params);
 void FillGlobal(Op op, const Global& dst, uint64_t count, const Operand& value);
 void UsePadValue(Op op, const Operand& value);
 void UseAtomic(Op op, Type type);
@@ -196,6 +203,7 @@ void ResetModes();  // of atomic copies and of the mask
 void UseMaskMode(MaskMode mode);
 void UseMask(Op op, Mask mask);
 void UseSaturation(SaturationMode mode, bool on);
+bool CountsElements(uint64_t* count);  // whether the mask register holds a count, and which
 bool Saturates(SaturationMode mode);
 void UseDeqScale(Op op, const VdeqInfo& info);
 void Elementwise(Op op, const Operand& dst, const Operand& a, const Operand& b, const Lanes& lanes, double extra = 0);
@@ -242,6 +250,7 @@ struct Rows {
 };
 struct SoftmaxOperands {
   Operand dst, sum, max, src, exp_max, old_sum, old_max;
+  bool is_dense = false;  // a row has one sum and one maximum, and not a block of each
 };
 struct TopOperands {
   Operand values, indices, src, src_indices, finished;

@@ -185,9 +185,10 @@ MSOPGEN_API void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, 
   emu::CopyOnCube(MSOPGEN_OP(DataCopy), dst.Use(), src.Use(), params);
 }
 template <typename T>
-MSOPGEN_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&,
-                             const Nd2NzParams&) {
-  emu::NotEmulated(MSOPGEN_HERE, "DataCopyPad from the Unified Buffer to the L1 Buffer");
+MSOPGEN_API void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& p,
+                             const Nd2NzParams& layout) {
+  const emu::Bursts bursts = {emu::Bursts::kBytes, MSOPGEN_FIT(p.blockCount, 16), p.blockLen, p.srcStride, p.dstStride};
+  emu::CopyOnCube(MSOPGEN_OP(DataCopyPad), dst.Use(), src.Use(), bursts, layout);
 }
 
 }  // namespace AscendC

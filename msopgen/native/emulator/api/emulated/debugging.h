@@ -57,6 +57,13 @@ MSOPGEN_DUMP_FROM(asc_dump_l1buf, Hardware::L1)
 MSOPGEN_DUMP_FROM(asc_dump_cbuf, Hardware::L0C)
 #undef MSOPGEN_DUMP_FROM
 template <typename T>
+MSOPGEN_API void asc_dump(const T* address, uint32_t label, uint32_t count) {
+  const emu::Op op = MSOPGEN_OP(DumpTensor);
+  const emu::Global start = emu::Locate(address);
+  if (start.region != emu::kNowhere) return emu::Dump(op, LocalTensor<T>().Use(), &start, label, count, {});
+  emu::Dump(op, emu::AtPointer(op, address), nullptr, label, count, {});
+}
+template <typename T>
 MSOPGEN_API void DumpAccChkPoint(const LocalTensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count) {
   emu::Dump(MSOPGEN_OP(DumpTensor), tensor[offset].Use(), nullptr, label, count, {});
 }
@@ -68,7 +75,7 @@ MSOPGEN_API void DumpAccChkPoint(const GlobalTensor<T>& tensor, uint32_t label, 
 
 }  // namespace AscendC
 
-using AscendC::asc_dump_cbuf, AscendC::asc_dump_gm, AscendC::asc_dump_l1buf, AscendC::asc_dump_ubuf;
+using AscendC::asc_dump, AscendC::asc_dump_cbuf, AscendC::asc_dump_gm, AscendC::asc_dump_l1buf, AscendC::asc_dump_ubuf;
 
 using AscendC::printf;
 using AscendC::PRINTF;

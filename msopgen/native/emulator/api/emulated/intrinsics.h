@@ -184,6 +184,28 @@ MSOPGEN_API void set_mov_pad_val(uint64_t bits) {
   UsePadValue(MSOPGEN_OP(SetPadValue), Scalar(static_cast<uint32_t>(bits)));
 }
 
+// `base` is an address in the Unified Buffer, and the offsets from it are in bytes.
+template <typename T>
+MSOPGEN_API void vgather(T* dst, const uint32_t* offsets, uint32_t base, uint16_t dstRep, uint8_t repeats) {
+  const Op op = MSOPGEN_OP(Gather);
+  MoveByOffsets(op, Strided(op, dst, 1, dstRep), AtAddress(op, base, kTypeOf<T>, kBitsOf<T>), AtPointer(op, offsets), 0,
+                Masked(repeats));
+}
+
+// Pattern 0 takes the bits from `bits`. Unlike GatherMask, it leaves the mask's mode as it is.
+template <typename T>
+MSOPGEN_API void vreducev2(T* dst, const T* src, const Given<T>* bits, uint16_t repeats, uint8_t srcBlk,
+                           uint8_t pattern, uint16_t srcRep, uint8_t bitsRep) {
+  const Op op = MSOPGEN_OP(GatherMask);
+  uint64_t count;
+  const bool counted = CountsElements(&count);
+  last_kept = Compress(op, AtPointer(op, dst), MSOPGEN_AT(src),
+                       pattern ? Scalar(pattern) : Strided(op, bits, 1, bitsRep), counted, count, repeats);
+  if (counted) UseMaskMode(MaskMode::COUNTER);
+}
+
+// The launch's arguments, one word each.
+inline int64_t get_para_base() { return reinterpret_cast<intptr_t>(Arguments()); }
 inline int64_t get_rsvd_cnt() { return last_kept; }
 constexpr uint64_t sbitset0(uint64_t bits, int64_t at) { return bits & ~(uint64_t{1} << at); }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t at) { return bits | uint64_t{1} << at; }

@@ -37,6 +37,12 @@ void NormalizeSums(Op op, const Operand& dst, const Moments& found, const Operan
                    const Affine& affine, double alpha, double epsilon, Rows rows);
 void NormalizeWith(Op op, const Operand& dst, const Operand& rstd, const Moments& given, const Operand& src,
                    const Affine& affine, double epsilon, Rows rows);
+void NormalizeColumns(Op op, const Operand& dst, const Moments& found, const Operand& src, const Affine& affine,
+                      double epsilon, Rows rows);
+// A row is one channel of one sample, and a group has `each` of the `channels`.
+void NormalizeGroups(Op op, const Operand& dst, const Moments& found, const Operand& src, const Affine& affine,
+                     double epsilon, Rows rows, uint32_t channels, uint32_t each);
+void SumOfXors(Op op, const Operand& dst, const Operand& a, const Operand& b, uint32_t count);
 void NormGradient(Op op, const Operand& dx, const Operand& normalised, const Operand& dy, const Operand& src,
                   const Moments& given, const Operand& gamma, double epsilon, Rows rows);
 void AffineGradient(Op op, const Affine& dst, const Operand& normalised, const Operand& dy, Rows rows);

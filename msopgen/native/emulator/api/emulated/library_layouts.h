@@ -13,20 +13,59 @@ namespace Std {
 using std::forward, std::get, std::make_tuple, std::tuple, std::tuple_element, std::tuple_size, std::tuple_size_v;
 }
 
+namespace emu {
+template <typename T>
+constexpr bool kIsTuple = false;
+template <typename... Parts>
+constexpr bool kIsTuple<std::tuple<Parts...>> = true;
+
+template <typename Sizes>
+constexpr int64_t Volume(const Sizes& sizes) {
+  if constexpr (kIsTuple<Sizes>) return std::apply([](const auto&... each) { return (1 * ... * Volume(each)); }, sizes);
+  else return sizes;
+}
+
+// One number for several axes counts through them, the first one fastest.
+template <size_t axis = 0, typename Coordinates, typename Sizes, typename Strides>
+constexpr int64_t IndexAt(const Coordinates& at, const Sizes& shape, const Strides& stride) {
+  if constexpr (!kIsTuple<Strides>) {
+    return at * stride;
+  } else if constexpr (axis == std::tuple_size_v<Strides>) {
+    return 0;
+  } else if constexpr (kIsTuple<Coordinates>) {
+    return IndexAt(std::get<axis>(at), std::get<axis>(shape), std::get<axis>(stride)) +
+           IndexAt<axis + 1>(at, shape, stride);
+  } else {
+    const int64_t size = Volume(std::get<axis>(shape)), own = axis + 1 == std::tuple_size_v<Strides> ? at : at % size;
+    return IndexAt(own, std::get<axis>(shape), std::get<axis>(stride)) + IndexAt<axis + 1>(at / size, shape, stride);
+  }
+}
+}  // namespace emu
+
 template <typename Sizes, typename Strides>
 struct Layout {
+  constexpr Layout(const Sizes& shape = {}, const Strides& stride = {}) : shape(shape), stride(stride) {}
   constexpr const Sizes& GetShape() const { return shape; }
   constexpr const Strides& GetStride() const { return stride; }
   template <typename Coordinates>
-  constexpr auto operator()(const Coordinates& at) const {
-    const auto offset = [&](auto... steps) {
-      return std::apply([&](auto... index) { return (0 + ... + (index * steps)); }, at);
-    };
-    return std::apply(offset, stride);
+  constexpr int64_t operator()(const Coordinates& at) const {
+    return emu::IndexAt(at, shape, stride);
   }
   Sizes shape;
   Strides stride;
 };
+template <typename T>
+struct is_layout : std::false_type {};
+template <typename Sizes, typename Strides>
+struct is_layout<Layout<Sizes, Strides>> : std::true_type {};
+template <typename Coordinates, typename Sizes, typename Strides>
+constexpr int64_t Crd2Idx(const Coordinates& at, const Sizes& shape, const Strides& stride) {
+  return emu::IndexAt(at, shape, stride);
+}
+template <typename Coordinates, typename Sizes, typename Strides>
+constexpr int64_t Crd2Idx(const Coordinates& at, const Layout<Sizes, Strides>& layout) {
+  return layout(at);
+}
 template <typename... Numbers>
 using Coord = std::tuple<Numbers...>;
 template <typename... Numbers>

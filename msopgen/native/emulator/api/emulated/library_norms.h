@@ -19,6 +19,26 @@ MSOPGEN_WITH_SCRATCH(DeepNorm,
                      emu::NormalizeSums(op, dst.Use(), {mean.Use(), variance.Use()}, src.Use(), gx.Use(),
                                         {gamma.Use(), beta.Use()}, float(alpha), float(epsilon), rows))
 
+MSOPGEN_WITH_SCRATCH(BatchNorm,
+                     (typename T, bool isReuseSource = false, bool isBasicBlock = false, MSOPGEN_TILING(meanVarSize)),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR mean, MSOPGEN_TENSOR variance, MSOPGEN_TENSOR src,
+                      MSOPGEN_TENSOR gamma, MSOPGEN_TENSOR beta),
+                     (const T epsilon, const Tiling& t),
+                     ({t.originalBLength, t.meanVarSize, t.meanVarSize}, isBasicBlock),
+                     emu::NormalizeColumns(op, dst.Use(), {mean.Use(), variance.Use()}, src.Use(),
+                                           {gamma.Use(), beta.Use()}, float(epsilon), rows))
+MSOPGEN_WITH_SCRATCH(GroupNorm, (typename T, bool isReuseSource = false, MSOPGEN_TILING(dhwAlignSize)),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR mean, MSOPGEN_TENSOR variance, MSOPGEN_TENSOR src,
+                      MSOPGEN_TENSOR gamma, MSOPGEN_TENSOR beta),
+                     (const T epsilon, const Tiling& t),
+                     ({t.n * t.g, t.dhwAlignSize, t.dhwAlignSize}, false, isReuseSource),
+                     emu::NormalizeGroups(op, dst.Use(), {mean.Use(), variance.Use()}, src.Use(),
+                                          {gamma.Use(), beta.Use()}, float(epsilon), {t.n * t.c, t.hwAlignSize, t.hw},
+                                          t.c, t.d))
+MSOPGEN_WITH_SCRATCH(ReduceXorSum, (typename T, bool isReuseSource = false),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR a, MSOPGEN_TENSOR b), (const uint32_t count),
+                     ({1, count, count}, false, isReuseSource), emu::SumOfXors(op, dst.Use(), a.Use(), b.Use(), count))
+
 struct LayerNormGradShapeInfo {
   DataFormat dataFormat = DataFormat::ND;
 };

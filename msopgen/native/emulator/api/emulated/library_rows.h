@@ -137,7 +137,9 @@ template <typename Tiling>
 Rows SoftmaxShape(Op op, bool is_nz, const SoftmaxConfig& config, const SoftMaxShapeInfo& given, uint32_t kept,
                   const Tiling& tiling) {
   if (is_nz) NotEmulated(op.site, "softmax in the NZ format");
-  if (config.mode != SoftmaxMode::SOFTMAX_NORMAL) NotEmulated(op.site, "SOFTMAX_OUTPUT_WITHOUT_BRC");
+  if (config.mode != SoftmaxMode::SOFTMAX_NORMAL && op.call != Call::kSoftmaxFlashV2) {
+    NotEmulated(op.site, "SOFTMAX_OUTPUT_WITHOUT_BRC, other than in SoftmaxFlashV2,");
+  }
   if (given.srcM && given.srcK) return {given.srcM, given.srcK, given.oriSrcK ? given.oriSrcK : given.srcK};
   const ShapeInfo info = KeptShape(kept);
   const uint32_t last = info.shapeDim ? info.shape[info.shapeDim - 1] : 0;
@@ -177,7 +179,19 @@ MSOPGEN_WITH_SCRATCH(SoftmaxFlashV2, (typename T, bool isUpdate = false, MSOPGEN
                      (const Tiling& tiling, MSOPGEN_SHAPE), (MSOPGEN_ROWS(isNz, config)),
                      emu::SoftmaxRows(op,
                                       {dst.Use(), sum.Use(), max.Use(), src.Use(), emu::UseIf(isUpdate, expMax),
-                                       emu::UseIf(isUpdate, oldSum), emu::UseIf(isUpdate, oldMax)}, rows))
+                                       emu::UseIf(isUpdate, oldSum), emu::UseIf(isUpdate, oldMax),
+                                       config.mode != SoftmaxMode::SOFTMAX_NORMAL},
+                                      rows))
+MSOPGEN_WITH_SCRATCH(SoftmaxFlash,
+                     (typename T, bool isReuseSource = false, bool isBasicBlock = false, typename U,
+                      MSOPGEN_TILING(srcK)),
+                     (MSOPGEN_TENSOR dst, MSOPGEN_OTHER sum, MSOPGEN_OTHER max, MSOPGEN_TENSOR src,
+                      MSOPGEN_TENSOR expMax, MSOPGEN_OTHER oldSum, MSOPGEN_OTHER oldMax),
+                     (const Tiling& tiling, bool isUpdate = false, MSOPGEN_SHAPE), (MSOPGEN_ROWS(false, {}), isUpdate),
+                     emu::SoftmaxRows(op,
+                                      {dst.Use(), sum.Use(), max.Use(), src.Use(), emu::UseIf(isUpdate, expMax),
+                                       emu::UseIf(isUpdate, oldSum), emu::UseIf(isUpdate, oldMax)},
+                                      rows))
 MSOPGEN_WITH_SCRATCH(SoftmaxGrad, (typename T, bool isReuseSource = false, bool isNz = false, MSOPGEN_TILING(srcK)),
                      (MSOPGEN_TENSOR dst, MSOPGEN_TENSOR grad, MSOPGEN_TENSOR src),
                      (const Tiling& tiling, bool isFront = false, MSOPGEN_SHAPE), (MSOPGEN_ROWS(isNz, {}), isFront),

@@ -13,6 +13,8 @@ struct TQueConfig {
   bool enableStaticEvtId = false, enableLoopQueue = false;
 };
 
+using TBufHandle = uint8_t*;
+
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
  public:
@@ -56,6 +58,14 @@ class TQueBind {
   bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
   bool VacantInQue() const { return GetTensorCountInQue() < depth; }
   bool HasIdleBuffer() const { return emu::IdleBuffers(queue_) > 0; }
+
+  // InitBufHandle says the same of each buffer.
+  void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+  template <typename OwnPool>
+  MSOPGEN_API void InitBufHandle(OwnPool* pool, uint32_t index, TBufHandle, uint32_t at, uint32_t bytes) {
+    queue_ = emu::ExtendQueue(MSOPGEN_OP(InitBuffer), index ? queue_ : emu::kNowhere, pool->emulated_.number, src, dst,
+                              depth, at, bytes);
+  }
 
   // For the emulator.
   void Open(emu::Op op, int32_t pool, uint32_t buffers, uint32_t bytes) {
@@ -106,6 +116,12 @@ class TBuf {
   template <typename T>
   void FreeTensor(const LocalTensor<T>&) const {}
 
+  void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}
+  template <typename OwnPool>
+  MSOPGEN_API void InitBufHandle(OwnPool* pool, uint32_t, TBufHandle, uint32_t at, uint32_t bytes) {
+    buffer_ = emu::PlaceInPool(MSOPGEN_OP(InitBuffer), pool->emulated_.number, pos, at, bytes);
+  }
+
   emu::Local buffer_;  // for the emulator
 
  private:
@@ -118,6 +134,16 @@ class TBuf {
 };
 
 namespace emu {
+// What EXTERN_IMPL_BUFPOOL keeps in a class of the kernel's.
+struct OwnPool {
+  TPosition position;
+  int32_t number = kNowhere;
+  uint32_t next = 0;
+  uint8_t buffers = 0;
+
+  void Restart() { next = PoolStart(number, position), buffers = 0; }
+};
+
 // What TPipe and TBufPool have in common.
 class Pool {
  public:
@@ -146,6 +172,17 @@ class Pool {
   MSOPGEN_API bool InitBufPool(Pool& part, uint32_t bytes, Pool& shared) {
     part.pool_ = NewPool(MSOPGEN_OP(InitBufPool), pool_, part.position_, bytes, shared.pool_);
     return true;
+  }
+  template <class Own, typename = decltype(Own::emulated_)>
+  MSOPGEN_API bool InitBufPool(Own& part, uint32_t bytes) {
+    part.emulated_.number = NewPool(MSOPGEN_OP(InitBufPool), pool_, part.emulated_.position, bytes, kNowhere);
+    return part.emulated_.Restart(), true;
+  }
+  template <class Own, typename = decltype(Own::emulated_)>
+  MSOPGEN_API bool InitBufPool(Own& part, uint32_t bytes, Own& shared) {
+    part.emulated_.number =
+        NewPool(MSOPGEN_OP(InitBufPool), pool_, part.emulated_.position, bytes, shared.emulated_.number);
+    return part.emulated_.Restart(), true;
   }
   MSOPGEN_API void Reset() { ResetPool(MSOPGEN_OP(WaitFlag), pool_); }
 
@@ -228,6 +265,21 @@ MSOPGEN_API bool PopStackBuffer(LocalTensor<T>& tensor) {
 }
 
 }  // namespace AscendC
+
+#define EXTERN_IMPL_BUFPOOL(Class, position, most)                                          \
+ public:                                                                                    \
+  static constexpr ::AscendC::TPosition poolPos = position;                                 \
+  void Init() { emulated_.Restart(); }                                                      \
+  MSOPGEN_API void Reset() {                                                                \
+    ::AscendC::emu::ResetPool(MSOPGEN_OP(WaitFlag), emulated_.number), emulated_.Restart(); \
+  }                                                                                         \
+  ::AscendC::TBufHandle GetBufHandle(uint8_t index) { return handles_ + index; }            \
+  void SetCurAddr(uint32_t at) { emulated_.next = at; }                                     \
+  uint32_t GetCurAddr() { return emulated_.next; }                                          \
+  void SetCurBufSize(uint8_t count) { emulated_.buffers = count; }                          \
+  uint8_t GetCurBufSize() { return emulated_.buffers; }                                     \
+  uint8_t handles_[most] = {};                                                              \
+  ::AscendC::emu::OwnPool emulated_ = {position};
 
 inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(AscendC::emu::CurrentPipe()); }
 

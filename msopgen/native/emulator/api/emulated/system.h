@@ -51,6 +51,12 @@ inline void SetSysWorkSpacePtr(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
 inline void InitSocState() { emu::ResetModes(); }
 
+enum class EngineType : int32_t { AIC = 1, AIV = 2 };
+template <EngineType engine, auto function, class... Arguments>
+void Async(Arguments... arguments) {
+  if constexpr (g_coreType == MIX || g_coreType == static_cast<int32_t>(engine)) function(arguments...);
+}
+
 template <HardEvent event>
 MSOPGEN_API void SetFlag(int32_t id) {
   emu::Signal(MSOPGEN_OP(SetFlag), event, id);
@@ -161,6 +167,9 @@ inline int64_t GetICachePreloadStatus() { return 0; }
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}
 inline void PrintTimeStamp(uint32_t) {}
+inline void asc_time_stamp(uint32_t) {}
+inline void asc_prof_start() {}
+inline void asc_prof_stop() {}
 #define TRACE_START(point)
 #define TRACE_STOP(point)
 
@@ -212,5 +221,7 @@ inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMas
 inline void set_atomic_none() { AscendC::emu::StopAtomic(); }
 inline thread_local const int64_t block_idx = get_block_idx();
 inline thread_local const int64_t block_num = get_block_num();
+
+using AscendC::asc_prof_start, AscendC::asc_prof_stop, AscendC::asc_time_stamp;
 
 #endif
