@@ -61,10 +61,8 @@ DEFINITIONS = [
            "float32 int64", AXIS),
     define("Longs", LONGS, "a b", "total larger flags:uint8 summed most product", "int64 uint64 uint16 uint32"),
     WHOLE,
-    define("Product", "y = relu(a @ b + 1)", "a b"),
     define("Turn", "y = m[::-1]\nm = m + 1\nv = v[::-1]", "m v", "m v y"),
     define("Edge", "y = concatenate([x, x[..., :1]], -1)"),
-    define("Linear", "y = x @ swapaxes(w, -1, -2) + sum(x, -1, true)", "x w", dtypes="float16 float32"),
     define("Members", "y = concatenate(xs, axis)\nz = concatenate(xs, axis) * 2", "xs*", "y z", "float16", AXIS),
 ]  # fmt: skip
 SHAPES = [
@@ -183,10 +181,11 @@ def test_uint32_wraps_around_and_64_bits_compare_exactly(operators):
 
 def test_a_gather_within_rows_copies_them_whole(operators):
     rng = np.random.default_rng(9)
-    x, ids = whole((300, 1000), rng, "float16"), rng.integers(-1000, 1000, 777)
     takes = operators("ascend910b").takes
-    assert_close(takes(x, ids, axis=1), 2 * x[:, ids])
-    assert sum(core.copies + core.scalar_reads for core in takes.executor.counts.cores) < 1000
+    for rows, length in [(300, 1000), (40, 16001)]:
+        x, ids = whole((rows, length), rng, "float16"), rng.integers(-length, length, 777)
+        assert_close(takes(x, ids, axis=1), 2 * x[:, ids])
+        assert sum(core.copies + core.scalar_reads for core in takes.executor.counts.cores) < 1000
 
 
 @pytest.mark.parametrize(
@@ -230,29 +229,6 @@ def test_long_and_unsigned_integers_are_exact(operators, chip, dtype):
             product,
         )
         compare(got, want, f"{shape}")
-
-
-@pytest.mark.parametrize("chip", CHIPS)
-def test_matrix_products(operators, chip):
-    rng = np.random.default_rng(7)
-    for left, right in [
-        ((33, 70), (70, 129)),
-        ((2, 1, 5, 9), (3, 9, 4)),
-        ((300,), (300, 7)),
-        ((5, 8), (8,)),
-        ((3, 0), (0, 2)),
-    ]:
-        a, b = whole(left, rng, "float32"), whole(right, rng, "float32")
-        assert_close(operators(chip).product(a, b), np.maximum(a @ b + 1, 0), label=f"{left} {right}")
-
-
-@pytest.mark.parametrize("dtype", ["float16", "float32"])
-def test_the_cube_multiplies_on_the_910b(operators, dtype):
-    rng, linear = np.random.default_rng(10), operators("ascend910b").linear
-    for left, right in [((1, 5), (1, 5)), ((3, 1, 17, 33), (2, 9, 33)), ((2, 0), (3, 0)), ((300, 200), (515, 200))]:
-        x, w = whole(left, rng, dtype), whole(right, rng, dtype)
-        assert_close(linear(x, w), x.astype(float) @ w.swapaxes(-1, -2) + x.sum(-1, keepdims=True), label=str(left))
-    assert sum(core.vector_elements for core in linear.executor.counts.cores) < 10 * 300 * 515
 
 
 def test_an_input_changes_only_after_its_views_are_read(operators):

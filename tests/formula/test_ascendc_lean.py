@@ -77,6 +77,17 @@ def test_a_softmax_reads_once_or_twice(operators, shape, axis, reads):
     assert_close(y, np.exp(x, dtype=float) / np.exp(x, dtype=float).sum(axis, keepdims=True), rtol=1e-3, atol=6e-8)
 
 
+@pytest.mark.parametrize(("shape", "cores"), [((64, 20016), 8), ((21, 30000), 3), ((203, 4096), 7), ((3, 50, 1001), 5)])
+def test_the_cores_of_the_310p_keep_their_rows_through_all_passes(operators, shape, cores):
+    (a, b, gamma), outputs, counts = counted(operators("ascend310p").norm, shape, shape, shape[-1:])
+    x = a.astype(float) + b
+    n = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * gamma
+    assert_close(outputs[0], x)
+    assert_close(outputs[2], abs(n).max(-1) / 127, rtol=1e-5)
+    assert abs(outputs[3] - n / outputs[2][..., None]).max() < 0.501
+    assert counts["cores"] == cores
+
+
 def test_cores_that_share_a_row_keep_its_maximum_for_the_sum(operators):
     x = np.random.default_rng(0).normal(size=(2, 100003)).astype(np.float32)
     assert_close(operators("ascend910b").shifted(x), np.exp(x - x.max(1, keepdims=True), dtype=float).sum(1))

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from itertools import count
 from typing import NamedTuple
 
-from msopgen.formula.ascendc.select import Statement, Tensor
+from msopgen.formula.ascendc.statements import Statement, Tensor
 from msopgen.formula.ascendc.terms import Job
 
 

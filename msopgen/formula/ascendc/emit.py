@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from msopgen.formula import formula_of
 from msopgen.formula.ascendc.allocate import allocate, needs_of
-from msopgen.formula.ascendc.cube import product_in
-from msopgen.formula.ascendc.planning import Planning
+from msopgen.formula.ascendc.cube import GENERAL, Cubes
+from msopgen.formula.ascendc.planning import Planning, host_type
 from msopgen.formula.ascendc.schedule import Schedule
-from msopgen.formula.ascendc.select import TYPES, Selection, Statement, Tensor
-from msopgen.formula.ascendc.terms import Call, Job, Lookup, Output, Place, Read
+from msopgen.formula.ascendc.select import TYPES, Selection
+from msopgen.formula.ascendc.statements import Statement, Tensor
+from msopgen.formula.ascendc.terms import Call, CubeType, Job, Lookup, Output, Place, Read, Staged
 from msopgen.formula.ascendc.widths import Widths, dynamic_port
 from msopgen.formula.dtypes import Variant
 from msopgen.formula.lower import Path, Program, paths_of
@@ -24,8 +25,9 @@ from msopgen.model.operator import Operator
 from msopgen.spelling import ascendc, cpp_rules
 
 STORED_TYPES = {**TYPES, DType.BOOL: "bool"}
-_FIELDS = ("head", "passes", "accesses", "lookups", "members", "product", "cube")
-_OWN = ("tile", "tensors", "given", "Given", "Place", "Places", "Reading", "Product", "Multiply")
+CORE = "const formula::Core core(pipe, plan.head, tensors);"
+_FIELDS = ("head", "passes", "accesses", "lookups", "members", "products", "cubes")
+_OWN = ("tile", "tensors", "given", "Given", "Place", "Places", "Reading", "Cubes", *(f"cube{n}" for n in range(4)))
 _TAKEN = (*TAKEN, *_FIELDS, *_OWN, *(f"{start}{slot}" for start in ("w", "row") for slot in range(64)))
 
 
@@ -44,6 +46,7 @@ class Room(NamedTuple):
     accesses: int
     lookups: int
     members: int
+    products: int
 
 
 class VariantCode:
@@ -65,11 +68,11 @@ class VariantCode:
         paths = [each.narrowed(graph) for each in widths]
         self.program = Program(op, [variant], paths, partial(ascendc.identifiers, taken=self._taken))
         self.scalar = ScalarCode(self.program, "planner", access)
-        self.schedules = [Schedule(op, variant, path) for path in paths]
-        # The kernel makes its Matmul object before it knows its variant or its path.
-        is_alone = len(paths) == len(formula_of(op).variants) == 1
-        self.product = product_in(op, self.schedules[0]) if is_alone else None
-        self.headers: set[str] = {"product"} if self.product else set()
+        # A dynamic port is joined by cores that count themselves as they would in a launch without cubes.
+        self._cubes = None if any(port.dynamic for port in op.inputs) else Cubes(op, variant)
+        self.schedules = [Schedule(op, variant, path, self._cubes) for path in paths]
+        self.cubes = self._cubes.used if self._cubes else []
+        self.headers: set[str] = {"product"} if self.cubes else set()
         self._sent: dict[Value, str] = {}
         self._host: dict[int, list[str]] = {}
         self.kernel = list(along_paths(paths, self._single, self._kernel))
@@ -85,9 +88,27 @@ class VariantCode:
             lookups = sum(isinstance(step, Lookup) for place in places for step in place.index)
             places += [job.to for job in schedule.jobs if job.counter] * 3
             # A reduction that the cores share has a second pass, with two accesses. Indices may take one more.
-            yield Room(
-                len(schedule.jobs) + reductions, len(places) + 2 * reductions + lookups, lookups, len(schedule.members)
-            )
+            passes, accesses = len(schedule.jobs) + reductions, len(places) + 2 * reductions + lookups
+            products = sum(job.product is not None for job in schedule.jobs)
+            # Where a product's sides are staged, it has no second pass.
+            staging = sum(any(side.staged for side in job.product.sides) for job in schedule.jobs if job.product)
+            yield Room(max(passes - staging, len(schedule.jobs)), accesses, lookups, len(schedule.members), products)
+
+    def with_cubes(self) -> tuple[list[str], list[str]]:
+        """The kernel and the tiling function, where any variant multiplies. Each must then register an object."""
+        ports = {number: f"tensors.{port.field}" for number, port in self._ports.items()}
+        kernel, objects, pairs = [], [], []
+        for number, (dtype, turned) in enumerate(self.cubes or [GENERAL]):
+            flags = ", ".join("true" if is_turned else "false" for is_turned in turned)
+            kernel.append(f"[[maybe_unused]] formula::Cube<{self._kernel_type(dtype)}, {flags}> cube{number};")
+            objects.append(f"{{{host_type(dtype, ports)}, {flags}}}")
+            pairs.append(f"cube{number}.matmul, &plan.cubes[{number}]")
+        kernel += [f"MSOPGEN_REGISTER_CUBES(&pipe, {', '.join(pairs)});", CORE]
+        cubes = f"Cubes cubes(planner, context, plan.products, plan.cubes, {{{', '.join(objects)}}});"
+        return [*kernel, *self.kernel], [cubes, *self.host, "cubes.Finish();"]
+
+    def _kernel_type(self, dtype: CubeType) -> str:
+        return self._ports[dtype].type if isinstance(dtype, int) else ascendc.KERNEL_TYPES[dtype]
 
     def _single(self, value: Value) -> str:
         if isinstance(value, Constant):
@@ -144,12 +165,12 @@ class VariantCode:
         )
         for job in schedule.jobs:
             planning.give(job, operands, needs_of(job, statements))
-        if self.product:
-            planning.multiply(self.product)
         return planning.lines
 
     def _stored(self, place: Place, dtype: DType) -> str:
         source = place.source
+        if isinstance(source, Staged):
+            return self._kernel_type(source.type)
         port = dynamic_port(self._op, source) if isinstance(source, Join) else None
         port = source.port if isinstance(source, Input | Output) else port
         return STORED_TYPES[dtype] if port is None else self._ports[port].type
@@ -161,6 +182,9 @@ class VariantCode:
         if schedule.may_wait:
             self.headers.add("waits")
             yield "  if (plan.passes[pass].waits) formula::AwaitAllCores();"
+        for number, product in enumerate(job.product for job in schedule.jobs if job.product):
+            own = f"plan.products[{number}]"
+            yield f"  if ({own}.pass == pass) cube{product.number}.Multiply({own}, core);"
         arguments = "core, plan.passes[pass], plan.accesses" + (", plan.lookups" if looks_up else "")
         yield from indented([f"for (formula::Tile tile({arguments}); tile.Next();) {{", *indented(body), "}"])
         yield "}"

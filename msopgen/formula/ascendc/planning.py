@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 
 from msopgen.formula.ascendc.allocate import Needs
-from msopgen.formula.ascendc.cube import Product
 from msopgen.formula.ascendc.schedule import Schedule
 from msopgen.formula.ascendc.terms import (
     Crop,
+    CubeType,
     Factor,
     Job,
     Like,
@@ -16,9 +17,11 @@ from msopgen.formula.ascendc.terms import (
     Output,
     Part,
     Place,
+    Product,
     Ranking,
     Read,
     Single,
+    Staged,
     Step,
 )
 from msopgen.formula.ascendc.widths import is_count
@@ -45,6 +48,7 @@ from msopgen.formula.nodes import (
     Reshape,
     Scan,
     Scatter,
+    Shaped,
     Span,
     Transpose,
     Value,
@@ -54,6 +58,8 @@ from msopgen.formula.nodes import (
 from msopgen.formula.scalar_code import ScalarCode
 from msopgen.model.dtypes import DType
 from msopgen.spelling import ascendc, cpp
+
+_SHAPE_OF = re.compile(r'node\.ShapeOf\(context, host::Input\("(\w+)", \d+\)\)')
 
 
 class Planning:
@@ -75,9 +81,9 @@ class Planning:
             host_ports,
             fresh,
         )
-        self._op, self._shaped = code.program.op, code.shaped
+        self._op = code.program.op
         self._variables: dict[str, str] = {}  # by the code that they stand for
-        self._sources: dict[Value | Output | Ranking, str] = {}
+        self._sources: dict[Value | Output | Ranking | Staged, str] = {}
         self._dims: dict[Value, str] = {}
         for join in schedule.members:
             self._source(join)
@@ -107,11 +113,15 @@ class Planning:
         if job.overwrites:
             code += f".InPlace({'/*after_all=*/true' if self._schedule.overwrites_apart else ''})"
         self.lines.append(f"{code};")
+        if job.product:
+            self._multiply(job.to, job.product)
 
-    def multiply(self, product: Product) -> None:
-        places = ", ".join(self._place(place) for place in (product.job.to, product.left.place, product.right.place))
-        function = f"Multiply<{product.left.is_transposed}, {product.right.is_transposed}>"
-        self.lines.append(f"{function}(planner, context, &plan.product, &plan.cube, {places});")
+    def _multiply(self, result: Place, product: Product) -> None:
+        choices = [
+            f"{{{', '.join(self._place(place) for place in (side.place, side.staged) if place)}}}"
+            for side in product.sides
+        ]
+        self.lines.append(f"cubes.Multiply(/*object=*/{product.number}, {self._place(result)}, {', '.join(choices)});")
 
     def _variable(self, kind: str, name: str, code: str) -> str:
         if code not in self._variables:
@@ -119,10 +129,23 @@ class Planning:
             self.lines.append(f"const {kind} {self._variables[code]} = {code};")
         return self._variables[code]
 
+    def _shaped(self, expression: Shaped) -> str:
+        """A long one gets a name, and so does each input's shape in it."""
+
+        def shape(found: re.Match[str]) -> str:
+            tensor = self._op.input(found[1])
+            is_plain = tensor and not tensor.optional and not tensor.dynamic
+            return self._variable("auto", f"{found[1]}_shape", found[0]) if is_plain else found[0]
+
+        code = self._code.shaped(expression)
+        if not code.startswith("Known("):
+            return code
+        return self._variable("auto", "known", _SHAPE_OF.sub(shape, code))
+
     def _place(self, place: Place) -> str:
         return self._source(place.source) + "".join(map(self._step, place.index))
 
-    def _source(self, source: Value | Output | Ranking) -> str:
+    def _source(self, source: Value | Output | Ranking | Staged) -> str:
         if isinstance(source, Input):
             return self._ports[source.port]
         if source not in self._sources:
@@ -131,7 +154,11 @@ class Planning:
             self.lines.append(f"const Place {self._sources[source]} = planner.{code};")
         return self._sources[source]
 
-    def _new_source(self, source: Value | Output | Ranking) -> tuple[str, str]:
+    def _new_source(self, source: Value | Output | Ranking | Staged) -> tuple[str, str]:
+        if isinstance(source, Staged):
+            dtype, turned = host_type(source.type, self._ports), "true" if source.is_turned else "false"
+            code = f"Matrices({self.dims(source.side)}, {dtype}, /*transposed=*/{turned})"
+            return f"{word_for(self._op, source.side)}_staged", code
         if isinstance(source, Output):
             return (
                 f"{self._op.ports[source.port].name}_out",
@@ -164,6 +191,7 @@ class Planning:
             terms = self.dims(value.terms)
         flags = ["Places::kAllAxes"] if value.empty_is_all else []
         flags += ["Places::kNeedsTerms"] if value.function.name in ("amax", "amin", "argmax", "argmin") else []
+        flags += ["Places::kWhole"] if product in self._schedule.whole else []
         label, keeps = cpp.string(self._code.program.text(product or value, 60)), self._shaped(value.keep_dims)
         keeps = f"/*keep_dims=*/{keeps}" if keeps in ("true", "false") else keeps
         return f"{label}, {terms}, {self._shaped(value.axes)}, {keeps}, {' | '.join(flags) or 0}"
@@ -236,6 +264,10 @@ class Planning:
                 raise AssertionError("no tensor of a lowered formula")
             case _:
                 assert_never(value)
+
+
+def host_type(dtype: CubeType, ports: Mapping[int, str]) -> str:
+    return f"planner.TypeOf({ports[dtype]})" if isinstance(dtype, int) else ascendc.dtype(dtype)
 
 
 def _method(by: Gather | Scatter) -> str:

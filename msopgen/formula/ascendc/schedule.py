@@ -10,6 +10,17 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from msopgen.formula.ascendc.cube import Cubes
+from msopgen.formula.ascendc.forms import (
+    MOST_COPIES,
+    has_positions,
+    interleaves,
+    is_dense,
+    is_rearranged,
+    only_part,
+    only_reshapes,
+    starts_like,
+)
 from msopgen.formula.ascendc.quantising import saturated
 from msopgen.formula.ascendc.terms import (
     Call,
@@ -24,6 +35,7 @@ from msopgen.formula.ascendc.terms import (
     Ranking,
     Read,
     Single,
+    Staged,
     Step,
     Term,
     is_pair,
@@ -47,7 +59,6 @@ from msopgen.formula.nodes import (
     Load,
     Map,
     Measure,
-    NewAxis,
     Position,
     Present,
     Reduce,
@@ -64,7 +75,6 @@ from msopgen.model.operator import Operator
 from msopgen.model.rules import Call as Tree
 from msopgen.model.rules import Literal
 
-_MOST_COPIES = 4  # of a value's steps, under different views; beyond that it is computed once, in the workspace
 _TO_RANK = Function("to_rank", Typing.FLOAT, 1, "ToRank", "")
 _FROM_RANK = Function("from_rank", Typing.NUMBER, 1, "FromRank", "")
 _KEEP, _DROP = (Shaped(Literal(keeps), Literal(keeps)) for keeps in (True, False))
@@ -74,11 +84,14 @@ Index = tuple[Step, ...]
 
 
 class Schedule:
-    def __init__(self, op: Operator, variant: Variant, path: Path) -> None:
+    def __init__(self, op: Operator, variant: Variant, path: Path, cubes: Cubes | None) -> None:
         self.jobs: list[Job] = []
         self.members: dict[Join, int | None] = {}  # each dynamic port that is joined, with the output that takes it
         self.products: dict[Reduce, Contract] = {}  # the sums that stand for matrix products
         self._op, self._dtypes = op, partial(dtypes_for, op, variant)
+        self._cubes = cubes
+        reduced = (value.terms for value in values_of(value for _, value in path.results) if isinstance(value, Reduce))
+        self.whole = {value for value in values_of(reduced) if isinstance(value, Contract)}  # and never statistics
         self._terms: dict[tuple[Value, Index], Term] = {}
         self._reads: dict[Place, Read] = {}
         self._stored: dict[Value, Value] = {}
@@ -103,7 +116,7 @@ class Schedule:
         return [*self.jobs, *(job.counter for job in self.jobs if job.counter)]
 
     def _output(self, port: int, value: Value) -> None:
-        tensor, inner = self._op.ports[port], _only_part(value)
+        tensor, inner = self._op.ports[port], only_part(value)
         joined = dynamic_port(self._op, inner)
         if isinstance(inner, Join) and joined is not None and inner not in self.members:
             together = any({joined, port} <= set(group.ports) for group in self._op.groups)
@@ -134,13 +147,13 @@ class Schedule:
         self.jobs += jobs
 
     def _store(self, name: str, value: Value, to: Place) -> None:
-        value = _only_part(value)
-        if isinstance(value, Join) and dynamic_port(self._op, value) is None and not _interleaves(value):
+        value = only_part(value)
+        if isinstance(value, Join) and dynamic_port(self._op, value) is None and not interleaves(value):
             for number, part in enumerate(value.parts):
                 self._store(f"{name}_{number}", part, to.then(Part(value, number)))
         elif isinstance(value, Scan) and not to.index:
             self.jobs.append(Job(name, to.then(Like(value, reshapes=True)), self._term(value.terms, ()), value))
-        elif isinstance(value, Load) and not to.index and _reshapes(value) and not self._is_dense(value.source):
+        elif isinstance(value, Load) and not to.index and only_reshapes(value) and not is_dense(self._op, value.source):
             self._store(name, value.source, to.then(Like(value.source, reshapes=True)))
         elif join := self._join_within(value):
             # Each part gets its own copy of the steps that follow, and is never joined in memory.
@@ -153,9 +166,9 @@ class Schedule:
     def _join_within(self, value: Value) -> Join | None:
         steps = values_of([value], lambda each: each.args if isinstance(each, Map | Cast | Convert) else ())
         joins = [
-            each for each in steps if isinstance(each, Join) and each not in self._stored and not _interleaves(each)
+            each for each in steps if isinstance(each, Join) and each not in self._stored and not interleaves(each)
         ]
-        joins = [join for join in joins if dynamic_port(self._op, join) is None and len(join.parts) <= _MOST_COPIES]
+        joins = [join for join in joins if dynamic_port(self._op, join) is None and len(join.parts) <= MOST_COPIES]
         return max(joins, key=lambda join: len(set(join.parts)), default=None)
 
     def _term(self, value: Value, index: Index) -> Term:
@@ -167,9 +180,9 @@ class Schedule:
         match value:
             case Map() | Cast() | Convert():
                 self._copies[value] += 1
-                if index and self._copies[value] > _MOST_COPIES:
+                if index and self._copies[value] > MOST_COPIES:
                     return self._read(value, index)
-                if index and sum(arg.varies for arg in value.args) > 1 and not _starts_like(index):
+                if index and sum(arg.varies for arg in value.args) > 1 and not starts_like(index):
                     index = (Like(value), *index)
                 args = tuple(self._term(arg, index) for arg in value.args)
                 function = value.function if isinstance(value, Map) else None
@@ -180,14 +193,14 @@ class Schedule:
                 if any(isinstance(step, Lookup) for step in index):
                     return self._read(value, index)
                 index = (Lookup(value, self._ids(value.ids)), *index)
-                is_plain = value.source.varies and not any(map(_has_positions, values_of([value.source])))
+                is_plain = value.source.varies and not any(map(has_positions, values_of([value.source])))
                 return self._term(value.source, index) if is_plain else self._read(value.source, index, copied=True)
             case Join() if len(index) == 2 and isinstance(index[1], Part) and index[1].join is value:
                 return self._term(value.parts[index[1].number], ())
-            case Join() if _interleaves(value):
+            case Join() if interleaves(value):
                 return self._interleaved(value, index)
-            case Join() if _only_part(value) is not value:
-                return self._term(_only_part(value), index)
+            case Join() if only_part(value) is not value:
+                return self._term(only_part(value), index)
             case Reduce() if value.function.typing is Typing.POSITION:
                 return Call(_FROM_RANK, (self._read(value, index),), value.types[0], value)
             case Contract():
@@ -202,7 +215,7 @@ class Schedule:
     def _viewed(self, value: Load, index: Index) -> Term:
         *earlier, last = value.index
         source = replace(value, index=tuple(earlier), name="") if earlier else value.source
-        if isinstance(last, Reshape) and not self._is_dense(source):
+        if isinstance(last, Reshape) and not is_dense(self._op, source):
             return self._read(source, (last, *index))
         return self._term(source, (last, *index))
 
@@ -214,15 +227,6 @@ class Schedule:
             is_its = Call(FUNCTIONS["=="], (number, Single(Constant(position, types=(DType.INT32,)))), DType.BOOL)
             term = Call(FUNCTIONS["where"], (is_its, other, term), join.types[0])
         return term
-
-    def _is_dense(self, value: Value) -> bool:
-        """Whether a view of it starts from elements that lie one after another."""
-        if isinstance(value, Map | Cast | Convert):
-            tensors = [arg for arg in value.args if arg.varies]
-            return len(tensors) < 2 and all(map(self._is_dense, tensors))
-        if isinstance(value, Load):
-            return _reshapes(value) and self._is_dense(value.source)
-        return not isinstance(value, Position | Gather | Join) or dynamic_port(self._op, value) is not None
 
     def _ids(self, ids: Value) -> Place:
         plain = ids
@@ -241,7 +245,8 @@ class Schedule:
         return self._reading(Place(source, index), source.types[0], source.name or word_for(self._op, value))
 
     def _reading(self, place: Place, dtype: DType, name: str) -> Read:
-        return self._reads.setdefault(place, Read(place, dtype, name))
+        is_whole = isinstance(place.source, Reduce) and self.products.get(place.source) in self.whole
+        return self._reads.setdefault(place, Read(place, dtype, name, is_whole))
 
     def _kept(self, value: Value) -> Value:
         """Adds the jobs that put it in the workspace, and gives what is there."""
@@ -294,40 +299,25 @@ class Schedule:
         return self._reduce(first.name, first, candidate)
 
     def _product(self, name: str, value: Contract) -> Reduce:
-        sides = []
-        for side, is_left in ((value.left, True), (value.right, False)):
-            # Each element is used many times, so it is not computed anew.
-            computed = any(
-                isinstance(each, Map) for each in values_of([side], lambda v: v.args * (v not in self._stored))
-            )
-            sides.append(self._read(side, (Factor(is_left),)) if computed else self._term(side, (Factor(is_left),)))
+        factors = [self._factor(side, Factor(is_left)) for side, is_left in ((value.left, True), (value.right, False))]
         total = Reduce(FUNCTIONS["sum"], value, _LAST_BUT_ONE, _DROP, types=value.types, name=name)
         self.products[total] = value
-        return self._reduce(name, total, Call(FUNCTIONS["*"], tuple(sides), value.types[0]))
+        product = None
+        if self._cubes and value.types == (DType.FLOAT32,):
+            product = self._cubes.product(factors, [self._term(side, ()) for side in value.args])
+            for side, own, is_turned in zip(product.sides, value.args, product.cube.turned, strict=True):
+                side.staged = side.term and Place(Staged(own, product.cube.type, is_turned))
+                if side.term and side.staged and all(job.to != side.staged for job in self.jobs):
+                    self.jobs.append(Job(f"{word_for(self._op, own)}_staged", side.staged, side.term))
+        self._reduce(name, total, Call(FUNCTIONS["*"], tuple(factors), value.types[0]))
+        self.jobs[-1].product = product
+        return total
 
-
-def _only_part(value: Value) -> Value:
-    """A join of one tensor is that tensor, and so is a view with no steps."""
-    if isinstance(value, Join) and len(value.parts) == 1 and isinstance(value.parts[0], Join):
-        return value.parts[0]
-    return value.source if isinstance(value, Load) and not value.index else value
-
-
-def _interleaves(join: Join) -> bool:
-    """Whether it stacks a few tensors along the last axis."""
-    parts = (part.source if isinstance(part, Convert) else part for part in join.parts)
-    stacks = all(isinstance(part, Load) and part.index[-1:] == (NewAxis(join.axis),) for part in parts)
-    return stacks and join.axis.typed == Literal(-1) and len(join.parts) <= _MOST_COPIES
-
-
-def _has_positions(value: Value) -> bool:
-    """Those are in no memory that a gather could read."""
-    return isinstance(value, Position) or (isinstance(value, Join) and _interleaves(value))
-
-
-def _reshapes(value: Load) -> bool:
-    return all(isinstance(view, Reshape | NewAxis) for view in value.index)
-
-
-def _starts_like(index: Index) -> bool:
-    return isinstance(index[0], Like) and not index[0].reshapes
+    def _factor(self, side: Value, factor: Factor) -> Term:
+        """Each element is used many times, so it is not computed anew."""
+        steps = values_of([side], lambda v: () if v in self._stored or isinstance(v, Reduce | Contract) else v.args)
+        if not any(isinstance(each, Map) for each in steps):
+            return self._term(side, (factor,))
+        if isinstance(side, Load) and isinstance(side.source, Map) and is_rearranged(side):
+            return self._read(side.source, (*side.index, factor))
+        return self._read(side, (factor,))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msopgen.formula.functions import Function
 from msopgen.formula.nodes import Constant, Gather, Join, Reduce, Scan, Scatter, Value, View, assert_never
@@ -64,11 +65,30 @@ class Ranking:
     of: Reduce | Join
 
 
+CubeType = DType | int  # or the dtype of that port
+
+
+class Cube(NamedTuple):
+    """A Matmul object."""
+
+    type: CubeType
+    turned: tuple[bool, bool]  # whether each side is stored as its transpose
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A side of a matrix product in the workspace, as its Matmul object takes it."""
+
+    side: Value
+    type: CubeType
+    is_turned: bool
+
+
 @dataclass(frozen=True)
 class Place:
     """Elements in global memory. A value that is no input or position waits in the workspace."""
 
-    source: Value | Output | Ranking
+    source: Value | Output | Ranking | Staged
     index: tuple[Step, ...] = ()
 
     def then(self, *steps: Step) -> Place:
@@ -80,11 +100,12 @@ class Read:
     place: Place
     type: DType
     name: str
+    is_whole: bool = False  # it is a matrix product, and the terms of a reduction
 
     @property
     def per_row(self) -> bool:
         """It is a statistic, of which a tile may hold just one for each row."""
-        return isinstance(self.place.source, Reduce)
+        return isinstance(self.place.source, Reduce) and not self.is_whole
 
 
 @dataclass(eq=False)
@@ -119,6 +140,19 @@ class Single:
 Term = Read | Call | Single
 
 
+@dataclass
+class Side:
+    place: Place | None  # where the cube reads it, if the dtype and the strides allow
+    term: Term | None  # and otherwise what is staged
+    staged: Place | None = None
+
+
+class Product(NamedTuple):
+    number: int  # of its object
+    cube: Cube
+    sides: list[Side]
+
+
 @dataclass(eq=False)
 class Job:
     """One result of the kernel. The tiling function decides which jobs share a pass."""
@@ -128,6 +162,7 @@ class Job:
     term: Term
     by: Reduce | Scan | None = None  # what is done with the terms, if they are not just stored
     overwrites: bool = False  # an input
+    product: Product | None = None  # the cube may compute it instead
     rounds: bool = False  # its term is a float, of which the nearest byte is stored
     follows: Job | None = None  # the maximum, if it is sum(exp(x - amax(x))); the mean, if it is a variance
     counter: Job | None = None  # of a variance: where the cores that share a row leave their counts of terms

@@ -15,7 +15,7 @@ _RULES = "rules"
 _HOST_HEADERS = (
     "formula_layout.h",
     "formula_math.h",
-    *(f"ascendc/formula_{n}.h" for n in ("cuts", "buffers", "places", "passes", "planner")),
+    *(f"ascendc/formula_{n}.h" for n in ("cuts", "buffers", "places", "slabs", "passes", "planner")),
 )
 _KERNEL_HEADERS = ("plan", "vector", "lanes", "core", "walk", "rows", "tile")
 

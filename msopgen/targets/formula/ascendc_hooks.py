@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from msopgen.formula import formula_of
-from msopgen.formula.ascendc.emit import Port, Room, VariantCode
+from msopgen.formula.ascendc.emit import CORE, Port, Room, VariantCode
 from msopgen.formula.dispatch import deciding_ports, dtypes_for
 from msopgen.formula.scalar_code import folded, indented
 from msopgen.model.dtypes import DType
@@ -16,8 +16,8 @@ from msopgen.targets.ascendc.inference import Access
 from msopgen.targets.ascendc.ports import ports_of
 
 _MOST_ACCESSES = 72  # the kernel copies its plan to the stack, of which the 310B has 16,000 bytes
-_WORDS = Room(passes=26, accesses=16, lookups=13, members=5)  # for one of each, in msopgen_formula_plan.h
-_PRODUCT_WORDS = 80  # with the cube's own tiling
+_WORDS = Room(passes=28, accesses=16, lookups=13, members=5, products=29)  # for one of each, in msopgen_formula_plan.h
+_CUBE_WORDS = 40  # for the tiling of a Matmul object
 # In the order in which they must come, each with those that it includes itself.
 INCLUDES = {
     **{"lookups": ("tile",), "members": (), "waves": ("math",), "powers": ("division", "math")},
@@ -46,10 +46,11 @@ class Hooks:
         ]
         most = Room(*map(max, zip(*(room for code in self.codes for room in code.rooms), strict=True)))
         self.room = most._replace(passes=max(most.passes, 1), accesses=min(max(most.accesses, 1), _MOST_ACCESSES))
-        self.multiplies = self.codes[0].product is not None
+        self.cubes = max(len(code.cubes) for code in self.codes)
+        self.multiplies = self.cubes > 0
         # With room to spare, so that most changes to the formula leave the tiling data alone.
         words = 1 + len(self.singles) + sum(count * each for count, each in zip(self.room, _WORDS, strict=True))
-        words += _PRODUCT_WORDS if self.multiplies else 0
+        words += _CUBE_WORDS * self.cubes
         self.plan_length = -(-words // 32) * 32
         needed = {header for code in self.codes for header in code.headers}
         needed -= {header for name in needed for header in INCLUDES.get(name, ())}
@@ -81,32 +82,23 @@ class Hooks:
         )
 
     @property
-    def product(self) -> str:
-        assert self.codes[0].product is not None
-        _, left, right = self.codes[0].product
-        addresses = f"{self.fields[left.port]}_address, {self.fields[right.port]}_address, workspace"
-        return folded([
-            f"using Product = formula::Product<{self.types[left.port]}, {left.is_transposed}, {right.is_transposed}>;",
-            "typename Product::Cube cube;",
-            "REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), cube, &plan.cube);",
-            f"Product::Run(cube, plan.product, {addresses});",
-        ])  # fmt: skip
-
-    @property
     def kernel(self) -> str:
         def test(port: int, dtypes: list[DType]) -> str:
             return (
                 f"formula::kIsAmong<{self.types[port]}, {', '.join(ascendc.KERNEL_TYPES[dtype] for dtype in dtypes)}>"
             )
 
-        return self._dispatched("if constexpr", test, [code.kernel for code in self.codes])
+        if self.multiplies:
+            return self._dispatched("if constexpr", test, [code.with_cubes()[0] for code in self.codes])
+        return folded([CORE]) + "\n" + self._dispatched("if constexpr", test, [code.kernel for code in self.codes])
 
     @property
     def host(self) -> str:
         def test(port: int, dtypes: list[DType]) -> str:
             return f"planner.Is(tensors.{self.fields[port]}, {{{', '.join(map(ascendc.dtype, dtypes))}}})"
 
-        return self._dispatched("if", test, [code.host for code in self.codes])
+        bodies = [code.with_cubes()[1] if self.multiplies else code.host for code in self.codes]
+        return self._dispatched("if", test, bodies)
 
     def _dispatched(self, keyword: str, test: Callable[[int, list[DType]], str], bodies: list[list[str]]) -> str:
         if all(body == bodies[0] for body in bodies):

@@ -162,7 +162,9 @@ class Buffers {
       length = image[axis] * chunk;
     }
     has_short_runs_ |= !is_load && !chip_.moves_bytes && shortest * bytes < kBlockBytes;
-    longest_ = std::max(longest_, length);
+    // The rows that a gather picks from pass through no work tensor, unless their conversion needs one.
+    const bool is_apart = access->picks && stream.scratch == 0;
+    longest_ = std::max(longest_, !is_apart || length > kLongestTile ? length : 0);
     access->burst_axis = static_cast<uint8_t>(burst);
     access->image_length = static_cast<uint16_t>(std::min(length, 2 * kLongestTile));
 
@@ -326,6 +328,7 @@ class Buffers {
     plan_.inner_axis = static_cast<uint8_t>(place[tiles_.order.back()]);
     plan_.outer_axis = static_cast<uint8_t>(place[OuterAxis()]);
     plan_.folded_axis = static_cast<uint8_t>(place[tiles_.folded]);
+    plan_.slab_axis = static_cast<uint8_t>(place[FirstAxis(draft_)]);
     plan_.folding = tiles_.folding;
     plan_.pitch = static_cast<uint16_t>(tiles_.pitch);
     // With too few groups, the cores share their terms, and another pass combines the parts.

@@ -41,6 +41,8 @@ struct Stream {
   bool is_total;             // of a reduction or a scan
   size_t shares;             // the operand whose image it uses, or the result that it is fused with
   bool is_statistic = false;  // the kernel loads or stores it as one, from a RowWork
+  int64_t memory = -1, id_memory = -1;
+  int64_t first = 0;  // of the memory's elements
 };
 
 struct Draft {
@@ -52,7 +54,11 @@ struct Draft {
   bool scans;
   bool has_instruction;  // each of its reductions has one
   bool is_serial;
+  bool may_pick;  // a gather may copy whole rows
 };
+
+// A reduction over no axes has one of size 1 in front.
+inline size_t FirstAxis(const Draft& draft) { return draft.sizes.size() > 1 && draft.sizes[0] == 1; }
 
 // Drops axes of size 1, and joins neighbours that every tensor treats alike.
 MSOPGEN_ONCE inline void JoinAxes(Draft* draft, bool reduces) {

@@ -34,6 +34,7 @@ struct Job {
   bool of_statistics = false, has_instruction = false, scans = false, counts = false, rounds = false;
   bool overwrites = false, is_apart = false;
   int64_t follows = -1, counter = -1, scan_axis = 0;
+  ProductPlan* product = nullptr;  // if the cube computes it
   Dims dims = {}, reduced = {};  // of its terms
 };
 
@@ -47,7 +48,8 @@ class Passes : public Places {
 
   bool Reduces(const Job& job) const { return memories_[job.to.memory].is_statistic; }
   bool IsStatistic(const Reading& operand) const {
-    return operand.place.memory != kNoMemory && memories_[operand.place.memory].is_statistic;
+    const int64_t memory = operand.place.memory;
+    return memory != kNoMemory && memories_[memory].is_statistic && !memories_[memory].is_whole;
   }
 
   static bool Reads(const Job& job, int64_t memory) {
@@ -58,13 +60,22 @@ class Passes : public Places {
   }
 
   // Gives the bytes that the pass takes, or 0 if these jobs cannot share one.
-  MSOPGEN_ONCE int64_t Plan(const Group& group, size_t position, Draft* draft) {
-    for (bool rescales : {false, true}) {
-      *draft = Draft();
-      if (!Gather(group, position, rescales, draft) || (rescales && draft->plan.rescaled == 0)) continue;
-      JoinAxes(draft, draft->plan.folding != kNoFolding);
-      if (draft->sizes.size() > kMaxAxes) return 0;
-      if (const int64_t bytes = Buffers(draft, chip_).Fit()) return bytes;
+  MSOPGEN_ONCE int64_t Plan(Group group, size_t position, Draft* draft) {
+    group.erase(std::remove_if(group.begin(), group.end(), [](const Job* job) { return job->product; }), group.end());
+    if (group.empty()) {
+      draft->plan.parts = draft->plan.cores = 1;
+      return kBlockBytes;
+    }
+    for (bool picks : {true, false}) {
+      for (bool rescales : {false, true}) {
+        *draft = Draft();
+        draft->may_pick = picks;
+        if (!Gather(group, position, rescales, draft) || (rescales && draft->plan.rescaled == 0)) continue;
+        JoinAxes(draft, draft->plan.folding != kNoFolding);
+        if (draft->sizes.size() > kMaxAxes) return 0;
+        if (const int64_t bytes = Buffers(draft, chip_).Fit()) return bytes;
+      }
+      if (group.size() > 1 && !group.back()->overwrites) break;  // a pass of its own costs less than single elements
     }
     return 0;
   }
@@ -139,7 +150,7 @@ class Passes : public Places {
         if (own(operand) >= 0) {
           const bool is_same = is_per_row ? IsDense(operand.place, results)
                                           : load.strides == ResultStrides(*draft) && operand.place.layout.offset == 0;
-          if (!is_same || load.access.lookup != 0) return false;
+          if (!is_same || load.access.lookup != 0 || !load.is_statistic) return false;
           load.access.arranging = kFused;
           load.access.is_copied = false;
           load.strides = load.id_strides = Dims(draft->sizes.size(), 0);
@@ -154,7 +165,7 @@ class Passes : public Places {
         if (known != draft->streams.end() && known->strides != load.strides) return false;
         if (known != draft->streams.end()) continue;
         draft->streams.push_back(load);
-        if (load.access.lookup != 0) PickInBuffer(operand, job->dims, position, draft);
+        if (load.access.lookup != 0 && draft->may_pick) PickInBuffer(operand, job->dims, position, draft);
       }
       stores.push_back(StoreOf(*job, is_per_row, position, *draft, rescales));
       if (is_rescaled && job->counter >= 0) {
@@ -191,7 +202,8 @@ class Passes : public Places {
     }
     const Lookup& lookup = load.lookup;
     const bool is_worth = read > 1 && load.id_strides.back() != 0 && each_row * 32 >= lookup.size;
-    const bool fits = lookup.stride == 1 && lookup.size > 0 && lookup.size <= kLongestTile / 4 && load.words == 1;
+    const bool fits = lookup.stride == 1 && lookup.size > 0 && load.words == 1 &&
+                      lookup.size <= (load.scratch == 0 ? kLongestTile : kLongestTile / 4);
     // All the indices are checked together, so all must be in use.
     const bool is_plain = read == ids.count && operand.place.ids.offset == 0 && lookup.element_bytes >= 4 &&
                           lookup.negatives == kCountFromEnd;
@@ -238,6 +250,7 @@ class Passes : public Places {
     access.arranging = kPositions;
     if (place.memory == kNoMemory) return stream;
     const Memory& memory = memories_[place.memory];
+    stream.memory = place.memory, stream.id_memory = place.id_memory, stream.first = place.layout.offset;
     const ge::DataType dtype = memory.dtype;
     const bool is_half = dtype == ge::DT_FLOAT16;
     access.element_bytes = static_cast<uint8_t>(memory.ElementBytes());

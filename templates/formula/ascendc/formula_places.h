@@ -28,6 +28,8 @@ struct Memory {
   // Of a reduction: the shape of its terms, and 1 for each axis that it reduces.
   bool is_statistic;
   Dims terms, reduced;
+  bool is_whole = false;  // later steps take it as any other tensor
+  bool is_transposed = false;
 
   int64_t ElementBytes() const {
     if (dtype == ge::DT_INT64 || dtype == ge::DT_UINT64) return 8;
@@ -178,6 +180,12 @@ class Places : public Views {
     return !memory.is_present || std::find(dtypes.begin(), dtypes.end(), memory.dtype) != dtypes.end();
   }
 
+  ge::DataType TypeOf(const Place& place) const { return memories_[place.memory].dtype; }
+
+  bool Holds(const Place& place, ge::DataType dtype) const {
+    return place.memory != kNoMemory && memories_[place.memory].is_present && TypeOf(place) == dtype;
+  }
+
   // An output has as many elements as the formula gives it, or those are broadcast to it.
   MSOPGEN_ONCE Place Output(const Place& port, const Dims& own) {
     const Memory& memory = memories_[port.memory];
@@ -195,22 +203,36 @@ class Places : public Views {
     return In(static_cast<int64_t>(memories_.size()) - 1, Dense(dims));
   }
 
-  enum Emptiness { kAllAxes = 1, kNeedsTerms = 2 };  // what no axes mean, and whether no terms are an error
+  // A side of a matrix product, staged for the cube.
+  MSOPGEN_ONCE Place Matrices(Dims dims, ge::DataType dtype, bool transposed) {
+    if (!transposed || dims.size() < 2) return Temporary(dims, dtype);
+    std::swap(dims.back(), dims.end()[-2]);
+    Layout layout = Dense(dims);
+    std::swap(layout.dims.back(), layout.dims.end()[-2]);
+    std::swap(layout.strides.back(), layout.strides.end()[-2]);
+    const int64_t memory = Temporary(dims, dtype).memory;
+    memories_.back().is_transposed = true;
+    return In(memory, layout);
+  }
+
+  // No axes mean all; no terms are an error; the kernel does not load it as a statistic.
+  enum Traits { kAllAxes = 1, kNeedsTerms = 2, kWhole = 4 };
 
   // The result of a reduction.
-  MSOPGEN_ONCE Place Statistic(const char* name, const Dims& terms, const Dims& axes, bool keep_dims, int emptiness,
+  MSOPGEN_ONCE Place Statistic(const char* name, const Dims& terms, const Dims& axes, bool keep_dims, int traits,
                                ge::DataType dtype) {
-    const Dims reduced = Flags(name, terms, axes, (emptiness & kAllAxes) != 0);
+    const Dims reduced = Flags(name, terms, axes, (traits & kAllAxes) != 0);
     Dims dims;
     for (size_t axis = 0; axis < terms.size(); ++axis) {
       if (keep_dims || !reduced[axis]) dims.push_back(reduced[axis] ? 1 : terms[axis]);
       // That matters only to an output that has elements.
-      if (reduced[axis] && terms[axis] == 0 && (emptiness & kNeedsTerms) != 0) {
+      if (reduced[axis] && terms[axis] == 0 && (traits & kNeedsTerms) != 0) {
         no_answer_ = name + (" has no elements along " + Text(axes)) + " of " + Text(terms);
       }
     }
     const Place place = Temporary(dims, dtype);
     memories_.back().is_statistic = true;
+    memories_.back().is_whole = (traits & kWhole) != 0;
     memories_.back().terms = terms;
     memories_.back().reduced = reduced;
     return place;

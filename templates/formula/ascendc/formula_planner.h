@@ -3,7 +3,10 @@
 #ifndef MSOPGEN_FORMULA_PLANNER_H_
 #define MSOPGEN_FORMULA_PLANNER_H_
 
+#include <numeric>
+
 #include "formula_passes.h"
+#include "formula_slabs.h"
 #include "split.h"
 
 namespace msopgen {
@@ -52,15 +55,20 @@ class Planner : public Passes {
     return joined;
   }
 
-  // The launch has a cube for each two vector cores, which computes that result, if any. Gives the cores that ask it
-  // to.
-  MSOPGEN_ONCE int64_t UseCube(const Place* result, int64_t blocks, int64_t* offset) {
-    has_cube_ = true;
-    if (result == nullptr) return 1;
-    from_cube_ = result->memory;
-    Locate(result->memory, offset);
-    return cores_ = std::min(blocks, chip_.cores);
+  // The result that was given last reads these two in place of its operands.
+  MSOPGEN_ONCE void GiveToCube(ProductPlan* plan, const Place& result, const Place& left, const Place& right) {
+    jobs_.back().product = plan;
+    jobs_.back().operands = {{0, 0, left}, {0, 0, right}};
+    plan->tensor = Locate(result.memory, &plan->offset);
+    for (FactorPlan* factor : {&plan->left, &plan->right}) {
+      const Place& side = factor == &plan->left ? left : right;
+      factor->tensor = Locate(side.memory, &factor->offset);
+      factor->offset += side.layout.offset * memories_[side.memory].ElementBytes();
+    }
   }
+
+  // Each block is then a cube and two vector cores.
+  void LaunchWithCubes() { has_cube_ = true; }
 
   // The kernel has room for the lookups of any passes.
   template <size_t kPasses, size_t kAccesses>
@@ -72,13 +80,19 @@ class Planner : public Passes {
   MSOPGEN_ONCE void Finish(PlanHead* head, PassPlan* passes, size_t pass_count, Access* accesses, size_t access_count,
                            Lookup* lookups) {
     for (Job& job : jobs_) Settle(&job);
+    DropUnused();
     if (error.empty()) Arrange();
     std::vector<Draft> drafts;
     int64_t bytes = has_members_ ? 64 * 1024 : kBlockBytes;
     for (size_t i = 0, met = 0; i < groups_.size() && error.empty(); ++i) {
       drafts.emplace_back();
       bytes = std::max(bytes, Plan(groups_[i], i, &drafts.back()));
-      drafts.back().plan.waits = Follows(i, met) || (i == 0 && (has_members_ || from_cube_ != kNoMemory));
+      drafts.back().plan.waits = Follows(i, met) || (i == 0 && has_members_);
+      for (const Job* job : groups_[i]) {
+        if (job->product == nullptr) continue;
+        job->product->pass = static_cast<uint32_t>(drafts.size() - 1);
+        cores_ = std::max<int64_t>(cores_, job->product->cores);
+      }
       if (drafts.back().plan.waits) met = i;
       if (drafts.back().plan.parts > 1) {
         drafts.push_back(Combining(&drafts.back()));
@@ -99,8 +113,12 @@ class Planner : public Passes {
     const bool is_serial = std::any_of(drafts.begin(), drafts.end(), [](const Draft& each) { return each.is_serial; });
     *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint32_t>(drafts.size())};
     accessed = 0;
+    if ((depends || is_serial) && !chip_.is_910b) {
+      // An input that changes is one tensor under two names, and joined members have no rows of their own.
+      const bool overwrites = std::any_of(jobs_.begin(), jobs_.end(), [](const Job& job) { return job.overwrites; });
+      CutIntoSlabs(&drafts, memories_, overwrites || has_members_ ? 1 : chip_.cores);
+    }
     for (Draft& draft : drafts) {
-      if ((depends || is_serial) && !chip_.is_910b) draft.plan.cores = 1;
       cores_ = std::max<int64_t>(cores_, draft.plan.cores);
       draft.plan.first_access = static_cast<uint16_t>(accessed);
       draft.plan.loads = static_cast<uint16_t>(draft.loads);
@@ -114,11 +132,11 @@ class Planner : public Passes {
         accesses[accessed++] = stream.access;
       }
     }
-    for (size_t i = 0; i < drafts.size(); ++i) passes[i].waits &= cores_ > 1;
+    for (size_t i = 0; i < drafts.size(); ++i) passes[i].waits &= cores_ > 1 && chip_.is_910b;
     context_->SetBlockDim(static_cast<uint32_t>(has_cube_ ? CeilDiv(cores_, 2) : cores_));
     const int64_t system = 16 << 20;  // what the kernel skips, even on a chip whose platform reports less
     node_.SetWorkspace(context_, may_wait_ ? static_cast<size_t>(system + workspace_bytes_) : 0);
-    if (depends && cores_ > 1) StartTogether(context_, 0);
+    if (depends && cores_ > 1 && chip_.is_910b) StartTogether(context_, 0);
   }
 
   // Whether a pass must wait for one of those from `first` on.
@@ -149,7 +167,28 @@ class Planner : public Passes {
       terms *= job->reduced[axis] ? std::min(job->dims[axis], kMostPositions + 1) : 1;
     }
     if (job->counts && terms > kMostPositions) Fail("a count in shape " + Text(job->dims) + " takes more than 30 bits");
+    if (job->product) return;
     for (Reading& operand : job->operands) operand.place = operand.place.BroadcastTo(job->dims);
+    // What is staged as its transpose is walked in the order in which it is stored.
+    const size_t rank = job->dims.size();
+    const Dims& strides = job->to.layout.strides;
+    if (!memory.is_transposed || strides.back() == 1) return;
+    Dims order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    std::swap(order[rank - 1], order[rank - 2]);
+    job->to = job->to.Transpose(order);
+    job->dims = job->to.dims();
+    for (Reading& operand : job->operands) operand.place = operand.place.Transpose(order);
+  }
+
+  // Those that lead to no output, such as the sides of a product that need no staging.
+  MSOPGEN_ONCE void DropUnused() {
+    for (auto job = jobs_.end(); job != jobs_.begin();) {
+      const int64_t to = (--job)->to.memory;
+      const auto reads = [to](const Job& later) { return Reads(later, to); };
+      const bool is_used = memories_[to].port >= 0 ? memories_[to].is_present : std::any_of(job, jobs_.end(), reads);
+      if (!is_used || Count(job->to.dims()) == 0) job = jobs_.erase(job);
+    }
   }
 
   // Each job joins the first pass that can take it. Inputs change last, and together, so that all read their old
@@ -158,17 +197,23 @@ class Planner : public Passes {
     Group last;
     size_t last_earliest = 0;
     for (const Job& job : jobs_) {
-      if (!memories_[job.to.memory].is_present || Count(job.to.dims()) == 0 || job.to.memory == from_cube_) continue;
       size_t earliest = 0;
       for (size_t i = 0; i < groups_.size(); ++i) {
         for (const Job* other : groups_[i]) {
-          if (Reads(job, other->to.memory)) earliest = std::max(earliest, Reduces(*other) ? i : i + 1);
+          const bool may_share = Reduces(*other) && !other->product && !job.product;
+          if (Reads(job, other->to.memory)) earliest = std::max(earliest, may_share ? i : i + 1);
           if (other->to.memory == job.to.memory && job.to.id_memory != kNoMemory) earliest = i + 1;
         }
       }
       if (job.is_apart) earliest = groups_.size();
       if (job.overwrites) last.push_back(&job), last_earliest = std::max(last_earliest, earliest);
-      if (!job.overwrites) Assign(Group{&job}, earliest);
+      if (job.product) {
+        groups_.resize(std::max(groups_.size(), earliest + 1));
+        groups_[earliest].push_back(&job);
+        last_earliest = std::max(last_earliest, earliest + 1);
+      } else if (!job.overwrites) {
+        Assign(Group{&job}, earliest);
+      }
     }
     if (!last.empty()) Assign(last, std::max(last_earliest + 1, groups_.size()) - 1);
   }
@@ -190,7 +235,6 @@ class Planner : public Passes {
   const bool may_wait_;
   std::vector<Job> jobs_;
   int64_t cores_ = 1;
-  int64_t from_cube_ = kNoMemory;
   bool has_members_ = false, has_cube_ = false;
 };
 

@@ -102,7 +102,7 @@ class Core {
   }
 
   // The last block is moved back to end with the run. A run of less than a block is merged with what lies around it,
-  // for which the plan leaves the pass to one core.
+  // which the plan makes sure is this core's own.
   __aicore__ inline void CopyRun(GM_ADDR to, const Bytes& from, uint32_t bytes, GM_ADDR end) const {
     if (bytes >= kBlockBytes) AscendC::DataCopy(Global(to), from, bytes - bytes % kBlockBytes);
     if (bytes % kBlockBytes == 0) return;

@@ -52,6 +52,7 @@ struct Access {
   uint8_t is_per_row;
   uint8_t is_single;  // a statistic that has one value for the whole tile
   uint8_t channel;
+  uint8_t is_in_slabs;  // a core must touch no block of another's
   uint8_t shift;       // of this operand in an image that it shares
   uint8_t picks;       // its runs are whole rows, from which the indices of the next access choose in the buffer
   uint8_t run_axes;    // a bit for each axis that one run covers
@@ -87,6 +88,7 @@ struct PassPlan {
   int64_t groups;  // of tiles that have the same results
   int64_t steps;   // tiles in a group
   int64_t result_count;
+  int64_t slab;  // each core's stretch of the slab axis, or 0 if they share the groups
   int32_t parts;  // into which cores divide a group's steps
   int32_t cores;
   float term_count;  // of each result
@@ -96,7 +98,7 @@ struct PassPlan {
   uint16_t slot_length, row_length, total_length;
   uint16_t scratch_at, rows_at, row_scratch_at, spare_at, blocks_at;
   uint16_t buffer_blocks;  // from an image to its twin, which the next tile takes; 0 if there is none
-  uint8_t rank, inner_axis, outer_axis, folded_axis;
+  uint8_t rank, inner_axis, outer_axis, folded_axis, slab_axis;
   uint8_t folding;
   uint8_t holds_rows;  // a tile has whole rows, so that their statistics are used at once
   uint8_t combines;    // its terms are the parts that the pass before it left
@@ -112,14 +114,26 @@ struct MembersPlan {
   uint32_t count, axis, tensor;
 };
 
-// A matrix product that the cube computes before the first pass, in blocks of its result.
-struct ProductPlan {
-  int64_t m, n, k, block_m, block_n;
-  int64_t batches, batch_rank, cores;
-  int64_t batch_sizes[kMaxAxes], left_strides[kMaxAxes], right_strides[kMaxAxes];
-  int64_t left_offset, right_offset;
-  int64_t offset;  // of the result in the workspace, in bytes
+// Where the cube finds the matrices on one side of a product.
+struct FactorPlan {
+  int64_t offset;  // in bytes
+  int64_t batch_strides[kMaxAxes - 2];
+  int32_t pitch;  // from one stored row to the next
+  uint32_t tensor;
 };
+
+// A matrix product that the cube computes at the start of a pass, in blocks of its result.
+struct ProductPlan {
+  FactorPlan left, right;
+  int64_t offset;  // of the result in the workspace, in bytes
+  int64_t batches, batch_sizes[kMaxAxes - 2];
+  int32_t m, n, k, block_m, block_n;
+  int32_t batch_rank, cores;
+  uint32_t tensor;  // the workspace
+  uint32_t pass;    // kNoPass where the vector unit computes it
+};
+
+const uint32_t kNoPass = ~0u;
 
 struct PlanHead {
   uint32_t buffer_bytes;

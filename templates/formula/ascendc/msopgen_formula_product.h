@@ -1,4 +1,4 @@
-// A formula's matrix product on the cube of the 910B. It leaves float sums in the workspace, which the passes read.
+// A formula's matrix products on the cube of the 910B. Each leaves float sums in the workspace, for a later pass.
 #ifndef MSOPGEN_FORMULA_PRODUCT_H_
 #define MSOPGEN_FORMULA_PRODUCT_H_
 
@@ -8,46 +8,67 @@
 #define MSOPGEN_HAS_CUBE 1
 #include "lib/matmul_intf.h"
 
+// The cube cores serve from here on, and never go further. It must come before the pipe gets any buffer.
+#define MSOPGEN_REGISTER_CUBES(pipe, ...) REGIST_MATMUL_OBJ(pipe, GetSysWorkSpacePtr(), __VA_ARGS__)
+#else
+#define MSOPGEN_REGISTER_CUBES(pipe, ...)
+#endif
+
 namespace msopgen {
 namespace formula {
 
+#ifdef MSOPGEN_HAS_CUBE
 template <typename Stored, bool kLeftTransposed, bool kRightTransposed>
-struct Product {
+struct Cube {
   template <typename T, bool kTransposed = false>
   using Matrix = AscendC::MatmulType<AscendC::TPosition::GM, CubeFormat::ND, T, kTransposed>;
-  using Cube = AscendC::Matmul<Matrix<Stored, kLeftTransposed>, Matrix<Stored, kRightTransposed>, Matrix<float>>;
 
   // Each core has the cube multiply its share of the result's blocks.
-  __aicore__ static inline void Run(Cube& cube, const ProductPlan& plan, GM_ADDR left, GM_ADDR right,
-                                    GM_ADDR workspace) {
-    const int64_t down = (plan.m + plan.block_m - 1) / plan.block_m,
-                  across = (plan.n + plan.block_n - 1) / plan.block_n;
+  __aicore__ inline void Multiply(const ProductPlan& plan, const Core& core) {
+    const FactorPlan &left = plan.left, &right = plan.right;
+    const int64_t down = (plan.m - 1) / plan.block_m + 1, across = (plan.n - 1) / plan.block_n + 1;
     const int64_t blocks = plan.batches * down * across, last = Core::Share(blocks, plan.cores, 1);
     for (int64_t block = Core::Share(blocks, plan.cores, 0); block < last; ++block) {
       const int64_t batch = block / (down * across);
       const int64_t row = block / across % down * plan.block_m, column = block % across * plan.block_n;
-      int64_t a = plan.left_offset + row * (kLeftTransposed ? 1 : plan.k);
-      int64_t b = plan.right_offset + column * (kRightTransposed ? plan.k : 1);
+      int64_t a = row * (kLeftTransposed ? 1 : left.pitch), b = column * (kRightTransposed ? right.pitch : 1);
       for (int64_t axis = plan.batch_rank, rest = batch; axis-- > 0; rest /= plan.batch_sizes[axis]) {
-        a += rest % plan.batch_sizes[axis] * plan.left_strides[axis];
-        b += rest % plan.batch_sizes[axis] * plan.right_strides[axis];
+        a += rest % plan.batch_sizes[axis] * left.batch_strides[axis];
+        b += rest % plan.batch_sizes[axis] * right.batch_strides[axis];
       }
-      cube.SetTail(static_cast<int32_t>(Least(plan.block_m, plan.m - row)),
-                   static_cast<int32_t>(Least(plan.block_n, plan.n - column)));
-      cube.SetTensorA(Core::Global<Stored>(left + a * sizeof(Stored)), kLeftTransposed);
-      cube.SetTensorB(Core::Global<Stored>(right + b * sizeof(Stored)), kRightTransposed);
+      // The whole shape only says how far apart the stored rows are.
+      matmul.SetOrgShape(kLeftTransposed ? left.pitch : plan.m, kRightTransposed ? plan.n : right.pitch,
+                         kLeftTransposed ? plan.k : left.pitch, kRightTransposed ? right.pitch : plan.k, plan.n);
+      matmul.SetSingleShape(static_cast<int32_t>(Least<int64_t>(plan.block_m, plan.m - row)),
+                            static_cast<int32_t>(Least<int64_t>(plan.block_n, plan.n - column)), plan.k);
+      matmul.SetTensorA(At<Stored>(core, left.tensor, left.offset, a), kLeftTransposed);
+      matmul.SetTensorB(At<Stored>(core, right.tensor, right.offset, b), kRightTransposed);
       const int64_t c = (batch * plan.m + row) * plan.n + column;
       // Only a call that is waited for is sure to have written its result.
-      cube.template IterateAll<false>(Core::Global<float>(workspace + plan.offset + c * sizeof(float)), 0, false, true);
-      cube.WaitIterateAll();
+      matmul.template IterateAll<false>(At<float>(core, plan.tensor, plan.offset, c), 0, false, true);
+      matmul.WaitIterateAll();
+      matmul.End();
     }
-    cube.End();
     AscendC::PipeBarrier<PIPE_ALL>();
   }
+
+  template <typename T>
+  __aicore__ static inline AscendC::GlobalTensor<T> At(const Core& core, uint32_t tensor, int64_t offset,
+                                                       int64_t element) {
+    return Core::Global<T>(core.tensors[tensor] + offset + element * static_cast<int64_t>(sizeof(T)));
+  }
+
+  AscendC::Matmul<Matrix<Stored, kLeftTransposed>, Matrix<Stored, kRightTransposed>, Matrix<float>> matmul;
 };
+#else
+// The plan gives it nothing to do.
+template <typename Stored, bool kLeftTransposed, bool kRightTransposed>
+struct Cube {
+  __aicore__ inline void Multiply(const ProductPlan&, const Core&) const {}
+};
+#endif
 
 }  // namespace formula
 }  // namespace msopgen
-#endif
 
 #endif  // MSOPGEN_FORMULA_PRODUCT_H_

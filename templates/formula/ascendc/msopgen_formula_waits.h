@@ -8,7 +8,7 @@
 namespace msopgen {
 namespace formula {
 
-// The other chips have no such barrier, and run passes that depend on one another on one core.
+// The other chips have no such barrier, and keep each row on one core through all the passes.
 __aicore__ inline void AwaitAllCores() {
 #ifdef MSOPGEN_910B
   AscendC::SyncAll();

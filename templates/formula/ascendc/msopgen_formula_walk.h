@@ -56,6 +56,16 @@ class Walk : public Lanes {
       counts_[axis] = (pass.sizes[axis] + full_[axis] - 1) / full_[axis];
       at_[axis] = -1;
     }
+#ifdef MSOPGEN_310P
+    if (const uint32_t axis = pass.slab_axis; pass.slab > 0) {
+      slab_start_ = AscendC::GetBlockIdx() * pass.slab;
+      slab_end_ = Least(slab_start_ + pass.slab, slab_end_);
+      const int64_t count = (slab_end_ - slab_start_ + full_[axis] - 1) / full_[axis];
+      job_ = -1;
+      last_job_ = pass.groups / counts_[axis] * count;
+      counts_[axis] = count;
+    }
+#endif
     for (uint32_t i = 0; i < kChannels; ++i) {
       in_free_[i] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::V_MTE2>());
       in_full_[i] = static_cast<event_t>(GetTPipePtr()->AllocEventID<HardEvent::MTE2_V>());
@@ -76,10 +86,12 @@ class Walk : public Lanes {
     moved_ = is_first ? kAllAxes : 0;
     int64_t number = job_ / pass.parts * pass.steps + step_;
     for (uint32_t axis = pass.rank; axis-- > 0; number /= counts_[axis]) {
-      const int64_t at = number % counts_[axis] * full_[axis];
+      const bool is_slab = axis == pass.slab_axis;
+      const int64_t at = number % counts_[axis] * full_[axis] + (is_slab ? slab_start_ : 0);
+      const int64_t end = is_slab ? slab_end_ : pass.sizes[axis];
       moved_ |= at != at_[axis] ? 1u << axis : 0;
       at_[axis] = at;
-      extents_[axis] = static_cast<uint32_t>(Least<int64_t>(full_[axis], pass.sizes[axis] - at));
+      extents_[axis] = static_cast<uint32_t>(Least<int64_t>(full_[axis], end - at));
     }
     n = RoundUp(Span(pass.tile_strides, extents_), kLanes);
     Request();
@@ -149,6 +161,12 @@ class Walk : public Lanes {
   __aicore__ inline void Move(const Access& access, const Bytes& image) const {
     const uint32_t bytes = access.element_bytes, burst = access.burst_axis;
     Runs runs = {1, (1u + access.overhang) * bytes, 0, 0, core.tensors[access.tensor] + access.end};
+#ifdef MSOPGEN_310P
+    if (access.is_in_slabs) {
+      const int64_t beyond = (pass.sizes[pass.slab_axis] - slab_end_) * access.strides[pass.slab_axis] * bytes;
+      runs.end = core.tensors[access.tensor] + RoundUp<int64_t>(access.end - beyond, kBlockBytes);
+    }
+#endif
     Odometer loop = {};
     for (uint32_t axis = 0; axis < pass.rank; ++axis) {
       const int32_t stride = access.image_strides[axis];
@@ -242,7 +260,8 @@ class Walk : public Lanes {
   }
 
   int64_t job_;  // a part of a group
-  const int64_t last_job_;
+  int64_t last_job_;
+  int64_t slab_start_ = 0, slab_end_ = pass.sizes[pass.slab_axis];
   int64_t step_ = 0, first_step_ = 0, last_step_ = 0;
   int64_t counts_[kMaxAxes];
   int64_t at_[kMaxAxes];
