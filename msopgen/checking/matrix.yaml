@@ -201,7 +201,7 @@
   output_desc: [{name: y, type: float32}]
 
 - op: Project
-  compute: y = relu(x @ w)
+  compute: y = relu(x @ w) ** 1.5
   input_desc: [{name: x, type: float16}, {name: w, type: float16}]
   output_desc: [{name: y, type: float16}]
 

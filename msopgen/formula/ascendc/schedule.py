@@ -306,7 +306,7 @@ class Schedule:
         if self._cubes and value.types == (DType.FLOAT32,):
             product = self._cubes.product(factors, [self._term(side, ()) for side in value.args])
             for side, own, is_turned in zip(product.sides, value.args, product.cube.turned, strict=True):
-                side.staged = side.term and Place(Staged(own, product.cube.type, is_turned))
+                side.staged = Place(Staged(own, product.cube.type, is_turned)) if side.term else None
                 if side.term and side.staged and all(job.to != side.staged for job in self.jobs):
                     self.jobs.append(Job(f"{word_for(self._op, own)}_staged", side.staged, side.term))
         self._reduce(name, total, Call(FUNCTIONS["*"], tuple(factors), value.types[0]))
