@@ -1,6 +1,5 @@
 import os
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -261,7 +260,7 @@ def test_what_an_earlier_release_generated_is_only_warned_of(project, monkeypatc
         for port in (port for port in entry.op.inputs if DType.INT32 in port.dtypes):
             report.error(ProjectCode.NOT_OFFERED, f"`{port.name}` is int32")
 
-    monkeypatch.setattr(aicpu, "TARGET", replace(aicpu.TARGET, check=refuse_int32))
+    monkeypatch.setattr(aicpu, "TARGET", aicpu.TARGET._replace(check=refuse_int32))
     edit(project / "ops/add.yaml", "op: Add", "op: Plus\nattr: [{name: alpha, type: float}]")
     assert "warning[not-offered]: `x` is int32" in update(project).err
     assert "alpha" in (project / "op_proto/plus.h").read_text()
