@@ -10,6 +10,7 @@ from pathlib import Path
 from msopgen.checking.files import is_project_file
 from msopgen.checking.kernels import is_kernel_source, kernel_sources
 from msopgen.diagnostics import Place, Report
+from msopgen.host.aicpu.options import IN_REPOSITORY
 from msopgen.project import vendor
 from msopgen.project.codes import ProjectCode
 from msopgen.project.reading import SETTINGS_FILE
@@ -33,7 +34,7 @@ def sort_paths(paths: Iterable[Path], report: Report, *, folders_are_overrides: 
         is_folder = os.path.isdir(path)  # noqa: PTH112 - pathlib raises on a folder that may not be entered
         is_absent = not os.path.lexists(path) and not path.suffix
         if root := (path if _is_project(path) else None) if is_folder else _project_of(path):
-            subjects.projects.append(root)
+            subjects.projects.append(root.resolve().parent if root.resolve().name == IN_REPOSITORY else root)
         elif folders_are_overrides and is_folder:
             subjects.overrides.append(path)
         elif folders_are_overrides and is_absent:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msopgen.cli.many import FAILED, PASSED, Row, for_each, print_table, totals
 from msopgen.diagnostics import MsopgenError, Place, UsageError, failure
+from msopgen.host.aicpu.options import IN_REPOSITORY
 from msopgen.host.errors import HostCode, has_code
 from msopgen.running.discovery import find_tests, open_for_tests
 from msopgen.running.isolation import chosen_isolation
@@ -37,6 +38,8 @@ class _Run(NamedTuple):
 
 def run_all(root: Path, folders: Sequence[Path], request: Request, workers: int, verbose: bool) -> bool:
     """Whether every operator that was asked for has tests, and they passed."""
+    # An operator that has both kinds of kernel keeps the tests of its AI CPU kernel beside that.
+    folders = [*folders, *(folder / IN_REPOSITORY for folder in folders if (folder / IN_REPOSITORY / "tests").is_dir())]
     runs = for_each("Testing", partial(_test, request), folders, workers)
     found = {name.lower() for run in runs.values() for name in run.op_types}
     if unknown := next((name for name in request.operators if name.lower() not in found), None):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Severity, UsageError, did_you_mean, failure
+from msopgen.host.aicpu.options import IN_REPOSITORY
 from msopgen.host.backend import Conditions
 from msopgen.host.build.compiler import ARCHITECTURES, find_compiler, find_emulator
 from msopgen.host.errors import HostCode, require
@@ -13,13 +14,15 @@ from msopgen.project.reading import SETTINGS_FILE
 from msopgen.running.kernels import Kernels
 
 # A project that msopgen did not generate is known by one of these.
-_SOURCE_FOLDERS = ("op_kernel", "cpukernel", "tbe/op_info_cfg")
+_SOURCE_FOLDERS = ("op_kernel", IN_REPOSITORY, "cpukernel", "tbe/op_info_cfg")
 _CASE_FOLDERS = ("tests", "test", "testcases")
 
 
 def project_of(test_file: Path) -> Path:
     path = test_file.absolute()
     for folder in path.parents:
+        if folder.name == IN_REPOSITORY:
+            return folder
         if (folder / SETTINGS_FILE).is_file() or any((folder / name).is_dir() for name in _SOURCE_FOLDERS):
             return folder
     return path.parent

@@ -24,6 +24,7 @@ from msopgen.project.own_support import require_support
 from msopgen.project.reading import open_project
 from msopgen.project.untranslated import untranslated_shapes
 from msopgen.project.vendor import stated_vendor
+from msopgen.running.declared import declared_signature
 from msopgen.spelling import aicpu, host
 from msopgen.targets.host_binding import signature
 from msopgen.workspace.state import State
@@ -113,7 +114,7 @@ class Kernels:
         if op := self.definition(op_type):
             return op
         self._require_kernel(op_type)
-        if declared := self.backend.definition(op_type):
+        if declared := self.backend.definition(op_type) or declared_signature(self.folder, op_type):
             return declared
         message = f"`{op_type}` has no definition in ops/, from which its cases could be made"
         remedy = "test it through `msopgen.load`, which takes `out_shapes`"

@@ -85,7 +85,11 @@ class Subject:
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        return self.kernels.function(self.op.name)
+        kernels = self.kernels
+        if kernels.is_ascendc or self.has_definition:
+            return kernels.function(self.op.name)
+        untested.RECORD.gap(f"the shape function of {self.op.name}: the reference gave the outputs' shapes")
+        return kernels.backend.function(self.op.name, self.op)
 
     @cached_property
     def has_definition(self) -> bool:
@@ -96,7 +100,7 @@ class Subject:
     def graph(self) -> GraphTrial | None:
         """Ascend C's inference runs with each call, and a device or a debugger is about the kernel alone."""
         kernels = self.kernels
-        if kernels.is_ascendc or kernels.conditions.device or kernels.conditions.debug:
+        if kernels.is_ascendc or kernels.conditions.device or kernels.conditions.debug or not self.has_definition:
             return None
         stem = kernels.project.settings.stem(self.op)
         return GraphTrial(self.op, kernels.project.root.absolute() / "op_proto" / f"{stem}.cc")

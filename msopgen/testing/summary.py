@@ -139,6 +139,8 @@ class Summary:
                 yield f"Not tested: {', '.join(missing)}, which no test ran"
             if new := self._ungenerated():
                 yield f"Not tested: {', '.join(new)}, which `msopgen update` has yet to generate"
+            if self._kernels.is_ascendc and (others := self._kernels.folder.operators):
+                yield f"Not tested: the AI CPU kernel of {', '.join(others)}, which runs from its own folder"
             if elsewhere := self._kernels.device_only():
                 yield f"Not tested: the TBE kernel of {', '.join(elsewhere)}, which runs only with `--device`"
 

@@ -16,7 +16,7 @@ from msopgen.host.backend import Conditions
 from msopgen.host.build.compiler import find_compiler, run_compiler
 from msopgen.locations import HOST_INCLUDES
 from tests.ascendc.test_repository import write
-from tests.support.kernels import replace
+from tests.support.kernels import msopgen_test, replace
 from tests.testing.test_verdicts import TILED
 
 pytestmark = pytest.mark.slow
@@ -58,6 +58,79 @@ def test_registers_get_one_error(copy, tiling):
         Emulator(copy, Conditions(chip="ascend950")).compile("Scale")
     [found] = caught.value.diagnostics
     assert (found.code.slug, found.place.line) == ("not-emulated", 2) and "`MicroAPI`" in found.message
+
+
+def team_files(folder):
+    """The tiling's struct and a function of its own lie outside the operator's folder."""
+    host, kernel = ((TILED / side / "twice.cpp").read_text() for side in ("op_host", "op_kernel"))
+    host = host.replace('"../op_kernel/twice_tiling.h"', '"team/plan.h"\nint Blocks();').replace(
+        "Dim(4)", "Dim(Blocks())"
+    )
+    return {
+        "src/ops/twice/op_host/twice.cpp": host,
+        "src/ops/twice/op_kernel/twice.cpp": kernel.replace("twice_tiling.h", "team/plan.h"),
+        f"{folder}/headers/team/plan.h": (TILED / "op_kernel/twice_tiling.h").read_text(),
+        f"{folder}/src/blocks.cc": "int Blocks() { return 4; }",
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {**team_files("src/common"), ".git/HEAD": "", "setup.py": ""},
+        {
+            **team_files("libs/plans"),
+            "CMakeLists.txt": "project(team)\nadd_subdirectory(libs/plans)\nadd_subdirectory(src/ops/twice)",
+            "libs/plans/CMakeLists.txt": "add_library(plans src/blocks.cc)\n"
+            "target_include_directories(plans PUBLIC headers)",
+        },
+        {
+            **team_files("base"),
+            ".git/HEAD": "",
+            "src/ops/twice/CMakeLists.txt": "project(twice)\nset(BASE ${CMAKE_SOURCE_DIR}/../../../base)\n"
+            "add_ops_compile_options(ALL OPTIONS -I${BASE}/headers)",
+            "src/ops/twice/op_host/CMakeLists.txt": "aux_source_directory(. OWN)\n"
+            "add_library(cust_optiling SHARED ${OWN} ${BASE}/src/blocks.cc)\n"
+            "target_include_directories(cust_optiling PRIVATE ${BASE}/headers)",
+        },
+    ],
+    ids=["built by a script", "a library beside the operators", "a project for each operator"],
+)
+def test_a_teams_own_repository(tmp_path, files):
+    root, x = write(tmp_path, files), np.arange(128, dtype=np.float32)
+    assert msopgen.load(root / "src/ops/twice")["Twice"](x).tolist() == (2 * x).tolist()
+    assert [str(item) for item in check(root, compile=True) if item.severity.value == "error"] == []
+
+
+MIX_DEF = """namespace ops { struct Mix : OpDef { explicit Mix(const char* name) : OpDef(name) {
+  Input("a").DataType({ge::DT_FLOAT, ge::DT_INT32}); Input("b").DataType({ge::DT_INT32, ge::DT_FLOAT});
+  Output("y").DataType({ge::DT_DOUBLE, ge::DT_INT8, ge::DT_BOOL}); AICPU();
+}}; OP_ADD(Mix); }"""
+MIX_PROTO = """REG_OP(Mix).INPUT(a, TensorType({DT_FLOAT, DT_BF16})).INPUT(b, TensorType({DT_FLOAT, DT_BF16}))
+  .OUTPUT(y, TensorType({DT_DOUBLE})).OP_END_FACTORY_REG(Mix)"""
+MIX_TEST = """import pytest
+from msopgen.testing import cases
+
+@pytest.mark.parametrize("case", cases(__file__, "Mix", shapes=[{"a": (2, 3), "b": (3,)}], rtol=1e-5, atol=1e-3%s))
+def test(case):
+    case.check(lambda args: 1000 * args.a + args.b)
+"""
+
+
+@pytest.mark.parametrize("source", ["OpDef", "prototype"])
+def test_an_ai_cpu_operator_gets_cases(copy, source):
+    mix = copy.parents[1] / "math/mix"
+    if source == "OpDef":
+        chosen = ', dtypes=[{"a": "float32", "y": "float64"}]'
+        write(mix, {"op_kernel_aicpu/mix_aicpu_def.cpp": MIX_DEF, "tests/test_mix.py": MIX_TEST % chosen})
+    else:
+        replace(mix / "op_kernel_aicpu/mix.json", '"output0"', '"input0": {"name": "a", "type": "DT_FLOAT"}, "output0"')
+        write(mix, {"op_graph/mix_proto.h": MIX_PROTO, "tests/test_mix.py": MIX_TEST % ""})
+        (mix / "op_kernel_aicpu/mix_aicpu_def.cpp").unlink()
+    run = msopgen_test(mix)
+    assert (run.returncode, "12 passed" in run.stdout) == (0, True), run.stdout
+    replace(mix / "op_kernel_aicpu/mix_aicpu.cpp", "XIndex(i)", "XIndex(i % 4096)")
+    assert "2 failed, 10 passed" in msopgen_test(mix).stdout
 
 
 @pytest.mark.parametrize(

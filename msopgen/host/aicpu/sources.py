@@ -64,6 +64,13 @@ class KernelFolder:
     def all_sources(self) -> list[Path]:
         return list(self._texts)
 
+    @property
+    def declarations(self) -> list[Path]:
+        """The files in which a repository may state the kernels' signatures, the surest first."""
+        if self.impl.name != IN_REPOSITORY:
+            return []
+        return [*sorted(self.impl.glob("*_aicpu_def.cpp")), *sorted(self.impl.parent.glob("op_graph/*.h"))]
+
     def sources(self, op_types: Collection[str]) -> list[Path]:
         """Those that register these operators, and those that register none. If that is unclear, all of them."""
         kernels = {path for path, text in self._texts.items() if b"REGISTER_CPU_KERNEL" in text}

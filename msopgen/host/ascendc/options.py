@@ -75,8 +75,10 @@ class BuildOptions:
 
     @cached_property
     def shared_sources(self) -> list[Path]:
-        """Those that the build compiles for all operators."""
-        return self._sources(call for call in self._build.calls if not self._is_own(call))
+        """Those that the build compiles for all operators, and those of the operator's own libraries."""
+        makers = self._build.named("add_library", "npu_op_library")
+        own = (path for call in makers if self._is_own(call) and self._is_for_host(call) for path in call.sources())
+        return [*own, *self._sources(call for call in self._build.calls if not self._is_own(call))]
 
     @cached_property
     def dependencies(self) -> list[Path]:

@@ -12,6 +12,7 @@ from msopgen.host.repository.build import LISTS, text_of
 
 PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu"})
 _PROJECT = re.compile(r"^\s*project\s*\(", re.IGNORECASE | re.MULTILINE)
+_LIBRARY = re.compile(r"^\s*add_library\s*\(", re.IGNORECASE | re.MULTILINE)
 # Other people's code, tests' stubs and what a build has made.
 _FOREIGN = re.compile(r"\..*|third_?party|3rdparty|tests?|stub|scripts|docs|build(_out)?|node_modules|__pycache__")
 _SHARED = frozenset({"common", "inc", "include", "utils"})
@@ -43,7 +44,7 @@ class Repository:
         return sorted(found, key=self._nearness, reverse=True)
 
     def shared(self, name: str) -> Path | None:
-        """A file whose path ends so, in a folder such as `common`. All operators go into one library with those."""
+        """A file whose path ends so, in a folder such as `common`, or in that of a library of the build."""
         found = [path for path in self._survey[1].get(Path(name).name, []) if path.as_posix().endswith(f"/{name}")]
         return max(found, key=self._nearness, default=None)
 
@@ -56,20 +57,41 @@ class Repository:
     @cached_property
     def _survey(self) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
         operators: dict[str, list[Path]] = {}
-        shared: dict[str, list[Path]] = {}
-        for folder, names, files in walk(self.top) if self.top != self.root else ():
-            is_shared = not _SHARED.isdisjoint(folder.parts[len(self.top.parts) :])
-            if not PARTS.isdisjoint(names) and folder != self.top:
+        others: dict[Path, list[str]] = {}
+        top = self._checkout or self.top
+
+        def is_named(folder: Path) -> bool:
+            return not _SHARED.isdisjoint(folder.parts[len(top.parts) :])
+
+        for folder, names, files in walk(top) if top != self.root else ():
+            if not PARTS.isdisjoint(names) and folder != top:
                 operators.setdefault(folder.name, []).append(folder)
-                names[:] = names if is_shared else []
-            for name in files if is_shared else ():
+                names[:] = names if is_named(folder) else []
+            others[folder] = files
+        above = {parent for folders in operators.values() for folder in folders for parent in (folder, *folder.parents)}
+        built = (folder for folder, files in others.items() if LISTS in files and folder not in above)
+        libraries = {folder for folder in built if _LIBRARY.search(text_of(folder / LISTS))}
+        shared: dict[str, list[Path]] = {}
+        for folder, files in others.items():
+            for name in files if is_named(folder) or not libraries.isdisjoint((folder, *folder.parents)) else ():
                 shared.setdefault(name, []).append(folder / name)
         return operators, shared
+
+    @property
+    def _checkout(self) -> Path | None:
+        """Where no CMake project holds the operator, as when a script builds it, its git repository shares code."""
+        if _is_top(self.top) or (self.root / ".git").exists():
+            return None
+        return next((folder for folder in self.root.parents if (folder / ".git").exists()), None)
+
+
+def _is_top(folder: Path) -> bool:
+    return bool(_PROJECT.search(text_of(folder / LISTS))) or (folder / "msopgen.yaml").is_file()
 
 
 def _top(root: Path) -> Path:
     for folder in (root, *root.parents):
-        if _PROJECT.search(text_of(folder / LISTS)) or (folder / "msopgen.yaml").is_file():
+        if _is_top(folder):
             return folder
         if (folder / ".git").exists():
             break

@@ -40,13 +40,28 @@ def read_op_def(op_type: str, place: Place, source: Source, index: Index) -> Dec
         declared.gap = Gap("this code cannot be followed", machine.place)
     for chip in declared.chips.values():
         declared.settings |= chip.settings
+    if machine.is_for_aicpu and not declared.chips:
+        _as_sets(declared)
     return declared
+
+
+def _as_sets(declared: Declared) -> None:
+    """For AI CPU, lists of unequal length are each port's own choices. Ports with the same ones have one dtype."""
+    listed = [(port, port.dtypes or ()) for port in (*declared.inputs, *declared.outputs) if "DataType" in port.lists]
+    varying = [(port, dtypes) for port, dtypes in listed if dtypes[1:]]
+    if len({len(dtypes) for _, dtypes in varying}) > 1:
+        for port, dtypes in varying:
+            first = next(other for other, theirs in varying if set(theirs) == set(dtypes))
+            port.lists["DataTypeList"] = port.lists.pop("DataType")
+            if first is not port and first in declared.inputs:
+                port.follows = {"DTYPE": first.name, **port.follows}
 
 
 class _OpDef(Constants):
     def __init__(self, source: Source, index: Index, declared: Declared) -> None:
         super().__init__(source, index)
         self.declared = declared
+        self.is_for_aicpu = False
 
     def outer_name(self, name: Tree) -> Any:
         return self.declared if name.text == "this" else super().outer_name(name)
@@ -96,6 +111,7 @@ class _OpDef(Constants):
             case Declared(), "Attr", [str(attr)]:
                 return _member(receiver.attrs, Attr(attr, place))
             case Declared(), "AICore" | "AICPU" | "HostCPU" | "MC2", []:
+                self.is_for_aicpu |= name.text == "AICPU"
                 return _Engine()
             case Declared(), "SetInferShape", [_]:
                 receiver.infer_shape = Function(arguments[0], self.index)
