@@ -1,4 +1,4 @@
-"""What a project's own build files say. They are read and never run, so every branch of a condition counts."""
+"""What a project's own build files say, for any chip and options: every branch of a condition counts."""
 
 from __future__ import annotations
 
@@ -8,29 +8,26 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from msopgen.diagnostics import Place
-from msopgen.syntax import cmake
 from msopgen.workspace.tree import Tree
 
 PRESETS = "CMakePresets.json"
 LISTS = "CMakeLists.txt"
 
 _FOLDERS = ("", "op_host", "op_kernel", "op_proto", "cpukernel", "tbe", "framework")
-_REFERENCE = re.compile(r"\$(?:ENV)?\{(\w+)\}|\$(\w+)")
+_IN_SHELL = re.compile(r"\$\{?(\w+)\}?")
 _ASSIGNMENT = re.compile(r"""(?:^[ \t]*(?:export[ \t]+)?|\s-D)(\w+)=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s;#]*))""", re.M)
-_ROOT_VARIABLES = ("CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR")
-_FOLDER_VARIABLES = ("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR")
 _SOURCES = (".cc", ".cpp", ".cxx")
 # Where the build puts the sources that it generates.
 _GENERATED = re.compile(r"\$\{\w*(AUTOGEN|BINARY_DIR)")
-_MOST_REFERENCES = 50
 
 
 class Command(NamedTuple):
     name: str  # in lower case
-    arguments: list[str]
+    arguments: list[str]  # with their variables replaced; `/` stands for the project's folder
     path: str
     place: Place
     conditional: bool  # inside an `if`
@@ -56,39 +53,38 @@ class BuildFiles:
 
     @cached_property
     def commands(self) -> list[Command]:
+        from msopgen.host.repository.build import Build
+
+        root = self.tree.root.resolve()
         folders = [*_FOLDERS, *(f"framework/{name}" for name in self.tree.names("framework"))]
-        paths = [posixpath.join(folder, LISTS) for folder in folders]
-        paths += (f"cmake/{name}" for name in self.tree.names("cmake") if name.endswith(".cmake"))
-        return [command for path in paths for command in self._parse(path)]
+        modules = [root / "cmake" / name for name in self.tree.names("cmake") if name.endswith(".cmake")]
+        given = {key: value.text for name, value in self._given.items() for key in (name, f"ENV{{{name}}}")}
+        calls = Build([root / folder for folder in folders], given, modules).calls
+        found = []
+        for call in (call for call in calls if call.file.is_relative_to(root)):
+            path, written = call.file.relative_to(root).as_posix(), call.written
+            words = [word.replace(f"{root}/", "/").replace(str(root), "/") for word in call.arguments]
+            found.append(Command(call.name, words, path, self.tree.place(path, written.line), written.conditional))
+        return found
 
     def calls(self, *names: str) -> list[Command]:
         return [command for command in self.commands if command.name in names]
 
     def value(self, *names: str) -> Value | None:
         """The first value that can be worked out for one of these variables."""
-        for stated in (stated for name in names for stated in self._variables.get(name, ())):
-            if text := self.expand(stated.text):
-                return Value(text, stated.place)
-        return None
-
-    def expand(self, text: str, folder: str = "") -> str | None:
-        """The text with its variables replaced, or None. `/` stands for the project's folder."""
-        fixed = dict.fromkeys(_ROOT_VARIABLES, "/") | dict.fromkeys(_FOLDER_VARIABLES, f"/{folder}")
-        for _ in range(_MOST_REFERENCES):
-            if not (reference := _REFERENCE.search(text)):
-                return None if "$" in text or "`" in text else text
-            name = reference[1] or reference[2]
-            stated = (value.text for value in self._variables.get(name, ()) if f"{{{name}}}" not in value.text)
-            if not (value := fixed.get(name) or next(stated, None)):
-                break
-            text = text[: reference.start()] + value + text[reference.end() :]
+        for name in names:
+            if name in self._given:
+                return self._given[name]
+            for call in (call for call in self.calls("set") if call.arguments[:1] == [name]):
+                if text := _known(";".join(takewhile("CACHE".__ne__, call.arguments[1:]))):
+                    return Value(text, call.place)
         return None
 
     @cached_property
     def vendor(self) -> str | None:
         if stated := self.value("vendor_name", "VENDOR_NAME", "OPP_CUSTOM_VENDOR"):
             return stated.text
-        return next((self.expand(call.arguments[0]) for call in self.calls("npu_op_package") if call.arguments), None)
+        return next((_known(call.arguments[0]) for call in self.calls("npu_op_package") if call.arguments), None)
 
     @cached_property
     def chips(self) -> Value | None:
@@ -101,8 +97,8 @@ class BuildFiles:
         own = [call for call in self.commands if call.path == f"cpukernel/{LISTS}"]
         targets = [call.arguments[0] for call in own if call.name == "add_library" and "SHARED" in call.arguments[1:]]
         renamed = [call.arguments for call in own if "OUTPUT_NAME" in call.arguments[:-1]]
-        names = [words[words.index("OUTPUT_NAME") + 1] for words in renamed] or targets or ["${AICPU_KERNEL_TARGET}"]
-        found = {self.expand(name) for name in names}
+        names = [words[words.index("OUTPUT_NAME") + 1] for words in renamed] or targets
+        found = set(map(_known, names)) or {stated.text if (stated := self.value("AICPU_KERNEL_TARGET")) else None}
         return f"lib{name}.so" if len(found) == 1 and (name := found.pop()) else None
 
     def compiles(self, path: str) -> bool | None:
@@ -138,21 +134,17 @@ class BuildFiles:
     def path(self, word: str, command: Command) -> str | None:
         """Where an argument leads, from the project's folder."""
         folder = posixpath.dirname(command.path)
-        text = self.expand(word, folder)
+        text = _known(word)
         return None if text is None else posixpath.normpath(posixpath.join(f"/{folder}", text)).lstrip("/") or "."
 
     @cached_property
-    def _variables(self) -> dict[str, list[Value]]:
-        """Each one's values: from the presets, then from build.sh, then from the CMake files."""
-        found: dict[str, list[Value]] = {}
+    def _given(self) -> dict[str, Value]:
+        """What CMake is started with: each variable's first value in the presets, or else in build.sh."""
+        found: dict[str, Value] = {}
         for name, value in (*self._presets(), *self._assignments()):
-            found.setdefault(name, []).append(value)
-        for call in (call for call in self.calls("set") if call.arguments[1:]):
-            name, *words = call.arguments
-            text = ";".join(words[: words.index("CACHE")] if "CACHE" in words else words)
-            for variable in _FOLDER_VARIABLES:
-                text = text.replace(f"${{{variable}}}", f"/{posixpath.dirname(call.path)}")
-            found.setdefault(name, []).append(Value(text, call.place))
+            text = _IN_SHELL.sub(lambda use: found[use[1]].text if use[1] in found else use[0], value.text)
+            if _known(text):
+                found.setdefault(name, value._replace(text=text))
         return found
 
     def _presets(self) -> Iterator[tuple[str, Value]]:
@@ -176,13 +168,13 @@ class BuildFiles:
             if value := match[2] or match[3] or match[4]:
                 yield match[1], Value(value, self._place("build.sh", text, match.end()))
 
-    def _parse(self, path: str) -> Iterator[Command]:
-        for command in cmake.commands(self.tree.text(path)):
-            place = self.tree.place(path, command.line)
-            yield Command(command.name, command.arguments, path, place, command.conditional)
-
     def _place(self, path: str, text: str, offset: int) -> Place:
         return self.tree.place(path, text.count("\n", 0, offset) + 1)
+
+
+def _known(text: str) -> str | None:
+    """None for what only running the build can tell."""
+    return None if "$" in text or "`" in text else text
 
 
 def _is_above(build_file: str, source: str) -> bool:

@@ -88,7 +88,7 @@ def team_files(folder):
             **team_files("base"),
             ".git/HEAD": "",
             "src/ops/twice/CMakeLists.txt": "project(twice)\nset(BASE ${CMAKE_SOURCE_DIR}/../../../base)\n"
-            "add_ops_compile_options(ALL OPTIONS -I${BASE}/headers)",
+            "find_package(ASC REQUIRED)\nnpu_op_kernel_options(kernels ALL OPTIONS -I${BASE}/headers)",
             "src/ops/twice/op_host/CMakeLists.txt": "aux_source_directory(. OWN)\n"
             "add_library(cust_optiling SHARED ${OWN} ${BASE}/src/blocks.cc)\n"
             "target_include_directories(cust_optiling PRIVATE ${BASE}/headers)",

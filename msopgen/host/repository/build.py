@@ -18,7 +18,7 @@ from msopgen.syntax.text import decode
 
 LISTS = "CMakeLists.txt"
 SOURCES = (".cpp", ".cc", ".cxx", ".asc")
-_REFERENCE = re.compile(r"\$\{([\w.+-]+)\}")
+_REFERENCE = re.compile(r"\$\{([\w.+-]+)\}|\$(ENV\{\w+\})")
 _BLOCKS = ("if", "foreach", "while", "function", "macro")
 # Bounds for files that include themselves, or double a list again and again.
 _MOST_COMMANDS, _LONGEST_VALUE, _DEEPEST = 200_000, 100_000, 60
@@ -29,6 +29,8 @@ class Call(NamedTuple):
     arguments: list[str]  # a variable without a value stays as it is written
     folder: Path  # which relative paths start from
     runs: bool  # False in a function's body, and in a branch that this build does not take
+    file: Path
+    written: cmake.Command
 
     @property
     def target(self) -> str:
@@ -65,24 +67,31 @@ def text_of(path: Path) -> str:
 
 
 class Build:
-    """`folders` are read in their order, the top of the project first. `given` is as on CMake's command line."""
+    """`folders` are read in their order, the top of the project first. `given` is as on CMake's command line.
 
-    def __init__(self, folders: Sequence[Path], given: Mapping[str, str]) -> None:
+    Its key `ENV{NAME}` is a variable of the environment. `modules` follow the top, even if nothing includes them.
+    """
+
+    def __init__(self, folders: Sequence[Path], given: Mapping[str, str], modules: Sequence[Path] = ()) -> None:
         self._given = {"CMAKE_SOURCE_DIR": str(folders[0]), "PROJECT_SOURCE_DIR": str(folders[0]), **given}
         self.variables = dict(self._given)
         self.calls: list[Call] = []
-        self._bodies: list[tuple[Path, Sequence[cmake.Command]]] = []
+        self._bodies: list[tuple[Path, Path, Sequence[cmake.Command]]] = []
         self._steps = self._depth = 0
+        self._folder = self._file = folders[0]
         for folder in folders:
             self._folder = folder
             self.variables["CMAKE_CURRENT_SOURCE_DIR"] = str(folder)
             self._read(folder / LISTS)
+            for path in modules if folder == folders[0] else ():
+                if all(call.file != path for call in self.calls):
+                    self._read(path)
         # What depends on a function's caller is left without a value.
         for name in ("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"):
             self.variables.pop(name, None)
         outside = self.variables
-        for folder, body in self._bodies:
-            self._folder, self.variables = folder, dict(outside)
+        for folder, file, body in self._bodies:
+            self._folder, self._file, self.variables = folder, file, dict(outside)
             for command in body:
                 self._do(command, runs=False, assigns=True)
         self.variables = outside
@@ -97,10 +106,10 @@ class Build:
         return list(dict.fromkeys(path for path in found if path.is_dir() and not path.is_relative_to("/usr/include")))
 
     def _read(self, path: Path) -> None:
-        outer = self.variables.get("CMAKE_CURRENT_LIST_DIR", "")
-        self.variables["CMAKE_CURRENT_LIST_DIR"] = str(path.parent)
+        outer = self._file
+        self._file, self.variables["CMAKE_CURRENT_LIST_DIR"] = path, str(path.parent)
         self._run(list(cmake.commands(text_of(path))), runs=True)
-        self.variables["CMAKE_CURRENT_LIST_DIR"] = outer
+        self._file, self.variables["CMAKE_CURRENT_LIST_DIR"] = outer, str(outer.parent)
 
     def _run(self, commands: Sequence[cmake.Command], *, runs: bool) -> None:
         if self._depth >= _DEEPEST:
@@ -111,7 +120,8 @@ class Build:
             if head.name == "if":
                 self._choose(parts, runs)
             elif head.name in ("function", "macro"):
-                self._bodies += [(self._folder, body)] if runs else []
+                self._do(head, runs=False, assigns=False)
+                self._bodies += [(self._folder, self._file, body)] if runs else []
             elif head.name == "foreach" and head.arguments:
                 name = head.arguments[0]
                 for item in self._items(head) or [f"${{{name}}}"]:
@@ -124,6 +134,7 @@ class Build:
     def _choose(self, parts: Sequence[tuple[cmake.Command, Sequence[cmake.Command]]], is_open: bool) -> None:
         """Where the condition cannot be decided, both branches run."""
         for head, body in parts:
+            self._do(head, runs=False, assigns=False)
             words = [self._expanded(word) for word in head.arguments]
             holds = head.name == "else" or truth(words, self.variables)
             self._run(body, runs=is_open and holds is not False)
@@ -140,7 +151,7 @@ class Build:
         if self._steps > _MOST_COMMANDS:
             self._depth = 2 * _DEEPEST
             return
-        call = Call(command.name, self._arguments(command), self._folder, runs)
+        call = Call(command.name, self._arguments(command), self._folder, runs, self._file, command)
         self.calls.append(call)
         if call.name == "include" and runs:
             for path in call.paths(call.arguments[:1]):
@@ -177,8 +188,8 @@ class Build:
         return [item for word in command.arguments for item in self._expanded(word).split(";") if item or not word]
 
     def _expanded(self, word: str) -> str:
-        for _ in range(word.count("${")):  # one name may be made of another
-            before, word = word, _REFERENCE.sub(lambda found: self.variables.get(found[1], found[0]), word)
+        for _ in range(word.count("$")):  # one name may be made of another
+            before, word = word, _REFERENCE.sub(lambda found: self.variables.get(found[1] or found[2], found[0]), word)
             if word == before or len(word) > _LONGEST_VALUE:
                 break
         return word[:_LONGEST_VALUE]
