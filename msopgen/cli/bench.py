@@ -208,6 +208,6 @@ def _work_lines(row: "Work", by_line: bool) -> Iterator[str]:
     for name in row.assumed:
         yield f"  assumed         `{name}` has the first input's shape; state another as in `--shape …,{name}=8x16`"
     if not row.computed:
-        yield "  not computed    no data was moved, so order and data were not checked"
+        yield "  not checked     nothing was computed, so a missing sync or a wrong result shows only in `msopgen test`"
     if row.estimate:
         yield from described(row.estimate, by_line)

@@ -43,7 +43,7 @@ class Conditions:
 
     @property
     def built_as(self) -> Variant:
-        return replace(self.variant, debug=self.debug)
+        return replace(self.variant, debug=self.debug, tallies=self.manner.records)
 
 
 class Backend(Protocol):

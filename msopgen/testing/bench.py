@@ -105,6 +105,8 @@ def _from_test_file(subject: Subject, request: Request) -> tuple[list[Case], Ref
             patch.setattr(sys, "dont_write_bytecode", True)
             patch.setattr(testing, "cases", recording)
             patch.syspath_prepend(path.parent)
+            if subject.emulator and not subject.kernels.conditions.chip:
+                patch.setenv("MSOPGEN_CHIP", subject.emulator.chip.series)  # the cases of the others would go unused
             try:
                 module = runpy.run_path(str(path))
             except MsopgenError:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from msopgen.host.calls.request import Array
@@ -60,6 +59,10 @@ def is_float(dtype: np.dtype[Any]) -> bool:
 
 def float_info(dtype: np.dtype[Any]) -> Any:
     """NumPy's own does not know bfloat16."""
+    if np.dtype(dtype).kind != "V":
+        return np.finfo(dtype)
+    import ml_dtypes  # takes a third of a second
+
     return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 

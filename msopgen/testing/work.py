@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
-from math import inf
+from math import inf, isclose
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,8 @@ from msopgen.host.errors import HostError, KernelUnwrittenError, has_code
 from msopgen.testing.arguments import make_arguments
 from msopgen.testing.case import Case
 from msopgen.testing.setups import elements
-from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest, with_library_calls
+from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, with_library_calls
+from msopgen.timing.scalars import RAW_READ
 
 if TYPE_CHECKING:
     from msopgen.host.ascendc.calls import Caller
@@ -31,6 +32,7 @@ Call = Callable[[Mapping[str, Any], Shapes | None], object]
 # In bytes of all the tensors. The first takes a fraction of a second, and the second some 5 GB of memory.
 _ALWAYS_COMPUTED, _MOST_COMPUTED = 32 << 20, 512 << 20
 _USUAL_BYTES = 4
+_NO_MATTER = 0.1
 _MOST_ACCESSES = 100_000_000  # by scalar code, which then take seconds to check
 
 
@@ -94,7 +96,7 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
         if accesses > _MOST_ACCESSES and first.completed:
             is_guessed, computes = first.needs_data, False
         elif size > always_computed:
-            is_guessed = not first.completed or (first.needs_data and _differ(first, skim(1)))
+            is_guessed = not first.completed or (first.needs_data and _may_branch(first, lambda: skim(1)))
             computes = is_guessed and size <= most_computed
     if computes:
         launch(RECORDED, case._arguments())
@@ -107,5 +109,9 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
     return Work(case._op.name, str(case), counts, shown, estimate, computes)
 
 
-def _differ(first: Recorded, second: Recorded | None) -> bool:
-    return not second or digest(first.recording) != digest(second.recording)
+def _may_branch(first: Recorded, again: Callable[[], Recorded | None]) -> bool:
+    """No values can be made up for a raw pointer. A little more or less scalar work is no matter."""
+    if any(form.call == RAW_READ for form in first.recording.forms) or not (second := again()):
+        return True
+    one, other = first.recording, second.recording
+    return one.signature != other.signature or not isclose(one.scalar_steps, other.scalar_steps, rel_tol=_NO_MATTER)

@@ -6,11 +6,12 @@ from collections import Counter
 from itertools import combinations
 
 from msopgen.host.ascendc.messages import Form, Memory, Side
-from msopgen.timing.constants import BANK_BYTES, BANK_GROUPS, SHIFTED_WRITE
+from msopgen.timing.constants import BANK_BYTES, BANK_GROUPS, CONFLICTED_DIV, CONFLICTED_FUSED, SHIFTED_WRITE
 
 _BLOCK, _BLOCKS = 32, 8
 # Their operands do not advance together, a repeat at a time.
 _IRREGULAR = ("Reduce", "Gather", "Scatter", "Brcb", "Trans", "Sort", "Extract", "Concat", "CmpMask")
+_ACCUMULATING = ("Axpy", "MulAddDst", "FusedMulAdd", "FusedMulAddRelu")
 
 
 def conflict(form: Form) -> tuple[float, str]:
@@ -26,12 +27,16 @@ def conflict(form: Form) -> tuple[float, str]:
         crowd = max(Counter(block % BANK_GROUPS for block in blocks).values())
         cause = f"a block stride of {side.block_stride} puts {crowd} blocks in one group of banks; make it odd"
         found.append((crowd, cause))
+    reads_result = form.call in _ACCUMULATING
+    if reads_result and len(sides) == 3 and len({side.place // _BLOCK % BANK_GROUPS for side in sides}) == 1:
+        found.append((CONFLICTED_FUSED, "its operands lie multiples of 512 bytes apart; move two of them apart"))
     for a, b in combinations(sides, 2):
         if not form.dense and (a.block_stride, a.repeat_stride) != (b.block_stride, b.repeat_stride):
             continue
         apart = (a.place - b.place) // _BLOCK % BANK_GROUPS
-        if not a.writes and not b.writes and apart == 0 and not form.repeats_source:
-            found.append((2, "its sources lie a multiple of 512 bytes apart; put 256 spare bytes between them"))
+        if (reads_result or not (a.writes or b.writes)) and apart == 0 and not form.repeats_source:
+            cycles = CONFLICTED_DIV if form.call == "Div" else 2
+            found.append((cycles, "its sources lie a multiple of 512 bytes apart; put 256 spare bytes between them"))
         elif a.writes != b.writes and apart in (1, BANK_GROUPS - 1) and a.place // BANK_BYTES == b.place // BANK_BYTES:
             found.append((SHIFTED_WRITE, "it reads and writes one bank; move one buffer by 256 bytes"))
     return max(found, key=lambda each: each[0])

@@ -39,22 +39,20 @@ class Estimate:
     def __init__(self, recording: Recording, chip: Chip, is_guessed: bool = False) -> None:
         self.model = model = Model(recording, chip)
         self.is_guessed = is_guessed
-        self.microseconds, self.floor = model.run.microseconds + model.unseen_time, model.floor
+        self.microseconds, self.floor = model.run.microseconds, model.floor
         # As a profiler gives them: the mean over the cores that use the pipe, each of which may run several blocks.
         by_block = model.run.pipes.reshape(model.blocks, model.cores_in_block, -1)
         sharers = min(max(model.working_blocks, 1), model.room) * (by_block > 0).any(axis=0).sum(axis=0)
         times = zip(PIPES, by_block.sum(axis=(0, 1)), sharers, strict=True)
         self.pipes = {pipe.name: float(time / cores) for pipe, time, cores in times if time}
-        if model.unseen:
-            self.pipes[Pipeline.S.name] = self.pipes.get(Pipeline.S.name, 0) + model.unseen_time
         self.bound = max(self.pipes, key=self.pipes.__getitem__, default=Pipeline.S.name)
         self.slowest_core = int(np.argmax(model.run.ends - model.run.starts))
 
     @property
     def doubt(self) -> str:
         """Why it is rough, if it is."""
-        if self.model.unseen or not self.model.moved[1:].any():
-            return "what raw pointers do is not seen"
+        if not self.model.moved[1:].any():
+            return "no access to a tensor was seen"
         if Pipeline.M.name in self.pipes or self.bound in (Pipeline.MTE1.name, Pipeline.FIX.name):
             return "it uses the cube"
         if self.bound == Pipeline.S.name or self.model.scalar_share > 1 / 3:
@@ -63,11 +61,7 @@ class Estimate:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        if not (unseen := self.model.unseen):
-            return verdicts(self.model)
-        message = f"no copy reaches {' or '.join(extent.name for extent in unseen)}"
-        remedy = "copy tiles in place of following a raw pointer, and use vector calls on them"
-        return [Verdict("scalar", message, remedy, None, self.model.unseen_time / self.microseconds)]
+        return verdicts(self.model)
 
     def lines(self) -> list[Line]:
         """The costliest first. Pipes overlap, so their sum is more than the time."""
@@ -96,6 +90,7 @@ class Estimate:
             "bound": self.bound,
             "rough": bool(self.doubt),
             "pipes": {name: round(time, 3) for name, time in self.pipes.items()},
+            "cold": round(self.model.cold, 3),
             "slowest_core": self.slowest_core,
             "verdicts": list(map(plain, self.verdicts)),
             **({"lines": list(map(plain, self.lines()))} if by_line else {}),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 from msopgen.diagnostics import Place
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.findings import users_line
-from msopgen.host.ascendc.messages import Action, Extent, Pipeline, Recording, Role
+from msopgen.host.ascendc.messages import Action, CoreKind, Pipeline, Recording, Role
 from msopgen.host.ascendc.replay_messages import Replay, Scenario, Steps, Timeline
 from msopgen.host.build import process
 from msopgen.host.build.builder import Builder, Source
@@ -23,9 +24,9 @@ from msopgen.host.calls.wire import exchange
 from msopgen.locations import COMMON, NATIVE
 from msopgen.timing import constants as c
 from msopgen.timing.costs import Prices, arithmetic, global_side, per_byte, product_cycles
+from msopgen.timing.scalars import ARITHMETIC, block_cycles
 
 PIPES = [pipe for pipe in Pipeline if pipe is not Pipeline.ALL]
-_WORD, _CACHE_LINE = 4, 64
 
 
 class Run(NamedTuple):
@@ -55,12 +56,28 @@ class Model:
         self.cubes = max(chip.cores // chip.cores_per_cube, 1)
         needs = ((chip.cores, recording.vectors), (self.cubes, recording.cubes))
         self.room = max(min(have // need for have, need in needs if need), 1)
-        self.prices = Prices(chip, max(recording.vectors, 1))
+        blocks = block_cycles(form.frame for form in self.forms if form.call == ARITHMETIC)
+        self.prices = Prices(chip, self._clients(), blocks)
         self.scenario = Scenario(list(map(self.prices.of, self.forms)), self.prices.shared)
+
+    def _clients(self) -> int:
+        """The most vector cores of one block that have its cube work for them."""
+        is_request = np.array([form.action is Action.MATRIX and form.kind is CoreKind.VECTOR for form in self.forms])
+        if not is_request.any():
+            return 1
+        tracks = self.recording.tracks
+        asks = [is_request[track.words.view(np.uint32) >> 8].any() for track in tracks]
+        return int(np.reshape(asks, (self.blocks, -1)).sum(axis=1).max())
 
     @cached_property
     def run(self) -> Run:
         return self.replay([self.scenario])[0]
+
+    @cached_property
+    def cold(self) -> float:
+        """The time if L2 has none of the tensors."""
+        run = self.replay([replace(self.scenario, is_cold=True)])[0] if self.run.is_warm else self.run
+        return run.microseconds
 
     @cached_property
     def places(self) -> list[Place | None]:
@@ -80,7 +97,7 @@ class Model:
 
     @cached_property
     def scalar_share(self) -> float:
-        """Of the cores' time, what goes to GetValue and SetValue."""
+        """Of the cores' time, what goes to scalar accesses and arithmetic."""
         scalar = sum(time for form, time in zip(self.forms, self.run.busy, strict=True) if form.action is Action.SCALAR)
         return float(scalar / max((self.run.ends - self.run.starts).sum(), 1e-9))
 
@@ -104,26 +121,6 @@ class Model:
             if side := global_side(form):
                 moved[side.place, int(side.writes)] += count * side.bursts * side.length
         return moved
-
-    @cached_property
-    def unseen(self) -> list[Extent]:
-        """An operator's tensors that it must reach through raw pointers, as no instruction does."""
-        pairs = list(zip(self.recording.extents, self.moved, strict=True))
-        has_inputs = any(extent.role is Role.INPUT for extent, _ in pairs)
-        is_written = any(moved[1] for extent, moved in pairs if extent.role is not Role.WORKSPACE)
-        is_read = any(moved[0] for extent, moved in pairs if extent.role is Role.INPUT)
-        # An operator that only fills its output reads nothing, and a direct launch's roles are not known.
-        if not has_inputs or (is_written and (is_read or self.scalar_share < 0.5)):
-            return []
-        ports = (Role.INPUT, Role.OUTPUT, Role.IN_OUT)
-        return [extent for extent, moved in pairs if extent.role in ports and extent.bytes and not moved.any()]
-
-    @property
-    def unseen_time(self) -> float:
-        """If the cores share them evenly, and touch each word once."""
-        latency = c.LOAD_LATENCY if sum(e.bytes for e in self.recording.extents) <= self.chip.l2 else c.MISS_LATENCY
-        each = c.SCALAR_ACCESS * self.prices.cycle / _WORD + latency / _CACHE_LINE
-        return sum(extent.bytes for extent in self.unseen) * each / min(self.blocks, self.room) / self.cores_in_block
 
     @cached_property
     def needed(self) -> Array:

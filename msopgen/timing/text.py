@@ -20,6 +20,7 @@ JOBS = {
     "FIX": "from L0C",
 }
 _BAR, _LINES = 30, 15
+_NOTABLE = 1.03
 
 
 def duration(microseconds: float) -> str:
@@ -47,6 +48,8 @@ def described(estimate: Estimate, by_line: bool = False) -> Iterator[str]:
     yield f"  estimate        {duration(time)} on an {chip}, from a model and not a device{rough}"
     start = "in L2" if model.run.is_warm else "in HBM"
     yield f"  floor           {duration(estimate.floor)} for the least bytes and arithmetic, with the tensors {start}"
+    if model.cold > time * _NOTABLE:
+        yield f"  cold            {duration(model.cold)} with the tensors in HBM, as they may be inside a model"
     for name, busy in estimate.pipes.items():
         filled = min(round(_BAR * busy / time), _BAR)
         mark = "  <- the busiest" if name == estimate.bound else ""

@@ -28,7 +28,7 @@ def test_json_has_the_counts_and_the_estimate():
     assert list(estimate)[:5] == ["microseconds", "floor", "bound", "rough", "pipes"]
     assert estimate["floor"] < estimate["microseconds"] > estimate["pipes"][estimate["bound"]]
     assert (plain["computed"], estimate["rough"], total(plain, "bytes_in")) == (True, False, 128 * 4096 * 4)
-    assert (total(plain, "vector_calls"), total(gelu, "vector_calls")) == (128, 128 * 15)
+    assert (total(plain, "vector_calls"), total(gelu, "vector_calls")) == (128, 128 * 13)
     assert gelu["estimate"]["lines"][0]["calls"] == "Gelu"
 
 
@@ -42,17 +42,26 @@ def test_one_too_large_to_compute_says_that_its_data_was_made_up():
     assert total(scaled, "bytes_out") == 1 << 30
 
 
-def test_a_write_through_a_reference_costs_one_access_whether_or_not_it_is_computed():
+def test_references_cost_the_same_whether_or_not_they_are_computed():
     computed, skimmed, stores = bench(SMALL, 5), bench("128x4096", 5), bench(SMALL, 4)
     assert (computed["computed"], skimmed["computed"]) == (True, False)
+    assert computed["estimate"]["pipes"]["S"] == pytest.approx(skimmed["estimate"]["pipes"]["S"], rel=0.01)
+    assert 2 < computed["estimate"]["pipes"]["S"] / stores["estimate"]["pipes"]["S"] < 6
+
+
+def test_each_access_through_a_raw_pointer_is_seen():
+    computed, skimmed = bench(SMALL, 6), bench("128x4096", 6)
     for row in (computed, skimmed):
-        assert row["estimate"]["pipes"]["S"] == pytest.approx(2 * stores["estimate"]["pipes"]["S"], rel=0.01)
+        raw = row["estimate"]
+        assert (total(row, "scalar_reads"), total(row, "scalar_writes")) == (128 * 4096, 128 * 4096)
+        assert (raw["rough"], raw["bound"]) == (True, "S")
+        assert "a raw read at line 14 runs 524,288 times" in [verdict["message"] for verdict in raw["verdicts"]]
+    assert computed["estimate"]["microseconds"] == pytest.approx(skimmed["estimate"]["microseconds"], rel=0.01)
 
 
-def test_raw_pointers_are_not_free():
-    raw = bench(SMALL, 6)["estimate"]
-    assert (raw["rough"], raw["bound"], raw["verdicts"][0]["code"]) == (True, "S", "scalar")
-    assert raw["microseconds"] > bench(SMALL, 4)["estimate"]["microseconds"]
+def test_a_kernel_with_an_error_has_its_counts_and_the_error():
+    run = run_cli("bench", PROJECT, "--shape", "x=128x4096,y=127x4096")
+    assert (run.code, "global-overrun" in run.err, "2,097,152 bytes in" in run.out) == (1, True, True)
 
 
 @pytest.mark.slow
@@ -80,6 +89,7 @@ def test_an_output_that_nothing_shapes_is_assumed_and_said():
     run = run_cli("bench", PROJECT, "--shape", "128x4096")
     assert run.code == 0
     assert "`y` has the first input's shape" in run.out
+    assert "not checked     nothing was computed" in run.out
     assert "on an Ascend910B, from a model and not a device" in run.out
 
 

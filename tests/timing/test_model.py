@@ -1,10 +1,12 @@
 """The model and its verdicts, on one build of many kernels. Expected times are worked out from Huawei's figures."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from msopgen.host.ascendc.direct.messages import Launched
 from msopgen.locations import EMULATOR
 from msopgen.timing import constants
 from msopgen.timing.launches import Launches
@@ -15,44 +17,77 @@ from tests.timing import constants_page
 SOURCE = Path(__file__).with_name("kernels.asc")
 
 
-@pytest.fixture(scope="module")
-def launches():
+def estimates_of(source):
     kept = Launches(computes=False)
     device = machine(manner=kept.manner)
     device.session.on_recorded = kept.add
-    assert device.run([str(device.build([SOURCE], []))]) == 0
+    assert device.run([str(device.build([source], []))]) == 0
     assert [finding.message for finding in device.session.findings] == []
-    return kept
+    return {name: estimate for (name, _), estimate in kept.estimates.items()}
+
+
+def verdict_on(slow, mended, code):
+    """It must promise about what the mend gives."""
+    (verdict,) = [each for each in slow.verdicts if each.code == code]
+    assert code not in [each.code for each in mended.verdicts]
+    assert verdict.gain == pytest.approx(1 - mended.microseconds / slow.microseconds, abs=0.12)
+    return verdict
 
 
 @pytest.fixture(scope="module")
-def of(launches):
-    return {name: estimate for (name, _), estimate in launches.estimates.items()}
+def of():
+    return estimates_of(SOURCE)
 
 
 @pytest.mark.parametrize(
     ("slow", "mended", "words", "line"),
     [
         ("reread", "mended", "x is read 3.0 times", "load"),
-        ("small_copies", "mended", "copies of 64 bytes", "load"),
+        ("small_copies", "mended", "copies of 1,024 bytes", "load"),
         ("unaligned", "aligned", "off the 512-byte grid", "load"),
         ("same_address", "staggered", "the same address", "load"),
         ("bank_conflict", "computing", "a bank conflict", "mul"),
         ("no_overlap", "computing", "copies and arithmetic never overlap", "load"),
         ("short_calls", "mended", "takes only 32 elements", "abs"),
         ("scalar", "mended", "runs 589,824 times", "scalar"),
+        ("arithmetic", "mended", "scalar arithmetic at line", "root"),
+        ("many_blocks", "mended", "1,152 blocks take turns", None),
         ("idle_cores", "computing", "36 of 48 cores are idle", None),
         ("uneven", "computing", "the slowest core works 1.", None),
     ],
 )
 def test_a_slow_kernel_draws_its_verdict_and_the_mended_one_does_not(of, slow, mended, words, line):
-    code = slow.replace("_", "-")
-    (verdict,) = [each for each in of[slow].verdicts if each.code == code]
+    verdict = verdict_on(of[slow], of[mended], slow.replace("_", "-").replace("arithmetic", "scalar"))
     assert words in verdict.message
     assert (verdict.place and verdict.place.line) == (line and marked(SOURCE, line))
-    assert code not in [each.code for each in of[mended].verdicts]
-    if slow != "small_copies":  # which moves fewer bytes
-        assert verdict.gain == pytest.approx(1 - of[mended].microseconds / of[slow].microseconds, abs=0.12)
+
+
+def test_a_scalar_read_is_waited_for_unless_others_go_with_it(of):
+    # A loop of one GetValue and one SetValue took 32 cycles a turn on a 910B4.
+    cycles = {name: of[name].pipes["S"] * 1850 / 24_000 for name in ("moves", "batches")}
+    assert cycles["moves"] == pytest.approx(32, rel=0.2)
+    assert cycles["batches"] < cycles["moves"] / 2
+
+
+def test_a_kernel_gains_nothing_by_leaving_its_synchronisation_out(of):
+    assert of["unordered"].microseconds == pytest.approx(of["ordered"].microseconds, rel=0.02)
+
+
+def test_cold_tensors_cost_more_only_if_they_would_fit_l2(of):
+    assert of["mended"].model.cold > 1.5 * of["mended"].microseconds
+    assert of["from_hbm"].model.cold == of["from_hbm"].microseconds
+
+
+@pytest.mark.slow
+def test_a_matmul_costs_its_base_blocks_and_needs_both_vector_cores():
+    source = SOURCE.with_name("products.asc")
+    of = estimates_of(source)
+    # Huawei's times for 8192 x 8192 x 8192 on one cube, which is 512 times the work.
+    assert of["small"].microseconds == pytest.approx(759_364 / 512, rel=0.1)
+    assert of["single"].microseconds == pytest.approx(249_467 / 512, rel=0.1)
+    verdict = verdict_on(of["single"], of["tuned"], "matmul-blocks")
+    assert (verdict.place.line, "cannot load ahead" in verdict.message) == (marked(source, "product"), True)
+    assert "every second vector core" in verdict_on(of["one_vector"], of["two_vectors"], "idle-cores").message
 
 
 def test_a_good_kernel_has_no_verdict_and_is_near_its_floor(of):
@@ -77,8 +112,16 @@ def test_a_large_stream_runs_at_the_speed_of_hbm(of):
 
 def test_a_library_call_costs_its_instructions(of):
     assert of["gelu"].pipes["V"] > 15 * of["mended"].pipes["V"]
-    table = (EMULATOR / "api/emulated/calls.inc").read_text()
-    assert [name for name in RECIPES if f"({name}," not in table] == []
+
+
+def test_each_library_call_has_a_cost():
+    """The other families are single instructions, or sort, or are no vector work."""
+    families = dict(re.findall(r"^[A-Z]+\((\w+), (\w+),", (EMULATOR / "api/emulated/calls.inc").read_text(), re.M))
+    known = (
+        "Memory Copies Arithmetic Conversion Selection Reductions Rearranging Ordering Sorting Cube Matmul Debugging"
+    )
+    assert {name for name, family in families.items() if family not in known.split()} - RECIPES.keys() == set()
+    assert len(families) > 200
 
 
 def test_blocks_wait_for_a_core_and_for_each_other(of):
@@ -96,15 +139,10 @@ def test_lines_are_ranked(of):
     assert (first.place.line, first.pipe, first.calls, first.times) == (marked(SOURCE, "mul"), "V", "Mul", 48 * 24 * 6)
 
 
-def test_the_report_counts_repeats_and_writes_a_trace(launches, tmp_path):
-    only = Launches()
-    for (name, _), estimate in launches.estimates.items():
-        if name == "no_overlap":
-            launched = type(
-                "Launched", (), {"kernel": name, "recording": estimate.model.recording, "needs_data": False}
-            )
-            only.add(launched, estimate.model.chip)
-            only.add(launched, estimate.model.chip)
+def test_the_report_counts_repeats_and_writes_a_trace(of, tmp_path):
+    only, model = Launches(), of["no_overlap"].model
+    for _ in range(2):
+        only.add(Launched("no_overlap", model.recording, False), model.chip)
     text = "\n".join(only.report(True, tmp_path / "trace.json"))
     assert "no_overlap, on 48 blocks, launched 2 times" in text
     assert "from a model and not a device" in text

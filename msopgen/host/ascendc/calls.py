@@ -42,7 +42,7 @@ class Caller:
         self._programs = programs
         self._cautions = cautions
         self._op = inference.op_def.operator
-        self._built: dict[str, Built | MsopgenError] = {}
+        self._built: dict[tuple[str, bool], Built | MsopgenError] = {}
         self._allow = launcher.conditions.allow
         self._writers: list[Writer] | None = None
         self.manner = launcher.conditions.manner
@@ -226,12 +226,14 @@ class Caller:
         """A failure is kept too, or every case of a test would compile the same broken source."""
         kernel = self._launcher.kernel
         text = glue.source(node.op_def, kernel, node.column, tiling.key, tiling.instance)
-        if text not in self._built:
+        build = text, self.manner.records
+        if build not in self._built:
             try:
                 name, chip = glue.name(kernel, node.column), self._launcher.chip
-                self._built[text] = self._programs.kernel(self._op.name, kernel, chip, name, text, tiling.key)
+                programs = self._programs.tallying(self.manner.records)
+                self._built[build] = programs.kernel(self._op.name, kernel, chip, name, text, tiling.key)
             except MsopgenError as error:
-                self._built[text] = error
-        if isinstance(built := self._built[text], MsopgenError):
+                self._built[build] = error
+        if isinstance(built := self._built[build], MsopgenError):
             raise built.with_traceback(None)
         return built

@@ -206,6 +206,18 @@ class Side:
 
 
 @dataclass(frozen=True)
+class Piecemeal:
+    """As `BaseBlocks`. Its `count` is 0 unless the step is a Matmul object's."""
+
+    count: int
+    rows: int
+    to_l0a: int
+    to_l0b: int
+    is_single: bool
+    in_bulk: bool
+
+
+@dataclass(frozen=True)
 class Form:
     """What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for."""
 
@@ -222,6 +234,7 @@ class Form:
     follows: int
     repeats: int
     elements: int
+    pieces: Piecemeal
     sides: list[Side]
 
 
@@ -230,7 +243,7 @@ class Track:
     """A core's steps. Each word of 32 bits has a form above a byte, which pairs a set with its wait.
 
     Some steps also take one of the values, of 64 bits: a copy's extent and offset, a signal between cores, or a scalar
-    loop's cache misses and accesses. A core that was not run is `like` another.
+    step's runs, waits and cache misses, in 21 bits each. A core that was not run is `like` another.
     """
 
     words: Blob
@@ -249,11 +262,15 @@ class Extent:
 
 @dataclass(frozen=True)
 class Recording:
+    """The `signature` is of all but the scalar pipe's work, of which it has only the lines that are fetched."""
+
     forms: list[Form]
     tracks: list[Track]
     extents: list[Extent]
     cubes: int
     vectors: int
+    signature: int
+    scalar_steps: int
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cache
@@ -44,6 +45,8 @@ _HOOKS = (
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-U__SANITIZE_THREAD__"),
     *("-fsanitize-coverage=trace-cmp", "-fno-ssa-phiopt"),
 )
+# A call at each basic block, for observers/recorder.cc.
+_TALLYING = ("-fsanitize-coverage=trace-pc",)
 # These families are too large for not_emulated.inc to name each member.
 _UNDECLARED_INTRINSIC = re.compile(
     r"'((?:vconv_|vcmp|scatter_v|asc_|(?:copy|load)_\w+_to_)\w*|get_para_base)' was not declared"
@@ -88,6 +91,11 @@ def with_hooks(flags: Sequence[str]) -> tuple[str, ...]:
     """For a kernel's code. A real sanitizer cannot share a program with them."""
     is_sanitized = any(flag.startswith("-fsanitize") for flag in flags)
     return (*flags, *(() if is_sanitized else _if_known(_HOOKS, *find_compiler())))
+
+
+def tallying_flags(variant: Variant) -> tuple[str, ...]:
+    is_plain = not (variant.sanitize or variant.debug or variant.coverage)
+    return _if_known(_TALLYING, *find_compiler()) if variant.tallies and is_plain else ()
 
 
 @cache
@@ -167,6 +175,11 @@ class Programs:
         self._variant = variant
         self._builder = Builder(find_compiler(), progress)
 
+    def tallying(self, tallies: bool) -> Programs:
+        other = copy(self)
+        other._variant = replace(self._variant, tallies=tallies)
+        return other
+
     def compile_shared(self, hosts: Mapping[str, HostSources], chip: Chip | None) -> None:
         """Everything that needs no answer from the host program, side by side. A project's own errors can wait."""
         own = [self._host_source(host, path) for op_type, host in hosts.items() for path in host.registering(op_type)]
@@ -220,6 +233,7 @@ class Programs:
     ) -> list[Path]:
         """Each build is a name to show and the text from `glue.source`. `core` has the flags for a cube core."""
         flags = with_hooks([*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"), *core])
+        flags += tallying_flags(self._variant)
         is_listed = not self._variant.sanitize  # the sanitizers add conversions of their own
         prelude = self._kernel_prelude(chip, core)
         sources = [Source(self._builder.text(*build), flags, prelude, is_listed) for build in builds]

@@ -27,7 +27,7 @@ class Cost:
     """Of one form, in microseconds. The scalar pipe takes `issue`, and then its own pipe is `busy`.
 
     It is done `latency` later. A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or
-    misses. `weight` scales those.
+    misses. `weight` scales those. A scalar step is `busy` for each of its runs, and has the latency for each wait.
     """
 
     deed: Deed
@@ -65,11 +65,12 @@ class Shared:
 
 @dataclass(frozen=True)
 class Scenario:
-    """`traced` is the most spans to keep of each core."""
+    """`traced` is the most spans to keep of each core. If it `is_cold`, L2 starts empty even if the tensors fit."""
 
     costs: list[Cost]
     shared: Shared
     traced: int = 0
+    is_cold: bool = False
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Builder:
     def compile(self, sources: Sequence[Source]) -> list[Path]:
         """The objects, in order. Those that are missing are compiled side by side."""
         disk = Disk()
-        objects = {source: self._cached(source, disk) for source in sources}
+        objects = {source: self._cached(source, disk, _is_header(source)) for source in sources}
         if missing := [source for source, path in objects.items() if path is None]:
 
             def build(index: int) -> Path:
@@ -145,14 +145,16 @@ class Builder:
         name = "prelude.h.gch" if _is_header(source) else "object.o"
         return self._cache.entry(self._identity, str(source), contents, read.probed) / name
 
-    def _cached(self, source: Source, disk: Disk) -> Path | None:
+    def _cached(self, source: Source, disk: Disk, is_unread: bool = False) -> Path | None:
+        """A precompiled header is large. If it `is_unread` for now, it is checked only when a compilation needs it."""
         try:
             folder, files, *others = json.loads(self._cache.read(self._manifest(source)) or b"")
             read = Dependencies({path: disk.header(path, Header(*known)) for path, known in files.items()}, *others)
         except (OSError, ValueError):
             return None
         path = self._product(source, read)
-        if self._cache.read(path) is None or (_counts(source) and self._cache.read(path.with_name(NOTES)) is None):
+        is_whole = path.exists() if is_unread else self._cache.read(path) is not None
+        if not is_whole or (_counts(source) and self._cache.read(path.with_name(NOTES)) is None):
             return None
         if folder not in (None, absolute("")) or any(disk.listing(at) != was for at, was in read.listings.items()):
             # A new file may hide one that was read. Only the preprocessor can tell.

@@ -46,6 +46,7 @@ class Variant:
     tuned: bool = False  # for this very processor, so the result must not be copied elsewhere
     debug: bool = False  # for gdb: nothing is optimised away
     coverage: bool = False  # gcov counts the lines that run
+    tallies: bool = False  # an Ascend C kernel reports its scalar work, for an estimate
 
     @staticmethod
     def for_tests(sanitize: bool, arch: str | None, coverage: bool = False) -> Variant:

@@ -39,7 +39,7 @@ class Disk:
         self._listings: dict[str, str] = {}
 
     def header(self, path: str, known: Header | None = None) -> Header:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116 - speed
         state = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         if known and known.state == state:
             return self._headers.setdefault((path, state), known)

@@ -236,6 +236,26 @@ struct Side {
   }
 };
 
+// As `BaseBlocks`. Its `count` is 0 unless the step is a Matmul object's.
+struct Piecemeal {
+  int64_t count = {};
+  int64_t rows = {};
+  int64_t to_l0a = {};
+  int64_t to_l0b = {};
+  bool is_single = {};
+  bool in_bulk = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.count);
+    visit(self.rows);
+    visit(self.to_l0a);
+    visit(self.to_l0b);
+    visit(self.is_single);
+    visit(self.in_bulk);
+  }
+};
+
 // What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for.
 struct Form {
   std::string frame = {};
@@ -251,6 +271,7 @@ struct Form {
   int64_t follows = {};
   int64_t repeats = {};
   int64_t elements = {};
+  Piecemeal pieces = {};
   std::vector<Side> sides = {};
 
   template <typename Self, typename Visit>
@@ -268,13 +289,14 @@ struct Form {
     visit(self.follows);
     visit(self.repeats);
     visit(self.elements);
+    visit(self.pieces);
     visit(self.sides);
   }
 };
 
 // A core's steps. Each word of 32 bits has a form above a byte, which pairs a set with its wait.
 // Some steps also take one of the values, of 64 bits: a copy's extent and offset, a signal between cores, or a scalar
-// loop's cache misses and accesses. A core that was not run is `like` another.
+// step's runs, waits and cache misses, in 21 bits each. A core that was not run is `like` another.
 struct Track {
   Blob words = {};
   Blob values = {};
@@ -302,12 +324,15 @@ struct Extent {
   }
 };
 
+// The `signature` is of all but the scalar pipe's work, of which it has only the lines that are fetched.
 struct Recording {
   std::vector<Form> forms = {};
   std::vector<Track> tracks = {};
   std::vector<Extent> extents = {};
   int64_t cubes = {};
   int64_t vectors = {};
+  int64_t signature = {};
+  int64_t scalar_steps = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -316,6 +341,8 @@ struct Recording {
     visit(self.extents);
     visit(self.cubes);
     visit(self.vectors);
+    visit(self.signature);
+    visit(self.scalar_steps);
   }
 };
 

@@ -22,6 +22,14 @@ struct Port {
   bool uncached = false;            // it passes L2 by
 };
 
+// A step of a Matmul object covers much of K. A device takes it base block by base block.
+struct BaseBlocks {
+  uint32_t count = 0, rows = 0;     // the device's instructions, and the rows that a load's have in all
+  uint32_t to_l0a = 0, to_l0b = 0;  // bytes
+  bool is_single = false;           // the L1 Buffer has no room to load ahead
+  bool in_bulk = false;             // as with CFG_MDL
+};
+
 struct Step {
   enum Kind : uint8_t {
     kScalar,
@@ -43,12 +51,16 @@ struct Step {
   uint32_t repeats = 0;
   uint64_t elements = 0;
   uint64_t signal = 0;
+  BaseBlocks base_blocks = {};
 };
 
 // For a launch that records and does not compute. A scalar access goes straight to the stream, and a block may be left
 // out.
-void RecordScalar(Site site, const Port& port);
+void RecordGlobal(Site site, int32_t region, const uint8_t* at, uint32_t size, bool writes);
+void RecordLocal(Site site, int32_t buffer, const uint8_t* at, bool writes);
 bool StandsIn(uint32_t block);
+// For any launch that records: a plain load or store in a region, or else in the Unified Buffer.
+void RecordPointer(Site site, int32_t region, const uint8_t* at, uint32_t size, bool writes);
 
 }  // namespace AscendC::emu
 

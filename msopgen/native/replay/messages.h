@@ -22,7 +22,7 @@ enum class Deed : uint8_t {
 
 // Of one form, in microseconds. The scalar pipe takes `issue`, and then its own pipe is `busy`.
 // It is done `latency` later. A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or
-// misses. `weight` scales those.
+// misses. `weight` scales those. A scalar step is `busy` for each of its runs, and has the latency for each wait.
 struct Cost {
   Deed deed = {};
   int64_t pipe = {};
@@ -88,17 +88,19 @@ struct Shared {
   }
 };
 
-// `traced` is the most spans to keep of each core.
+// `traced` is the most spans to keep of each core. If it `is_cold`, L2 starts empty even if the tensors fit.
 struct Scenario {
   std::vector<Cost> costs = {};
   Shared shared = {};
   int64_t traced = 0;
+  bool is_cold = false;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
     visit(self.costs);
     visit(self.shared);
     visit(self.traced);
+    visit(self.is_cold);
   }
 };
 

@@ -10,6 +10,7 @@ namespace msopgen::replay {
 namespace {
 
 constexpr int kScalar = 0, kLoads = 4, kPipes = 7, kSlots = 256;
+constexpr int kCountBits = 21;  // for each of a scalar step's runs, waits and misses
 
 Blob BlobOf(std::vector<double>& numbers) {
   return {reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(double)};
@@ -36,7 +37,8 @@ struct Cursor {
 // What is the same in every scenario: the bytes that the launch touches, and how many send each signal.
 struct Survey {
   explicit Survey(const Replay& replay) : extents(2 * replay.extents.size()) {
-    const auto& [costs, shared, _] = replay.scenarios[0];
+    const std::vector<Cost>& costs = replay.scenarios[0].costs;
+    const Shared& shared = replay.scenarios[0].shared;
     const int shift = __builtin_ctzll(shared.line);
     constexpr uint8_t kRead = 1, kWritten = 2, kCached = 4;
     std::vector<std::vector<uint8_t>> lines(replay.extents.size());
@@ -45,7 +47,7 @@ struct Survey {
       for (Cursor at(steps); at.word < at.end; ++at.word) {
         const Cost& cost = costs[*at.word >> 8];
         if (cost.deed == Deed::kSend) ++senders[*at.value];
-        if (cost.deed == Deed::kScalar) scalar_misses += *at.value >> 32;
+        if (cost.deed == Deed::kScalar) scalar_misses += *at.value >> 2 * kCountBits;
         if (cost.deed == Deed::kScalar || cost.deed == Deed::kSend || cost.deed == Deed::kReceive) ++at.value;
         if (cost.deed != Deed::kTransfer) continue;
         const auto [extent, offset] = at.TakeAddress(replay, shared.line);
@@ -68,20 +70,21 @@ struct Survey {
     // The scalar pipe's addresses are not kept, so each of its misses may be a new line.
     is_warm = std::min(all, (cached + scalar_misses) << shift) <= shared.l2;
     // A line of L2 comes from HBM once, and serves all the later misses in it.
-    if (!is_warm && scalar_misses) scalars_from_hbm = std::min(1.0 * (all >> shift) / scalar_misses, 1.0);
+    if (scalar_misses) scalars_from_hbm = std::min(1.0 * (all >> shift) / scalar_misses, 1.0);
   }
 
   std::vector<double> extents;
   std::unordered_map<uint64_t, uint32_t> senders;
   int64_t scalar_misses = 0;
-  double scalars_from_hbm = 0;  // a share of those misses
+  double scalars_from_hbm = 0;  // a share of those misses, unless L2 is warm
   bool is_warm;
 };
 
 class Chip {
  public:
   Chip(const Replay& replay, const Survey& survey, const Scenario& scenario)
-      : replay_(replay), survey_(survey), scenario_(scenario), memory_(scenario.shared, replay.extents, survey.is_warm),
+      : replay_(replay), survey_(survey), scenario_(scenario), is_warm_(survey.is_warm && !scenario.is_cold),
+        memory_(scenario.shared, replay.extents, is_warm_),
         of_cores_(replay.cores.size() * (2 + kPipes)), of_forms_(scenario.costs.size() * 4) {
     for (const Steps& steps : replay.cores) cores_.push_back({Cursor(steps)});
     blocks_.resize(cores_.size() / replay.cores_in_block);
@@ -96,7 +99,7 @@ class Chip {
       Advance(number);
     }
     extents_ = survey_.extents;
-    return {BlobOf(of_cores_), BlobOf(of_forms_), BlobOf(spans_), BlobOf(extents_), survey_.is_warm};
+    return {BlobOf(of_cores_), BlobOf(of_forms_), BlobOf(spans_), BlobOf(extents_), is_warm_};
   }
 
  private:
@@ -181,10 +184,11 @@ class Chip {
         case Deed::kNothing:
           break;
         case Deed::kScalar: {
-          const uint64_t accesses = *core.at.value & UINT32_MAX, misses = *core.at.value++ >> 32;
-          now += accesses * cost.busy +
-                 misses * (cost.latency + survey_.scalars_from_hbm * (cost.miss_latency - cost.latency));
-          of_forms_[form * 4 + 1] += accesses - 1.0;
+          const uint64_t value = *core.at.value++, most = (1 << kCountBits) - 1;
+          const uint64_t runs = value & most, waits = value >> kCountBits & most;
+          const double from_hbm = is_warm_ ? 0 : survey_.scalars_from_hbm;
+          now += runs * cost.busy + waits * (cost.latency + from_hbm * (cost.miss_latency - cost.latency));
+          of_forms_[form * 4 + 1] += runs - 1.0;
           Note(number, form, kScalar, start, now);
           break;
         }
@@ -239,6 +243,7 @@ class Chip {
   const Replay& replay_;
   const Survey& survey_;
   const Scenario& scenario_;
+  const bool is_warm_;
   Memory memory_;
   std::vector<Core> cores_;
   std::vector<Block> blocks_;

@@ -23,6 +23,7 @@ from msopgen.host.ascendc.programs import (
     explained,
     host_flags,
     level_flags,
+    tallying_flags,
     with_hooks,
 )
 from msopgen.host.ascendc.registers import refuse_registers
@@ -89,8 +90,9 @@ class Compiler:
             return Compiled(self._object(source, host_text, self._flags(host_flags(), options)), [])
         flags = self._kernel_flags(options)
         text, kernels = rewritten(self._preprocessed(source, options, flags), self._build(options))
+        tallying = tallying_flags(self.variant)
         # The sanitizers add conversions of their own.
-        own = self._object(source, text, flags, is_listed=bool(kernels) and not self.variant.sanitize)
+        own = self._object(source, text, [*flags, *tallying], is_listed=bool(kernels) and not self.variant.sanitize)
         chip, listing = chips.named(self.chip_name(options)), _LAUNCH.sub("", self.builder.listing(own))
         refused = refusals(listing, "msopgen_kernel_entered", is_the_users, chip.has_scalar_half)
         parts = [own]
@@ -98,7 +100,7 @@ class Compiler:
             # All that is left of this build is its kernels' registration. The host's code and constructors are dead.
             flags = (*flags, kinds.CUBE_MACRO)
             text = rewritten(self._preprocessed(source, replace(options, listing=[]), flags), self._build(options)).text
-            parts.append(self.builder.isolated(self._object(source, text, flags)))
+            parts.append(self.builder.isolated(self._object(source, text, [*flags, *tallying])))
         if any(map(kinds.needs_cube_unit, parts)):
             parts += map(self.builder.weakened, self.builder.compile([cube_source()]))
         return Compiled(self.builder.link("all.o", parts, ["-r", "-nostdlib"]) if parts[1:] else own, kernels, refused)

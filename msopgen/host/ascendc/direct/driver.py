@@ -22,11 +22,11 @@ from msopgen.waivers import Waiver, judged
 
 
 def main(root: Path, arguments: list[str]) -> int:
-    chip, sanitize, debug, allow, includes = json.loads(os.getenv(BUILD_VARIABLE, "[null, 0, 0, [], []]"))
+    chip, sanitize, debug, tallies, allow, includes = json.loads(os.getenv(BUILD_VARIABLE, "[null, 0, 0, 0, [], []]"))
     # As a launcher of CMake's, it is given the host's compiler first.
     options = parse(arguments[2:] if arguments[:1] == ["--instead-of"] else arguments)
     options.flags += (f"-I{folder}" for folder in includes)
-    compiler = Compiler(Variant(sanitize=sanitize, debug=debug), chip)
+    compiler = Compiler(Variant(sanitize=sanitize, debug=debug, tallies=tallies), chip)
 
     def compiled(source: Path, listing: list[str]) -> Path:
         result = compiler.compile(source, replace(options, listing=listing))

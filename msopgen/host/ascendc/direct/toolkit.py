@@ -90,7 +90,8 @@ def _variables(root: Path) -> dict[str, str]:
 
 
 def _build_options(conditions: Conditions) -> str:
-    return json.dumps([conditions.chip, conditions.variant.sanitize, conditions.debug, conditions.allow])
+    variant = conditions.built_as
+    return json.dumps([conditions.chip, variant.sanitize, variant.debug, variant.tallies, conditions.allow])
 
 
 def environment(root: Path, conditions: Conditions, packages: dict[str, Path]) -> dict[str, str]:

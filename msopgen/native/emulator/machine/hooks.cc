@@ -11,12 +11,14 @@ namespace {
 bool HasPattern(uint64_t value) { return static_cast<uint32_t>(value) == kUnset; }
 
 __attribute__((noinline)) void SeePointer(Site site, void* address, uint64_t size, Loan::Use use) {
-  if (!OnCore() || !Computes()) return;
+  if (!OnCore() || !(Computes() || machine->settings.records)) return;
   const Global global = Locate(address);
   const Arena* arena = core->arenas[static_cast<int>(Space::UB)];
   const uint64_t at = arena ? static_cast<uint8_t*>(address) - arena->data : kArena;
   const bool is_global = global.region != kNowhere;
   if (is_global ? regions[global.region]->role == Role::kTiling : at >= kArena) return;
+  if (machine->settings.records) RecordPointer(site, global.region, global.at, size, use == Loan::kWrite);
+  if (!Computes()) return;
   if (!IsPointer(site)) machine->pointers.push_back(site);
   for (uint32_t done = 0; done < size; done += Loan::kLargest) {
     ScalarPlace place = {site, static_cast<uint32_t>(Least(size - done, Loan::kLargest)), Type::kOther, is_global};

@@ -32,12 +32,12 @@ uint64_t MadeUp(Type type, uint64_t offset) {
   if (type == Type::kFloat) return sign << 31 | (0x3E800000 + (bits & (seed ? 0x1FFFFFF : 0xFFFFFF)));
   if (type == Type::kHalf) return sign << 15 | (0x3400 + (bits & (seed ? 0xFFF : 0x7FF)));
   if (type == Type::kBfloat16) return sign << 15 | (0x3E80 + (bits & (seed ? 0x1FF : 0xFF)));
-  return bits >> 31;
+  return (offset * 0x9E3779B97F4A7C15 >> 63 ^ seed) & 1;  // another in each run
 }
 
 // Without arithmetic a loop may make billions of accesses, so one that is in bounds skips the checks. `to` is null for
 // a write.
-bool Skim(const ScalarPlace& place, void* to, const void* from) {
+__attribute__((always_inline)) inline bool Skim(const ScalarPlace& place, void* to, const void* from) {
   if (Computes() || !machine->settings.records || place.size > 8 || core->loan_count) return false;
   uint8_t* at;
   uint64_t offset, held = 0;
@@ -48,8 +48,7 @@ bool Skim(const ScalarPlace& place, void* to, const void* from) {
     at = place.global.at, offset = at - region.base, has_data = !region.is_blank;
     if (offset >= region.bytes || region.role == Role::kTiling) return false;
     if (region.role == Role::kWorkspace && to) Poll({Call::kGetValue, place.site}, place.global);
-    RecordScalar(place.site,
-                 {reinterpret_cast<uintptr_t>(at), Space::GM, !to, 8, 0, 0, 1, place.global.region, place.size});
+    RecordGlobal(place.site, place.global.region, at, place.size, !to);
     if (!to) return machine->idle_reads = 0, true;
   } else {
     if (static_cast<size_t>(place.local.buffer) >= core->buffers.size()) return false;
@@ -57,7 +56,7 @@ bool Skim(const ScalarPlace& place, void* to, const void* from) {
     offset = place.local.at;
     if (buffer.space != Space::UB || core->kind != CoreKind::kVector || offset + place.size > buffer.end) return false;
     at = core->arenas[static_cast<int>(Space::UB)]->data + offset;
-    RecordScalar(place.site, {offset, Space::UB, !to, 8, 0, 0, 0, place.local.buffer});
+    RecordLocal(place.site, place.local.buffer, at, !to);
     if (!to) return CopyScalar(at, from, place.size), true;
     has_data = at[0] != PoisonAt(offset) || (place.size > 1 && at[1] != PoisonAt(offset + 1));
   }

@@ -206,6 +206,10 @@ class MatmulApiTilingBase {
     t.stepM = t.stepN = t.stepKa = t.stepKb = t.dbL0C = t.batchM = t.batchN = t.singleBatchM = t.singleBatchN = 1;
     t.dbL0A = t.dbL0B = 2 * t.baseK * widest <= l0 ? 2 : 1;
     t.depthA1 = t.depthB1 = 2 * t.baseK * both <= l1_ ? 2 : 1;
+    // As CANN does, it gives spare room in the L1 Buffer to loading more of K at once.
+    while (2 * t.depthA1 * t.baseK * both <= l1_ * 3 / 4 && 2 * t.stepKa * t.baseK <= t.singleCoreK) {
+      t.stepKa = t.stepKb *= 2, t.depthA1 = t.depthB1 *= 2;
+    }
     t.iterateOrder = traverse_ == MatrixTraverse::FIRSTN || (traverse_ == MatrixTraverse::NOSET && is_awkward);
     // Steps above 1 need all of K in the L1 Buffer.
     if (is_awkward && 2 * Aligned(t.singleCoreK, t.baseK) * both <= l1_ / 2) {

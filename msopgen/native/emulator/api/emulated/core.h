@@ -8,6 +8,12 @@
 // An API function is never inlined, so its return address is a place in the user's code. A default argument could give
 // the place too, but kernels pass these functions as template arguments, which needs their exact signatures.
 #define MSOPGEN_API __attribute__((noinline))
+// For an estimate, the kernel's basic blocks are counted. An access to an element is not one of them.
+#if __has_attribute(no_sanitize_coverage)
+#define MSOPGEN_ACCESSOR MSOPGEN_API __attribute__((no_sanitize_coverage))
+#else
+#define MSOPGEN_ACCESSOR MSOPGEN_API
+#endif
 #define MSOPGEN_HERE __builtin_return_address(0)
 #define MSOPGEN_OP(name) \
   ::AscendC::emu::Op { ::AscendC::emu::Call::k##name, MSOPGEN_HERE }

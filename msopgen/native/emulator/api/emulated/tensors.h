@@ -31,17 +31,17 @@ class LocalTensor {
   MSOPGEN_API LocalTensor(TPosition position, uint32_t address, uint32_t size)
       : LocalTensor(emu::PlaceBuffer(MSOPGEN_OP(LocalTensor), position, address, Bytes(size))) {}
 
-  MSOPGEN_API T GetValue(const uint32_t index) const {
+  MSOPGEN_ACCESSOR T GetValue(const uint32_t index) const {
     std::remove_const_t<T> value;
     emu::ReadScalar(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>, &value);
     return value;
   }
   template <typename S>
-  MSOPGEN_API void SetValue(const uint32_t index, const S value) const {
+  MSOPGEN_ACCESSOR void SetValue(const uint32_t index, const S value) const {
     const T element = static_cast<T>(value);
     emu::WriteScalar(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>, &element);
   }
-  MSOPGEN_API T& operator()(const uint32_t index) const {
+  MSOPGEN_ACCESSOR T& operator()(const uint32_t index) const {
     return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, local_, index, sizeof(T), emu::kTypeOf<T>));
   }
 
@@ -120,15 +120,15 @@ class GlobalTensor {
   // The device does not hold a kernel to `size`. Accesses are checked against the real tensor.
   void SetGlobalBuffer(T* buffer, uint64_t size = 0) { global_ = emu::Locate(buffer), size_ = size; }
 
-  MSOPGEN_API T GetValue(const uint64_t index) const {
+  MSOPGEN_ACCESSOR T GetValue(const uint64_t index) const {
     std::remove_const_t<T> value;
     emu::ReadScalar(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>, &value);
     return value;
   }
-  MSOPGEN_API void SetValue(const uint64_t index, T value) const {
+  MSOPGEN_ACCESSOR void SetValue(const uint64_t index, T value) const {
     emu::WriteScalar(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>, &value);
   }
-  MSOPGEN_API T& operator()(const uint64_t index) const {
+  MSOPGEN_ACCESSOR T& operator()(const uint64_t index) const {
     return *static_cast<T*>(emu::Reference(MSOPGEN_HERE, global_, index, sizeof(T), emu::kTypeOf<T>));
   }
 

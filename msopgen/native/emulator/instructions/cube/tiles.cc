@@ -15,7 +15,7 @@ void ExplainOverruns(Op op) {
 }
 
 Bytes Fetch(Op op, Source& source, const char* role, uint64_t offset, uint64_t count, uint64_t length, uint64_t stride,
-            Staging& staging) {
+            Staging& staging, const BaseBlocks& base_blocks = {}) {
   const Anywhere& tensor = source.tensor;
   if (!tensor.IsLocal() || SpaceOf(tensor.local.local) != Space::UB) {
     const Pipe pipe = IsClient() || tensor.IsLocal() ? kFeedPipe : kInPipe;
@@ -23,6 +23,7 @@ Bytes Fetch(Op op, Source& source, const char* role, uint64_t offset, uint64_t c
     {
       const Issue issue(op, Step::kCopy, pipe, tensor.local.type);
       issue->repeats = count, issue->elements = count * length * 8 / tensor.local.bits;
+      issue->base_blocks = base_blocks;
       all = Gather(op, tensor, Space::L1, role, offset, count, length, stride, staging);
     }
     ExplainOverruns(op);
@@ -39,6 +40,27 @@ Bytes Fetch(Op op, Source& source, const char* role, uint64_t offset, uint64_t c
   return all;
 }
 
+bool LoadsInBulk(const Object& object) {
+  return object.kind.constants.cfg.doMultiDataLoad || object.kind.constants.cfg.doSpecialMDL;
+}
+
+// Whether the L1 Buffer keeps a tile's factor over all of K, for the next tile.
+bool KeepsWhole(const Object& object, Side side) {
+  const tiling::TCubeTiling& t = object.tiling;
+  return int64_t{side == kA ? t.depthA1 : t.depthB1} * t.baseK >= t.singleCoreK;
+}
+
+BaseBlocks LoadedBlocks(const Object& object, Side side, uint32_t rows, bool cuts_rows, uint32_t depth,
+                        uint32_t bytes) {
+  const tiling::TCubeTiling& t = object.tiling;
+  const bool is_a = side == kA, in_bulk = LoadsInBulk(object);
+  const int64_t along_k = in_bulk ? Most(is_a ? t.stepKa : t.stepKb, 1) : 1;
+  const int64_t at_once = along_k * (in_bulk ? Most(is_a ? t.stepM : t.stepN, 1) : 1);
+  const uint32_t count = Pieces(depth, t.baseK * along_k);
+  const bool is_single = (is_a ? t.depthA1 : t.depthB1) < 2 * at_once && !KeepsWhole(object, side);
+  return {count, cuts_rows ? rows * count : rows, is_a ? bytes : 0, is_a ? 0 : bytes, is_single, in_bulk};
+}
+
 // `lines` rows of A or columns of B, from `line` on.
 void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, uint32_t lines, uint64_t first,
           uint32_t depth) {
@@ -52,7 +74,8 @@ void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, 
   const uint64_t offset =
       placement.offset + (is_nz ? (column / each * placement.stride + row) * each : row * placement.stride + column);
   Loaded& loaded = object.loaded[side];
-  if (loaded.offset == offset + skipped && loaded.first == first && loaded.depth == depth) return;
+  const bool is_there = loaded.offset == offset + skipped && loaded.first == first && loaded.depth == depth;
+  if (is_there && (!machine->settings.records || KeepsWhole(object, side))) return;
   loaded.offset = offset + skipped, loaded.first = first, loaded.depth = depth;
 
   Panel& panel = loaded.panel;
@@ -65,7 +88,8 @@ void Load(Op op, Object& object, Side side, Placement placement, uint64_t line, 
   const uint64_t count = is_nz ? Pieces(skipped + columns, each) : rows,
                  length = is_nz ? rows * kBlock : Pieces(columns * bits, 8);
   Bytes all = Fetch(op, source, side == kA ? "A" : "B", offset * bits / 8, count, length,
-                    is_nz ? placement.stride * kBlock : placement.stride * bits / 8, staging);
+                    is_nz ? placement.stride * kBlock : placement.stride * bits / 8, staging,
+                    LoadedBlocks(object, side, count, k_is_inner != is_nz, depth, count * length));
   if (!Computes()) return;
   all = Plain(all, count * length);
   const auto put = [&](uint64_t at, uint32_t stored_row, uint32_t stored_column, uint32_t elements) {
@@ -180,6 +204,8 @@ void ComputeTile(Op op, Object& object, const Product& product, const Tile& tile
     const Issue issue(op, Step::kMatrix, kMatrixPipe, type);
     View view(op, own_sums, kDestination, kSumFractal, Space::L0C);
     AnnounceProduct(issue, tile.rows, tile.columns, depth);
+    const uint32_t line = depth * BitsOf(type) / 8, steps = Pieces(depth, object.tiling.baseK);
+    issue->base_blocks = {steps, 0, tile.rows * line, tile.columns * line, false, LoadsInBulk(object)};
     for (uint64_t at = 0; is_own && at < sums.Size(); at += kSumFractal)
       Cube().FractalAt(own_sums.local.at + at).is_written = true;
     if (!Computes()) continue;
