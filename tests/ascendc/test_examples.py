@@ -1,7 +1,6 @@
 """The examples and the manual's page, through `load` and `msopgen test`."""
 
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -97,19 +96,20 @@ def test_the_examples_pass_without_a_warning():
 
 
 @pytest.mark.slow
-def test_the_page_from_top_to_bottom(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    make, test_file, command, fault, call = (text for _, text in blocks(PAGE))
-    subprocess.run(make, shell=True, check=True)
-    Path("my_ops/tests/test_add_custom.py").write_text(test_file)
-    arguments = [*shlex.split(command)[2:], "-k", "float16"]
-    assert (done := msopgen_test(*arguments)).returncode == 0, done.stdout
-    assert subprocess.check_output([sys.executable, "-c", call], text=True) == call.rpartition("# ")[2]
+def test_the_page_calls_an_operator():
+    [(_, call)] = blocks(PAGE)
+    assert subprocess.check_output([sys.executable, "-c", call], cwd=ROOT, text=True) == call.rpartition("# ")[2]
 
-    replace(Path("my_ops/op_kernel/add_custom.cpp"), "Add(z, x, y, count)", "Add(z, x, y, count + 64)")
-    printed = " ".join(msopgen_test(*arguments).stdout.split())
-    assert all(" ".join(line.split()).removeprefix("my_ops/") in printed for line in fault.splitlines()), printed
+
+@pytest.mark.slow
+def test_a_fault_has_its_line_its_core_and_a_remedy(copy):
+    replace(copy / "op_kernel/add_custom.cpp", "Add(z, x, y, count)", "Add(z, x, y, count + 64)")
+    with pytest.raises(msopgen.MsopgenError) as caught:
+        msopgen.load(copy, chip="ascend310b")["AddCustom"](*np.ones((2, 3), np.float16))
+    assert (
+        "add_custom.cpp:45: error[local-overrun]: AddCustom: Add writes bytes 0 to 160 of its destination, whose buffer"
+        " from line 17 has 32 (ascend310b, core 0) help: give InitBuffer the size in bytes"
+    ) in " ".join(str(caught.value).split())
 
 
 @pytest.mark.slow

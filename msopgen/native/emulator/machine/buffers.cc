@@ -66,6 +66,7 @@ void* CurrentPipe() { return core->pipe; }
 int32_t NewPipe(void* pipe) {
   if (!core) return 0;  // a global TPipe is built before any launch, and each core starts with a pool for it
   TakeBackLoans();
+  ResetModes();
   if (core->pipe_drains) Learn(kPipes, WhenFinished(kPipes));  // as the destructor of the last one has
   core->pipe = pipe, core->pipe_drains = true, core->used_top = 0;
   core->pools.push_back(WholeMemories());
