@@ -20,6 +20,7 @@ from msopgen.workspace.lock import read_lock, write_lock
 from msopgen.workspace.plan import Plan
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
+from msopgen.workspace.versions import require_version
 
 
 def update(
@@ -34,6 +35,7 @@ def update(
     plan = Plan(Tree(project), Report(), conflict_choice(on_conflict), restore)
     with write_lock(plan.tree, plan.report, dry_run=dry_run):
         opened = require_project(plan.tree, plan.report)
+        require_version(plan.tree)
         moved = [] if dry_run else move_overrides(opened, plan.report)
         planner = _plan_update(opened, plan, progress)
         plan.report.raise_if_failed()

@@ -29,7 +29,7 @@ from hashlib import blake2s
 from typing import NamedTuple
 
 from msopgen.diagnostics import failure
-from msopgen.model.files import has_mark
+from msopgen.model.files import is_support
 from msopgen.model.settings import FORMAT
 from msopgen.syntax.text import Style, decode
 from msopgen.workspace.codes import WorkspaceCode
@@ -151,23 +151,24 @@ class State:
     def _listed(self, folder: str) -> Iterator[re.Match[str]]:
         return filter(None, map(_OPERATOR_RECORD.fullmatch, self.tree.names(f"{STATE}/{folder}")))
 
-    def _files(self, sections: _Sections) -> dict[str, str]:
+    def _files(self, sections: _Sections, is_shared: bool = False) -> dict[str, str]:
         paths = (title[2:] for title in sections if title.startswith("./"))
         safe = (path for path in paths if is_safe(path) and path.split("/")[0].lower() != STATE)
-        return {path: self._nearest(path, sections[f"./{path}"]) for path in safe}
+        return {path: self._nearest(path, sections[f"./{path}"], is_shared) for path in safe}
 
-    def _nearest(self, path: str, bases: list[str]) -> str:
+    def _nearest(self, path: str, bases: list[str], is_shared: bool) -> str:
         """Of two branches' bases, the one that the file has come from, so that the other's lines are not edits."""
         if len(bases) == 1:
             return bases[0]
         text = decode(self.tree.read(path) or b"")[0]
-        if any(map(has_mark, bases)) and _is_blend(text, bases):
+        if is_shared and (is_support(path) or re.search(_GIT_MARKS, text)) and _is_blend(text, bases):
             return text
         lines = set(text.split("\n"))
         return min(bases, key=lambda base: len(lines.symmetric_difference(base.split("\n"))))
 
     def _folder(self, folder: str) -> dict[str, str]:
-        return {path: text for name in self._names(folder) for path, text in self._files(self._read(name)).items()}
+        records = (self._files(self._read(name), folder == "shared") for name in self._names(folder))
+        return {path: text for record in records for path, text in record.items()}
 
     def _names(self, folder: str) -> list[str]:
         names = (name for name in self.tree.names(f"{STATE}/{folder}") if name.endswith(".base"))

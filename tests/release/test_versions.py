@@ -1,5 +1,6 @@
 """Several versions of msopgen meet in one project."""
 
+import re
 import shutil
 import subprocess
 
@@ -7,6 +8,8 @@ import pytest
 
 import msopgen
 from msopgen.workspace import versions
+from msopgen.workspace.state import State
+from msopgen.workspace.tree import Tree
 from tests.projects.samples import append, edit, gen, operator, refused, update
 from tests.projects.test_version_control import commit, git, needs_git
 from tests.support.projects import make_project, run_cli, snapshot, write_definition
@@ -102,3 +105,23 @@ def test_an_edit_in_conflicted_support_is_not_settled_away(tmp_path):
     (root / HEADER).write_text(conflicted)
     update(root)
     assert (root / HEADER).read_text().partition("\n")[2] == override.read_text()
+
+
+@needs_git
+@pytest.mark.slow
+def test_conflicts_between_versions_that_marked_nothing_are_settled_too(release, tmp_path):
+    root = release.gen(write_definition(tmp_path, operator()), tmp_path / "project", "-c", "aicpu")
+    git(root, "init", "-b", "main")
+    commit(root)
+    for name in ("one", "two"):
+        git(root, "checkout", "-b", name, "main")
+        state = State(Tree(root))
+        texts = {path: f"# {name}\n{state.shared[path]}" for path in ("CMakeLists.txt", "cmake/flags.cmake")}
+        state.store_shared({**state.shared, **texts})
+        for path, data in [*state.writes.items(), *((path, text.encode()) for path, text in texts.items())]:
+            (root / path).write_bytes(data)
+        commit(root)
+    with pytest.raises(subprocess.CalledProcessError):
+        git(root, "merge", "one")
+    update(root)
+    assert [path for path in texts if re.search("<<<|# one|# two", (root / path).read_text())] == []
