@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from importlib import import_module
 from pathlib import Path
@@ -60,6 +60,7 @@ class Diagnostic:
     port: str | None = None  # the tensor that a kernel's finding is about
     stops: bool = False  # the kernel could not go on after it
     accepted: bool = False  # by a waiver, which has made it a note
+    subject: str = ""  # the end of the message, if the rest may be said of other subjects too
 
     def __str__(self) -> str:
         prefix = f"{self.place}: " if self.place else ""
@@ -126,6 +127,16 @@ class Report:
     def raise_if_failed(self) -> None:
         if self.failed:
             raise MsopgenError(self.diagnostics)
+
+
+def said_once(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Without repeats, and with those that differ only in their subjects joined."""
+    subjects: dict[Diagnostic, list[str]] = {}
+    for item in dict.fromkeys(diagnostics):
+        statement = item.message.removesuffix(item.subject)
+        common = replace(item, message=statement, operator=None, subject="") if item.subject else item
+        subjects.setdefault(common, []).append(item.subject)
+    return [replace(item, message=item.message + ", ".join(own)) for item, own in subjects.items()]
 
 
 def counted(number: int, noun: str) -> str:

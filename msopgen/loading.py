@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -20,32 +20,41 @@ from msopgen.running.kernels import Kernels
 if TYPE_CHECKING:
     from msopgen.host.ascendc.direct.calling import Kernel
 
-_BACKENDS = ("numpy", *(binding.value for binding in Binding))
+_BACKENDS = ("numpy", "tensorflow", *(binding.value for binding in Binding))
 _OPTIONS = ("chip", "cores", "allow")
 
 
 def load(project: str | os.PathLike[str] = ".", backend: str = "numpy", **options: Any) -> Any:
     """Give the project's operators as attributes, as in `load("my_ops").add(x, y)`.
 
-    `backend` is `numpy`, `torch`, or for AI CPU also `onnxruntime` or `jittor`. Ascend C runs on the emulator, as the
-    project's first chip unless `chip=` names another; `cores=` sets its number of cores, and `allow=` accepts findings.
+    `backend` is `numpy`, `torch`, `tensorflow`, or for AI CPU also `onnxruntime` or `jittor`.
+    Ascend C runs on the emulator, as the project's first chip unless `chip=` names another; `cores=` sets its number
+    of cores, and `allow=` accepts findings.
     Kernels are compiled when first needed, and cached by content.
     The result keeps the code that it has loaded: after an edit, load again.
     """
     name = str(backend).lower()
     if name not in _BACKENDS:
         raise host_error(HostCode.BAD_ARGUMENT, f"there is no backend `{backend}`", did_you_mean(name, _BACKENDS))
+    if name == "tensorflow":
+        from msopgen.bindings.tensorflow.loader import functions
+
+        kernels = _emulated(project, name, options)
+        return Operators(kernels, functions(kernels))
     if name != "numpy":
         kernels = Kernels(project)
         if kernels.is_ascendc and name == "torch":
             return import_module("msopgen.bindings.torch.loader").load_ascendc(_emulated(project, name, options))
         if kernels.is_ascendc:
             message = f"the {name} backend runs AI CPU kernels, and this project is Ascend C"
-            raise host_error(HostCode.NO_KERNEL, message, "use numpy or torch, or generate it with `-c aicpu` too")
+            raise host_error(
+                HostCode.NO_KERNEL, message, "use numpy, torch or tensorflow, or generate it with `-c aicpu` too"
+            )
         for op_type in kernels.op_types.values():
             run_log.note("bound", op_type)  # the framework's calls cannot be seen from here
         return import_module(f"msopgen.bindings.{name}.loader").load(kernels, **options)
-    return NumpyOperators(_emulated(project, name, options))
+    kernels = _emulated(project, name, options)
+    return Operators(kernels, kernels.function)
 
 
 def _emulated(project: str | os.PathLike[str], backend: str, options: Mapping[str, Any]) -> Kernels:
@@ -93,18 +102,18 @@ def _conditions(options: Mapping[str, Any]) -> Conditions:
     return replace(conditions, repeat=False, **stated)
 
 
-class NumpyOperators:
+class Operators:
     """`ops.max_pool` and `ops["MaxPool"]` are the same function."""
 
-    def __init__(self, kernels: Kernels) -> None:
-        self.__kernels = kernels
+    def __init__(self, kernels: Kernels, function: Callable[[str], Any]) -> None:
+        self.__kernels, self.__function = kernels, function
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith(("__", "_NumpyOperators")):
+        if name.startswith(("__", "_Operators")):
             raise AttributeError(name)
         op_type = self.__kernels.op_types.get(name, name)
         if op_type not in vars(self):
-            setattr(self, op_type, self.__kernels.function(op_type))
+            setattr(self, op_type, self.__function(op_type))
         return vars(self).setdefault(name, vars(self)[op_type])
 
     def __getitem__(self, op_type: str) -> Any:

@@ -14,7 +14,7 @@ from typer.core import TyperCommand
 import msopgen
 from msopgen.diagnostics import failure
 
-COMMANDS = ("gen", "update", "remove", "check", "convert", "new", "compile", "test", "run", "bench", "editor")
+COMMANDS = ("scan", "gen", "update", "remove", "check", "convert", "new", "compile", "test", "run", "bench", "editor")
 
 
 class _Command(TyperCommand):

@@ -34,7 +34,7 @@ def command(
     ],
     more: Annotated[list[Path] | None, typer.Argument(hidden=True, readable=False)] = None,
     operator: Annotated[
-        str | None, typer.Option("-op", "--operator", metavar="TYPE", help="Convert only this operator.")
+        str | None, typer.Option("-op", "--operator", metavar="TYPE", help="Convert only this operator, or a LIST.")
     ] = None,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Convert the operators that can be, report the rest, and exit 1.")

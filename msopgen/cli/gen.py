@@ -27,7 +27,8 @@ def command(
         list[Path],
         typer.Option(
             "-i", "--input", metavar="FILE", readable=False,
-            help="The definitions: IR JSON, YAML, xlsx, an ONNX model, or REGISTER_OP, OpDef or REG_OP sources. "
+            help="The definitions: IR JSON, YAML, xlsx, an ONNX or TensorFlow model, or REGISTER_OP, OpDef or "
+            "REG_OP sources. "
             "FILE.py:NAME runs that file, and takes a PyTorch function or module. "
             "A project's folder and several files work too.",
         ),
@@ -36,7 +37,7 @@ def command(
         str | None,
         typer.Option(
             "-f", "--framework", metavar="LIST", autocompletion=completing("tf", "onnx", "caffe", "pytorch", "aclnn"),
-            help="tf (the default), onnx or caffe for a plugin; pytorch or aclnn for none.",
+            help="tf, onnx or caffe for a plugin; pytorch or aclnn for none. The default is tf, or a model's own.",
         ),
     ] = None,
     compute_unit: Annotated[
@@ -75,6 +76,9 @@ def command(
         ),
     ] = None,
     all_operators: Annotated[bool, typer.Option("--all", help="Take every operator in the file.")] = False,
+    missing: Annotated[
+        bool, typer.Option("--missing", help="Take the operators of a model that scan calls lacking, and those of -op.")
+    ] = False,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Generate the operators that can be, report the rest, and exit 1.")
     ] = False,
@@ -92,7 +96,7 @@ def command(
         str | None,
         typer.Option(
             "--bind", metavar="LIST", autocompletion=completing("torch", "onnxruntime", "jittor"),
-            help="Also run AI CPU kernels in torch, onnxruntime or jittor.",
+            help="Also write a binding: torch, or for AI CPU onnxruntime or jittor.",
         ),
     ] = None,
     defines: Defines = None,
@@ -130,6 +134,7 @@ def command(
             append=mode == 1,
             operator=operator or partial(_ask, sources[0]),
             all_operators=all_operators,
+            missing=missing,
             keep_going=keep_going,
             language=language,
             layout=layout,
@@ -143,6 +148,10 @@ def command(
             progress=None if quiet else progress,
         )
     if quiet and result.ok:
+        return
+    if not result.operators:
+        print_diagnostics(result.diagnostics)
+        print("CANN is not known to lack any operator of the model, so nothing was written.")
         return
     if verbose or dry_run:
         print_result(result, dry_run=dry_run, everything=verbose)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from msopgen.diagnostics import Diagnostic, Severity
+from msopgen.diagnostics import Diagnostic, Severity, said_once
 
 if TYPE_CHECKING:
     from msopgen.project.result import Result
@@ -43,7 +43,7 @@ def paint(text: str, colour: str | None, stream: TextIO | None) -> str:
 def print_diagnostics(diagnostics: Iterable[Diagnostic], everything: bool = False) -> None:
     """Every error and warning, but of a thousand operators' like notes only the first few."""
     notes: Counter[str] = Counter()
-    for diagnostic in dict.fromkeys(diagnostics):
+    for diagnostic in said_once(diagnostics):
         if diagnostic.severity is Severity.NOTE and not everything:
             notes[diagnostic.code.slug] += 1
             if notes[diagnostic.code.slug] > _NOTES_LISTED:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, Severity, UsageError, did_you_mean, failure
 from msopgen.project.codes import ProjectCode
+from msopgen.project.options import split
 from msopgen.readers import ReadCode, read_definitions
 from msopgen.readers.links import moved_to
 from msopgen.workspace.changes import Action
@@ -43,16 +44,17 @@ def convert(
     force: bool = False,
     dry_run: bool = False,
 ) -> Written:
-    """Every operator of the files or project folders, or the one named. Raises MsopgenError, having written nothing."""
+    """Every operator of the files or project folders, or those named. Raises MsopgenError, having written nothing."""
     writer = WRITERS[extension_of(target, WRITERS)]
-    reading = read_definitions(source, defines, operator, runs_python=True)
+    words = split(operator)
+    reading = read_definitions(source, defines, words, runs_python=True)
     # A rule that was never there stays missing, and `gen` will say so. One that is lost here gets its warning.
     quiet = (ReadCode.NO_SHAPE_RULE, Severity.NOTE)
     report = Report([item for item in reading.diagnostics if (item.code, item.severity) != quiet])
     if Report([item for item in report.diagnostics if item.operator is None]).failed:
         raise MsopgenError(report.diagnostics)
-    if operator and not reading.find(operator):
-        message, help = f"there is no operator `{operator}`", did_you_mean(operator, reading.names)
+    if absent := next((word for word in words if not reading.find(word)), None):
+        message, help = f"there is no operator `{absent}`", did_you_mean(absent, reading.names)
         raise failure(
             ProjectCode.NO_SUCH_OPERATOR, message, Place(str(source if isinstance(source, Path) else source[0])), help
         )
@@ -61,5 +63,6 @@ def convert(
     content = writer([moved_to(op, target.parent) for op in reading.operators])
     action = write_file(target, content, replace=force, dry_run=dry_run)
     names = dict.fromkeys(op.name for op in reading.operators)
-    skipped = () if operator else tuple(name for name in reading.names if name not in names)
+    chosen = [name for word in words if (name := reading.find(word))] or reading.names
+    skipped = tuple(name for name in chosen if name not in names)
     return Written(action, content, tuple(names), skipped, tuple(report.diagnostics))

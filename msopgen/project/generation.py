@@ -14,12 +14,12 @@ from msopgen.model.settings import Entry, Settings
 from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.codes import ProjectCode
 from msopgen.project.operator_index import OperatorIndex
-from msopgen.project.options import Options, Words, bad_usage, conflict_choice
+from msopgen.project.options import Options, Words, bad_usage, conflict_choice, split
 from msopgen.project.planner import GRADIENT, Planner, Progress
 from msopgen.project.reading import SETTINGS_FILE, Definition, Project, find_project, require_project
 from msopgen.project.replanning import plan_others
 from msopgen.project.result import Result
-from msopgen.project.selection import Chooser, select
+from msopgen.project.selection import Chooser, frameworks_for, select
 from msopgen.project.validation import note_preferred_kernel
 from msopgen.readers import ReadCode
 from msopgen.readers.links import moved_to
@@ -46,6 +46,7 @@ def generate(
     append: bool = False,
     operator: Words | Chooser = None,
     all_operators: bool = False,
+    missing: bool = False,
     keep_going: bool = False,
     language: str | None = None,
     layout: str | None = None,
@@ -83,15 +84,27 @@ def generate(
         )
     if all_operators and operator and not callable(operator):
         raise bad_usage("`-op` and `--all` do not go together", "leave out one of them")
+    if all_operators and missing:
+        raise bad_usage("`--missing` and `--all` do not go together", "leave out one of them")
     plan = Plan(Tree(output), Report(list(options.notes)), conflict_choice(on_conflict))
     sources = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not sources:
         raise bad_usage("no definition file is given", "name one with `-i`")
+    if missing:
+        from msopgen.project.scan.missing import lacking_in
+
+        added = [] if callable(operator) else split(operator)
+        lacking = {path: lacking_in(path, options.units, plan.report) for path in sources}
+        sources = [path for path in sources if lacking[path] or added]
+        operator = [*(name for own in lacking.values() for name in own), *added]
+        if not sources:
+            return Result(Path(output), (), (), tuple(plan.report.diagnostics))
     names, operators = select(
         sources, defines or {}, None if all_operators else operator or (), plan.report, runs_python
     )
     if not operators:
         raise MsopgenError(plan.report.diagnostics)
+    options = options._replace(frameworks=options.frameworks or frameworks_for(sources, operators, append=append))
     operators = [moved_to(op, Path(output, "ops")) for op in operators]
     intent = "append" if append else f"create {' '.join(names)}"
     with write_lock(plan.tree, plan.report, dry_run=dry_run, create=not append) as recovered:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msopgen.diagnostics import MsopgenError, Place, Report, did_you_mean, failure
-from msopgen.model.operator import Operator
+from msopgen.model.operator import OnnxOrigin, Operator
+from msopgen.model.settings import Framework
 from msopgen.project.codes import ProjectCode
 from msopgen.project.options import Words, split
-from msopgen.readers import Reading, read_definitions
+from msopgen.readers import Reading, models, read_definitions
 
 # Given the OpTypes of a file that has several, returns the one to generate, or None if it cannot tell.
 Chooser = Callable[[Sequence[str]], str | None]
@@ -26,7 +27,7 @@ def select(
     """
     source = sources[0]
     words = [] if callable(choice) else split(choice)
-    reading = read_definitions(sources, defines, words[0] if len(words) == 1 else None, runs_python)
+    reading = read_definitions(sources, defines, words, runs_python)
     if Report([item for item in reading.diagnostics if item.operator is None]).failed:
         raise MsopgenError(reading.diagnostics)
     names = list(reading.names)
@@ -40,6 +41,15 @@ def select(
     chosen = set(names)
     report.extend(item for item in reading.diagnostics if item.operator is None or item.operator in chosen)
     return names, [op for op in reading.operators if op.name in chosen]
+
+
+def frameworks_for(sources: Sequence[Path], operators: Sequence[Operator], *, append: bool) -> tuple[Framework, ...]:
+    """The plugins where `-f` is left out: models need their own. Empty leaves the choice to the project."""
+    of_models = tuple(dict.fromkeys(map(models.framework_of, sources)))
+    if None not in of_models:
+        return tuple(filter(None, of_models))
+    from_onnx = any(op.origin.onnx != OnnxOrigin() for op in operators)
+    return (Framework.TF, Framework.ONNX) if from_onnx and not append else ()
 
 
 def _named(word: str, reading: Reading, source: Path) -> str:

@@ -37,12 +37,12 @@ class ReadCode(Code):
     BAD_SPEC = "A REGISTER_OP spec string breaks TensorFlow's grammar."
     UNKNOWN_MACRO = "C++ that declares an operator uses a macro, constant or call that cannot be followed."
     COMPILED_OUT = "An `#if` leaves out registrations, or a part of one."
-    ANY_DTYPE = "A TensorFlow type attribute allows any dtype, so it got the usual ones."
+    ANY_DTYPE = (
+        "A TensorFlow type attribute allows any dtype, so it got those of its kernels or nodes, or the usual ones."
+    )
     NOT_IN_CANN = "The definition uses something that CANN cannot hand to a kernel."
     RENAMED_OPERATOR = "A framework's name for the operator is no valid OpType, so it got another."
-    MODEL_GAP = (
-        "An ONNX model or a PyTorch function does not say something that the definition needs, so it was assumed."
-    )
+    MODEL_GAP = "A model or a PyTorch function does not say something that the definition needs, so it was assumed."
     NOT_CARRIED = "An `OpDef` or a prototype and a definition cannot say quite the same thing."
     PYTHON_FAILED = "A Python file that was given as `FILE.py:NAME` raised an error."
     NO_FORMULA = "A PyTorch function makes a call that a formula cannot state."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msopgen.diagnostics import Diagnostic, MsopgenError, Place, Report, failure
 from msopgen.model.operator import Operator
-from msopgen.readers import limits
+from msopgen.readers import limits, models
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.documents import json_drafts, yaml_drafts
 from msopgen.readers.encodings import refuse_guesses
@@ -43,12 +43,12 @@ class Reading(NamedTuple):
 class _Request(NamedTuple):
     path: Path
     defines: Mapping[str, str]
-    wanted: str | None
+    wanted: models.Wanted
     report: limits.BoundedReport
 
 
 def _json(request: _Request) -> list[Draft]:
-    return json_drafts(request.path, request.report, lazily=request.wanted is not None)
+    return json_drafts(request.path, request.report, lazily=bool(request.wanted.names))
 
 
 def _yaml(request: _Request) -> list[Draft]:
@@ -70,12 +70,22 @@ def _cpp(request: _Request) -> list[Draft]:
 def _folder(request: _Request) -> list[Draft]:
     """A project of msopgen's has definitions, which say more than the sources made from them."""
     from msopgen.readers.cann.drafts import folder_drafts
+    from msopgen.readers.tf.registrations import registered_in
 
     paths = sorted(request.path.glob("ops/[!.]*.y*ml")) if (request.path / "msopgen.yaml").exists() else []
     own = [draft for path in paths for draft in yaml_drafts(path, request.report)]
-    names = {draft.name for draft in own}
+    defined = {draft.name for draft in own}
     found = folder_drafts(request.path, request.defines, Report() if own else request.report)
-    return own + [draft for draft in found if draft.name not in names]
+    names = {draft.name for draft in found}  # CANN's own declaration wins over the framework's
+    registered = [] if own else registered_in(request.path, request.defines, request.report)
+    if not (own or found or registered or request.report.failed):
+        help = "name a project that has `OP_ADD`, `REG_OP` or `REGISTER_OP` in its sources, or one definition file"
+        raise failure(
+            ReadCode.NO_DEFINITIONS, "no source in this folder declares an operator", Place(str(request.path)), help
+        )
+    return (
+        own + [draft for draft in found if draft.name not in defined] + [d for d in registered if d.name not in names]
+    )
 
 
 def _sheet(request: _Request) -> list[Draft]:
@@ -84,14 +94,10 @@ def _sheet(request: _Request) -> list[Draft]:
     return sheet_drafts(request.path, request.report)
 
 
-def _onnx(request: _Request) -> list[Draft]:
-    try:
-        from msopgen.readers.onnx.drafts import onnx_drafts
-    except ImportError as error:
-        message = f"reading a model needs the `onnx` package: {error}"
-        help = "install it with `pip install onnx`, or install msopgen with its `onnx` extra"
-        raise failure(ReadCode.MISSING_READER, message, Place(str(request.path)), help) from None
-    return onnx_drafts(request.path, request.wanted)
+def _model(request: _Request) -> list[Draft]:
+    framework = models.framework_of(request.path)
+    assert framework is not None
+    return models.reader_of(framework, request.path).model_drafts(request.path, request.wanted, request.report)
 
 
 def _function(path: Path, name: str) -> list[Draft]:
@@ -110,7 +116,7 @@ _FORMATS: dict[str, Callable[[_Request], list[Draft]]] = {
     **dict.fromkeys((".yaml", ".yml"), _yaml),
     **dict.fromkeys((".txt", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cu", ".cuh"), _cpp),
     **dict.fromkeys((".xlsx", ".xlsm"), _sheet),
-    ".onnx": _onnx,
+    **dict.fromkeys(models.EXTENSIONS, _model),
 }
 EXTENSIONS = tuple(_FORMATS)
 
@@ -118,40 +124,43 @@ EXTENSIONS = tuple(_FORMATS)
 def read_definitions(
     path: Location | Sequence[Location],
     defines: Mapping[str, str] | None = None,
-    wanted: str | None = None,
+    wanted: str | Sequence[str] | None = None,
     runs_python: bool = False,
 ) -> Reading:
     """A file, a project's folder, or several. Every problem becomes a diagnostic. `defines` are macros for C++ sources.
 
-    If `wanted` names one of the operators, only that one is checked and returned.
+    If `wanted` names only operators that are there, just those are checked and returned.
     Only with `runs_python` may a path be `FILE.py:NAME`.
     """
     report, drafts = limits.BoundedReport(), []
-    for each in dict.fromkeys(map(Path, [path] if isinstance(path, (str, os.PathLike)) else path)):
+    words = [wanted] if isinstance(wanted, str) else list(wanted or ())
+    paths = dict.fromkeys(map(Path, [path] if isinstance(path, (str, os.PathLike)) else path))
+    for each in paths:
         try:
             if runs_python and (function := FUNCTION.fullmatch(str(each))):
                 drafts += _function(Path(function[1]), function[2])
             else:
-                drafts += _drafts(_Request(each, defines or {}, wanted, report))
+                drafts += _drafts(_Request(each, defines or {}, models.Wanted(words, len(paths) > 1), report))
         except MsopgenError as error:
             report.diagnostics[_SHOWN_BEFORE_GIVING_UP:] = error.diagnostics
     try:
-        return _read(_latest(drafts, report), wanted, report)
+        return _read(_latest(drafts, report), words, report)
     except MsopgenError as error:
         return Reading(diagnostics=(*report.diagnostics[:_SHOWN_BEFORE_GIVING_UP], *error.diagnostics))
 
 
-def _read(drafts: dict[str, Draft], wanted: str | None, report: limits.BoundedReport) -> Reading:
-    aliases = {draft.alias: name for name, draft in drafts.items() if draft.alias}
-    chosen = Reading(names=tuple(drafts), aliases=aliases).find(wanted) if wanted else None
+def _read(drafts: dict[str, Draft], wanted: Sequence[str], report: limits.BoundedReport) -> Reading:
+    aliases = {alias: name for name, draft in drafts.items() for alias in (draft.alias, draft.node) if alias}
+    found = set(map(Reading(names=tuple(drafts), aliases=aliases).find, wanted))
+    chosen = set() if None in found else found
     operators, combinations = [], 0
     for name, draft in drafts.items():
-        if chosen in (None, name) and (op := _build(draft, report)):
+        if (not chosen or name in chosen) and (op := _build(draft, report)):
             operators.append(op)
             combinations += sum(len(tensor.dtypes) for tensor in op.ports)
             if combinations > limits.ALL_COMBINATIONS:
                 raise limits.exceeded(f"the file lists more than {limits.ALL_COMBINATIONS:,} dtypes", draft.place)
-    diagnostics = (item for item in report.diagnostics if chosen is None or item.operator in (None, chosen))
+    diagnostics = (item for item in report.diagnostics if not chosen or item.operator in (None, *chosen))
     chips = {name: draft.chips for name, draft in drafts.items() if draft.chips}
     return Reading(tuple(operators), tuple(drafts), tuple(dict.fromkeys(diagnostics)), aliases, chips)
 
@@ -169,6 +178,8 @@ def parse_defines(options: Iterable[str]) -> dict[str, str]:
 def _drafts(request: _Request) -> list[Draft]:
     path, place = request.path, Place(str(request.path))
     reader = _folder if os.path.lexists(f"{path}/.") else _FORMATS.get(path.suffix.lower())
+    if reader is _folder and models.framework_of(path):
+        reader = _model
     if reader is None and re.search(r"\.py(:.*)?$", path.name, re.IGNORECASE):
         message = "a Python file is read only by `gen` and `convert`, which run it, and need the function's name"
         raise failure(ReadCode.UNKNOWN_EXTENSION, message, place, "give them `-i FILE.py:NAME`")
@@ -179,7 +190,7 @@ def _drafts(request: _Request) -> list[Draft]:
     drafts = reader(request)
     if len(drafts) > limits.OPERATORS:
         raise limits.too_many_operators(place)
-    if not drafts and not request.report.failed:
+    if not drafts and not request.report.failed and reader is not _model:
         help = f"`msopgen new op{path.suffix.lower().replace('xlsm', 'xlsx')}` writes an example to start from"
         raise failure(ReadCode.NO_DEFINITIONS, "the file defines no operator", place, help)
     return [draft._replace(name=printable(draft.name, limits.NAME_LENGTH)) for draft in drafts]
@@ -221,6 +232,11 @@ def _build(draft: Draft, report: limits.BoundedReport) -> Operator | None:
             message = f"{quoted(draft.alias)} gets the OpType `{op.name}`, and keeps its own name in the plugin"
             own.note(ReadCode.RENAMED_OPERATOR, message, draft.place)
         op = with_guesses(op) if draft.has_shape_function else op
-        note_missing_rules(op, own)
+        if draft.node:
+            from msopgen.readers.models import gaps
+
+            gaps.note_missing_rules(op, own)
+        else:
+            note_missing_rules(op, own)
     report.extend(own.diagnostics)
     return op

@@ -81,3 +81,4 @@ class Draft(NamedTuple):
     alias: str | None = None  # its name in the source, where that is not a valid OpType
     has_shape_function: bool = False  # the source works shapes out in code, so the default rule does not apply
     chips: tuple[str, ...] = ()  # the series that the source registers it for
+    node: str | None = None  # in a model: the type of its nodes, with their domain

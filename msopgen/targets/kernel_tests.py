@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from typing import Any
 
 from msopgen.model.files import File
 from msopgen.model.settings import Entry
@@ -24,12 +26,22 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
         keyword = shapes and ("more_shapes" if takes_any_shape(entry.op) else "shapes")
         yield context.file(path, "kernel_tests/test_task.py.j2", op=entry.op, stem=stem, shapes=shapes, keyword=keyword)
     else:
-        yield context.file(path, "kernel_tests/test.py.j2", op=entry.op, stem=stem)
+        yield context.file(
+            path, "kernel_tests/test.py.j2", op=entry.op, stem=stem, **_in_tensorflow(entry.op.origin.tf)
+        )
 
 
 def _shown(shapes: dict[str, tuple[int, ...]]) -> str:
     first, *others = dict.fromkeys(shapes.values())
     return repr(shapes if others else first).replace("'", '"')
+
+
+def _in_tensorflow(name: str | None) -> dict[str, Any]:
+    if not (name and re.fullmatch(r"[\w>]+", name, re.ASCII)):
+        return {"tf_name": None, "is_built_in": False}
+    from msopgen.spelling import tensorflow
+
+    return {"tf_name": name, "is_built_in": tensorflow.is_standard(name)}
 
 
 TARGET = Target(files=_files)

@@ -26,6 +26,7 @@ from msopgen.testing.origins import Origins
 from msopgen.testing.prototype import known_shapes
 from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail
+from msopgen.testing.tf_reference import of_origin
 from msopgen.testing.values import Kind
 
 Reference = Callable[[Any], Any]
@@ -230,6 +231,8 @@ class Case:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
                 place = f"{frame.filename}:{frame.lineno}"
                 problem = f"{place}: the reference of {op.name} is not written: make it return {names}"
+        if in_tensorflow := of_origin(op):
+            return self._ask(in_tensorflow, for_reference(op, arguments, convert), names)
         if not op.compute:
             self._fails_every_call = True
             fail(problem)

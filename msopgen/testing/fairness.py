@@ -39,7 +39,7 @@ class Judge:
     def unexcused(self, found: Difference, states_tolerance: bool) -> Difference:
         steps = [self._undefined]
         if not (self.is_plain and states_tolerance):
-            steps += [self._other_precision, self._other_integers, self._rounding]
+            steps += [self._other_precision, self._other_integers, self._attributes, self._rounding]
         with np.errstate(all="ignore"):
             for step in steps:
                 found = step(found) if found else found
@@ -96,6 +96,18 @@ class Judge:
         if found and is_float(found.actual.dtype) and (rounded := self._ask(found, _as_in_float32)) is not None:
             found = found.within(_slack(found, rounded))
         return found
+
+    def _attributes(self, found: Difference) -> Difference:
+        """In double precision it shows whether a float attribute counts as its 32 bits or as its shortest decimal."""
+        if found.actual.dtype not in (np.float64, np.complex128):
+            return found
+        slack = np.zeros(found.at.size)
+        for name, value in self.arguments.items():
+            if isinstance(value, float) and float(single := np.float32(value)) != float(str(single)):
+                nearby = replace(self, arguments={**self.arguments, name: float(single + np.spacing(single))})
+                if (other := nearby._ask(found, widened, wide=True)) is not None:
+                    slack += _slack(found, other)
+        return found.within(np.where(slack < _HALF * np.maximum(np.abs(found.want), 1), slack, 0))  # but no step
 
     def _rounding(self, found: Difference) -> Difference:
         """A right result for inputs that are off by a rounding error is right, unless they lie exactly on a step."""

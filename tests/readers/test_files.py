@@ -26,6 +26,9 @@ TEXTS = {
 
 def test_the_three_add_examples_generate_the_same_code(tmp_path):
     trees = [snapshot(make_project(tmp_path / kind, EXAMPLES / f"add.{kind}")) for kind in ("json", "txt", "xlsx")]
+    # TensorFlow has an Add, which only REGISTER_OP says that this one is.
+    assert trees[1].pop("tests/test_add.py").endswith(trees[0]["tests/test_add.py"].partition(b"\n")[2])
+    trees[1]["tests/test_add.py"] = trees[0]["tests/test_add.py"]
     code = [{path: data for path, data in tree.items() if not path.startswith(("ops", ".msopgen"))} for tree in trees]
     assert b"DT_FLOAT16, DT_FLOAT, DT_INT32" in code[0]["op_proto/add.h"]
     assert code[0] == code[1] == code[2]

@@ -92,9 +92,9 @@ def test_subgraphs_and_function_bodies_are_searched(tmp_path):
     ]
     reading = read(tmp_path, "m.onnx", model(nodes, [value("in", T.INT64), value("c", T.BOOL)], [], functions=[body]))
     assert [(op.name, dtypes(op.inputs[0])) for op in reading.operators] == [
-        ("InBranch", ["int64"]), ("InBody", ["float32"]),
+        ("InBranch", ["int64"]), ("InBody", ["int64"]),
     ]  # fmt: skip
-    assert warnings(reading) == ["model-gap"] * 2
+    assert warnings(reading) == ["model-gap"]
 
 
 @pytest.mark.parametrize(

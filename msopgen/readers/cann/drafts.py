@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError, Place, Report
+from msopgen.diagnostics import MsopgenError, Report
 from msopgen.readers.cann.columns import FOLLOW_IT, Column, merged, op_def_columns, prototype_columns
 from msopgen.readers.cann.declared import Attr, Declared, Function, Port
 from msopgen.readers.cann.dtypes import MISSPELT, remedy
@@ -47,9 +47,6 @@ def folder_drafts(folder: Path, defines: Mapping[str, str], report: Report) -> l
         found += declared
         inferred |= has_inference(source)
         report.extend(own.diagnostics if declared else ())
-    if not found:
-        help = "name a project that has `OP_ADD` or `REG_OP` in its sources, or one definition file"
-        report.error(ReadCode.NO_DEFINITIONS, "no source in this folder declares an operator", Place(str(folder)), help)
     return _drafts(found, functions, inferred)
 
 

@@ -21,7 +21,7 @@ from msopgen.syntax.text import Source
 
 # A macro that makes an `OpDef` has it in its name, or stands in the namespace that `OP_ADD` needs.
 _SIGNS = re.compile(r"\bREG_OP\b|\bOP_ADD\b|OP_?DEF\w*\s*\(|\bnamespace\s+ops\b")
-_SUFFIXES = (".cc", ".cpp", ".cxx", ".h", ".hpp")
+SUFFIXES = (".cc", ".cpp", ".cxx", ".h", ".hpp")
 # What builds write, and what only calls or tests the operators.
 _OTHER_FOLDERS = re.compile(r"\..*|build(_.*)?|autogen|third_?party|tests?|testcases|op_kernel|msopgen")
 _REGISTERS_INFERENCE = re.compile(r"INFER_FUNC_REG|IMPL_OP_INFERSHAPE|\.InferShape\(")
@@ -77,8 +77,8 @@ def shape_functions(source: Source, defines: Mapping[str, str]) -> dict[str, Fun
     return found
 
 
-def project_sources(folder: Path) -> Iterator[Path]:
+def project_sources(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _OTHER_FOLDERS.fullmatch(name))
-        paths = (Path(parent, name) for name in sorted(names) if name.endswith(_SUFFIXES) and name[0] != ".")
+        paths = (Path(parent, name) for name in sorted(names) if name.endswith(suffixes) and name[0] != ".")
         yield from (path for path in paths if path.is_file())

@@ -9,9 +9,10 @@ from typing import Any
 
 from onnx.defs import OpSchema
 
-from msopgen.diagnostics import Report
+from msopgen.diagnostics import Report, Severity
 from msopgen.model.dtypes import DType
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.models.gaps import Shape, gap, warn_of_assumed
 from msopgen.readers.onnx.graph import Use, Value
 from msopgen.readers.tree import Invalid, Node
 
@@ -30,6 +31,10 @@ class Port:
     group: str | None = None
     mixed: bool = False
 
+    @property
+    def shapes(self) -> list[Shape | None]:
+        return [value.shape if value else None for value in self.values]
+
 
 def observed_ports(uses: list[Use], name: Node, report: Report) -> tuple[list[Port], list[Port]]:
     """With one combination of dtypes for each that the nodes show."""
@@ -37,15 +42,14 @@ def observed_ports(uses: list[Use], name: Node, report: Report) -> tuple[list[Po
     ports = inputs + outputs
     seen = [[_dtype(value, port, name) for value in port.values] for port in ports]
     leads = [next(filter(None, node), DType.FLOAT32) for node in zip(*seen, strict=True)]
-    columns = []
+    columns, assumed = [], {}
     for port, dtypes in zip(ports, seen, strict=True):
         # A port that is left out follows the node's first, unless it was seen not to.
         own = next((dtype for dtype, lead in zip(dtypes, leads, strict=True) if dtype not in (None, lead)), None)
         columns.append([dtype or own or lead for dtype, lead in zip(dtypes, leads, strict=True)])
         if all(value is None or value.assumed for value in port.values):
-            assumed = ", ".join(dict.fromkeys(dtype.value for dtype in columns[-1]))
-            message = f"the graph does not give the dtype of `{port.name}` of `{name.value}`; {assumed} is assumed"
-            report.warning(ReadCode.MODEL_GAP, message, name.place, "correct its `type` in the definition")
+            assumed[port.name] = " or ".join(dict.fromkeys(dtype.value for dtype in columns[-1]))
+    warn_of_assumed(assumed, name, report)
     for combination in dict.fromkeys(zip(*columns, strict=True)):
         for port, dtype in zip(ports, combination, strict=True):
             port.dtypes.append(dtype)
@@ -83,8 +87,9 @@ def schema_ports(uses: list[Use], schema: OpSchema, name: Node, report: Report) 
         left_out |= {f"{text.partition('(')[0]}(…)" for text in formal.types if not text.startswith("tensor(")}
         port.group = formal.type_str if formal.type_str.isidentifier() else None
     if left_out:
-        message = f"`{name.value}` is defined without {', '.join(sorted(left_out))}, which ONNX also allows"
-        report.note(ReadCode.MODEL_GAP, message, name.place, "add to its `type` lists those that your chip has")
+        statement = f"ONNX also allows {', '.join(sorted(left_out))}, which are left out of"
+        help = "add to the `type` lists those that your chip has"
+        gap(Severity.NOTE, statement, f"`{name.value}`", help, name, report)
     return inputs, outputs
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from msopgen.diagnostics import Report
+from msopgen.diagnostics import Report, Severity
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
+from msopgen.readers.models.gaps import gap, note_derived, observed_rule
 from msopgen.readers.onnx.attributes import observed_attributes, schema_attributes
 from msopgen.readers.onnx.graph import Use
-from msopgen.readers.onnx.ports import Port, observed_ports, schema_ports
+from msopgen.readers.onnx.ports import observed_ports, schema_ports
 from msopgen.readers.tree import Invalid, Node, quoted
 
 
@@ -30,15 +29,16 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
         }
         for port in inputs + outputs
     ]
+    shapes = {port.name: port.shapes for port in inputs if port.presence != "optional"}
     for port, member in zip(outputs, members[len(inputs) :], strict=True):
-        member["infer_shape"] = _observed_rule(port, inputs, name, report)
+        member["infer_shape"] = observed_rule(port.name, port.shapes, shapes, name, report)
     attrs = schema_attributes(uses, schema, name, report) if schema else observed_attributes(uses, name)
     if not schema:
-        _note_gaps(name, len(uses), bool(attrs), report)
+        note_derived(name, report)
     versions = [use.opset for use in uses if use.opset]
     if not versions:
-        message = f"the model imports no opset for the domain {quoted(first.domain)}"
-        report.warning(ReadCode.MODEL_GAP, message, name.place, "set `origin.onnx.opsets` in the definition")
+        statement = f"the model imports no opset for the domain {quoted(first.domain)}"
+        gap(Severity.WARNING, statement, f"`{name.value}`", "set `origin.onnx.opsets` in the definition", name, report)
     origin = {
         "domain": first.domain,
         "name": first.op_type if first.op_type != name.value else None,
@@ -53,39 +53,3 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
             "origin": {"onnx": origin},
         }
     )
-
-
-def _note_gaps(name: Node, nodes: int, has_attributes: bool, report: Report) -> None:
-    gaps = "the names of its ports, which other dtypes it supports, or whether any port is dynamic"
-    if has_attributes:
-        gaps += "; nor its attributes' defaults, or which ints are bools"
-    message = f"`{name.value}` is derived from {nodes} {'nodes' if nodes > 1 else 'node'}: a graph does not tell {gaps}"
-    report.note(ReadCode.MODEL_GAP, message, name.place, "review the definition that is written")
-
-
-def _observed_rule(output: Port, inputs: list[Port], name: Node, report: Report) -> str | None:
-    """The input whose shape the output has in every node, or `unknown()` where the graph shows that none does."""
-    shapes = {index: value.shape for index, value in enumerate(output.values) if value and value.shape is not None}
-    candidates = [port for port in inputs if port.presence != "optional"]
-    for position, port in enumerate(candidates):
-        given = [value.shape if (value := port.values[index]) else None for index in shapes]
-        if position == 0 and all(map(_may_be_equal, given, shapes.values())):
-            return None  # the usual assumption, which is marked as one
-        if given == list(shapes.values()) and all(None not in shape for shape in shapes.values()):
-            message = f"`{output.name}` of `{name.value}` has the shape of `{port.name}` here, which becomes its rule"
-            report.note(ReadCode.MODEL_GAP, message, name.place, "correct its `infer_shape` if that is by chance")
-            return port.name
-    if not shapes:
-        return None
-    shape = ", ".join(str("?" if dim is None else dim) for dim in next(iter(shapes.values())))
-    message = (
-        f"`{output.name}` of `{name.value}` has the shape {quoted(f'[{shape}]')} here, which no input is known to have"
-    )
-    report.warning(ReadCode.MODEL_GAP, message, name.place, "its rule is `unknown()`: write its `infer_shape`")
-    return "unknown()"
-
-
-def _may_be_equal(a: Sequence[object] | None, b: Sequence[object]) -> bool:
-    if a is None:
-        return True
-    return len(a) == len(b) and all(x == y for x, y in zip(a, b, strict=True) if type(x) is type(y) is int)

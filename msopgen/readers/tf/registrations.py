@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
-from msopgen.diagnostics import MsopgenError, Report, failure
+from msopgen.diagnostics import MsopgenError, Report, Severity, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.cpp.includes import neighbours
@@ -17,15 +18,19 @@ from msopgen.readers.cpp.index import Definition, Index
 from msopgen.readers.cpp.macros import REGISTRATIONS
 from msopgen.readers.cpp.preprocessor import LeftOut, preprocess
 from msopgen.readers.names import op_type_for
+from msopgen.readers.source import read_source
+from msopgen.readers.tf.kernels import KernelTypes
 from msopgen.readers.tf.signature import Registration, definition
 from msopgen.readers.tf.specs import parse_arg, parse_attr
 from msopgen.readers.tf.strings import DEFINE_IT, Strings
 from msopgen.readers.tree import Draft, Invalid, Node, quoted
 from msopgen.readers.typos import typo_help
+from msopgen.spelling import tensorflow
 from msopgen.syntax.codes import SyntaxCode
 from msopgen.syntax.cpp import Token, closing
 from msopgen.syntax.text import Source
 
+_REGISTERS = re.compile(r"\bREGISTER_(SYSTEM_)?OP\s*\(")
 _READ_CALLS = ("Input", "Output", "Attr", "Doc", "SetShapeFn")
 # These say nothing about the signature.
 _SKIPPED_CALLS = (
@@ -71,8 +76,29 @@ def tf_drafts(source: Source, defines: Mapping[str, str], report: Report) -> lis
     elif not starts:
         help = 'write one as in `REGISTER_OP("Name").Input("x: float").Output("y: float");`'
         raise failure(ReadCode.NO_DEFINITIONS, "the file has no REGISTER_OP, REG_OP or OP_ADD", source.place(0), help)
-    code = _Code(source, tokens, [item for item in left_out if item.word not in REGISTRATIONS])
+    code = _Code(source, tokens, [item for item in left_out if item.word not in REGISTRATIONS], defines)
     return [code.draft(start, end) for start, end in pairwise([*starts, len(tokens)])]
+
+
+def registered_in(folder: Path, defines: Mapping[str, str], report: Report) -> list[Draft]:
+    """Those of all its sources. A file that only speaks of the macro, or cannot be read, does not spoil the others."""
+    from msopgen.readers.cann.sources import SUFFIXES, project_sources
+
+    drafts = []
+    for path in project_sources(folder, (*SUFFIXES, ".cu", ".cuh")):
+        own, registers = Report(), False
+        try:
+            source = read_source(path, own)
+            if registers := bool(_REGISTERS.search(source.text)):
+                drafts += tf_drafts(source, defines, own)
+        except MsopgenError as error:
+            own.extend(item for item in error.diagnostics if item.code is not ReadCode.NO_DEFINITIONS)
+        for item in own.diagnostics if registers else ():
+            if item.severity is Severity.ERROR:
+                report.warning(item.code, f"{item.message}, so the file is passed over", item.place, item.help)
+            else:
+                report.extend([item])
+    return drafts
 
 
 def _defined_beside(source: Source, name: str) -> list[Definition]:
@@ -94,7 +120,10 @@ def _refuse_look_alike(source: Source) -> None:
 class _Code:
     """Ranges are indices into the preprocessed tokens, with `end` excluded."""
 
-    def __init__(self, source: Source, tokens: list[Token], left_out: list[LeftOut]) -> None:
+    def __init__(
+        self, source: Source, tokens: list[Token], left_out: list[LeftOut], defines: Mapping[str, str]
+    ) -> None:
+        self.kernels = KernelTypes(source, defines)
         self.source, self.tokens, self.left_out = source, tokens, left_out
         strings = Strings(source, tokens)
         self.text, self.invalid = strings.text, strings.invalid
@@ -154,7 +183,13 @@ class _Code:
             message = f"it has more than {limits.MEMBERS:,} inputs, outputs or attributes"
             raise Invalid(ReadCode.INPUT_LIMIT, message, name.place, "use a dynamic port")
         # With a spec missing, good ones that refer to it would be blamed.
-        return None if report.failed else definition(name, alias, found, report)
+        if report.failed:
+            return None
+        written = alias or str(name.value)
+        found.seen = partial(self.kernels.seen, written)
+        # Where TensorFlow has a kernel, a stated origin lets the tests use it.
+        has_kernel = tensorflow.is_standard(written) or self.kernels.has(written)
+        return definition(name, written if has_kernel else alias, found, report)
 
     def call(self, found: Registration, index: int, close: int, report: Report) -> None:
         method = self.tokens[index].text

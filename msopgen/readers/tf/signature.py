@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from msopgen.diagnostics import Report, did_you_mean
 from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
@@ -20,6 +22,12 @@ ANY_TYPE = (*FLOATS, *SIGNED, *UNSIGNED, DType.BOOL, *COMPLEX)
 _Port = dict[str, object]
 
 
+class Seen(NamedTuple):
+    dtypes: list[DType]
+    source: str  # as in "its kernels"
+    is_whole: bool = True
+
+
 @dataclass
 class Registration:
     index: Index  # of the file
@@ -28,6 +36,9 @@ class Registration:
     attrs: list[Attr] = field(default_factory=list)
     shape_function: list[Token] = field(default_factory=list)
     doc: str = ""
+    # For a type attribute that lists no dtypes: those that it is seen to have, and where.
+    seen: Callable[[str], Seen | None] = lambda _: None
+    rules: list[str | None] = field(default_factory=list)  # of the outputs, where there is no shape function
 
 
 def definition(name: Node, origin: str | None, found: Registration, report: Report) -> Node | None:
@@ -37,12 +48,14 @@ def definition(name: Node, origin: str | None, found: Registration, report: Repo
     ports = []
     for index, arg in enumerate(args):
         try:
-            ports.append(_port(arg, index < len(found.inputs), attrs, report) | {"doc": docs.get(arg.name)})
+            ports.append(_port(arg, index < len(found.inputs), attrs, found, report) | {"doc": docs.get(arg.name)})
         except Invalid as problem:
             problem.add_to(report, f"{'input' if index < len(found.inputs) else 'output'} `{arg.name}`")
     if report.failed:
         return None
     inputs, outputs = ports[: len(found.inputs)], ports[len(found.inputs) :]
+    for port, rule in zip(outputs, found.rules, strict=False):
+        port["infer_shape"] = rule
     expressions = _add_rules(found, inputs, outputs) if found.shape_function else {}
     # An input's dtype already says what its type attribute would.
     implied = {arg.type for arg in found.inputs if arg.type in attrs and not attrs[arg.type].is_list}
@@ -92,7 +105,7 @@ def _split_doc(doc: str, names: set[str]) -> dict[str, str]:
     return {name: "\n".join(lines) for name, lines in parts.items()}
 
 
-def _port(arg: Arg, is_input: bool, attrs: dict[str, Attr], report: Report) -> _Port:
+def _port(arg: Arg, is_input: bool, attrs: dict[str, Attr], found: Registration, report: Report) -> _Port:
     attr = attrs.get(arg.type)
     mixed = attr is not None and attr.is_list
     if arg.count:
@@ -103,7 +116,7 @@ def _port(arg: Arg, is_input: bool, attrs: dict[str, Attr], report: Report) -> _
         if mixed:
             message = f"`{arg.type}` is a list of types, which has a length of its own"
             raise Invalid(ReadCode.BAD_SPEC, message, arg.spec.place, f"remove `{arg.count} *`")
-    dtypes = _dtypes_of(attr, arg, report) if attr else [_fixed_dtype(arg, attrs, report)]
+    dtypes = _dtypes_of(attr, arg, found, report) if attr else [_fixed_dtype(arg, attrs, report)]
     if dtypes == [DType.VARIANT]:
         message = "a `variant` is a TensorFlow object, which CANN cannot hand to a kernel"
         raise Invalid(ReadCode.NOT_IN_CANN, message, arg.spec.place, "pass what it holds as plain tensors")
@@ -139,7 +152,7 @@ def _fixed_dtype(arg: Arg, attrs: dict[str, Attr], report: Report) -> DType:
     raise Invalid(ReadCode.UNKNOWN_REFERENCE, message, arg.spec.place, help)
 
 
-def _dtypes_of(attr: Attr, arg: Arg, report: Report) -> list[DType]:
+def _dtypes_of(attr: Attr, arg: Arg, found: Registration, report: Report) -> list[DType]:
     if attr.base != "type":
         message = f"attribute `{attr.name}` is of type `{attr.base}`, so it names no dtype"
         raise Invalid(ReadCode.UNKNOWN_REFERENCE, message, arg.spec.place, "name a dtype or a `type` attribute")
@@ -147,9 +160,12 @@ def _dtypes_of(attr: Attr, arg: Arg, report: Report) -> list[DType]:
     defaults = [type_names.dtype(attr.spec.holding(item)) for item in written]
     allowed = [member for member in attr.allowed if isinstance(member, DType)]
     if not allowed:
-        message = f"`{attr.name}` allows any dtype; it gets the float, integer, bool and complex ones"
-        report.note(ReadCode.ANY_DTYPE, message, attr.spec.place, "list the dtypes in braces to choose others")
-        return list(dict.fromkeys([*ANY_TYPE, *defaults]))
+        seen = found.seen(attr.name) or Seen([], "", is_whole=False)
+        gets = [] if seen.is_whole else ["the float, integer, bool and complex ones"]
+        gets += [f"those of {seen.source}"] if seen.dtypes else []
+        message = f"`{attr.name}` allows any dtype; it gets {', and '.join(gets)}"
+        report.note(ReadCode.ANY_DTYPE, message, attr.spec.place, "for others, list them in the source or definition")
+        return list(dict.fromkeys([*(() if seen.is_whole else ANY_TYPE), *seen.dtypes, *defaults]))
     if stray := next((dtype for dtype in defaults if dtype not in allowed), None):
         message = f"the default `{stray.value}` of `{attr.name}` is not among its dtypes"
         raise Invalid(ReadCode.BAD_DEFAULT, message, attr.spec.place, "change one of the two")
@@ -163,7 +179,7 @@ def _attribute(attr: Attr, counts_a_port: bool, doc: str | None) -> Node:
             "name": attr.name,
             "type": attr.kind,
             "param_type": "required" if attr.default is None else "optional",
-            "default_value": attr.default,
+            "default_value": attr.example if attr.default is None else attr.default,
             "allowed": allowed or None,
             "minimum": 1 if attr.minimum is None and counts_a_port else attr.minimum,
             "doc": doc,

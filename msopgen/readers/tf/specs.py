@@ -16,13 +16,13 @@ from msopgen.readers.tree import Invalid, Node, quoted
 from msopgen.syntax.cpp import unescape
 
 # A name's position, from 1, is its value in TensorFlow's enumeration.
-_NUMBERED = (
+NUMBERED = (
     "float", "double", "int32", "uint8", "int16", "int8", "string", "complex64", "int64", "bool", "qint8", "quint8",
     "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "half", "resource", "variant", "uint32",
     "uint64", "float8_e5m2", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e4m3b11fnuz", "float8_e5m2fnuz", "int4",
     "uint4", "int2", "uint2",
 )  # fmt: skip
-DTYPE_WORDS = (*_NUMBERED, "float16", "float32", "float64")
+DTYPE_WORDS = (*NUMBERED, "float16", "float32", "float64")
 _ONLY_IN_TF = ("float8_e4m3fnuz", "float8_e4m3b11fnuz", "float8_e5m2fnuz", "uint4")
 _NUMBERS = (
     "float double int32 uint8 int16 int8 complex64 int64 qint8 quint8 qint32 bfloat16 qint16 quint16 uint16 complex128 "
@@ -68,6 +68,7 @@ class Attr:
     minimum: int | None
     default: object
     spec: Node
+    example: object = None  # a value from a model, for one with no default
 
     @property
     def kind(self) -> str:
@@ -216,8 +217,8 @@ class _Parser:
         if base in ("string", "shape"):
             return self.string() if base == "string" else self.shape()
         text = self.word(f"a value of type `{base}`")
-        if base == "type" and re.fullmatch("[0-9]{1,2}", text) and 1 <= int(text) <= len(_NUMBERED):
-            return _NUMBERED[int(text) - 1]
+        if base == "type" and re.fullmatch("[0-9]{1,2}", text) and 1 <= int(text) <= len(NUMBERED):
+            return NUMBERED[int(text) - 1]
         if not re.fullmatch(_STRICT_DEFAULTS[base], text):
             parse = {"int": scalars.integer, "float": scalars.real, "bool": scalars.flag, "type": type_names.dtype}
             meant = parse[base](self.spec.holding(text))

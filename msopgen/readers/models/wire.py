@@ -1,19 +1,20 @@
-"""Load a model without its weights.
+"""Parse a model without its weights.
 
-`onnx.load` holds the whole file in memory twice. Here the file is mapped, and large tensors lose their data before
+Protobuf alone holds the whole file in memory twice. Here the file is mapped, and large tensors lose their data before
 protobuf sees them, so their pages are never read.
 """
 
 from __future__ import annotations
 
 import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import onnx
 from google.protobuf.message import DecodeError
 
-from msopgen.diagnostics import Place, failure
+from msopgen.diagnostics import MsopgenError, Place, failure
 from msopgen.readers import limits
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.source import refuse_other_kinds, unreadable
@@ -23,23 +24,31 @@ _VARINT, _LENGTH_DELIMITED = 0, 2
 _FIXED_WIDTHS = {1: 8, 5: 4}
 
 
-def load_structure(path: Path) -> onnx.ModelProto:
-    place, model = Place(str(path)), onnx.ModelProto()
+@contextmanager
+def mapped(path: Path, kind: str) -> Iterator[mmap.mmap]:
+    """`kind` is what the file should be, as in "an ONNX model"."""
     try:
-        if path.stat().st_size > limits.MODEL_BYTES:
-            help = "save it with its weights as external data, which msopgen never reads"
-            raise limits.exceeded(f"the model is larger than {limits.MODEL_BYTES // limits.MIB:,} MiB", place, help)
+        if (size := path.stat().st_size) > limits.MODEL_BYTES:
+            message = f"the model is larger than {limits.MODEL_BYTES // limits.MIB:,} MiB"
+            raise limits.exceeded(message, Place(str(path)), "save its weights apart, where msopgen never reads them")
+        if not size:
+            raise damaged(path, kind)
         with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
             refuse_other_kinds(data[:100], path)
-            model.ParseFromString(_Filter(data, place).message(0, len(data), model.DESCRIPTOR, 0))
+            yield data
     except OSError as error:
         raise unreadable(path, error) from None
-    except (DecodeError, ValueError):  # an empty file cannot be mapped
-        model.Clear()
-    if not model.HasField("graph"):
-        message = "this is not an ONNX model, or it is damaged"
-        raise failure(ReadCode.WRONG_FILE_KIND, message, place, "export or copy it again")
-    return model
+    except DecodeError:
+        raise damaged(path, kind) from None
+
+
+def damaged(path: Path, kind: str) -> MsopgenError:
+    message = f"this is not {kind}, or it is damaged"
+    return failure(ReadCode.WRONG_FILE_KIND, message, Place(str(path)), "export or copy it again")
+
+
+def parse_into(message: Any, data: mmap.mmap, path: Path) -> None:
+    message.ParseFromString(_Filter(data, Place(str(path))).message(0, len(data), message.DESCRIPTOR, 0))
 
 
 class _Filter:
@@ -74,13 +83,14 @@ class _Filter:
                 raise limits.too_many("nodes and fields", self.place)
             field = descriptor.fields_by_number.get(tag >> 3)
             if field and field.message_type and size > _SMALL:
-                inner = self.message(body, position, field.message_type, depth + 1)
+                kind = field.message_type
+                inner = self.message(body, position, kind, depth + 1) if kind.fields else b""
                 result += self.data[start:after_tag] + _encoded(len(inner)) + inner
-            elif not (field and descriptor.name == "TensorProto" and field.name.endswith("_data")):
+            elif field and not (descriptor.name == "TensorProto" and field.name.endswith("_data")):
                 self.kept += position - start
                 if self.kept > limits.GRAPH_BYTES:
                     message = f"without its weights the model is larger than {limits.GRAPH_BYTES // limits.MIB} MiB"
-                    raise limits.exceeded(message, self.place, "cut out a part with `onnx.utils.extract_model`")
+                    raise limits.exceeded(message, self.place, "export a part of it")
                 result += self.data[start:position]
         return bytes(result)
 
