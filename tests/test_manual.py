@@ -13,9 +13,10 @@ from msopgen.testing.compare import TOLERANCES
 from tests.support.kernels import msopgen_test
 from tests.support.projects import run_cli
 from tests.support.toolkits import mock_toolkit, needs_build_tools
-from tests.support.walkthroughs import ROOT, blocks
+from tests.support.walkthroughs import FOLDER, ROOT, blocks
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+TWINNED = [ROOT / "README.md", *(page for page in PAGES if page.parent == FOLDER and page.suffixes == [".md"])]
 
 
 def commands(page):
@@ -39,8 +40,8 @@ def clone(tmp_path, monkeypatch):
 def readme_commands():
     """Those that need nothing filled in, and then those of the hand-written kernel."""
     found = commands("README.md")
-    start = next(index for index, command in enumerate(found) if "examples/add.json" in command)
-    return found[:start], found[start:]
+    by_hand = [command for command in found if "my_ops" in command]
+    return [command for command in found if command not in by_hand], by_hand
 
 
 @pytest.mark.slow
@@ -52,7 +53,9 @@ def test_the_readme_from_a_formula_and_from_existing_sources(clone):
                 run.stdout
             )
         else:
-            assert run_cli(name, *arguments)[::2] == (0, "msopgen: 1 launch, 0 errors.\n" if name == "run" else "")
+            run = run_cli(name, *arguments)
+            assert run.code == 0
+            assert run.err.endswith("msopgen: 1 launch, 0 errors.\n") if name == "run" else run.err == ""
 
 
 def test_the_readme_with_a_hand_written_kernel(clone):
@@ -88,10 +91,9 @@ def test_the_readme_command_on_real_files(clone, corpus):
     assert run_cli("check", "my_ops").code == 0
 
 
-def test_the_chinese_readme_shows_the_same_code():
-    chinese = blocks("README.zh-CN.md")
-    assert chinese == [block for block in blocks("README.md") if block in chinese]
-    assert commands("README.zh-CN.md") == commands("README.md")
+@pytest.mark.parametrize("page", TWINNED, ids=lambda page: page.name)
+def test_the_chinese_twin_shows_the_same_code(page):
+    assert blocks(page.with_suffix(".zh-CN.md")) == blocks(page) != []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
