@@ -1,6 +1,7 @@
 """The operators of `project/`, whose kernels report what the host side gave them."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -107,6 +108,17 @@ def test_reading_an_input_without_value_depend_crashes_unless_memory_is_shared(c
 def test_a_hang_is_stopped_at_its_line(who, attrs):
     found = failure(function("Probe", timeout=3), X, None, SIZE, **attrs)
     assert f"{who} did not finish" in found.message and "// spins" in line_of(found.place)
+
+
+@pytest.mark.slow
+def test_a_resident_kernel_serves_each_thread_and_outlasts_a_hang():
+    probe = function("Probe", timeout=1)
+    expected = probe(X, None, SIZE)
+    assert "did not finish" in failure(probe, X, None, SIZE, pads=[[99]]).message
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: probe(X, None, SIZE), range(4)))
+    for result in (*results, probe(X, None, SIZE)):
+        np.testing.assert_equal(result, expected)
 
 
 def test_a_fault_in_the_kernel_names_its_line_and_core():

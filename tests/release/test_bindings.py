@@ -33,6 +33,29 @@ def test_torch(project):
     assert ops.add(torch.empty(3, 1, device="meta"), torch.empty(4, device="meta")).shape == (3, 4)
 
 
+@pytest.mark.parametrize("half", [0, 1])
+def test_torch_with_released_templates_as_overrides(release, released_examples, half):
+    """Every other one, so that each meets today's."""
+    need("torch")
+    import torch
+
+    vendor = f"mixed_{release.commit}_{half}"
+    root = released_examples(["MaxPool", "MaxPoolGrad"], "-c", "aicpu", "--bind", "torch", "--vendor", vendor)
+    templates = release.root / "templates"
+    for path in sorted([*templates.glob("torch_binding/*.py.j2"), *templates.glob("torch_binding/python/*.py*")])[
+        half::2
+    ]:
+        (copy := root / "ours" / path.relative_to(templates)).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(path.read_bytes())
+    with (root / "msopgen.yaml").open("a") as settings:
+        settings.write("templates: ours\n")
+    assert msopgen.update(root).ok
+    ops, x = msopgen.load(root, "torch"), torch.arange(4.0).reshape(1, 1, 2, 2).requires_grad_()
+    with torch.autocast("cpu"):
+        assert ops.max_pool(x).item() == 3
+    torch.library.opcheck(ops.max_pool, (x,))
+
+
 def test_onnxruntime(project):
     need("onnx", "onnxruntime")
     if "ONNXRUNTIME_INCLUDE_DIR" not in os.environ:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 
 from msopgen.host.ascendc.opdef import Column, Json, OpDef
 from msopgen.host.ascendc.sketch import Sketch
@@ -88,9 +89,14 @@ extern "C" void msopgen_entry(uint8_t* const* arguments) {{
 
 
 def leaked_constants(sources: Sequence[str], declared: Collection[str]) -> list[str]:
-    rows = re.finditer(r"^\w+ (\w+) = .*", (EMULATOR / "api/leaked_constants.txt").read_text("utf-8"), re.MULTILINE)
-    wanted = (row for row in rows if any(row[1] in text for text in sources))
+    wanted = _leaked_in(tuple(sources))
     return [f"namespace AscendC {{ constexpr {row[0]}; }}" for row in wanted if row[1] not in declared]
+
+
+@lru_cache(maxsize=64)  # every call of an operator asks
+def _leaked_in(sources: tuple[str, ...]) -> list[re.Match[str]]:
+    rows = re.finditer(r"^\w+ (\w+) = .*", (EMULATOR / "api/leaked_constants.txt").read_text("utf-8"), re.MULTILINE)
+    return [row for row in rows if any(row[1] in text for text in sources)]
 
 
 def _type(dtype: DType) -> str:

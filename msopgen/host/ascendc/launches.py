@@ -31,7 +31,7 @@ from msopgen.host.ascendc.messages import (
 from msopgen.host.ascendc.programs import Built
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder, is_for_another_chip
 from msopgen.host.backend import Conditions, Manner
-from msopgen.host.build import process
+from msopgen.host.build import process, resident
 from msopgen.host.calls.request import Array
 from msopgen.host.calls.wire import NO_BYTES, Exchange, exchange
 from msopgen.host.errors import HostCode, host_error
@@ -119,7 +119,10 @@ class Launcher:
         return diagnostic
 
     def _run(self, call: Exchange, program: Path) -> Outcome:
-        ending = process.run(call.command(program), self.conditions.timeout)
+        # A model launches one kernel again and again. A test gains from the other addresses of each fresh process.
+        variant = self.conditions.variant
+        is_plain = not (self.conditions.strict or variant.sanitize or variant.coverage)
+        ending = (resident if is_plain else process).run(call.command(program), self.conditions.timeout)
         if ending.status != 0 or (reply := call.receive(Outcome)) is None:
             place = ending.place(self.folder.owns) or self.kernel.place
             remedy = None if self.conditions.variant.sanitize else "`msopgen test --sanitize` may say more"

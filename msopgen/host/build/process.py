@@ -23,7 +23,7 @@ _SANITIZER_OPTIONS = {
 }
 _FRAME = re.compile(r"\x01frame (.*)\n")
 _REPORT_LINES = 25
-_KEPT_BYTES = 2**20  # of what a kernel prints in a loop that never ends
+KEPT_BYTES = 2**20  # of what a kernel prints in a loop that never ends
 
 
 class Ending(NamedTuple):
@@ -70,11 +70,19 @@ def run(
     variables: Mapping[str, str] | None = None,
 ) -> Ending:
     """Neither the program nor a child of it outlives this call, however that ends."""
+    with start(command, variables) as child:
+        output, expired = _watch(child, timeout)
+    return ending(child.returncode, output, timeout if expired else None)
+
+
+def start(
+    command: Sequence[str], variables: Mapping[str, str] | None = None, stdin: int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
     environment = _environment({"MSOPGEN_PARENT": str(os.getpid()), **(variables or {})})
     try:
-        child = subprocess.Popen(
+        return subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             env=environment,
@@ -83,10 +91,11 @@ def run(
     except OSError as error:
         remedy = "set MSOPGEN_CACHE to another folder, on a file system that allows programs"
         raise host_error(HostCode.CACHE_UNUSABLE, f"the kernels cannot be run: {error}", remedy) from None
-    with child:
-        output, expired = _watch(child, timeout)
+
+
+def ending(status: int, output: bytes | bytearray, expired: float | None) -> Ending:
     printed = output.decode(errors="replace")
-    return Ending(child.returncode, _FRAME.sub("", printed), _FRAME.findall(printed), timeout if expired else None)
+    return Ending(status, _FRAME.sub("", printed), _FRAME.findall(printed), expired)
 
 
 def _watch(child: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes, bool]:
@@ -100,7 +109,7 @@ def _watch(child: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes
     def read() -> None:
         while child.stdout and (data := os.read(child.stdout.fileno(), 2**16)):
             output.extend(data)
-            del output[:-_KEPT_BYTES]
+            del output[:-KEPT_BYTES]
 
     def time() -> None:
         if not ended.wait(timeout):
