@@ -59,7 +59,7 @@ CALCULATIONS = {
       xs_list_.GetDesc(desc, k);
       AscendC::GlobalTensor<float> x = desc.GetDataObj(), y;
       y.SetGlobalBuffer(ys_list_.GetDataPtr<float>(k));
-      uint64_t count = 1;
+      uint64_t count = desc.GetDim() != 3;  // a planted fault
       for (uint32_t axis = 0; axis < desc.GetDim(); ++axis) count *= desc.GetShape(axis);
       for (uint64_t i = 0; i < count; ++i) y.SetValue(i, 2 * x.GetValue(i));
     }""",

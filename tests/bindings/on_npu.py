@@ -54,6 +54,17 @@ def test_the_call_is_on_the_current_stream(monkeypatch):
     assert streams == [side.npu_stream, torch.npu.current_stream().npu_stream] and streams[0] != streams[1]
 
 
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_a_dense_tensor_is_changed_without_a_copy(mode):
+    total, x = torch.ones(2**12).npu(), torch.ones(2**12).npu()
+    torch.npu.reset_peak_memory_stats()
+    with mode():
+        assert OPS.accumulate(total, x).data_ptr() == total.data_ptr()
+    assert torch.npu.max_memory_allocated() == torch.npu.memory_allocated()
+    assert (total.tolist(), total._version > 0) == ([2] * 2**12, True)
+    assert OPS.accumulate(total[1:4], total[:3]).tolist() == [4] * 3
+
+
 def test_other_devices_and_formats_are_refused():
     x = torch.ones(16, 16).npu()
     with pytest.raises(RuntimeError, match="`bias` is on cpu, and another input on npu:0"):
@@ -91,6 +102,9 @@ def test_built_in_operators_give_the_cpus_results():
     y[y > 4] *= -1
     assert (y.tolist(), y.T.half().sum(1).tolist()) == ([[0, -9, 2], [3, -9, -5]], [3, -18, -3])
     assert set(nn.functional.dropout(torch.ones(64, device="npu")).tolist()) == {0, 2}
+    lstm, x = nn.LSTM(4, 2), torch.randn(3, 4)
+    torch.testing.assert_close(lstm(x)[0], lstm.npu()(x.npu())[0].cpu())
+    assert torch.npu.get_device_properties(0).vector_core_num > 1
     with pytest.raises(RuntimeError, match="same device"):
         torch.ones(2).npu() + torch.ones(2)
 

@@ -56,6 +56,7 @@ import sys
 sys.modules["msopgen"] = None
 import torch_npu, torch, core_ops
 print(core_ops.load().affine(torch.ones(2).npu() + 2).tolist())
+core_ops.load().doubles([torch.ones(1, 1, 2).npu()])  # into memory that has held a result
 """
 BARE = """
 import msopgen, torch
@@ -64,9 +65,11 @@ print(torch.compile(lambda x: ops.total_sum(x + 1), backend="aot_eager", fullgra
 """
 
 
-def test_the_package_runs_without_msopgen_and_in_the_other_queue(wheel, ascendc, package):
+def test_without_msopgen_in_the_other_queue_and_with_an_unwritten_output(wheel, ascendc, package):
     done = run(ascendc, [wheel, package], "-c", SHIPPED, TASK_QUEUE_ENABLE="2")
-    assert (done.returncode, done.stdout) == (0, "[18.0, 18.0]\n"), done.stderr
+    assert (done.returncode, done.stdout) == (1, "[18.0, 18.0]\n"), done.stderr
+    [error] = (line for line in done.stderr.splitlines() if "error[" in line)
+    assert "error[never-written]: Doubles" in error
 
 
 def test_a_bare_folder(wheel):

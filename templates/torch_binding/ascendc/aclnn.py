@@ -23,7 +23,7 @@ _ATTRIBUTES |= {"list_int": "aclIntArray", "list_float": "aclFloatArray", "list_
 def call(op, device, inputs, attrs, rooms):
     """Returns the tensors of each output, and none for one that has a `source`. It does not wait for the device."""
     # The stream is the current one of the tensors' device, which need not be the current device.
-    with torch.npu.device(device), ExitStack() as cleanup:
+    with torch.npu.device(device.index), ExitStack() as cleanup:
         plan, launch, types = _functions(op.op_type, _parameter_types(op))
         wrap, types = _Wrapper(op, cleanup), iter(types)
         arguments = [wrap.port(port, tensors, next(types)) for port, tensors in zip(op.inputs, inputs, strict=True)]
@@ -37,11 +37,14 @@ def call(op, device, inputs, attrs, rooms):
             for number, output in enumerate(op.outputs)
             if not output.source
         }
+        if hasattr(_runtime(), "msopgen_is_fresh"):  # its stand-in then sees an element that the kernel leaves out
+            for tensor in (tensor for tensors in made for tensor in tensors):
+                _runtime().msopgen_is_fresh(c_void_p(tensor.data_ptr()))
         size, executor = c_uint64(), c_void_p()
         _check(plan, plan(*arguments, *handles.values(), byref(size), byref(executor)))
         workspace = torch.empty(size.value, dtype=torch.uint8, device=device)
         # Reading `npu_stream` empties torch_npu's queue on the host. It comes last, so that all before is in order.
-        stream = torch.npu.current_stream(device)
+        stream = torch.npu.current_stream(device.index)
         _check(launch, launch(c_void_p(workspace.data_ptr() or None), size, executor, c_void_p(stream.npu_stream)))
         for number in (number for number in handles if any(room.bounded for room in rooms[number])):
             stream.synchronize()

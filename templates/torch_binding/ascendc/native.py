@@ -41,7 +41,23 @@ class Library(Calls):
 
     @torch._disable_dynamo  # between two graphs, torch.compile would trace this too
     def _call(self, op, /, *args, **kwargs):
-        given = op.bind(args, kwargs)
+        return self.run(op, op.bind(args, kwargs))
+
+    def spares_copies(self, op, given):
+        """Whether the kernel may change the caller's `npu` tensors: nothing traces, differentiates or shares them."""
+        pairs = [(port, tensor) for port in op.inputs for tensor in tensors_of(given[port.name])]
+        written = [tensor for port, tensor in pairs if port.written]
+        return (
+            not _is_watched()
+            and all(type(tensor) in (torch.Tensor, torch.nn.Parameter) for _, tensor in pairs)
+            and not any(torch._is_functional_tensor(tensor) for _, tensor in pairs)
+            and not (torch.is_grad_enabled() and any(tensor.requires_grad for _, tensor in pairs))
+            and all(tensor.device.type == "npu" and tensor.is_contiguous() for tensor in written)
+            and all(sum(torch._C._is_alias_of(tensor, other) for _, other in pairs) == 1 for tensor in written)
+        )
+
+    @torch._disable_dynamo
+    def run(self, op, given, copies=True):
         inputs, attrs = _arguments(op, given)
         _require_device(op, inputs, device := device_of(op, given))
         dtypes = _output_dtypes(op, inputs)
@@ -49,7 +65,7 @@ class Library(Calls):
         # The kernel changes a copy, so the other inputs keep their values whatever they share with this one.
         written = [index for index, port in enumerate(op.inputs) if port.written]
         _refuse_overlap(op, [tensor for index in written for tensor in inputs[index]])
-        for index in written:
+        for index in written if copies else ():
             inputs[index] = [tensor.clone(memory_format=torch.contiguous_format) for tensor in inputs[index]]
         if device.type == "npu":
             made = aclnn.call(op, device, inputs, attrs, rooms or self._asked_rooms(op, inputs, attrs))
@@ -71,6 +87,11 @@ class Library(Calls):
         if self._emulator is None:
             raise RuntimeError(f'{op.op_type}: {reason}, which needs `msopgen.load(project, "torch")`')
         return self._emulator
+
+
+def _is_watched():
+    modes = torch._C._len_torch_dispatch_stack() or torch._C._are_functorch_transforms_active()
+    return modes or torch.compiler.is_compiling() or torch.jit.is_tracing() or forward_ad._current_level >= 0
 
 
 def _has_rules(op):

@@ -49,13 +49,14 @@ def call_flat(op, library, flat, /, *args, **kwargs):
     """Call the flat operator, write the new values to the inputs, and hand out the outputs."""
     given = op.bind(args, kwargs)
     passed = dict(given)
-    if op.gradient and torch.is_grad_enabled():
+    is_direct = hasattr(library, "spares_copies") and library.spares_copies(op, given)
+    if op.gradient and torch.is_grad_enabled() and not is_direct:
         # The backward pass may need the old value.
         for port in op.inputs:
             if port.written and ("input", port.name) in op.gradient.inputs:
                 copies = [tensor.clone() for tensor in tensors_of(given[port.name])]
                 passed[port.name] = copies if port.dynamic else as_result(copies)
-    tensors = flat(*passed.values())
+    tensors = library.run(op, given, copies=False) if is_direct else flat(*passed.values())
     counts = library.output_counts(op, given)
     results = op.by_output(tensors, counts)
     reported = [tensor for port in op.reported_inputs for tensor in tensors_of(given[port.name])]
@@ -67,5 +68,8 @@ def call_flat(op, library, flat, /, *args, **kwargs):
             changes += zip(tensors_of(given[output.overwrites]), tensors_of(results[position]), strict=True)
             results[position] = given[output.overwrites]
     for tensor, value in changes:
-        tensor.copy_(value)
+        if is_direct:
+            torch.autograd.graph.increment_version(tensor)
+        else:
+            tensor.copy_(value)
     return as_result(results)

@@ -92,7 +92,8 @@ void InspectResult(const void* address, uint64_t bytes, const Caller& caller, bo
   std::vector<Finding> findings = emulator::Inspect(address, bytes, true);
   for (Finding& finding : findings) {
     // What the CPU debugger's host reads is not seen, so a part that nobody wrote may be a spare workspace.
-    if (!is_copied && finding.code == "never-written") finding.grade = Grade::kWarning;
+    // PyTorch copies whole tensors, such as a cache that is half full. A kernel's own outputs were checked at its call.
+    if ((!is_copied || IsTorchNpu(caller.site())) && finding.code == "never-written") finding.grade = Grade::kWarning;
     if (!is_copied || (finding.code != "uninitialised" && finding.code != "never-written")) continue;
     finding.remedy += "; if those bytes are no result, copy only the others to the host";
   }

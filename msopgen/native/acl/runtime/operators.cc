@@ -12,6 +12,7 @@ struct Use : Executor {
   OperatorUse message;
   std::vector<std::shared_ptr<TensorHandle>> handles;  // of the message's tensors, in their order
   std::vector<void*> memories;
+  const std::set<const void*> fresh = std::exchange(FreshOutputs(), {});
   uint64_t workspace = 0;
 
   aclError AddTensor(const void* address, const BufferHandle* buffer = nullptr) {
@@ -44,7 +45,7 @@ struct Use : Executor {
           return Fail(kInvalidParameter, Check::kHostPointer,
                       Format("a tensor of %s lies in the host's memory", CurrentCaller().name));
         }
-        tensor.is_written = emulator::Inspect(memory, bytes).empty();
+        tensor.is_written = !fresh.count(memory) && emulator::Inspect(memory, bytes).empty();
         tensor.data = {static_cast<char*>(memory), bytes};
       }
     }

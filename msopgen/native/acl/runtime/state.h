@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "acl/acl.h"
@@ -167,6 +168,7 @@ void LagBehindPlanner(const char* name, Site site, const void* executor);
 bool WaitedForTurn();
 bool IsTorchNpu(Site site);
 pid_t ThisThread();
+std::set<const void*>& FreshOutputs();
 
 // What an aclnn operator's GetWorkspaceSize gives.
 struct Executor : Handle {

@@ -63,6 +63,11 @@ struct Copy : Executor {
 
 pid_t ThisThread() { return syscall(SYS_gettid); }
 
+std::set<const void*>& FreshOutputs() {
+  thread_local std::set<const void*> memories;
+  return memories;
+}
+
 bool IsTorchNpu(Site site) { return emulator::FrameOf(site).find("/libtorch_npu.so") != std::string::npos; }
 
 void Lag(pid_t host) {
@@ -130,6 +135,15 @@ MSOPGEN_C void msopgen_read_device(void* to, const void* from, uint64_t bytes) {
   std::memcpy(to, from, bytes);
 }
 
+// For an output of the next call that is planned. The allocator has reused its memory, whose contents mean nothing.
+MSOPGEN_C void msopgen_is_fresh(const void* memory) { FreshOutputs().insert(memory); }
+
+MSOPGEN_C aclError aclGetDeviceCapability(uint32_t id, uint32_t which, int64_t* value) {
+  MSOPGEN_ENTER;
+  const aclrtDevAttr attrs[] = {ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM, ACL_DEV_ATTR_L2_CACHE_SIZE};
+  return which < std::size(attrs) ? aclrtGetDeviceInfo(id, attrs[which], value) : Lacks();
+}
+
 // Its one question is whether operators are compiled as they are called. If so, it would also choose private formats.
 constexpr char kCompilesAtCalls[] = "disable";
 MSOPGEN_C size_t aclGetCompileoptSize(int) { return sizeof kCompilesAtCalls; }
@@ -158,7 +172,6 @@ MSOPGEN_C MSOPGEN_LACKING(MsprofReportAdditionalInfo)
 MSOPGEN_C MSOPGEN_LACKING(MsprofReportApi)
 MSOPGEN_C MSOPGEN_LACKING(MsprofReportCompactInfo)
 MSOPGEN_C MSOPGEN_LACKING(MsprofSysCycleTime)
-MSOPGEN_C MSOPGEN_LACKING(aclGetDeviceCapability)
 MSOPGEN_C MSOPGEN_LACKING(aclrtDeviceGetBareTgid)
 MSOPGEN_C MSOPGEN_LACKING(aclrtFreePhysical)
 MSOPGEN_C MSOPGEN_LACKING(aclrtGetFunctionAddr)

@@ -41,8 +41,9 @@ def serve() -> None:
                 continue
             if has(full_name, _COMPOSITE):
                 # torch_npu has fused some of these, with gradients of its own.
+                in_parts = partial(op._op_dk, getattr(torch._C.DispatchKey, _COMPOSITE))
                 for key in (_DEVICE, _AUTOGRAD):
-                    library.impl(op, partial(op._op_dk, getattr(torch._C.DispatchKey, _COMPOSITE)), key)
+                    library.impl(op, op.decompose if name == "lstm" else in_parts, key)  # that has a fused cell
             else:
                 library.impl(op, partial(on_cpu, op), _DEVICE)
 
