@@ -80,6 +80,7 @@ def test_shapes_from_values_and_from_the_kernel(torch, ops, ramp):
             assert_equal(filled, torch.full((2, *sizes), 7.0))
             assert_equal(first, torch.tensor([4.0]))
     assert len(graphs) == 1
+    assert ops.ramp(torch.zeros(0, dtype=torch.int64).to(DEVICE)).tolist() == [7, 7]
 
 
 def test_a_derived_gradient_is_pytorchs(torch, ops, ramp):

@@ -21,6 +21,7 @@ from msopgen.host.calls.arrays import numpy_dtype
 from msopgen.host.calls.functions import DefinedFunction
 from msopgen.host.calls.request import DTYPES, Array
 from msopgen.host.errors import HostCode, has_code, host_error
+from msopgen.model.dtypes import DType
 from msopgen.model.operator import Attribute, AttrKind, Operator, Tensor
 from msopgen.spelling import aclnn, host
 
@@ -118,7 +119,8 @@ def _of_single_op(op: Operator, values: Sequence[Value]) -> Iterator[tuple[Tenso
             count = named or max(len(left) - len(ports) + index + 1, 0) if port.dynamic else 1
             taken, left = left[:count], left[count:]
             if ports is op.inputs or not op.input(port.name):
-                yield port, replace(side, tensors=[each for each in taken if each.dtype >= 0])
+                present = [each for each in taken if each.dtype >= 0]
+                yield port, replace(side, given=bool(present), tensors=present)
         if left:
             message = f"{op.name}: {len(side.tensors)} tensors do not fit {', '.join(port.name for port in ports)}"
             raise host_error(HostCode.BAD_ARGUMENT, message, "pass one for each port, in their order")
@@ -138,10 +140,9 @@ def _port(port: Tensor, value: Value) -> Any:
         return list(map(_array, value.tensors))
     if value.tensors:
         return _array(value.tensors[0])
-    # An input with ValueDepend comes as an array of values.
-    return (
-        np.array(value.wholes or value.reals, numpy_dtype(port.dtype_set[0])) if value.wholes or value.reals else None
-    )
+    # An input with ValueDepend comes as an array of values, which may be empty.
+    dtype = DType.INT64 if DType.INT64 in port.dtypes else port.dtypes[0]
+    return np.array(value.wholes or value.reals, numpy_dtype(dtype)) if value.given else None
 
 
 def _attribute(attr: Attribute, value: Value) -> Any:
