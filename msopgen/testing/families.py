@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 import tracemalloc
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import log2, prod
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +76,12 @@ class Family:
             return False
         pairs = ((np.asarray(one), np.asarray(two)) for one, two in zip(before, after, strict=False))
         return all(a.shape == b.shape == shape and ((a == b) | (a != a))[kept].all() for a, b in pairs)
+
+    def with_sizes(self, sizes: Mapping[int, int], reference: Reference | None) -> Family:
+        """Others in place of some that do not grow."""
+        others = {old: new for old, new in sizes.items() if old != self._size}
+        size = self._size + (self._size in others.values()) * self._unit
+        return Family(self._make, regrown(self._setup, others | {self._size: size}), size, self._unit, reference)
 
     def case(self, n: int, **changes: Any) -> Case:
         return self._make(self.at(n)._replace(**changes))

@@ -29,6 +29,8 @@ _MOST_CORES = 0.7  # the share that a tiling uses where it wants them all, and i
 _PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 70_000, 2_500_000
 _ROW = 37  # more than a block of any dtype, and a whole number of none
 _MOST_KEY_CALLS = 16
+_SHORT_ROW, _MOST_IN_SHORT_ROWS, _MOST_COUNTED = 2, 500_000, 2
+_CHEAP = 4  # times less than a reference may take
 LONG_KINDS = (Kind.ABOVE, Kind.LARGE, Kind.DROWNED)
 
 
@@ -85,10 +87,13 @@ class SizeCase(Series):
     def _axes(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
         subject, ranks, tried = self._few_cores(reference), set(), set()
+        counted = 0
         for family in self._families(reference, subject):
             if not (n := self._deep(family, reference)):
                 continue
             ranks.add(max(map(len, shapes_in(family.at(n)))))
+            if self._is_thorough and n < _PAST_16_BITS and counted < _MOST_COUNTED:
+                counted += self._many_short_rows(family, reference)
             # One axis that is reduced and one that is not will do.
             if family.is_reduced not in tried:
                 tried.add(family.is_reduced)
@@ -96,6 +101,20 @@ class SizeCase(Series):
         # An operator that is made for one rank need not refuse the others.
         for setup in self._higher if len(ranks) > 1 else ():
             self._takes(self._case(setup), reference, "more axes")
+
+    def _many_short_rows(self, family: Family, reference: Reference | None) -> bool:
+        """Wide rows fill the tiles long before a counter of rows passes 16 bits."""
+        __tracebackhide__ = True
+        if family.affordable < _CHEAP * _PAST_16_BITS or family.is_elementwise(reference):
+            return False
+        try:
+            thin = family.with_sizes({_ROW: _SHORT_ROW}, reference)
+        except Refused:
+            return False
+        n = thin.accepted(_PAST_16_BITS)
+        if n is None or elements(thin.at(n)) > _MOST_IN_SHORT_ROWS:
+            return False
+        return self._takes(thin.case(n), reference, "an axis that is longer than 16 bits count")
 
     def _long_values(self, family: Family, top: int, reference: Reference | None) -> None:
         """What a kernel carries from tile to tile, as a sum or a maximum, goes wrong only with some values."""

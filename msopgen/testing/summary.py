@@ -21,6 +21,7 @@ from msopgen.testing.untested import Record
 from msopgen.workspace.state import State
 
 _SHOWN_PER_FILE = 3
+_INTERFACE_FOLDERS = ("op_api", "op_host", "op_host/op_api")
 _WHY_SKIPPED = "`-- -rs` says why cases were skipped; to test only some operators, name them with `-op`"
 _CHOOSE_CHIP = "test it there with `--device`, and name a chip for this machine with `--chip`"
 _WRITE_TESTS = "write a test for each operator, or name those to test with `-op`"
@@ -133,6 +134,11 @@ class Summary:
         if self.is_stopped or not self.has_run:
             return
         yield from record.lines(self._is_whole)
+        root = self._kernels.project.root
+        interfaces = (path for folder in _INTERFACE_FOLDERS for path in sorted(root.glob(f"{folder}/aclnn_*.cpp")))
+        if not self._kernels.conditions.device and (interface := next(interfaces, None)):
+            name = interface.relative_to(root).as_posix()
+            yield f"Not tested: {name}, which may cast or broadcast; the kernel got each case's arguments as they are"
         if self._is_of_project:
             reached = {name for kind in ("called", "bound", "ran") for name, *_ in record.of(kind)}
             if missing := [name for name in self._kernels.op_types.values() if name not in reached]:

@@ -149,6 +149,9 @@ WRONG = {
         "axes", "Rows", "float16", lambda a: a.x.mean(-1), lambda a: F32(F16(F32(a.x).sum(-1))) / a.x.shape[-1]
     ),
     "maximum of one tile": ("axes", "Rows", "float32", lambda a: log_sum_exp(a.x), lambda a: log_sum_exp(a.x, 256)),
+    "rows counted in 16 bits": (
+        "axes", "Rows", "float32", lambda a: a.x.max(-1), lambda a: a.x.max(-1) * (a.x[..., 0].size < 2**16)
+    ),
     "four axes at most": ("axes", "Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.ndim < 5)),
     "attribute in 16 bits": (
         "constants", "Capped", "int32", lambda a: a.x.clip(max=a.limit),
