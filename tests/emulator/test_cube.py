@@ -201,7 +201,7 @@ FAULTS = {
     "fix_m": ("error", "missing-sync", "no FIX_M event"),
     "flag_not_set": ("error", "unit-flag", "Fixpipe never starts"),
     "flag_not_cleared": ("error", "unit-flag", "Mmad never starts"),
-    "small_sums": ("warning", "missing-sync", "PipeBarrier<PIPE_M>"),
+    "small_sums": ("error", "missing-sync", "PipeBarrier<PIPE_M>"),
     "no_flag": ("error", "read-race", "a cube core wrote"),
     "wrong_pipe": ("error", "read-race", "a cube core wrote"),
     "one_answer": ("error", "hang", "core 0 waits in CrossCoreWaitFlag(5)"),

@@ -30,7 +30,7 @@ void CheckEarlierSums(Op op, const std::vector<uint64_t>& fractals, const MmadPa
   if ((p.m / kSide) * (p.n / kSide) >= kFewestOrdered || HasFinished(core->number, kMatrixPipe, last, kMatrixPipe))
     return;
   Report(
-      Check::kMissingSync, Severity::kWarning, op.site,
+      Check::kMissingSync, Severity::kError, op.site,
       "Mmad adds to sums of only %d x %d that the last Mmad may still be writing: no PipeBarrier<PIPE_M> orders them",
       p.m, p.n)
       .finding.remedy = "call PipeBarrier<PIPE_M> after each Mmad with (m / 16) * (n / 16) below 10";
