@@ -84,11 +84,14 @@ def test_a_test_of_an_unset_variable_is_an_error_and_a_variable_that_is_set_in_t
     most = value > most ? value : most;  // unset
     if (i == 0 || value > later) later = value;
     switch (i) { case 0: chosen = 1; break; case 5: chosen = 2; break; default: if (chosen > 1) total += 1; }
+    int32_t given, given_1;
+    Fill(given), Fill(given_1);
+    if (given > 0) total += given_1 > 1 ? 1.0f : z.GetValue(1);
     do passed = i; while (passed > 9);
   }
   for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, total + top + most + later + passed);
 """
-    kernel = bare_project(tmp_path, body) / "op_kernel/bare.cpp"
+    kernel = bare_project(tmp_path, body, "inline void Fill(int32_t& to) { to = 1; }") / "op_kernel/bare.cpp"
     marked = [number for number, line in enumerate(kernel.read_text().splitlines(), 1) if line.endswith("// unset")]
     with pytest.raises(msopgen.MsopgenError) as caught:
         msopgen.load(tmp_path).bare(np.ones(8, np.float32), np.ones(8, np.float32))

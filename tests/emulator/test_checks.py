@@ -121,6 +121,7 @@ WARNINGS = {
     "copy_tail": ("rounded-down", "60 bytes, and copies only 32"),
     "compare_tail": ("rounded-down", "224 bytes"),
     "wrong_queue": ("queue-misuse", "another queue"),
+    "taken_again": ("queue-misuse", "gives the last tensor again"),
     "never_freed": ("leak", "never given to FreeTensor"),
     "double_set": ("hang", "SetFlag<V_S>(0) sets a flag that is still set"),
 }

@@ -70,6 +70,11 @@ def test_a_pool_of_the_kernels_own(rng):
     assert error.code == "buffer-overflow" and "its pool" in error.message
 
 
+def test_tensors_that_are_placed_by_hand(rng):
+    a = data(rng, f32)
+    close(call("PlacedByHand", a)[:128], [*a[:64], *(a[:64] + 48)])
+
+
 def test_gradients_against_differences(rng):
     a, b = data(rng, f32), data(rng, f32)
     x, dy = f64(rows(a)), f64(rows(a[128:]))

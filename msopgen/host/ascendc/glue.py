@@ -16,7 +16,8 @@ from msopgen.spelling import ascendc, cpp, ge
 
 # The kernel has these from kernel_tiling.h.
 _LIBRARY_STRUCT = re.compile(
-    r"((Log)?SoftMax|LayerNorm(Separate|Grad|GradBeta)?|(Rms|Deep)Norm|(Un)?Pad|Topk|TCube|ConfusionTranspose)Tiling"
+    r"((Log)?SoftMax|LayerNorm(Separate|Grad|GradBeta)?|(Rms|Deep|Batch|Group)Norm"
+    r"|(Un)?Pad|Topk|TCube|ConfusionTranspose)Tiling"
 )
 CUBE_ENTRY = "msopgen_cube_entry"
 OF_INPUT, _OF_OUTPUT = 100_000_000, 900_000_000  # ASCENDC_TPL_INPUT(0) and ASCENDC_TPL_OUTPUT(0)

@@ -116,6 +116,9 @@ def as_the_device_compiler(sources: Sequence[str], errors: str) -> list[str]:
     undeclared = re.findall(r"'(\w+)' was not declared", errors)
     if any(re.search(rf"\b{name}\s*<", text) for name in set(undeclared) for text in sources):
         flags += ["-std=gnu++20", "-fno-char8_t"]
+    # It lets a member take a name that its class has already used for something else.
+    if "changes meaning of" in errors:
+        flags.append("-fpermissive")
     return flags
 
 

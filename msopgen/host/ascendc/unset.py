@@ -33,10 +33,13 @@ def unset_branches(body: str) -> Iterator[tuple[Place, str]]:
     _, *parts = _BLOCK.split(body)
     placed = dict(zip(parts[::2], parts[1::2], strict=True))
     blocks = {number: _PLACE.sub("", text) for number, text in placed.items()}
-    unset = {value: name for text in blocks.values() for value, name in _UNSET.findall(text)}
+    # A variable in memory has one name for all its values, and a call may set it.
+    in_memory = set(re.findall(r"&(?:\[[^\n\]]*\] )?(\w+)", body))
+    named = {value for value in re.findall(r"(\S*_\d+) = ", body) if value not in in_memory}
+    unset = {value: name for text in blocks.values() for value, name in _UNSET.findall(text) if value in named}
     sources: dict[str, list[_Source]] = {}
     for number, text in blocks.items():
-        sources |= {value: [_Source(old, number)] for value, old in _COPY.findall(text)}
+        sources |= {value: [_Source(old, number)] for value, old in _COPY.findall(text) if value in named}
         for value, listed in _PHI.findall(text):
             sources[value] = [_Source(*each) for each in re.findall(r"(\S+)\((\d+)\)", listed)]
     for number, text in placed.items():

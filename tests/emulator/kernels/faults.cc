@@ -95,6 +95,7 @@ ON_TILE(full_queue, TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 2, 32); fo
 ON_TILE(double_free, const auto b = t.out.AllocTensor<float>(); for (int i = 0; i <= p[0]; ++i) t.out.FreeTensor(b))  // double_free
 ON_TILE(wrong_queue, const auto b = t.out.AllocTensor<float>(); FAULTY ? t.in.FreeTensor(b) : t.out.FreeTensor(b))  // wrong_queue
 ON_TILE(after_free, const auto b = t.out.AllocTensor<float>(); Abs(b, a, 8); t.out.FreeTensor(b); Abs(FAULTY ? b : spare, a, 8))  // after_free
+ON_TILE(taken_again, if (FAULTY) Abs(a, t.in.DeQue<float>(), 64))  // taken_again
 ON_TILE(never_freed, TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 32); const auto b = q.AllocTensor<float>(); if (!FAULTY) q.FreeTensor(b))  // never_freed
 ON_TILE(never_taken, TQue<TPosition::VECIN, 1> q; t.pipe.InitBuffer(q, 1, 32); q.EnQue(q.AllocTensor<float>()); if (!FAULTY) q.FreeTensor(q.DeQue<float>()))  // never_taken
 ON_TILE(lone_wait, SetFlag<HardEvent::V_MTE3>(0); WaitFlag<HardEvent::V_MTE3>(0); if (FAULTY) WaitFlag<HardEvent::V_MTE3>(1))  // lone_wait

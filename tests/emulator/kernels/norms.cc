@@ -1,6 +1,8 @@
 // The library's further normalisations, and its calls that rearrange a matrix.
 #include "operands.h"
 
+#include "emulated/matmul_names.h"
+
 struct Tiling {
   uint32_t bLength = 2, sLength = 2, hLength = 32, originalHLength = 32, srcK = 0;
 };
@@ -99,6 +101,16 @@ KERNEL(OwnPool) {
     queue.FreeTensor(tile);
   }
   pool.Reset();
+}
+
+// It copies a to dst through three tensors that are placed by hand.
+KERNEL(PlacedByHand) {
+  OPERANDS(float, float)
+  LocalTensor<float> first, second, third;
+  first.InitBuffer(0, 64), first.address_.logicPos = uint8_t(TPosition::VECIN);
+  second.address_.logicPos = first.address_.logicPos, second.InitBuffer(2 * kBytes, 64);
+  third.SetAddr({0, 2 * kBytes + 256, nullptr, uint8_t(TPosition::VECCALC)});
+  Adds(second, first, 0.0f, 64), Adds(third, first, float(CeilAlign(clz(1 << 20), 16)), 64);
 }
 
 // Two cores write, and the third copies what they wrote.

@@ -23,6 +23,8 @@ _LINE_MARKER = re.compile(r'^# (\d+) "(.*)".*\n', re.MULTILINE)
 _PLAIN_MARKS = ("__global__", "__vector__", "__cube__", "__kfc_workspace__")
 _CALLED_MARKS = ("__mix__", "__schedmode__", "KERNEL_TASK_TYPE_DEFAULT")
 _FOREIGN = re.compile("|".join(("<<<", *_PLAIN_MARKS, *_CALLED_MARKS)))
+# What `__aicore__` stands for, as some kernels write it out.
+_TARGETS = re.compile(r"\[ *(?:host *, *)?aicore *\](?=\s*[A-Za-z_#])")
 _ACL = "::msopgen::acl"
 
 
@@ -60,6 +62,8 @@ class Rewritten(NamedTuple):
 
 
 def rewritten(preprocessed: str, build: Build) -> Rewritten:
+    if "aicore" in preprocessed:
+        preprocessed = _TARGETS.sub(lambda found: " " * len(found[0]), preprocessed)
     return _Rewriter(preprocessed, build).result()
 
 

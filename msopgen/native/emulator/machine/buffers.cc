@@ -149,6 +149,13 @@ Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes) {
   return placed;
 }
 
+Local PlaceAtMost(Op op, TPosition position, uint32_t at, uint32_t bytes) {
+  const uint32_t size = BytesOf(SpaceOf(op, position)), rest = at < size ? size - at : kBlock, used = core->most_used;
+  const Local placed = PlaceBuffer(op, position, at, bytes ? Least(bytes, rest) : rest);
+  core->most_used = used;
+  return placed;
+}
+
 Local RestOfUnifiedBuffer(Op op) {
   const uint32_t begin = Least(core->top, UnifiedBufferBytes()), used = core->most_used;
   const Local rest = PlaceBuffer(op, TPosition::VECCALC, begin, UnifiedBufferBytes() - begin);

@@ -79,6 +79,7 @@ struct Queue {
   int32_t pool, first_buffer, buffers, depth, cursor;
   TPosition from, to;
   std::vector<int32_t> waiting;
+  int32_t last_taken = kNowhere;
 };
 
 // A TPipe, which has all of each memory, or a TBufPool.

@@ -179,9 +179,16 @@ void Enqueue(Op op, int32_t number, Local tensor, TPosition from, TPosition to) 
 }
 
 Local Dequeue(Op op, int32_t number) {
-  std::vector<int32_t>& waiting = QueueOf(op, number).waiting;
+  Queue& queue = QueueOf(op, number);
+  std::vector<int32_t>& waiting = queue.waiting;
+  const int32_t last = queue.last_taken;
+  if (waiting.empty() && queue.depth == 1 && last != kNowhere && core->buffers[last].state == Buffer::kHeld) {
+    Report(Check::kQueueMisuse, Severity::kWarning, op.site,
+           "DeQue finds the queue empty, so it gives the last tensor again and waits for nothing");
+    return {core->buffers[last].begin, last};
+  }
   if (waiting.empty()) Stop(Check::kQueueMisuse, op.site, "DeQue finds the queue empty: no EnQue came before it");
-  const int32_t first = waiting[0];
+  const int32_t first = queue.last_taken = waiting[0];
   waiting.erase(waiting.begin());
   return TakeOver(first, op);
 }

@@ -8,4 +8,14 @@
 #include "tiling/matmul_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
 
+// Host code gets these two from CANN's headers. Beside a kernel, the kernel's own hold.
+#ifndef __CCE_AICORE__
+namespace matmul_tiling {
+using half = double;
+}
+namespace AscendC {
+constexpr uint32_t BLOCK_CUBE = 16;
+}
+#endif
+
 #endif  // MSOPGEN_STANDIN_TILING_TILING_API_H_

@@ -137,6 +137,7 @@ void DestroyPipe(Op op, int32_t pool, bool drains);
 int32_t NewPool(Op op, int32_t parent, TPosition position, uint32_t bytes, int32_t shared_with);
 Local NewBuffer(Op op, int32_t pool, TPosition position, uint32_t bytes);
 Local PlaceBuffer(Op op, TPosition position, uint32_t at, uint64_t bytes);
+Local PlaceAtMost(Op op, TPosition position, uint32_t at, uint32_t bytes);  // for 0, to the end of its memory
 Local RestOfUnifiedBuffer(Op op);
 Local PartOfBuffer(Op op, Local buffer, uint64_t offset, uint64_t bytes);
 int32_t NewQueue(Op op, int32_t pool, TPosition from, TPosition to, int32_t depth, uint32_t buffers, uint32_t bytes);

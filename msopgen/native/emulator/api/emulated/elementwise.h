@@ -38,6 +38,7 @@ struct AscendCUtils {
   static void SetMaskNorm() {
     if (isSetMask) AscendC::SetMaskNorm();
   }
+  static void SetOverflow(uint64_t keeps) { emu::UseSaturation(SaturationMode::FLOAT, keeps != 1); }
   static int64_t GetRsvdCnt() { return emu::last_kept; }
   static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
   static constexpr int32_t GetDefaultBlockNum() { return DEFAULT_BLK_NUM; }

@@ -21,6 +21,7 @@ using Given = std::common_type_t<T>;
 
 namespace builtins {
 
+enum addr_cal_mode_t { inc };
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 
 #define MSOPGEN_UNARY_STRIDES uint8_t repeats, uint16_t dstBlk, uint16_t srcBlk, uint16_t dstRep, uint16_t srcRep
@@ -206,6 +207,7 @@ MSOPGEN_API void vreducev2(T* dst, const T* src, const Given<T>* bits, uint16_t 
 
 // The launch's arguments, one word each.
 inline int64_t get_para_base() { return reinterpret_cast<intptr_t>(Arguments()); }
+constexpr int64_t clz(uint64_t bits) { return bits ? __builtin_clzll(bits) : 64; }
 inline int64_t get_rsvd_cnt() { return last_kept; }
 constexpr uint64_t sbitset0(uint64_t bits, int64_t at) { return bits & ~(uint64_t{1} << at); }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t at) { return bits | uint64_t{1} << at; }

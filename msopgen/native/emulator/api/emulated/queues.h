@@ -13,8 +13,6 @@ struct TQueConfig {
   bool enableStaticEvtId = false, enableLoopQueue = false;
 };
 
-using TBufHandle = uint8_t*;
-
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
  public:

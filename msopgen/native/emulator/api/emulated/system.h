@@ -49,6 +49,7 @@ inline uint8_t* GetSysWorkSpacePtr() { return emu::SystemWorkspace(); }
 inline void SetSysWorkspace(uint8_t*) {}  // the launch has set it, and the first setting holds
 inline void SetSysWorkSpacePtr(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
+inline void SetSyncBaseAddr(uint64_t) {}  // of the flags between cores, which need no memory here
 inline void InitSocState() { emu::ResetModes(); }
 
 enum class EngineType : int32_t { AIC = 1, AIV = 2 };

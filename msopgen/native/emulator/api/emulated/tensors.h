@@ -11,7 +11,36 @@ using PrimT = T;
 template <typename T>
 class LocalTensor;
 
+using TBufHandle = uint8_t*;
+struct TBuffAddr {
+  uint32_t dataLen = 0, bufferAddr = 0;
+  TBufHandle bufferHandle = nullptr;
+  uint8_t logicPos = 0;
+};
+
 namespace emu {
+// Where a LocalTensor lies. Huawei's own kernels also place one by InitBuffer and `address_.logicPos`, in either order.
+struct Whereabouts {
+  struct Position {
+    MSOPGEN_API void operator=(uint8_t position) {
+      stated = position;
+      reinterpret_cast<Whereabouts*>(this)->Place(MSOPGEN_OP(LocalTensor));  // it is the first member
+    }
+    operator uint8_t() const { return uint8_t(PositionOf(reinterpret_cast<const Whereabouts*>(this)->local_)); }
+    uint8_t stated = 0;
+  };
+  struct {
+    Position logicPos;
+  } address_;
+  Local local_;
+  uint32_t bytes_ = 0;
+
+  void Place(Op op) {
+    if (!address_.logicPos.stated) return;
+    local_ = PlaceAtMost(op, TPosition(address_.logicPos.stated), local_.at, bytes_), bytes_ = BytesFrom(local_);
+  }
+};
+
 // The right side of `dst = a + b` or `dst = a < b`.
 template <typename T>
 struct Expression {
@@ -22,12 +51,12 @@ struct Expression {
 }  // namespace emu
 
 template <typename T>
-class LocalTensor {
+class LocalTensor : public emu::Whereabouts {
  public:
   using PrimType = T;
 
   LocalTensor() = default;
-  explicit LocalTensor(emu::Local local) : local_(local), bytes_(emu::BytesFrom(local)) {}
+  explicit LocalTensor(emu::Local local) : Whereabouts{{}, local, emu::BytesFrom(local)} {}
   MSOPGEN_API LocalTensor(TPosition position, uint32_t address, uint32_t size)
       : LocalTensor(emu::PlaceBuffer(MSOPGEN_OP(LocalTensor), position, address, Bytes(size))) {}
 
@@ -61,6 +90,13 @@ class LocalTensor {
   template <typename S>
   void SetAddrWithOffset(LocalTensor<S>& src, uint32_t offset) {
     *this = src[offset].template ReinterpretCast<T>();
+  }
+  MSOPGEN_API void InitBuffer(uint32_t at, uint32_t size) {
+    local_ = {at}, bytes_ = Bytes(size), Place(MSOPGEN_OP(LocalTensor));
+  }
+  MSOPGEN_API void SetAddr(const TBuffAddr& address) {
+    local_ = {address.bufferAddr}, bytes_ = address.dataLen, address_.logicPos.stated = address.logicPos;
+    Place(MSOPGEN_OP(LocalTensor));
   }
 
   uint32_t GetSize() const { return uint64_t{bytes_} * 8 / emu::kBitsOf<T>; }
@@ -101,8 +137,6 @@ class LocalTensor {
   emu::Operand Use(uint32_t block_stride = 1, uint32_t repeat_stride = 8) const {
     return {emu::Operand::kTensor, emu::kTypeOf<T>, emu::kBitsOf<T>, local_, block_stride, repeat_stride};
   }
-  emu::Local local_;
-  uint32_t bytes_ = 0;
   uint32_t shape_ = 0;
 
  private:

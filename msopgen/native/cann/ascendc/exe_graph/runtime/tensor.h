@@ -10,6 +10,10 @@
 namespace gert {
 
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing };
+struct TensorPlacementUtils {
+  static bool IsOnDevice(TensorPlacement placement) { return placement == kOnDeviceHbm; }
+  static bool IsOnHost(TensorPlacement placement) { return placement != kOnDeviceHbm; }
+};
 
 struct StorageFormat {
   ge::Format GetOriginFormat() const { return origin_; }
