@@ -99,6 +99,9 @@ def command(
             help="Also write a binding: torch, or for AI CPU onnxruntime or jittor.",
         ),
     ] = None,
+    gradient: Annotated[
+        bool, typer.Option("--gradient", help="Also derive each formula's gradient, as `gradient: auto` does.")
+    ] = False,
     defines: Defines = None,
     templates: Annotated[
         Path | None, typer.Option("--templates", metavar="DIR", help="Templates that replace the built-in ones.")
@@ -141,6 +144,7 @@ def command(
             naming=naming,
             vendor=vendor,
             bind=bind,
+            gradient=gradient,
             defines=parse_defines(defines or ()),
             templates=templates,
             on_conflict=on_conflict,

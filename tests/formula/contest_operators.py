@@ -47,7 +47,9 @@ OPERATORS = [
         # The contest's form has no value at infinity.
         lambda x: (F.silu(1.702 * x) / 1.702).masked_fill(x == torch.inf, torch.nan),
     ),
-    stated("Trunc", "y = where(x < 0, ceil(x), floor(x))", "x", "float32 float16 bfloat16 int8 int32", torch.trunc),
+    stated(
+        "Trunc", "y = where(x < 0, ceil(x), floor(x))", "x", "float32 float16 bfloat16 int8 int32 uint8", torch.trunc
+    ),
     stated("Div", "y = x1 / x2", "x1 x2", NUMBERS, divide),
     stated("Pows", "y = x1 ** x2", "x1 x2", ALL_FLOATS, torch.pow),
     stated("Hypot", "y = inf if isinf(a) or isinf(b) else sqrt(a ** 2 + b ** 2)", "a b", ALL_FLOATS, torch.hypot),

@@ -15,7 +15,7 @@ from tests.support.kernels import attr, port
 F = torch.nn.functional
 FLOATS = "float32 float16 bfloat16"
 NUMBERS = "float32 float16 int32 int8"
-EVERY = "float16 float32 bfloat16 int8 int16 int32 int64 uint8 uint16 uint32 bool"
+EVERY = "float16 float32 bfloat16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 bool"
 DIM = [attr("dim", "int", -1)]
 SHAPES = [(70,), (5, 1302), (6, 4, 10), (2, 4, 2, 66)]
 
@@ -82,6 +82,27 @@ extreme = where(reduce == "amax", where(is_own, maximum(x, high), high), where(i
 others = where(reduce == "prod", where(is_own, x * product, product), extreme)
 y = where(reduce == "sum", total, where(reduce == "mean", average, others))
 """
+# Each element's place is the number of those before it, so the work grows with the square of the axis.
+SORT = """
+a = expand_dims(x, at); b = expand_dims(x, at + 1)
+is_less = a < b or (b != b and a == a); is_more = a > b or (a != a and b == b)
+is_before = (is_more if descending else is_less) or (not (is_less or is_more) and index(a, at + 1) < index(b, at))
+hits = expand_dims(sum(is_before, at + 1), at) == expand_dims(index(x, at), at + 1)
+order = argmax(hits, at + 1)
+"""
+SORTS = [([shape], {"dim": dim, "descending": dim == 0}) for shape in [(70,), (5, 130), (6, 4, 10)] for dim in (0, -1)]
+SORTING = {"attrs": [*DIM, attr("descending", "bool", False)], "let": {"at": "dim % rank(x)"}}
+# The basic tracks' sheets come with cases for the 310B, which refuses their two gathers. The others are for the 910B.
+FOR_310B = [
+    "RmsNorm",
+    "GroupNorm",
+    "ArgMin",
+    "Reshape",
+    "Expand",
+    "LinSpace",
+    "Sort",
+    "Argsort",
+]
 TASKS = [
     Task(
         define("Greater", "y = x > other", "x other", "y:bool", f"{NUMBERS} bfloat16"),
@@ -269,5 +290,22 @@ TASKS = [
         ),
         glu_grad_jvp,
         even_axes(lambda whole, half: [whole, half, whole, half, whole]),
+    ),
+    Task(
+        define("Argsort", SORT, "x", "order:int64", f"{FLOATS} bool int8 uint8 int16 int32 int64", **SORTING),
+        lambda x, **keys: torch.argsort(x, stable=True, **keys),
+        SORTS,
+    ),
+    Task(
+        define(
+            "Sort",
+            f"{SORT}y = sum(where(hits, a, 0), at + 1)",
+            "x",
+            "y order:int32",
+            f"{FLOATS} int8 uint8 int32 int64",
+            **SORTING,
+        ),
+        lambda x, **keys: tuple(torch.sort(x, stable=True, **keys)),
+        SORTS,
     ),
 ]

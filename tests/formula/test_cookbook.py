@@ -14,7 +14,7 @@ import yaml
 
 torch = pytest.importorskip("torch")
 
-from tests.formula.contest_tasks import TASKS, Task, along_axes, ids  # noqa: E402
+from tests.formula.contest_tasks import FOR_310B, TASKS, Task, along_axes, ids  # noqa: E402
 from tests.formula.support import Loader  # noqa: E402
 
 pytestmark = pytest.mark.slow
@@ -123,10 +123,10 @@ def test_the_cookbook(cookbook, recipe, target):
     compare(cookbook(target)[recipe.definition["op"]], recipe, target == "aicpu")
 
 
-@pytest.mark.parametrize("target", ["aicpu", "ascend910b", "ascend310b"] if EVERYTHING else ["ascend910b"])
+@pytest.mark.parametrize("target", ["aicpu", "chip"] if EVERYTHING else ["chip"])
 @pytest.mark.parametrize("turn", range(len(TASKS)), ids=[task.definition["op"] for task in TASKS])
 def test_a_contests_task(tmp_path, turn, target):
     definition = TASKS[turn].definition
-    if target == "ascend310b" and re.search("take|scatter|xs", definition["compute"]):
-        pytest.skip("the 310B has no lists of tensors, and cannot fail a call for a wrong index")
+    if target == "chip":
+        target = "ascend310b" if definition["op"] in FOR_310B else "ascend910b"
     compare(Loader(tmp_path, [definition], [target])(target)[definition["op"]], TASKS[turn], turn)

@@ -53,6 +53,7 @@ DEFINITIONS = {
             "a b bias?",
             "y",
             "float16 int8 complex64",
+            parallel=True,
         ),
         define("Joined", "y = concatenate(xs, axis)", "", "y", "float16 string", AXIS)
         | {"input_desc": [port("xs", "float16 string", param_type="dynamic")]},
@@ -199,6 +200,7 @@ def test_products_of_any_shapes(call, dtype):
     for shapes in [
         *(((5,), (5,)), ((5,), (2, 5, 3)), ((2, 3, 5), (5,)), ((3, 0), (0, 4)), ((0, 3), (3, 4)), ((1, 1), (1, 1))),
         *(((103, 300), (300, 37)), ((7, 3), (3, 1100)), ((2, 1, 7, 5), (3, 5, 33)), ((4, 13, 5), (1, 1, 5, 64))),
+        *(((9001, 3), (3, 11)), ((3, 1500, 2), (3, 2, 9)), ((2500, 1, 4), (2500, 4, 5)), ((2, 1, 4), (3, 1, 4, 1))),
     ]:
         a, b = (
             (rng.integers(-3, 4, shape) * (1 + 2j if dtype == "complex64" else 1)).astype(dtype) for shape in shapes

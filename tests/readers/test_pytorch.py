@@ -8,7 +8,6 @@ from textwrap import dedent
 import numpy as np
 import pytest
 
-import msopgen
 from msopgen.formula.reference import evaluate
 from msopgen.readers import read_definitions
 from tests.support.frameworks import need
@@ -258,7 +257,7 @@ def test_the_function_stays_the_reference(tmp_path):
 def test_the_gradient_follows_the_function(tmp_path):
     need("torch")
     source, project = written(tmp_path, "def f(x):\n    return x.sin()"), tmp_path / "project"
-    assert msopgen.generate(f"{source}:f", project, compute_unit="aicpu", gradient=True).ok
+    assert run_cli("gen", "-i", f"{source}:f", "-c", "aicpu", "--gradient", "-out", project).code == 0
     written(tmp_path, "def f(x):\n    return x.exp()")
     assert run_cli("gen", "-i", f"{source}:f", "-m", "1", "-out", project).code == 0
     assert "exp(x)" in (project / "ops/f_grad.yaml").read_text()

@@ -174,6 +174,8 @@ class _Header:
                     flags = [f"Empty::{'kAll' if value.empty_is_all else 'kNone'}"]
                     flags += ["/*is_shift=*/true"] * value.is_shift
                     over = f"{{{', '.join([*code.over(value), *flags])}}}"
+                    if value.terms in earlier:
+                        return [f"{kind}(program, {over}, {code.value(value.terms)});"]
                 return [f"{kind}(program, {over},", *indented(indented(self._returning(value.terms, earlier)))]
             case _:
                 first, *others = self._returning(value, earlier)
@@ -241,7 +243,7 @@ def _summary(entry: Entry, context: Context) -> str:
 
 def _shared(summaries: Mapping[str, str], context: Context) -> Iterator[File]:
     words = {word for summary in summaries.values() for word in summary.split()}
-    own = {"tiles", "program"} | words - {_RULES}
+    own = {"tiles", "phases", "program"} | words - {_RULES}
     names = ["formula_math.h", "formula_layout.h", *(f"aicpu/formula_{word}.h" for word in sorted(own))]
     if _RULES in words:
         names.append("formula_rules.h")

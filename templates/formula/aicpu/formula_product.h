@@ -27,7 +27,7 @@ struct Lanes<T, true> {
   typedef Item Vector __attribute__((vector_size(kVectorBytes), may_alias, aligned(sizeof(T))));
 };
 
-// Its accesses are to the left matrix, the right one and the result. Its own axes are those of the batches.
+// Its accesses are to the left matrix, the right one and the result. Its own axes are those of the batches and the rows.
 class Multiplying : public Stage {
  public:
   int64_t rows = 0, depth = 0, columns = 0;
@@ -38,8 +38,11 @@ class Multiplying : public Stage {
   virtual void Multiply() = 0;
 
   void Run(Range elements, Range, int64_t) override {
-    for (int64_t batch : elements) {
-      Locate(batch, 1);
+    left.row_stride = accesses[0]->strides.back();
+    for (int64_t next = elements.first; next < elements.last; next += rows) {
+      // Rows go together while they have one matrix on the right.
+      const int64_t together = accesses[1]->strides.back() == 0 ? dims.back() - next % dims.back() : 1;
+      rows = Locate(next, std::min(together, elements.last - next)).count;
       Multiply();
     }
   }
@@ -60,7 +63,7 @@ class Product : public Multiplying {
   enum : int64_t { kTall = 6, kWide = 2 * sizeof(Vector) / sizeof(T), kDeep = 256, kRows = 96, kColumns = 1024 };
 
   void Multiply() override {
-    T* result = static_cast<T*>(accesses[2]->storage->data) + accesses[2]->at;
+    T* result = static_cast<T*>(accesses[2]->storage->data) + (accesses[2]->at - accesses[2]->storage->origin);
     for (int64_t i = 0; i < rows * columns; ++i) result[i] = T();
     const int64_t deepest = std::min<int64_t>(depth, kDeep);
     T* a = a_.Reserve<T>(deepest * (std::min<int64_t>(rows, kRows) + kTall));
@@ -143,25 +146,23 @@ MSOPGEN_ONCE inline const Place* Multiplied(Program& program, Multiplying* stage
   stage->left = Matrix(&a);
   stage->right = Matrix(&b);
   if (stage->left.count != stage->right.rows) program.Fail(problem);
-  stage->rows = stage->left.rows;
   stage->depth = stage->left.count;
   stage->columns = stage->right.count;
   Dims dims = stage->dims = program.Broadcast(a.dims, b.dims);
-  // With one matrix on the right, the batches are only more rows.
-  if (!is_row && Count(b.dims) == 1 && IsDense(left->layout)) {
-    stage->left.row_stride = stage->depth;
-    stage->rows *= Count(a.dims);
-    stage->dims = a.dims = a.strides = b.dims = b.strides = Dims();
-  }
   if (!is_row) dims.push_back(stage->left.rows);
   if (!is_column) dims.push_back(stage->columns);
   const Place* result = program.Temporary(codec, dims);
+  stage->dims.push_back(stage->left.rows);
+  a.dims.push_back(stage->left.rows);
+  a.strides.push_back(stage->left.row_stride);
+  b = Views().NewAxis(b, static_cast<int64_t>(b.dims.size()));
   Layout c = Dense(stage->dims);
-  for (int64_t& stride : c.strides) stride *= stage->rows * stage->columns;
-  stage->cost = stage->rows * stage->columns * (stage->depth + 1);
+  for (int64_t& stride : c.strides) stride *= stage->columns;
+  stage->cost = stage->columns * (stage->depth + 1);
+  stage->least = 1152;  // each turn packs the right matrix again
   program.Attach(stage, left->storage, a, false, false)->is_whole = true;
   program.Attach(stage, right->storage, b, false, false)->is_whole = true;
-  program.Attach(stage, result->storage, c, true, false)->is_whole = true;
+  program.Attach(stage, result->storage, c, true, false)->reach = stage->columns - 1;
   if (Count(dims) != 0) program.Add(stage);
   return result;
 }

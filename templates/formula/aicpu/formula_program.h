@@ -2,7 +2,7 @@
 #ifndef MSOPGEN_FORMULA_PROGRAM_H_
 #define MSOPGEN_FORMULA_PROGRAM_H_
 
-#include "formula_stages.h"
+#include "formula_phases.h"
 
 namespace msopgen {
 namespace formula {

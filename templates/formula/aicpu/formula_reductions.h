@@ -296,6 +296,12 @@ Array<typename Op::Value> Reduce(Program& program, const Over& over, Term term, 
   return {Reduced(program, stage, Codec::Of<typename Op::Value>(), over, Op::kMayBeEmpty, {operands.place...})};
 }
 
+template <typename Op>
+Array<typename Op::Value> Reduce(Program& program, const Over& over, Array<typename Op::Term> terms) {
+  Accumulating* stage = program.Own(new Reducing<Op>(nullptr));
+  return {Reduced(program, stage, Codec::Of<typename Op::Value>(), over, Op::kMayBeEmpty, {terms.place})};
+}
+
 template <typename Op, typename Term, typename... Operands>
 Array<typename Op::Term> Scan(Program& program, int64_t axis, Term term, Array<Operands>... operands) {
   Stage* stage = program.Own(new Scanning<Op>(program.Returning<typename Op::Term, Operands...>(term)));

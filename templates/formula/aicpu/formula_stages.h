@@ -1,4 +1,4 @@
-// A stage is one loop over the elements of a shape. Stages take turns on batches of rows, which then stay in the cache.
+// A stage is one loop over the elements of a shape, a tile at a time.
 #ifndef MSOPGEN_FORMULA_STAGES_H_
 #define MSOPGEN_FORMULA_STAGES_H_
 
@@ -65,6 +65,23 @@ struct Access : Owned {
   Memory buffer;
 };
 
+// Fetches the ports' next batches a little with each tile. Stages would otherwise wait for memory and compute in turn.
+struct Ahead {
+  void Fetch(int64_t elements) {
+    const int64_t end = std::min(done + CeilDiv(elements, stages), length);
+    for (const Storage* port : ports) {
+      const char* data = static_cast<const char*>(port->data);
+      const int64_t size = port->codec.size, last = std::min(first + end, port->count) * size;
+      for (int64_t at = (first + done) * size; at < last; at += 64) __builtin_prefetch(data + at, 0, 2);
+    }
+    done = end;
+  }
+
+  std::vector<const Storage*> ports;
+  int64_t stages = 0;  // that have as many elements as each port
+  int64_t first = 0, length = 0, done = 0;
+};
+
 inline int64_t Gcd(int64_t a, int64_t b) { return b == 0 ? a : Gcd(b, a % b); }
 
 class Stage : public Owned {
@@ -74,6 +91,7 @@ class Stage : public Owned {
     Tile tile;
     for (int64_t next = elements.first; next < elements.last; next += tile.count) {
       tile = Locate(next, std::min(kTileLength, elements.last - next));
+      if (ahead != nullptr) ahead->Fetch(tile.count);
       for (size_t i = 0; i < tiled; ++i) items[i] = Open(tile, accesses[i]);
       Compute(tile);
       for (size_t i = 0; i < tiled; ++i) {
@@ -112,8 +130,10 @@ class Stage : public Owned {
   size_t tiled = 0;  // so many of the accesses come first, and are opened for each tile
   int64_t count = 0;
   int64_t cost = 1;    // of an element
+  int64_t least = 1;   // the elements that are worth a turn
   int64_t phase = -1;  // how many phases follow its own
   Stage* previous = nullptr;
+  Ahead* ahead = nullptr;
 
  protected:
   virtual void Compute(const Tile&) {}
@@ -175,7 +195,7 @@ class Stage : public Owned {
     if (IsDirect(tile, *access)) return static_cast<char*>(storage.data) + (access->at - storage.origin) * codec.size;
     void* buffer = access->buffer.Reserve(codec.renew, codec.size, std::min(count, kTileLength));
     // A broadcast row or number is the same in one tile after another.
-    const bool is_alike = tile.axis == access->held.axis && tile.rows == access->held.rows;
+    const bool is_alike = tile.axis == access->held.axis && tile.rows <= access->held.rows;
     if (access->writes || (is_alike && access->at == access->held_at)) return buffer;
     Move(tile, *access, codec.read, buffer);
     access->held_at = access->at;
@@ -241,7 +261,11 @@ class Mapping : public Stage {
   explicit Mapping(const Body* body) : body_(body) {}
 
  protected:
-  void Compute(const Tile& tile) override { body_->Run(tile.count, items.data()); }
+  // Without a body, the last tile is the first.
+  void Compute(const Tile& tile) override {
+    if (body_ == nullptr) items.back() = items.front();
+    if (body_ != nullptr) body_->Run(tile.count, items.data());
+  }
 
  private:
   const Body* body_;
@@ -252,69 +276,6 @@ class Copying : public Stage {
  protected:
   void Compute(const Tile& tile) override { Move(tile, *accesses[1], accesses[1]->storage->codec.read, items[0]); }
 };
-
-// Puts each stage as late as it can be. One that hands on a storage without batches needs an earlier phase.
-// Returns the number of phases. A stage whose results nothing reads gets none.
-MSOPGEN_ONCE inline int64_t AssignPhases(Stage* last) {
-  int64_t phases = 0;
-  for (Stage* stage = last; stage != nullptr; stage = stage->previous) {
-    int64_t phase = 0;
-    bool is_needed = false;
-    for (const Access* access : stage->accesses) {
-      const Storage& storage = *access->storage;
-      const int64_t later = access->writes ? storage.first_use : storage.first_write;
-      if (later >= 0) phase = std::max(phase, later + (storage.batches == 1));
-      is_needed = is_needed || (access->writes && (storage.is_port || later >= 0));
-    }
-    if (!is_needed) continue;
-    phases = std::max(phases, (stage->phase = phase) + 1);
-    for (const Access* access : stage->accesses) {
-      Storage& storage = *access->storage;
-      storage.first_use = std::max(storage.first_use, phase);
-      storage.last_use = storage.uses++ == 0 ? phase : std::min(storage.last_use, phase);
-      if (access->writes) storage.first_write = std::max(storage.first_write, phase);
-    }
-  }
-  return phases;
-}
-
-// Runs this block's share of the stages of one phase.
-MSOPGEN_ONCE inline void RunPhase(const std::vector<Stage*>& stages, const Block& block) {
-  int64_t batches = 0, longest = 1;
-  for (const Stage* stage : stages) {
-    longest = std::max(longest, stage->count);
-    for (const Access* access : stage->accesses) {
-      const Storage& storage = *access->storage;
-      if (access->writes && storage.uses > 1 && storage.batches > 1) batches = Gcd(batches, storage.batches);
-    }
-  }
-  if (batches == 0) batches = longest;
-  const int64_t step = std::min(std::max<int64_t>(kBatchLength / CeilDiv(longest, batches), 1), batches);
-  const Range share = block.Share(batches);
-  for (int64_t first = share.first; first < share.last; first += step) {
-    const Range own = {first, std::min(first + step, share.last)};
-    for (Stage* stage : stages) {
-      for (const Access* access : stage->accesses) {
-        Storage& storage = *access->storage;
-        if (storage.is_port || !access->writes) continue;
-        // What is read only in this phase needs room only for the current batches.
-        const bool is_brief = storage.batches > 1 && storage.first_use == storage.last_use;
-        const int64_t room = is_brief ? storage.count / batches * step : storage.count;
-        storage.data = storage.memory.Reserve(storage.codec.renew, storage.codec.size, room);
-        storage.origin = is_brief ? storage.count / batches * first : 0;
-      }
-      // Only a stage that shares no storage has a rest.
-      const int64_t each = stage->count / batches, rest = stage->count % batches;
-      const Range elements = {own.first * each + std::min(own.first, rest), own.last * each + std::min(own.last, rest)};
-      stage->Run(elements, own, batches);
-    }
-  }
-  for (const Stage* stage : stages) {
-    for (const Access* access : stage->accesses) {
-      if (access->storage->last_use == stage->phase) access->storage->memory.Free();
-    }
-  }
-}
 
 }  // namespace formula
 }  // namespace msopgen
