@@ -145,11 +145,10 @@ class Script(Lines):
 
     def _spelled(self, value: Value) -> Node:
         if use := self._uses.get(value):
-            name, more = ("gelu", [Literal("tanh")]) if use.function == "_gelu_tanh" else (use.function.lstrip("_"), [])
-            args = (use.args[key] for key in parameters_of(name) if key in use.args)
-            return Call(
-                name, (*(self.value(arg) if isinstance(arg, Value) else self.sizes(arg) for arg in args), *more)
-            )
+            name = {"_gelu_tanh": "gelu", "_torch_sign": "torch.sign"}.get(use.function, use.function.lstrip("_"))
+            args = (use.args[key] for key in parameters_of(use.function) if key in use.args)
+            trees = [self.value(arg) if isinstance(arg, Value) else self.sizes(arg) for arg in args]
+            return Call(name, (*trees, *[Literal("tanh")] * (use.function == "_gelu_tanh")))
         if isinstance(value, Load) and (part := split_of(self._shapes, value)):
             parts = Call("split", (self.value(value.source), Literal(part.parts), self.sizes(part.axis)))
             return Call("index", (parts, Literal(part.number)))

@@ -153,6 +153,11 @@ def test_what_cannot_be_derived_is_refused(tmp_path, definitions, words):
     assert run.code == 1 and words in run.err and not (tmp_path / "p").exists()
 
 
+def test_it_keeps_pytorch_s_sign(tmp_path):
+    _, _, backward = with_gradient(tmp_path, define("Op", "y = torch.sign(x) * x"))
+    assert "torch.sign(x)" in backward.compute
+
+
 def test_an_option_of_gen_asks_for_it(tmp_path):
     path = write_definition(tmp_path, define("Op", "h = size(x, -1) // 2\ny = x[..., :h] * x[..., h:]"))
     assert msopgen.generate(path, tmp_path / "p", compute_unit="aicpu", gradient=True).ok

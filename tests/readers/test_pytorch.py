@@ -104,6 +104,7 @@ def test_what_the_trace_assumed_is_required(tmp_path):
         "F.cross_entropy(x, ids), x[ids % 2], x.gather(1, ids[:, None]), x[torch.arange(x.size(0)), ids]",
         "x.std(1), *x.max(0), x.norm(3), F.normalize(x), F.huber_loss(x, y), F.group_norm(x, 2), x.flip(0).cumsum(1)",
         "torch.einsum('ij,kj->ki', x, y), torch.einsum('ij,ik->jk', x, y), torch.einsum('ij,ij->i', x, y)",
+        "(x * 2).erfc().log(), x.log().sign()",
         "F.softshrink(x), F.selu(x), F.mish(x), torch.lerp(x, y, 0.3), x.fmod(y), (x > y) * ids[:, None] / 2",
         "(z := x.clone(), z[:, 1::2].mul_(y[:, ::2]), z[1:].add_(1), z[0].zero_(), z.masked_fill_(z > 1, 7))[0]",
     ],

@@ -18,7 +18,7 @@ from msopgen.readers.pytorch.symbols import Unstatable
 
 Row = str | Callable[[Any], str | tuple[str, ...] | None]
 
-_SAME = """abs sign square reciprocal sqrt rsqrt exp exp2 expm1 log log2 log1p erf floor ceil trunc isnan isinf isfinite
+_SAME = """abs square reciprocal sqrt rsqrt exp exp2 expm1 log log2 log1p erf floor ceil trunc isnan isinf isfinite
 sin cos tan sinh cosh tanh sigmoid relu silu"""
 _REDUCTIONS = "sum mean prod amax amin argmax argmin any all logsumexp"
 _SIGNS = {"true_divide": "/", "floor_divide": "//", "remainder": "%", "matmul": "@"}
@@ -26,6 +26,12 @@ _SIGNS |= {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _SIGNS |= {"logical_and": "and", "logical_or": "or", "bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"}
 _SIGNS |= {"bitwise_left_shift": "<<", "bitwise_right_shift": ">>", "__lshift__": "<<", "__rshift__": ">>"}
 _NORMALISED = "({0} - mean({0}, axes, true)) * rsqrt(var({0}, axes, true) + eps)"
+
+# `1 - erf(x)` has no digits left in the tail. This is the fit of Numerical Recipes, to 1.2e-7.
+_ERFC_TAIL = (
+    "-1.26551223 + t * (1.00002368 + t * (0.37409196 + t * (0.09678418 + t * (-0.18628806 + t * (0.27886807"
+    " + t * (-1.13520398 + t * (1.48851587 + t * (-0.82215223 + t * 0.17087277))))))))"
+)
 
 
 def _is(value: Any, number: float) -> bool:
@@ -264,12 +270,12 @@ ROWS: dict[str, Row] = {
     "div": _divided,
     "pow": _power,
     "neg": "-x",
-    "sgn": "sign(x)",
+    **dict.fromkeys(("sign", "sgn"), lambda a: "torch.sign(x)" if a.x.is_floating_point() else "sign(x)"),
     "fmod": "sign(x) * (abs(x) % abs(other))",
     "round": lambda a: "rint(x * 10.0 ** decimals) / 10.0 ** decimals" if hasattr(a, "decimals") else "rint(x)",
     "frac": "x - trunc(x)",
     "log10": f"log(x) * {1 / math.log(10)}",
-    "erfc": "1 - erf(x)",
+    "erfc": f"z = maximum(x, 1); t = 2 / (2 + z); y = where(x < 1, 1 - erf(x), t * exp({_ERFC_TAIL} - z * z))",
     "atan2": "arctan2(x, other)",
     "logaddexp": "where(x == other, x + log(2.0), maximum(x, other) + log1p(exp(-abs(x - other))))",
     "xlogy": "where(x == 0 and other == other, 0, x * log(other))",
