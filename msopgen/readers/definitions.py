@@ -43,12 +43,13 @@ class Reading(NamedTuple):
 class _Request(NamedTuple):
     path: Path
     defines: Mapping[str, str]
-    wanted: models.Wanted
+    wanted: Sequence[str]
+    has_company: bool  # other files are read too
     report: limits.BoundedReport
 
 
 def _json(request: _Request) -> list[Draft]:
-    return json_drafts(request.path, request.report, lazily=bool(request.wanted.names))
+    return json_drafts(request.path, request.report, lazily=bool(request.wanted))
 
 
 def _yaml(request: _Request) -> list[Draft]:
@@ -95,9 +96,11 @@ def _sheet(request: _Request) -> list[Draft]:
 
 
 def _model(request: _Request) -> list[Draft]:
-    framework = models.framework_of(request.path)
+    from msopgen.readers.models.reading import Wanted, reader_of
+
+    framework, wanted = models.framework_of(request.path), Wanted(request.wanted, request.has_company)
     assert framework is not None
-    return models.reader_of(framework, request.path).model_drafts(request.path, request.wanted, request.report)
+    return reader_of(framework, request.path).model_drafts(request.path, wanted, request.report)
 
 
 def _function(path: Path, name: str) -> list[Draft]:
@@ -140,7 +143,7 @@ def read_definitions(
             if runs_python and (function := FUNCTION.fullmatch(str(each))):
                 drafts += _function(Path(function[1]), function[2])
             else:
-                drafts += _drafts(_Request(each, defines or {}, models.Wanted(words, len(paths) > 1), report))
+                drafts += _drafts(_Request(each, defines or {}, words, len(paths) > 1, report))
         except MsopgenError as error:
             report.diagnostics[_SHOWN_BEFORE_GIVING_UP:] = error.diagnostics
     try:

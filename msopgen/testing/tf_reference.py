@@ -138,7 +138,9 @@ def _run(tf: Any, op_def: Any, given: Mapping[str, Any], floats: str, op: Operat
                 session.run(tf.compat.v1.global_variables_initializer())
                 results = session.run(found)
             except tf.errors.OpError as error:
-                if re.search("OpKernel|no supported kernel", error.message):  # no type tells this from a bad argument
+                if re.search(
+                    "OpKernel|no supported kernel|Signature mismatch", error.message
+                ):  # no type tells this from a bad argument
                     return None
                 raise ValueError(f"TensorFlow's {op_def.name} gives no result: {error.message}") from None
             outputs = [results] if len(op_def.output_arg) == 1 else list(results or ())

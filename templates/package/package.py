@@ -67,7 +67,10 @@ def check_module(op_type, module):
 
 def add_framework_files(tree, op_types):
     if (tree / "framework/tensorflow").is_dir():
-        supported = {op_type: {"isGray": False, "isHeavy": False} for op_type in op_types}
+        # TensorFlow's adapter looks a node up by its own name, which need not be the OpType.
+        sources = b"".join(path.read_bytes() for path in PROJECT.glob("framework/tf_plugin/*.cc"))
+        origins = {name.decode() for name in re.findall(rb'\.OriginOpType\(\s*"([\w>]+)"', sources)}
+        supported = {name: {"isGray": False, "isHeavy": False} for name in op_types | origins}
         write_json(tree / "framework/tensorflow/npu_supported_ops.json", supported)
     if (tree / "framework/caffe").is_dir():
         shutil.copyfile(PROJECT / "custom.proto", tree / "framework/caffe/custom.proto")

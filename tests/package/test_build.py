@@ -6,7 +6,10 @@ import shutil
 
 import pytest
 
+from msopgen.diagnostics import Report
 from msopgen.locations import TEMPLATES
+from msopgen.model.settings import Framework
+from msopgen.project.scan.tables import ToolkitTables
 from tests.graph.definitions import unary
 from tests.package.helpers import ADD, files_in, package_of, run, succeed
 from tests.support.projects import make_project, run_cli
@@ -41,6 +44,9 @@ def test_a_package_builds_and_installs(tmp_path, monkeypatch, layout):
     toolkit = mock_toolkit(tmp_path / "CANN 工具", layout)
     folder = tmp_path / "my ops [1] 算子"
     project = make_project(folder, ADD, "-f", "tf,onnx,caffe", "--vendor", "acme")
+    with (project / "ops/add.yaml").open("a") as definition:
+        definition.write("origin: {tf: Acme>Add}\n")
+    assert run_cli("update", project).code == 0
     # Its header is named like the C library's.
     make_project(folder, unary("Time"), "-m", "1", "-f", "pytorch", "-c", "ai_core-ascend310p,vector_core-ascend610")
     monkeypatch.setenv("ASCEND_OPP_PATH", str(toolkit / "opp"))
@@ -82,7 +88,10 @@ def test_a_package_builds_and_installs(tmp_path, monkeypatch, layout):
         "value": "time"
     }
     flags = {"isGray": False, "isHeavy": False}
-    assert table("framework/tensorflow/npu_supported_ops.json") == {"Add": flags, "Time": flags}
+    assert table("framework/tensorflow/npu_supported_ops.json") == dict.fromkeys(("Acme>Add", "Add", "Time"), flags)
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(vendor))
+    (plugin,) = ToolkitTables(toolkit).installed_plugins(Framework.ONNX, Report())["acme::Add"]
+    assert (plugin.source, plugin.opsets) == ("plugin in the package `acme`", {1})
 
 
 @slow

@@ -69,7 +69,7 @@ def test_awkward_signatures(tf, ops, staged):
     def calls(x, i):
         doubled, count = ops.lists([x, x[:1]], [i, i, i])
         converted = ops.convert(x, to=tf.int32), ops.convert(x)
-        return [ops.gaps(x, hundreds=[1, 2])[0], *doubled, count, *ops.mixed([i, x]), *converted, ops.iota(n=2)]
+        return [ops.gaps(x, hundreds=[x[1] - 1, 2])[0], *doubled, count, *ops.mixed([i, x]), *converted, ops.iota(n=2)]
 
     found = calls(tf.constant([1.5, 2.0]), tf.constant([7]))
     assert [(t.dtype.name, t.numpy().tolist()) for t in found] == [

@@ -53,6 +53,7 @@ class _Call:
     def __init__(self, function: Function, given: Mapping[str, Any], like: Sequence[Any] = ()) -> None:
         self.function, self.op, self.like = function, function.op, like
         inputs = {name: port for name, port in function.inputs.items() if given.get(name) is not None}
+        given = {**given, **{name: _stacked(given[name]) for name, port in inputs.items() if not port.dynamic}}
         self.options = {k: tf.nest.map_structure(_plain, v) for k, v in given.items() if k not in function.inputs}
         # The NumPy function checks the arguments, and gives Python's numbers their dtypes. It needs no data for that.
         blanks = {name: tf.nest.map_structure(_blank, given[name]) for name in inputs}
@@ -163,6 +164,12 @@ class _Call:
 
 def _packed(port: Tensor, items: list[Any]) -> Any:
     return items if port.dynamic else next(iter(items), None)
+
+
+def _stacked(value: Any) -> Any:
+    """A list that holds tensors is one tensor, as it is for TensorFlow's own functions."""
+    has_tensors = isinstance(value, list | tuple) and any(map(tf.is_tensor, tf.nest.flatten(value)))
+    return tf.convert_to_tensor(value) if has_tensors else value
 
 
 def _is_differentiable(tensor: Any) -> bool:

@@ -15,7 +15,7 @@ from msopgen.model.settings import Framework
 from msopgen.project.scan.codes import ScanCode
 from msopgen.project.scan.tables import OPEN_VERSION, Plugin, ToolkitTables, open_plugins
 from msopgen.readers import ReadCode, models
-from msopgen.readers.models import NodeType
+from msopgen.readers.models.reading import NodeType, reader_of
 from msopgen.readers.source import unreadable
 from msopgen.readers.tree import quoted
 
@@ -56,7 +56,7 @@ class Scan:
 def scan(path: Path, series: str | None = None, toolkit_root: Path | None = None) -> Scan:
     """Raises MsopgenError. Without a chip's `series`, no kernel is looked for."""
     report, framework = Report(), _framework(path)
-    counts = models.reader_of(framework, path).count_nodes(path, report)
+    counts = reader_of(framework, path).count_nodes(path, report)
     toolkit = find_toolkit(toolkit_root)
     judge = _Judge(framework, ToolkitTables(toolkit.root) if toolkit else None, series, report)
     findings, functions = [], []

@@ -8,7 +8,7 @@ from functools import partial
 
 from msopgen.diagnostics import Place, Report, did_you_mean, failure
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.models import NodeType, Wanted
+from msopgen.readers.models.reading import NodeType, Wanted
 from msopgen.readers.names import op_type_for
 from msopgen.readers.tree import Draft, Node, node_at, quoted
 

@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 from msopgen.diagnostics import Place, Report
-from msopgen.readers.models import NodeType, Wanted
 from msopgen.readers.models.choice import chosen_drafts
+from msopgen.readers.models.reading import NodeType, Wanted
 from msopgen.readers.onnx.dtypes import completed
 from msopgen.readers.onnx.graph import Use, load_structure, node_types, read_uses, schema_of
 from msopgen.readers.onnx.signature import definition

@@ -8,8 +8,8 @@ from typing import Any
 
 from msopgen.diagnostics import Place, Report, failure
 from msopgen.readers.codes import ReadCode
-from msopgen.readers.models import NodeType, Wanted
 from msopgen.readers.models.choice import chosen_drafts
+from msopgen.readers.models.reading import NodeType, Wanted
 from msopgen.readers.tf.graph import Scope, scopes
 from msopgen.readers.tf.messages import load
 from msopgen.readers.tree import Draft, Node, quoted
