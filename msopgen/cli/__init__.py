@@ -13,33 +13,16 @@ def main(arguments: list[str] | None = None) -> None:
     """Always ends in `SystemExit`: 0 for success, 1 for bad input, 2 for bad usage, 130 after Ctrl-C."""
     if os.name != "posix":
         sys.exit("msopgen: error: this needs Linux or macOS; on Windows, run it in WSL")
-    if arguments is not None:
-        return _guarded(arguments)
-    # This is the whole process. Its objects live to the end, so collecting or freeing them would be wasted time.
-    gc.set_threshold(200_000)
-    status: list[int] = []
-    atexit.register(_leave, status)
-    try:
-        _guarded(sys.argv[1:])
-    except SystemExit as end:
-        status.append(end.code if isinstance(end.code, int) else int(end.code is not None))
-        raise
-
-
-def _leave(status: list[int]) -> None:
-    """Runs after every other handler of msopgen's. A native library may have its own work to do at exit."""
-    gc.freeze()
-    if status and "ctypes" not in sys.modules:
-        os._exit(status[0])
-
-
-def _guarded(arguments: list[str]) -> None:
+    if arguments is None:
+        # This is the whole process. Its objects live to the end, so collecting early and at exit would find nothing.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # names and texts need not fit the terminal's encoding
     try:
         try:
-            _run(arguments)
+            _run(sys.argv[1:] if arguments is None else arguments)
         finally:
             if sys.stdout:
                 sys.stdout.flush()
