@@ -190,7 +190,7 @@ class Planning:
         else:
             terms = self.dims(value.terms)
         flags = ["Places::kAllAxes"] if value.empty_is_all else []
-        flags += ["Places::kNeedsTerms"] if value.function.name in ("amax", "amin", "argmax", "argmin") else []
+        flags += ["Places::kNeedsTerms"] if value.needs_terms else []
         flags += ["Places::kWhole"] if product in self._schedule.whole else []
         label, keeps = cpp.string(self._code.program.text(product or value, 60)), self._shaped(value.keep_dims)
         keeps = f"/*keep_dims=*/{keeps}" if keeps in ("true", "false") else keeps
