@@ -69,7 +69,8 @@ def test_rows_are_read_once_and_weights_once_for_each_core(operators, shape):
 
 
 @pytest.mark.parametrize(
-    ("shape", "axis", "reads"), [((300, 1000), 1, 1), ((40, 30, 200), 1, 1), ((3, 150001), 1, 2), ((2000, 300), 0, 2)]
+    ("shape", "axis", "reads"),
+    [((300, 1000), 1, 1), ((50, 20001), 1, 1), ((40, 30, 200), 1, 1), ((3, 150001), 1, 2), ((2000, 300), 0, 2)],
 )
 def test_a_softmax_reads_once_or_twice(operators, shape, axis, reads):
     (x,), y, counts = counted(operators("ascend910b").softmax, shape, axis=axis)
@@ -95,11 +96,19 @@ def test_cores_that_share_a_row_keep_its_maximum_for_the_sum(operators):
 
 @pytest.mark.parametrize(
     ("shape", "axes"),
-    [((50, 30001), [1]), ((3, 150001), [1]), ((1, 700001), [1]), ((9001, 300), [0]), ((40, 6, 4099), [0, 2])],
+    [
+        ((50, 30001), [1]),
+        ((3, 150001), [1]),
+        ((1, 700001), [1]),
+        ((9001, 300), [0]),
+        ((40, 6, 4099), [0, 2]),
+        ((3001, 3, 49), [0, 2]),
+        ((2, 700, 40, 9), [1, 3]),
+    ],
 )
 def test_a_long_variance_shares_the_pass_of_its_mean(operators, shape, axes):
     (x,), _, counts = counted(moments := operators("ascend910b").moments, shape, axes=axes)
-    assert counts["bytes_in"] < 2.3 * x.nbytes
+    assert counts["bytes_in"] < (2.3 if shape[-1] > 99 else 3) * x.nbytes and counts["copies"] < x.size / 100
     # Far from zero, where the mean of the squares would cancel, and with a drift from tile to tile.
     x = np.float32(1000 + x + np.linspace(0, 3, x.size).reshape(shape))
     (y, spread), exact = moments(x, axes=axes), x.astype(float)

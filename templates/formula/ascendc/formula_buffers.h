@@ -43,18 +43,23 @@ class Buffers {
 
   MSOPGEN_ONCE int64_t Longest(Thrift thrift) {
     keeps_images_ = thrift == kImagesOnly;
-    for (int64_t capacity = kLongestTile; tiles_.Cut(capacity);) {
+    // The 910B's calls take any count, so a tile is longer where that lets it hold a row.
+    const bool holds_row = chip_.is_910b && plan_.holds_rows && tiles_.folding == kAlongRows;
+    const int64_t row = holds_row ? RoundUp(draft_.sizes[tiles_.folded], kLanes) : 0;
+    const int64_t most = row <= 2 * kLongestTile ? std::max(kLongestTile, row) : kLongestTile;
+    for (int64_t capacity = most; tiles_.Cut(capacity);) {
       const int64_t length = tiles_.Lay();
       Walk();
       longest_ = length;
       for (size_t i = 0; i < draft_.streams.size(); ++i) Describe(i);
       FindSingles();
       const int64_t bytes = Allocate(/*has_twins=*/thrift == kTwins);
-      if (bytes <= chip_.buffer_bytes && longest_ <= kLongestTile) return bytes;
-      capacity = std::min(length * chip_.buffer_bytes / bytes, length * kLongestTile / longest_);
+      if (bytes <= chip_.buffer_bytes && longest_ <= most) return bytes;
+      capacity = std::min(length * chip_.buffer_bytes / bytes, length * most / longest_);
       // Whole rows may still fit, since not everything shrinks with the tile.
-      const int64_t row = tiles_.pitch;
-      if (plan_.holds_rows && tiles_.folding == kAlongRows && length > row) capacity = std::max(capacity, row);
+      if (plan_.holds_rows && tiles_.folding == kAlongRows && length > tiles_.pitch) {
+        capacity = std::max(capacity, tiles_.pitch);
+      }
     }
     return 0;
   }
@@ -332,12 +337,13 @@ class Buffers {
     plan_.folding = tiles_.folding;
     plan_.pitch = static_cast<uint16_t>(tiles_.pitch);
     // With too few groups, the cores share their terms, and another pass combines the parts.
-    const bool may_part = chip_.is_910b && !draft_.scans && !plan_.combines && plan_.steps > 2;
+    const bool may_part = chip_.is_910b && !draft_.scans && !plan_.combines && plan_.steps > 2 && draft_.layers == 1;
     draft_.is_serial |= has_short_runs_;
     const int64_t cores = draft_.is_serial ? 1 : chip_.cores;
     const int64_t parts =
         plan_.groups * 3 >= cores * 2 ? 1 : std::min(plan_.steps, std::max<int64_t>(cores / plan_.groups, 2));
     plan_.parts = static_cast<int32_t>(may_part ? parts : 1);
+    plan_.leaves_parts = !plan_.combines && plan_.parts * draft_.layers > 1;
     plan_.cores = static_cast<int32_t>(std::min(cores, plan_.groups * plan_.parts));
   }
 

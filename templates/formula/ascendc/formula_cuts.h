@@ -54,6 +54,8 @@ struct Draft {
   bool scans;
   bool has_instruction;  // each of its reductions has one
   bool is_serial;
+  int64_t layers = 1;  // along a reduced axis that is left to the next pass
+  bool layers_come_last = false;
   bool may_pick;  // a gather may copy whole rows
 };
 
@@ -80,6 +82,25 @@ MSOPGEN_ONCE inline void JoinAxes(Draft* draft, bool reduces) {
   };
   if (sizes.empty()) add(0);
   if (reduces && std::count(draft->reduced.begin(), draft->reduced.end(), 1) == 0) add(1);
+}
+
+// A tile folds one axis only, and with a second one it may get few or scattered elements. Then the outer axis is treated
+// as if it were not reduced, and another pass combines the results.
+MSOPGEN_ONCE inline void LeaveLayers(Draft* draft) {
+  const Dims &sizes = draft->sizes, &reduced = draft->reduced;
+  const size_t outer = std::find(reduced.begin(), reduced.end(), 1) - reduced.begin();
+  int64_t results = 1;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) results *= reduced[axis] ? 1 : sizes[axis];
+  if (!reduced.back() || outer + 1 == sizes.size() || sizes[outer] < 16) return;
+  if (sizes.back() >= 16 && results * sizes.back() >= 32 * kLanes) return;
+  draft->layers = sizes[outer];
+  draft->reduced[outer] = 0;
+  draft->layers_come_last = results < kLanes / 2;  // so that few results are combined along rows
+  for (Stream& stream : draft->streams) {
+    if (!stream.is_total) continue;
+    for (int64_t& stride : stream.strides) stride *= draft->layers_come_last ? draft->layers : 1;
+    stream.strides[outer] = draft->layers_come_last ? 1 : results;
+  }
 }
 
 // The shape of a pass's tiles, and where each of their elements lies in a work tensor.
@@ -118,7 +139,8 @@ class Tiles {
     const int64_t share = std::max(least, RoundUp(CeilDiv(Count(sizes), chip_.cores), kLanes));
     chunks.assign(sizes.size(), 1);
     cut_ = sizes.size();
-    if (draft_.plan.holds_rows || draft_.plan.combines) chunks[folded] = sizes[folded];
+    // Only layers are sure to have equal numbers of terms, so the parts of cores are combined at once.
+    if (draft_.plan.holds_rows || (draft_.plan.combines && draft_.layers == 1)) chunks[folded] = sizes[folded];
     if (Lay() > capacity) return false;
     capacity = std::min(capacity, share);
     if (folding == kDownColumns && !draft_.plan.holds_rows) {

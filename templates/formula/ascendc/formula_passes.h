@@ -73,6 +73,7 @@ class Passes : public Places {
         if (!Gather(group, position, rescales, draft) || (rescales && draft->plan.rescaled == 0)) continue;
         JoinAxes(draft, draft->plan.folding != kNoFolding);
         if (draft->sizes.size() > kMaxAxes) return 0;
+        if (chip_.is_910b && !draft->plan.holds_rows && !draft->scans) LeaveLayers(draft);
         if (const int64_t bytes = Buffers(draft, chip_).Fit()) return bytes;
       }
       if (group.size() > 1 && !group.back()->overwrites) break;  // a pass of its own costs less than single elements
@@ -296,8 +297,12 @@ class Passes : public Places {
   MSOPGEN_ONCE Draft Combining(Draft* parted) {
     const PassPlan& first = parted->plan;
     Draft draft = Draft();
-    draft.sizes = {first.parts, first.result_count};
-    draft.reduced = {1, 0};
+    const int64_t results = first.result_count / parted->layers;
+    const int64_t count = first.parts * parted->layers;
+    const bool is_last = parted->layers_come_last;
+    draft.layers = parted->layers;
+    draft.sizes = is_last ? Dims{results, count} : Dims{count, results};
+    draft.reduced = {!is_last, is_last};
     draft.has_instruction = parted->has_instruction;
     draft.plan.combines = true;
     draft.plan.rescaled = first.rescaled;
@@ -312,10 +317,11 @@ class Passes : public Places {
       access.offset = stream.access.offset;
       access.end = kFarEnd;
       access.is_per_row = true;
-      draft.streams.push_back(Stream{access, {}, {0, 1}, {0, 0}, 0, stream.words, stream.scratch, true, 0});
+      draft.streams.push_back(
+          Stream{access, {}, ResultStrides(draft), {0, 0}, 0, stream.words, stream.scratch, true, 0});
       access.is_per_row = false;
       access.offset = stream.access.offset = Reserve(first.parts * first.result_count * access.element_bytes);
-      const Stream parts = {access, {}, {first.result_count, 1}, {0, 0}, 0, stream.words, stream.scratch, false, 0};
+      const Stream parts = {access, {}, {draft.sizes[1], 1}, {0, 0}, 0, stream.words, stream.scratch, false, 0};
       draft.streams.insert(draft.streams.begin() + draft.loads++, parts);
       draft.plan.results |= uint64_t{1} << access.number;
     }

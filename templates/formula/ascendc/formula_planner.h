@@ -94,7 +94,7 @@ class Planner : public Passes {
         cores_ = std::max<int64_t>(cores_, job->product->cores);
       }
       if (drafts.back().plan.waits) met = i;
-      if (drafts.back().plan.parts > 1) {
+      if (drafts.back().plan.leaves_parts) {
         drafts.push_back(Combining(&drafts.back()));
         drafts.back().plan.waits = true;
         met = i;

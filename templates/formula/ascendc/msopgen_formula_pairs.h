@@ -32,7 +32,7 @@ __aicore__ inline void ReduceForSoftmax(const Result<float>& amax, const Result<
   detail::Fold<kSum, float>(tile.IsFirstStep() ? total : part, e, tile, tile.After(1));
   if (!tile.IsFirstStep()) Add(total, total, part, lanes);
   if (!tile.IsLastStep()) return;
-  if (tile.pass.parts == 1) {
+  if (!tile.pass.leaves_parts) {
     // A whole row of -inf gives NaN.
     Sub(shift, shift, top, lanes);
     Exp(shift, shift, lanes);
@@ -54,8 +54,8 @@ __aicore__ inline void ReduceForVariance(const Result<float>& mean, const Result
   const Floats sum = detail::Kept<float>(mean, into, tile), own = detail::Kept<float>(squares, into, tile);
   const Floats centre = detail::Kept<float>(counts, 0, tile), gap = detail::Kept<float>(counts, 1, tile);
   const Floats d = tile.Scratch(0);
-  const float before = static_cast<float>(tile.terms_before);
-  const float here = pass.combines ? pass.term_count : static_cast<float>(tile.Terms());
+  const float weight = pass.combines ? pass.term_count / static_cast<float>(pass.sizes[pass.folded_axis]) : 1.0f;
+  const float before = weight * static_cast<float>(tile.terms_before), here = weight * static_cast<float>(tile.Terms());
   Floats weights = d;
   if (pass.combines) x = tile.Load(Operand<float>{mean.number}, tile.Work<float>(0));
   detail::Fold<kSum, float>(sum, x, tile, tile);
@@ -84,7 +84,7 @@ __aicore__ inline void ReduceForVariance(const Result<float>& mean, const Result
   if constexpr (kHow == kMean) detail::Average(squares, tile);
   tile.Store(mean, detail::Kept<float>(mean, 0, tile));
   tile.Store(squares, detail::Kept<float>(squares, 0, tile));
-  if (pass.parts == 1) return;
+  if (!pass.leaves_parts) return;
   Fill(gap, before + here, lanes);
   tile.Store(counts, gap);
 }

@@ -101,6 +101,7 @@ struct PassPlan {
   uint8_t rank, inner_axis, outer_axis, folded_axis, slab_axis;
   uint8_t folding;
   uint8_t holds_rows;  // a tile has whole rows, so that their statistics are used at once
+  uint8_t leaves_parts;  // of its reductions, in the workspace
   uint8_t combines;    // its terms are the parts that the pass before it left
   uint8_t has_single_statistics;  // each that it reads has one value for the whole tile
   uint8_t waits;                  // for all cores, since it needs what another has written

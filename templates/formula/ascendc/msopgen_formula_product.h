@@ -58,7 +58,9 @@ struct Cube {
     return Core::Global<T>(core.tensors[tensor] + offset + element * static_cast<int64_t>(sizeof(T)));
   }
 
-  AscendC::Matmul<Matrix<Stored, kLeftTransposed>, Matrix<Stored, kRightTransposed>, Matrix<float>> matmul;
+  // MDL loads several steps along K into L1 with one copy.
+  AscendC::Matmul<Matrix<Stored, kLeftTransposed>, Matrix<Stored, kRightTransposed>, Matrix<float>, Matrix<float>,
+                  CFG_MDL> matmul;
 };
 #else
 // The plan gives it nothing to do.

@@ -214,7 +214,7 @@ __aicore__ inline void Average(const Result<float>& result, const Tile& tile) {
   const PassPlan& pass = tile.pass;
   const Floats total = Kept<float>(result, 0, tile), divisor = Kept<float>(result, 1, tile);
   const int64_t count = static_cast<int64_t>(pass.term_count);
-  if (pass.parts > 1) return;
+  if (pass.leaves_parts) return;
   if (count > 0 && (count & (count - 1)) == 0) {
     return Muls(total, total, 1.0f / pass.term_count, tile.Of(tile.result_lanes));
   }

@@ -27,7 +27,7 @@ class Strips {
       column = 0;
     }
     lanes = Least(grid_.width - column, kLanes);
-    repeats = down ? Least(grid_.rows - row, 255u) : (grid_.width - column) / lanes;
+    repeats = down ? Least(grid_.rows - row, 255u) : Least((grid_.width - column) / lanes, 255u);
     return row < grid_.rows;
   }
 
