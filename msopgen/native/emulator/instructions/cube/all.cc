@@ -6,5 +6,6 @@
 #include "mmad.cc"
 #include "products.cc"
 #include "results.cc"
+#include "rules.cc"
 #include "tiles.cc"
 #include "windows.cc"

@@ -62,6 +62,14 @@ struct Object {
   void Restart() { tiles.clear(), started = taken = 0, is_async = is_staged = false; }
 };
 
+// It stops the kernel.
+#define MSOPGEN_MISUSE(remedy_text, ...) \
+  (Report(Check::kMatmulMisuse, Severity::kError, op.site, __VA_ARGS__).finding.remedy = remedy_text, LeaveKernel())
+
+void CheckKind(Op op, const MatmulKind& kind, bool has_bias);
+void CheckTiling(Op op, const Object& object);
+void CheckTransposition(Op op, const Object& object, Side side);
+
 // It stops the kernel unless the object is ready for use.
 Object& Ready(Op op, Handle& handle);
 // Checks all that a product depends on, and orders it after what the caller has written.
