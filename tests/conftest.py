@@ -1,3 +1,4 @@
+import compileall
 import os
 from pathlib import Path
 
@@ -12,6 +13,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure(config):
+    """As an install would. Under PYTHONDONTWRITEBYTECODE, each of hundreds of child processes compiles it all again."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(Path(__file__).parents[1] / "msopgen", quiet=2)
 
 
 def pytest_collection_modifyitems(config, items):
