@@ -132,7 +132,8 @@ class Prices:
         """With no room to load ahead, a Matmul object waits for each base block, and then for its way to L0."""
         if not (pieces := form.pieces).count:
             return max(c.LEAST_COPY, (1 if side.stride == side.length else side.bursts) * c.BURST) * self.cycle
-        rows = max(pieces.count * c.LEAST_COPY, pieces.rows * c.MATMUL_ROW) * self.cycle
+        row = c.MATMUL_ROW * (c.OFF_GRID if side.stride > c.LINE and side.stride % c.LINE else 1)
+        rows = max(pieces.count * c.LEAST_COPY, pieces.rows * row) * self.cycle
         if not pieces.is_single:
             return rows
         waits = pieces.count * c.LOAD_LATENCY if pieces.to_l0b else 0  # A's load ends before B's
