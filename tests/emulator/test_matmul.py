@@ -191,6 +191,8 @@ FAULTS = {
     "bias": ("error", "matmul-misuse", "the tiling has no bias"),
     "transposed": ("error", "matmul-misuse", "true for the transposition, its MatmulType false"),
     "transposed_on_host": ("error", "matmul-misuse", "the host's tiling false"),
+    "unstated_half": ("warning", "matmul-misuse", "the host's tiling true"),
+    "unstated_float": ("error", "matmul-misuse", "the host's tiling true"),
     "no_factor": ("error", "matmul-misuse", "has no B"),
     "no_tile": ("error", "matmul-misuse", "finds no tile"),
     "dtypes": ("error", "unsupported-dtype", "with a bias of int32"),

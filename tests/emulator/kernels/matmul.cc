@@ -154,6 +154,9 @@ BY_HAND(large_base, t.baseM = 128; t.baseN = FAULTY ? 272 : 256; REGISTER; ALL(m
 BY_HAND(bias, t.isBias = !FAULTY; REGISTER; mm.SetBias(Gm<float>(y)); ALL(mm))  // bias
 WITH(transposed, mm.SetTensorB(Gm<half>(x), FAULTY); ALL(mm))  // transposed
 KERNEL(transposed_on_host) { Matmul<InGm<float, ND, true>, InGm<float>, InGm<float>> mm; OPEN(mm); t.mxTypePara = tiling::kTranspositionsMark | !FAULTY; mm.Init(&t); mm.SetTensorA(Gm<float>(y), true); mm.SetTensorB(Gm<float>(y)); mm.IterateAll(Gm<float>(out)); }  // transposed_on_host
+#define ONLY_ON_HOST(name, T, from) KERNEL(name) { Matmul<InGm<T>, InGm<T>, InGm<float>> mm; OPEN(mm); t.mxTypePara = tiling::kTranspositionsMark | FAULTY; mm.Init(&t); mm.SetTensorA(Gm<T>(from), FAULTY); mm.SetTensorB(Gm<T>(from)); mm.IterateAll(Gm<float>(out)); }
+ONLY_ON_HOST(unstated_half, half, x)  // unstated_half
+ONLY_ON_HOST(unstated_float, float, y)  // unstated_float
 WITH(no_factor, mm.SetTensorA(Gm<half>(x)); if (!FAULTY) mm.SetTensorB(half(2)); mm.IterateAll(Gm<float>(out)))  // no_factor
 WITH(no_tile, SET(mm); mm.Iterate(); if (FAULTY) mm.Iterate(); mm.GetTensorC(Gm<float>(out)))  // no_tile
 KERNEL(dtypes) { Matmul<InGm<half>, InGm<half>, InGm<float>, InGm<int32_t>> mm; OPEN(mm); t.isBias = 1; mm.Init(&t); if (FAULTY) mm.SetBias(Gm<int32_t>(y)); ALL(mm); }  // dtypes

@@ -72,9 +72,13 @@ void CheckTransposition(Op op, const Object& object, Side side) {
   if (may_vary || (transposed == kind.may_transpose && transposed == on_host) ||
       (BitsOf(kind.type) == 16 && !transposed))
     return;
-  // Some shapes come out right on a device all the same, but the layout in L1 follows ISTRANS.
+  // Kernels whose call agrees only with the host are recorded as right on a device, one of Huawei's among them.
+  // ISTRANS decides how CANN pads a factor in L1, which is the same either way for 16 bits, or if nothing is padded.
+  const tiling::TCubeTiling& t = object.tiling;
+  const bool pads_alike = BitsOf(kind.type) == 16 || (t.Ka | (side == kA ? t.M : t.N)) % 32 == 0;
+  const bool holds = transposed && is_known && on_host && pads_alike;
   const auto word = [](bool value) { return value ? "true" : "false"; };
-  Report(Check::kMatmulMisuse, Severity::kError, op.site,
+  Report(Check::kMatmulMisuse, holds ? Severity::kWarning : Severity::kError, op.site,
          "%s is told %s for the transposition, its MatmulType %s%s%s", NameOf(op), word(transposed),
          word(kind.may_transpose), is_known ? ", and the host's tiling " : "", is_known ? word(on_host) : "")
       .finding.remedy =
