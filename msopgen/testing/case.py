@@ -125,7 +125,8 @@ class Case:
             raise Refused("the shape rule") from None
         if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
             raise Refused("the kernel") from None
-        if standing is Standing.EDGE and isinstance(error, KernelRefusedError):
+        traps = any(item.code.value == "assertion" for item in error.diagnostics)  # a chip's only way to refuse data
+        if standing is Standing.EDGE and (traps or isinstance(error, KernelRefusedError)):
             self._expected(reference, arguments)  # skips the case, if the reference refuses it too
         untested.RECORD.ran(self._op, self._dtypes)
         self._fails_every_call = isinstance(error, KernelUnwrittenError) or has_code(error, HostCode.COMPILE_FAILED)

@@ -50,9 +50,10 @@ def torch_reference(test_file: str | os.PathLike[str], source: str) -> Reference
         # As in a formula, a float attribute counts as its shortest decimal.
         numbers = {key: float(str(np.float32(v))) if isinstance(v, float) else v for key, v in attrs.items()}
         numbers |= {part.name: rules.value(part.tree) for part in op.lets}
-        stored = by_definition_name(op, args._stored)[0]
-        own = (stored[port.name] for port in op.inputs if port.dtypes[-1] in FLOATS and not port.optional)
-        floats = next((array.dtype.name for array in own), "float32")
+        floats, stored = "float32", by_definition_name(op, args._stored)[0]
+        if port := next((port for port in op.inputs if port.dtypes[-1] in FLOATS and not port.optional), None):
+            listed = [dtype.value for dtype in port.dtypes]
+            floats = given if (given := stored[port.name].dtype.name) in listed else listed[-1]
         changed = [port.name for port in op.outputs if op.input(port.name)]
 
         from msopgen.readers.pytorch.running import results_of

@@ -262,3 +262,15 @@ def test_the_gradient_follows_the_function(tmp_path):
     written(tmp_path, "def f(x):\n    return x.exp()")
     assert run_cli("gen", "-i", f"{source}:f", "-m", "1", "-out", project).code == 0
     assert "exp(x)" in (project / "ops/f_grad.yaml").read_text()
+
+
+@pytest.mark.slow
+def test_float_costs_the_reference_no_digits(tmp_path):
+    need("torch")
+    from msopgen.readers.pytorch.running import results_of
+    from msopgen.readers.pytorch.subject import Subject
+
+    subject = Subject(written(tmp_path, "def f(x):\n    return x.float().mul_(2), x.to(torch.float32)"), "f")
+    for floats, factor in (("float16", 1), ("float32", 2)):  # only a narrower float is copied
+        found = results_of(subject, {"x": np.array([1 + 2.0**-40])}, {}, [], floats)
+        assert [item.item() for item in found] == [2 + 2.0**-39, factor * (1 + 2.0**-40)]

@@ -10,21 +10,30 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_map
 
 from msopgen.readers.pytorch.subject import OnDevice, Subject
 
 
 class _Corrections(TorchFunctionMode):
-    """Where float64, or an empty tensor, would change what PyTorch means."""
+    """Where float64 in place of the ports' dtype would change what the function means."""
+
+    def __init__(self, floats: torch.dtype) -> None:
+        super().__init__()
+        self._floats = floats
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = dict(kwargs or {})
-        if getattr(func, "__name__", "") == "rms_norm" and len(args) < 4 and kwargs.get("eps") is None:
+        name, kwargs = getattr(func, "__name__", ""), dict(kwargs or {})
+        first = args[0] if args else None
+        if name == "rms_norm" and len(args) < 4 and kwargs.get("eps") is None:
             kwargs["eps"] = torch.finfo(torch.float32).eps
-        result = func(*args, **kwargs)
-        if getattr(func, "__name__", "") == "index_select" and args and result.numel() and not args[0].numel():
-            raise ValueError("an index is out of range")  # PyTorch checks none, and leaves the result unwritten
-        return result
+        widens = name == "float" or any(item is torch.float32 for item in (*args, *kwargs.values()))
+        if widens and isinstance(first, torch.Tensor) and first.dtype == torch.float64 != self._floats:
+            # Here `.float()` would lose digits, which finite differences need. It copies what is not float32.
+            wide = tree_map(lambda item: torch.float64 if item is torch.float32 else item, (args, kwargs))
+            result = first if name == "float" else func(*wide[0], **wide[1])
+            return first.clone() if result is first and self._floats != torch.float32 else result
+        return func(*args, **kwargs)
 
 
 def results_of(
@@ -48,7 +57,7 @@ def results_of(
             if not is_float and dtypes.get(name) in (torch.int32, torch.int64):
                 tensors[name] = tensors[name].to(dtypes[name])
         limits = patch.object(torch, "finfo", lambda dtype=port: finfo(port if dtype == torch.float64 else dtype))
-        with torch.no_grad(), OnDevice("cpu"), _Corrections(), limits, warnings.catch_warnings():
+        with torch.no_grad(), OnDevice("cpu"), _Corrections(port), limits, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             results = subject.call({**numbers, **tensors})
         written = [tensors[name] for name in changed]

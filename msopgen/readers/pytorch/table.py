@@ -92,6 +92,8 @@ def _divided(a: Any) -> str:
 def _converted(a: Any) -> str:
     """A formula computes in float32, so only a float that is narrower than the ports' needs rounding."""
     old, new = a.x.dtype, a.result.dtype
+    if old == a.floats == torch.float64 and new == torch.float32:
+        return "astype(x, 'float32')"
     if old == new or (old.is_floating_point and new in (a.floats, torch.float32, torch.float64)):
         return "x"
     a.dtype = "float32" if new in (a.floats, torch.float64) else str(new).removeprefix("torch.")
