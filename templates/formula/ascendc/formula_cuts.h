@@ -84,8 +84,8 @@ MSOPGEN_ONCE inline void JoinAxes(Draft* draft, bool reduces) {
   if (reduces && std::count(draft->reduced.begin(), draft->reduced.end(), 1) == 0) add(1);
 }
 
-// A tile folds one axis only, and with a second one it may get few or scattered elements. Then the outer axis is treated
-// as if it were not reduced, and another pass combines the results.
+// A tile folds one axis only, and with a second one it may get few or scattered elements. Then the outer axis is
+// treated as if it were not reduced, and another pass combines the results.
 MSOPGEN_ONCE inline void LeaveLayers(Draft* draft) {
   const Dims &sizes = draft->sizes, &reduced = draft->reduced;
   const size_t outer = std::find(reduced.begin(), reduced.end(), 1) - reduced.begin();
