@@ -125,7 +125,7 @@ class Case:
             raise Refused("the shape rule") from None
         if standing is Standing.GUESS and isinstance(error, KernelRefusedError):
             raise Refused("the kernel") from None
-        traps = any(item.code.value == "assertion" for item in error.diagnostics)  # a chip's only way to refuse data
+        traps = any(item.code.slug == "assertion" for item in error.diagnostics)  # a chip's only way to refuse data
         if standing is Standing.EDGE and (traps or isinstance(error, KernelRefusedError)):
             self._expected(reference, arguments)  # skips the case, if the reference refuses it too
         untested.RECORD.ran(self._op, self._dtypes)

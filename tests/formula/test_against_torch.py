@@ -6,6 +6,7 @@ Each dtype is a build for a chip, so the chips share an operator's dtypes out. F
 import os
 import warnings
 
+import ml_dtypes  # noqa: F401
 import numpy as np
 import pytest
 

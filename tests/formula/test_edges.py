@@ -7,8 +7,9 @@ import pytest
 from msopgen.diagnostics import MsopgenError
 from msopgen.formula.reference import evaluate
 from msopgen.model.dtypes import DType
-from tests.formula.support import WHOLE, Loader, assert_close, check_whole, define, read
+from tests.formula.support import WHOLE, Loader, assert_close, check_whole, define, generate, read
 from tests.support.kernels import attr, port
+from tests.support.projects import run_cli
 
 AXIS = [attr("axis", "int", 0)]
 DEFINITIONS = {
@@ -224,3 +225,15 @@ def test_a_dynamic_port_is_joined(call):
     assert call("Joined", [[np.array(["a", "bc"]), np.array(["d"])]])[0].astype(str).tolist() == ["a", "bc", "d"]
     with refusal("sizes differ|must match"):
         call("Joined", [parts], axis=0)
+
+
+@pytest.mark.slow
+def test_a_chips_trap_counts_as_refusing_a_shape_that_has_no_answer(tmp_path):
+    root = generate(
+        tmp_path,
+        define("Op", "y = take(x, ids, 1)", "x ids:int32", requires=["rank(x) >= 2", "rank(ids) == 1"]),
+        "chip",
+        ["ascend910b"],
+    )
+    run = run_cli("test", root, "-k", "2x0x3 or 5x7")
+    assert run.code == 0 and "refuses 2x0x3" in run.out
