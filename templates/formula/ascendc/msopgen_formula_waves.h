@@ -41,7 +41,8 @@ __aicore__ inline void Wave(const Floats& y, const Floats& x, float phase, float
   }
   for (Chosen each(far, lanes); each.Next();) {
     const uint32_t bits = As<uint32_t>(x).GetValue(each.lane);
-    if ((bits >> 23 & 255) == 255) continue;
+    // Padding holds anything, so the range of the table is not left to the mask.
+    if ((bits >> 23 & 255) == 255 || (bits >> 23 & 255) < 150) continue;
     // From the nearest multiple of pi, or of pi after a quarter turn: 1 bit before the point, and 63 after it.
     const uint64_t turns = HalfTurns(bits) - (phase > 0 ? uint64_t{1} << 62 : 0);
     const int64_t part = static_cast<int64_t>(turns << 1);
