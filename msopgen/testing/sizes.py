@@ -111,10 +111,11 @@ class SizeCase(Series):
             thin = family.with_sizes({_ROW: _SHORT_ROW}, reference)
         except Refused:
             return False
-        n = thin.accepted(_PAST_16_BITS)
-        if n is None or elements(thin.at(n)) > _MOST_IN_SHORT_ROWS:
+        n = thin.accepted(min(_PAST_16_BITS, thin.with_elements(_MOST_IN_SHORT_ROWS)))
+        # Several axes may make up the rows between them.
+        if n is None or elements(thin.at(n)) < _SHORT_ROW * _PAST_16_BITS:
             return False
-        return self._takes(thin.case(n), reference, "an axis that is longer than 16 bits count")
+        return self._takes(thin.case(n), reference, "more rows than 16 bits count")
 
     def _long_values(self, family: Family, top: int, reference: Reference | None) -> None:
         """What a kernel carries from tile to tile, as a sum or a maximum, goes wrong only with some values."""
