@@ -34,8 +34,9 @@ class Formula(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def formula_of(op: Operator) -> Formula:
-    results, uses = built(op)
+def formula_of(op: Operator, marked: bool = False) -> Formula:
+    """Only if it is `marked` are `detach` and `own_backward` values of their own."""
+    results, uses = built(op, marked)
     check_presence(op, results)
     formula = Formula(results, list(variants_of(op, results)), uses)
     conditions = list(dict.fromkeys(value.condition for value in formula.values if isinstance(value, Branch)))

@@ -11,7 +11,7 @@ from msopgen.diagnostics import correction, did_you_mean
 from msopgen.expr.parser import FLAGS, ExprError, parse_assignments
 from msopgen.formula import hints
 from msopgen.formula.elements import Elements
-from msopgen.formula.functions import CALLS, FUNCTIONS, OPERATORS, REDUCTIONS
+from msopgen.formula.functions import CALLS, FUNCTIONS, MARKS, OPERATORS, REDUCTIONS
 from msopgen.formula.moves import Moves, is_new_axis
 from msopgen.formula.nodes import (
     Attribute,
@@ -52,8 +52,8 @@ class Use(NamedTuple):
     args: dict[str, Value | Node]
 
 
-def built(op: Operator) -> tuple[list[Result], dict[Value, Use]]:
-    builder = _Builder(op)
+def built(op: Operator, marked: bool = False) -> tuple[list[Result], dict[Value, Use]]:
+    builder = _Builder(op, marked)
     lines = _lines(op.compute)
     for target, tree in lines:
         builder.assign(target, builder.meaning(tree))
@@ -81,8 +81,8 @@ def _lines(text: str) -> list[tuple[Node, Node]]:
 
 
 class _Builder:
-    def __init__(self, op: Operator) -> None:
-        self.op = op
+    def __init__(self, op: Operator, marked: bool) -> None:
+        self.op, self._marked = op, marked
         self.targets: dict[str, Name] = {}  # the last assignment to each name
         self.uses: dict[Value, Use] = {}
         self._within = ""  # the outermost function that is being expanded
@@ -194,6 +194,8 @@ class _Builder:
             name = "_var"
         if name == "clip":
             value = self._elements.clip(offset, **args)
+        elif name in MARKS and self._marked and args["x"].varies:
+            value = self._add(Map(MARKS[name], (args["x"],), offset=offset))
         elif lines := definition(name):
             outer, self._within = self._within, self._within or node.function
             value = self._defined(lines, args, offset)

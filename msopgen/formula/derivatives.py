@@ -29,7 +29,7 @@ _SLOPES = {
     "abs": "g * sign(a)",
     "neg": "-g",
     "square": "2 * g * a",
-    **dict.fromkeys(("sign", "floor", "ceil", "rint", "trunc")),
+    **dict.fromkeys(("sign", "floor", "ceil", "rint", "trunc", "detach")),
 }
 _DIVIDED = ("g / b", "-g * (a / b) / b")
 ELEMENTS: dict[str, tuple[str | None, ...]] = {

@@ -54,7 +54,7 @@ class Backward:
     """`arriving` and `leaving` name the gradients of the outputs and of the inputs."""
 
     def __init__(self, op: Operator, arriving: Mapping[str, str], leaving: Mapping[str, str]) -> None:
-        self._op, self._formula, self._shapes = op, formula_of(op), Shapes(op)
+        self._op, self._formula, self._shapes = op, formula_of(op, marked=True), Shapes(op)
         ports = [*(tensor.name for tensor in op.inputs), *arriving.values(), *leaving.values()]
         self._script = Script(op, self._formula, ports, arriving)
         self._scope = replace(scope_of(op.inputs, op.attrs, op.lets), conditional=True)
@@ -306,7 +306,7 @@ class Backward:
 
 def active_values(op: Operator, inputs: Collection[str]) -> set[Value]:
     """The floats that change with those inputs."""
-    formula, active = formula_of(op), set[Value]()
+    formula, active = formula_of(op, marked=True), set[Value]()
     for value in formula.values:
         rules = derivatives.ELEMENTS.get(function_of(value), [""] * len(value.args))
         follows = any(arg in active and rule is not None for arg, rule in zip(value.args, rules, strict=True))

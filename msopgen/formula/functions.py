@@ -101,6 +101,8 @@ OPERATORS = _table(
     Function("<<", Typing.SHIFT, 2, "ShiftLeft", "left_shift"),
     Function(">>", Typing.SHIFT, 2, "ShiftRight", "right_shift"),
 )
+# These give their argument, and only say how its gradient flows. So no target sees them.
+MARKS = _table(*(Function(name, Typing.NUMBER, 1, "", "positive") for name in ("detach", "own_backward")))
 FUNCTIONS = {
     **CALLS,
     **REDUCTIONS,

@@ -7,7 +7,8 @@ from dataclasses import replace
 from msopgen.expr.parser import ExprError
 from msopgen.formula import formula_of
 from msopgen.formula.differentiate import Backward, active_values
-from msopgen.formula.nodes import Input, values_of
+from msopgen.formula.functions import MARKS
+from msopgen.formula.nodes import Constant, Input, function_of, values_of
 from msopgen.model.dtypes import COMPLEX, FLOATS
 from msopgen.model.operator import Gradient, GradientInput, Operator, Presence, Tensor
 from msopgen.model.rules import UNKNOWN, Rule
@@ -18,13 +19,19 @@ _BY_HAND = "write the gradient as an operator of your own, and name it in `gradi
 
 def link_of(op: Operator) -> Gradient:
     """It takes the gradient of each output of floats and every input, and gives those of the inputs of floats."""
-    formula = formula_of(op)
+    formula = formula_of(op, marked=True)
     for port, tensor in enumerate(op.ports):
         problem = "changes in place" if port < len(op.inputs) and op.writes(tensor) else "is dynamic" * tensor.dynamic
         if problem := problem or "may be complex" * any(dtype in COMPLEX for dtype in tensor.dtypes):
             raise ExprError(f"`{tensor.name}` {problem}", 0, _BY_HAND)
     floats = [tensor.name for tensor in op.ports if any(dtype in FLOATS for dtype in tensor.dtypes)]
     results = [(op.ports[port].name, value) for port, value in formula.results]
+    for value in values_of((value for _, value in results), lambda v: () if function_of(v) == "detach" else v.args):
+        if function_of(value) == "own_backward":
+            place = formula.uses[value].args["place"]
+            source = place.value if isinstance(place, Constant) else "`own_backward`"
+            remedy = f"use `detach`, as in the straight-through `x + (q - x).detach()`; or {_BY_HAND}"
+            raise ExprError(f"{source} has a gradient of its own", value.offset, remedy)
     active = active_values(op, floats)
     arriving = [name for name, value in results if name in floats and value in active]
     if not arriving:
@@ -33,6 +40,11 @@ def link_of(op: Operator) -> Gradient:
     inputs = (*(GradientInput(name, True) for name in arriving), *(GradientInput(tensor.name) for tensor in op.inputs))
     leaving = tuple(tensor.name for tensor in op.inputs if tensor.name in floats and tensor.name in read)
     return Gradient(f"{op.name}Grad", inputs, leaving, derived=True)
+
+
+def is_marked(op: Operator) -> bool:
+    """Whether the formula says that its gradient is not its slope."""
+    return bool(op.compute) and any(function_of(value) in MARKS for value in formula_of(op, marked=True).values)
 
 
 def backward_of(op: Operator) -> Operator:

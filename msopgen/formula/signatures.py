@@ -57,6 +57,8 @@ _DEFINED = {
     "std": (f"{_OVER}, ddof=0", "sqrt(var(x, axes, keep_dims, ddof))"),
     "any": (_OVER, "sum(x != 0, axes, keep_dims) > 0"),
     "all": (_OVER, "sum(x == 0, axes, keep_dims) == 0"),
+    "detach": ("x", "x"),
+    "own_backward": ("x, place", "x"),
     "square": ("x", "x ** 2"),
     "reciprocal": ("x", "1 / x"),
     "exp2": ("x", "2.0 ** x"),
@@ -94,6 +96,7 @@ _ALIASES = {
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
     **{"clamp": "clip", "power": "pow", "round": "rint", "fabs": "abs", "absolute": "abs", "expit": "sigmoid"},
     **{"cat": "concatenate", "concat": "concatenate", "permute": "transpose", "unsqueeze": "expand_dims"},
+    "stop_gradient": "detach",
 }
 # Where PyTorch means something else by the name: the function here, and PyTorch's parameters.
 _TORCH = {

@@ -1,8 +1,9 @@
-"""Compare an operator's declared gradient with finite differences of the operator's own reference."""
+"""Compare an operator's declared gradient with its reference's: PyTorch's autograd, or else finite differences."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,22 @@ from msopgen.host.errors import KernelUnwrittenError
 from msopgen.model.dtypes import DType
 from msopgen.spelling import host
 from msopgen.testing import setups
-from msopgen.testing.arguments import arrays_in, by_definition_name, each_array
+from msopgen.testing.arguments import arrays_in, by_definition_name, each_array, for_reference
 from msopgen.testing.case import Case, Reference, Refused
 from msopgen.testing.compare import TOLERANCES, widened
 from msopgen.testing.series import Series
 from msopgen.testing.subject import Subject, fail
+from msopgen.testing.torch_reference import Autograd, autograd_of
 from msopgen.testing.traits import traits_of
 from msopgen.testing.values import Draw, Kind, drawn, is_float
 
 _ELEMENTS = 24  # of each tensor, in one call
 _STEP, _COARSE_STEP = 2.0**-20, 2.0**-8  # the second is for a reference that computes in single precision
 _LOOSER = 8  # than an output's tolerance: a gradient starts from rounded outputs, and has more steps
+_NUDGES = (1, -1, 2, -2, 3, -3)  # 1 moves all inputs up a little, and the others are seeds; the sign turns the move
+_FOLLOW = "after a change of the function, repeat `gen` with `-m 1`; or else correct the gradient's formula or kernel"
+
+Nearby = Callable[[int], tuple[dict[str, Array], float]]
 
 
 class GradientCase(Series):
@@ -34,6 +40,11 @@ class GradientCase(Series):
         name, kernels = self._op.gradient.op, self._subject.kernels
         if name not in kernels.backend.operators:
             self._give_up(f"against its gradient, since the project has no kernel `{name}`")
+        if not autograd_of(reference):
+            from msopgen.formula.gradient import is_marked
+
+            if is_marked(self._op):
+                self._give_up("against its gradient, since finite differences see no `detach` or `own_backward`")
         backward = Subject(kernels, kernels.signature(name))
         spread = self._setup._replace(draw=Draw(Kind.SPREAD, traits_of(self._op, reference).constants))
         for setup in (*self._setups, spread):
@@ -70,15 +81,46 @@ class GradientCase(Series):
 
         parameters = {tensor.name: name for name, tensor in host.parameters(op)[0].items()}
         wide = {name: each_array(widened, value) for name, value in arguments.items()}
+        autograd = autograd_of(reference)
+        nearby = autograd and self._nearby(autograd, arguments, arriving)
+        is_finite = (
+            bool(np.isfinite(_joined([item for item in expected if item is not None])).all()) if nearby else True
+        )
         for name, tensor, gradient in zip(op.gradient.outputs, backward.op.outputs, gradients, strict=True):
             pairs = zip(arrays_in({name: wide[parameters[name]]}), arrays_in({name: gradient}), strict=False)
             for array, actual in (pair for pair in pairs if pair[0].dtype.kind == "f" and pair[0].size):
-                problem = _disagreement(tensor.name, name, actual, array, lambda: loss(wide), rng)
+                if actual.shape != array.shape:
+                    problem: str | None = f"`{tensor.name}` has shape {actual.shape}, but `{name}` has {array.shape}"
+                elif not is_finite:
+                    continue
+                elif nearby:
+                    problem = _against_autograd(tensor.name, name, actual, array, nearby)
+                else:
+                    problem = _disagreement(tensor.name, name, actual, array, lambda: loss(wide), rng)
                 if problem:
                     remedy = "if it is meant to differ, as a straight-through one is, pass `gradient=False` to `cases`"
+                    remedy = _FOLLOW if nearby else remedy
                     heading = f"{backward.op.name} is not the gradient of {op.name} in the call {case._setup_label()}"
                     fail(f"{heading}:\n  {problem}\n  help: {remedy}")
                 self._taken = True
+
+    def _nearby(self, autograd: Autograd, arguments: Mapping[str, Any], arriving: Mapping[str, Any]) -> Nearby:
+        @cache
+        def at(nudge: int) -> tuple[dict[str, Array], float]:
+            rng = np.random.default_rng(abs(nudge))
+
+            def moved(array: Array) -> Array:
+                if (array := widened(array)).dtype.kind != "f" or not nudge:
+                    return array
+                signs = np.sign(nudge) * (1 if abs(nudge) == 1 else rng.uniform(-2, 2, array.shape))
+                return np.asarray(array + signs * _STEP * np.maximum(np.abs(array), 1))
+
+            try:
+                return autograd(for_reference(self._op, arguments, moved), arriving)
+            except ValueError as error:
+                raise Refused(f"autograd ({str(error).splitlines()[0]})") from None
+
+        return at
 
     def _call(
         self, backward: Subject, passed: Sequence[Any], attrs: Mapping[str, Any], like: Sequence[Any], case: Case
@@ -120,15 +162,35 @@ def _joined(values: Sequence[Any]) -> Array:
     return np.concatenate([np.empty(0), *(np.asarray(array).astype(np.float64).reshape(-1) for array in arrays)])
 
 
+def _tolerances(actual: Array, least: float = 0) -> tuple[float, float]:
+    rtol, atol = (_LOOSER * max(limit, least, 1e-6) for limit in TOLERANCES.get(actual.dtype.name, (0.0, 0.0)))
+    sizes = np.abs((got := widened(actual))[np.isfinite(got)])
+    return rtol, atol * max(float(np.median(sizes)) if sizes.size else 1, 1)
+
+
+def _against_autograd(name: str, source: str, actual: Array, array: Array, nearby: Nearby) -> str | None:
+    """Each element, but those at a kink, where autograd gives something else for inputs that are all but the same."""
+    gradients, eps = nearby(0)
+    got, want, (rtol, atol) = widened(actual), gradients[source], _tolerances(actual, eps)
+    with np.errstate(all="ignore"):
+        error = np.where(got == widened(want.astype(actual.dtype)), 0, np.abs(got - want)) - rtol * np.abs(want)
+        if (error <= atol).all():
+            return None
+        doubt = np.max([np.abs(nearby(nudge)[0][source] - want) for nudge in _NUDGES], axis=0)
+        wrong = (doubt <= 0.05 * np.abs(want) + atol) & ~(error <= atol + 2 * doubt)
+    if not wrong.any():
+        return None
+    at = np.unravel_index(np.argmax(wrong), array.shape)
+    there = f"where {source} is {array[at]:.6g}"
+    return f"{name}[{', '.join(map(str, at)) or '()'}] is {got[at]:.6g} {there}, but autograd gives {want[at]:.6g}"
+
+
 def _disagreement(
     name: str, source: str, actual: Array, array: Array, loss: Any, rng: np.random.Generator
 ) -> str | None:
     """`loss` reads `array`, which is changed here for a moment. An element at a kink is not judged."""
-    if actual.shape != array.shape:
-        return f"`{name}` has shape {actual.shape}, but `{source}` has {array.shape}"
     flat, got = array.reshape(-1), widened(actual).reshape(-1)
-    rtol, atol = (_LOOSER * max(limit, 1e-6) for limit in TOLERANCES.get(actual.dtype.name, (0.0, 0.0)))
-    atol *= max(float(np.median(np.abs(got[np.isfinite(got)]))) if np.isfinite(got).any() else 1, 1)
+    rtol, atol = _tolerances(actual)
 
     def slopes(at: int, step: float) -> tuple[list[float], bool]:
         kept, found, is_single = flat[at], [], True

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +20,14 @@ from msopgen.testing.case import Reference
 from msopgen.testing.fitting import evaluation
 from msopgen.testing.setups import Setup
 from msopgen.testing.subject import fail
+
+# From the gradients of the outputs to those of the inputs, by name, and their precision.
+Autograd = Callable[[Arguments, Mapping[str, Any]], tuple[dict[str, Any], float]]
+_AUTOGRAD: WeakKeyDictionary[Reference, Autograd] = WeakKeyDictionary()
+
+
+def autograd_of(reference: Reference | None) -> Autograd | None:
+    return next((autograd for known, autograd in _AUTOGRAD.items() if known is reference), None)
 
 
 def torch_reference(test_file: str | os.PathLike[str], source: str) -> Reference:
@@ -42,7 +52,7 @@ def torch_reference(test_file: str | os.PathLike[str], source: str) -> Reference
         except MsopgenError as error:
             fail(str(error))
 
-    def reference(args: Arguments) -> Any:
+    def call_of(args: Arguments) -> tuple[Any, ...]:
         function, op = subject(), args._operator
         names = (key for side in host.parameters(op) for key in side)
         arrays, attrs = by_definition_name(op, {key: getattr(args, key) for key in names})
@@ -55,10 +65,21 @@ def torch_reference(test_file: str | os.PathLike[str], source: str) -> Reference
             listed = [dtype.value for dtype in port.dtypes]
             floats = given if (given := stored[port.name].dtype.name) in listed else listed[-1]
         changed = [port.name for port in op.outputs if op.input(port.name)]
+        return function, arrays, numbers, changed, floats
 
+    def reference(args: Arguments) -> Any:
+        call = call_of(args)
         from msopgen.readers.pytorch.running import results_of
 
-        results = results_of(function, arrays, numbers, changed, floats)
+        results = results_of(*call)
         return results[0] if len(results) == 1 else tuple(results)
 
+    def autograd(args: Arguments, arriving: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
+        function, arrays, numbers, changed, floats = call_of(args)
+        from msopgen.readers.pytorch.running import gradients_of
+
+        by_result = [arriving.get(port.name) for port in args._operator.outputs]
+        return gradients_of(function, arrays, numbers, changed, floats, by_result)
+
+    _AUTOGRAD[reference] = autograd
     return reference

@@ -274,3 +274,42 @@ def test_float_costs_the_reference_no_digits(tmp_path):
     for floats, factor in (("float16", 1), ("float32", 2)):  # only a narrower float is copied
         found = results_of(subject, {"x": np.array([1 + 2.0**-40])}, {}, [], floats)
         assert [item.item() for item in found] == [2 + 2.0**-39, factor * (1 + 2.0**-40)]
+
+
+@pytest.mark.slow
+def test_the_examples_own_dtypes_are_listed(tmp_path):
+    text = """
+    class M(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weight = nn.Parameter(torch.ones(8))
+
+        def forward(self, x):
+            return self.weight * x
+
+    get_inputs = lambda: [torch.rand(2, 8, dtype=torch.bfloat16)]
+    """
+    rows = list(
+        zip(*([dtype.value for dtype in port.dtypes] for port in operator_of(tmp_path, text, "M").ports), strict=True)
+    )
+    assert ("bfloat16", "float32", "float32") in rows and ("bfloat16",) * 3 in rows
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("body", "compute", "note"),
+    [
+        ("x / np.sqrt(x.shape[-1])", "y = x / sqrt(size(x, -1))", ""),
+        ("x / np.log2(x.shape[-1]) / math.log2(x.shape[-1])", "y = x / log2(size(x, -1)) / log2(size(x, -1))", ""),
+        ("x / np.cbrt(x.shape[-1])", "y = x / 2.0", "only where `x[-1]` is 8"),
+        ("x * 2 if x.shape[-1] > 128 else x + 1", "y = x + 1", "only where `x[-1] <= 128`"),
+        ("x - F.logsigmoid(x)", "y = x + softplus(-x)", ""),
+        ("(y := x.clone(), y.__setitem__((..., 0), 0))[0]", "y = where(index(x, -1) == 0, 0.0, x)", ""),
+    ],
+)
+def test_sizes_stay_open_or_get_a_note(tmp_path, body, compute, note):
+    text = f"import numpy as np\ndef f(x):\n    return {body}\nget_inputs = lambda: [torch.rand(3, 8)]"
+    reading = reading_of(tmp_path, text)
+    assert reading.operators, reading.diagnostics
+    assert reading.operators[0].compute == compute and "rank(x) ==" not in str(reading.operators[0].requires)
+    assert [note in item.message for item in reading.diagnostics] == [True] * bool(note)

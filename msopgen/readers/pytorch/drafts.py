@@ -18,9 +18,9 @@ from msopgen.diagnostics import MsopgenError, Place, Report, failure
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.names import camel_case, op_type_for
 from msopgen.readers.pytorch.settings import most_general
-from msopgen.readers.pytorch.subject import GUESSED_SIZE, Subject
+from msopgen.readers.pytorch.subject import GUESSED_SIZE, Subject, is_users
 from msopgen.readers.pytorch.symbols import Unstatable
-from msopgen.readers.pytorch.trace import Setting, Trace, is_users
+from msopgen.readers.pytorch.trace import Setting, Trace
 from msopgen.readers.tree import Draft, Node, node_at, printable
 
 _EXAMPLES = "write `def get_inputs(): return [torch.rand(8, 64), ...]` in the file, with one item for each parameter"
@@ -71,6 +71,10 @@ def _definition(subject: Subject, op_type: str, report: Report) -> Node | None:
         report.extend(replace(item, operator=op_type) for item in error.diagnostics)
         return None
     _explain(subject, setting, trace, is_guess, report)
+    given = {slot.name: slot.example.dtype for slot in subject.slots if isinstance(slot.example, torch.Tensor)}
+    if not any(all(own.examples[k].dtype == given[k] for k in trace.inputs if k in given) for own, _ in columns):
+        message = f"the weights take the dtype of the inputs, since `{subject.name}` fails or differs with their own"
+        report.note(ReadCode.MODEL_GAP, message, subject.place)
 
     def port(name: str, dtypes: list[torch.dtype]) -> dict[str, Any]:
         words = [str(dtype).removeprefix("torch.") for dtype in dtypes]
@@ -121,8 +125,15 @@ def _explain(subject: Subject, setting: Setting, trace: Trace, is_guess: bool, r
         if is_guess:
             report.error(ReadCode.NEEDS_EXAMPLES, f"{message}, which may be a guess", place, _EXAMPLES)
         else:
-            remedy = "to leave a size open, use `x.size(axis)` without `len`, `int`, `float` or `range`"
+            remedy = (
+                "to leave a size open, use `x.size(axis)` without `len`, `int`, `float` or `range`, "
+                "and of `math` and NumPy only `sqrt`, `pow` and `log`, with `math` imported at the top of the file"
+            )
             report.note(ReadCode.MODEL_GAP, message, place, remedy)
+    if trace.branches:
+        message = f"the formula holds only where {' and '.join(trace.branches)}, as in the example"
+        remedy = "if the function has another branch, choose with `torch.where`, or make that a second operator"
+        report.note(ReadCode.MODEL_GAP, message, place, remedy)
     for slot in subject.slots:
         stays = slot.name not in setting.choices
         if (slot.name in trace.fixed and not slot.homes) or (slot.is_flag and stays):

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from msopgen.model.rules import Call, Literal
 from msopgen.readers.pytorch.symbols import Unstatable, hint
 
 FILLS = {"zeros": 0, "empty": 0, "ones": 1, "full": None}
@@ -178,7 +179,11 @@ ROWS: dict[str, Any] = {
     "cat": "concatenate(tensors, dim)",
     "stack": "stack(tensors, dim)",
     "copy": _copy,
-    "embedding": "weight[indices]",
+    "embedding": lambda a: (
+        "weight[indices]"
+        if hint(a.padding_idx) < 0
+        else "rows = weight[indices]; y = where(indices[..., None] == padding_idx, detach(rows), rows)"
+    ),
     "index_select": "take(x, index, dim)",
     "index": _index,
     "index_put": _index_put,
@@ -204,7 +209,14 @@ def written(name: str, a: Any) -> str:
         parts = [f"x{_at(a, ':start')}"] * bool(start) + ["new"] + [f"x{_at(a, 'end:')}"] * bool(end)
         return f"concatenate([{', '.join(parts)}], dim)" if start or end else "new"
     if name == "select":
-        return "where(index(x, dim) == index % size(x, dim), expand_dims(new, dim), x)"
+        a.axis = int(a.dim) % a.x.ndim - a.x.ndim * a.from_end
+        is_plain = isinstance(a.index, int)
+        at = "index % size(x, axis)" if not is_plain else f"size(x, axis) - {-a.index}" if a.index < 0 else "index"
+        match a.new_tree:
+            case Call("broadcast_to", (Literal(value), _)):
+                a.value = value
+                return f"where(index(x, axis) == {at}, value, x)"
+        return f"where(index(x, axis) == {at}, expand_dims(new, axis), x)"
     if name in ("view", "reshape", "flatten", "view_as", "reshape_as", "squeeze", "unsqueeze"):
         return "reshape(new, shape(x))"
     if name in ("alias", "detach", "contiguous", "to"):

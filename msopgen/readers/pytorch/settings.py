@@ -37,8 +37,19 @@ def most_general(subject: Subject) -> list[tuple[Setting, Trace]]:
     if len(columns) == 1 and (port := next((name for name in ports if name not in setting.choices), "")):
         setting = replace(setting, limits_of=port)
         others = _columns(subject, setting, replace(trace, formula=traced(subject, setting).formula))
-        return max(columns, others, key=len)
-    return columns
+        columns = max(columns, others, key=len)
+    return [*columns[:-1], *_with_own_weights(subject, *columns[-1]), columns[-1]]
+
+
+def _with_own_weights(subject: Subject, setting: Setting, trace: Trace) -> list[tuple[Setting, Trace]]:
+    """In the other columns, float32 weights follow the inputs."""
+    weights = (slot for slot in subject.slots if slot.homes and slot.name in trace.inputs)
+    own = {slot.name: setting.examples[slot.name]._replace(dtype=slot.example.dtype) for slot in weights}
+    if (other := replace(setting, examples={**setting.examples, **own})) != setting:
+        with suppress(Exception):
+            if (found := traced(subject, other)).formula == trace.formula:
+                return [(other, replace(trace, outputs=found.outputs))]
+    return []
 
 
 def _settled(subject: Subject, setting: Setting) -> tuple[Setting, Trace]:

@@ -6,6 +6,7 @@ import inspect
 import math
 import re
 import sys
+import sysconfig
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -29,6 +30,12 @@ _SETTINGS = re.compile(r"(.*_)?(dims?|ax[ie]s|eps(ilon)?|scale|size|len|dtype|de
 _SIZES = re.compile(r"(.*_)?(dim|size|features|channels|hidden|width|embd|shape)|d|d_.*")
 GUESSED_SIZE = 192
 _NORMS = torch.nn.modules.batchnorm._NormBase
+_LIBRARIES = (
+    str(Path(__file__).parent),
+    str(Path(torch.__file__).parents[1]),  # with the packages that it uses
+    *map(sysconfig.get_path, ("stdlib", "purelib")),
+    "<",
+)
 
 
 @dataclass
@@ -226,6 +233,10 @@ class Subject:
         while name in RESERVED or any(slot.name == name for slot in self.slots):
             name += "_"
         return name
+
+
+def is_users(file: str) -> bool:
+    return not file.startswith(_LIBRARIES)
 
 
 def plain_name(text: str) -> str:

@@ -24,7 +24,7 @@ _FUNCTIONS = {
     **dict.fromkeys(("Mod", "PythonMod"), "%"),
     **dict.fromkeys(("IntTrueDiv", "FloatTrueDiv"), "/"),
     **dict.fromkeys(("Pow", "FloatPow", "PowByNatural"), "**"),
-    **{"FloorToInt": "floor", "CeilToInt": "ceil", "OpaqueUnaryFn_sqrt": "sqrt"},
+    **{"FloorToInt": "floor", "CeilToInt": "ceil", "OpaqueUnaryFn_sqrt": "sqrt", "OpaqueUnaryFn_log2": "log2"},
 }
 _HUGE = 1 << 30  # only the bounds of slices and of index types are compared with such numbers
 
@@ -113,6 +113,11 @@ class Symbols:
     def fixed_sizes(self) -> list[str]:
         known = {size: same for size in self._sizes if (same := self.env.replace(size)).is_number}
         return [f"`{unparse(self._tree(size))}` is {value}" for size, value in known.items()]
+
+    def branches(self) -> list[str]:
+        """How the user's own comparisons came out, unless they fix a value."""
+        own = (guard for guard in self._guards() if guard not in self._checked)
+        return [f"`{unparse(self._tree(guard))}`" for guard in own if not _is_plain(guard)]
 
     def lets(self) -> dict[str, str]:
         """The numbers that can only be a size, such as a module's `num_features`."""

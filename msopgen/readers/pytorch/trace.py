@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import sys
-import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
-from types import FrameType, SimpleNamespace
+from types import FrameType
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import torch
 from torch._dispatch.python import enable_python_dispatcher
@@ -22,17 +18,13 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from msopgen.expr.parser import parse_assignments
 from msopgen.formula.script import Lines
 from msopgen.model.rules import Name, Node, walk
+from msopgen.readers.pytorch import backwards
+from msopgen.readers.pytorch.calls import Calls
 from msopgen.readers.pytorch.choices import Choice, Merger
-from msopgen.readers.pytorch.subject import RESERVED, OnDevice, Subject, plain_name
-from msopgen.readers.pytorch.symbols import SYMBOLIC, Symbols, Unstatable
-from msopgen.readers.pytorch.tracer import Calls, Tracer
-
-_LIBRARIES = (
-    str(Path(__file__).parent),
-    str(Path(torch.__file__).parents[1]),  # with the packages that it uses
-    *map(sysconfig.get_path, ("stdlib", "purelib")),
-    "<",
-)
+from msopgen.readers.pytorch.numbers import symbolic_math
+from msopgen.readers.pytorch.subject import RESERVED, OnDevice, Subject, is_users, plain_name
+from msopgen.readers.pytorch.symbols import Symbols, Unstatable
+from msopgen.readers.pytorch.tracer import Tracer
 
 
 class Example(NamedTuple):
@@ -63,14 +55,11 @@ class Trace:
     fixed: frozenset[str]
     fixed_sizes: list[str]
     chooses_axes: bool
+    branches: list[str]
 
     @property
     def text(self) -> tuple[Any, ...]:
         return self.formula, self.lets, self.requires
-
-
-def is_users(file: str) -> bool:
-    return not file.startswith(_LIBRARIES)
 
 
 class _Run:
@@ -82,7 +71,7 @@ class _Run:
         values: dict[str, Any] = {}
         fake = FakeTensorMode(shape_env=symbols.env, allow_non_fake_inputs=True)
         fake.cache_enabled = False  # its entries simplify every stride, which is slow
-        with fake, enable_python_dispatcher(), torch.inference_mode(), warnings.catch_warnings():
+        with fake, enable_python_dispatcher(), torch.inference_mode(), torch.enable_grad(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for slot in subject.slots:
                 if slot.is_flag:
@@ -95,18 +84,25 @@ class _Run:
                 elif slot.name not in setting.fixed:
                     values[slot.name] = symbols.number(slot.name, slot.example)
             try:
-                with tracer, Calls(tracer), OnDevice("cpu"), _symbolic_math(subject), _naming(tracer, names):
+                with tracer, Calls(tracer), OnDevice("cpu"), symbolic_math(subject), _watching(tracer, names):
                     results = subject.call(values)
             except Unstatable as refusal:
                 refusal.args = (*refusal.args[:2], tracer.call)
                 raise
+            tracer.detaches = True  # an input that changes has no gradient
             self.changed = [name for name in symbols.shapes if tracer.node(values[name]) != Name(name)]
             if not (results or self.changed) or not all(isinstance(item, torch.Tensor) for item in results):
                 raise Unstatable("its results are not all tensors", "return a tensor, or a tuple of them", "")
             written = [values[name] for name in self.changed]
-            results = [item for item in results if not any(item is tensor for tensor in written)] + written
-            self.nodes = [tracer.node(tensor) for tensor in results]
-        self.dtypes = [tensor.dtype for tensor in results]
+            results = [item for item in results if not any(item is tensor for tensor in written)]
+            self.nodes = [tracer.node(tensor) for tensor in written]
+            tracer.detaches = bool(written)
+            own = next(iter([*tracer.own_backwards, *backwards.standing_hooks(subject)]), "")
+            self.nodes[:0] = (
+                tracer.marked(tracer.node(item), own) if own and item.is_floating_point() else tracer.node(item)
+                for item in results
+            )
+        self.dtypes = [tensor.dtype for tensor in (*results, *written)]
 
     def fixed(self) -> set[str]:
         symbols = self.symbols
@@ -144,7 +140,8 @@ def traced(subject: Subject, setting: Setting) -> Trace:
     requires = merger.requirements({off: run.requirements(inputs, setting) for off, run in runs.items()}, among)
     fixed_sizes = list(dict.fromkeys(text for run in runs.values() for text in run.symbols.fixed_sizes()))
     dtypes, chooses_axes = dict(zip(outputs, first.dtypes, strict=True)), any(run.tracer.axes for run in runs.values())
-    return Trace(formula, inputs, dtypes, attrs, lets, requires, fixed, fixed_sizes, chooses_axes)
+    branches = list(dict.fromkeys(text for run in runs.values() for text in run.symbols.branches()))
+    return Trace(formula, inputs, dtypes, attrs, lets, requires, fixed, fixed_sizes, chooses_axes, branches)
 
 
 def _output_names(nodes: list[Node], names: dict[Node, str], subject: Subject) -> list[str]:
@@ -159,8 +156,8 @@ def _output_names(nodes: list[Node], names: dict[Node, str], subject: Subject) -
 
 
 @contextmanager
-def _naming(tracer: Tracer, names: dict[Node, str]) -> Iterator[None]:
-    """Gives each value the first variable that the user's code puts it in."""
+def _watching(tracer: Tracer, names: dict[Node, str]) -> Iterator[None]:
+    """Gives each value the first variable that the user's code puts it in, and finds each `autograd.Function`."""
 
     def on_line(frame: FrameType, event: str, _: Any) -> Any:
         if event in ("line", "return"):
@@ -169,25 +166,21 @@ def _naming(tracer: Tracer, names: dict[Node, str]) -> Iterator[None]:
                     names.setdefault(tracer.last_node(value), plain_name(name))
         return on_line
 
+    def in_apply(frame: FrameType, event: str, _: Any) -> Any:
+        tracer.in_forward -= event == "return"
+        return in_apply
+
+    def on_call(frame: FrameType, *_: Any) -> Any:
+        if frame.f_code is backwards.APPLY and torch.is_grad_enabled():
+            function = frame.f_locals["cls"]
+            tracer.own_backwards.append(backwards.defined(f"{function.__name__}.backward", function.backward))
+            tracer.in_forward += 1
+            return in_apply
+        return on_line if is_users(frame.f_code.co_filename) else None
+
     before = sys.gettrace()
-    sys.settrace(lambda frame, *_: on_line if is_users(frame.f_code.co_filename) else None)
+    sys.settrace(on_call)
     try:
         yield
     finally:
         sys.settrace(before)
-
-
-def _symbolic_math(subject: Subject) -> Any:
-    """`math.sqrt(x.size(-1))` would fix that size."""
-
-    def power(base: Any, exponent: Any) -> Any:
-        is_symbolic = isinstance(base, SYMBOLIC) or isinstance(exponent, SYMBOLIC)
-        return torch.sym_float(base) ** exponent if is_symbolic else math.pow(base, exponent)
-
-    def root(value: Any) -> Any:
-        return torch.sym_sqrt(value) if isinstance(value, SYMBOLIC) else math.sqrt(value)
-
-    stand_in = SimpleNamespace(**vars(math) | {"sqrt": root, "pow": power})
-    swaps = {id(math): stand_in, id(math.sqrt): root, id(math.pow): power}
-    names = vars(subject.file)
-    return patch.dict(names, {name: swaps[id(value)] for name, value in names.items() if id(value) in swaps})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -12,29 +12,26 @@ import numpy as np
 import torch
 from torch._decomp import decomposition_table
 from torch._subclasses.fake_tensor import FakeTensor
-from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from msopgen.formula.script import Lines
 from msopgen.formula.signatures import lines_of
 from msopgen.model.rules import Call, Literal, Name, Node, walk
-from msopgen.readers.pytorch import moves
+from msopgen.readers.pytorch import backwards, moves
 from msopgen.readers.pytorch.symbols import SYMBOLIC, Symbols, Unstatable, hint
 from msopgen.readers.pytorch.table import KEEP_SHAPE, ROWS
 
 _MOST_CALLS, _LARGEST_CONSTANT = 2000, 16
-# PyTorch takes no symbol for these parameters, so it gets the example, and the row gets the symbol.
-_HELD = ("dim", "dims", "eps", "beta", "delta", "scale", "num_groups", "diagonal")
 _OPERANDS = ("x", "other", "exponent", "tensor1", "tensor2", "end", "min", "max", "tensors", "target", "vec2")
 _TAKE_ANY_DTYPE = ("to", "_to_copy", "type_as", "convert_element_type", "nll_loss", "nll_loss_nd", "expand_as")
 _MAY_WRAP = ("add", "sub", "rsub", "mul", "neg", "pow", "square", "abs")
-_READS_DATA = ("item", "_local_scalar_dense", "is_nonzero", "equal", "allclose", "tolist", "numpy", "__array__")
+READS_DATA = ("item", "_local_scalar_dense", "is_nonzero", "equal", "allclose", "tolist", "numpy", "__array__")
 _QUERIES = ("device", "layout", "size", "stride", "numel", "dim", "is_contiguous", "storage_offset")
 _PRIMS = ("convert_element_type", "broadcast_in_dim", "transpose", "squeeze", "cat")
 # Their rows refuse calls whose results PyTorch cannot size without data.
 _ASKED_FIRST = ("index", "index_put", "where", "one_hot", "masked_scatter")
-_DATA = "it brings a tensor's values into Python", "keep them in tensors, and choose with `torch.where`"
+DATA = "it brings a tensor's values into Python", "keep them in tensors, and choose with `torch.where`"
 _NO_FORMULA = "a formula has no such step", "state it with other calls, or write the kernel by hand"
 
 
@@ -43,6 +40,8 @@ class _Known:
     tensor: Any  # kept, so that no other gets its id
     node: Node
     view: tuple[str, Any, Node] | None = None  # the call that made it, and the value that it saw
+    is_detached: bool = False  # written as `detach` only where a step that autograd records reads it
+    is_input: bool = False
 
 
 class Tracer(TorchDispatchMode):
@@ -50,6 +49,9 @@ class Tracer(TorchDispatchMode):
         super().__init__()
         self.symbols, self.lines = symbols, lines
         self.call = ""  # the user's, which is running
+        self.detaches = False  # autograd does not record it
+        self.in_forward = 0  # of how many `autograd.Function`s
+        self.own_backwards: list[str] = []
         self.held: dict[str, Any] = {}
         self.axes: set[Any] = set()  # the symbols that choose an axis
         self.not_one: list[Any] = []
@@ -60,7 +62,14 @@ class Tracer(TorchDispatchMode):
         self._calls = 0
 
     def add(self, tensor: Any, node: Node) -> None:
-        self._known[id(tensor)] = _Known(tensor, node)
+        self._known[id(tensor)] = _Known(tensor, node, is_input=True)
+
+    def detach(self, tensor: Any) -> None:
+        if known := self._known.get(id(tensor)):
+            known.is_detached = True
+
+    def marked(self, node: Node, place: str) -> Node:
+        return self.lines.line(Call("own_backward", (node, Literal(place))))
 
     def knows(self, value: Any) -> bool:
         return id(value) in self._known
@@ -76,6 +85,9 @@ class Tracer(TorchDispatchMode):
             if known.view and (base := self.node(known.view[1].x)) != known.view[2]:
                 name, a, _ = known.view
                 known.node, known.view = self._filled(_chosen(name, a), a), (name, a, base)
+                known.is_detached |= name == "detach"
+            if known.is_detached and not self.detaches and _is_float(value):
+                return self.lines.line(Call("detach", (known.node,)))
             return known.node
         if isinstance(value, list | tuple):
             shape, count = self.symbols.as_shape(value) or (None, 0)
@@ -93,8 +105,8 @@ class Tracer(TorchDispatchMode):
         kwargs, name = kwargs or {}, func.overloadpacket.__name__
         if name.removeprefix("sym_") in _QUERIES:
             return func(*args, **kwargs)
-        if name in _READS_DATA:
-            raise Unstatable(*_DATA)
+        if name in READS_DATA:
+            raise Unstatable(*DATA)
         self._calls += 1
         if self._calls > _MOST_CALLS:
             raise Unstatable(f"there are more than {_MOST_CALLS:,} calls", "replace loops by calls on whole tensors")
@@ -118,7 +130,7 @@ class Tracer(TorchDispatchMode):
         for key in [key for key in self.held if key in values and name == self.call.rpartition(".")[2].rstrip("_")]:
             held = self.held.pop(key)
             setattr(a, key, [held] if isinstance(values[key], list) and isinstance(held, SYMBOLIC) else held)
-            self.axes |= _symbols_in(held) if key.startswith("dim") else set()
+            self.axes |= symbols_in(held) if key.startswith("dim") else set()
         a.from_end, a.floats = self.symbols.from_end, self._floats
         if name in _ASKED_FIRST and _chosen(name, a) is None:
             return NotImplemented
@@ -148,17 +160,24 @@ class Tracer(TorchDispatchMode):
     def _record(self, tensor: Any, node: Node, name: str, a: Any, in_place: bool) -> None:
         source = getattr(a, "x", None)
         if in_place:
-            self._write(source, node)
+            self._write(source, node, self.detaches)
         elif tensor is not source:
             is_view = self.knows(source) and torch._C._is_alias_of(source, tensor)
-            self._known[id(tensor)] = _Known(tensor, node, (name, a, self.node(source)) if is_view else None)
+            view = (name, a, self.node(source)) if is_view else None
+            self._known[id(tensor)] = _Known(tensor, node, view, self.detaches)
 
-    def _write(self, tensor: Any, node: Node) -> None:
-        known = self._known.setdefault(id(tensor), _Known(tensor, node))
-        known.node = node
+    def _write(self, tensor: Any, node: Node, is_unseen: bool) -> None:
+        """After a write that autograd does not see, the new values have the gradient of the old."""
+        known = self._known.setdefault(id(tensor), _Known(tensor, node, is_detached=True))
+        was_detached = known.is_detached
+        known.node, known.is_detached = node, was_detached and is_unseen
+        if is_unseen and not (was_detached or known.is_input) and _is_float(tensor):
+            known.node = self.marked(node, backwards.running("the write that autograd does not see"))
         if known.view:
             name, a, _ = known.view
-            self._write(a.x, self._filled(moves.written(name, a), a, {"new": node}))
+            a.new_tree = self.lines.tree(node)
+            whole = self._filled(moves.written(name, a), a, {"new": node})
+            self._write(a.x, whole, is_unseen or was_detached or name == "detach")
             known.view = name, a, self.node(a.x)
 
     def _decomposed(self, func: Any, name: str, in_place: bool, args: Any, kwargs: Any) -> Any:
@@ -210,6 +229,8 @@ class Tracer(TorchDispatchMode):
         if isinstance(tree, Call) and tree.args and isinstance(last := self.lines.tree(tree.args[-1]), Call):
             if (tree.function, last.function) == ("neg", "neg"):
                 return last.args[0]
+            if tree.function in ("+", "-") and last.function == "neg":
+                return Call("-" if tree.function == "+" else "+", (tree.args[0], *last.args))
             if (tree.function, last.function) == ("*", "reciprocal") and self.call.endswith("div__"):
                 return Call("/", (tree.args[0], *last.args))
         return tree
@@ -228,48 +249,11 @@ class Tracer(TorchDispatchMode):
         return self._filled(f"reshape(concatenate([{parts}]), {list(real.shape)})", SimpleNamespace())
 
 
-class Calls(TorchFunctionMode):
-    """Sees each call as the user wrote it, before PyTorch takes it apart."""
-
-    def __init__(self, tracer: Tracer) -> None:
-        super().__init__()
-        self._tracer = tracer
-
-    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        tracer, name = self._tracer, getattr(func, "__name__", "")
-        tracer.call = torch.overrides.resolve_name(func) or name
-        if name in _READS_DATA:
-            raise Unstatable(*_DATA)
-        args, kwargs, tracer.held = list(args), dict(kwargs or {}), {}
-        if name in ("tensor", "as_tensor") and isinstance(args[0], SYMBOLIC):
-            kind = torch.float32 if isinstance(args[0], torch.SymFloat) else torch.int64
-            return torch.full((), args[0], dtype=kwargs.get("dtype") or kind)
-        if name == "__get__" and tracer.call.endswith(".data.__get__"):
-            return args[0]
-        if name in ROWS:
-            for home, key, parameter in (*((kwargs, k, k) for k in kwargs), *_positions(name, args)):
-                if parameter in _HELD and _symbols_in(home[key]):
-                    tracer.held[parameter], home[key] = home[key], hint(home[key])
-        with tracer.symbols.inside(keeps_bounds=name in ("__getitem__", "__setitem__", "narrow", "roll")):
-            result = func(*args, **kwargs)
-        for unused in tree_leaves(tracer.held):
-            bool(unused == hint(unused))  # the example is now part of the trace
-        tracer.call = ""
-        return result
-
-
-def _positions(name: str, args: list[Any]) -> list[tuple[Any, Any, str]]:
-    packet = getattr(torch.ops.aten, name, None)
-    schemas = [getattr(packet, overload)._schema for overload in packet.overloads()] if packet else []
-    found = {k: p.name for schema in schemas for k, p in enumerate(schema.arguments[: len(args)]) if p.name in _HELD}
-    return [(args, position, parameter) for position, parameter in found.items()]
-
-
 def _chosen(name: str, a: Any) -> Any:
     return row if isinstance(row := ROWS[name], str) else row(a)
 
 
-def _symbols_in(value: Any) -> set[Any]:
+def symbols_in(value: Any) -> set[Any]:
     items: Collection[Any] = tree_leaves(value)
     return {symbol for item in items if isinstance(item, SYMBOLIC) for symbol in item.node.expr.free_symbols}
 
