@@ -76,6 +76,7 @@ NAMES = {
     **{"true": True, "false": False, "pow": pow, "rint": torch.round, "prod": reduction(prod), "split": split},
     **{"clamp": torch.clamp, "concatenate": torch.concatenate, "stack": torch.stack, "tril": torch.tril},
     **{"size": lambda x, axis: x.shape[axis], "rank": lambda x: x.ndim, "shape": lambda x: list(x.shape)},
+    "detach": lambda x: tensor(x).detach(),
     "clip": lambda x, low, high: torch.clamp(*torch.broadcast_tensors(x, tensor(low), tensor(high))),
     "index": lambda x, axis: tensor(np.indices(x.shape)[axis]),
     "arange": lambda *args: tensor(np.arange(*args)),

@@ -71,6 +71,7 @@ def test_random_formulas_agree_with_autograd(tmp_path, seed, compiled):
     [
         "l = (x - w) ** 2\ny = mean(l) if k == 0 else sum(l, 0) if k == 1 else transpose(l)",
         "y = x * exp(b) if present(b) else -x",
+        "s = softmax(x * w, -1)\ny = x * detach(s) + s / detach(x * x + k + 1) + detach(w)",
         "y = x * (b[::-1] if present(b) else w)",
         "y = prod(x - x[1, 1], -1) + cumprod(x - x[0, 2], 1)[:, -1] + prod(x * (index(x, 1) > k), 1)",
         "y = scatter_add(x, index(x, 1) // 2, w * x, 1) + scatter_add(x, index(x, 1) * 0, w, 1)",
