@@ -45,7 +45,13 @@ def require_support(state: State) -> None:
     """Before a build, whose own message would not tell where a header comes from."""
     tree, own = state.tree, OwnCode(state)
     for part in PARTS:
-        if tree.exists(f"{part.folder}/msopgen") and not tree.exists(part.path) and (path := own.user_of(part)):
+        if not tree.exists(f"{part.folder}/msopgen") or tree.exists(part.path):
+            continue
+        try:
+            path = own.user_of(part)
+        except OSError:
+            return  # the build names the file that cannot be read
+        if path:
             message = f"this uses {part.path}, which the project does not have"
             remedy = "run `msopgen update --restore`" if part.path in state.shared else "run `msopgen update`"
             raise failure(ProjectCode.MISSING_SUPPORT, message, tree.place(path), f"{remedy}, which adds it")
