@@ -181,6 +181,7 @@ def _timing_lines(row: "Timing") -> Iterator[str]:
 
 
 def _work_lines(row: "Work", by_line: bool) -> Iterator[str]:
+    from msopgen.timing.estimate import TIMED_SERIES, untimed
     from msopgen.timing.text import described
 
     if row.counts is None:
@@ -209,5 +210,9 @@ def _work_lines(row: "Work", by_line: bool) -> Iterator[str]:
         yield f"  assumed         `{name}` has the first input's shape; state another as in `--shape …,{name}=8x16`"
     if not row.computed:
         yield "  not checked     nothing was computed, so a missing sync or a wrong result shows only in `msopgen test`"
+    if codes := dict.fromkeys(item.code.slug for item in row.findings if item.severity is Severity.ERROR):
+        yield f"  WRONG           these figures are of a kernel that fails: see {', '.join(codes)} below"
     if row.estimate:
         yield from described(row.estimate, by_line)
+    elif counts.chip != TIMED_SERIES:
+        yield f"  {untimed(counts.chip)}"

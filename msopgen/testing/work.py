@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from math import inf, isclose
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from msopgen.diagnostics import Diagnostic, KernelWarning, Severity
-from msopgen.host.ascendc.codes import EmulatorCode
+from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.launches import LARGEST_GIVEN, Counts, Recorded
-from msopgen.host.ascendc.messages import Role
+from msopgen.host.ascendc.messages import Recording, Role
+from msopgen.host.ascendc.programs import with_hooks
+from msopgen.host.ascendc.verdicts import settled
 from msopgen.host.backend import Manner
+from msopgen.host.build.frames import look_up
 from msopgen.host.errors import HostError, KernelUnwrittenError, has_code
+from msopgen.locations import EMULATOR
 from msopgen.testing.arguments import make_arguments
 from msopgen.testing.case import Case
 from msopgen.testing.setups import elements
@@ -91,17 +96,23 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
 
     is_guessed, computes = False, True
     if always_computed < inf and (first := skim(0)):
+        counts, findings = caller.counts, caller.findings
         size = sum(extent.bytes for extent in first.recording.extents if extent.role is not Role.WORKSPACE)
-        accesses = sum(core.scalar_reads + core.scalar_writes for core in caller.counts.cores) if caller.counts else 0
+        accesses = sum(core.scalar_reads + core.scalar_writes for core in counts.cores) if counts else 0
         if accesses > _MOST_ACCESSES and first.completed:
             is_guessed, computes = first.needs_data, False
         elif size > always_computed:
             is_guessed = not first.completed or (first.needs_data and _may_branch(first, lambda: skim(1)))
             computes = is_guessed and size <= most_computed
+        recorded: Recorded | None = first
+        # An output's shape may be a guess too.
+        if not (computes or is_guessed) and always_computed >= 0:
+            findings += tuple(settled(_unwritten(case, first.recording), case._subject.kernels.conditions.allow))
     if computes:
         launch(RECORDED, case._arguments())
-    shown = [item for item in caller.findings if item.severity is not Severity.NOTE or item.accepted]
-    counts, recorded, estimate = caller.counts, caller.recorded, None
+        counts, findings, recorded = caller.counts, caller.findings, caller.recorded
+    shown = [item for item in findings if item.severity is not Severity.NOTE or item.accepted]
+    estimate = None
     if counts and recorded:
         counts = with_library_calls(counts, recorded.recording)
         if caller.chip.series == TIMED_SERIES and recorded.completed:
@@ -109,9 +120,25 @@ def _work(case: Case, call: Call, outputs: Shapes | None, always_computed: float
     return Work(case._op.name, str(case), counts, shown, estimate, computes)
 
 
+def _unwritten(case: Case, recording: Recording) -> Iterator[Diagnostic]:
+    """Without the hooks, a write through a raw pointer is not seen."""
+    remedy = "check that the cores' shares cover the output, and that no size or offset overflows 32 bits"
+    for extent in recording.extents:
+        if extent.unwritten and with_hooks(()):
+            name, port = case._op.name, extent.name.partition("`")[2].rstrip("`").partition("[")[0]
+            share = f"at least {extent.unwritten:,} of the {extent.bytes:,} bytes"
+            message = f"{name}: {share} of {extent.name} are never written"
+            yield Diagnostic(Severity.ERROR, KernelCode["NEVER_WRITTEN"], message, case._op.place, remedy, name, port)
+
+
 def _may_branch(first: Recorded, again: Callable[[], Recorded | None]) -> bool:
     """No values can be made up for a raw pointer. A little more or less scalar work is no matter."""
     if any(form.call == RAW_READ for form in first.recording.forms) or not (second := again()):
         return True
     one, other = first.recording, second.recording
-    return one.signature != other.signature or not isclose(one.scalar_steps, other.scalar_steps, rel_tol=_NO_MATTER)
+    if one.signature != other.signature or not isclose(one.scalar_steps, other.scalar_steps, rel_tol=_NO_MATTER):
+        return True
+    # Both runs may have gone one way by chance. The emulator's own comparisons, as in a conversion, steer nothing.
+    guards = {each.frame for each in one.comparisons + other.comparisons if each.guards_root}
+    lines = look_up({each.frame for each in set(one.comparisons) ^ set(other.comparisons)} - guards)
+    return not all(places and Path(places[0].file).is_relative_to(EMULATOR) for places in lines.values())

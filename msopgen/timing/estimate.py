@@ -25,6 +25,10 @@ TIMED_SERIES = "ascend910b"
 RECORDED = Manner(records=True, cache_lines=DATA_CACHE)
 
 
+def untimed(series: str) -> str:
+    return f"no estimate for the {series}: only the 910B series has a model of time"
+
+
 class Line(NamedTuple):
     place: Place | None
     pipe: str

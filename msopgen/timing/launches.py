@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msopgen.host.ascendc.chips import Chip
 from msopgen.host.ascendc.direct.messages import Launched
-from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest
+from msopgen.timing.estimate import RECORDED, TIMED_SERIES, Estimate, digest, untimed
 from msopgen.timing.text import described, duration
 from msopgen.timing.trace import write_trace
 
@@ -48,8 +48,7 @@ class Launches:
         if self._repeats.total() > 1:
             rest = f", with {len(totals) - _SHOWN} kinds that are not shown" if len(totals) > _SHOWN else ""
             yield f"all {self._repeats.total():,} launches: an estimated {duration(sum(totals.values()))}{rest}"
-        for series in sorted(self._untimed):
-            yield f"no estimate for the {series}: only the 910B series has a model of time"
+        yield from map(untimed, sorted(self._untimed))
         if not self.manner.computes:
             yield "nothing was computed: the program's results are wrong, and order and data were not checked"
         if trace and shown:

@@ -40,7 +40,7 @@ class Run(NamedTuple):
     off_grid: Array
     contested: Array
     spans: Array  # core, form, start, end
-    touched: Array  # by extent: the bytes of the lines that copies read, and wrote
+    touched: Array  # by extent: the bytes of the lines that copies read, wrote, and read core by core
     is_warm: bool
 
     @property
@@ -126,7 +126,7 @@ class Model:
     def needed(self) -> Array:
         """As `moved`, with each byte once."""
         sizes = np.array([[extent.bytes] for extent in self.recording.extents])
-        touched = self.run.touched.copy()
+        touched = self.run.touched[:, :2].copy()
         for form in self.forms:
             if form.action is Action.SCALAR and (side := global_side(form)):
                 touched[side.place, int(side.writes)] = np.inf
@@ -161,7 +161,7 @@ def _run(timeline: Timeline) -> Run:
         return blob.view(np.float64).reshape(-1, columns)
 
     cores, (busy, counts, off_grid, contested) = table(timeline.cores, 2 + len(PIPES)), table(timeline.forms, 4).T
-    rest = table(timeline.spans, 4), table(timeline.extents, 2), timeline.is_warm
+    rest = table(timeline.spans, 4), table(timeline.extents, 3), timeline.is_warm
     return Run(cores[:, 0], cores[:, 1], cores[:, 2:], busy, counts, off_grid, contested, *rest)
 
 

@@ -117,11 +117,11 @@ def _in_fewer_turns(model: Model, worst: int, share: float, chosen: Collection[i
 
 
 def _rereads(model: Model) -> Iterator[_Suspicion]:
-    """The cube must read its factors again, and each core needs its own copy of a small tensor."""
+    """The cube must read its factors again, and each core needs its own copy of what they share."""
     for number, extent in enumerate(model.recording.extents):
-        moved, needed = model.moved[number, 0], model.needed[number, 0]
-        is_shared = needed * model.blocks >= moved and needed < model.chip.buffer
-        if extent.role is Role.TILING or not needed or moved < 1.2 * needed or is_shared or model.recording.cubes:
+        moved, once_in_all = model.moved[number, 0], model.needed[number, 0]
+        needed = max(once_in_all, min(model.run.touched[number, 2], once_in_all * model.blocks))
+        if extent.role is Role.TILING or not needed or moved < 1.2 * needed or model.recording.cubes:
             continue
         loads = [
             index
@@ -137,9 +137,9 @@ def _rereads(model: Model) -> Iterator[_Suspicion]:
 
         name = extent.name.partition("`")[2].rstrip("`") or extent.name
         remedy = "keep it in the Unified Buffer between the passes, or join them"
-        yield _Suspicion(
-            "reread", f"{name} is read {1 / share:.1f} times, most{{at}}", remedy, worst, _with(model, loads, once)
-        )
+        by_whom = " by each core that needs it" if needed > 1.5 * once_in_all else ""
+        message = f"{name} is read {1 / share:.1f} times{by_whom}, most{{at}}"
+        yield _Suspicion("reread", message, remedy, worst, _with(model, loads, once))
 
 
 def _small_copies(model: Model) -> Iterator[_Suspicion]:
@@ -244,21 +244,27 @@ def _no_overlap(model: Model) -> Iterator[_Suspicion]:
     computing, copying = max(pipes[Pipeline.V], pipes[Pipeline.M]), max(pipes[Pipeline.MTE2], pipes[Pipeline.MTE3])
     if computing + copying > span or min(computing, copying) < _LEAST_GAIN * span or model.scalar_share > 0.5:
         return
-    if (worst := _worst(model, loads)) is not None:
-        copiers = (Pipeline.MTE2, Pipeline.MTE3, Pipeline.ALL)
-        waits = _where(
-            model, lambda form, cost: cost.deed in (Deed.WAIT, Deed.BARRIER, Deed.SET) and form.pipe in copiers
-        )
-        # The arithmetic still waits for its loads.
-        waits = [
-            form for form in waits if (model.forms[form].action, model.forms[form].pipe) != (Action.SET, Pipeline.MTE2)
-        ]
-        mended = _with(model, waits, lambda _, cost: replace(cost, deed=Deed.NOTHING))
-        # Where a kernel has no synchronisation, its copies follow the other pipes without a flag.
-        costs = [replace(cost, follows=0) if cost.deed is Deed.TRANSFER else cost for cost in mended.costs]
-        mended = replace(mended, costs=costs)
-        remedy = "give each queue two buffers, and use no PipeBarrier<PIPE_ALL> in the loop"
-        yield _Suspicion("no-overlap", "copies and arithmetic never overlap, as{at}", remedy, worst, mended)
+    if (worst := _worst(model, loads)) is None:
+        return
+    repeated = [number for number in range(len(model.forms)) if _is_repeated(model, number)]
+    singles = [number for number in repeated if model.forms[number].stays > 0]
+    stops = [n for n in repeated if (model.forms[n].action, model.forms[n].pipe) == (Action.BARRIER, Pipeline.ALL)]
+    remedies = ["give each queue two buffers"] * bool(singles)
+    remedies += ["use no PipeBarrier<PIPE_ALL> in the loop"] * bool(stops)
+
+    def overlapped(form: Form, cost: Cost) -> Cost:
+        """The arithmetic still waits for its load, and the store for the arithmetic."""
+        if cost.deed is Deed.BARRIER and form.pipe in (Pipeline.MTE2, Pipeline.MTE3, Pipeline.ALL):
+            return replace(cost, deed=Deed.NOTHING)
+        if singles and cost.deed is Deed.WAIT and (form.pipe is Pipeline.MTE2 or form.call == "AllocTensor"):
+            return replace(cost, lags=True)
+        # Where a kernel has no synchronisation, its loads follow the other pipes without a flag.
+        return replace(cost, follows=0) if singles and form.pipe is Pipeline.MTE2 else cost
+
+    if remedies:
+        worst = worst if worst in singles else (singles or stops)[0]
+        message, mended = "copies and arithmetic never overlap, as{at}", _with(model, repeated, overlapped)
+        yield _Suspicion("no-overlap", message, ", and ".join(remedies), worst, mended)
 
 
 def _cores(model: Model) -> Iterator[_Suspicion]:

@@ -36,6 +36,34 @@ def test_a_large_call_is_computed_only_if_it_branches_on_its_data():
     assert [bench(LARGE, mode)["computed"] for mode in (0, 2, 3)] == [False, False, True]
 
 
+@pytest.mark.parametrize("mode", range(7, 14))
+def test_a_comparison_with_data_is_noticed_though_few_values_pass_it(mode):
+    assert bench("16x8192", mode)["estimate"]["rough"]
+
+
+def test_a_norm_that_only_reads_its_statistic_is_not_computed():
+    row = bench(LARGE, 14)
+    assert (row["computed"], row["estimate"]["rough"]) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("shape", "mode", "lost"), [("x=2048x4096,y=2048x4096", 15, 16 << 20), ("x=1153x4096,y=1153x4096", 0, 16384)]
+)
+def test_an_output_left_unwritten_is_an_error_though_nothing_is_computed(shape, mode, lost):
+    command = ("bench", PROJECT, "--shape", shape, "--attr", f"mode={mode}")
+    run = run_cli(*command)
+    assert (run.code, "not checked" in run.out, "WRONG" in run.out) == (1, True, True)
+    assert f"error[never-written]: Sieve: at least {lost:,} of the" in run.err
+    assert run_cli(*command, "--allow", "never-written").code == 0
+
+
+@pytest.mark.slow
+def test_the_example_refuses_a_size_that_its_arithmetic_cannot_hold():
+    options = ("-op", "AddCustom", "--shape", "65536x65536", "--dtype", "float32")
+    run = run_cli("bench", PROJECT.parents[2] / "examples/ascendc", *options)
+    assert (run.code, "tiling" in run.err, "estimate" in run.out) == (1, True, False)
+
+
 def test_one_too_large_to_compute_says_that_its_data_was_made_up():
     scaled, branches = bench(HUGE, 2), bench(HUGE, 3)
     assert (branches["computed"], branches["estimate"]["rough"], scaled["estimate"]["rough"]) == (False, True, False)
@@ -96,6 +124,8 @@ def test_an_output_that_nothing_shapes_is_assumed_and_said():
 @pytest.mark.slow
 def test_another_chip_has_counts_and_no_time():
     assert "estimate" not in bench(SMALL, 0, "--chip", "ascend310p")
+    plain = run_cli("bench", PROJECT, "--shape", SMALL, "--chip", "ascend310p")
+    assert plain.out.endswith("no estimate for the ascend310p: only the 910B series has a model of time\n")
     run = run_cli("bench", PROJECT, "--shape", SMALL, "--chip", "ascend310p", "--against", PROJECT, "--max-ratio", "2")
     assert (run.code, "no-time" in run.err) == (1, True)
 

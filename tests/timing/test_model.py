@@ -62,6 +62,27 @@ def test_a_slow_kernel_draws_its_verdict_and_the_mended_one_does_not(of, slow, m
     assert (verdict.place and verdict.place.line) == (line and marked(SOURCE, line))
 
 
+def test_no_overlap_names_only_a_cause_that_the_kernel_has(of):
+    single, stopping = (verdict_on(of[name], of["computing"], "no-overlap") for name in ("no_overlap", "stopping"))
+    assert single.remedy == "give each queue two buffers"
+    assert (stopping.remedy, stopping.place.line) == (
+        "use no PipeBarrier<PIPE_ALL> in the loop",
+        marked(SOURCE, "stop"),
+    )
+    assert "no-overlap" not in [verdict.code for name in ("two_tiles", "light") for verdict in of[name].verdicts]
+
+
+@pytest.mark.parametrize(("single", "double"), [("light_single", "light"), ("no_overlap", "computing")])
+def test_a_second_buffer_gains_what_was_promised(of, single, double):
+    gain = 1 - of[double].microseconds / of[single].microseconds
+    assert verdict_on(of[single], of[double], "no-overlap").gain == pytest.approx(gain, abs=0.02)
+
+
+def test_cores_that_share_a_table_reread_it_only_if_each_does(of):
+    verdict = verdict_on(of["table_thrice"], of["table"], "reread")
+    assert "x is read 3.0 times by each core" in verdict.message
+
+
 def test_a_scalar_read_is_waited_for_unless_others_go_with_it(of):
     # A loop of one GetValue and one SetValue took 32 cycles a turn on a 910B4.
     cycles = {name: of[name].pipes["S"] * 1850 / 24_000 for name in ("moves", "batches")}

@@ -1,4 +1,4 @@
-// z = x + y, for tensors of one shape and any size.
+// z = x + y, for tensors of one shape.
 #include <algorithm>
 
 #include "add_custom_tiling.h"
@@ -10,10 +10,10 @@ namespace optiling {
 static ge::graphStatus TilingFunc(gert::TilingContext* context) {
   const gert::Shape& shape = context->GetInputShape(0)->GetStorageShape();
   if (shape != context->GetInputShape(1)->GetStorageShape()) return ge::GRAPH_FAILED;
+  if (shape.GetShapeSize() > INT32_MAX) return ge::GRAPH_FAILED;  // the lengths and offsets have 32 bits
   const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
   uint64_t buffer_bytes = 0;
   platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, buffer_bytes);
-
   // Copies move whole blocks of 32 bytes, so the tail is rounded up. CANN allocates tensors the same way.
   const uint32_t per_block = 32 / ge::GetSizeByDataType(context->GetInputDesc(0)->GetDataType());
   const uint32_t blocks = std::max<uint32_t>((shape.GetShapeSize() + per_block - 1) / per_block, 1);

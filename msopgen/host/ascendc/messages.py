@@ -219,7 +219,10 @@ class Piecemeal:
 
 @dataclass(frozen=True)
 class Form:
-    """What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for."""
+    """What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for.
+
+    A copy `stays` by how much more often it used the same local address as the time before, than another.
+    """
 
     frame: str
     call: str
@@ -236,6 +239,7 @@ class Form:
     elements: int
     pieces: Piecemeal
     sides: list[Side]
+    stays: int = 0
 
 
 @dataclass(frozen=True)
@@ -253,11 +257,27 @@ class Track:
 
 @dataclass(frozen=True)
 class Extent:
-    """An allocation. The first stands for memory that is none."""
+    """An allocation. The first stands for memory that is none.
+
+    A launch that does not compute is known to leave at least so many bytes of an output `unwritten`.
+    """
 
     name: str
     role: Role
     bytes: int
+    unwritten: int = 0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One in the code of a kernel that does not compute, with a hash of its operands since the first read of data.
+
+    One that `guards_root` is the compiler's own, before a square root.
+    """
+
+    frame: str
+    operands: int
+    guards_root: bool
 
 
 @dataclass(frozen=True)
@@ -271,6 +291,7 @@ class Recording:
     vectors: int
     signature: int
     scalar_steps: int
+    comparisons: list[Comparison]
 
 
 @dataclass(frozen=True)

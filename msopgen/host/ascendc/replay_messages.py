@@ -28,6 +28,7 @@ class Cost:
 
     It is done `latency` later. A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or
     misses. `weight` scales those. A scalar step is `busy` for each of its runs, and has the latency for each wait.
+    A wait that `lags` is only for what it needed the time before, as with one more buffer.
     """
 
     deed: Deed
@@ -47,6 +48,7 @@ class Cost:
     stride: int = 0
     writes: bool = False
     uncached: bool = False
+    lags: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ class Timeline:
     """The blobs hold a row of doubles for each core, form, span and extent.
 
     A core has its start, end and each pipe's time; a form its time, count, and time lost off the grid and at a
-    contested address; a span its core, form, start and end; an extent the bytes read and written.
+    contested address; a span its core, form, start and end; an extent the bytes read, written, and read
+    when each core counts its own.
     """
 
     cores: Blob

@@ -257,6 +257,7 @@ struct Piecemeal {
 };
 
 // What many a `Step` has in common. `follows` has a bit for each pipe that automatic sync makes it wait for.
+// A copy `stays` by how much more often it used the same local address as the time before, than another.
 struct Form {
   std::string frame = {};
   std::string call = {};
@@ -273,6 +274,7 @@ struct Form {
   int64_t elements = {};
   Piecemeal pieces = {};
   std::vector<Side> sides = {};
+  int64_t stays = 0;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -291,6 +293,7 @@ struct Form {
     visit(self.elements);
     visit(self.pieces);
     visit(self.sides);
+    visit(self.stays);
   }
 };
 
@@ -311,16 +314,34 @@ struct Track {
 };
 
 // An allocation. The first stands for memory that is none.
+// A launch that does not compute is known to leave at least so many bytes of an output `unwritten`.
 struct Extent {
   std::string name = {};
   Role role = {};
   int64_t bytes = {};
+  int64_t unwritten = 0;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
     visit(self.name);
     visit(self.role);
     visit(self.bytes);
+    visit(self.unwritten);
+  }
+};
+
+// One in the code of a kernel that does not compute, with a hash of its operands since the first read of data.
+// One that `guards_root` is the compiler's own, before a square root.
+struct Comparison {
+  std::string frame = {};
+  int64_t operands = {};
+  bool guards_root = {};
+
+  template <typename Self, typename Visit>
+  static void Fields(Self& self, Visit& visit) {
+    visit(self.frame);
+    visit(self.operands);
+    visit(self.guards_root);
   }
 };
 
@@ -333,6 +354,7 @@ struct Recording {
   int64_t vectors = {};
   int64_t signature = {};
   int64_t scalar_steps = {};
+  std::vector<Comparison> comparisons = {};
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -343,6 +365,7 @@ struct Recording {
     visit(self.vectors);
     visit(self.signature);
     visit(self.scalar_steps);
+    visit(self.comparisons);
   }
 };
 

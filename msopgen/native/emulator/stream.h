@@ -48,6 +48,7 @@ struct Step {
   bool dense = false;         // a count form
   bool holds_scalar = false;  // the scalar pipe waits for its result
   bool crosses = false;       // a set or wait between cores
+  bool scatters = false;      // a copy whose global port has the right bytes, but not their places
   uint32_t repeats = 0;
   uint64_t elements = 0;
   uint64_t signal = 0;
@@ -58,6 +59,7 @@ struct Step {
 // out.
 void RecordGlobal(Site site, int32_t region, const uint8_t* at, uint32_t size, bool writes);
 void RecordLocal(Site site, int32_t buffer, const uint8_t* at, bool writes);
+void RecordComparison(Site site, uint64_t a, uint64_t b);
 bool StandsIn(uint32_t block);
 // For any launch that records: a plain load or store in a region, or else in the Unified Buffer.
 void RecordPointer(Site site, int32_t region, const uint8_t* at, uint32_t size, bool writes);

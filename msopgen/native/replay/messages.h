@@ -23,6 +23,7 @@ enum class Deed : uint8_t {
 // Of one form, in microseconds. The scalar pipe takes `issue`, and then its own pipe is `busy`.
 // It is done `latency` later. A transfer is at least `busy`, and takes a time for each byte that it finds in L2, or
 // misses. `weight` scales those. A scalar step is `busy` for each of its runs, and has the latency for each wait.
+// A wait that `lags` is only for what it needed the time before, as with one more buffer.
 struct Cost {
   Deed deed = {};
   int64_t pipe = {};
@@ -41,6 +42,7 @@ struct Cost {
   int64_t stride = 0;
   bool writes = false;
   bool uncached = false;
+  bool lags = false;
 
   template <typename Self, typename Visit>
   static void Fields(Self& self, Visit& visit) {
@@ -61,6 +63,7 @@ struct Cost {
     visit(self.stride);
     visit(self.writes);
     visit(self.uncached);
+    visit(self.lags);
   }
 };
 
@@ -140,7 +143,8 @@ struct Replay {
 
 // The blobs hold a row of doubles for each core, form, span and extent.
 // A core has its start, end and each pipe's time; a form its time, count, and time lost off the grid and at a
-// contested address; a span its core, form, start and end; an extent the bytes read and written.
+// contested address; a span its core, form, start and end; an extent the bytes read, written, and read
+// when each core counts its own.
 struct Timeline {
   Blob cores = {};
   Blob forms = {};

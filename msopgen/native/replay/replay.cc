@@ -1,6 +1,7 @@
 // Replays each core's steps on its pipes. It has no figure of its own: every cost comes from msopgen/timing.
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
 #include "message.h"
 
@@ -36,14 +37,16 @@ struct Cursor {
 
 // What is the same in every scenario: the bytes that the launch touches, and how many send each signal.
 struct Survey {
-  explicit Survey(const Replay& replay) : extents(2 * replay.extents.size()) {
+  explicit Survey(const Replay& replay) : extents(3 * replay.extents.size()) {
     const std::vector<Cost>& costs = replay.scenarios[0].costs;
     const Shared& shared = replay.scenarios[0].shared;
     const int shift = __builtin_ctzll(shared.line);
     constexpr uint8_t kRead = 1, kWritten = 2, kCached = 4;
     std::vector<std::vector<uint8_t>> lines(replay.extents.size());
-    std::vector<bool> by_scalars(costs.size());
+    std::vector<std::vector<uint16_t>> readers(replay.extents.size());  // the latest of each line
+    uint16_t core = 0;
     for (const Steps& steps : replay.cores) {
+      core = core % UINT16_MAX + 1;
       for (Cursor at(steps); at.word < at.end; ++at.word) {
         const Cost& cost = costs[*at.word >> 8];
         if (cost.deed == Deed::kSend) ++senders[*at.value];
@@ -53,10 +56,17 @@ struct Survey {
         const auto [extent, offset] = at.TakeAddress(replay, shared.line);
         std::vector<uint8_t>& marks = lines[extent];
         marks.resize((replay.extents[extent] >> shift) + 1);
+        if (!cost.writes) readers[extent].resize(marks.size());
+        uint16_t* const reader = cost.writes ? nullptr : readers[extent].data();
+        int64_t fresh = 0;
         const uint8_t mark = (cost.writes ? kWritten : kRead) | (cost.uncached ? 0 : kCached);
         ForRuns(cost, offset, replay.extents[extent], [&](uint64_t first, uint64_t length) {
-          for (uint64_t line = first >> shift; line <= (first + length - 1) >> shift; ++line) marks[line] |= mark;
+          for (uint64_t line = first >> shift; line <= (first + length - 1) >> shift; ++line) {
+            marks[line] |= mark;
+            if (reader) fresh += std::exchange(reader[line], core) != core;
+          }
         });
+        extents[3 * extent + 2] += fresh << shift;
       }
     }
     int64_t cached = 0, all = 0;
@@ -64,7 +74,7 @@ struct Survey {
       int64_t read = 0, written = 0;
       for (const uint8_t mark : lines[extent])
         read += mark & kRead, written += !!(mark & kWritten), cached += !!(mark & kCached);
-      extents[2 * extent] = read << shift, extents[2 * extent + 1] = written << shift;
+      extents[3 * extent] = read << shift, extents[3 * extent + 1] = written << shift;
       all += replay.extents[extent];
     }
     // The scalar pipe's addresses are not kept, so each of its misses may be a new line.
@@ -108,6 +118,7 @@ class Chip {
     double free[kPipes] = {};  // when each pipe can start another instruction
     double done[kPipes] = {};  // and when it has finished all that it has
     std::vector<double> slots = {};
+    std::unordered_map<uint32_t, double> awaited = {};  // by each form that lags, the time before
     int64_t spans = 0;
   };
   struct Block {
@@ -209,7 +220,8 @@ class Chip {
           if (pipe != kLoads) Hold(core, pipe, core.slots[slot]);
           break;
         case Deed::kWait:
-          Hold(core, pipe, core.slots[slot] + cost.latency);
+          Hold(core, pipe, (cost.lags ? std::exchange(core.awaited[form], core.slots[slot]) : core.slots[slot]) +
+                               cost.latency);
           break;
         case Deed::kBarrier:
           Hold(core, pipe, Finished(core, pipe));

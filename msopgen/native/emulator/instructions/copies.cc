@@ -204,6 +204,7 @@ void CopySlices(Op op, bool inward, const Operand& local, const Global& global, 
   }
   const size_t blocks = Least(near.size(), far.size());
   AddBursts(global, !inward, blocks, kBlock, kBlock, kBlock);
+  issue->scatters = true;
   for (size_t i = 0; Computes() && i < blocks; ++i) {
     inward ? ReadGlobal(global, far[i], kBlock, view.Write(near[i], kBlock))
            : Deliver(global, far[i], view.Read(near[i], kBlock), kBlock, view.operand.type);
@@ -223,6 +224,7 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Nz2NdParamsFull
   if (columns % width)
     Stop(Check::kOutOfRange, op.site, "DataCopy's dValue is %lu, and must be a multiple of 16", columns);
   AddBursts(dst, true, matrices * rows, columns * size, width * size, to_row * size);
+  issue->scatters = matrices > 1;
   if (!Computes()) return;
   for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
     for (uint64_t row = 0; row < rows; ++row) {

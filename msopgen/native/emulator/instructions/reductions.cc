@@ -159,6 +159,7 @@ void LastReduction(Op op, Type type, void* value, void* index) {
   Set(op, kVectorPipe, ready);
   Wait(op, kScalarPipe, ready);
   machine->result.needs_data = true;
+  if (!Computes()) core->reduced = machine->settings.seed ? -3 : 0.5, core->reduced_index = machine->settings.seed;
   StoreReals(type, static_cast<uint8_t*>(value), 1, &core->reduced);
   const uint64_t position = core->reduced_index;
   if (index) std::memcpy(index, &position, BitsOf(type) / 8);

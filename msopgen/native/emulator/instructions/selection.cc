@@ -141,7 +141,8 @@ uint64_t Compress(Op op, const Operand& dst, const Operand& src, const Operand& 
   issue->elements = total, issue->repeats = repeats;
   issue->holds_scalar = true;  // it waits for the count
   machine->result.needs_data |= !is_fixed;
-  if (!Computes()) return is_fixed ? total * __builtin_popcount(kPatterns[pattern.value]) / 8 : 0;
+  if (!Computes() && is_fixed) return total * __builtin_popcount(kPatterns[pattern.value]) / 8;
+  if (!Computes()) return machine->settings.seed ? total : 0;
   uint64_t kept = 0;
   for (uint64_t repeat = 0; repeat * length < total; ++repeat) {
     const uint64_t lanes = Least(length, total - repeat * length);

@@ -110,6 +110,7 @@ void MergeLists(Op op, const Operand& dst, const Operand* lists, const MrgSort4I
 
 const uint16_t* MergedCounts() {
   machine->result.needs_data = true;
+  if (!Computes()) RecordComparison(nullptr, machine->settings.seed, 0);  // the counts always steer the next merge
   return core->merged;
 }
 

@@ -55,8 +55,18 @@ __attribute__((noinline, cold)) void SeeUnset(Site site) {
   asm volatile("" ::: "memory");
 }
 
+// Nothing depends on data until the kernel has read some.
+template <typename T>
+inline __attribute__((always_inline)) void SeeOperands(Site site, T a, T b) {
+  if (!stack_top || Computes() || !machine->result.needs_data) return;
+  uint64_t bits[2] = {};
+  std::memcpy(bits, &a, sizeof a), std::memcpy(bits + 1, &b, sizeof b);
+  RecordComparison(site, bits[0], bits[1]);
+}
+
 template <typename T>
 inline __attribute__((always_inline)) void SeeComparison(Site site, T a, T b) {
+  SeeOperands(site, a, b);
   if constexpr (std::is_floating_point_v<T>) {
     const float unset = __builtin_bit_cast(float, kUnset);
     if (a == unset || b == unset) SeeUnset(site);
@@ -119,5 +129,5 @@ void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); 
 void __tsan_atomic_signal_fence(int) {}
 void __tsan_init() {}
 void __tsan_vptr_update(void*, void*) {}
-void __sanitizer_cov_trace_switch(uint64_t, void*) {}
+void __sanitizer_cov_trace_switch(uint64_t value, void*) { AscendC::emu::SeeOperands<uint64_t>(MSOPGEN_HERE, value, 0); }
 }

@@ -25,14 +25,19 @@ View ViewOf(Op op, Local tensor, uint32_t size, bool writes) {
               SpaceOf(tensor));
 }
 
-// A value for an element that has no data. The first seed gives positive ones, and the others both signs.
+// A value for an element that has no data. The first seed gives floats from 1/4 to 1, and integers of 0 or 1.
+// The others never repeat it: they give floats from 2 to 32 with both signs, and flip an integer's lowest byte.
 uint64_t MadeUp(Type type, uint64_t offset) {
-  const uint64_t seed = machine->settings.seed, bits = (offset + seed * 0x10001) * 0x9E3779B97F4A7C15 >> 32;
-  const uint64_t sign = seed ? bits >> 31 : 0;
-  if (type == Type::kFloat) return sign << 31 | (0x3E800000 + (bits & (seed ? 0x1FFFFFF : 0xFFFFFF)));
-  if (type == Type::kHalf) return sign << 15 | (0x3400 + (bits & (seed ? 0xFFF : 0x7FF)));
-  if (type == Type::kBfloat16) return sign << 15 | (0x3E80 + (bits & (seed ? 0x1FF : 0xFF)));
-  return (offset * 0x9E3779B97F4A7C15 >> 63 ^ seed) & 1;  // another in each run
+  constexpr uint64_t kSpread = 0x9E3779B97F4A7C15;
+  const bool is_other = machine->settings.seed != 0;
+  const uint64_t bits = (is_other ? ++machine->made_up : offset) * kSpread >> 32, sign = is_other ? bits >> 31 : 0;
+  const uint64_t wide = is_other ? 0x40000000 + (bits & 0x1FFFFFF) : 0x3E800000 + (bits & 0xFFFFFF);
+  if (type == Type::kFloat) return sign << 31 | wide;
+  // g++ reports no comparison of halves, so these must make it go both ways: 0, the least, ±1, ±3 and ±65504.
+  static constexpr uint16_t kHalves[] = {0, 1, 0x3C00, 0xBC00, 0x4200, 0xC200, 0x7BFF, 0xFBFF};
+  if (type == Type::kHalf) return is_other ? kHalves[bits >> 29] : 0x3400 + (bits & 0x7FF);
+  if (type == Type::kBfloat16) return sign << 15 | wide >> 16;
+  return offset * kSpread >> 63 ^ (!is_other ? 0 : type == Type::kBool || type == Type::kOther ? 1 : 0xFF);
 }
 
 // Without arithmetic a loop may make billions of accesses, so one that is in bounds skips the checks. `to` is null for
@@ -59,6 +64,8 @@ __attribute__((always_inline)) inline bool Skim(const ScalarPlace& place, void* 
     RecordLocal(place.site, place.local.buffer, at, !to);
     if (!to) return CopyScalar(at, from, place.size), true;
     has_data = at[0] != PoisonAt(offset) || (place.size > 1 && at[1] != PoisonAt(offset + 1));
+    // A vector call would often have replaced a float that scalar code left here.
+    has_data &= !machine->settings.seed || place.type < Type::kHalf || place.type > Type::kFloat;
   }
   machine->result.needs_data = true;
   if (!has_data) held = MadeUp(place.type, offset);

@@ -133,7 +133,7 @@ struct Machine {
   uint32_t barrier_flags = 0;                       // a bit for each ID that SyncAll has used
   uint64_t turns = 0;
   Message last_turn;
-  uint64_t idle_reads = 0;
+  uint64_t idle_reads = 0, made_up = 0;
 
   Doubts doubts;
   bool reads_pattern = false;  // a tensor has given the scalar pipe kUnset, so that no longer marks a variable

@@ -37,6 +37,7 @@ struct RunningCore : RecordedCore {
   BufferUses unfinished;  // by the vector pipe, since its last barrier
   ImpliedOrder order;
   std::vector<uint64_t> signals;
+  std::unordered_map<uint32_t, uint64_t> buffers;  // the local address of each form's latest copy
 };
 // It is null on a host's thread, whose code may call the same hook.
 static thread_local RunningCore* running = nullptr;
@@ -46,6 +47,8 @@ class Recorder final : public Observer {
   Recorder() { recorder = this; }
 
   ScalarWork& Scalars() { return scalars_.For(*running), scalars_; }
+
+  Comparisons comparisons;
 
   void CoreStarts() override {
     work_.resize(Most<size_t>(work_.size(), core->number + 1));
@@ -63,7 +66,7 @@ class Recorder final : public Observer {
     uint8_t follows = 0;
     const Port* global = nullptr;
     for (const Port& port : step.operands) {
-      if (port.space == Space::GM) global = &port;
+      if (port.space == Space::GM) global = &port, scalars_.coverage.Add(port);
       if (port.space != Space::GM) (port.writes ? written : read) |= BufferUses::BitOf(port.allocation);
       if (port.space == Space::UB && core->auto_sync) follows |= state.order.Follows(step, port);
     }
@@ -78,11 +81,15 @@ class Recorder final : public Observer {
     const bool is_signal = step.kind == Step::kSet || step.kind == Step::kWait;
     const uint32_t form =
         forms_.Of(step, follows | is_dependent << kVectorPipe, step.operands.data(), step.operands.size());
+    if (global && step.kind == Step::kCopy) NoteBuffer(form, step);
     Stream::Core& track = stream_.cores[core->number];
     track.words.push_back(form << 8 | (is_signal && !step.crosses ? SlotOf(step) : 0));
     if (step.crosses) track.values.push_back(step.signal);
     if (step.kind == Step::kScalar) track.values.push_back(1);
     if (global && step.kind == Step::kCopy) track.values.push_back(AddressOf(*global));
+    if (global && global->writes && step.kind == Step::kCopy && !HasExactRows(step)) {
+      scalars_.coverage.Add(global->allocation, 0, UINT64_MAX);
+    }
     if (global && global->writes && !Computes()) machine->idle_reads = 0;
     // A site's place in its page is the same in every run.
     Mix(signature_, reinterpret_cast<uintptr_t>(step.site) % 4096 ^ step.elements << 12);
@@ -107,15 +114,18 @@ class Recorder final : public Observer {
       stream_.cores[block * size_ + i].like = latest_ * size_ + i;
       machine->result.cores[block * size_ + i] = machine->result.cores[latest_ * size_ + i];
     }
-    return true;
+    return is_sampled_ = true;
   }
 
   void LaunchEnds() override {
     recording_.extents.push_back({"", msopgen::emulator::Role::kTiling, 0});
-    for (const Region* region : regions) {
+    for (size_t number = 0; number < regions.size(); ++number) {
+      const Region* region = regions[number];
+      const int64_t unwritten = is_sampled_ ? 0 : scalars_.coverage.Unwritten(number);
       recording_.extents.push_back({region ? region->name : "", region ? region->role : Role::kTiling,
-                                    region ? static_cast<int64_t>(region->bytes) : 0});
+                                    region ? static_cast<int64_t>(region->bytes) : 0, unwritten});
     }
+    comparisons.Report(recording_.comparisons);
     recording_.cubes = machine->settings.cubes, recording_.vectors = machine->settings.vectors;
     recording_.signature = (signature_ ^ scalars_.addresses) >> 1;
     for (Stream::Core& track : stream_.cores) {
@@ -135,11 +145,24 @@ class Recorder final : public Observer {
     return {reinterpret_cast<char*>(items.data()), items.size() * sizeof(T)};
   }
 
+  // The cube's results may change their layout.
+  static bool HasExactRows(const Step& step) { return step.pipe == kOutPipe && !step.scatters; }
+
   // The same in every run: the number of its extent, above the offset.
   static uint64_t AddressOf(const Port& port) {
     if (port.allocation == kNowhere) return 0;
     const uint64_t offset = port.address - reinterpret_cast<uintptr_t>(regions[port.allocation]->base);
     return uint64_t(port.allocation + 1) << 40 | Least(offset, regions[port.allocation]->bytes);
+  }
+
+  void NoteBuffer(uint32_t form, const Instruction& step) {
+    for (const Port& port : step.operands) {
+      if (port.space == Space::GM) continue;
+      const auto [last, is_first] = running->buffers.try_emplace(form, port.address);
+      if (!is_first) recording_.forms[form].stays += last->second == port.address ? 1 : -1;
+      last->second = port.address;
+      return;
+    }
   }
 
   void AddAccess(Site site, const Port& port) {
@@ -177,6 +200,7 @@ class Recorder final : public Observer {
   ScalarWork scalars_{forms_};
   std::vector<uint64_t> work_;  // by core
   uint32_t latest_ = 0;
+  bool is_sampled_ = false;
   uint64_t earlier_work_ = 0, signature_ = 0;
 };
 
@@ -191,6 +215,10 @@ void RecordGlobal(Site site, int32_t region, const uint8_t* at, uint32_t size, b
 
 void RecordLocal(Site site, int32_t buffer, const uint8_t* at, bool writes) {
   CountAccess(writes), recorder->Scalars().AddLocal(site, buffer, at, writes);
+}
+
+void RecordComparison(Site site, uint64_t a, uint64_t b) {
+  if (running) recorder->comparisons.Add(site, a, b);
 }
 
 bool StandsIn(uint32_t block) { return recorder->StandsIn(block); }

@@ -2,7 +2,7 @@
 #ifndef MSOPGEN_EMULATOR_SCALAR_WORK_H_
 #define MSOPGEN_EMULATOR_SCALAR_WORK_H_
 
-#include "forms.h"
+#include "skimmed.h"
 
 namespace AscendC::emu {
 
@@ -39,7 +39,10 @@ class ScalarWork {
     if (kept != line) {
       kept = line, value += kMiss + (has_missed_ && !writes ? 0 : kWait), has_missed_ = true;
       Mix(addresses, line);
+      // A read counts too, since it may have lent a reference.
+      if (region != kNowhere) coverage.Add(region, at - regions[region]->base, 1);
     }
+    if (size > 8 && region != kNowhere) coverage.Add(region, at - regions[region]->base, size);
     Reached(tally, at, value, writes);
   }
 
@@ -86,6 +89,7 @@ class ScalarWork {
   }
 
   uint64_t addresses = 0;  // a hash of the lines that were fetched
+  Coverage coverage;
 
  private:
   static constexpr int32_t kLocal = -2, kBlock = -3;
