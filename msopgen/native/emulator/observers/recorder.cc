@@ -66,7 +66,7 @@ class Recorder final : public Observer {
     uint8_t follows = 0;
     const Port* global = nullptr;
     for (const Port& port : step.operands) {
-      if (port.space == Space::GM) global = &port, scalars_.coverage.Add(port);
+      if (port.space == Space::GM) global = &port, scalars_.coverage.Add(port, HasExactRows(step));
       if (port.space != Space::GM) (port.writes ? written : read) |= BufferUses::BitOf(port.allocation);
       if (port.space == Space::UB && core->auto_sync) follows |= state.order.Follows(step, port);
     }
@@ -87,9 +87,6 @@ class Recorder final : public Observer {
     if (step.crosses) track.values.push_back(step.signal);
     if (step.kind == Step::kScalar) track.values.push_back(1);
     if (global && step.kind == Step::kCopy) track.values.push_back(AddressOf(*global));
-    if (global && global->writes && step.kind == Step::kCopy && !HasExactRows(step)) {
-      scalars_.coverage.Add(global->allocation, 0, UINT64_MAX);
-    }
     if (global && global->writes && !Computes()) machine->idle_reads = 0;
     // A site's place in its page is the same in every run.
     Mix(signature_, reinterpret_cast<uintptr_t>(step.site) % 4096 ^ step.elements << 12);
@@ -146,7 +143,7 @@ class Recorder final : public Observer {
   }
 
   // The cube's results may change their layout.
-  static bool HasExactRows(const Step& step) { return step.pipe == kOutPipe && !step.scatters; }
+  static bool HasExactRows(const Step& step) { return step.pipe != kFixPipe && !step.scatters; }
 
   // The same in every run: the number of its extent, above the offset.
   static uint64_t AddressOf(const Port& port) {

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "forms.h"
 
@@ -52,8 +53,10 @@ class Coverage {
     for (uint64_t piece = offset / kPiece; piece <= last; ++piece) bits[piece / 64] |= uint64_t{1} << piece % 64;
   }
 
-  void Add(const Port& port) {
+  // Unless it `is_exact`, any piece may have been written.
+  void Add(const Port& port, bool is_exact) {
     if (!port.writes || !IsWatched(port.allocation)) return;
+    if (!is_exact) return void(unknown_.insert(port.allocation));
     const uint64_t offset = port.address - reinterpret_cast<uintptr_t>(regions[port.allocation]->base);
     if (port.stride == port.length) return Add(port.allocation, offset, port.bursts * port.length);
     for (uint64_t i = 0; i < port.bursts; ++i) Add(port.allocation, offset + i * port.stride, port.length);
@@ -61,7 +64,7 @@ class Coverage {
 
   // At least so many bytes.
   uint64_t Unwritten(int32_t region) {
-    if (!IsWatched(region)) return 0;
+    if (!IsWatched(region) || unknown_.count(region)) return 0;
     uint64_t written = 0;
     for (const uint64_t word : BitsOf(region)) written += __builtin_popcountll(word) * kPiece;
     return regions[region]->bytes - Least(written, regions[region]->bytes);
@@ -82,6 +85,7 @@ class Coverage {
   }
 
   std::vector<std::vector<uint64_t>> bits_;  // by region
+  std::unordered_set<int32_t> unknown_;
 };
 
 }  // namespace AscendC::emu
