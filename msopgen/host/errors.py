@@ -23,6 +23,7 @@ class HostCode(Code):
     BAD_SHAPE = "An operator was called with shapes that its shape rule refuses."
     KERNEL_FAILED = "A kernel returned an error."
     KERNEL_KEEPS_STATE = "A kernel gives other results when it has run before in the same process."
+    OUTPUT_UNWRITTEN = "An AI CPU kernel never writes a part of an output."
     FAILS_ON_DEVICE = "CANN would refuse this call, or hand the kernel something else."
     KERNEL_CRASHED = "A kernel crashed, hung, or wrote outside its outputs."
 

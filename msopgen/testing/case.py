@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import traceback
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ from msopgen.testing.setups import Setup, Standing
 from msopgen.testing.subject import Subject, fail
 from msopgen.testing.tf_reference import of_origin
 from msopgen.testing.values import Kind
+from msopgen.testing.weights import advice_on_weights
 
 Reference = Callable[[Any], Any]
 
@@ -76,6 +78,24 @@ class Case:
         except Refused as refusal:
             untested.RECORD.refused(self._op, str(refusal), self._setup_label())
             raise pytest.skip.Exception(f"{self._op.name}: {refusal} refuses {self._setup_label()}") from None
+        except pytest.fail.Exception as failure:
+            if self._setup.standing is not Standing.FIRM or self._options.states_shapes or self._fails_every_call:
+                raise
+            if advice := advice_on_weights(self._setup, lambda setup: self._passes(setup, reference)):
+                fail(str(failure).removesuffix(f"\n  help: {_CHOOSE}") + advice)
+            raise
+
+    def _passes(self, setup: Setup, reference: Reference | None) -> bool:
+        if self._subject.kernels.conditions.device or self._subject.kernels.conditions.debug:
+            return False
+        case = Case(self._subject, self._options, self._dtypes, setup._replace(standing=Standing.GUESS))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                case.attempt(reference)
+        except (Refused, ValueError, pytest.fail.Exception):
+            return False
+        return True
 
     def attempt(self, reference: Reference | None) -> None:
         """As `check`, but it raises `Refused` where that skips."""

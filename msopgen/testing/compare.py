@@ -71,8 +71,9 @@ class Difference:
             f"off by {float(distance(got, want)[0]):.3g}",
         ]
         pattern = actual.reshape(-1)[self.at].view(np.uint8).reshape(self.at.size, -1) == UNWRITTEN
-        if unwritten := int(pattern.all(axis=1).sum()):
-            lines.append(f"  {unwritten} of them look unwritten: an output does not start as zeros")
+        if (unwritten := self.at[pattern.all(axis=1)]).size:
+            first = f"{name}[{_index(unwritten.min(), actual)}]"
+            lines.append(f"  {unwritten.size} of them look unwritten, from {first}: an output does not start as zeros")
         return "\n".join(lines)
 
 

@@ -31,6 +31,21 @@ _SPREAD = 8
 _MOST = 1 << 27
 
 
+def plan_of(case: Case, out_shapes: Sequence[tuple[int, ...] | None] | None) -> Tiling | None:
+    """None if it is refused."""
+    function, emulator = case._subject.function, case._subject.emulator
+    if emulator is None or not fits(case._op, case._setup):
+        return None
+    arguments = make_arguments(case._op, case._dtypes, case._setup, case._options.values, None)
+    extras = case._extras(out_shapes if case._needs_shapes() else None)
+    try:
+        return emulator.plan(function.request(**arguments, **extras))  # type: ignore[attr-defined]
+    except MsopgenError as error:
+        if isinstance(error, KernelRefusedError) or has_code(error, HostCode.BAD_SHAPE):
+            return None
+        fail(f"In the call {case._setup_label()}:\n{error}")
+
+
 class Family:
     """The setups that have `n`, a multiple of `unit`, in place of `size`.
 
@@ -51,6 +66,10 @@ class Family:
         self.affordable = min(int(2 * self._first * (_REFERENCE_SECONDS / max(twice, 1e-6)) ** (1 / power)), _MOST)
         if self._is_by_formula or twice < _REFERENCE_SECONDS / 20:  # tracing slows a loop down
             self.affordable = min(self.affordable, self._within_memory(reference))
+
+    @property
+    def size(self) -> int:
+        return self._size
 
     @property
     def is_reduced(self) -> bool:
@@ -124,6 +143,14 @@ class Family:
                 return steps[bisect_left(steps, True, key=lambda n: not self.takes(n)) - 1] if steps else None
         return None
 
+    def refused_after(self, found: int | None, wanted: int) -> Case | None:
+        """The next size, if `found` is far short of `wanted` although the rules would allow more."""
+        last = found or self._size
+        if 2 * last > wanted or not self.takes(last) or not fits(self._model._op, self.at(next(self._near(wanted)))):
+            return None
+        larger = (last + self._unit, last + self._size, next(self._near(wanted)))
+        return next((self.case(n) for n in larger if fits(self._model._op, self.at(n)) and not self.takes(n)), None)
+
     def takes(self, n: int) -> bool:
         model = self._model
         if model._subject.emulator:
@@ -132,23 +159,8 @@ class Family:
 
     def plan(self, n: int) -> Tiling | None:
         if n not in self._plans:
-            self._plans[n] = None if n % self._unit else self.plan_of(self.at(n), self._out_shapes(n))
+            self._plans[n] = None if n % self._unit else plan_of(self.case(n), self._out_shapes(n))
         return self._plans[n]
-
-    def plan_of(self, setup: Setup, out_shapes: Sequence[tuple[int, ...]]) -> Tiling | None:
-        """None if it is refused."""
-        model = self._model
-        function, emulator = model._subject.function, model._subject.emulator
-        if emulator is None or not fits(model._op, setup):
-            return None
-        arguments = make_arguments(model._op, model._dtypes, setup, model._options.values, None)
-        extras = model._extras(out_shapes if model._needs_shapes() else None)
-        try:
-            return emulator.plan(function.request(**arguments, **extras))  # type: ignore[attr-defined]
-        except MsopgenError as error:
-            if isinstance(error, KernelRefusedError) or has_code(error, HostCode.BAD_SHAPE):
-                return None
-            fail(f"In the call {self._make(setup)._setup_label()}:\n{error}")
 
     def is_flat(self, n: int) -> bool:
         """Whether the tiling sees only the number of elements, so that a vector of as many is the same to it."""
@@ -158,7 +170,7 @@ class Family:
             return False
         flat = (elements(setup),)
         inputs = {name: flat if isinstance(spec, tuple) else spec for name, spec in setup.inputs.items()}
-        other = self.plan_of(setup._replace(inputs=inputs), [flat] * len(outputs))
+        other = plan_of(self._make(setup._replace(inputs=inputs)), [flat] * len(outputs))
         return other is not None and (other.key, other.data) == (plan.key, plan.data)
 
     def _near(self, n: int) -> Iterator[int]:

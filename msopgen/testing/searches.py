@@ -12,6 +12,7 @@ from msopgen.testing.arguments import varied_inputs
 from msopgen.testing.case import Case, Options
 from msopgen.testing.fitting import fits
 from msopgen.testing.gradients import GradientCase, has_gradient
+from msopgen.testing.keys import KeyCase, has_keys
 from msopgen.testing.products import AwkwardCase, tiles_products
 from msopgen.testing.series import VALUE_CASES, ValueCase, WordCase
 from msopgen.testing.setups import Setup, Standing, elements, regrown, shapes_in
@@ -65,15 +66,22 @@ def searches(
     for attr in op.attrs if is_thorough else ():
         if attr.kind is AttrKind.STRING and not attr.allowed and attr.name not in stated:
             yield WordCase(subject, options, dtypes, [chosen[0]._replace(varied=(attr.name,))], attr.name)
+    keys, found = None, []
+    if has_keys(subject):
+        every = suited(chosen[0], [kind for kinds in VALUE_CASES.values() for kind in kinds])
+        keys = KeyCase(subject, options, dtypes, chosen, firm if is_thorough else firm[:1], every)
     if wishes.grow is not False:
         sizing = StatedSizeCase if options.states_shapes and not wishes.grow else SizeCase
         found = _growths(subject, options, chosen, models, is_thorough)
         higher = _of_high_ranks(chosen[0]) if is_thorough and not options.states_shapes else []
         higher = [setup for setup in higher if fits(op, setup)]
         for name in ("tiles", "axes") if found else ():
-            yield sizing(subject, options, dtypes, found, name, is_thorough, suited(chosen[0], LONG_KINDS), higher)
+            long_kinds = suited(chosen[0], LONG_KINDS)
+            yield sizing(subject, options, dtypes, found, name, is_thorough, long_kinds, higher, keys)
     else:
         untested.RECORD.gap(f"{op.name} with larger shapes, as `grow=False` asks")
+    if keys and not found:
+        yield keys
     if tiles_products(subject):
         yield AwkwardCase(subject, options, dtypes, chosen, "awkward")
     if op.gradient and not wishes.gradient:

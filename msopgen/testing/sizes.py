@@ -13,9 +13,10 @@ import numpy as np
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 from msopgen.testing import untested
-from msopgen.testing.case import Options, Reference, Refused
+from msopgen.testing.case import Case, Options, Reference, Refused
 from msopgen.testing.families import Family
 from msopgen.testing.fitting import fits
+from msopgen.testing.keys import KeyCase
 from msopgen.testing.series import Series
 from msopgen.testing.setups import Setup, elements, regrown, shapes_in
 from msopgen.testing.subject import FEW_CORES, Subject
@@ -26,7 +27,7 @@ _LADDER = (1 / 256, 1 / 16, 0.3, 1.15, 2.3)
 _SEVERAL = 2.5
 _MOST_CORES = 0.7  # the share that a tiling uses where it wants them all, and its pieces do not come out even
 # In elements, where there is no tiling to ask: past three blocks of three tiles, 16 bits, and a chip's buffers.
-_PAST_TILES, _PAST_16_BITS, _PAST_BUFFERS = 20_000, 70_000, 2_500_000
+_PAST_TILES, PAST_16_BITS, _PAST_BUFFERS = 20_000, 70_000, 2_500_000
 _ROW = 37  # more than a block of any dtype, and a whole number of none
 _MOST_KEY_CALLS = 16
 _SHORT_ROW, _MOST_IN_SHORT_ROWS, _MOST_COUNTED = 2, 500_000, 2
@@ -57,7 +58,8 @@ def growths(op: Operator, setup: Setup, axes: Sequence[int] | None = None) -> It
 class SizeCase(Series):
     """`tiles` follows the first growth that is taken, on all cores. `axes` follows the others.
 
-    `axes` also tries long rows with these `kinds` of value, and the setups of `higher` ranks.
+    `axes` also tries long rows with these `kinds` of value, and the setups of `higher` ranks. `keys` is for a kernel
+    that has several.
     """
 
     def __init__(
@@ -70,9 +72,11 @@ class SizeCase(Series):
         is_thorough: bool,
         kinds: Sequence[Kind],
         higher: Sequence[Setup],
+        keys: KeyCase | None,
     ) -> None:
         super().__init__(subject, options, dtypes, [growth.setup for growth in found], name)
         self._growths, self._is_thorough, self._kinds, self._higher = found, is_thorough, kinds, higher
+        self._key_case = keys
 
     def _make_calls(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
@@ -82,7 +86,15 @@ class SizeCase(Series):
         for family in self._families(reference, self._subject):
             if self._climb(family, reference):
                 break
-        self._keys(reference)
+        if self._key_case:
+            self._key_case.meet(self._sizes_of_keys(reference), self._takes, reference)
+
+    def _takes(self, case: Case, reference: Reference | None, why: str = "") -> bool:
+        __tracebackhide__ = True
+        is_taken, setup = super()._takes(case, reference, why), case._setup
+        if not is_taken and self._refuser == "the kernel" and setup.draw.kind is Kind.ORDINARY and not setup.varied:
+            untested.RECORD.refused_size(self._op, case._setup_label())
+        return is_taken
 
     def _axes(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
@@ -92,7 +104,7 @@ class SizeCase(Series):
             if not (n := self._deep(family, reference)):
                 continue
             ranks.add(max(map(len, shapes_in(family.at(n)))))
-            if self._is_thorough and n < _PAST_16_BITS and counted < _MOST_COUNTED:
+            if self._is_thorough and n < PAST_16_BITS and (counted < _MOST_COUNTED or self._options.states_shapes):
                 counted += self._many_short_rows(family, reference)
             # One axis that is reduced and one that is not will do.
             if family.is_reduced not in tried:
@@ -105,17 +117,17 @@ class SizeCase(Series):
     def _many_short_rows(self, family: Family, reference: Reference | None) -> bool:
         """Wide rows fill the tiles long before a counter of rows passes 16 bits."""
         __tracebackhide__ = True
-        if family.affordable < _CHEAP * _PAST_16_BITS or family.is_elementwise(reference):
+        if family.affordable < _CHEAP * PAST_16_BITS or family.is_elementwise(reference):
             return False
         try:
             thin = family.with_sizes({_ROW: _SHORT_ROW}, reference)
         except Refused:
             return False
-        n = thin.accepted(min(_PAST_16_BITS, thin.with_elements(_MOST_IN_SHORT_ROWS)))
+        n = thin.accepted(min(PAST_16_BITS, thin.with_elements(_MOST_IN_SHORT_ROWS)))
         # Several axes may make up the rows between them.
-        if n is None or elements(thin.at(n)) < _SHORT_ROW * _PAST_16_BITS:
+        if n is None or elements(thin.at(n)) < _SHORT_ROW * PAST_16_BITS:
             return False
-        return self._takes(thin.case(n), reference, "more rows than 16 bits count")
+        return self._takes(thin.case(n), reference, "more rows or columns than 16 bits count")
 
     def _long_values(self, family: Family, top: int, reference: Reference | None) -> None:
         """What a kernel carries from tile to tile, as a sum or a maximum, goes wrong only with some values."""
@@ -124,7 +136,7 @@ class SizeCase(Series):
             return
         emulator = family.case(2)._subject.emulator
         why = f"`--cores {emulator.chip.cores}` and long rows" if emulator else "long rows"
-        shorter = family.accepted(min(top, family.with_elements(_PAST_16_BITS))) or top
+        shorter = family.accepted(min(top, family.with_elements(PAST_16_BITS))) or top
         for kind in self._kinds:
             self._takes(family.case(top if kind is Kind.DROWNED else shorter, draw=Draw(kind)), reference, why)
 
@@ -153,14 +165,18 @@ class SizeCase(Series):
     def _affordable(self, family: Family, n: int) -> int | None:
         if n > family.affordable:
             untested.RECORD.gap(f"{self._op.name} at the sizes that its kernel calls for: its reference is too slow")
-        return family.largest_accepted(min(n, family.affordable))
+        wanted = min(n, family.affordable)
+        found = family.largest_accepted(wanted)
+        if refused := family.refused_after(found, wanted):
+            untested.RECORD.refused_size(self._op, refused._setup_label())
+        return found
 
     def _climb(self, family: Family, reference: Reference | None) -> bool:
         """Larger and larger, until each core copies several times as often as at first. Whether all cores took part."""
         __tracebackhide__ = True
         emulator = self._subject.emulator
         if emulator is None:
-            most = _PAST_BUFFERS if self._subject.kernels.is_ascendc else 2 * _PAST_16_BITS
+            most = _PAST_BUFFERS if self._subject.kernels.is_ascendc else 2 * PAST_16_BITS
             n = self._affordable(family, family.with_elements(most))
             return n is not None and self._takes(family.case(n), reference, "more elements than tiles and blocks hold")
         top = self._top(family, emulator.chip.cores)
@@ -184,40 +200,45 @@ class SizeCase(Series):
     def _deep(self, family: Family, reference: Reference | None) -> int | None:
         """The first family gets a long sum of one sign, and the tile lengths that the tiling data shows.
 
+        That is a vector, unless the shapes are stated: then any axis may be the one that is tiled, and all get these.
         It returns the size that the kernel took.
         """
         __tracebackhide__ = True
         emulator, is_first = family.case(2)._subject.emulator, not self._taken
+        is_leading = is_first or (self._is_thorough and self._options.states_shapes)
         if emulator is None:
-            count = _PAST_16_BITS if self._is_thorough else _PAST_TILES
-            n, why = self._affordable(family, family.with_elements(count)), "more elements than a few tiles hold"
+            n = self._affordable(family, family.with_elements(PAST_16_BITS))
+            why = "more elements than a few tiles hold"
         else:
             n, why = self._top(family, min(emulator.chip.cores, FEW_CORES)), "several tiles"
         cores = f"`--cores {emulator.chip.cores}` and " if emulator else ""
         why = cores + why
         if n is None or (not is_first and family.is_flat(n)):
             return None
-        draws = [Draw(Kind.POSITIVE), Draw()] if is_first else [Draw()]
+        draws = [Draw(Kind.POSITIVE), Draw()] if is_leading else [Draw()]
         is_taken = any(self._takes(family.case(n, draw=draw), reference, why) for draw in draws)
         if self._is_thorough and self._taken:
             # Tiles and chunks whose length is fixed in the kernel are mostly powers of two.
-            power = 1 << max(min(n, n if is_first else family.with_elements(_PAST_TILES)).bit_length() - 1, 1)
-            for size in filter(family.takes, dict.fromkeys([power, power + 1, *(_whole_tiles(family, n) * is_first)])):
+            power = 1 << max(min(n, n if is_leading else family.with_elements(_PAST_TILES)).bit_length() - 1, 1)
+            whole = _whole_tiles(family, n) if is_leading else []
+            for size in filter(family.takes, dict.fromkeys([power, power + 1, *whole])):
                 self._takes(family.case(size), reference, f"{cores}a size at the end of a tile")
         return n if is_taken else None
 
-    def _keys(self, reference: Reference | None) -> None:
+    def _sizes_of_keys(self, reference: Reference | None) -> list[Setup]:
+        """It tries each, and returns those that were taken."""
         __tracebackhide__ = True
         emulator = self._subject.emulator
-        if emulator is None or not (emulator.kernel.is_template or len(emulator.kernel.keys or ()) > 1):
-            return
-        seen: set[int] = set()
+        assert emulator is not None
+        seen, taken = set[int](), []
         for family in self._families(reference, self._subject):
             top = self._top(family, emulator.chip.cores)
             for n, key in islice(_changes_of_key(family, top, seen), _MOST_KEY_CALLS) if top else ():
-                self._takes(family.case(n), reference, f"the tiling key {key}")
+                if self._takes(family.case(n), reference, f"the tiling key {key}"):
+                    taken.append(family.at(n))
             if emulator.kernel.keys and seen >= emulator.kernel.keys:
-                return
+                break
+        return taken
 
 
 def _on_most_cores(family: Family, n: int, blocks: int) -> int | None:
@@ -246,6 +267,8 @@ def _whole_tiles(family: Family, top: int) -> list[int]:
         for length in fixed[-2:]:
             counts = (length, length + 1, 2 * length * plan.blocks)
             found += [count // each for count in counts if count % each == 0 and count <= top * each]
+            # A tile may also be a piece of this axis alone.
+            found += [n for n in (length, length + 1, 2 * length) if each > 1 and n <= top and not family.is_flat(n)]
     return found
 
 

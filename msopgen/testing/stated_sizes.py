@@ -12,10 +12,12 @@ from msopgen.host.ascendc.codes import KernelCode
 from msopgen.host.errors import has_code
 from msopgen.testing import untested
 from msopgen.testing.case import Case, Reference, Refused
+from msopgen.testing.families import Family
 from msopgen.testing.fitting import fits
-from msopgen.testing.setups import Setup, regrown, shapes_in
-from msopgen.testing.sizes import Growth, SizeCase
+from msopgen.testing.setups import Setup, elements, regrown, shapes_in
+from msopgen.testing.sizes import PAST_16_BITS, Growth, SizeCase
 
+_MOST_IN_LONG_AXIS = 5_000_000  # elements, where the other axes cannot shrink
 _ADVICE = (
     "\n  help: the kernel is right at other sizes of this axis, so `shapes` was carried on; if it need not take this"
     " one, refuse it in `requires` or the tiling, or pass `grow=False`"
@@ -48,9 +50,38 @@ class StatedSizeCase(SizeCase):
         def is_right(n: int) -> bool:
             return self._is_right(regrown(growth.setup, {size: n}), reference)
 
+        self._last_refused = ""
         if unit == 1 or is_right(size + 1):
             return 1
-        return unit if len(stated) > 1 or is_right(3 * size) or (size % 2 == 0 and is_right(size // 2)) else 0
+        if len(stated) > 1 or is_right(3 * size):
+            return unit
+        refused = self._last_refused
+        if size % 2 == 0 and is_right(size // 2):
+            return unit
+        if refused:
+            untested.RECORD.refused_size(self._op, refused)
+        return 0
+
+    def _many_short_rows(self, family: Family, reference: Reference | None) -> bool:
+        """The other axes that grow shrink instead, if the kernel is right so."""
+        __tracebackhide__ = True
+        start = family.at(family.size)
+        own = (growth for growth in self._growths if shapes_in(growth.setup) == shapes_in(start))
+        least = {size: min(max(unit, 2), size) for _, size, unit, _ in own if size != family.size}
+        try:
+            thin = family.with_sizes(least, reference) if self._is_right(regrown(start, least), reference) else family
+        except Refused:
+            return False
+        n = thin.accepted(PAST_16_BITS)
+        if n is None:
+            if refused := thin.refused_after(thin.largest_accepted(PAST_16_BITS), 2 * PAST_16_BITS):
+                untested.RECORD.refused_size(self._op, refused._setup_label())
+            return False
+        if n > thin.affordable or elements(thin.at(n)) > _MOST_IN_LONG_AXIS:
+            gap = f"with an axis that is longer than 16 bits count: {thin.case(n)._setup_label()} is too large"
+            untested.RECORD.gap(f"{self._op.name} {gap}")
+            return False
+        return self._takes(thin.case(n), reference, "an axis that is longer than 16 bits count")
 
     def _stated_sizes(self, growth: Growth) -> Iterator[int]:
         """Those that stand where its size does. A size of 0 or 1 is an edge, and no sign of a loop."""
@@ -76,7 +107,8 @@ class StatedSizeCase(SizeCase):
                 raise
             self._wrong.append(case._setup_label())
             return False
-        except (Refused, ValueError):  # the latter from `values` that have the stated shape
+        except (Refused, ValueError) as refusal:  # the latter from `values` that have the stated shape
+            self._last_refused = case._setup_label() if str(refusal) == "the kernel" else ""
             return False
         return True
 

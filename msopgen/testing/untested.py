@@ -10,7 +10,7 @@ from msopgen.host.calls.arrays import has_numpy_dtype
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 
-_KEYS_SHOWN = 12
+_KEYS_SHOWN, _SIZES_SHOWN = 12, 3
 
 
 class Record:
@@ -39,6 +39,9 @@ class Record:
     def refused(self, op: Operator, who: str, case: str) -> None:
         self._add("refused", op.name, who, case)
 
+    def refused_size(self, op: Operator, case: str) -> None:
+        self._add("refused size", op.name, case)
+
     def gap(self, sentence: str) -> None:
         self._add("gap", sentence)
 
@@ -62,6 +65,9 @@ class Record:
                 yield from _dtype_lines(name, ports, self.of("ran" if whole_run else "planned", name))
                 for output in open_ended:
                     yield f"Not tested: the shape of `{output}` in {name}, which has no rule; write its `infer_shape`"
+        for name in dict.fromkeys(name for name, _ in self.of("refused size")):
+            sizes = "; ".join(case for (case,) in self.of("refused size", name)[:_SIZES_SHOWN])
+            yield f"Not tested: {name} at grown sizes that its tiling or kernel refuses, such as {sizes}"
         if whole_run:
             yield from self._key_lines()
         yield from (f"Not tested: {sentence}" for (sentence,) in self.of("gap"))

@@ -28,6 +28,7 @@ FAULTS = {
     "hang": 'std::fclose(std::fopen(args.mark.c_str(), "w")); for (volatile int i = 1; i;) {}',
     "once": "static bool done = false; if (done) return Ok(); done = true;",
     "first": "static const float first = args.x[0]; args.y[0] = first; return Ok();",
+    "part": "static float calls = 0; args.y[0] = ++calls; return Ok();",
     "stuck": "static volatile bool held = false; while (held) {} held = true;",
     "later": "static int calls = 0; if (calls++) std::abort();",
 }
@@ -75,6 +76,11 @@ def test_a_kernel_that_is_right_only_at_first_fails(root, faulty, capsys):
     with pytest.raises(RuntimeError, match="kernel-keeps-state"):
         faulty(X + 1, "first")
     assert Kernels(root, changed(CONDITIONS, repeat=False)).function("Faulty")(X, "once") == 3
+
+
+def test_an_unwritten_part_is_not_put_down_to_state(faulty):
+    with pytest.raises(RuntimeError, match=r"output-unwritten.*never writes 5 of the 6 elements of `y`, from \[0, 1\]"):
+        faulty(np.ones((2, 3), np.float32), "part")
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])

@@ -4,11 +4,13 @@ The kernels are NumPy functions in the kernel's own dtype, so that dozens of the
 """
 
 import re
+from ast import literal_eval
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from msopgen.host.errors import HostCode, KernelRefusedError, host_error
 from msopgen.running.kernels import Kernels
 from msopgen.testing import cases, untested
 from msopgen.testing.subject import Subject, forget_projects
@@ -35,6 +37,7 @@ OPERATORS = [
     operator("Along", [port("x")], [port("out")], [attr("axis", "int", 0)]),
     operator("Listed", [port("x")], [port("out")], [attr("weights", "list_float", [1.0, 1.0])]),
     operator("Worded", [port("x")], [port("out")], [attr("how", "string", "abs")]),
+    operator("Norm", [port("x"), port("gamma")], [port("out", infer_shape="x")]),
     operator("Lookup", [port("x"), port("at", "int32")], [port("out", infer_shape="at")]),
     operator("Six", [port("x")], [port("out")], compute="out = clip(x, 0, 6)"),
     operator("Ratio", [port("x")], [port("out")], compute="out = x * x / x"),
@@ -151,6 +154,10 @@ WRONG = {
     "maximum of one tile": ("axes", "Rows", "float32", lambda a: log_sum_exp(a.x), lambda a: log_sum_exp(a.x, 256)),
     "rows counted in 16 bits": (
         "axes", "Rows", "float32", lambda a: a.x.max(-1), lambda a: a.x.max(-1) * (a.x[..., 0].size < 2**16)
+    ),
+    "rows start at 16-bit offsets": (
+        "axes", "Map", ["float32", "float16"], lambda a: a.x,
+        lambda a: a.x * (a.x.dtype != F16 or a.x.ndim < 2 or a.x.size < 2**16),
     ),
     "four axes at most": ("axes", "Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.ndim < 5)),
     "attribute in 16 bits": (
@@ -281,6 +288,56 @@ def test_stated_shapes_grow_where_the_kernel_is_general(verdicts, is_right, opti
     options = {"shapes": [(4, 8)], "only": "tiles|axes", **options}
     found = verdicts("Map", "float32", lambda a: a.x, lambda a: a.x * is_right(a.x), **options)
     assert [text[:6] for text in found.values() if not text.startswith("Skipped")] == ["Failed"] * 2 * fails
+
+
+@pytest.mark.parametrize(
+    "is_right",
+    [lambda x: len(x) < 2**16, lambda x: x.shape[1] < 2**16, lambda x: x.shape[1] % 4096],
+    ids=["rows", "columns", "whole tiles"],
+)
+def test_each_stated_axis_passes_16_bits_and_ends_with_a_tile(verdicts, is_right):
+    options = {"shapes": [(8, 64), (3, 100)], "only": "axes"}
+    found = verdicts("Map", "float32", lambda a: a.x, lambda a: a.x * bool(is_right(a.x)), **options)
+    assert found["axes"].startswith("Failed")
+
+
+def test_an_axis_stays_as_long_as_the_kernel_needs_it(verdicts):
+    options = {"shapes": [(8, 9), (8, 10)], "only": "axes"}
+    assert verdicts("Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.shape[1] >= 8), **options) == {}
+
+
+def refusal():
+    return host_error(HostCode.KERNEL_FAILED, "refused", exception=KernelRefusedError)
+
+
+@pytest.mark.parametrize("most", [32, 4096, np.inf])
+def test_a_grown_size_that_the_kernel_refuses_is_named(verdicts, most):
+    def kernel(a):
+        if a.x.size > most or a.x.size < 32:
+            raise refusal()
+        return a.x
+
+    found = verdicts("Map", "float32", lambda a: a.x, kernel, shapes=[(32,)], only="tiles")
+    assert not any(text.startswith("Failed") for text in found.values())
+    lines = "\n".join(untested.RECORD.lines(True))
+    assert ("Not tested: Map at grown sizes that its tiling or kernel refuses" in lines) == (most != np.inf)
+
+
+def test_a_norm_that_fails_for_its_weights_shape_is_told_the_shapes(verdicts):
+    def reference(a):
+        return a.x * a.gamma
+
+    def refusing(a):
+        if a.gamma.ndim != 1:
+            raise refusal()
+        return reference(a)
+
+    for kernel in (refusing, lambda a: a.x * a.gamma.flat[: a.x.shape[-1]]):
+        (text,) = verdicts("Norm", "float32", reference, kernel, only="^2x3x4x6$").values()
+        shapes = literal_eval(re.search(r"only the last axis in `gamma`.*`shapes=(.*)` to `cases`$", text)[1])
+        assert verdicts("Norm", "float32", reference, kernel, shapes=shapes) == {}
+    (text,) = verdicts("Norm", "float32", reference, lambda a: a.x, only="^2x3x4x6$").values()
+    assert "shapes=" not in text
 
 
 def test_a_kernel_for_one_shape_is_said_to_be_so(verdicts):

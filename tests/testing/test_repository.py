@@ -76,6 +76,7 @@ def test_test_takes_every_operator(repository):
     shutil.rmtree(repository / "math/wrong")
     run = msopgen_test(repository)
     assert (run.returncode, table(run.stdout, 0)) == (1, ["Test incomplete: of 2 folders, 1 passed, 1 not tested."])
+    assert msopgen_test(repository, "-k", "384").returncode == 0  # as `-op` does, it asks for less
     shutil.rmtree(repository / "nn")
     assert msopgen_test(repository).returncode == 0
     assert msopgen_test(repository, "-k", "nothing").returncode == 1

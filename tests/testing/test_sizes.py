@@ -2,10 +2,11 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
-from msopgen.testing import cases
+from msopgen.testing import cases, untested
 from msopgen.testing.subject import forget_projects
 from tests.support.kernels import EXAMPLES, replace
 from tests.testing.outcomes import outcome
@@ -19,6 +20,7 @@ def failures(tmp_path, *edits, only=r"float32-[^-]*$", **options):
     for file, old, new in edits:
         replace(root / file, old, new)
     forget_projects()
+    untested.RECORD.clear()
     found = cases(root / "tests/test_add_custom.py", "AddCustom", dtypes="float32", **options)
     outcomes = {str(case): outcome(case, lambda a: a.x + a.y) for case in found if re.match(only, str(case))}
     assert outcomes
@@ -56,6 +58,36 @@ def test_each_tiling_key_is_reached(tmp_path):
     assert list(found) == ["tiles"] and "with the tiling key 2" in found["tiles"]
 
 
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ("", None),
+        (
+            "if (TILING_KEY_IS(20)) Muls(tile, tile, plan.mode ? 0.0f : 1.0f, kTile);",
+            "-mode=1, with the tiling key 20:",
+        ),
+        ("if (TILING_KEY_IS(20)) Mins(tile, tile, 1e3f, kTile);", ", with the tiling key 20 and large magnitudes:"),
+    ],
+    ids=["right", "attribute", "values"],
+)
+def test_each_tiling_key_meets_other_attributes_and_values(tmp_path, fault, named):
+    root = shutil.copytree(Path(__file__).with_name("tiled"), tmp_path / "ops")
+    host, kernel = root / "op_host/twice.cpp", root / "op_kernel/twice.cpp"
+    replace(host, "mode == 1 ? 20", "size > 1024 ? 20")
+    replace(host, "size % 128 != 0", "size % 128 != 0 || size > 8192")
+    replace(kernel, "is_faulty ? 3.0f : 2.0f, kTile);", f"2.0f + plan.mode, kTile); PipeBarrier<PIPE_ALL>(); {fault}")
+    replace(kernel, "SetAtomicAdd<float>();", "")
+    forget_projects()
+    for name, options in (("tiles", {"shapes": [(384,)]}), ("keys", {"shapes": [(384,), (2048,)]})):
+        found = cases(root / "test.py", "Twice", grow=None if name == "tiles" else False, **options)
+        outcomes = {str(case): outcome(case, lambda a: (2 + a.mode) * a.x) for case in found}
+        failed = {case: text for case, text in outcomes.items() if text.startswith("Failed")}
+        if named is None or (name == "keys" and "large" in named):  # `large` itself runs at the larger stated shape
+            assert f"float32-{name}" not in failed and bool(failed) == bool(named)
+        else:
+            assert named in failed[f"float32-{name}"]
+
+
 def test_a_tiling_that_refuses_large_sizes_is_tried_at_its_limit(tmp_path):
     limit = "if (shape.GetShapeSize() > 50000) return ge::GRAPH_FAILED;\n  AddCustomTilingData tiling;"
     fault = "Least(tiling.core_length, (tiling.length == 50000 ? 49992 : tiling.length) - begin)"
@@ -64,6 +96,7 @@ def test_a_tiling_that_refuses_large_sizes_is_tried_at_its_limit(tmp_path):
         (KERNEL, "Least(tiling.core_length, tiling.length - begin)", fault),
     )
     assert "In the call 50000," in failures(tmp_path, *edits, only="float32-tiles$")["tiles"]
+    assert any(line.endswith("refuses, such as 50001") for line in untested.RECORD.lines(True))
 
 
 def test_every_chip_is_tested_unless_one_is_chosen(tmp_path, monkeypatch):

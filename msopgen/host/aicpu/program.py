@@ -27,11 +27,14 @@ from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
 
 UNWRITTEN = 0xCD  # the byte that outputs are filled with before the kernel runs
+_UNWRITTEN_RUN = 4
 _REPLAYED_BYTES = 2**20
 _GDB_VIEWS = NATIVE / "aicpu" / "views.gdb"
 _FIND_THE_LINE = "`msopgen test --sanitize` points at the line"
+_OWN_PARTS = "check the offsets and their types: each element must be written, and by one block only"
 _NO_STATE = (
-    "keep nothing in static or global variables, and read no memory that was not written; "
+    "keep nothing in static or global variables, read no memory that was not written, and let no two blocks write one "
+    "element; "
     "for a kernel that is random by design, pass `repeatable=False` to `cases`"
 )
 
@@ -82,12 +85,27 @@ class Program:
             raise self._crash(request, ending, "after a first call that went well, the kernel")
         for expected, again in zip([*(reply for _, reply in earlier), first], replies[1:], strict=False):
             if difference := self._difference(expected, again):
+                self._require_written(request, expected)
                 text = f"{request.op_type}: the kernel {difference} when it has run before in the same process"
                 raise host_error(HostCode.KERNEL_KEEPS_STATE, text, _NO_STATE)
         print(ending.printed, end="")
         if invocations.size(message) <= _REPLAYED_BYTES:
             self._earlier[dtypes] = invocations.detached(message), first
         return first
+
+    def _require_written(self, request: Request, reply: Completion) -> None:
+        """Blocks that miss their part of an output mostly race for another. To call that state would hide it."""
+        for output in reply.outputs:
+            data, size = invocations.used_bytes(output), invocations.dtype_of(output).size
+            if size and output.source < 0:
+                # So many bytes in a row are no result.
+                unwritten = (data.reshape(-1, size) == UNWRITTEN).all(axis=1)
+                if (start := unwritten.tobytes().find(b"\1" * max(_UNWRITTEN_RUN // size, 1))) >= 0:
+                    name = f"`{self._op.outputs[output.port].name}`" if self._op else f"output {output.port}"
+                    at = ", ".join(map(str, np.unravel_index(start, output.dims)))
+                    what = f"never writes {unwritten.sum()} of the {unwritten.size} elements of {name}, from [{at}]"
+                    text = f"{request.op_type}: the kernel {what}, and the others differ from call to call"
+                    raise host_error(HostCode.OUTPUT_UNWRITTEN, text, _OWN_PARTS)
 
     def _debug(self, request: Request, message: Invocation) -> Completion:
         def debug(command: Sequence[str]) -> process.Ending:
