@@ -100,6 +100,18 @@ def test_a_test_of_an_unset_variable_is_an_error_and_a_variable_that_is_set_in_t
     ]
 
 
+def test_a_flag_that_only_some_attributes_set_is_an_error_with_the_others(tmp_path):
+    body = """
+  bool twice;
+  if (data.mode) twice = true;
+  for (int i = 0; GetBlockIdx() == 0 && i < 8; ++i) y.SetValue(i, twice ? 2.0f : 3.0f);
+"""
+    bare, x = msopgen.load(bare_project(tmp_path, body)).bare, np.ones(8, np.float32)
+    assert (bare(x, x, mode=1) == 2).all()
+    with pytest.raises(msopgen.MsopgenError, match=r"bare\.cpp:\d+: .*`twice` is used before it is set"):
+        bare(x, x)
+
+
 def test_check_compiles_the_cube_side_of_a_mixed_kernel(tmp_path):
     body = """
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);

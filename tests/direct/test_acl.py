@@ -59,6 +59,11 @@ def test_each_mistake_is_reported_at_its_line(host_program, scenario, expected):
     assert [each.code.slug for each in others] == (["leak", "leak"] if scenario == "never-waited" else [])
 
 
+def test_two_faults_of_one_line_are_both_shown_and_a_repeated_one_once(host_program):
+    findings = found(host_program, "one-line")[1]
+    assert [each.message.partition(" memory")[0] for each in findings] == ["aclrtMemcpy reads", "aclrtFree frees"]
+
+
 def test_no_finding_is_placed_in_the_c_library(host_program):
     assert {each.place.file for each in found(host_program, "freed-input")[1]} == {str(PROGRAMS / "host.asc")}
 

@@ -23,6 +23,7 @@ from msopgen.host.ascendc.glue import CUBE_ENTRY, renamed_entry
 from msopgen.host.ascendc.host_sources import HostSources
 from msopgen.host.ascendc.options import KernelOptions
 from msopgen.host.ascendc.sources import KernelSource, SourceFolder
+from msopgen.host.ascendc.varying import varied
 from msopgen.host.build.builder import Builder, Progress, Source
 from msopgen.host.build.compiler import Variant, find_compiler, user_flags
 from msopgen.host.errors import HostCode, NameClashError, has_code, host_error
@@ -233,7 +234,7 @@ class Programs:
         chip: Chip,
         builds: Sequence[tuple[str, str]],
         core: Sequence[str] = (),
-    ) -> list[Path]:
+    ) -> list[tuple[Path, Source]]:
         """Each build is a name to show and the text from `glue.source`. `core` has the flags for a cube core."""
         flags = with_hooks([*self.kernel_flags(chip, kernel.options, kernel.headers), *self._level("-O1"), *core])
         flags += tallying_flags(self._variant)
@@ -242,12 +243,13 @@ class Programs:
         sources = [Source(self._builder.text(*build), flags, prelude, is_listed) for build in builds]
         try:
             try:
-                return self._builder.compile(sources)
+                return list(zip(self._builder.compile(sources), sources, strict=True))
             except MsopgenError as error:
                 if not (lenient := as_the_device_compiler([file.source.text for file in kernel.files], str(error))):
                     raise
             flags = (*flags, *lenient, "-include", str(KERNEL_PRELUDE))
-            return self._builder.compile([source._replace(flags=flags, prelude=None) for source in sources])
+            sources = [source._replace(flags=flags, prelude=None) for source in sources]
+            return list(zip(self._builder.compile(sources), sources, strict=True))
         except MsopgenError as error:
             shown = explained(error, self._folder.owns)
             raise _not_emulated(op_type, kernel, shown) or shown from None
@@ -259,23 +261,25 @@ class Programs:
         objects, texts = self.kernel_objects(op_type, kernel, chip, builds), [file.source.text for file in kernel.files]
         mixed = [
             build
-            for build, compiled in zip(builds, objects, strict=True)
+            for build, (compiled, _) in zip(builds, objects, strict=True)
             if chip.cores_per_cube > 1
             and any(kinds.VectorBuild(compiled, key, texts).wants_cube_build for key in kernel.keys or [0])
         ]
-        return objects + (self.kernel_objects(op_type, kernel, chip, mixed, _FOR_CUBE) if mixed else [])
+        objects += self.kernel_objects(op_type, kernel, chip, mixed, _FOR_CUBE) if mixed else []
+        return [compiled for compiled, _ in objects]
 
     def kernel_flags(self, chip: Chip, options: KernelOptions, headers: Headers) -> tuple[str, ...]:
         return (*chip_flags(chip), *options.macros, *headers.flags(self._builder, alias_headers(headers.missing)))
 
     def kernel(self, op_type: str, kernel: KernelSource, chip: Chip, name: str, text: str, key: int) -> Built:
-        objects = self.kernel_objects(op_type, kernel, chip, [(name, text)])
-        linked, kind = list(objects), kinds.VECTOR
+        [(vector, source)] = self.kernel_objects(op_type, kernel, chip, [(name, text)])
+        objects, linked, kind = [vector], [self._varied(vector, source)], kinds.VECTOR
         if chip.cores_per_cube > 1:
             build = kinds.VectorBuild(objects[0], key, [file.source.text for file in kernel.files])
             if build.wants_cube_build:
-                objects += self.kernel_objects(op_type, kernel, chip, [(name, text)], _FOR_CUBE)
-                linked.append(self._builder.isolated(objects[1], [CUBE_ENTRY]))
+                [(other, source)] = self.kernel_objects(op_type, kernel, chip, [(name, text)], _FOR_CUBE)
+                objects.append(other)
+                linked.append(self._builder.isolated(self._varied(other, source), [CUBE_ENTRY]))
             kind = build.kind(objects[1] if objects[1:] else None)
         cube = [cube_source()] if any(map(kinds.needs_cube_unit, objects)) else []
         program = self._link("kernel", linked + self._builder.compile([*self._kernel_runtime, *cube]))
@@ -289,6 +293,13 @@ class Programs:
 
     def text(self, name: str, text: str) -> Path:
         return self._builder.text(name, text)
+
+    def _varied(self, built: Path, source: Source) -> Path:
+        def text() -> str:
+            first = ["-include", str(self._builder.precompiled(source.prelude))] if source.prelude else []
+            return self._builder.preprocessed(source.path, [*first, "-fpch-preprocess", *source.flags])
+
+        return varied(self._builder, built, text, source.flags, self._folder.owns)
 
     def _link(self, name: str, objects: Sequence[Path], *flags: str) -> Path:
         return self._builder.link(name, objects, [*self._variant.flags, *_LIBRARIES, *flags])

@@ -1,4 +1,4 @@
-"""A branch on a variable that nothing can have set yet, from g++'s listing of a function.
+"""Variables that are, or may be, used before they are set, from g++'s listing of a function.
 
 A launch sees most comparisons of unset variables. It cannot know a `bool` or another narrow one from data, and g++
 may have worked out the comparison beforehand.
@@ -16,6 +16,9 @@ from msopgen.diagnostics import Place
 _BLOCK = re.compile(r"^  <bb (\d+)> ?(?:\[[^\n]*\])? ?:$", re.MULTILINE)
 _PLACE = re.compile(r"\[[^\n\]]*\d:\d+(?: discrim \d+)?\] ")
 _UNSET = re.compile(r'(\S+) = \.DEFERRED_INIT \(.*&"(\w+)"')
+_DECLARED = re.compile(
+    r'^ +\[([^\n\]]+):(\d+):\d+(?: discrim \d+)?\] (\S+) = \.DEFERRED_INIT \((\d+),.*&"(\w+)"', re.MULTILINE
+)
 _COPY = re.compile(r"(\S+) = (?:\([\w ]+\) |~)?([\w.]+);")
 _PHI = re.compile(r"# (\S+) = PHI <(.*)>")
 _BRANCH = re.compile(r"^ +\[([^\n\]]+):(\d+):\d+(?: discrim \d+)?\] if \((\S+) \S+ (\S+)\)$", re.MULTILINE)
@@ -24,6 +27,32 @@ _BRANCH = re.compile(r"^ +\[([^\n\]]+):(\d+):\d+(?: discrim \d+)?\] if \((\S+) \
 class _Source(NamedTuple):
     value: str
     block: str  # that it comes from
+
+
+class Variable(NamedTuple):
+    file: str
+    line: int  # of its declaration
+    name: str
+
+
+def maybe_unset(listing: str) -> Iterator[Variable]:
+    """The scalars that some path reads before it sets them, though no data may take that path."""
+    for body in listing.split(";; Function "):
+        if not (declared := _DECLARED.findall(body)):
+            continue
+        text = _PLACE.sub("", body.partition("<bb ")[2])
+        sources = {
+            value: [_Source(old, "") for old in re.findall(r"([\w.]+)\(\d+\)", listed)]
+            for value, listed in _PHI.findall(text)
+        }
+        statements = re.sub(r"^ *#.*|^.*\.DEFERRED_INIT.*", "", text, flags=re.MULTILINE)
+        used = set(re.findall(r"[\w.]+", statements))
+        used.update(*(_origins(value, sources, {""}) for value in used & sources.keys()))
+        for file, line, value, size, name in declared:
+            # One in memory is mostly there for a call to set. If it is wide, the launch sees it compared.
+            is_in_memory = value.startswith("_") and value[1:].isdigit()
+            if int(size) < 4 if is_in_memory else value != name and value in used:
+                yield Variable(os.path.normpath(file), int(line), name)
 
 
 def unset_branches(body: str) -> Iterator[tuple[Place, str]]:

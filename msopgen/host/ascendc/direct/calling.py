@@ -169,7 +169,7 @@ class Kernel:
             item.diagnostic(self._name, self._chip.series, self._place, outcome.completed)
             for item in placed(outcome.findings)
         )
-        findings = settled(map(_graded, found), self._conditions.allow)
+        findings = settled(map(_with_waiver, found), self._conditions.allow)
         doubts = [item for item in findings if item.severity is Severity.WARNING]
         if errors := [item for item in findings if item.severity is Severity.ERROR]:
             raise HostError(errors + doubts)
@@ -188,7 +188,9 @@ class Kernel:
         return tuple(sorted(paths))
 
 
-def _graded(finding: Diagnostic) -> Diagnostic:
-    """Nothing says which arrays are results, and which are scratch."""
-    is_doubt = finding.code is KernelCode["UNINITIALISED"] and not finding.stops
-    return replace(finding, severity=Severity.WARNING) if is_doubt else finding
+def _with_waiver(finding: Diagnostic) -> Diagnostic:
+    """Nothing says which arrays are scratch, so each counts as a result."""
+    if finding.code not in (KernelCode["UNINITIALISED"], KernelCode["NEVER_WRITTEN"]) or not finding.port:
+        return finding
+    waiver = f'allow=["{finding.code.slug}:{finding.port}"]'
+    return replace(finding, help=f"{finding.help}; if `{finding.port}` is only scratch, pass `{waiver}`")

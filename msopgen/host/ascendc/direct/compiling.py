@@ -27,6 +27,7 @@ from msopgen.host.ascendc.programs import (
     with_hooks,
 )
 from msopgen.host.ascendc.registers import refuse_registers
+from msopgen.host.ascendc.varying import varied
 from msopgen.host.build.builder import Builder, Progress, Source
 from msopgen.host.build.compiler import Variant, find_compiler
 from msopgen.locations import ACL, EMULATOR, HOST_INCLUDES
@@ -92,15 +93,19 @@ class Compiler:
         text, kernels = rewritten(self._preprocessed(source, options, flags), self._build(options))
         tallying = tallying_flags(self.variant)
         # The sanitizers add conversions of their own.
-        own = self._object(source, text, [*flags, *tallying], is_listed=bool(kernels) and not self.variant.sanitize)
+        is_listed = bool(kernels) and not self.variant.sanitize
+        own = self._object(source, text, [*flags, *tallying], is_listed=is_listed)
         chip, listing = chips.named(self.chip_name(options)), _LAUNCH.sub("", self.builder.listing(own))
         refused = refusals(listing, "msopgen_kernel_entered", is_the_users, chip.has_scalar_half)
+        own = varied(self.builder, own, lambda: text, [*flags, *tallying], is_the_users)
         parts = [own]
         if chip.cores_per_cube > 1 and any(kernel.kind.cubes != kinds.VECTOR.cubes for kernel in kernels):
             # All that is left of this build is its kernels' registration. The host's code and constructors are dead.
             flags = (*flags, kinds.CUBE_MACRO)
             text = rewritten(self._preprocessed(source, replace(options, listing=[]), flags), self._build(options)).text
-            parts.append(self.builder.isolated(self._object(source, text, [*flags, *tallying])))
+            cube = self._object(source, text, [*flags, *tallying], is_listed=is_listed)
+            cube = varied(self.builder, cube, lambda: text, [*flags, *tallying], is_the_users)
+            parts.append(self.builder.isolated(cube))
         if any(map(kinds.needs_cube_unit, parts)):
             parts += map(self.builder.weakened, self.builder.compile([cube_source()]))
         return Compiled(self.builder.link("all.o", parts, ["-r", "-nostdlib"]) if parts[1:] else own, kernels, refused)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import socket
 import tempfile
@@ -27,6 +28,7 @@ from msopgen.locations import EMULATOR
 
 Report = Callable[[Iterable[Diagnostic]], None]
 Operators = Callable[[OperatorUse, Report], OperatorAnswer]
+_FIGURES = re.compile(r"-?\d+|\([^()]*\)$")
 _FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
 
 
@@ -46,7 +48,9 @@ class Session:
 
     def report(self, diagnostics: Iterable[Diagnostic]) -> None:
         for item in diagnostics:
-            key = (item.place or item.message, item.code, item.severity)
+            # One line can hold two faults. One that comes again differs only in its figures.
+            words = _FIGURES.sub("", item.message) if item.place else item.message
+            key = (item.place, words, item.code, item.severity)
             if key not in self._found and (item.severity is not Severity.NOTE or item.accepted):
                 self._found[key] = item
                 self._show(item)

@@ -161,6 +161,11 @@ void CopyOut(Op op, const Global& dst, const Operand& src, const Bursts& given) 
   if (IsForOtherCore(op, SpaceOf(src.local))) return;
   const CopyIssue issue(op, src.type, kOutPipe);
   const Bursts bursts = InBytes(op, src, given, false, true);
+  const bool drops = given.form == Bursts::kCount && bursts.length < given.length && dst.region != kNowhere;
+  if (drops && Computes() && regions[dst.region]->role == Role::kInOut) {
+    const uint64_t at = dst.at - regions[dst.region]->base;
+    machine->doubts.tails.push_back({op.site, dst.region, at + bursts.length, at + given.length});
+  }
   if (bursts.count == 0) return;
   View from(op, src, "source", kBlock, op.call == Call::kDataCopy ? CopiedSpace(src) : Space::UB);
   CheckElementAligned(op, src, dst);

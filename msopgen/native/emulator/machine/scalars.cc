@@ -128,14 +128,14 @@ bool IsFirstLook(const ScalarPlace& place) {
   return true;
 }
 
-// In a trial, gives the tainted bits another value. Floats stay moderate, so that a loop that reduces one still ends.
+// In a trial, gives the tainted bits another value. Floats start moderate, so that a loop that reduces one still ends.
 bool Substitute(const ScalarPlace& place, Bytes element, Taint taint) {
   const Trial* trial = machine->trial;
   if (!trial || !trial->doubts.Has(place.site)) return false;
   const bool is_flag = MayBeFlag(place, element, taint);
   if (is_flag && !IsFirstLook(place)) return false;
   int64_t other = trial->is_low && !is_flag ? (place.size == 1 ? -100 : -30000) : 0;
-  if (const double real = trial->is_low ? -6e4 : 6e4; !IsInteger(place.type)) {
+  if (const double real = (trial->is_low ? -1 : 1) * (trial->is_huge ? 3e38 : 6e4); !IsInteger(place.type)) {
     StoreReals(place.type, reinterpret_cast<uint8_t*>(&other), 1, &real);
   }
   // A pointer's type is not known. These bytes are large as a float of any width, and as an integer.
@@ -150,7 +150,7 @@ bool Substitute(const ScalarPlace& place, Bytes element, Taint taint) {
 // The kernel has used this value. What `operator()` seems to read may also have been written again as it was.
 void Doubt(const ScalarPlace& place, Bytes element, Taint taint, bool is_surely_read) {
   const Origin::Kind kind = OriginOf(taint).kind;
-  machine->doubts.Add({place.site, taint});
+  machine->doubts.Add({place.site, taint, place.type == Type::kFloat || place.type == Type::kBfloat16});
   if (kind < Origin::kRace) {
     core->scalar_taint = Whole(taint);
   } else if (is_surely_read) {

@@ -61,17 +61,24 @@ class Trials {
 
   void Settle() {
     if (!doubts_.reads.empty() && Run({}, false)) AdoptRaces();
-    for (const bool is_low : {false, true}) {
-      if (doubts_.scalars.empty()) return;
+    bool has_real = false;
+    for (const DoubtfulScalar& scalar : doubts_.scalars) has_real |= scalar.is_real;
+    for (int round = 0; !doubts_.scalars.empty() && round < (has_real ? 4 : 2); ++round) {
+      const bool is_low = round % 2;
+      is_huge_ = round >= 2;
       if (!Run(doubts_.scalars, is_low)) {
-        if (HasFailed() && BlameFailure(is_low)) return;
+        // A loop that reduces a huge float may never end, so there only a changed result counts.
+        if (!is_huge_ && HasFailed() && BlameFailure(is_low)) return;
         continue;
       }
       if (!Differs()) continue;
       // A write that was not seen, as by memcpy, is not undone, so such a launch may differ with no cause.
       if (!Run({}, false) || Differs()) return;
-      for (const DoubtfulScalar& scalar : doubts_.scalars) {
-        if (Run({scalar}, is_low) && Differs()) return Blame(scalar);
+      // A use is a better line to show than a declaration.
+      for (const bool declared : {false, true}) {
+        for (const DoubtfulScalar& scalar : doubts_.scalars) {
+          if (IsDeclared(scalar) == declared && Run({scalar}, is_low) && Differs()) return Blame(scalar);
+        }
       }
       if (Run(doubts_.scalars, is_low)) return Blame(doubts_.scalars[0]);
     }
@@ -98,7 +105,7 @@ class Trials {
   bool Run(const std::vector<DoubtfulScalar>& scalars, bool is_low) {
     if (!left_) return false;
     left_->ending = Ending::kUnclear;
-    const Trial trial = {{scalars, doubts_.reads}, is_low};
+    const Trial trial = {{scalars, doubts_.reads, {}}, is_low, is_huge_};
     const pid_t child = fork();
     if (child == 0) RunHere(trial);
     int status = 0;
@@ -155,9 +162,15 @@ class Trials {
 
   static bool IsUnset(const DoubtfulScalar& scalar) { return OriginOf(scalar.taint).kind == Origin::kUnset; }
 
+  static bool IsDeclared(const DoubtfulScalar& scalar) {
+    return IsUnset(scalar) && !OriginOf(scalar.taint).detail.empty();
+  }
+
   static void BlameUnset(const DoubtfulScalar& scalar) {
-    Report(Check::kUninitialised, Severity::kError, scalar.site,
-           "this compares a C++ variable that was never set, and the kernel's results depend on its value")
+    const std::string& name = OriginOf(scalar.taint).detail;
+    Report(Check::kUninitialised, Severity::kError, scalar.site, "%s, and the kernel's results depend on its value",
+           name.empty() ? "this compares a C++ variable that was never set"
+                        : Format("`%s` is used before it is set", name.c_str()).c_str())
         .finding.remedy = "give the variable or member a first value";
   }
 
@@ -176,6 +189,7 @@ class Trials {
   const Machine& first_;
   const double seconds_;
   Doubts doubts_;
+  bool is_huge_ = false;
   uint64_t bytes_ = sizeof(Leavings);
   Leavings* left_ = nullptr;
 };
@@ -191,6 +205,16 @@ bool Doubts::Has(Site site) const {
 
 void Doubts::Add(const DoubtfulScalar& scalar) {
   if (!Has(scalar.site)) scalars.push_back(scalar);
+}
+
+__attribute__((noinline)) Filling FillingOf(const char* name) {
+  const Site site = MSOPGEN_HERE;
+  if (!stack_top || !OnCore() || !Computes()) return Filling::kPattern;
+  if (const Trial* trial = machine->trial) {
+    return !trial->doubts.Has(site) ? Filling::kPattern : trial->is_low ? Filling::kLow : Filling::kHigh;
+  }
+  if (!machine->doubts.Has(site)) machine->doubts.Add({site, NewTaint(Origin::kUnset, site, name)});
+  return Filling::kPattern;
 }
 
 // A page that held only poison, as most of an output does, needs no copy.

@@ -15,6 +15,7 @@ struct Machine;
 struct DoubtfulScalar {
   Site site;
   Taint taint;
+  bool is_real = false;
 };
 
 // Bytes that an instruction read, and that a later write may reach first.
@@ -26,9 +27,17 @@ struct OvertakenRead {
   Taint taint;
 };
 
+// Bytes of an array with earlier contents that a copy was asked for, and left out.
+struct DroppedTail {
+  Site site;
+  int32_t allocation;
+  uint64_t begin, end;
+};
+
 struct Doubts {
   std::vector<DoubtfulScalar> scalars;
   std::vector<std::vector<OvertakenRead>> reads;  // by core
+  std::vector<DroppedTail> tails;                 // another write may yet fill them
   bool Has(Site site) const;
   void Add(const DoubtfulScalar& scalar);
 };
@@ -37,6 +46,7 @@ struct Doubts {
 struct Trial {
   Doubts doubts;
   bool is_low = false;
+  bool is_huge = false;  // floats are far outside any threshold
 };
 
 // What a launch overwrote in global memory, a page at a time.

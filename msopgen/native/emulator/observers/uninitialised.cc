@@ -26,6 +26,7 @@ class Authorship final : public Observer {
 
   // Where pointers are not followed, one can have changed the slack unseen.
   void LaunchEnds() override {
+    if (!machine->stopped) CheckTails();
     for (Region* region : regions) {
       if (!region || machine->stopped) continue;
       const uint64_t first = RoundUp(region->bytes, kBlock), end = region->bytes + kSlack - 2;
@@ -41,6 +42,19 @@ class Authorship final : public Observer {
   }
 
  private:
+  // Such an array holds the caller's values and no poison, so only this shows that a part of it was missed.
+  static void CheckTails() {
+    for (const DroppedTail& tail : machine->doubts.tails) {
+      const Region& region = *regions[tail.allocation];
+      uint64_t at = tail.begin;
+      while (at < Least(tail.end, region.bytes) && region.authors[at]) ++at;
+      if (at >= Least(tail.end, region.bytes)) continue;
+      Report(Check::kNeverWritten, Severity::kError, {tail.site, &region.name},
+             "DataCopy leaves out the tail of its count, and nothing else writes element %lu of %s",
+             at / region.element_bytes, region.name.c_str());
+    }
+  }
+
   uint16_t AuthorAt(Site site) {
     std::vector<uint16_t>& own = own_[core->number];
     for (uint16_t number : own) {

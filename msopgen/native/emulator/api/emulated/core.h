@@ -129,6 +129,22 @@ uint64_t ListAddress(Site site, const void* list, uint32_t index);
 const uint64_t* ListEntry(const void* list, uint32_t index);  // the rank in its low half, then the sizes
 uint32_t ListSize(const void* list);
 
+// varying.py puts this after the declaration of a variable that may be used before it is set.
+enum class Filling { kPattern, kHigh, kLow };
+Filling FillingOf(const char* name);
+template <typename T>
+__attribute__((always_inline)) inline void Vary(T& variable, const char* name) {
+  using Plain = std::remove_cv_t<T>;
+  if constexpr ((std::is_arithmetic_v<T> || std::is_enum_v<T>) && sizeof(T) <= 8) {
+    // The pattern is already high for an unsigned number, and a flag is most often compared with 1.
+    static constexpr uint64_t kBits[] = {std::is_same_v<Plain, bool> ? 0 : 0xFEFEFEFEFEFEFEFE,
+                                         std::is_signed_v<T> ? 0x7E7E7E7E7E7E7E7E : 1, 0};
+    Plain value;
+    __builtin_memcpy(&value, kBits + static_cast<int>(FillingOf(name)), sizeof value);
+    variable = value;
+  }
+}
+
 // Buffers and queues. Each TPipe has a pool of all local memory.
 void* CurrentPipe();
 int32_t NewPipe(void* pipe);
