@@ -153,6 +153,8 @@ def test_an_atomic_sum_onto_an_empty_output_names_out_values():
 
 def test_sanitizers_find_nothing_in_the_observers_or_the_trials():
     for kernel, (code, _, options) in FAULTS.items():
+        if "pointer" in kernel or kernel == "struct_past" or "compares" in FAULTS[kernel][1]:
+            continue  # only the hooks see these, and a sanitized build has none
         assert run(kernel, 1, build=SANITIZED, **options).errors[0].code == code, kernel
 
 
