@@ -182,7 +182,11 @@ void Tell(const std::string& subject, std::vector<Finding> findings, const Calle
   Event event = {Moment::kFound, subject, {}, completed};
   for (Finding& finding : findings) {
     for (Site site : caller.sites) finding.frames.push_back(emulator::FrameOf(site));
-    std::string key = finding.code + static_cast<char>(finding.grade);
+    // One call can have two faults, and a waiver may accept only the first. A repeat differs only in its figures.
+    std::string key = finding.code + static_cast<char>(finding.grade) + finding.port;
+    for (const char letter : finding.message) {
+      if (letter < '0' || letter > '9') key += letter;
+    }
     for (const std::string& frame : finding.frames) key += frame;
     if (Lasting<Connection>().told.insert(key).second) event.findings.push_back(finding);
   }
