@@ -29,7 +29,9 @@ def first_error(kernel, which):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("which", "name"), list(enumerate(["flag"] * 3 + ["compared"] * 3 + ["filled", "passed", "mode"])))
+@pytest.mark.parametrize(
+    ("which", "name"), list(enumerate(["flag"] * 3 + ["compared"] * 3 + ["filled", "passed", "mode"]))
+)
 def test_an_unset_variable_that_decides_a_branch_is_an_error(kernel, which, name):
     error = first_error(kernel, which)
     assert (error.code.slug, error.place.line) == ("uninitialised", marked(FILE, name))
