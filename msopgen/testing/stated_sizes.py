@@ -17,6 +17,7 @@ from msopgen.testing.fitting import fits
 from msopgen.testing.setups import Setup, elements, regrown, shapes_in
 from msopgen.testing.sizes import PAST_16_BITS, Growth, SizeCase
 
+_SHORT = (2, 8)
 _MOST_IN_LONG_AXIS = 5_000_000  # elements, where the other axes cannot shrink
 _ADVICE = (
     "\n  help: the kernel is right at other sizes of this axis, so `shapes` was carried on; if it need not take this"
@@ -30,6 +31,7 @@ class StatedSizeCase(SizeCase):
     def _make_calls(self, reference: Reference | None) -> None:
         __tracebackhide__ = True
         self._wrong: list[str] = []
+        self._counted: list[object] = []
         units = ((growth, self._unit(growth, reference)) for growth in self._growths)
         every, self._growths = self._growths, [growth._replace(unit=unit) for growth, unit in units if unit]
         try:
@@ -66,10 +68,13 @@ class StatedSizeCase(SizeCase):
         """The other axes that grow shrink instead, if the kernel is right so."""
         __tracebackhide__ = True
         start = family.at(family.size)
-        own = (growth for growth in self._growths if shapes_in(growth.setup) == shapes_in(start))
-        least = {size: min(max(unit, 2), size) for _, size, unit, _ in own if size != family.size}
+        if (axis := (shapes_in(start), family.size)) in self._counted:  # with other attributes
+            return False
+        own = [item for item in self._growths if shapes_in(item.setup) == shapes_in(start) and item.size != family.size]
+        choices = ({size: min(-(-short // unit) * unit, size) for _, size, unit, _ in own} for short in _SHORT)
+        least = next((sizes for sizes in choices if self._is_right(regrown(start, sizes), reference)), {})
         try:
-            thin = family.with_sizes(least, reference) if self._is_right(regrown(start, least), reference) else family
+            thin = family.with_sizes(least, reference)
         except Refused:
             return False
         n = thin.accepted(PAST_16_BITS)
@@ -78,9 +83,9 @@ class StatedSizeCase(SizeCase):
                 untested.RECORD.refused_size(self._op, refused._setup_label())
             return False
         if n > thin.affordable or elements(thin.at(n)) > _MOST_IN_LONG_AXIS:
-            gap = f"with an axis that is longer than 16 bits count: {thin.case(n)._setup_label()} is too large"
-            untested.RECORD.gap(f"{self._op.name} {gap}")
+            untested.RECORD.gap(f"{self._op.name} past 16 bits in some axes, since the others cannot shrink enough")
             return False
+        self._counted.append(axis)
         return self._takes(thin.case(n), reference, "an axis that is longer than 16 bits count")
 
     def _stated_sizes(self, growth: Growth) -> Iterator[int]:
