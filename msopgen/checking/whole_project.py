@@ -14,7 +14,7 @@ from msopgen.checking.declarations import KERNEL_PARTS
 from msopgen.checking.files import CPP, Files, is_build_file
 from msopgen.checking.parsers import parse_json
 from msopgen.checking.untried import check_shapes, note_untested
-from msopgen.diagnostics import MsopgenError, Report
+from msopgen.diagnostics import MsopgenError, Report, counted
 from msopgen.model.settings import Entry
 from msopgen.project.built_in import warn_of_built_in
 from msopgen.project.reading import SETTINGS_FILE, Project, require_project
@@ -25,6 +25,7 @@ from msopgen.workspace.changes import Action, Change
 from msopgen.workspace.codes import WorkspaceCode
 from msopgen.workspace.state import State
 from msopgen.workspace.tree import Tree
+from msopgen.workspace.versions import is_from_earlier_version
 
 _VERBS = {Action.CREATED: "create", Action.DELETED: "delete", Action.MERGED: "merge a change into"}
 _RESTORE = "`msopgen update --restore` brings it back"
@@ -76,7 +77,13 @@ def _check_pending(project: Project, files: Files, report: Report) -> tuple[set[
             item = replace(item, help=item.help.replace("run again with", "run `msopgen update` with"))
         if not (item.place and item.place.file in conflicted):
             report.extend([item])
-    for change in (change for change in changes if change.writes):
+    writes = [change for change in changes if change.writes]
+    if writes and is_from_earlier_version(project.tree):
+        message = f"an earlier msopgen made the project, which leaves {counted(len(writes), 'file')} out of date"
+        remedy = "run `msopgen update`, after which older versions refuse the project; `--dry-run` shows the changes"
+        report.error(CheckCode.OUT_OF_DATE, message, project.tree.place(""), remedy)
+        writes = []
+    for change in writes:
         message = f"`msopgen update` would {_VERBS.get(change.action, 'change')} this file"
         remedy = "run `msopgen update`; with `--dry-run` it shows the change"
         report.error(CheckCode.OUT_OF_DATE, message, files.place(change.path, _first_difference(change)), remedy)

@@ -23,6 +23,7 @@ class ProjectCode(Code):
     POSITIONS_CHANGED = "Ports or attributes have moved, and something still refers to them by their old positions."
     UNTRANSLATED_SHAPE = "An output's shape function could not be translated, and it still has no rule."
     BUILT_IN_NAME = "CANN has an operator of the same OpType, and may take parts of either."
+    UPGRADED = "An earlier msopgen made the project. Any change upgrades all of it, and older versions then refuse it."
     ASSUMED = "Neither an option nor the project's files settle a choice, so msopgen has made it."
     OWN_KERNEL = "An operator with a written kernel has got a formula, which serves only as its reference."
     TBE_PREFERRED = "AI CPU and TBE both implement one OpType, and CANN picks the TBE kernel where it can."

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from msopgen import __version__
 from msopgen.diagnostics import Report, Severity
 from msopgen.model.files import File, has_mark, marked
 from msopgen.model.operator import Operator
@@ -12,7 +13,7 @@ from msopgen.model.settings import Entry, Layout
 from msopgen.project.codes import ProjectCode
 from msopgen.project.kernel_files import is_for_another_signature, is_tuned, written_kernel
 from msopgen.project.own_support import OwnCode
-from msopgen.project.reading import Definition, Project
+from msopgen.project.reading import SETTINGS_FILE, Definition, Project
 from msopgen.project.result import Result
 from msopgen.project.validation import check_entry, check_gradient, check_regenerated
 from msopgen.readers import entry_from_text
@@ -26,7 +27,7 @@ from msopgen.workspace.plan import Plan
 from msopgen.workspace.renames import edited_predecessors
 from msopgen.workspace.state import Bases, Facts, Record, State
 from msopgen.workspace.tree import Tree
-from msopgen.workspace.versions import require_version, version_note
+from msopgen.workspace.versions import is_from_earlier_version, require_version, version_note
 from msopgen.writers import entry_yaml, settings_yaml
 
 Progress = Callable[[int, int], None]  # operators done, and in all
@@ -56,6 +57,7 @@ class Planner:
         self.settings_changed |= any(each.get("formula.ascendc") == "" for each in facts.values())
         # So were those for AI CPU whose summary does not name the header of stages.
         self.settings_changed |= any("stages" not in each.get("formula.aicpu", "stages") for each in facts.values())
+        self.upgrades = is_from_earlier_version(project.tree) and project.tree.exists(SETTINGS_FILE)
         self.done: set[str] = set()
         self.entries: list[Entry] = []  # those that have been planned
         self._paths: list[str] = []  # of the files of those entries
@@ -161,7 +163,7 @@ class Planner:
             check_overrides(Tree(overrides).shown(), self.plan.report)
         files = self._shared_files()
         if not overrides:  # which may use anything
-            files = without(files, self._unused_support(files, thorough))
+            files = without(files, self._unused_support(files, thorough or self.upgrades))
         shared = {file.path: file for file in map(self._marked, files.values()) if not self._user_has_own(file)}
         displaced = self._switch_build()
         for path, file in shared.items():
@@ -184,6 +186,9 @@ class Planner:
         changes += (Change(path, Action.UPDATED, "", tree.read(path), data) for path, data in self.state.writes.items())
         if writes := [change for change in changes if change.writes]:
             writes += (Change(path, Action.CREATED, "", None, data) for path, data in version_note(tree).items())
+            if self.upgrades:
+                message = f"this upgrades the whole project to msopgen {__version__}, and older versions then refuse it"
+                self.plan.report.note(ProjectCode.UPGRADED, message, tree.place(""), "upgrade the whole team")
         if dry_run:
             journal.verify(tree, writes)
         else:

@@ -50,9 +50,9 @@ def plan_all(planner: Planner, paths: list[str], planned: Mapping[str, Definitio
 def plan_others(
     planner: Planner, index: OperatorIndex, planned: Mapping[str, Definition], skipped_path: str | None = None
 ) -> None:
-    """Deal with the operators that a command does not name. They are left alone unless the settings have changed."""
+    """Deal with the operators that a command does not name. Only new settings or a new msopgen change them."""
     project, report = planner.project, planner.plan.report
-    if planner.settings_changed:
+    if planner.settings_changed or planner.upgrades:
         settled = {skipped_path, *(definition.path for definition in planned.values())}
         plan_all(planner, [path for path in project.definition_paths() if path not in settled], planned, None)
         return

@@ -25,7 +25,7 @@ def refuse_guesses(op: Operator, found: Iterable[Diagnostic], report: Report, kn
             # A character that is written as an escape is not among these.
             guessed = {char for char in read_source(Path(warning.place.file), Report()).text if not char.isascii()}
             for what, text, place in (item for item in doubtful if guessed.intersection(item[1])):
-                message = f"{what} may not be {quoted(text)}: {warning.message}"
+                message = f"{what} may have been misread as {quoted(text)}: {warning.message}"
                 here = place if place and place.file == warning.place.file else warning.place
                 report.error(SyntaxCode.GUESSED_ENCODING, message, here, SAVE_AS_UTF8)
 

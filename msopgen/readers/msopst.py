@@ -16,6 +16,8 @@ from msopgen.readers.json_text import parse_json
 from msopgen.readers.source import read_source
 from msopgen.readers.tree import Invalid, Node, quoted
 from msopgen.readers.typos import choices_help, typo_help
+from msopgen.syntax.codes import SyntaxCode
+from msopgen.syntax.text import SAVE_AS_UTF8
 
 T = TypeVar("T")
 
@@ -89,7 +91,14 @@ class StatedCase(NamedTuple):
 
 def read_cases(path: Path, report: Report | None = None) -> list[StatedCase]:
     """Raises `Invalid`, as `runs_of` does. Keys that mean nothing here are warned of."""
-    root = parse_json(read_source(path, Report()))
+    source = read_source(path, guessed := Report())
+    root = parse_json(source)
+    for warning in (item for item in guessed.diagnostics if item.code is SyntaxCode.GUESSED_ENCODING):
+        doubtful = {char for char in source.text if not char.isascii()}
+        if text := next((node for node in _values(root) if doubtful.intersection(node.value)), None):
+            message = f"a value may have been misread as {quoted(text.value)}: {warning.message}"
+            raise Invalid(warning.code, message, text.place, SAVE_AS_UTF8)
+        (report or Report()).extend([warning])
     if not (nodes := scalars.listed(root)):
         raise scalars.expected("at least one case", root, "add a case, or delete the file")
     return [_case(node, report or Report()) for node in nodes]
@@ -122,6 +131,18 @@ def runs_of(case: StatedCase, fuzzed: Any = None) -> list[Run]:
         Run([ports[k % len(ports)] for ports in inputs], [ports[k % len(ports)] for ports in outputs], attrs)
         for k in range(count)
     ]
+
+
+def _values(node: Node, is_value: bool = False) -> Iterator[Node]:
+    """The strings that reach a kernel."""
+    if isinstance(node.value, dict):
+        for key, item in node.value.items():
+            yield from _values(item, key == "value")
+    elif isinstance(node.value, list):
+        for item in node.value:
+            yield from _values(item, is_value)
+    elif is_value and isinstance(node.value, str):
+        yield node
 
 
 def _case(node: Node, report: Report) -> StatedCase:

@@ -96,7 +96,7 @@ def read_operator(fields: Fields) -> Operator | None:
         if "test" in fields:
             from msopgen.readers.task import read_task
 
-            op = replace(op, task=fields.get("test", lambda node: read_task(node, inputs, report)) or op.task)
+            op = replace(op, task=fields.get("test", lambda node: read_task(node, op, report)) or op.task)
     if "compute" in fields and not report.failed:
         op = fields.get("compute", partial(with_formula, op)) or op
     if is_auto and not report.failed:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from msopgen.diagnostics import Report, did_you_mean
-from msopgen.model.operator import Tensor
-from msopgen.model.task import ANY_MORE, MODULES, Form, Task, reference_named
+from msopgen.model.operator import Operator
+from msopgen.model.task import ANY_MORE, MODULES, Form, Task, library_call
 from msopgen.readers import scalars, values
 from msopgen.readers.codes import ReadCode
 from msopgen.readers.fields import Fields, Keys
@@ -29,19 +29,23 @@ def forms_in(text: str) -> tuple[Form, ...]:
     return forms if len(forms) <= _MOST_FORMS and (ANY_MORE,) not in forms else ()
 
 
-def read_task(node: Node, inputs: Sequence[Tensor], report: Report) -> Task:
-    fields, names = Fields(node, TASK_KEYS, "`test`", report), [tensor.name for tensor in inputs]
+def read_task(node: Node, op: Operator, report: Report) -> Task:
+    fields, names = Fields(node, TASK_KEYS, "`test`", report), [tensor.name for tensor in op.inputs]
     return Task(
-        fields.get("reference", _reference),
+        fields.get("reference", lambda value: _reference(value, names, [attr.name for attr in op.attrs])),
         fields.get("shapes", lambda value: tuple(_forms(*item, names) for item in _entries(value))) or (),
         fields.get("sizes", lambda value: tuple(_size(*item) for item in _entries(value, _MOST_SIZES))) or (),
     )
 
 
-def _reference(node: Node) -> str:
-    if name := reference_named(scalars.word(node)):
-        return name
-    raise scalars.expected("a function's dotted name", node, f"name one that computes, in {', '.join(MODULES)}")
+def _reference(node: Node, inputs: Sequence[str], attrs: Sequence[str]) -> str:
+    if not (call := library_call(scalars.word(node))):
+        remedy = f"name one that computes, in {', '.join(MODULES)}"
+        raise scalars.expected("a function's dotted name, or a call as in `torch.sub(b, a)`", node, remedy)
+    if misfit := call.misfit(inputs, attrs):
+        message, remedy = f"{quoted(str(call))} does not fit: {misfit}", "give it every input, by its name"
+        raise Invalid(ReadCode.UNKNOWN_REFERENCE, message, node.place, remedy)
+    return str(call)
 
 
 def _entries(node: Node, most: int | None = None) -> list[tuple[str, Node]]:

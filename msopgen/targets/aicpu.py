@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from msopgen.diagnostics import Code, Report
+from msopgen.diagnostics import Code, Diagnostic, Report, Severity
 from msopgen.model.dtypes import DEFAULT_FORMAT, DType
 from msopgen.model.files import File
 from msopgen.model.naming import Naming
@@ -64,9 +64,11 @@ def _check(entry: Entry, context: Context, report: Report) -> None:
     for output in op.outputs:
         rule = op.rule_of(output)
         if rule.unknown and not output.guessed:  # of which its reader warns
-            message = f"CANN cannot allocate output `{output.name}` of `{op.name}` while its shape is unknown"
+            subject = f"`{op.name}.{output.name}`"
+            message = f"CANN cannot allocate an output while its shape is unknown: {subject}"
             remedy = "give it an `infer_shape` rule; `[at_most(n)]` serves a size that depends on the data"
-            report.warning(AicpuCode.UNBOUNDED_OUTPUT, message, output.place, remedy)
+            code, place = AicpuCode.UNBOUNDED_OUTPUT, output.place
+            report.extend([Diagnostic(Severity.WARNING, code, message, place, remedy, op.name, subject=subject)])
         if rule.bounded and op.parallel:
             message = f"`{op.name}` runs as a single block, since the size of `{output.name}` depends on the data"
             report.warning(AicpuCode.PARALLEL_DYNAMIC_SIZE, message, output.place, "remove `parallel`")

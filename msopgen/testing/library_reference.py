@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, reduce
 from importlib import import_module
 from types import ModuleType
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from msopgen.diagnostics import correction
-from msopgen.model.task import MODULES, reference_named
+from msopgen.model.task import MODULES, LibraryCall, library_call, reference_named
 from msopgen.spelling import host
 from msopgen.testing.arguments import Arguments, each_array
 from msopgen.testing.case import Reference
@@ -27,20 +27,24 @@ _OWN = "or write `def reference(args)` in its place"
 def library_reference(name: str, *, without: Collection[str] = (), result: int | None = None) -> Reference:
     """`name` is as in `torch.copysign`. It gets the inputs in order, and the attributes by name.
 
+    A call, as in `torch.sub(b, a, alpha=scale)`, places those that it names. It is parsed, and never run as code.
     `without` names the attributes that it does not have, and `result` chooses one of several that it gives.
     A class of `torch.nn` is made from the attributes, and then called.
     """
 
     def reference(args: Arguments) -> Any:
-        library, function = _found(name)
+        call = library_call(name) or LibraryCall(name)
+        library, function = _found(call.function)
         op = args._operator
         ports, attrs = host.parameters(op)
-        inputs = {port.name: value for key, port in ports.items() if (value := getattr(args, key)) is not None}
+        inputs = {port.name: getattr(args, key) for key, port in ports.items()}
         given = {attr.name: getattr(args, key) for key, attr in attrs.items() if attr.name not in without}
+        if misfit := call.misfit(inputs, given):
+            fail(f"`{name}` does not fit {op.name}: {misfit}\n  help: correct it, {_OWN}")
         # A definition may come from anyone, so none of its text may be a path or code.
         if any(isinstance(value, str) and not re.fullmatch(r"[\w-]*", value) for value in given.values()):
             fail(f"`{name}` gets only single words as strings\n  help: pass `without=` to `library_reference`, {_OWN}")
-        results = _called(name, library, function, inputs, given)
+        results = _called(call, library, function, inputs, given)
         results = list(results) if isinstance(results, tuple | list) else [results]
         if len(op.outputs) == 1 and op.outputs[0].dynamic and result is None:
             return list(map(np.asarray, results))
@@ -70,16 +74,15 @@ def _found(name: str) -> tuple[ModuleType, Any]:
     return library, function
 
 
-def _called(name: str, library: Any, function: Any, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Any:
+def _called(call: LibraryCall, library: Any, function: Any, inputs: Mapping[str, Any], attrs: Mapping[str, Any]) -> Any:
     """Raises ValueError where the library refuses the values."""
-    is_torch, refusal = library.__name__ == "torch", ""
+    name, is_torch, refusal = str(call), library.__name__ == "torch", ""
     # PyTorch wants its indices as int64, and operators have int32.
     is_index = (key for key in list(inputs)[1:] if re.search("ind(ex|ice)", key) and is_torch)
     inputs = {**inputs, **{key: each_array(lambda array: array.astype(np.int64), inputs[key]) for key in is_index}}
-    if name.startswith("tf.raw_ops."):  # these take only keywords
-        keys = inspect.signature(function).parameters
-        inputs = {**dict(zip(keys, inputs.values(), strict=False)), **dict(list(inputs.items())[len(keys) :])}
-    for positional, named in _spellings(inputs, attrs, _TORCH_NAMES if is_torch else _OTHER_NAMES):
+    if name.startswith("tf.raw_ops."):
+        function = _by_keywords(function)
+    for positional, named in _spellings(call, inputs, attrs, _TORCH_NAMES if is_torch else _OTHER_NAMES):
         try:
             if not is_torch:
                 return function(*positional, **named)
@@ -90,6 +93,18 @@ def _called(name: str, library: Any, function: Any, inputs: Mapping[str, Any], a
             raise ValueError(f"{name}: {error}") from error
     remedy = f"pass `library_reference` the attributes that it lacks, as `without=[...]`, {_OWN}"
     fail(f"`{name}` does not take {', '.join([*inputs, *attrs])}: {refusal}\n  help: {remedy}")
+
+
+def _by_keywords(function: Any) -> Callable[..., Any]:
+    """For one that takes nothing by position."""
+    keys = list(inspect.signature(function).parameters)
+
+    def called(*positional: Any, **named: Any) -> Any:
+        if len(positional) > len(keys):
+            raise TypeError(f"it has only {', '.join(keys)}")
+        return function(**dict(zip(keys, positional, strict=False)), **named)
+
+    return called
 
 
 def _in_torch(torch: Any, function: Any, positional: list[Any], named: Mapping[str, Any]) -> Any:
@@ -104,17 +119,28 @@ def _in_torch(torch: Any, function: Any, positional: list[Any], named: Mapping[s
 
 
 def _spellings(
-    inputs: Mapping[str, Any], attrs: Mapping[str, Any], others: Mapping[str, str]
+    call: LibraryCall, inputs: Mapping[str, Any], attrs: Mapping[str, Any], others: Mapping[str, str]
 ) -> Iterator[tuple[list[Any], dict[str, Any]]]:
     """The ways to pass the arguments, plainest first. Each passes all of them."""
-    arrays, later = list(inputs.values()), dict(list(inputs.items())[1:])
-    renamed = {others.get(key, key): value for key, value in attrs.items()}
-    # An operator may have as a tensor what the library takes as numbers, such as a shape.
-    numbers = [a.tolist() if isinstance(a, np.ndarray) and a.dtype.kind in "iu" and a.ndim < 2 else a for a in arrays]
-    for named in (dict(attrs), renamed) if len(renamed) == len(attrs) else (dict(attrs),):
+    values, order = {**inputs, **attrs}, list(call.positional if call.names else inputs)
+    while order and values[order[-1]] is None:  # an absent input before another keeps its place
+        order.pop()
+    arrays, keywords = [values[name] for name in order], {key: values[name] for key, name in call.keywords}
+    rest = {key: value for key, value in attrs.items() if key not in call.names}
+    present = {key: value for key, value in inputs.items() if value is not None}
+    for named in (rest | keywords, {others.get(key, key): value for key, value in rest.items()} | keywords):
+        if len(named) < len(rest) + len(keywords):
+            continue
         yield arrays, named
-        yield arrays[:1], later | named
-        yield [*arrays[:1], *numbers[1:]], named
-        yield [], {**inputs, **named}
-    if len(attrs) == 1:
+        if not call.names:
+            yield arrays[:1], {key: present[key] for key in order[1:] if key in present} | named
+        yield [*arrays[:1], *map(_as_numbers, arrays[1:])], {key: _as_numbers(value) for key, value in named.items()}
+        if not call.names:
+            yield [], present | named
+    if len(attrs) == 1 and len(order) == len(inputs) and not call.names:
         yield [*arrays, *attrs.values()], {}
+
+
+def _as_numbers(value: Any) -> Any:
+    """An operator may have as a tensor what the library takes as numbers, such as a shape."""
+    return value.tolist() if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.ndim < 2 else value

@@ -25,6 +25,11 @@ def require_version(tree: Tree) -> None:
         raise failure(WorkspaceCode.NEWER_STATE, message, tree.place(""), f"upgrade msopgen to {least}")
 
 
+def is_from_earlier_version(tree: Tree) -> bool:
+    """Whether the project has generated files, and this version has never changed it."""
+    return bool(version_note(tree) and tree.names(_FOLDER))
+
+
 def version_note(tree: Tree) -> dict[str, bytes]:
     """What to write with any change."""
     path = f"{_FOLDER}/needs-msopgen-{_own()}.base"

@@ -98,4 +98,4 @@ def test_a_kernel_without_strings_says_what_to_add(function):
     assert function("Floats")(np.float32([2])).tolist() == [4]
     with pytest.raises(KernelUnwrittenError) as caught:
         function("Floats")(["a"])
-    assert RUN_STRINGS in str(caught.value)
+    assert RUN_STRINGS in str(caught.value) and "help: add RunStrings()" in str(caught.value)

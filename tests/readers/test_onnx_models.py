@@ -94,13 +94,14 @@ def test_subgraphs_and_function_bodies_are_searched(tmp_path):
     assert [(op.name, dtypes(op.inputs[0])) for op in reading.operators] == [
         ("InBranch", ["int64"]), ("InBody", ["int64"]),
     ]  # fmt: skip
-    assert warnings(reading) == ["model-gap"]
+    assert warnings(reading) == ["model-gap"] * 2  # the dtype and the shape of `InBody.y`
 
 
 @pytest.mark.parametrize(
-    ("shape", "rule"), [(["n", 4], None), ([7], "x2"), (["m"], "unknown()"), ([2, 2, 2], "unknown()"), (None, None)]
+    ("shape", "rule"),
+    [(["n", 4], None), ([7], "x2"), *((shape, "unknown()") for shape in (["m"], ["m", 4], [2, 2, 2], None))],
 )
-def test_a_shape_that_the_graph_contradicts_is_never_assumed(tmp_path, shape, rule):
+def test_a_shape_that_the_graph_does_not_show_is_never_assumed(tmp_path, shape, rule):
     data = model([custom(["a", "b"], ["c"])], [value("a"), value("b", shape=[7])], [value("c", shape=shape)])
     (output,) = only(read(tmp_path, "m.onnx", data)).outputs
     assert (output.rule and output.rule.text) == rule

@@ -2,6 +2,7 @@
 
 import pytest
 
+from msopgen.diagnostics import said_once
 from msopgen.readers import read_definitions
 from tests.readers.helpers import codes, dtypes, only, read, warnings
 
@@ -62,3 +63,13 @@ def test_a_folder_of_sources(tmp_path):
     assert {op.name: len(dtypes(op.inputs[0])) for op in reading.operators} == {"Bar": USUAL, "Foo": 1}
     assert (codes(reading), warnings(reading)) == ([], ["bad-syntax"])
     assert codes(read_definitions(tmp_path / "cc/kernels")) == ["no-definitions"]
+
+
+def test_operators_that_get_the_same_dtypes_share_a_note_that_names_them(tmp_path):
+    text = "".join(
+        f'REGISTER_OP("{name}").Attr("T: type").Input("x: T").Output("y: T");\n'
+        f'REGISTER_KERNEL_BUILDER(Name("{name}").Device(DEVICE_CPU).TypeConstraint<float>("T"), Kernel);\n'
+        for name in ("One", "Two")
+    )
+    (note,) = (item for item in said_once(read(tmp_path, "op.cc", text).diagnostics) if item.code.slug == "any-dtype")
+    assert note.message.endswith("those of its kernels (float32): `One.T`, `Two.T`")

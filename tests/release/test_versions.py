@@ -48,6 +48,17 @@ def test_only_a_change_raises_the_version_and_older_ones_then_refuse(tmp_path, m
     assert "a_later_key" not in refused(root, "newer-state", commands[1]).err
 
 
+@pytest.mark.parametrize("command", ["gen", pytest.param("remove", marks=pytest.mark.slow)])
+def test_any_change_upgrades_the_whole_project_and_says_so_once(release, tmp_path, command):
+    source = write_definition(tmp_path, [operator(), operator("Mul")])
+    root = release.gen(source, tmp_path / "project", "-c", "aicpu", "--all")
+    run = run_cli("check", root)
+    assert (run.code, run.err.count("error["), "run `msopgen update`" in run.err) == (1, 1, True)
+    run = append(root, operator("Sub")) if command == "gen" else run_cli("remove", "Mul", "-out", root)
+    assert "note[upgraded]" in run.err and "older versions then refuse it" in run.err
+    assert run_cli("check", root).code == 0 and "upgraded" not in append(root, operator("Div")).err
+
+
 def test_a_stored_project_keeps_the_support_and_the_edits_that_it_may_need(release, tmp_path):
     root = release.gen(write_definition(tmp_path, operator()), tmp_path / "project", "-c", "aicpu")
     edit(root / "op_proto/add.cc", "namespace ge {", 'namespace ge {\nstatic_assert(true, "mine");')

@@ -208,4 +208,4 @@ def test_op_takes_a_list_of_standard_and_custom_types():
 def test_what_holds_for_several_operators_is_said_once():
     run, _, _ = generated("-i", onnx_model("a = acme.One(x) b = acme.Two(a, x) z = acme.Three(b)"), "--all")
     messages = [line for line in run.err.splitlines() if not line.startswith("  help")]
-    assert len(messages) == 3 and all(f"`{name}" in line for line in messages for name in ("One", "Two", "Three"))
+    assert len(messages) == 4 and all(f"`{name}" in line for line in messages for name in ("One", "Two", "Three"))

@@ -202,3 +202,14 @@ def test_the_cases_of_a_community_task(axpy, tmp_path):
     assert "2 failed, 4 passed" in run.stdout, run.stdout
     assert re.findall(r"::(\w+) FAILED", run.stdout) == ["BadNear", "BadRandom"]
     assert "this input needs its `data_path`" in run.stdout
+
+
+def test_a_value_must_not_depend_on_a_guessed_encoding(tmp_path):
+    path = tmp_path / "cases.json"
+    text = '{"case_name": "用例", "op": "Add", "attr": [{"name": "mode", "type": "string", "value": "fast"}]}'
+    path.write_bytes(text.encode("gbk"))
+    assert read_cases(path, report := Report())[0].name == "用例"
+    assert [item.code.slug for item in report.diagnostics] == ["guessed-encoding"]
+    path.write_bytes(text.replace("fast", "快速").encode("gbk"))
+    with pytest.raises(Invalid, match="may have been misread as"):
+        read_cases(path)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from msopgen.diagnostics import Diagnostic, Place, Severity
 from msopgen.host.ascendc.codes import EmulatorCode, KernelCode
 from msopgen.host.ascendc.unset import unset_branches
+from msopgen.syntax.text import decode
 
 _FUNCTION = re.compile(r"^;; Function .*\(\*?([\w.$]+), funcdef_no", re.MULTILINE)
 _SYMBOL = re.compile(r"\b_Z\w+|\b[a-zA-Z_]\w*(?= \()")
@@ -96,13 +97,14 @@ def _reached(roots: list[str], calls: dict[str, set[str]]) -> dict[str, None]:
 def _is_written(file: str, line: int, column: int, to_unsigned: bool) -> bool:
     """Only a cast that is written out is refused, and not the conversion in `1.0f / count`."""
     try:
-        text = Path(file).read_bytes().splitlines()[line - 1].decode("latin-1")
+        data = Path(file).read_bytes().splitlines()[line - 1]
     except (OSError, IndexError):
         return False
     named = r"(?:uint\d+_t|unsigned[ \w]*|size_t|bool|T)" if to_unsigned else r"(?:float(?:\d+_t)?|half|T)"
     chosen = rf"\s*(?:{named}|[A-Z]\w*)\s*"
     cast = rf"(?:static_cast\s*<{chosen}>\s*\(|(?<![\w>])\({chosen}\)|\b{named}\()\s*\(*[a-zA-Z_]"
-    return not text.startswith(tuple("+-*/<>"), column - 1) and re.search(cast, text) is not None
+    is_operator = re.match(rb"[-+*/<>]", data[column - 1 :])  # g++ counts columns in bytes
+    return not is_operator and re.search(cast, decode(data)[0]) is not None
 
 
 def _in_function(body: str, recursive: set[str]) -> Iterator[tuple[Place, _Rule]]:

@@ -68,7 +68,10 @@ def code_of(dtype: DType | None) -> int:
 
 def refusal(error: CallError, place: Place | None = None) -> MsopgenError:
     code = HostCode.STALE_PROJECT if error.cause is Cause.STALE else HostCode[error.status.name]
-    return host_error(code, str(error), _REMEDIES.get(error.cause), place, _EXCEPTIONS.get(error.cause))
+    remedy = _REMEDIES.get(error.cause)
+    if error.cause is Cause.NOT_IMPLEMENTED and "not implemented for this dtype" in str(error):
+        remedy = "add RunStrings() for strings, or else RunRaw(), to the class in the kernel's header"
+    return host_error(code, str(error), remedy, place, _EXCEPTIONS.get(error.cause))
 
 
 def trimmed(room: Array, shape: tuple[int, ...]) -> Array:

@@ -50,29 +50,29 @@ def note_missing_rules(op: Operator, report: Report) -> None:
 def observed_rule(
     output: str, seen: Sequence[Shape | None], inputs: Mapping[str, Sequence[Shape | None]], name: Node, report: Report
 ) -> str | None:
-    """The input whose shape the output has in every node, or `unknown()` where the graph shows that none does.
+    """The input whose shape the output has in every node, or `unknown()` where the graph shows none.
 
     `seen` and each of the `inputs` have a shape for each node.
     """
     shapes = {index: shape for index, shape in enumerate(seen) if shape is not None}
     for position, (port, own) in enumerate(inputs.items()):
         given = [own[index] for index in shapes]
-        if position == 0 and all(map(_may_be_equal, given, shapes.values())):
+        if position == 0 and shapes and all(map(_is_alike, given, shapes.values())):
             return None  # the usual assumption, which is marked as one
-        if given == list(shapes.values()) and all(None not in shape for shape in shapes.values()):
+        if shapes and given == list(shapes.values()) and all(None not in shape for shape in shapes.values()):
             statement = "an output that has an input's shape in every node gets that as its rule"
             help = "correct its `infer_shape` if that is by chance"
             gap(Severity.NOTE, statement, f"`{name.value}.{output}` (as `{port}`)", help, name, report)
             return port
-    if not shapes:
-        return None
-    shape = printable(", ".join(str("?" if dim is None else dim) for dim in next(iter(shapes.values()))), 60)
+    subject = f"`{name.value}.{output}`"
+    if shapes:
+        dims = ("?" if dim is None else str(dim) for dim in next(iter(shapes.values())))
+        subject += f" ([{printable(', '.join(dims), 60)}])"
     statement = "an output whose shape no input is known to have gets the rule `unknown()`"
-    gap(Severity.WARNING, statement, f"`{name.value}.{output}` ([{shape}])", "write its `infer_shape`", name, report)
+    gap(Severity.WARNING, statement, subject, "write its `infer_shape`", name, report)
     return "unknown()"
 
 
-def _may_be_equal(a: Shape | None, b: Shape) -> bool:
-    if a is None:
-        return True
-    return len(a) == len(b) and all(x == y for x, y in zip(a, b, strict=True) if type(x) is type(y) is int)
+def _is_alike(a: Shape | None, b: Shape) -> bool:
+    """Equal, though the size of a batch may be open."""
+    return a == b and None not in (b[1:] or b)

@@ -31,7 +31,8 @@ def definition(name: Node, uses: list[Use], report: Report) -> Node:
     ]
     shapes = {port.name: port.shapes for port in inputs if port.presence != "optional"}
     for port, member in zip(outputs, members[len(inputs) :], strict=True):
-        member["infer_shape"] = observed_rule(port.name, port.shapes, shapes, name, report)
+        if not schema or any(shape is not None for shape in port.shapes):  # else its shape function counts as lost
+            member["infer_shape"] = observed_rule(port.name, port.shapes, shapes, name, report)
     attrs = schema_attributes(uses, schema, name, report) if schema else observed_attributes(uses, name)
     if not schema:
         note_derived(name, report)

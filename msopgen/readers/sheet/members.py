@@ -53,7 +53,7 @@ def definition(name: Node, rows: list[Row], report: Report) -> Node | None:
         for port in lists["input_desc"] + lists["output_desc"]:
             port.update(infer_shape=None, count=None, mutable=name.holding(False))
     else:
-        options["test"] = task_of(rows, sides["input_desc"], sides["output_desc"], report)
+        options["test"] = task_of(rows, sides["input_desc"], sides["output_desc"], sides["attr"], report)
     assign_groups(lists["input_desc"], lists["output_desc"], lists["attr"], report)
     wrapped = {key: [(item["name"] or name).holding(item) for item in items] for key, items in lists.items()}
     return name.holding({"op": name, **options, **wrapped})

@@ -56,7 +56,10 @@ def model_definition(name: Node, op_name: str, uses: Uses, declared: Any, report
         return Seen(dtypes, "the model's nodes") if dtypes else None
 
     found.seen = seen
-    _add_rules(found, uses, inputs, name, report)
+    # With no shapes to go by, a standard operator's shape function counts as lost.
+    has_shapes = any(shape is not None for _, node in uses for shape in output_shapes(node))
+    if has_shapes or not tensorflow.is_standard(op_name):
+        _add_rules(found, uses, inputs, name, report)
     return definition(name, op_name, found, report)
 
 

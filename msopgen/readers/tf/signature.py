@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msopgen.diagnostics import Report, did_you_mean
+from msopgen.diagnostics import Diagnostic, Place, Report, Severity, did_you_mean
 from msopgen.model.dtypes import COMPLEX, FLOATS, SIGNED, UNSIGNED, DType
 from msopgen.readers import type_names
 from msopgen.readers.codes import ReadCode
@@ -161,11 +161,16 @@ def _dtypes_of(attr: Attr, arg: Arg, found: Registration, report: Report) -> lis
     allowed = [member for member in attr.allowed if isinstance(member, DType)]
     if not allowed:
         seen = found.seen(attr.name) or Seen([], "", is_whole=False)
+        dtypes = list(dict.fromkeys([*(() if seen.is_whole else ANY_TYPE), *seen.dtypes, *defaults]))
         gets = [] if seen.is_whole else ["the float, integer, bool and complex ones"]
-        gets += [f"those of {seen.source}"] if seen.dtypes else []
-        message = f"`{attr.name}` allows any dtype; it gets {', and '.join(gets)}"
-        report.note(ReadCode.ANY_DTYPE, message, attr.spec.place, "for others, list them in the source or definition")
-        return list(dict.fromkeys([*(() if seen.is_whole else ANY_TYPE), *seen.dtypes, *defaults]))
+        gets += [f"those of {seen.source} ({', '.join(dtype.value for dtype in seen.dtypes)})"] if seen.dtypes else []
+        # With a subject and no line, it is printed once for all of a file's operators that get the same.
+        subject = f"`{report.operator}.{attr.name}`" if report.operator else f"`{attr.name}`"
+        message = f"a type that allows any dtype gets {', and '.join(gets)}: {subject}"
+        place, help = Place(attr.spec.place.file), "for others, list them in the source or definition"
+        note = Diagnostic(Severity.NOTE, ReadCode.ANY_DTYPE, message, place, help, report.operator, subject=subject)
+        report.extend([note])
+        return dtypes
     if stray := next((dtype for dtype in defaults if dtype not in allowed), None):
         message = f"the default `{stray.value}` of `{attr.name}` is not among its dtypes"
         raise Invalid(ReadCode.BAD_DEFAULT, message, attr.spec.place, "change one of the two")
