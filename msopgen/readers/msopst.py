@@ -95,8 +95,8 @@ def read_cases(path: Path, report: Report | None = None) -> list[StatedCase]:
     root = parse_json(source)
     for warning in (item for item in guessed.diagnostics if item.code is SyntaxCode.GUESSED_ENCODING):
         doubtful = {char for char in source.text if not char.isascii()}
-        if text := next((node for node in _values(root) if doubtful.intersection(node.value)), None):
-            message = f"a value may have been misread as {quoted(text.value)}: {warning.message}"
+        if text := next((node for node in _values(root) if doubtful & set(str(node.value))), None):
+            message = f"a value may have been misread as {quoted(str(text.value))}: {warning.message}"
             raise Invalid(warning.code, message, text.place, SAVE_AS_UTF8)
         (report or Report()).extend([warning])
     if not (nodes := scalars.listed(root)):
