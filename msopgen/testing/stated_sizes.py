@@ -17,6 +17,7 @@ from msopgen.testing.fitting import fits
 from msopgen.testing.setups import Setup, elements, regrown, shapes_in
 from msopgen.testing.sizes import PAST_16_BITS, Growth, SizeCase
 
+_BLOCK = 32  # a kernel for one size is also right at the others that fill as many blocks
 _SHORT = (2, 8)
 _MOST_IN_LONG_AXIS = 5_000_000  # elements, where the other axes cannot shrink
 _ADVICE = (
@@ -53,12 +54,12 @@ class StatedSizeCase(SizeCase):
             return self._is_right(regrown(growth.setup, {size: n}), reference)
 
         self._last_refused = ""
-        if unit == 1 or is_right(size + 1):
+        if unit == 1 or is_right(size + _BLOCK + 1):
             return 1
-        if len(stated) > 1 or is_right(3 * size):
+        if len(stated) > 1 or is_right((3 + _BLOCK // size) * size):
             return unit
         refused = self._last_refused
-        if size % 2 == 0 and is_right(size // 2):
+        if size % 2 == 0 and size >= 2 * _BLOCK and is_right(size // 2):
             return unit
         if refused:
             untested.RECORD.refused_size(self._op, refused)

@@ -278,7 +278,8 @@ def test_stated_values_stay(verdicts):
         (lambda x: x.shape[1] == 8, {}, False),
         (lambda x: x.shape[1] == 8 and len(x) < 1000, {}, True),
         (lambda x: x.size % 32 == 0, {}, False),
-        (lambda x: x.size % 16 == 0 and x.size <= 32, {}, True),
+        (lambda x: x.size in (64, 128), {"shapes": [(128,)]}, True),
+        (lambda x: x.size <= 8, {"shapes": [(7,)]}, False),
         (lambda x: x.shape in ((4, 8), (6, 8)), {"shapes": [(4, 8), (6, 8)]}, True),
         (lambda x: len(x) % 2 == 0 and x.shape[1] == 8, {"shapes": [(4, 8), (6, 8)]}, False),
         (lambda x: x.size < 1000, {"values": {"x": np.ones((4, 8))}}, False),
@@ -342,7 +343,7 @@ def test_a_norm_that_fails_for_its_weights_shape_is_told_the_shapes(verdicts):
 
 def test_a_kernel_for_one_shape_is_said_to_be_so(verdicts):
     verdicts("Map", "float32", lambda a: a.x, lambda a: a.x * (a.x.size == 8), shapes=[(8,)], only="tiles")
-    assert any("since it fails at 9" in gap for (gap,) in untested.RECORD.of("gap"))
+    assert any("since it fails at 41" in gap for (gap,) in untested.RECORD.of("gap"))
 
 
 @pytest.mark.parametrize(
