@@ -169,7 +169,7 @@ def test_a_kernel_reports_the_shape_of_its_output():
         ("GET_TILING_DATA(data, tiling);", "AscendC::Conv2D(UnknownParams());", "`Conv2D` is not emulated"),
         ("GET_TILING_DATA(data, tiling);", "vconv_s42f16(x);", "`vconv_s42f16` is not emulated"),
         ("lib/math/lgamma.h", "kernel_mine.h", "`kernel_mine.h` is the project's"),
-        ("lib/math/lgamma.h", "atvoss/util/dag.h", "is CANN's, and has no stand-in"),
+        ("lib/math/lgamma.h", "hccl/no_such.h", "is CANN's, and has no stand-in"),
     ],
 )
 def test_a_kernel_that_does_not_fit_its_host_is_explained(tmp_path, old, new, words):

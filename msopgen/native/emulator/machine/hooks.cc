@@ -129,5 +129,7 @@ void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); 
 void __tsan_atomic_signal_fence(int) {}
 void __tsan_init() {}
 void __tsan_vptr_update(void*, void*) {}
-void __sanitizer_cov_trace_switch(uint64_t value, void*) { AscendC::emu::SeeOperands<uint64_t>(MSOPGEN_HERE, value, 0); }
+void __sanitizer_cov_trace_switch(uint64_t value, void*) {
+  AscendC::emu::SeeOperands<uint64_t>(MSOPGEN_HERE, value, 0);
+}
 }
