@@ -10,6 +10,7 @@ from tests.aicore.definitions import TEXT
 from tests.aicore.machine import tensor
 from tests.support.cpp import DTYPE_NUMBERS
 
+pytestmark = pytest.mark.slow
 OPTIONAL, REQUIRED, DYNAMIC = 1, 2, 3
 ND = 2
 

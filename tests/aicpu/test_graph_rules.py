@@ -17,6 +17,7 @@ from tests.release.releases import RELEASES, check_out
 from tests.support.kernels import attr, operator, port, replace, write_kernel
 from tests.support.projects import make_project, run_cli, write_definition
 
+pytestmark = pytest.mark.slow
 f32, i32 = np.float32, np.int32
 OPTIONAL, DYNAMIC = {"param_type": "optional"}, {"param_type": "dynamic"}
 AT_MOST = "[at_most(numel(x))]"
@@ -90,7 +91,6 @@ def test_it_is_right_where_a_device_differs(kernels, name):
     assert kernels.function(name)(*arguments).tolist() == expected
 
 
-@pytest.mark.slow
 def test_the_first_release_was_not_until_it_is_updated(released):
     for header in released.glob("cpukernel/impl/*_args.h"):  # or it would be refused before it could go wrong
         header.write_text(f'{header.read_text()}// RequireSignature(ctx, "")\n')
@@ -112,7 +112,6 @@ def test_the_first_release_was_not_until_it_is_updated(released):
         assert updated.function(name)(*arguments).tolist() == expected
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("definition", "fault"),
     [
@@ -180,7 +179,6 @@ def test_a_rule_that_reads_values_has_its_kind_of_inference(tmp_path, rule, keys
     assert ini(root, "foo")["opInfo.subTypeOfInferShape"] == kind
 
 
-@pytest.mark.slow
 def test_the_kernel_checks_what_a_graph_leaves_open(tmp_path):
     inputs = [port("xs", **DYNAMIC), port("n", "int32", format=["NHWC"])]
     requires = ["value(n) <= xs[0] * k"]

@@ -16,6 +16,7 @@ from msopgen.running.kernels import Kernels
 from tests.support.kernels import ADD, operator, port, replace, write_kernel
 from tests.support.projects import make_project
 
+pytestmark = pytest.mark.slow
 BOTH = "float32 string"
 RUN_STRINGS = (
     "template <typename Args> static msopgen::Status RunStrings(const Args& args) { return Run<std::string>(args); }"

@@ -10,6 +10,7 @@ from msopgen.readers import read_definitions
 from tests.graph.definitions import attr, op, port
 from tests.support.projects import make_project, run_cli, write_definition
 
+pytestmark = pytest.mark.slow
 OPTIONAL = {"param_type": "optional"}
 DEFINITIONS = [
     op(

@@ -17,6 +17,7 @@ from tests.graph.definitions import attr, dynamic, op, port, unary
 from tests.support.cpp import Desc, Empty
 from tests.support.projects import make_project, run_cli, snapshot, write_definition
 
+pytestmark = pytest.mark.slow
 F16, I32 = DType.FLOAT16, DType.INT32
 
 

@@ -39,7 +39,8 @@ def built(project, name):
     return project / "build_out/packages/vendors/customize" / name
 
 
-@pytest.mark.parametrize("layout", ["today", pytest.param("2023", marks=slow), pytest.param("2022", marks=slow)])
+@slow
+@pytest.mark.parametrize("layout", ["today", "2023", "2022"])
 def test_a_package_builds_and_installs(tmp_path, monkeypatch, layout):
     toolkit = mock_toolkit(tmp_path / "CANN 工具", layout)
     folder = tmp_path / "my ops [1] 算子"

@@ -106,6 +106,7 @@ def test_a_vendor_made_project_that_the_release_appended_to(release, tmp_path, l
     assert theirs.items() <= snapshot(root).items()
 
 
+@pytest.mark.slow
 def test_its_kernels_are_tested_and_loaded(released_examples):
     root = released_examples(["Add"], *KINDS["aicpu"])
     run = msopgen_test(root)
