@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import islice
 
-from msopgen.diagnostics import did_you_mean
+from msopgen.diagnostics import correction, did_you_mean
 from msopgen.expr.functions import FUNCTIONS, READERS
 from msopgen.expr.overloads import call, expect
 from msopgen.expr.parser import FLAGS, MAX_TOKENS, ExprError, one_line, parse
@@ -98,7 +98,8 @@ def _name(node: Name, scope: Scope) -> Node:
             message, help = f"attribute `{node.name}` is of type `{kind}`", "use numbers, bools, strings or their lists"
             raise ExprError(f"{message}, which an expression cannot read", node.offset, help)
         message = f"`{node.name}` is not an input, an attribute or an earlier name of `let`"
-        raise ExprError(message, node.offset, did_you_mean(node.name, scope.names))
+        near = correction(node.name, [*scope.names, "true", "false"], 0.7)
+        raise ExprError(message, node.offset, near or did_you_mean(node.name, scope.names))
     name = replace(found, offset=node.offset)
     if name.symbol is Symbol.ATTRIBUTE and name.sort in (Sort.FLOAT, Sort.FLOATS):
         return call("decimal", [name], node.offset)

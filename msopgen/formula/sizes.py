@@ -74,6 +74,8 @@ class Sizes:
         if tree == NONE:
             raise ExprError("this cannot be None", tree.offset, "give a number")
         found = self.typed(tree)
+        if word == "axes" and found.sort in (Sort.FLOAT, Sort.FLOATS):
+            raise ExprError("an axis is an integer", tree.offset, "write it as in `-1`, or several as in `[0, 2]`")
         if word == "ints" and found.sort is Sort.INT:
             return self.shaped(Call("list", (tree,), offset=tree.offset), word)
         return Shaped(tree, expect(found, word))

@@ -56,6 +56,8 @@ compute: |
         ("int8", "y = x + ^10 ** 400", "too large"),
         ("int8", "y = x + ^0x10000000000000000", "too large"),
         ("int8", "y = x[:^9223372036854775808]", "too large"),
+        ("int8", "y = sum(x, ^1.5)", "an axis is an integer"),
+        ("int8", "y = sum(x, 0, keepdims=^ture)", "did you mean `true`"),
         ("int8", "y = sum(x, ^axsi=1)", "no parameter `axsi`"),
         ("int8", "y = sum(x, 0, dim=^1)", "gets `axes` twice"),
         ("int8", "a ^+= x", "write it out"),

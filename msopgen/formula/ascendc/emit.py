@@ -80,13 +80,13 @@ class VariantCode:
         sent = [f"plan.{field} = {self.scalar.value(value)};" for value, field in self._sent.items()]
         self.host = [*self.scalar.scalars(), *sent, *planned]
 
-    @property
-    def rooms(self) -> Iterator[Room]:
+    def rooms(self, shared: bool) -> Iterator[Room]:
+        """At worst each job is a pass. With `shared`, the cores also share the terms of every reduction."""
         for schedule in self.schedules:
-            reductions = sum(isinstance(job.by, Reduce) for job in schedule.jobs)
+            reductions = sum(isinstance(job.by, Reduce) for job in schedule.jobs) if shared else 0
             places = [place for job in schedule.jobs for place in (job.to, *(read.place for read in job.reads))]
             lookups = sum(isinstance(step, Lookup) for place in places for step in place.index)
-            places += [job.to for job in schedule.jobs if job.counter] * 3
+            places += [job.to for job in schedule.jobs if job.counter] * (3 if shared else 1)
             # A reduction that the cores share has a second pass, with two accesses. Indices may take one more.
             passes, accesses = len(schedule.jobs) + reductions, len(places) + 2 * reductions + lookups
             products = sum(job.product is not None for job in schedule.jobs)
@@ -176,7 +176,7 @@ class VariantCode:
         return STORED_TYPES[dtype] if port is None else self._ports[port].type
 
     def _passes(self, schedule: Schedule, body: list[str]) -> Iterator[str]:
-        looks_up = any(room.lookups for room in self.rooms)
+        looks_up = any(room.lookups for room in self.rooms(shared=False))
         self.headers.update(["tile", "lookups"] if looks_up else ["tile"])
         yield "for (uint32_t pass = 0; pass < plan.head.passes; ++pass) {"
         if schedule.may_wait:

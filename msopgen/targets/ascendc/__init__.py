@@ -30,7 +30,7 @@ def files(entry: Entry, context: Context) -> Iterator[File]:
     if op.compute:
         from msopgen.targets.formula.ascendc_hooks import hooks
 
-        formula = hooks(op, stem)
+        formula = hooks(entry, stem)
     file = partial(context.file, op=op, stem=stem, tiling=tiling, function=function, formula=formula)
     derived = Naming.TOOLKIT.stem(op.name)
     yield file(

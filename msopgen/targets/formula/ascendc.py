@@ -22,7 +22,7 @@ _KERNEL_HEADERS = ("plan", "vector", "lanes", "core", "walk", "rows", "tile")
 
 def _files(entry: Entry, context: Context) -> Iterator[File]:
     stem = context.settings.stem(entry.op)
-    formula = hooks(entry.op, stem)
+    formula = hooks(entry, stem)
     file = partial(context.file, op=entry.op, stem=stem, formula=formula)
     yield file(f"op_host/{formula.host_header}", "formula/ascendc/plan.h.j2")
     yield file(f"op_kernel/{formula.kernel_header}", "formula/ascendc/formula.h.j2")
@@ -31,7 +31,7 @@ def _files(entry: Entry, context: Context) -> Iterator[File]:
 
 def _summary(entry: Entry, context: Context) -> str:
     """The headers that it includes. It is never empty, as it was for kernels that need the earlier headers."""
-    formula = hooks(entry.op, context.settings.stem(entry.op))
+    formula = hooks(entry, context.settings.stem(entry.op))
     return " ".join([*formula.includes, *([_RULES] if formula.uses_rules else [])])
 
 

@@ -38,7 +38,14 @@ def check(entry: Entry, context: Context, report: Report) -> None:
     problems = list(_in_definition(entry, formula)) or list(_in_code(entry, context))
     for message, place, remedy in problems:
         report.error(FormulaCode.FORMULA_NOT_ON_CHIP, message, op.ports[place].place or op.place, remedy)
-    for code in () if problems else hooks(op, context.settings.stem(op)).codes:
+    if problems:
+        return
+    written = hooks(entry, context.settings.stem(op))
+    if not written.holds_every_plan:
+        message = f"tiling may refuse some shapes of `{op.name}`: its longest plan outgrows a chip's stack"
+        remedy = "split it into several operators, or leave out any 310B and 310P, which have half the stack"
+        report.warning(FormulaCode.FORMULA_NOT_ON_CHIP, message, op.place, remedy)
+    for code in written.codes:
         if code.loss:
             message = f"in `{op.name}`, `{code.program.text(code.loss)}` needs float64, which the chips lack: "
             message += "in float32, integers beyond 2^24 would give wrong numbers"
@@ -83,7 +90,7 @@ def _in_definition(entry: Entry, formula: Formula) -> Iterator[_Problem]:
 def _in_code(entry: Entry, context: Context) -> Iterator[_Problem]:
     op = entry.op
     try:
-        formula = hooks(op, context.settings.stem(op))
+        formula = hooks(entry, context.settings.stem(op))
     except Unsupported as error:
         yield f"the formula of `{op.name}` needs {error}, which Ascend C lacks", 0, _ON_CPU
         return

@@ -11,11 +11,15 @@ from msopgen.formula.dispatch import deciding_ports, dtypes_for
 from msopgen.formula.scalar_code import folded, indented
 from msopgen.model.dtypes import DType
 from msopgen.model.operator import Operator
+from msopgen.model.settings import Entry
 from msopgen.spelling import ascendc, cpp
 from msopgen.targets.ascendc.inference import Access
 from msopgen.targets.ascendc.ports import ports_of
 
-_MOST_ACCESSES = 72  # the kernel copies its plan to the stack, of which the 310B has 16,000 bytes
+# The kernel copies its plan to the stack. These are the sizes that the toolkit compiles with, in bytes.
+_STACKS, _SMALL_STACK = dict.fromkeys(("ascend910b", "ascend910_93", "ascend950"), 32768), 16000
+_PLAN_SHARE = 0.8  # the rest is for the kernel's own variables
+_LEAST_ACCESSES = 72  # however many passes there are
 _WORDS = Room(passes=28, accesses=16, lookups=13, members=5, products=29)  # for one of each, in msopgen_formula_plan.h
 _CUBE_WORDS = 40  # for the tiling of a Matmul object
 # In the order in which they must come, each with those that it includes itself.
@@ -27,7 +31,7 @@ INCLUDES = {
 
 
 class Hooks:
-    def __init__(self, op: Operator, stem: str) -> None:
+    def __init__(self, op: Operator, stem: str, stack: int = _SMALL_STACK) -> None:
         self.function, self.planner, self.plan = f"{op.name}Formula", f"Plan{op.name}Formula", f"{op.name}FormulaPlan"
         self.kernel_header, self.host_header = f"{stem}_formula.h", f"{stem}_plan.h"
         self.plan_header = f"{stem}_plan_data.h"
@@ -44,19 +48,33 @@ class Hooks:
         self.codes = [
             VariantCode(op, variant, named, Access(op, self.ports), self.singles) for variant in self._variants
         ]
-        most = Room(*map(max, zip(*(room for code in self.codes for room in code.rooms), strict=True)))
-        self.room = most._replace(passes=max(most.passes, 1), accesses=min(max(most.accesses, 1), _MOST_ACCESSES))
         self.cubes = max(len(code.cubes) for code in self.codes)
         self.multiplies = self.cubes > 0
+        needed_room, wanted_room = self._most(shared=False), self._most(shared=True)
+        self.room = self._fitted(needed_room, wanted_room, int(stack * _PLAN_SHARE) // 8)
+        self.holds_every_plan = self.room.accesses >= needed_room.accesses
         # With room to spare, so that most changes to the formula leave the tiling data alone.
-        words = 1 + len(self.singles) + sum(count * each for count, each in zip(self.room, _WORDS, strict=True))
-        words += _CUBE_WORDS * self.cubes
-        self.plan_length = -(-words // 32) * 32
+        self.plan_length = -(-self._words(self.room) // 32) * 32
         needed = {header for code in self.codes for header in code.headers}
         needed -= {header for name in needed for header in INCLUDES.get(name, ())}
         self.includes = [name for name in INCLUDES if name in needed]
         self.may_wait = self.reduces = "waits" in needed  # an override may know it by either name
         self.uses_rules = any(code.scalar.uses_rules for code in self.codes)
+
+    def _most(self, shared: bool) -> Room:
+        rooms = [Room(1, 1, 0, 0, 0), *(room for code in self.codes for room in code.rooms(shared))]
+        return Room(*map(max, zip(*rooms, strict=True)))
+
+    def _words(self, room: Room) -> int:
+        listed = sum(count * each for count, each in zip(room, _WORDS, strict=True))
+        return 1 + len(self.singles) + listed + _CUBE_WORDS * self.cubes
+
+    def _fitted(self, needed: Room, wanted: Room, words: int) -> Room:
+        """Where a call's best plan outgrows the room, tiling makes one that takes no more than `needed`."""
+        spare = (words - self._words(needed)) // _WORDS.accesses
+        accesses = min(wanted.accesses, max(needed.accesses + spare, _LEAST_ACCESSES))
+        spare = (words - self._words(needed._replace(accesses=accesses))) // _WORDS.passes
+        return needed._replace(passes=min(wanted.passes, needed.passes + max(spare, 0)), accesses=accesses)
 
     @property
     def call(self) -> str:
@@ -112,4 +130,10 @@ class Hooks:
         return folded([*lines, "}"])
 
 
-hooks = lru_cache(maxsize=4)(Hooks)
+_hooks = lru_cache(maxsize=4)(Hooks)
+
+
+def hooks(entry: Entry, stem: str) -> Hooks:
+    """All of an operator's chips share one struct, so the smallest stack counts."""
+    stacks = (_STACKS.get(unit.series, _SMALL_STACK) for unit in entry.core_units)
+    return _hooks(entry.op, stem, min(stacks, default=_SMALL_STACK))

@@ -337,7 +337,8 @@ class Buffers {
     plan_.folding = tiles_.folding;
     plan_.pitch = static_cast<uint16_t>(tiles_.pitch);
     // With too few groups, the cores share their terms, and another pass combines the parts.
-    const bool may_part = chip_.is_910b && !draft_.scans && !plan_.combines && plan_.steps > 2 && draft_.layers == 1;
+    const bool may_part =
+        chip_.shares_terms && !draft_.scans && !plan_.combines && plan_.steps > 2 && draft_.layers == 1;
     draft_.is_serial |= has_short_runs_;
     const int64_t cores = draft_.is_serial ? 1 : chip_.cores;
     const int64_t parts =

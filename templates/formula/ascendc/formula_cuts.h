@@ -23,6 +23,7 @@ struct Chip {
   int64_t cores, buffer_bytes;
   bool moves_bytes;  // and not only whole blocks
   bool is_910b;      // its cores can wait for one another, and add to global memory atomically
+  bool shares_terms;  // its cores may each reduce a part, which takes another pass to combine
 };
 
 // The tensors that a result's steps have live at once, and those that their functions overwrite.

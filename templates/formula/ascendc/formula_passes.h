@@ -73,7 +73,7 @@ class Passes : public Places {
         if (!Gather(group, position, rescales, draft) || (rescales && draft->plan.rescaled == 0)) continue;
         JoinAxes(draft, draft->plan.folding != kNoFolding);
         if (draft->sizes.size() > kMaxAxes) return 0;
-        if (chip_.is_910b && !draft->plan.holds_rows && !draft->scans) LeaveLayers(draft);
+        if (chip_.shares_terms && !draft->plan.holds_rows && !draft->scans) LeaveLayers(draft);
         if (const int64_t bytes = Buffers(draft, chip_).Fit()) return bytes;
       }
       if (group.size() > 1 && !group.back()->overwrites) break;  // a pass of its own costs less than single elements

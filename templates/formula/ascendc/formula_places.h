@@ -248,7 +248,9 @@ class Places : public Views {
       if (counted[axis]) layout.strides[axis] = count;
       if (counted[axis] && count <= kMostPositions) count *= std::min(dims[axis], kMostPositions + 1);
     }
-    if (count > kMostPositions) Fail("positions in shape " + Text(dims) + " take more than 30 bits");
+    if (count > kMostPositions) {
+      Fail("positions in shape " + Text(dims) + " take more than 30 bits: call it on smaller parts");
+    }
     return In(kNoMemory, layout);
   }
 

@@ -20,12 +20,13 @@ class Planner : public Passes {
     const host::Platform platform = host::PlatformOf(context);
     // Select takes 8 KiB of the Unified Buffer for itself.
     chip_ = {static_cast<int64_t>(platform.cores), static_cast<int64_t>(platform.buffer_bytes) - 8 * 1024 - 256, false,
-             false};
+             false, false};
 #ifdef MSOPGEN_HAS_PLATFORM
     if (context->GetPlatformInfo() == nullptr) return;
     const auto version = platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetSocVersion();
     chip_.moves_bytes = version != platform_ascendc::SocVersion::ASCEND310P;
     chip_.is_910b = chip_.moves_bytes && version != platform_ascendc::SocVersion::ASCEND310B;
+    chip_.shares_terms = chip_.is_910b;
 #endif
   }
 
@@ -81,30 +82,23 @@ class Planner : public Passes {
                            Lookup* lookups) {
     for (Job& job : jobs_) Settle(&job);
     DropUnused();
-    if (error.empty()) Arrange();
     std::vector<Draft> drafts;
-    int64_t bytes = has_members_ ? 64 * 1024 : kBlockBytes;
-    for (size_t i = 0, met = 0; i < groups_.size() && error.empty(); ++i) {
-      drafts.emplace_back();
-      bytes = std::max(bytes, Plan(groups_[i], i, &drafts.back()));
-      drafts.back().plan.waits = Follows(i, met) || (i == 0 && has_members_);
-      for (const Job* job : groups_[i]) {
-        if (job->product == nullptr) continue;
-        job->product->pass = static_cast<uint32_t>(drafts.size() - 1);
-        cores_ = std::max<int64_t>(cores_, job->product->cores);
-      }
-      if (drafts.back().plan.waits) met = i;
-      if (drafts.back().plan.leaves_parts) {
-        drafts.push_back(Combining(&drafts.back()));
-        drafts.back().plan.waits = true;
-        met = i;
-        bytes = std::max(bytes, Buffers(&drafts.back(), chip_).Fit());
-      }
+    const auto fits = [&] {
+      size_t streams = 0;
+      for (const Draft& draft : drafts) streams += draft.streams.size();
+      return drafts.size() <= pass_count && streams <= access_count;
+    };
+    const Dims starts = starts_;
+    const int64_t reserved = workspace_bytes_;
+    int64_t bytes = DraftPasses(&drafts);
+    if (!fits() && chip_.shares_terms) {  // the plan is shorter where each reduction stays with one core
+      chip_.shares_terms = false, starts_ = starts, workspace_bytes_ = reserved;
+      bytes = DraftPasses(&drafts);
     }
-    size_t accessed = 0, looked_up = 0;
-    for (const Draft& draft : drafts) accessed += draft.streams.size();
-    if (drafts.size() > pass_count || accessed > access_count)
-      Fail("with these shapes, its passes have too many tensors");
+    if (!fits()) {
+      Fail("with these shapes, its plan outgrows the chip's stack: "
+           "split the formula into several operators, or use `-c aicpu`");
+    }
     if (!node_.Require(error.empty(), error)) return;
 
     const bool depends =
@@ -112,7 +106,7 @@ class Planner : public Passes {
     // The 310P merges a short run with its neighbours, which another pass may write.
     const bool is_serial = std::any_of(drafts.begin(), drafts.end(), [](const Draft& each) { return each.is_serial; });
     *head = {static_cast<uint32_t>(RoundUp(bytes, kBlockBytes)), static_cast<uint32_t>(drafts.size())};
-    accessed = 0;
+    size_t accessed = 0, looked_up = 0;
     if ((depends || is_serial) && !chip_.is_910b) {
       // An input that changes is one tensor under two names, and joined members have no rows of their own.
       const bool overwrites = std::any_of(jobs_.begin(), jobs_.end(), [](const Job& job) { return job.overwrites; });
@@ -137,6 +131,32 @@ class Planner : public Passes {
     const int64_t system = 16 << 20;  // what the kernel skips, even on a chip whose platform reports less
     node_.SetWorkspace(context_, may_wait_ ? static_cast<size_t>(system + workspace_bytes_) : 0);
     if (depends && cores_ > 1 && chip_.is_910b) StartTogether(context_, 0);
+  }
+
+  // Gives the bytes of the Unified Buffer that the passes take.
+  MSOPGEN_ONCE int64_t DraftPasses(std::vector<Draft>* drafts) {
+    groups_.clear();
+    drafts->clear();
+    if (error.empty()) Arrange();
+    int64_t bytes = has_members_ ? 64 * 1024 : kBlockBytes;
+    for (size_t i = 0, met = 0; i < groups_.size() && error.empty(); ++i) {
+      drafts->emplace_back();
+      bytes = std::max(bytes, Plan(groups_[i], i, &drafts->back()));
+      drafts->back().plan.waits = Follows(i, met) || (i == 0 && has_members_);
+      for (const Job* job : groups_[i]) {
+        if (job->product == nullptr) continue;
+        job->product->pass = static_cast<uint32_t>(drafts->size() - 1);
+        cores_ = std::max<int64_t>(cores_, job->product->cores);
+      }
+      if (drafts->back().plan.waits) met = i;
+      if (drafts->back().plan.leaves_parts) {
+        drafts->push_back(Combining(&drafts->back()));
+        drafts->back().plan.waits = true;
+        met = i;
+        bytes = std::max(bytes, Buffers(&drafts->back(), chip_).Fit());
+      }
+    }
+    return bytes;
   }
 
   // Whether a pass must wait for one of those from `first` on.
@@ -166,7 +186,9 @@ class Planner : public Passes {
     for (size_t axis = 0; axis < job->dims.size() && terms <= kMostPositions; ++axis) {
       terms *= job->reduced[axis] ? std::min(job->dims[axis], kMostPositions + 1) : 1;
     }
-    if (job->counts && terms > kMostPositions) Fail("a count in shape " + Text(job->dims) + " takes more than 30 bits");
+    if (job->counts && terms > kMostPositions) {
+      Fail("a count in shape " + Text(job->dims) + " takes more than 30 bits: call it on smaller parts");
+    }
     if (job->product) return;
     for (Reading& operand : job->operands) operand.place = operand.place.BroadcastTo(job->dims);
     // What is staged as its transpose is walked in the order in which it is stored.
@@ -229,7 +251,8 @@ class Planner : public Passes {
       return;
     }
     Fail(jobs.size() > 1 ? "the inputs that change in place must have one shape"
-                         : "its tensors have too many axes, or do not fit in the Unified Buffer");
+                         : "its tensors have too many axes, or do not fit in the Unified Buffer: "
+                           "join axes, split the formula into several operators, or use `-c aicpu`");
   }
 
   const bool may_wait_;
