@@ -113,7 +113,8 @@ class _Examination:
         name = self.recorder.sources.get(file.text)
         place = self._line_in_template(name, line) if name in self.subjects and name else self.place
         owner = next((op_type for op_type, paths in rendering.generated.items() if path in paths), "")
-        key = (item.severity, item.code, place, item.message.replace(owner, "") if place.line is None else "")
+        cause = item.message.replace(owner, "").partition(" (detected at line ")[0]  # Python's, of this rendering
+        key = (item.severity, item.code, place, cause if place.line is None else "")
         if key in self._reported:
             return
         self._reported.add(key)

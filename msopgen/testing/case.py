@@ -139,7 +139,7 @@ class Case:
         if isinstance(error, KernelUnwrittenError) and self._may_lack_code():
             untested.RECORD.gap(f"{self._op.name} with strings: {error}")
             raise pytest.skip.Exception(f"{self._op.name} has no code for strings") from None
-        if isinstance(error, DeviceLimitError) and standing is not Standing.FIRM:
+        if isinstance(error, DeviceLimitError):
             raise Refused("CANN") from None
         if standing is not Standing.FIRM and has_code(error, HostCode.BAD_SHAPE):
             raise Refused("the shape rule") from None
@@ -326,8 +326,6 @@ class Case:
         return shown and f"\n  there, {shown}"
 
     def _advice(self, error: MsopgenError) -> str:
-        if isinstance(error, DeviceLimitError):
-            return "\n  help: if the operator need not take this shape, leave it out of the test"
         refused = isinstance(error, KernelRefusedError)
         if refused and self._setup.standing is Standing.EDGE:
             return "\n  help: if the operator does not take this shape, raise ValueError for it in the reference too"

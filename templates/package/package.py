@@ -69,7 +69,8 @@ def add_framework_files(tree, op_types):
     if (tree / "framework/tensorflow").is_dir():
         # TensorFlow's adapter looks a node up by its own name, which need not be the OpType.
         sources = b"".join(path.read_bytes() for path in PROJECT.glob("framework/tf_plugin/*.cc"))
-        origins = {name.decode() for name in re.findall(rb'\.OriginOpType\(\s*"([\w>]+)"', sources)}
+        pairs = re.findall(rb'REGISTER_CUSTOM_OP\(\s*"(\w+)"[^;]*?\.OriginOpType\(\s*"([\w>]+)"', sources)
+        origins = {origin.decode() for op_type, origin in pairs if op_type.decode() in op_types}
         supported = {name: {"isGray": False, "isHeavy": False} for name in op_types | origins}
         write_json(tree / "framework/tensorflow/npu_supported_ops.json", supported)
     if (tree / "framework/caffe").is_dir():

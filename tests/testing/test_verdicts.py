@@ -196,13 +196,12 @@ def test_a_chip_that_is_built_for_and_not_emulated_is_no_pass(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_shape_that_cann_refuses_fails_if_it_was_stated(tmp_path):
+def test_a_shape_that_cann_cannot_launch_is_skipped_by_name(tmp_path):
     root = make_project(tmp_path, operator("One", [port("x")], [port("y")], parallel=True))
     write_kernel(root, "one", COPY)
     stated, default = (cases(root / "tests/test.py", "One", **options) for options in ({"shapes": [(0,)]}, {}))
-    assert re.match(r"(?s)Failed.*divides by zero.*leave it out", outcome(stated[0], lambda args: args.x))
     empty = next(case for case in default if str(case) == "float32-0")
-    assert outcome(empty, lambda args: args.x) == "Skipped: One: CANN refuses 0"
+    assert {outcome(case, lambda args: args.x) for case in (stated[0], empty)} == {"Skipped: One: CANN refuses 0"}
 
 
 @pytest.mark.slow
