@@ -4,6 +4,7 @@
 
 #include <link.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 namespace msopgen {
@@ -20,6 +21,10 @@ struct Frame {
       if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
       const int size = snprintf(frame.text, sizeof frame.text, "%zx %.4096s", offset, module->dlpi_name);
       if (!*module->dlpi_name && readlink("/proc/self/exe", frame.text + size, 4096) < 0) frame.text[0] = '\0';
+      // Another process may have put the same build in this one's place, which the system marks so.
+      const char mark[] = " (deleted)";
+      const size_t end = strlen(frame.text), length = sizeof mark - 1;
+      if (end > length && strcmp(frame.text + end - length, mark) == 0) frame.text[end - length] = '\0';
       return 1;
     }
     return 0;
